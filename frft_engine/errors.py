@@ -1,0 +1,21 @@
+"""Errors, split by whose move it is."""
+
+
+class FrftError(Exception):
+    """Base of every error that this package raises on purpose."""
+
+
+class InputError(FrftError, ValueError):
+    """An argument or an input file is wrong. Nothing was changed."""
+
+
+class AnswerError(FrftError, ValueError):
+    """A `tell`, `undo`, `skip` or `release` does not fit the session. Nothing was changed."""
+
+
+class StorageError(FrftError):
+    """A snapshot or a study file cannot be read or written."""
+
+
+class NotReady(FrftError):
+    """There is no question for this participant now, but there may be one soon: ask again."""

@@ -1,0 +1,15 @@
+"""What every sort is.
+
+A sort is a generator. It yields a pair `(a, b)`, is sent True if `a` goes before `b`, and returns
+the sorted list. Whatever the answers, it ends with a permutation of its input, and it never asks
+what its earlier answers settle.
+"""
+
+from collections.abc import Generator
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Asking = Generator[tuple[T, T], bool, R]
+Sort = Generator[tuple[T, T], bool, list[T]]

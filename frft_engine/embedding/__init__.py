@@ -1,0 +1,1 @@
+"""From answers to coordinates. The only package that imports JAX, and only once a fit is run."""

@@ -1,0 +1,167 @@
+"""Soft ordinal embedding: the schedules that take the loss from a rough start to a full fit."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from frft_engine.arrays import Floats, Ints
+from frft_engine.embedding.geometry import gaps, lift, project, ranking_triples, standardise
+from frft_engine.embedding.soe_kernels import Stage, descend_rankings, descend_triples
+
+EXTRA_DIMS = 2
+MAX_ATTEMPTS = 10
+# Margins are in standard deviations of the coordinates.
+LIFTED_STAGES = (Stage(0.3, 100, 0.05), Stage(0.03, 100, 0.02))
+TRIPLE_STAGES = tuple(Stage(margin, 200, 0.05) for margin in (0.1, 0.02, 0.004, 0.0005, 0.00005))
+MARGIN_PER_RANK = 2.5  # over n: about the distance between two neighbours in a ranking
+GOOD_MISFIT = 2e-5
+
+
+class Attempt(NamedTuple):
+    misfit: float  # from 0, when every triple is satisfied, to 1
+    points: Floats
+
+
+def fit(
+    rankings: Ints,
+    triples: Ints,
+    dim: int,
+    rng: np.random.Generator,
+    start: Floats | None = None,
+) -> Attempt:
+    """Embed whole rankings, of shape (any, n), together with further triples."""
+    count, n = rankings.shape
+    if not count:
+        return fit_triples(triples, n, dim, rng)
+    ranked = fit_rankings(rankings, dim, rng, start)
+    if (gaps(ranked.points, triples) > 0).all():
+        return ranked
+    # Past dim rankings the map is settled, and the further triples only nudge it.
+    attempts = 1 if count > dim else MAX_ATTEMPTS
+    strides = [stride for stride in (1, 8, n // 16, n // 4) if 0 < stride < n - 1]
+    implied = [ranking_triples(rankings, stride) for stride in sorted(set(strides))]
+    return fit_triples(np.concatenate([*implied, triples]), n, dim, rng, ranked.points, attempts)
+
+
+def fit_rankings(
+    rankings: Ints, dim: int, rng: np.random.Generator, start: Floats | None = None
+) -> Attempt:
+    """Embed whole rankings: rows of a head, then all other items from nearest to farthest.
+
+    The triples of neighbours alone cannot untangle a rough start, so the fit goes from coarse to
+    fine through the triples that the rankings imply.
+    """
+    count, n = rankings.shape
+
+    def descend(points: Floats, stride: float, sharpness: float = 1) -> Floats:
+        strides = np.ceil(np.minimum(stride * np.array([1, 4, 16]), 0.4 * n)).astype(int)
+        margin = MARGIN_PER_RANK * stride / n / sharpness
+        stage = Stage(margin, 300, 0.01) if stride == 1 else Stage(margin, 100, 0.02)
+        return standardise(descend_rankings(standardise(points), rankings, strides, stage))
+
+    def coarse_to_fine(points: Floats) -> Floats:
+        stride = n / 32
+        while stride > 2:
+            points = descend(points, stride)
+            stride /= 4
+        # With a margin as wide as the gaps, the fit ends mid-way between the walls that the
+        # rankings set. That is far nearer to the truth than the first point inside them.
+        return descend(points, 1)
+
+    def finish(points: Floats) -> Attempt:
+        best = _rate_rankings(coarse_to_fine(points), rankings)
+        for sharpness in (10, 100):
+            if best.misfit > 0:
+                sharper = _rate_rankings(descend(best.points, 1, sharpness), rankings)
+                best = min(best, sharper, key=lambda attempt: attempt.misfit)
+        return best
+
+    def attempt(number: int, best: Floats) -> Attempt:
+        if number == 0:
+            return finish(_rank_components(rankings, dim, rng) if start is None else start)
+        wide = dim + EXTRA_DIMS
+        lifted = lift(best, wide, 0.3, rng) if number % 2 else _rank_components(rankings, wide, rng)
+        return finish(project(coarse_to_fine(lifted), dim))
+
+    # So few rankings leave the map open, however well it fits them.
+    return _best_attempt(attempt, MAX_ATTEMPTS if count > dim else 1)
+
+
+def fit_triples(
+    triples: Ints,
+    n: int,
+    dim: int,
+    rng: np.random.Generator,
+    start: Floats | None = None,
+    attempts: int = MAX_ATTEMPTS,
+) -> Attempt:
+    """Embed any triples, through extra dimensions unless `start` is nearly right."""
+
+    def attempt(number: int, best: Floats) -> Attempt:
+        if number == 0 and start is not None:
+            return _refine(start, triples, TRIPLE_STAGES[2:])
+        wide = dim + EXTRA_DIMS
+        points = lift(best, wide, 0.3, rng) if number % 2 else rng.normal(size=(n, wide))
+        for stage in LIFTED_STAGES:
+            points = _descend_near_triples(points, triples, stage)
+        return _refine(project(points, dim), triples, TRIPLE_STAGES)
+
+    return _best_attempt(attempt, attempts)
+
+
+def _best_attempt(attempt: Callable[[int, Floats], Attempt], limit: int) -> Attempt:
+    """Try again while triples stay unsatisfied, until two tries in a row have not helped."""
+    best, in_vain = attempt(0, np.zeros(0)), 0
+    for number in range(1, limit):
+        if best.misfit <= GOOD_MISFIT or in_vain == 2:
+            break
+        new = attempt(number, best.points)
+        in_vain = 0 if new.misfit < 0.9 * best.misfit else in_vain + 1
+        best = min(best, new, key=lambda attempt: attempt.misfit)
+    return best
+
+
+def _rank_components(rankings: Ints, dim: int, rng: np.random.Generator) -> Floats:
+    """Principal components of each item's ranks, which are roughly its distances to the heads."""
+    ranks = np.argsort(rankings, axis=1).T.astype(float)
+    components = standardise(project(ranks, min(dim, len(rankings))))
+    return lift(components, dim, 0.1, rng)
+
+
+def _rate_rankings(points: Floats, rankings: Ints) -> Attempt:
+    """The misfit is how far an item lies from its rank, on average, as a share of n."""
+    n = len(points)
+    displacement = 0
+    for ranking in rankings:
+        squares = ((points - points[ranking[0]]) ** 2).sum(axis=1)
+        displacement += np.abs(np.argsort(squares[ranking], kind="stable") - np.arange(n)).sum()
+    return Attempt(displacement / rankings.size / n, points)
+
+
+def _refine(points: Floats, triples: Ints, stages: tuple[Stage, ...]) -> Attempt:
+    """Narrow the margin while that satisfies more. The misfit is the share left unsatisfied."""
+    best = Attempt(np.inf, points)
+    for stage in stages:
+        points = _descend_near_triples(best.points, triples, stage)
+        misfit = float((gaps(points, triples) <= 0).mean())
+        if misfit > best.misfit:
+            break
+        best = Attempt(misfit, points)
+        if misfit == 0:
+            break
+    return best
+
+
+def _descend_near_triples(points: Floats, triples: Ints, stage: Stage) -> Floats:
+    """Leave out the triples that are satisfied by far, and take in any that then come close."""
+    points = standardise(points)
+    reach = stage.margin + 2 * stage.margin**0.5
+    near = gaps(points, triples) < reach
+    for _ in range(4):
+        points = standardise(descend_triples(points, triples[near], stage, len(triples)))
+        gap = gaps(points, triples)
+        if not (gap[~near] < stage.margin / 2).any():
+            break
+        near |= gap < reach
+    return points

@@ -1,0 +1,109 @@
+"""The paper's two measures of an embedding against the truth."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from frft_engine.arrays import Floats, Ints
+from frft_engine.errors import InputError
+from frft_engine.evaluation.truth import Dissimilarities, Distances
+
+
+def tau_ap(estimated: Sequence[Hashable], true: Sequence[Hashable]) -> float:
+    """Rank correlation that weighs the top of the list most (Yilmaz, Aslam and Robertson, 2008).
+
+    2 / (m - 1) * sum over i = 2..m of C(i) / (i - 1), minus 1, where C(i) counts the items above
+    place i of the estimated order that truly belong above the item there.
+    """
+    rank = {item: position for position, item in enumerate(true)}
+    if not 2 <= len(estimated) == len(true) == len(rank) or rank.keys() != set(estimated):
+        raise InputError("both orders must hold the same two or more items, each once")
+    return float(_tau_ap(np.array([[rank[item] for item in estimated]]))[0])
+
+
+def mean_tau_ap(
+    truth: ArrayLike | Dissimilarities, embedding: ArrayLike, *, heads: int | None = None
+) -> float:
+    """τ_AP of each item's ranking of the others by distance, averaged over the items.
+
+    `heads` averages over a sample of so many items instead. Truly tied items may go in any order.
+    """
+    true, fitted = _pair(truth, embedding)
+    values = []
+    for block in true.blocks(heads):
+        distances = fitted.rows(block)
+        distances[np.arange(len(block)), block] = -1
+        order = np.argsort(distances, axis=1, kind="stable")[:, 1:]
+        true_distances = np.take_along_axis(true.rows(block), order, axis=1)
+        true_ranks = np.argsort(np.argsort(true_distances, axis=1, kind="stable"), axis=1)
+        values.append(_tau_ap(true_ranks))
+    return float(np.concatenate(values).mean())
+
+
+def distance_rmse(
+    truth: ArrayLike | Dissimilarities,
+    embedding: ArrayLike,
+    *,
+    heads: int | None = None,
+    paper_scaling: bool = False,
+) -> float:
+    """Root mean squared error of the distances, in the truth's units, at the best overall scale.
+
+    The paper divides the summed squares by n rather than by the number of pairs; `paper_scaling`
+    gives that figure, which is sqrt((n - 1) / 2) times larger.
+    """
+    true, fitted = _pair(truth, embedding)
+    error = float(np.sqrt(np.mean(_errors_per_item(true, fitted, heads) ** 2)))
+    return error * float(np.sqrt((true.n - 1) / 2)) if paper_scaling else error
+
+
+def item_errors(truth: ArrayLike | Dissimilarities, embedding: ArrayLike) -> Floats:
+    """Each item's root mean squared error in its distances to the others."""
+    return _errors_per_item(*_pair(truth, embedding), heads=None)
+
+
+def _errors_per_item(true: Distances, fitted: Distances, heads: int | None) -> Floats:
+    sums = []
+    for block in true.blocks(heads):
+        a, b = true.rows(block), fitted.rows(block)
+        sums.append([(a * a).sum(axis=1), (a * b).sum(axis=1), (b * b).sum(axis=1)])
+    aa, ab, bb = np.concatenate(sums, axis=1)
+    scale = ab.sum() / (bb.sum() or 1)
+    return np.asarray(np.sqrt(np.maximum(aa - 2 * scale * ab + scale**2 * bb, 0) / (true.n - 1)))
+
+
+def _pair(truth: ArrayLike | Dissimilarities, embedding: ArrayLike) -> tuple[Distances, Distances]:
+    true, fitted = Distances(truth, "the truth"), Distances(embedding, "the embedding")
+    if true.n != fitted.n:
+        raise InputError(f"the truth has {true.n:,} items but the embedding has {fitted.n:,}")
+    return true, fitted
+
+
+def _tau_ap(true_ranks: Ints) -> Floats:
+    """Per row of true ranks, listed in the estimated order."""
+    above = np.arange(1, true_ranks.shape[1])
+    return np.asarray(2 * (_smaller_before(true_ranks)[:, 1:] / above).mean(axis=1) - 1)
+
+
+def _smaller_before(permutations: Ints) -> Ints:
+    """For each entry, how many earlier entries of its row are smaller, in O(m log m) a row.
+
+    A radix sort from the top bit down. Among values that agree on the higher bits, one with this
+    bit set is larger than each earlier one without it.
+    """
+    rows, m = permutations.shape
+    values = permutations.astype(np.int32)
+    counts, position = np.zeros_like(values), np.arange(m, dtype=np.int32)
+    row_start = np.arange(rows)[:, None] * m
+    for bit in reversed(range((m - 1).bit_length())):
+        is_set = (values >> bit) & 1
+        group_start = values >> (bit + 1) << (bit + 1)
+        unset = np.cumsum(1 - is_set, axis=1, dtype=np.int32) - group_start // 2
+        counts += is_set * unset
+        target = row_start + np.where(
+            is_set, position - unset + (1 << bit), group_start + unset - 1
+        )
+        for array in (values, counts):
+            array.ravel()[target] = array.copy()
+    return np.take_along_axis(counts, permutations, axis=1)

@@ -1,0 +1,61 @@
+"""True distances, from points or from a matrix, read a few rows at a time."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from frft_engine import checks
+from frft_engine.arrays import Floats, Ints
+
+BLOCK = 2**18  # distances held at a time
+
+
+class Dissimilarities:
+    """Marks a square array as a dissimilarity matrix, wherever points are accepted too.
+
+    Row i holds how unlike each item is to item i. The diagonal is ignored.
+    """
+
+    def __init__(self, matrix: ArrayLike) -> None:
+        self._matrix = checks.matrix(matrix)
+
+    def __len__(self) -> int:
+        return len(self._matrix)
+
+    def _between(self, head: int, other: int) -> float:
+        return float(self._matrix[head, other])
+
+    def _rows(self, heads: Ints) -> Floats:
+        rows = self._matrix[heads]
+        rows[np.arange(len(heads)), heads] = 0
+        return rows
+
+
+class Distances:
+    """One face for points and for a matrix, which never builds an n × n array."""
+
+    def __init__(self, source: "ArrayLike | Dissimilarities", name: str = "points") -> None:
+        self.source = source if isinstance(source, Dissimilarities) else checks.points(source, name)
+        self.n = len(self.source)
+
+    def between(self, head: int, other: int) -> float:
+        if isinstance(self.source, Dissimilarities):
+            return self.source._between(head, other)
+        return math.dist(self.source[head].tolist(), self.source[other].tolist())
+
+    def rows(self, heads: Ints) -> Floats:
+        if isinstance(self.source, Dissimilarities):
+            return self.source._rows(heads)
+        from scipy.spatial.distance import cdist  # slow to import, and a session may never need it
+
+        return np.asarray(cdist(self.source[heads], self.source))
+
+    def blocks(self, heads: int | None = None) -> Iterator[Ints]:
+        """All items, or a fixed random sample of `heads` of them, a small group at a time."""
+        chosen = np.arange(self.n)
+        if heads is not None and checks.whole_number("heads", heads, 1) < self.n:
+            chosen = np.random.default_rng(0).choice(self.n, heads, replace=False)
+        size = max(1, BLOCK // self.n)
+        return (chosen[start : start + size] for start in range(0, len(chosen), size))

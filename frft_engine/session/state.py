@@ -1,0 +1,169 @@
+"""A session's state, and every transition of it. One `apply` serves live use and replay."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from enum import Enum, auto
+
+import numpy as np
+
+from frft_engine.session import events as ev
+from frft_engine.session.runs import Run
+from frft_engine.settings import Settings, checked_options
+from frft_engine.strategies.protocol import ONE, Evidence, FinishedSort
+
+
+class Status(Enum):
+    OPEN = auto()
+    RELEASED = auto()
+    ANSWERED = auto()
+    SKIPPED = auto()
+    WITHDRAWN = auto()
+
+
+class State:
+    """Raises ValueError, LookupError or TypeError on an event that no session could have logged."""
+
+    def __init__(self, settings: Settings, events: Iterable[ev.Event] = ()) -> None:
+        self.settings = settings
+        self.step = 0
+        self.stop: str | None = None
+        self.runs: list[Run] = []
+        self.sort_runs: list[int] = []
+        self.waiting: set[int] = set()  # jobs that have not ended
+        self.free: set[int] = set()  # those of them that no open question carries
+        self.questions: list[ev.Asked] = []
+        self.status: list[Status] = []
+        self.answers: dict[int, ev.Answered] = {}  # by question, without the withdrawn
+        self.open_count = 0
+        self.open: defaultdict[str | None, dict[int, None]] = defaultdict(dict)
+        self.history: defaultdict[str | None, list[int]] = defaultdict(list)
+        self._participants: dict[str | None, int] = {}
+        # Rows of (head, winner, loser, participant, question, job), flat so that a view is cheap.
+        self._table = array("i")
+        self._withdrawn: list[int] = []
+        for event in events:
+            self.apply(event)
+
+    def apply(self, event: ev.Event) -> None:
+        match event:
+            case ev.Asked():
+                self._ask(event)
+            case ev.Answered():
+                self._answer(event)
+            case ev.Planned(jobs):
+                for job in jobs:
+                    self._check_items(job.head, *job.items)
+                    self.runs.append(Run(job))
+                    self._refile(len(self.runs) - 1)
+                    if job.kind != ONE:
+                        self.sort_runs.append(len(self.runs) - 1)
+                self.step += 1
+                self.stop = None
+            case ev.Stopped(reason):
+                self.stop = reason
+            case ev.Released(question):
+                asked = self._close(question, Status.RELEASED, Status.OPEN)
+                if asked.job is not None and self.runs[asked.job].holder == question:
+                    self.runs[asked.job].holder = None
+                    self._refile(asked.job)
+            case ev.Skipped(question):
+                asked = self._close(question, Status.SKIPPED, Status.OPEN, Status.RELEASED)
+                if asked.job is not None:
+                    self.runs[asked.job].abandon()
+                    self._refile(asked.job)
+            case ev.Withdrawn(question):
+                asked = self._close(question, Status.WITHDRAWN, Status.ANSWERED)
+                del self.answers[question]
+                self._withdrawn.append(question)
+                if asked.job is not None:
+                    self.runs[asked.job].forget(options(asked), question)
+                    self._refile(asked.job)
+                self.stop = None
+            case ev.Configured(changes):
+                self.settings = replace(self.settings, **checked_options(changes))
+                if changes.keys() - {"metadata"}:
+                    self.stop = None
+            case ev.Imported(head, winner, loser, participant):
+                self._check_items(head, winner, loser)
+                self._table.extend((head, winner, loser, self._code(participant), -1, -1))
+
+    def _ask(self, event: ev.Asked) -> None:
+        question = len(self.questions)
+        if event.job is None:
+            self._check_items(event.head, event.left, event.right)
+        else:
+            run = self.runs[event.job]
+            if (run.job.head, run.pair) != (event.head, options(event)):
+                raise ValueError(f"question {question} is not the one that {run.job.kind} asks")
+            run.holder = question
+            self.free.remove(event.job)
+        self.questions.append(event)
+        self.status.append(Status.OPEN)
+        self.open[event.participant][question] = None
+        self.open_count += 1
+
+    def _answer(self, event: ev.Answered) -> None:
+        question = event.question
+        asked = self._close(question, Status.ANSWERED, Status.OPEN, Status.RELEASED)
+        winner, loser = (asked.left, asked.right) if event.chose_left else (asked.right, asked.left)
+        self.answers[question] = event
+        for participant in {asked.participant, event.participant}:
+            self.history[participant].append(question)
+        if asked.role == ev.FIT:
+            job = -1 if asked.job is None else asked.job
+            code = self._code(event.participant)
+            self._table.extend((asked.head, winner, loser, code, question, job))
+        if asked.job is not None:
+            self.runs[asked.job].record(options(asked), winner, question)
+            self._refile(asked.job)
+
+    def _close(self, question: int, status: Status, *allowed_before: Status) -> ev.Asked:
+        asked, before = self.questions[question], self.status[question]
+        if question < 0 or before not in allowed_before:
+            raise ValueError(f"question {question} cannot go from {before.name} to {status.name}")
+        if before is Status.OPEN:
+            del self.open[asked.participant][question]
+            self.open_count -= 1
+        self.status[question] = status
+        return asked
+
+    def _refile(self, job: int) -> None:
+        run = self.runs[job]
+        (self.waiting.add if run.pair else self.waiting.discard)(job)
+        (self.free.add if run.pair and run.holder is None else self.free.discard)(job)
+
+    def _check_items(self, *items: int) -> None:
+        valid = {item for item in items if type(item) is int and 0 <= item < self.settings.n}
+        if len(valid) != len(items):
+            raise ValueError("an event names an item twice, or one that does not exist")
+
+    def _code(self, participant: str | None) -> int:
+        return self._participants.setdefault(participant, len(self._participants))
+
+    def finished_sorts(self) -> dict[int, FinishedSort]:
+        return {job: sort for job in self.sort_runs if (sort := self.runs[job].finished)}
+
+    def evidence(self) -> Evidence:
+        table = np.array(self._table, np.int32).reshape(-1, 6)
+        table = table[~np.isin(table[:, 4], self._withdrawn)]
+        codes = [self._participants.get(name, -1) for name in self.settings.excluded]
+        excluded = np.isin(table[:, 3], codes)
+        sorts, n = self.finished_sorts(), self.settings.n
+        # An order that rests on an excluded answer is no evidence; its other answers still are.
+        tainted = set(table[excluded, 5].tolist())
+        ranked = [job for job in sorts if job not in tainted and len(sorts[job].order) == n - 1]
+        rankings = [np.r_[sorts[job].job.head, sorts[job].order] for job in ranked]
+        table = table[~excluded]
+        return Evidence(
+            self.settings,
+            triples=table[:, :3],
+            sorts=tuple(sorts.values()),
+            rankings=np.array(rankings, np.int32).reshape(-1, n),
+            unranked=table[~np.isin(table[:, 5], ranked), :3],
+        )
+
+
+def options(asked: ev.Asked) -> tuple[int, int]:
+    return (asked.left, asked.right) if asked.left < asked.right else (asked.right, asked.left)

@@ -1,0 +1,219 @@
+"""Ask, tell and undo."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from helpers import EXACT, TRUTH, N, answer
+
+import frft_engine as fe
+from frft_engine.evaluation import mean_tau_ap
+from frft_engine.session.state import State
+
+NAMES = [f"tree {i}" for i in range(N)]
+
+
+def content(questions):
+    return [(q.head, q.left, q.right) for q in questions]
+
+
+def wrong(q):
+    return q.left + q.right - EXACT(q.head, q.left, q.right)
+
+
+@pytest.mark.parametrize("items", [NAMES, np.array(NAMES), [100 - i for i in range(N)]])
+def test_questions_hold_the_items_as_given(items):
+    session, index = fe.Session(items), list(items).index
+    session.run(lambda *names: items[EXACT(*map(index, names))])
+    assert set(session.progress.anchors) <= set(items)
+    assert mean_tau_ap(TRUTH, session.embedding()) > 0.8
+
+
+def test_asking_again_gives_the_same_question_and_telling_again_counts_once():
+    session = fe.Session(N)
+    q = session.ask()
+    assert session.ask() == q
+    assert session.ask_many(5) == [q]
+    session.tell(q.id, q.left)
+    session.tell(np.int64(q.id), np.int64(q.left))
+    assert session.progress.answers == 1
+    assert session.ask().id != q.id
+
+
+def test_refused_calls_change_nothing():
+    session = fe.Session(NAMES)
+    done = session.ask()
+    session.tell(done.id, done.left)
+    q = session.ask(participant="p1")
+    before = session.snapshot()
+    for call, message in [
+        (lambda: session.tell(99, q.left), "no question has the id 99"),
+        (lambda: session.tell(-1, q.left), "no question"),
+        (lambda: session.tell(True, q.left), "no question"),
+        (lambda: session.tell(q, q.left), "no question"),
+        (lambda: session.tell(q.id, q.head), "neither option"),
+        (lambda: session.tell(q.id, None), "neither option"),
+        (lambda: session.tell(done.id, done.right), "different answer"),
+        (lambda: session.tell(q.id, q.left, participant="p2"), "another participant"),
+        (lambda: session.tell(q.id, q.left, response_time=float("nan")), "response_time"),
+        (lambda: session.skip(q.id), "part of a sort"),
+        (lambda: session.release(done.id), "was answered"),
+        (lambda: session.undo(participant="p1"), "no answer to undo"),
+        (lambda: session.configure(dim=3), "dim cannot be changed"),
+        (lambda: session.configure(tolerance=0.1, budget=0), "budget"),
+    ]:
+        with pytest.raises(fe.FrftError, match=message):
+            call()
+    assert session.snapshot() == before
+
+
+def test_the_side_gives_nothing_away():
+    asked = answer(fe.Session(N, tolerance=0, max_anchors=N))
+    assert np.mean([EXACT(*q) == q[1] for q in content(asked)]) == pytest.approx(0.5, abs=0.06)
+
+
+def test_looking_changes_nothing():
+    watched, asked = fe.Session(N), []
+    while batch := answer(watched, 17):
+        asked += batch
+        watched.embedding()[:] = 0
+        watched.snapshot()
+        assert watched.progress.answers == len(asked)
+    assert asked == answer(fe.Session(N))
+
+
+def test_a_wrong_answer_undone_leaves_no_trace():
+    clean, session, asked = fe.Session(N), fe.Session(N), []
+    while (q := session.ask()) is not None:
+        session.tell(q.id, wrong(q))
+        again = session.undo()
+        assert again == session.ask()
+        assert again.id != q.id
+        assert content([again]) == content([q])
+        with pytest.raises(fe.AnswerError, match="withdrawn"):
+            session.tell(q.id, q.left)
+        asked += answer(session, 1)
+    assert content(asked) == content(answer(clean))
+    assert np.array_equal(session.embedding(), clean.embedding())
+
+
+def test_undo_goes_back_across_anchors_and_past_a_stop():
+    session = fe.Session(N, max_anchors=3)
+    asked = answer(session)
+    for q in reversed(asked):
+        assert content([session.undo()]) == content([q])
+    assert (session.progress.answers, session.progress.anchors, session.stop_reason) == (
+        0,
+        (),
+        None,
+    )
+    assert content(answer(session)) == content(asked)
+
+
+def test_undo_does_not_ask_again_what_others_answered_since():
+    session = fe.Session(N, max_anchors=1)
+    answer(session, 1, participant="p1")
+    answer(session, 30, participant="p2")
+    session.undo(participant="p1")
+    answer(session, participant="p1")
+    assert session.progress.answers == len(answer(fe.Session(N, max_anchors=1)))
+
+
+def test_one_participant_at_a_time_and_a_late_answer_is_kept():
+    session = fe.Session(N)
+    first = session.ask(participant="p1")
+    with pytest.raises(fe.NotReady):
+        session.ask(participant="p2")
+    session.release(first.id)
+    second = session.ask(participant="p2")
+    assert content([first]) == content([second])
+    session.tell(second.id, second.left)
+    following = session.ask(participant="p2")
+    session.tell(first.id, first.right)
+    assert session.progress.answers == 2
+    assert session.ask(participant="p2") == following
+
+
+def test_an_excluded_participant_leaves_the_fit_but_not_the_log():
+    session = fe.Session(N, tolerance=0, max_anchors=N)
+    answer(session, 380, participant="careful")
+    answer(session, 150, lambda *q: q[1] + q[2] - EXACT(*q), participant="contrary")
+    spoilt = mean_tau_ap(TRUTH, session.embedding())
+    session.configure(excluded=["contrary"])
+    assert mean_tau_ap(TRUTH, session.embedding()) > max(0.8, spoilt + 0.05)
+    assert session.progress.answers == 530
+
+
+def test_an_oracle_that_raises_loses_nothing():
+    session, rng = fe.Session(N), random.Random(0)
+
+    def flaky(*question):
+        if rng.random() < 0.05:
+            raise ConnectionError
+        return EXACT(*question)
+
+    failures = 0
+    while not session.stop_reason:
+        try:
+            session.run(flaky)
+        except ConnectionError:
+            failures += 1
+    steady = fe.Session(N)
+    steady.run(EXACT)
+    assert failures > 5
+    assert session.snapshot() == steady.snapshot()
+
+
+def test_an_interrupt_inside_a_transition_is_rolled_back(monkeypatch):
+    session = fe.Session(N)
+    asked, q = answer(session, 10), session.ask()
+    refile = State._refile
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(State, "_refile", refile)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(State, "_refile", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        session.tell(q.id, wrong(q))
+    assert asked + answer(session) == answer(fe.Session(N))
+
+
+def test_threads_share_a_session():
+    session, alone = fe.Session(N), fe.Session(N)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(session.run, [EXACT] * 4))
+    alone.run(EXACT)
+    assert session.snapshot() == alone.snapshot()
+
+
+@pytest.mark.parametrize(
+    ("items", "options", "message"),
+    [
+        (2, {}, "at least 3"),
+        (["a", "b"], {}, "at least 3"),
+        (10**12, {}, "at most 100,000"),
+        ("abc", {}, "list of names or a count"),
+        (3.0, {}, "list of names or a count"),
+        (["a", "b", "a"], {}, "'a' is repeated"),
+        (["a", "b", 1], {}, "all strings or all integers"),
+        (["a", "b", "\ud800"], {}, "valid Unicode"),
+        ([1, 2, 2**70], {}, "at most"),
+        (5, {"dim": 0}, "dim"),
+        (5, {"dim": True}, "dim"),
+        (5, {"budget": -1}, "budget"),
+        (5, {"budget": 2.5}, "budget"),
+        (5, {"tolerance": float("nan")}, "tolerance"),
+        (5, {"max_anchors": 0}, "max_anchors"),
+        (5, {"seed": 2**64}, "seed"),
+        (5, {"strategy": "best"}, "strategy must be one of frft"),
+        (5, {"sort": "bogosort"}, "sort must be one of hybrid"),
+        (5, {"metadata": {1: 2}}, "keys must be strings"),
+        (5, {"metadata": {"a": object()}}, "JSON"),
+        (5, {"metadata": {"a": [2**100]}}, "JSON"),
+    ],
+)
+def test_bad_settings(items, options, message):
+    with pytest.raises(fe.InputError, match=message):
+        fe.Session(items, **options)

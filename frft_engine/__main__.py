@@ -1,0 +1,3 @@
+from frft_engine.cli import main
+
+main()

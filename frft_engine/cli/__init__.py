@@ -1,0 +1,38 @@
+"""The `frft` command."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from frft_engine.cli.simulate import simulate
+from frft_engine.errors import FrftError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(simulate)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"frft {version('frft-engine')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _frft(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Learn a map of items from answers to "is A more like B or C?"."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="frft")
+    except FrftError as error:
+        sys.exit(f"frft: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"frft: {place}{error.strerror or error}")

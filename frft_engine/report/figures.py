@@ -1,0 +1,98 @@
+"""Figures of simulations. Needs the `plot` extra."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+from matplotlib.ticker import StrMethodFormatter
+
+from frft_engine.arrays import Floats
+from frft_engine.embedding.geometry import project
+from frft_engine.errors import InputError
+from frft_engine.formats.output import check_writable, write_whole
+
+Curve = Sequence[Mapping[str, Any]]
+LARGEST_RADIUS = 9  # points
+
+
+def check_picture_path(path: Path) -> None:
+    check_writable(path)
+    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise InputError(
+            f"cannot tell a picture format from {path.name}; end it in .png, .svg or .pdf"
+        )
+
+
+def save(figure: Figure, path: Path) -> None:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=110)
+    write_whole(path, buffer.getvalue())
+
+
+def error_map(
+    axes: Axes,
+    truth: Floats,
+    errors: Floats,
+    anchors: Sequence[int],
+    on_globe: bool,
+    largest: float | None = None,
+) -> None:
+    """Items at their true places, each in a circle whose radius is its distance error."""
+    if on_globe:
+        x, y = np.degrees([np.arctan2(truth[:, 1], truth[:, 0]), np.arcsin(truth[:, 2])])
+        axes.set(xlabel="longitude", ylabel="latitude", xlim=(-185, 185), ylim=(-90, 90))
+    else:
+        x, y = project(np.c_[truth, np.zeros(len(truth))], 2).T
+        axes.set(xlabel="first principal axis", ylabel="second principal axis")
+    largest = largest or float(errors.max()) or 1
+    areas = (2 * LARGEST_RADIUS * errors / largest) ** 2
+    label = f"distance error (radius; largest {errors.max():.2g})"
+    axes.scatter(x, y, s=areas, color="tab:red", alpha=0.3, linewidths=0, label=label)
+    axes.scatter(x, y, s=2, color="0.15", linewidths=0)
+    if chosen := list(anchors):
+        axes.scatter(x[chosen], y[chosen], s=130, marker="*", color="tab:green", label="anchor")
+    axes.legend(loc="lower left", fontsize="small", ncols=2)
+
+
+def learning_curves(axes: Axes, curves: Mapping[str, Curve], measure: str) -> None:
+    for name, curve in curves.items():
+        answers, values = ([mark[key] for mark in curve] for key in ("answers", measure))
+        axes.plot(answers, values, marker="o", markersize=3, label=name)
+    axes.set_xlabel("answers")
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.locator_params(axis="x", nbins=5)
+    axes.grid(alpha=0.3)
+    if measure == "rmse":
+        axes.set(ylabel="distance RMSE", yscale="log")
+    else:
+        axes.set_ylabel(r"mean $\tau_{AP}$")
+        axes.set_ylim(top=1.02)
+
+
+def simulation_figure(
+    summaries: Sequence[Mapping[str, Any]], truth: Floats, errors: Floats
+) -> Figure:
+    """The last run's error map above every run's learning curves."""
+    figure = Figure(figsize=(10, 8.5), layout="constrained")
+    panels = figure.subplot_mosaic([["map", "map"], ["tau_ap", "rmse"]], height_ratios=(3, 2))
+    last = summaries[-1]
+    anchors = [anchor["item"] for anchor in last["anchors"]]
+    on_globe = last["dataset"] == "cities"
+    error_map(panels["map"], truth, errors, anchors, on_globe)
+    panels["map"].set_title(
+        f"{last['dataset']}, {last['n']:,} items: {last['strategy']} after "
+        rf"{last['answers']:,} answers, $\tau_{{AP}}$ {last['tau_ap']:.4f}"
+    )
+    if on_globe:
+        panels["map"].set_title("data: GeoNames, CC BY 4.0", loc="right", size="x-small")
+    for measure in ("tau_ap", "rmse"):
+        curves = {summary["strategy"]: summary["curve"] for summary in summaries}
+        learning_curves(panels[measure], curves, measure)
+    panels["tau_ap"].legend(loc="lower right")
+    return figure

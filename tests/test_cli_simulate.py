@@ -1,0 +1,69 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from helpers import N, frft
+
+SMALL = "simulate", "mixture2", "-n", N
+
+
+def test_a_line_per_anchor_a_summary_and_a_picture(tmp_path):
+    result = frft(*SMALL, "--max-anchors", 3, "--plot", tmp_path / "map.png", check=True)
+    assert result.stderr.count("anchor ") == 3
+    assert "stopped: the limit on anchors is reached" in result.stdout
+    assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_ctrl_c_then_resume_gives_the_unbroken_result(tmp_path):
+    arguments = [
+        "simulate",
+        "cube2",
+        "-n",
+        "300",
+        "--lapse",
+        "0.001",
+        "--max-anchors",
+        "5",
+        "--json",
+    ]
+    (tmp_path / "cube2.snapshot").write_text("another run's")
+    command = [sys.executable, "-m", "frft_engine", *arguments]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("anchor"))
+        process.send_signal(signal.SIGINT)
+        assert "--resume cube2-2.snapshot" in process.stderr.read()
+    assert process.returncode == 130
+    assert (tmp_path / "cube2.snapshot").read_text() == "another run's"
+    resumed = frft("simulate", "--resume", "cube2-2.snapshot", "--json", cwd=tmp_path, check=True)
+    assert json.loads(resumed.stdout) == json.loads(frft(*arguments, check=True).stdout)
+
+
+def test_resume_takes_a_larger_budget_but_no_other_dataset(tmp_path):
+    path = tmp_path / "run"
+    frft(*SMALL, "--budget", 50, "--snapshot", path, check=True)
+    more = frft(*SMALL, "--resume", path, "--budget", 80, "--json", check=True)
+    assert json.loads(more.stdout)["answers"] == 80
+    assert "not started with dataset cities" in frft("simulate", "cities", "--resume", path).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "name a dataset"),
+        (["towns"], "no dataset 'towns'"),
+        (["cities", "-n", 501], "at most 500"),
+        (["cube", "--dim", 0], "dim must be at least 1"),
+        (["cube", "--lapse", 3], "lapse must be between 0 and 1"),
+        (["cube", "--plot", "nowhere/map.png"], "no folder nowhere"),
+        (["cube", "--plot", "map.docx"], "picture format"),
+        (["--resume", "missing"], "missing: No such file"),
+        (["--resume", __file__], "not a snapshot"),
+    ],
+)
+def test_bad_input_gets_one_line(arguments, message, tmp_path):
+    result = frft("simulate", *arguments, cwd=tmp_path)
+    assert result.returncode == 1
+    assert message in result.stderr
+    assert len(result.stderr.splitlines()) == 1

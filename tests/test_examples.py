@@ -1,0 +1,30 @@
+import re
+from pathlib import Path
+
+from helpers import python
+
+ROOT = Path(__file__).parent.parent
+
+
+def example(name, *arguments, **options):
+    return python(ROOT / "examples" / name, *arguments, check=True, **options).stdout
+
+
+def test_simulate():
+    assert float(example("simulate.py").split()[-1]) >= 0.99
+
+
+def test_terminal():
+    output = example("terminal.py", input="u\n1\n2\nwhat\nu\n1\n2\nq\n")
+    assert "from 3 answers" in output
+    assert re.search(r"shark +-?\d", output)
+
+
+def test_pause_and_resume(tmp_path):
+    assert "paused at 500" in example("pause_and_resume.py", tmp_path / "s")
+    runs = (example("pause_and_resume.py", tmp_path / "s") for _ in range(3))
+    assert float(next(run for run in runs if "finished" in run).split()[-1]) > 0.9
+
+
+def test_bare_sort():
+    assert example("bare_sort.py").endswith("'pine', 'birch', 'willow', 'juniper']\n")

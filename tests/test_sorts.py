@@ -2,6 +2,7 @@
 
 import math
 import random
+from functools import cmp_to_key
 from itertools import permutations
 
 import pytest
@@ -9,7 +10,7 @@ from helpers import drive
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frft_engine.sorts import disorder, mergesort, reg, splaysort
+from frft_engine.sorts import disorder, mergesort, natural_mergesort, reg, splaysort, timsort
 from frft_engine.sorts.registry import SORTS
 
 every_sort = pytest.mark.parametrize("sort", SORTS.values(), ids=SORTS)
@@ -107,3 +108,23 @@ def test_reg_equals_its_definition(guess):
 def test_reg_needs_the_same_items():
     with pytest.raises(ValueError, match="same items"):
         reg([1, 2, 2], [1, 2, 3])
+
+
+@pytest.mark.parametrize("spread", [0, 0.5, 3, 30, 9999])
+def test_timsort_asks_about_as_much_as_pythons_own(spread):
+    items, count = nearly_sorted(2000, spread, random.Random(0)), 0
+
+    def compare(a, b):
+        nonlocal count
+        count += 1
+        return a - b
+
+    sorted(items, key=cmp_to_key(compare))
+    assert len(drive(timsort(items), in_order)[1]) == pytest.approx(count, rel=0.03)
+
+
+def test_timsort_gallops_over_long_stretches():
+    blocks = [list(range(start, start + 100)) for start in range(0, 2000, 100)]
+    items = [item for block in blocks[::2] + blocks[1::2] for item in block]
+    assert len(drive(timsort(items), in_order)[1]) < 2400
+    assert len(drive(natural_mergesort(items), in_order)[1]) > 3700

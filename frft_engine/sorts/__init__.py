@@ -1,7 +1,22 @@
 """Sorts as generators that yield comparisons and receive answers, and a measure of disorder."""
 
+from frft_engine.sorts.insertion import binary_insertion
 from frft_engine.sorts.measure import disorder, reg
 from frft_engine.sorts.merge import mergesort
+from frft_engine.sorts.natural import natural_mergesort
+from frft_engine.sorts.neat import neatsort
+from frft_engine.sorts.quick import quicksort
 from frft_engine.sorts.splay import splaysort
+from frft_engine.sorts.tim import timsort
 
-__all__ = ["disorder", "mergesort", "reg", "splaysort"]
+__all__ = [
+    "binary_insertion",
+    "disorder",
+    "mergesort",
+    "natural_mergesort",
+    "neatsort",
+    "quicksort",
+    "reg",
+    "splaysort",
+    "timsort",
+]

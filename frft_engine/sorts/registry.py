@@ -6,12 +6,17 @@ stored format. To change that order, add "name/2" and keep "name/1".
 
 from collections.abc import Callable, Iterable
 
-from frft_engine.sorts import mergesort, splaysort
+from frft_engine import sorts
 from frft_engine.sorts.protocol import Sort
 
 SORTS: dict[str, Callable[[Iterable[int]], Sort[int]]] = {
-    "mergesort/1": mergesort,
-    "splaysort/1": splaysort,
+    "mergesort/1": sorts.mergesort,
+    "splaysort/1": sorts.splaysort,
+    "binary_insertion/1": sorts.binary_insertion,
+    "quicksort/1": sorts.quicksort,
+    "natural_mergesort/1": sorts.natural_mergesort,
+    "timsort/1": sorts.timsort,
+    "neatsort/1": sorts.neatsort,
 }
 
 

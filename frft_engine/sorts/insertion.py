@@ -1,0 +1,24 @@
+"""Binary insertion sort."""
+
+from collections.abc import Iterable
+
+from frft_engine.sorts.protocol import Asking, Sort, T
+from frft_engine.sorts.runs import bisect
+
+
+def binary_insertion(items: Iterable[T]) -> Sort[T]:
+    """Place each item by bisection: about n log2(n) - 1.4 n questions, in any input order."""
+    items = list(items)
+    order: list[int] = []
+    for new in range(len(items)):
+        yield from insert(items, order, new, 0, len(order))
+    return [items[index] for index in order]
+
+
+def insert(items: list[T], order: list[int], new: int, low: int, high: int) -> Asking[T, None]:
+    """Put the index `new` into the sorted indexes, at a place known to be from `low` to `high`."""
+
+    def goes_before_new(position: int) -> Asking[T, bool]:
+        return (yield items[order[position]], items[new])
+
+    order.insert((yield from bisect(goes_before_new, low, high)), new)

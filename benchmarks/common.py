@@ -1,13 +1,18 @@
 """Shared by the benchmarks."""
 
 import json
+import os
 import resource
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
-from frft_engine.arrays import Floats
+import numpy as np
+
+from frft_engine.arrays import Floats, Ints
+from frft_engine.simulation import Oracle
 from frft_engine.simulation.scenario import Scenario
 
 
@@ -34,3 +39,18 @@ def header(*cells: str) -> None:
     print()
     row(*cells)
     print("|" + "---|" * len(cells))
+
+
+def cblearn_python() -> str:
+    """cblearn 0.4 pins an old NumPy, so it gets an environment of its own, made on first use."""
+    folder = Path(os.environ.get("CBLEARN_VENV", Path(__file__).parent.parent / ".venv-cblearn"))
+    python = str(folder / "bin" / "python")
+    if not folder.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "cblearn==0.4.0"], check=True)
+    return python
+
+
+def answered(questions: Ints, oracle: Oracle) -> Ints:
+    rows = questions.tolist()
+    return np.array([(h, a, b) if oracle(h, a, b) == a else (h, b, a) for h, a, b in rows])

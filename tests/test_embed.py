@@ -9,6 +9,8 @@ from frft_engine.embedding import soe_kernels
 from frft_engine.embedding.geometry import ranking_triples
 from frft_engine.evaluation import mean_tau_ap
 
+ROOM = soe_kernels.Room(8, 4)
+
 
 def soe_loss(points, triples, margin):
     distance = cdist(points, points)
@@ -27,7 +29,7 @@ def test_the_triple_kernel_finds_the_minimum_that_scipy_does():
     def loss(points):
         return soe_loss(points / (points - points.mean(axis=0)).std(), triples, 0.2)
 
-    ours = soe_kernels.descend_triples(TRUTH, triples, soe_kernels.Stage(0.2, 500, 1e-6), 2500)
+    ours = soe_kernels.descend_triples(TRUTH, triples, soe_kernels.Stage(0.2, 500, 1e-6), ROOM)
     assert loss(ours) == pytest.approx(least_loss(loss, TRUTH), rel=1e-3)
 
 
@@ -39,7 +41,9 @@ def test_the_ranking_kernel_finds_the_minimum_that_scipy_does():
     def loss(points):
         return soe_loss(points, triples, 0.2)
 
-    ours = soe_kernels.descend_rankings(TRUTH, rankings, strides, soe_kernels.Stage(0.2, 900, 1e-6))
+    ours = soe_kernels.descend_rankings(
+        TRUTH, rankings, strides, soe_kernels.Stage(0.2, 900, 1e-6), ROOM
+    )
     assert loss(ours) == pytest.approx(least_loss(loss, TRUTH), rel=1e-2)
 
 

@@ -28,3 +28,7 @@ def test_pause_and_resume(tmp_path):
 
 def test_bare_sort():
     assert example("bare_sort.py").endswith("'pine', 'birch', 'willow', 'juniper']\n")
+
+
+def test_thin_a_matrix():
+    assert float(example("thin_a_matrix.py").split()[-1]) >= 0.99

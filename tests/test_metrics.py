@@ -6,7 +6,8 @@ from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist, pdist
 
 import frft_engine as fe
-from frft_engine.evaluation import Dissimilarities, distance_rmse, mean_tau_ap, tau_ap
+from frft_engine import Dissimilarities
+from frft_engine.evaluation import distance_rmse, mean_tau_ap, tau_ap
 
 
 def tau_ap_by_counting(order):
@@ -32,7 +33,7 @@ def test_mean_tau_ap_equals_brute_force_in_any_blocks(monkeypatch):
     true, fitted = cdist(truth, truth), cdist(estimate, estimate)
     expected = np.mean([tau_ap_by_counting(true[i][fitted[i].argsort()[1:]]) for i in range(30)])
     assert mean_tau_ap(truth, estimate) == pytest.approx(expected)
-    monkeypatch.setattr("frft_engine.evaluation.truth.BLOCK", 200)
+    monkeypatch.setattr("frft_engine.distances.BLOCK", 200)
     assert mean_tau_ap(Dissimilarities(true), estimate) == pytest.approx(expected)
 
 

@@ -4,7 +4,8 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import norm
 
 import frft_engine as fe
-from frft_engine.simulation import Dissimilarities, Oracle, cities, cube, mixture
+from frft_engine import Dissimilarities
+from frft_engine.simulation import Oracle, cities, cube, mixture
 
 
 def test_cities_lie_on_the_globe():

@@ -6,11 +6,13 @@ from typing import Annotated
 
 import typer
 
+from frft_engine.cli.reproduce import reproduce
 from frft_engine.cli.simulate import simulate
 from frft_engine.errors import FrftError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(simulate)
+for command in (simulate, reproduce):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,13 +1,10 @@
-"""Find the rankings that a heap of triples spells out, so that they can be fitted as rankings."""
+"""Find the orders that a heap of triples spells out. A fit needs their long strides too."""
 
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
 from frft_engine.arrays import Ints
-
-# Leaving out one neighbouring triple breaks a chain in two, and the triples then say nothing about
-# which part comes first. So only whole rankings are worth looking for.
 
 
 def find_rankings(triples: Ints, n: int) -> Ints:
@@ -42,3 +39,23 @@ def _total_order(pairs: Ints) -> list[int]:
         order += ready
         graph.done(*ready)
     return order
+
+
+def shortcuts(triples: Ints, n: int, rng: np.random.Generator) -> Ints:
+    """Triples that follow from chains: (a, b, c) and (a, c, d) give (a, b, d), and so on.
+
+    They untangle a map where orders are long but not whole. Each triple gives at most one, which
+    skips a random power of two of the links after it.
+    """
+    head, winner, loser = triples.T.astype(np.int64)
+    starts, ends = head * n + winner, head * n + loser
+    by_start = np.argsort(starts)
+    found = by_start[np.searchsorted(starts[by_start], ends).clip(max=len(triples) - 1)]
+    own = np.arange(len(triples))
+    ahead = chosen = np.where(starts[found] == ends, found, own)
+    for level in range(2, n.bit_length()):
+        further = ahead[ahead]
+        chosen = np.where((further != ahead) & (rng.random(len(own)) < 1 / level), further, chosen)
+        ahead = further
+    implied = np.column_stack([head, winner, loser[chosen]])
+    return np.asarray(implied[(chosen != own) & (winner != loser[chosen])], np.int32)

@@ -1,19 +1,26 @@
 """Soft ordinal embedding: the schedules that take the loss from a rough start to a full fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.geometry import gaps, lift, project, ranking_triples, standardise
-from frft_engine.embedding.soe_kernels import Stage, descend_rankings, descend_triples
+from frft_engine.embedding.orders import shortcuts
+from frft_engine.embedding.soe_kernels import Room, Stage, descend_rankings, descend_triples
 
 EXTRA_DIMS = 2
 MAX_ATTEMPTS = 10
+SAMPLE_PER_COORDINATE = 8
 # Margins are in standard deviations of the coordinates.
 LIFTED_STAGES = (Stage(0.3, 100, 0.05), Stage(0.03, 100, 0.02))
-TRIPLE_STAGES = tuple(Stage(margin, 200, 0.05) for margin in (0.1, 0.02, 0.004, 0.0005, 0.00005))
+ROUGH_STAGE = Stage(0.3, 30, 0.05)
+TRIPLE_STAGES = (
+    Stage(0.1, 15, 0.2),
+    Stage(0.02, 200, 0.1),
+    *(Stage(margin, 200, 0.05) for margin in (0.004, 0.0005, 0.00005)),
+)
 MARGIN_PER_RANK = 2.5  # over n: about the distance between two neighbours in a ranking
 GOOD_MISFIT = 2e-5
 
@@ -33,7 +40,7 @@ def fit(
     """Embed whole rankings, of shape (any, n), together with further triples."""
     count, n = rankings.shape
     if not count:
-        return fit_triples(triples, n, dim, rng)
+        return fit_triples(triples, n, dim, rng, start)
     ranked = fit_rankings(rankings, dim, rng, start)
     if (gaps(ranked.points, triples) > 0).all():
         return ranked
@@ -53,12 +60,13 @@ def fit_rankings(
     fine through the triples that the rankings imply.
     """
     count, n = rankings.shape
+    room = Room(count, dim + EXTRA_DIMS)
 
     def descend(points: Floats, stride: float, sharpness: float = 1) -> Floats:
         strides = np.ceil(np.minimum(stride * np.array([1, 4, 16]), 0.4 * n)).astype(int)
         margin = MARGIN_PER_RANK * stride / n / sharpness
         stage = Stage(margin, 300, 0.01) if stride == 1 else Stage(margin, 100, 0.02)
-        return standardise(descend_rankings(standardise(points), rankings, strides, stage))
+        return standardise(descend_rankings(standardise(points), rankings, strides, stage, room))
 
     def coarse_to_fine(points: Floats) -> Floats:
         stride = n / 32
@@ -80,7 +88,7 @@ def fit_rankings(
     def attempt(number: int, best: Floats) -> Attempt:
         if number == 0:
             return finish(_rank_components(rankings, dim, rng) if start is None else start)
-        wide = dim + EXTRA_DIMS
+        wide = room.dim
         lifted = lift(best, wide, 0.3, rng) if number % 2 else _rank_components(rankings, wide, rng)
         return finish(project(coarse_to_fine(lifted), dim))
 
@@ -98,14 +106,21 @@ def fit_triples(
 ) -> Attempt:
     """Embed any triples, through extra dimensions unless `start` is nearly right."""
 
+    room = Room(2 * len(triples), dim + EXTRA_DIMS)
+
     def attempt(number: int, best: Floats) -> Attempt:
         if number == 0 and start is not None:
-            return _refine(start, triples, TRIPLE_STAGES[2:])
-        wide = dim + EXTRA_DIMS
-        points = lift(best, wide, 0.3, rng) if number % 2 else rng.normal(size=(n, wide))
-        for stage in LIFTED_STAGES:
-            points = _descend_near_triples(points, triples, stage)
-        return _refine(project(points, dim), triples, TRIPLE_STAGES)
+            return _refine(start, triples, TRIPLE_STAGES[2:], room)
+        points = lift(best, room.dim, 0.3, rng) if number % 2 else rng.normal(size=(n, room.dim))
+        if number == 0:
+            # The quick way: a sample of the triples is usually enough to rough the map out.
+            sample = triples[rng.permutation(len(triples))[: SAMPLE_PER_COORDINATE * n * dim]]
+            points = descend_triples(points, sample, ROUGH_STAGE, room)
+            return _refine(project(points, dim), triples, TRIPLE_STAGES, room)
+        implied = np.r_[triples, shortcuts(triples, n, rng)]
+        points = _descend(points, implied, LIFTED_STAGES, room)
+        points = _descend(project(points, dim), implied, TRIPLE_STAGES[:2], room)
+        return _refine(points, triples, TRIPLE_STAGES[2:], room)
 
     return _best_attempt(attempt, attempts)
 
@@ -139,29 +154,36 @@ def _rate_rankings(points: Floats, rankings: Ints) -> Attempt:
     return Attempt(displacement / rankings.size / n, points)
 
 
-def _refine(points: Floats, triples: Ints, stages: tuple[Stage, ...]) -> Attempt:
+def _refine(points: Floats, triples: Ints, stages: tuple[Stage, ...], room: Room) -> Attempt:
     """Narrow the margin while that satisfies more. The misfit is the share left unsatisfied."""
     best = Attempt(np.inf, points)
-    for stage in stages:
-        points = _descend_near_triples(best.points, triples, stage)
-        misfit = float((gaps(points, triples) <= 0).mean())
-        if misfit > best.misfit:
+    for attempt in _stages(points, triples, stages, room):
+        if attempt.misfit > best.misfit:
             break
-        best = Attempt(misfit, points)
-        if misfit == 0:
+        best = attempt
+        if best.misfit == 0:
             break
     return best
 
 
-def _descend_near_triples(points: Floats, triples: Ints, stage: Stage) -> Floats:
-    """Leave out the triples that are satisfied by far, and take in any that then come close."""
+def _descend(points: Floats, triples: Ints, stages: tuple[Stage, ...], room: Room) -> Floats:
+    *_, last = _stages(points, triples, stages, room)
+    return last.points
+
+
+def _stages(
+    points: Floats, triples: Ints, stages: tuple[Stage, ...], room: Room
+) -> Iterator[Attempt]:
+    """Each stage leaves out the triples satisfied by far, and takes in any that then come close."""
     points = standardise(points)
-    reach = stage.margin + 2 * stage.margin**0.5
-    near = gaps(points, triples) < reach
-    for _ in range(4):
-        points = standardise(descend_triples(points, triples[near], stage, len(triples)))
-        gap = gaps(points, triples)
-        if not (gap[~near] < stage.margin / 2).any():
-            break
-        near |= gap < reach
-    return points
+    gap = gaps(points, triples)
+    for stage in stages:
+        reach = stage.margin + 2 * stage.margin**0.5
+        near = gap < reach
+        for _ in range(4):
+            points = standardise(descend_triples(points, triples[near], stage, room))
+            gap = gaps(points, triples)
+            if not (gap[~near] < stage.margin / 2).any():
+                break
+            near |= gap < reach
+        yield Attempt(float((gap <= 0).mean()), points)

@@ -15,7 +15,7 @@ from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.indexing import bucket, dot, gather, pad, scatter_add
 from frft_engine.embedding.lbfgs import minimise
 
-CHUNK = 2048  # triples evaluated together: small enough to stay in the cache
+CHUNK = 1024  # triples evaluated together: small enough to stay in the cache
 TINY = 1e-12  # under the square root, whose gradient at 0 is not finite
 ANCHOR_STIFFNESS = 0.1  # per item; far below 1, since few of an anchor's triples pull at a time
 
@@ -26,57 +26,73 @@ class Stage(NamedTuple):
     tolerance: float
 
 
-def descend_triples(points: Floats, triples: Ints, stage: Stage, capacity: int) -> Floats:
-    """Lower the loss on `triples`. Calls with the same `capacity` share one compilation."""
-    size = bucket(capacity, 16 * CHUNK, growth=4)
+class Room(NamedTuple):
+    """The most that a fit will need. Calls with the same room share one compilation.
+
+    Spare dimensions hold zeros, which have no gradient and so stay zeros.
+    """
+
+    rows: int  # triples or rankings
+    dim: int
+
+
+def descend_triples(points: Floats, triples: Ints, stage: Stage, room: Room) -> Floats:
+    """Lower the loss on `triples`, holding the spread of the points fixed."""
+    n, dim = points.shape
+    size = bucket(room.rows, 32 * CHUNK, growth=4)
     chunks = pad(triples.astype(np.int32), size).reshape(-1, CHUNK, 3).transpose(0, 2, 1)
-    stiffness = 1 + np.bincount(triples.ravel(), minlength=len(points))[:, None]
-    inputs = points.astype(np.float32), chunks, len(triples), stiffness.astype(np.float32)
-    return np.asarray(_descend_triples(*inputs, stage), np.float64)
+    stiffness = (
+        np.float32(1) + np.bincount(triples.ravel(), minlength=n).astype(np.float32)[:, None]
+    )
+    start = pad(points.T.astype(np.float32), room.dim).T
+    fitted = _descend_triples(start, chunks, len(triples), n * dim, stiffness, stage)
+    return np.asarray(fitted, np.float64)[:, :dim]
 
 
 @jax.jit
 def _descend_triples(
-    start: Array, chunks: Array, count: Array, stiffness: Array, stage: Stage
+    start: Array, chunks: Array, count: Array, coordinates: Array, stiffness: Array, stage: Stage
 ) -> Array:
     def loss_and_gradient(points: Array) -> tuple[Array, Array]:
         # At a fixed spread the margin means the same throughout, and the fit cannot collapse.
         centred = points - points.mean(axis=0)
-        spread = jnp.sqrt(jnp.vdot(centred, centred) / points.size + TINY)
+        spread = jnp.sqrt(jnp.vdot(centred, centred) / coordinates + TINY)
         points = centred / spread
 
         def add_chunk(index: Array, totals: tuple[Array, Array]) -> tuple[Array, Array]:
             loss, gradient = totals
-            heads, winners, losers = chunks[index]
-            near = gather(points, heads) - gather(points, winners)
-            far = gather(points, heads) - gather(points, losers)
-            d_near, d_far = jnp.sqrt(dot(near, near) + TINY), jnp.sqrt(dot(far, far) + TINY)
+            items = chunks[index].ravel()
+            positions = gather(points, items).reshape(3, CHUNK, -1)
+            offsets = positions[:1] - positions[1:]  # to the head, from the winner and the loser
+            distances = jnp.sqrt(dot(offsets, offsets) + TINY)
             real = index * CHUNK + jnp.arange(CHUNK) < count
-            excess = jnp.maximum(d_near + stage.margin - d_far, 0) * real
-            near, far = near * (excess / d_near)[:, None], far * (excess / d_far)[:, None]
-            for items, push in ((heads, near - far), (winners, -near), (losers, far)):
-                gradient = scatter_add(gradient, items, push)
+            excess = jnp.maximum(distances[0] + stage.margin - distances[1], 0) * real
+            near, far = offsets * (excess / distances)[..., None]
+            gradient = scatter_add(gradient, items, jnp.concatenate([near - far, -near, far]))
             return loss + jnp.vdot(excess, excess) / 2, gradient
 
         # The trip count is data, so padding costs no time.
         nothing = jnp.float32(0), jnp.zeros_like(points)
         loss, gradient = jax.lax.fori_loop(0, -(-count // CHUNK), add_chunk, nothing)
-        return loss, (gradient - points * jnp.vdot(points, gradient) / points.size) / spread
+        return loss, (gradient - points * jnp.vdot(points, gradient) / coordinates) / spread
 
     return minimise(loss_and_gradient, start, stiffness, stage.iterations, stage.tolerance)
 
 
-def descend_rankings(points: Floats, rankings: Ints, strides: Ints, stage: Stage) -> Floats:
+def descend_rankings(
+    points: Floats, rankings: Ints, strides: Ints, stage: Stage, room: Room
+) -> Floats:
     """Lower the loss on the triples (head, rank r, rank r + stride), for three strides."""
     count, n = rankings.shape
-    size = bucket(count, 8)
+    size = bucket(room.rows, 8)
     ranks = np.empty_like(rankings)
     np.put_along_axis(ranks, rankings, np.arange(n), axis=1)
     stiffness = np.full(n, count, np.float32)
     stiffness[rankings[:, 0]] += ANCHOR_STIFFNESS * n
     padded = [pad(rows.astype(np.int32), size) for rows in (rankings, ranks)]
-    inputs = points.T.astype(np.float32), *padded, count, strides.astype(np.int32), stiffness
-    return np.asarray(_descend_rankings(*inputs, stage), np.float64).T
+    start = pad(points.T.astype(np.float32), room.dim)
+    inputs = start, *padded, count, strides.astype(np.int32), stiffness
+    return np.asarray(_descend_rankings(*inputs, stage), np.float64).T[:, : points.shape[1]]
 
 
 @jax.jit

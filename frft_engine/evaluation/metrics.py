@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from frft_engine.arrays import Floats, Ints
+from frft_engine.distances import Dissimilarities, Distances
 from frft_engine.errors import InputError
-from frft_engine.evaluation.truth import Dissimilarities, Distances
 
 
 def tau_ap(estimated: Sequence[Hashable], true: Sequence[Hashable]) -> float:

@@ -59,14 +59,18 @@ def error_map(
     axes.legend(loc="lower left", fontsize="small", ncols=2)
 
 
+def count_axis(axes: Axes, label: str) -> None:
+    axes.set_xlabel(label)
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.locator_params(axis="x", nbins=5)
+
+
 def learning_curves(axes: Axes, curves: Mapping[str, Curve], measure: str) -> None:
     for name, curve in curves.items():
         answers, values = ([mark[key] for mark in curve] for key in ("answers", measure))
         axes.plot(answers, values, marker="o", markersize=3, label=name)
-    axes.set_xlabel("answers")
-    axes.set_xlim(left=0)
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    axes.locator_params(axis="x", nbins=5)
+    count_axis(axes, "answers")
     axes.grid(alpha=0.3)
     if measure == "rmse":
         axes.set(ylabel="distance RMSE", yscale="log")

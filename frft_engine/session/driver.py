@@ -9,7 +9,8 @@ from frft_engine.session import events as ev
 from frft_engine.session.log import Log
 from frft_engine.session.state import Status, options
 from frft_engine.strategies import STRATEGIES
-from frft_engine.strategies.protocol import ONE, Stop, Strategy
+from frft_engine.strategies.protocol import EXHAUSTED, ONE, Stop, Strategy
+from frft_engine.strategies.questions import key
 
 BUDGET = "budget"
 
@@ -35,25 +36,42 @@ class Driver:
             return []
         state = self.log.state
         mine, budget = state.open[participant], state.settings.budget
-        while len(mine) < count and not state.stop:
+        # Questions run out for one participant at a time, so that stop binds nobody else.
+        stopped = state.stop not in (None, EXHAUSTED)
+        while len(mine) < count and not stopped:
             if budget is not None and len(state.answers) + state.open_count >= budget:
                 break
             if self.strategy.waits and len(state.free) < len(state.waiting):
                 break
-            if state.free:
-                self.log.append(self._question_of(min(state.free), participant))
+            if (job := self._free_job(participant)) is not None:
+                self.log.append(self._question_of(job, participant))
             else:
-                self._plan(count - len(mine))
-        if not mine and not state.stop:
+                stopped = not self._plan(participant, count - len(mine))
+        if not mine and not stopped:
             raise NotReady("other participants hold every question there is for now; ask again")
         return list(mine)[:count]
 
-    def _plan(self, wanted: int) -> None:
-        plan = self.strategy.plan(self.log.state.evidence(), self.log.cache, self.rng(), wanted)
-        if isinstance(plan, Stop):
-            self.log.append(ev.Stopped(plan.reason))
-        else:
+    def _free_job(self, participant: str | None) -> int | None:
+        """The oldest one, leaving aside single questions that this participant has had."""
+        state = self.log.state
+        for index in state.free:
+            kind, head, items = state.runs[index].job
+            if (
+                kind != ONE
+                or key(head, items[0], items[1], state.settings.n) not in state.seen[participant]
+            ):
+                return index
+        return None
+
+    def _plan(self, participant: str | None, wanted: int) -> bool:
+        """Returns whether there are new jobs."""
+        state = self.log.state
+        plan = self.strategy.plan(state.evidence(participant), self.log.cache, self.rng(), wanted)
+        if not isinstance(plan, Stop):
             self.log.append(ev.Planned(tuple(plan.jobs)), cache=plan.cache)
+        elif plan.reason != state.stop:
+            self.log.append(ev.Stopped(plan.reason))
+        return not isinstance(plan, Stop)
 
     def _question_of(self, job: int, participant: str | None) -> ev.Asked:
         run = self.log.state.runs[job]

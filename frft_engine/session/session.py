@@ -73,6 +73,8 @@ class Session:
             sort=sort,
             metadata=metadata,
         )
+        limit = STRATEGIES[strategy].max_items
+        checks.whole_number(f"the number of items for {strategy}", settings.n, 3, limit)
         self._attach(Log(Record(settings, [], {})))
 
     def _attach(self, log: Log) -> Self:

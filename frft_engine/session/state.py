@@ -1,17 +1,21 @@
 """A session's state, and every transition of it. One `apply` serves live use and replay."""
 
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import Enum, auto
+from itertools import chain
 
 import numpy as np
 
+from frft_engine.arrays import Ints
 from frft_engine.session import events as ev
 from frft_engine.session.runs import Run
 from frft_engine.settings import Settings, checked_options
-from frft_engine.strategies.protocol import ONE, Evidence, FinishedSort
+from frft_engine.strategies.protocol import EXHAUSTED, ONE, Evidence, FinishedSort
+from frft_engine.strategies.questions import key
 
 
 class Status(Enum):
@@ -32,13 +36,15 @@ class State:
         self.runs: list[Run] = []
         self.sort_runs: list[int] = []
         self.waiting: set[int] = set()  # jobs that have not ended
-        self.free: set[int] = set()  # those of them that no open question carries
+        self.free: list[int] = []  # those of them that no open question carries, oldest first
         self.questions: list[ev.Asked] = []
         self.status: list[Status] = []
         self.answers: dict[int, ev.Answered] = {}  # by question, without the withdrawn
         self.open_count = 0
         self.open: defaultdict[str | None, dict[int, None]] = defaultdict(dict)
         self.history: defaultdict[str | None, list[int]] = defaultdict(list)
+        self.seen: defaultdict[str | None, set[int]] = defaultdict(set)  # the keys of questions
+        self.skipped: set[int] = set()
         self._participants: dict[str | None, int] = {}
         # Rows of (head, winner, loser, participant, question, job), flat so that a view is cheap.
         self._table = array("i")
@@ -65,11 +71,13 @@ class State:
                 self.stop = reason
             case ev.Released(question):
                 asked = self._close(question, Status.RELEASED, Status.OPEN)
+                self.seen[asked.participant].discard(self.key(asked))
                 if asked.job is not None and self.runs[asked.job].holder == question:
                     self.runs[asked.job].holder = None
                     self._refile(asked.job)
             case ev.Skipped(question):
                 asked = self._close(question, Status.SKIPPED, Status.OPEN, Status.RELEASED)
+                self.skipped.add(self.key(asked))
                 if asked.job is not None:
                     self.runs[asked.job].abandon()
                     self._refile(asked.job)
@@ -88,6 +96,7 @@ class State:
             case ev.Imported(head, winner, loser, participant):
                 self._check_items(head, winner, loser)
                 self._table.extend((head, winner, loser, self._code(participant), -1, -1))
+                self.seen[participant].add(key(head, winner, loser, self.settings.n))
 
     def _ask(self, event: ev.Asked) -> None:
         question = len(self.questions)
@@ -98,11 +107,13 @@ class State:
             if (run.job.head, run.pair) != (event.head, options(event)):
                 raise ValueError(f"question {question} is not the one that {run.job.kind} asks")
             run.holder = question
-            self.free.remove(event.job)
+            self._refile(event.job)
+        self.stop = None if self.stop == EXHAUSTED else self.stop
         self.questions.append(event)
         self.status.append(Status.OPEN)
         self.open[event.participant][question] = None
         self.open_count += 1
+        self.seen[event.participant].add(self.key(event))
 
     def _answer(self, event: ev.Answered) -> None:
         question = event.question
@@ -111,6 +122,7 @@ class State:
         self.answers[question] = event
         for participant in {asked.participant, event.participant}:
             self.history[participant].append(question)
+            self.seen[participant].add(self.key(asked))
         if asked.role == ev.FIT:
             job = -1 if asked.job is None else asked.job
             code = self._code(event.participant)
@@ -132,7 +144,9 @@ class State:
     def _refile(self, job: int) -> None:
         run = self.runs[job]
         (self.waiting.add if run.pair else self.waiting.discard)(job)
-        (self.free.add if run.pair and run.holder is None else self.free.discard)(job)
+        at = bisect_left(self.free, job)
+        listed = self.free[at : at + 1] == [job]
+        self.free[at : at + listed] = [job] if run.pair and run.holder is None else []
 
     def _check_items(self, *items: int) -> None:
         valid = {item for item in items if type(item) is int and 0 <= item < self.settings.n}
@@ -145,7 +159,13 @@ class State:
     def finished_sorts(self) -> dict[int, FinishedSort]:
         return {job: sort for job in self.sort_runs if (sort := self.runs[job].finished)}
 
-    def evidence(self) -> Evidence:
+    def key(self, asked: ev.Asked) -> int:
+        return key(asked.head, asked.left, asked.right, self.settings.n)
+
+    def barred(self, participant: str | None) -> Ints:
+        return np.fromiter(chain(self.seen[participant], self.skipped), np.int64)
+
+    def evidence(self, asker: str | None = None) -> Evidence:
         table = np.array(self._table, np.int32).reshape(-1, 6)
         table = table[~np.isin(table[:, 4], self._withdrawn)]
         codes = [self._participants.get(name, -1) for name in self.settings.excluded]
@@ -162,6 +182,7 @@ class State:
             sorts=tuple(sorts.values()),
             rankings=np.array(rankings, np.int32).reshape(-1, n),
             unranked=table[~np.isin(table[:, 5], ranked), :3],
+            barred=self.barred(asker),
         )
 
 

@@ -1,7 +1,6 @@
 """Datasets and oracles, to try a study before paying for it."""
 
-from frft_engine.evaluation import Dissimilarities
 from frft_engine.simulation.datasets import cities, cube, mixture
 from frft_engine.simulation.oracles import Oracle
 
-__all__ = ["Dissimilarities", "Oracle", "cities", "cube", "mixture"]
+__all__ = ["Oracle", "cities", "cube", "mixture"]

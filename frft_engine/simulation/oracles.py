@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from frft_engine import checks
-from frft_engine.evaluation.truth import Dissimilarities, Distances
+from frft_engine.distances import Dissimilarities, Distances
 
 HEADS_FOR_MEAN_DISTANCE = 1000
 

@@ -46,7 +46,7 @@ class Merge(Generic[T]):
             self._known = left.order.index(own), right.order.index(other), own_first
 
     def before(self, i: int, j: int) -> Asking[T, bool]:
-        """Does left[i] go before right[j]? Asks only if the link between the runs leaves it open."""
+        """Does left[i] go before right[j]? Asks only if the link leaves it open."""
         if self._known:
             p, q, left_first = self._known
             if (i <= p and j >= q) if left_first else (i >= p and j <= q):

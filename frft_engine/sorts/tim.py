@@ -65,7 +65,9 @@ class _GallopingMerger(Generic[T]):
         if m - lead <= n:
             picks = yield from self._picks(lambda i, j: merge.before(lead + i, j), m - lead, n)
         else:  # the same from the far end, with the runs' roles swapped
-            back = yield from self._picks(lambda j, i: merge.before(m - 1 - i, n - 1 - j), n, m - lead)
+            back = yield from self._picks(
+                lambda j, i: merge.before(m - 1 - i, n - 1 - j), n, m - lead
+            )
             picks = [not pick for pick in reversed(back)]
         return merge.result([True] * lead + picks)
 

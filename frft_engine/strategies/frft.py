@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from frft_engine.arrays import Floats
-from frft_engine.embedding.geometry import align, order_around
+from frft_engine.embedding.geometry import order_around
 from frft_engine.settings import HYBRID, Settings
 from frft_engine.sorts.registry import NEWEST
+from frft_engine.strategies.fitting import soe_points
 from frft_engine.strategies.protocol import EXHAUSTED, Cache, Evidence, Job, Plan, Stop, Strategy
 from frft_engine.strategies.traversal import next_anchor
 
@@ -25,7 +25,7 @@ def plan(evidence: Evidence, cache: Cache, rng: np.random.Generator, wanted: int
         return Stop("max_anchors")
 
     anchor = next_anchor(settings.n, ((sort.job.head, sort.order) for sort in sorts), rng)
-    points = embed(evidence, cache, rng)
+    points = soe_points(evidence, cache, rng)
     guess = order_around(points, anchor)
     sort = settings.sort
     if sort == HYBRID:
@@ -40,14 +40,4 @@ def anchor_limit(settings: Settings) -> int:
     return settings.max_anchors or math.ceil((settings.dim + 1) * math.log2(settings.n))
 
 
-def embed(evidence: Evidence, cache: Cache, rng: np.random.Generator) -> Floats:
-    settings, previous = evidence.settings, cache.get("points")
-    if not len(evidence.triples):
-        return rng.normal(size=(settings.n, settings.dim)) if previous is None else previous
-    from frft_engine.embedding import soe
-
-    fitted = soe.fit(evidence.rankings, evidence.unranked, settings.dim, rng, previous)
-    return align(fitted.points, previous)
-
-
-STRATEGY = Strategy(plan, embed, waits=True)
+STRATEGY = Strategy(plan, soe_points, waits=True, stops=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from frft_engine.arrays import Floats, Ints
-from frft_engine.settings import Settings
+from frft_engine.settings import MAX_SESSION_ITEMS, Settings
 from frft_engine.sorts import disorder
 
 ONE = "one"  # the kind of job that is a single question
@@ -46,6 +46,9 @@ class Evidence:
     sorts: tuple[FinishedSort, ...]
     rankings: Ints  # a row (head, nearest, ..., farthest) per sort of all items that fits may use
     unranked: Ints  # the triples that those rankings do not sum up
+    barred: (
+        Ints  # the keys of questions that must not be planned: the asker's own, and skipped ones
+    )
 
 
 class Plan(NamedTuple):
@@ -61,3 +64,5 @@ class Strategy(NamedTuple):
     plan: Callable[[Evidence, Cache, np.random.Generator, int], Plan | Stop]
     embed: Callable[[Evidence, Cache, np.random.Generator], Floats]
     waits: bool  # whether all jobs must end before it plans again
+    stops: bool  # whether it stops by itself, short of asking every question there is
+    max_items: int = MAX_SESSION_ITEMS

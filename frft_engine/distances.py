@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from frft_engine import checks
 from frft_engine.arrays import Floats, Ints
+from frft_engine.errors import InputError
 
 BLOCK = 2**18  # distances held at a time
 
@@ -33,17 +34,31 @@ class Dissimilarities:
         return rows
 
 
+def looks_like_a_matrix(array: Floats) -> bool:
+    if array.shape[0] != array.shape[1] or array.diagonal().any() or not array.any():
+        return False
+    return bool(np.allclose(array, array.T))
+
+
 class Distances:
     """One face for points and for a matrix, which never builds an n × n array."""
 
     def __init__(self, source: "ArrayLike | Dissimilarities", name: str = "points") -> None:
         self.source = source if isinstance(source, Dissimilarities) else checks.points(source, name)
         self.n = len(self.source)
+        if isinstance(self.source, np.ndarray) and looks_like_a_matrix(self.source):
+            raise InputError(
+                f"{name}: this is square and symmetric with a zero diagonal, so it looks like a "
+                "dissimilarity matrix; pass Dissimilarities(matrix)"
+            )
 
     def between(self, head: int, other: int) -> float:
         if isinstance(self.source, Dissimilarities):
             return self.source._between(head, other)
         return math.dist(self.source[head].tolist(), self.source[other].tolist())
+
+    def row(self, head: int) -> Floats:
+        return np.asarray(self.rows(np.array([head]))[0])
 
     def rows(self, heads: Ints) -> Floats:
         if isinstance(self.source, Dissimilarities):

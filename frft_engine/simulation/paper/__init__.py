@@ -1,0 +1,1 @@
+"""The experiments of "Triple Selection for Ordinal Embedding"."""

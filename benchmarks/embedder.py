@@ -37,7 +37,7 @@ def workloads() -> Iterator[tuple[str, Floats, Ints]]:
 
 
 def our_side(triples: str, out: str, dim: str, repeats: str) -> None:
-    """Times the first fit if there are no repeats, and else the median repeat, which is compiled."""
+    """Times the median repeat, which is compiled; or the first fit, if there are no repeats."""
     rows, seconds = np.load(triples), []
     for seed in range(1 + int(repeats)):
         start = time.perf_counter()

@@ -8,7 +8,7 @@ from helpers import TRUTH, N, random_triples, satisfied
 from scipy.spatial.distance import cdist
 
 import frft_engine as fe
-from frft_engine.embedding.orders import find_rankings, shortcuts
+from frft_engine.embedding.orders import find_rankings, shortcuts, trilaterate
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import cities
 
@@ -58,3 +58,14 @@ def test_shortcuts_follow_from_the_triples():
 def test_bad_input(source, options, message):
     with pytest.raises(fe.InputError, match=message):
         fe.frft_ranking(source, **options)
+
+
+def test_many_items_are_placed_from_a_sample(monkeypatch):
+    monkeypatch.setattr("frft_engine.embedding.soe.SAMPLED_ITEMS", 60)
+    triples = fe.frft_ranking(cities(), dim=3)
+    assert mean_tau_ap(cities(), fe.embed(triples, dim=3)) >= 0.99
+
+
+def test_trilateration_is_exact_when_every_item_is_in_the_sample():
+    rankings = cdist(TRUTH[:4], TRUTH).argsort(axis=1)
+    assert np.allclose(trilaterate(rankings, np.arange(N), TRUTH), TRUTH)

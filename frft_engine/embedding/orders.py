@@ -4,7 +4,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from frft_engine.arrays import Ints
+from frft_engine.arrays import Floats, Ints
 
 
 def find_rankings(triples: Ints, n: int) -> Ints:
@@ -59,3 +59,24 @@ def shortcuts(triples: Ints, n: int, rng: np.random.Generator) -> Ints:
         ahead = further
     implied = np.column_stack([head, winner, loser[chosen]])
     return np.asarray(implied[(chosen != own) & (winner != loser[chosen])], np.int32)
+
+
+def sample_rankings(rankings: Ints, size: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """About `size` items, the heads among them, and the rankings by position in that sample."""
+    n = rankings.shape[1]
+    sample = np.union1d(rankings[:, 0], rng.choice(n, size, replace=False))
+    kept = rankings[np.isin(rankings, sample)].reshape(len(rankings), -1)
+    return sample, np.searchsorted(sample, kept)
+
+
+def trilaterate(rankings: Ints, sample: Ints, placed: Floats) -> Floats:
+    """Place all items, reading each one's distance to a head off its sampled neighbours in rank."""
+    heads = placed[np.searchsorted(sample, rankings[:, 0])]
+    distances = [
+        np.interp(ranks, np.sort(ranks[sample]), np.sort(np.linalg.norm(placed - head, axis=1)))
+        for ranks, head in zip(np.argsort(rankings, axis=1), heads, strict=True)
+    ]
+    # |x - h|^2 = |x|^2 - 2 h.x + |h|^2 is linear in x and |x|^2.
+    design = np.c_[-2 * heads, np.ones(len(heads))]
+    known = np.square(distances) - (heads**2).sum(axis=1, keepdims=True)
+    return np.asarray(np.linalg.lstsq(design, known)[0][:-1].T)

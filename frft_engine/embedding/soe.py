@@ -7,7 +7,7 @@ import numpy as np
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.geometry import gaps, lift, project, ranking_triples, standardise
-from frft_engine.embedding.orders import shortcuts
+from frft_engine.embedding.orders import sample_rankings, shortcuts, trilaterate
 from frft_engine.embedding.soe_kernels import Room, Stage, descend_rankings, descend_triples
 
 EXTRA_DIMS = 2
@@ -22,6 +22,7 @@ TRIPLE_STAGES = (
     *(Stage(margin, 200, 0.05) for margin in (0.004, 0.0005, 0.00005)),
 )
 MARGIN_PER_RANK = 2.5  # over n: about the distance between two neighbours in a ranking
+SAMPLED_ITEMS = 2000
 GOOD_MISFIT = 2e-5
 
 
@@ -48,7 +49,8 @@ def fit(
     attempts = 1 if count > dim else MAX_ATTEMPTS
     strides = [stride for stride in (1, 8, n // 16, n // 4) if 0 < stride < n - 1]
     implied = [ranking_triples(rankings, stride) for stride in sorted(set(strides))]
-    return fit_triples(np.concatenate([*implied, triples]), n, dim, rng, ranked.points, attempts)
+    everything = np.concatenate([*implied, triples])
+    return fit_triples(everything, n, dim, rng, ranked.points, attempts, settled=True)
 
 
 def fit_rankings(
@@ -68,8 +70,7 @@ def fit_rankings(
         stage = Stage(margin, 300, 0.01) if stride == 1 else Stage(margin, 100, 0.02)
         return standardise(descend_rankings(standardise(points), rankings, strides, stage, room))
 
-    def coarse_to_fine(points: Floats) -> Floats:
-        stride = n / 32
+    def coarse_to_fine(points: Floats, stride: float = n / 32) -> Floats:
         while stride > 2:
             points = descend(points, stride)
             stride /= 4
@@ -77,8 +78,8 @@ def fit_rankings(
         # rankings set. That is far nearer to the truth than the first point inside them.
         return descend(points, 1)
 
-    def finish(points: Floats) -> Attempt:
-        best = _rate_rankings(coarse_to_fine(points), rankings)
+    def finish(points: Floats, stride: float = n / 32) -> Attempt:
+        best = _rate_rankings(coarse_to_fine(points, stride), rankings)
         for sharpness in (10, 100):
             if best.misfit > 0:
                 sharper = _rate_rankings(descend(best.points, 1, sharpness), rankings)
@@ -92,6 +93,11 @@ def fit_rankings(
         lifted = lift(best, wide, 0.3, rng) if number % 2 else _rank_components(rankings, wide, rng)
         return finish(project(coarse_to_fine(lifted), dim))
 
+    if n > 8 * SAMPLED_ITEMS and dim < count < SAMPLED_ITEMS:
+        # Untangle a sample, with all the tries it takes, and leave only fine work for the whole.
+        sample, among_sample = sample_rankings(rankings, SAMPLED_ITEMS, rng)
+        rough = fit_rankings(among_sample, dim, rng, None if start is None else start[sample])
+        return finish(trilaterate(rankings, sample, rough.points), n / SAMPLED_ITEMS)
     # So few rankings leave the map open, however well it fits them.
     return _best_attempt(attempt, MAX_ATTEMPTS if count > dim else 1)
 
@@ -103,14 +109,18 @@ def fit_triples(
     rng: np.random.Generator,
     start: Floats | None = None,
     attempts: int = MAX_ATTEMPTS,
+    settled: bool = False,
 ) -> Attempt:
-    """Embed any triples, through extra dimensions unless `start` is nearly right."""
+    """Embed any triples, through extra dimensions unless `start` will do.
+
+    A `settled` start is moved as little as possible.
+    """
 
     room = Room(2 * len(triples), dim + EXTRA_DIMS)
 
     def attempt(number: int, best: Floats) -> Attempt:
         if number == 0 and start is not None:
-            return _refine(start, triples, TRIPLE_STAGES[2:], room)
+            return _refine(start, triples, TRIPLE_STAGES[2 if settled else 0 :], room)
         points = lift(best, room.dim, 0.3, rng) if number % 2 else rng.normal(size=(n, room.dim))
         if number == 0:
             # The quick way: a sample of the triples is usually enough to rough the map out.

@@ -67,6 +67,11 @@ class Distances:
 
         return np.asarray(cdist(self.source[heads], self.source))
 
+    def mean(self) -> float:
+        """The mean distance between two items; past 1,000 items, from a sample of heads."""
+        sums = np.concatenate([self.rows(block).sum(axis=1) for block in self.blocks(1000)])
+        return abs(float(sums.mean())) / (self.n - 1)
+
     def blocks(self, heads: int | None = None) -> Iterator[Ints]:
         """All items, or a fixed random sample of `heads` of them, a small group at a time."""
         chosen = np.arange(self.n)

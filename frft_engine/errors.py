@@ -17,5 +17,9 @@ class StorageError(FrftError):
     """A snapshot or a study file cannot be read or written."""
 
 
+class NoisyAnswersWarning(UserWarning):
+    """The answers do not suit the session's strategy."""
+
+
 class NotReady(FrftError):
     """There is no question for this participant now, but there may be one soon: ask again."""

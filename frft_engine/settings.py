@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from frft_engine import checks
+from frft_engine.embedding.choice import AUTO, METHODS
 from frft_engine.errors import InputError
 from frft_engine.sorts.registry import NEWEST
 
@@ -17,6 +18,8 @@ Item = str | int
 
 HYBRID = "hybrid"
 DEFAULT_TOLERANCE = 0.5
+DEFAULT_MIN_GAIN = 0.004
+MAX_HOLDOUT = 0.9
 MAX_SESSION_ITEMS = 100_000
 MAX_PARTICIPANT_LENGTH = 200
 
@@ -31,6 +34,10 @@ class Settings:
     tolerance: float = DEFAULT_TOLERANCE
     max_anchors: int | None = None
     sort: str = HYBRID
+    target: float | None = None
+    min_gain: float = DEFAULT_MIN_GAIN
+    holdout: float = 0
+    method: str = AUTO
     excluded: tuple[str, ...] = ()
     metadata: dict[str, Any] = field(default_factory=dict)
 
@@ -57,6 +64,14 @@ def _checked_option(name: str, value: object) -> object:
             return None if value is None else checks.whole_number(name, value, 1)
         case "tolerance":
             return checks.real_number(name, value, 0)
+        case "target":
+            return None if value is None else checks.real_number(name, value, 0, 1)
+        case "min_gain":
+            return checks.real_number(name, value, 0, 1)
+        case "holdout":
+            return checks.real_number(name, value, 0, MAX_HOLDOUT)
+        case "method":
+            return checks.one_of(name, value, METHODS)
         case "sort":
             return checks.one_of(name, value, (HYBRID, *NEWEST))
         case "excluded":

@@ -4,6 +4,8 @@ import numpy as np
 
 from frft_engine.arrays import Floats, Ints
 
+EXTRA_DIMS = 2  # that a fit passes through, to undo folds
+
 
 def standardise(points: Floats) -> Floats:
     """Centred, with coordinates of standard deviation 1."""

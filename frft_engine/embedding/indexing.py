@@ -29,6 +29,11 @@ def bucket(size: int, smallest: int, growth: int = 2) -> int:
     return smallest
 
 
+def chunked(triples: NDArray[Any], size: int, chunk: int) -> NDArray[np.int32]:
+    """Padded to `size` rows and cut into chunks, with shape (chunks, 3, chunk)."""
+    return pad(triples.astype(np.int32), size).reshape(-1, chunk, 3).transpose(0, 2, 1)
+
+
 def pad(rows: NDArray[Any], size: int) -> NDArray[Any]:
     padded = np.zeros((size, *rows.shape[1:]), rows.dtype)
     padded[: len(rows)] = rows

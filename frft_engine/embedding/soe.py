@@ -6,11 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.geometry import gaps, lift, project, ranking_triples, standardise
+from frft_engine.embedding.geometry import (
+    EXTRA_DIMS,
+    gaps,
+    lift,
+    project,
+    ranking_triples,
+    standardise,
+)
 from frft_engine.embedding.orders import sample_rankings, shortcuts, trilaterate
 from frft_engine.embedding.soe_kernels import Room, Stage, descend_rankings, descend_triples
 
-EXTRA_DIMS = 2
 MAX_ATTEMPTS = 10
 SAMPLE_PER_COORDINATE = 8
 # Margins are in standard deviations of the coordinates.

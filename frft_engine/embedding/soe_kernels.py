@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.indexing import bucket, dot, gather, pad, scatter_add
+from frft_engine.embedding.indexing import bucket, chunked, dot, gather, pad, scatter_add
 from frft_engine.embedding.lbfgs import minimise
 
 CHUNK = 1024  # triples evaluated together: small enough to stay in the cache
@@ -39,8 +39,7 @@ class Room(NamedTuple):
 def descend_triples(points: Floats, triples: Ints, stage: Stage, room: Room) -> Floats:
     """Lower the loss on `triples`, holding the spread of the points fixed."""
     n, dim = points.shape
-    size = bucket(room.rows, 32 * CHUNK, growth=4)
-    chunks = pad(triples.astype(np.int32), size).reshape(-1, CHUNK, 3).transpose(0, 2, 1)
+    chunks = chunked(triples, bucket(room.rows, 32 * CHUNK, growth=4), CHUNK)
     stiffness = (
         np.float32(1) + np.bincount(triples.ravel(), minlength=n).astype(np.float32)[:, None]
     )

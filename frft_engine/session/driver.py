@@ -1,16 +1,18 @@
 """Decides which events a call leads to. It speaks of items by index, and of no strategy by name."""
 
+import warnings
 from hashlib import blake2b
 
 import numpy as np
 
-from frft_engine.errors import AnswerError, NotReady
+from frft_engine.answers import FIT, HOLDOUT
+from frft_engine.errors import AnswerError, NoisyAnswersWarning, NotReady
 from frft_engine.session import events as ev
 from frft_engine.session.log import Log
 from frft_engine.session.state import Status, options
 from frft_engine.strategies import STRATEGIES
 from frft_engine.strategies.protocol import EXHAUSTED, ONE, Stop, Strategy
-from frft_engine.strategies.questions import key
+from frft_engine.strategies.questions import random_tails
 
 BUDGET = "budget"
 
@@ -44,7 +46,7 @@ class Driver:
             if self.strategy.waits and len(state.free) < len(state.waiting):
                 break
             if (job := self._free_job(participant)) is not None:
-                self.log.append(self._question_of(job, participant))
+                self.log.append(self._held_out(participant) or self._question_of(job, participant))
             else:
                 stopped = not self._plan(participant, count - len(mine))
         if not mine and not stopped:
@@ -56,10 +58,7 @@ class Driver:
         state = self.log.state
         for index in state.free:
             kind, head, items = state.runs[index].job
-            if (
-                kind != ONE
-                or key(head, items[0], items[1], state.settings.n) not in state.seen[participant]
-            ):
+            if kind != ONE or state.is_new(head, items[0], items[1], participant):
                 return index
         return None
 
@@ -69,9 +68,26 @@ class Driver:
         plan = self.strategy.plan(state.evidence(participant), self.log.cache, self.rng(), wanted)
         if not isinstance(plan, Stop):
             self.log.append(ev.Planned(tuple(plan.jobs)), cache=plan.cache)
+            if plan.warning:
+                warnings.warn(plan.warning, NoisyAnswersWarning, stacklevel=5)
         elif plan.reason != state.stop:
-            self.log.append(ev.Stopped(plan.reason))
+            self.log.append(ev.Stopped(*plan))
         return not isinstance(plan, Stop)
+
+    def _held_out(self, participant: str | None) -> ev.Asked | None:
+        """A random question to test the map on, whenever those fall short of their share."""
+        state = self.log.state
+        held, others = state.asked_by_role[HOLDOUT], state.asked_by_role[FIT]
+        if held + 1 > state.settings.holdout * (held + others + 1):
+            return None
+        rng = np.random.default_rng([state.settings.seed, len(state.questions), 1])
+        for head, left, right in random_tails(
+            rng.integers(state.settings.n, size=20), state.settings.n, rng
+        ).tolist():
+            asked = ev.Asked(None, head, left, right, participant, HOLDOUT)
+            if state.is_new(head, left, right, participant):
+                return asked
+        return None
 
     def _question_of(self, job: int, participant: str | None) -> ev.Asked:
         run = self.log.state.runs[job]

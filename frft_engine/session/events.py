@@ -6,9 +6,8 @@ items, is a new class here; a version that does not know it refuses the log.
 
 from typing import Any, NamedTuple
 
+from frft_engine.answers import FIT
 from frft_engine.strategies.protocol import Job
-
-FIT = "fit"  # the role of the questions whose answers fits use
 
 
 class Planned(NamedTuple):
@@ -19,6 +18,7 @@ class Planned(NamedTuple):
 
 class Stopped(NamedTuple):
     reason: str
+    estimate: float | None = None
 
 
 class Asked(NamedTuple):

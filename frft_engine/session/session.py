@@ -2,21 +2,26 @@
 
 import copy
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
 from frft_engine import checks
+from frft_engine.answers import Answers
 from frft_engine.arrays import Floats
+from frft_engine.embedding.choice import AUTO, Estimate
 from frft_engine.errors import AnswerError, InputError
+from frft_engine.evaluation.confidence import accuracy
+from frft_engine.fits import Fit
 from frft_engine.session import events as ev
-from frft_engine.session import snapshot
+from frft_engine.session import exchange, snapshot
 from frft_engine.session.driver import Driver
 from frft_engine.session.log import Log, Record
 from frft_engine.session.values import Progress, Question
 from frft_engine.settings import (
+    DEFAULT_MIN_GAIN,
     DEFAULT_TOLERANCE,
     HYBRID,
     Item,
@@ -26,8 +31,19 @@ from frft_engine.settings import (
 )
 from frft_engine.sorts.registry import plain_name
 from frft_engine.strategies import STRATEGIES
+from frft_engine.strategies.protocol import ESTIMATE, POINTS, Evidence
 
-CONFIGURABLE = ("budget", "tolerance", "max_anchors", "excluded", "metadata")
+CONFIGURABLE = (
+    "budget",
+    "tolerance",
+    "max_anchors",
+    "target",
+    "min_gain",
+    "holdout",
+    "method",
+    "excluded",
+    "metadata",
+)
 MAX_BATCH = 100_000
 MAX_RESPONSE_SECONDS = 1e9
 
@@ -40,12 +56,18 @@ class Session:
     Args:
         items: Distinct names, all strings or all integers; or a count, for the items 0 to n - 1.
         dim: The number of dimensions of the embedding.
-        strategy: What picks the questions.
+        strategy: "frft" for an oracle that never errs, "bayes" for people and models; or the
+            baselines "random", "random_tails" and "crowd_kernel".
         seed: Decides everything random.
         budget: Stop at this many answers.
-        tolerance: Stop once an anchor's order was guessed with less disorder than this.
-        max_anchors: Stop at this many anchors. The default is (dim + 1) * log2(n).
-        sort: How anchors are sorted. "hybrid" is mergesort until guesses are good, then splaysort.
+        answers: Earlier answers to start from: `Answers`, or rows of items (head, winner, loser).
+        holdout: The share of questions that are random, and kept out of the fit to test it.
+        method: How the embedding is fitted, as in `embed`.
+        tolerance: For frft, stop once an anchor's order was guessed with less disorder than this.
+        max_anchors: For frft, stop at this many anchors. The default is (dim + 1) * log2(n).
+        sort: For frft. "hybrid" is mergesort until guesses are good, then splaysort.
+        target: For bayes and random, stop when the estimated τ_AP reaches this.
+        min_gain: For bayes and random, stop when 30% more answers add less τ_AP than this.
         metadata: Anything of your own that JSON could hold, to be stored with the session.
     """
 
@@ -57,9 +79,14 @@ class Session:
         strategy: str = "frft",
         seed: int = 0,
         budget: int | None = None,
+        answers: Iterable[Sequence[Any]] | None = None,
+        holdout: float = 0,
+        method: str = AUTO,
         tolerance: float = DEFAULT_TOLERANCE,
         max_anchors: int | None = None,
         sort: str = HYBRID,
+        target: float | None = None,
+        min_gain: float = DEFAULT_MIN_GAIN,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
         settings = Settings.checked(
@@ -71,11 +98,16 @@ class Session:
             tolerance=tolerance,
             max_anchors=max_anchors,
             sort=sort,
+            holdout=holdout,
+            method=method,
+            target=target,
+            min_gain=min_gain,
             metadata=metadata,
         )
         limit = STRATEGIES[strategy].max_items
         checks.whole_number(f"the number of items for {strategy}", settings.n, 3, limit)
-        self._attach(Log(Record(settings, [], {})))
+        earlier = [] if answers is None else exchange.imported(answers, settings.items)
+        self._attach(Log(Record(settings, earlier, {})))
 
     def _attach(self, log: Log) -> Self:
         self._log, self._driver, self._lock = log, Driver(log), threading.RLock()
@@ -158,7 +190,7 @@ class Session:
             self._driver.skip(self._known(question_id))
 
     def configure(self, **changes: Any) -> None:
-        """Change `budget`, `tolerance`, `max_anchors`, `excluded` or `metadata`.
+        """Change a rule for stopping, `holdout`, `method`, `metadata` or `excluded`.
 
         A stopped session goes on if the new settings allow it. `excluded` lists the participants
         whose answers are kept but left out of fits.
@@ -172,19 +204,42 @@ class Session:
 
     def embedding(self) -> Floats:
         """Coordinates of shape (n, dim), in item order, from the answers so far."""
+        return np.array(self._estimate()[0].points)
+
+    def fit(self) -> Fit:
+        """The embedding, with each item's uncertainty, the noise, and predictions."""
+        found, evidence = self._estimate()
+        return Fit(found, evidence.triples, self.items, evidence.held_out)
+
+    def _estimate(self) -> tuple[Estimate, Evidence]:
         with self._lock:
             evidence, cache, rng = self._log.state.evidence(), self._log.cache, self._driver.rng()
-        return np.array(self._driver.strategy.embed(evidence, cache, rng))
+        return self._driver.strategy.estimate(evidence, cache, rng), evidence
+
+    def answers(self) -> Answers:
+        """Every answer that was not undone: imported, held-out and excluded ones too."""
+        with self._lock:
+            return exchange.exported(self._log.state)
 
     @property
     def progress(self) -> Progress:
         with self._lock:
             state = self._log.state
-            sorts = state.finished_sorts().values()
+            sorts, cache = state.finished_sorts().values(), self._log.cache
+            estimate = state.estimate_at_stop if state.stop else None
+            if estimate is None and ESTIMATE in cache:
+                estimate = float(cache[ESTIMATE][0])
+            tested = None
+            if POINTS in cache and state.held_out:
+                tested = accuracy(
+                    cache[POINTS], state.held_out.view(state.settings.excluded).triples
+                )
             return Progress(
                 answers=len(state.answers),
                 open_questions=state.open_count,
                 budget=state.settings.budget,
+                estimated_tau_ap=estimate,
+                holdout_accuracy=tested,
                 anchors=tuple(self.items[sort.job.head] for sort in sorts),
                 disorder=tuple(sort.disorder for sort in sorts),
                 questions=tuple(sort.questions for sort in sorts),

@@ -1,8 +1,7 @@
 """A session's state, and every transition of it. One `apply` serves live use and replay."""
 
-from array import array
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import Enum, auto
@@ -10,8 +9,10 @@ from itertools import chain
 
 import numpy as np
 
+from frft_engine.answers import CHECK, FIT, HOLDOUT
 from frft_engine.arrays import Ints
 from frft_engine.session import events as ev
+from frft_engine.session.ledger import Ledger
 from frft_engine.session.runs import Run
 from frft_engine.settings import Settings, checked_options
 from frft_engine.strategies.protocol import EXHAUSTED, ONE, Evidence, FinishedSort
@@ -33,6 +34,9 @@ class State:
         self.settings = settings
         self.step = 0
         self.stop: str | None = None
+        self.estimate_at_stop: float | None = None
+        self.imported: list[ev.Imported] = []
+        self.asked_by_role: Counter[str] = Counter()  # without the released and the withdrawn
         self.runs: list[Run] = []
         self.sort_runs: list[int] = []
         self.waiting: set[int] = set()  # jobs that have not ended
@@ -45,10 +49,7 @@ class State:
         self.history: defaultdict[str | None, list[int]] = defaultdict(list)
         self.seen: defaultdict[str | None, set[int]] = defaultdict(set)  # the keys of questions
         self.skipped: set[int] = set()
-        self._participants: dict[str | None, int] = {}
-        # Rows of (head, winner, loser, participant, question, job), flat so that a view is cheap.
-        self._table = array("i")
-        self._withdrawn: list[int] = []
+        self.fitted, self.held_out = Ledger(), Ledger()
         for event in events:
             self.apply(event)
 
@@ -67,10 +68,11 @@ class State:
                         self.sort_runs.append(len(self.runs) - 1)
                 self.step += 1
                 self.stop = None
-            case ev.Stopped(reason):
-                self.stop = reason
+            case ev.Stopped(reason, estimate):
+                self.stop, self.estimate_at_stop = reason, estimate
             case ev.Released(question):
                 asked = self._close(question, Status.RELEASED, Status.OPEN)
+                self.asked_by_role[asked.role] -= 1
                 self.seen[asked.participant].discard(self.key(asked))
                 if asked.job is not None and self.runs[asked.job].holder == question:
                     self.runs[asked.job].holder = None
@@ -83,8 +85,9 @@ class State:
                     self._refile(asked.job)
             case ev.Withdrawn(question):
                 asked = self._close(question, Status.WITHDRAWN, Status.ANSWERED)
+                self.asked_by_role[asked.role] -= 1
                 del self.answers[question]
-                self._withdrawn.append(question)
+                (self.fitted if asked.role == FIT else self.held_out).withdraw(question)
                 if asked.job is not None:
                     self.runs[asked.job].forget(options(asked), question)
                     self._refile(asked.job)
@@ -95,12 +98,15 @@ class State:
                     self.stop = None
             case ev.Imported(head, winner, loser, participant):
                 self._check_items(head, winner, loser)
-                self._table.extend((head, winner, loser, self._code(participant), -1, -1))
+                self.imported.append(event)
+                self.fitted.add((head, winner, loser), participant)
                 self.seen[participant].add(key(head, winner, loser, self.settings.n))
 
     def _ask(self, event: ev.Asked) -> None:
         question = len(self.questions)
-        if event.job is None:
+        if event.role == CHECK:  # one option is the head itself
+            self._check_items(*{event.head, event.left, event.right})
+        elif event.job is None:
             self._check_items(event.head, event.left, event.right)
         else:
             run = self.runs[event.job]
@@ -113,20 +119,20 @@ class State:
         self.status.append(Status.OPEN)
         self.open[event.participant][question] = None
         self.open_count += 1
+        self.asked_by_role[event.role] += 1
         self.seen[event.participant].add(self.key(event))
 
     def _answer(self, event: ev.Answered) -> None:
         question = event.question
         asked = self._close(question, Status.ANSWERED, Status.OPEN, Status.RELEASED)
-        winner, loser = (asked.left, asked.right) if event.chose_left else (asked.right, asked.left)
+        winner = asked.left if event.chose_left else asked.right
         self.answers[question] = event
         for participant in {asked.participant, event.participant}:
             self.history[participant].append(question)
             self.seen[participant].add(self.key(asked))
-        if asked.role == ev.FIT:
-            job = -1 if asked.job is None else asked.job
-            code = self._code(event.participant)
-            self._table.extend((asked.head, winner, loser, code, question, job))
+        if asked.role in (FIT, HOLDOUT):
+            table = self.fitted if asked.role == FIT else self.held_out
+            table.add(triple(asked, event), event.participant, question, asked.job)
         if asked.job is not None:
             self.runs[asked.job].record(options(asked), winner, question)
             self._refile(asked.job)
@@ -153,37 +159,39 @@ class State:
         if len(valid) != len(items):
             raise ValueError("an event names an item twice, or one that does not exist")
 
-    def _code(self, participant: str | None) -> int:
-        return self._participants.setdefault(participant, len(self._participants))
-
     def finished_sorts(self) -> dict[int, FinishedSort]:
         return {job: sort for job in self.sort_runs if (sort := self.runs[job].finished)}
 
     def key(self, asked: ev.Asked) -> int:
         return key(asked.head, asked.left, asked.right, self.settings.n)
 
+    def is_new(self, head: int, a: int, b: int, participant: str | None) -> bool:
+        question = key(head, a, b, self.settings.n)
+        return question not in self.seen[participant] and question not in self.skipped
+
     def barred(self, participant: str | None) -> Ints:
         return np.fromiter(chain(self.seen[participant], self.skipped), np.int64)
 
     def evidence(self, asker: str | None = None) -> Evidence:
-        table = np.array(self._table, np.int32).reshape(-1, 6)
-        table = table[~np.isin(table[:, 4], self._withdrawn)]
-        codes = [self._participants.get(name, -1) for name in self.settings.excluded]
-        excluded = np.isin(table[:, 3], codes)
-        sorts, n = self.finished_sorts(), self.settings.n
+        triples, jobs, spoilt = self.fitted.view(self.settings.excluded)
+        sorts = self.finished_sorts()
         # An order that rests on an excluded answer is no evidence; its other answers still are.
-        tainted = set(table[excluded, 5].tolist())
-        ranked = [job for job in sorts if job not in tainted and len(sorts[job].order) == n - 1]
+        ranked = [job for job in sorts if job not in spoilt]
         rankings = [np.r_[sorts[job].job.head, sorts[job].order] for job in ranked]
-        table = table[~excluded]
         return Evidence(
             self.settings,
-            triples=table[:, :3],
+            triples=triples,
+            held_out=self.held_out.view(self.settings.excluded).triples,
             sorts=tuple(sorts.values()),
-            rankings=np.array(rankings, np.int32).reshape(-1, n),
-            unranked=table[~np.isin(table[:, 5], ranked), :3],
+            rankings=np.array(rankings, np.int32).reshape(len(ranked), self.settings.n),
+            unranked=triples[~np.isin(jobs, ranked)],
             barred=self.barred(asker),
         )
+
+
+def triple(asked: ev.Asked, answer: ev.Answered) -> tuple[int, int, int]:
+    head, left, right = asked.head, asked.left, asked.right
+    return (head, left, right) if answer.chose_left else (head, right, left)
 
 
 def options(asked: ev.Asked) -> tuple[int, int]:

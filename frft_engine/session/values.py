@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from frft_engine.evaluation.confidence import Accuracy
+
 
 @dataclass(frozen=True, slots=True)
 class Question:
@@ -21,6 +23,9 @@ class Progress:
     answers: int
     open_questions: int
     budget: int | None
+    # These two are of the map as last planned with; `Session.fit` has them up to date.
+    estimated_tau_ap: float | None
+    holdout_accuracy: Accuracy | None
     anchors: tuple[Any, ...]
     disorder: tuple[float, ...]  # of the order that was guessed for the anchor
     questions: tuple[int, ...]  # that its sort took

@@ -8,8 +8,6 @@ from numpy.typing import ArrayLike
 from frft_engine import checks
 from frft_engine.distances import Dissimilarities, Distances
 
-HEADS_FOR_MEAN_DISTANCE = 1000
-
 
 class Oracle:
     """Answers `oracle(head, left, right)`, by item index, from points or from `Dissimilarities`.
@@ -30,7 +28,7 @@ class Oracle:
     ) -> None:
         self._distances = Distances(truth)
         self._lapse = checks.real_number("lapse", lapse, 0, 1)
-        self._deviation = checks.real_number("noise", noise, 0) and noise * self._mean_distance()
+        self._deviation = checks.real_number("noise", noise, 0) and noise * self._distances.mean()
         stream = np.random.SeedSequence(checks.whole_number("seed", seed, 0), spawn_key=(2,))
         # Every answer takes exactly two draws, so any number of them can be jumped over.
         bits = np.random.PCG64(stream).advance(2 * checks.whole_number("answered", answered, 0))
@@ -43,9 +41,3 @@ class Oracle:
             margin += NormalDist(0, self._deviation).inv_cdf(error or 0.5)
         left_wins = margin > 0 if margin else left < right
         return left if left_wins != flip else right
-
-    def _mean_distance(self) -> float:
-        distances = self._distances
-        blocks = distances.blocks(HEADS_FOR_MEAN_DISTANCE)
-        sums = np.concatenate([distances.rows(block).sum(axis=1) for block in blocks])
-        return abs(float(sums.mean())) / (distances.n - 1)

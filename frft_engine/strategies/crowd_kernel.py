@@ -8,8 +8,8 @@ answer says most about which.
 import numpy as np
 
 from frft_engine.arrays import Floats, Ints
-from frft_engine.strategies.fitting import soe_points
-from frft_engine.strategies.protocol import Cache, Evidence, Plan, Stop, Strategy
+from frft_engine.strategies.fitting import from_answers, soe_points
+from frft_engine.strategies.protocol import POINTS, Cache, Evidence, Plan, Stop, Strategy
 from frft_engine.strategies.questions import fresh, plan_of, random_questions, random_tails
 
 MU = 0.05
@@ -25,9 +25,9 @@ def plan(evidence: Evidence, cache: Cache, rng: np.random.Generator, wanted: int
         _, heads = np.nonzero(np.arange(RANDOM_ROUNDS)[:, None] < missing)
         questions = random_tails(heads, n, rng)
     else:
-        cache = {"points": soe_points(evidence, cache, rng)}
+        cache = {POINTS: soe_points(evidence, cache, rng)[0]}
         # μ is meant for points of length 1.
-        points = (cache["points"] / np.sqrt(evidence.settings.dim)).astype(np.float32)
+        points = (cache[POINTS] / np.sqrt(evidence.settings.dim)).astype(np.float32)
         pairs = _candidate_pairs(n, rng)
         blocks = np.array_split(np.arange(n), -(-n // BLOCK))
         questions = np.concatenate(
@@ -88,4 +88,4 @@ def _candidate_pairs(n: int, rng: np.random.Generator) -> Ints:
     return np.asarray(pairs[pairs[:, 0] != pairs[:, 1]])
 
 
-STRATEGY = Strategy(plan, soe_points, waits=False, stops=False, max_items=2000)
+STRATEGY = Strategy(plan, from_answers, waits=False, stops=False, max_items=2000)

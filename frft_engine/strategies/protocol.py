@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from frft_engine.arrays import Floats, Ints
+from frft_engine.embedding.choice import Estimate
 from frft_engine.settings import MAX_SESSION_ITEMS, Settings
 from frft_engine.sorts import disorder
 
@@ -16,6 +17,8 @@ EXHAUSTED = "exhausted"  # the stop reason when nothing is left to ask
 
 # What a strategy keeps between plans to save work. It must be able to start from an empty one.
 Cache = Mapping[str, Floats]
+# Two entries that the driver reads too: the latest map, and the strategy's estimate of its τ_AP.
+POINTS, ESTIMATE = "points", "estimate"
 
 
 class Job(NamedTuple):
@@ -43,26 +46,30 @@ class Evidence:
 
     settings: Settings
     triples: Ints  # every answer that a fit may use
+    held_out: Ints
     sorts: tuple[FinishedSort, ...]
     rankings: Ints  # a row (head, nearest, ..., farthest) per sort of all items that fits may use
     unranked: Ints  # the triples that those rankings do not sum up
-    barred: (
-        Ints  # the keys of questions that must not be planned: the asker's own, and skipped ones
+    barred: Ints  # keys of questions that must not be planned: the asker's own, and skipped ones
+    pool: Ints | None = (
+        None  # the only questions that may be asked, when replaying recorded answers
     )
 
 
 class Plan(NamedTuple):
     jobs: list[Job]
     cache: Cache
+    warning: str | None = None
 
 
 class Stop(NamedTuple):
     reason: str
+    estimate: float | None = None
 
 
 class Strategy(NamedTuple):
     plan: Callable[[Evidence, Cache, np.random.Generator, int], Plan | Stop]
-    embed: Callable[[Evidence, Cache, np.random.Generator], Floats]
+    estimate: Callable[[Evidence, Cache, np.random.Generator], Estimate]
     waits: bool  # whether all jobs must end before it plans again
     stops: bool  # whether it stops by itself, short of asking every question there is
     max_items: int = MAX_SESSION_ITEMS

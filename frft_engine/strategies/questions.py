@@ -3,7 +3,7 @@
 import numpy as np
 
 from frft_engine.arrays import Ints
-from frft_engine.strategies.protocol import EXHAUSTED, ONE, Cache, Job, Plan, Stop
+from frft_engine.strategies.protocol import EXHAUSTED, ONE, Cache, Evidence, Job, Plan, Stop
 
 
 def key(head: int, a: int, b: int, n: int) -> int:
@@ -41,6 +41,13 @@ def random_questions(n: int, count: int, barred: Ints, rng: np.random.Generator)
         more = random_tails(rng.integers(n, size=2 * count), n, rng)
         drawn = fresh(np.r_[drawn, more], n, barred)
     return drawn[:count]
+
+
+def uniform(evidence: Evidence, count: int, rng: np.random.Generator) -> Ints:
+    n = evidence.settings.n
+    if evidence.pool is None:
+        return random_questions(n, count, evidence.barred, rng)
+    return fresh(rng.permutation(evidence.pool), n, evidence.barred)[:count]
 
 
 def plan_of(questions: Ints, cache: Cache) -> Plan | Stop:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from frft_engine.strategies.fitting import soe_points
+from frft_engine.strategies.fitting import from_answers
 from frft_engine.strategies.protocol import Cache, Evidence, Plan, Stop, Strategy
 from frft_engine.strategies.questions import fresh, plan_of, random_questions, random_tails
 
@@ -17,4 +17,4 @@ def plan(evidence: Evidence, cache: Cache, rng: np.random.Generator, wanted: int
     return plan_of(questions, cache)
 
 
-STRATEGY = Strategy(plan, soe_points, waits=False, stops=False)
+STRATEGY = Strategy(plan, from_answers, waits=False, stops=False)

@@ -8,10 +8,10 @@ import numpy as np
 from frft_engine import Session, frft_ranking
 from frft_engine.arrays import Floats, Ints
 from frft_engine.distances import Distances
-from frft_engine.embedding.api import embed
 from frft_engine.embedding.geometry import share_satisfied
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
 from frft_engine.evaluation.metrics import item_errors
+from frft_engine.fits import embed
 from frft_engine.simulation.oracles import Oracle
 from frft_engine.simulation.paper import baselines
 from frft_engine.simulation.runner import Simulation
@@ -50,24 +50,28 @@ def _looked_up(
             triples = baselines.knn(distances, per_item)
         else:
             triples = baselines.landmarks(distances, per_item // 2 + 2, np.random.default_rng(seed))
-        yield triples, embed(triples, dim=dim, seed=seed, n_items=n)
+        yield triples, embed(triples, dim=dim, seed=seed, n_items=n, method="soe")
 
 
 def _asked(
     strategy: str, truth: Floats, seed: int, marks: list[int]
 ) -> Iterator[tuple[Ints, Floats]]:
-    (n, dim), exact, triples = truth.shape, Oracle(truth), []
-    session = Session(n, dim=dim, strategy=strategy, seed=seed, tolerance=0, max_anchors=n)
-
-    def oracle(head: int, left: int, right: int) -> int:
-        winner = exact(head, left, right)
-        triples.append((head, winner, left + right - winner))
-        return winner
-
+    (n, dim), oracle = truth.shape, Oracle(truth)
+    method = "auto" if strategy == "bayes" else "soe"  # the paper's methods share one embedder
+    session = Session(
+        n,
+        dim=dim,
+        strategy=strategy,
+        seed=seed,
+        method=method,
+        tolerance=0,
+        max_anchors=n,
+        min_gain=0,
+    )
     for mark in marks:
         session.configure(budget=mark)
         session.run(oracle)
-        yield np.array(triples), session.embedding()
+        yield session.answers().triples, session.embedding()
 
 
 def error_maps(n: int, seed: int) -> list[Row]:

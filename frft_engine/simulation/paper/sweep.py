@@ -26,6 +26,7 @@ METHODS = {
     "knn": "kNN",
     "landmarks": "Landmarks",
     "crowd_kernel": "Crowd Kernel",
+    "bayes": "bayes (not in the paper)",
 }
 
 

@@ -1,0 +1,50 @@
+"""Choose between SOE, for answers that a map can satisfy, and the noise-aware fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from frft_engine.arrays import Floats, Ints
+from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.geometry import align, share_satisfied
+
+AUTO, SOE, NOISE_AWARE = METHODS = "auto", "soe", "noise_aware"
+CONSISTENT = 0.998  # the share of answers that SOE must satisfy for them to count as exact
+
+
+class Estimate(NamedTuple):
+    points: Floats
+    beliefs: Beliefs | None = None  # None after SOE, which has none
+
+    @classmethod
+    def of(cls, beliefs: Beliefs, reference: Floats | None) -> "Estimate":
+        beliefs = beliefs.standardised().aligned(reference)
+        return cls(beliefs.mean, beliefs)
+
+
+def estimate(
+    triples: Ints,
+    rankings: Ints,
+    unranked: Ints,
+    dim: int,
+    method: str,
+    rng: np.random.Generator,
+    previous: Floats | None = None,
+) -> Estimate:
+    """`rankings` and `unranked` say the same as `triples`. `previous` is a start and a compass."""
+    from frft_engine.embedding import soe
+
+    count, n = rankings.shape
+    points = None
+    if method != NOISE_AWARE:
+        points = soe.fit(rankings, unranked, dim, rng, previous).points
+        # Orders spelt out by neighbours alone were looked up, not asked. One by one their triples
+        # are near-ties that look like noise, and only SOE reads them as orders.
+        looked_up = (
+            len(unranked) < len(triples) / 2 and len(triples) - len(unranked) < 1.1 * count * n
+        )
+        if method == SOE or looked_up or share_satisfied(points, triples) >= CONSISTENT:
+            return Estimate(align(points, previous))
+    from frft_engine.embedding import ep
+
+    return Estimate.of(ep.fit(triples, n, dim, rng, points), previous)

@@ -1,0 +1,151 @@
+"""Expectation propagation on the model of `beliefs`, and what a question would add to it.
+
+An answer speaks of its margin, d(head, loser) - d(head, winner), taken as linear in the three
+positions near their means. Its "site" is a force along the margin's gradient, and a precision along
+it for each of the three items. Its "cavity" is the belief about the margin without that site.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.scipy.special import ndtr
+
+from frft_engine.arrays import Floats, Ints
+from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.indexing import bucket, chunked, dot, gather, pad, scatter_add
+from frft_engine.embedding.priors import Prior
+
+CHUNK = 512
+QUESTIONS_AT_A_TIME = 4096
+# All items move at once, each as if the others stood still, so full steps would overshoot.
+SITE_STEP, MEAN_STEP = 0.5, 0.6
+SETTLING_STEPS = 6  # sites are not stored: the first sweep works them out from the beliefs
+
+
+class Margins(NamedTuple):
+    value: Array  # (questions,)
+    gradient: Array  # (3, questions, dim): for the head, the first option and the second
+    shift: Array  # covariance times gradient: which way an answer moves each item
+    variance: Array  # (3, questions): each item's part of the margin's variance
+
+
+def _margins(mean: Array, covariance: Array, items: Array) -> Margins:
+    dim = mean.shape[1]
+    means = gather(mean, items.ravel()).reshape(3, -1, dim)
+    covariances = gather(covariance.reshape(-1, dim * dim), items.ravel()).reshape(3, -1, dim, dim)
+    spread = sum((covariances[..., k, k] for k in range(dim)), jnp.float32(1e-12))
+    offsets = means[:1] - means[1:]
+    # Root mean square distances, which stay smooth where two means meet.
+    distances = jnp.sqrt(dot(offsets, offsets) + spread[:1] + spread[1:])
+    first, second = offsets / distances[..., None]
+    gradient = jnp.stack([second - first, first, -second])
+    shift = dot(covariances, gradient[..., None, :])
+    return Margins(distances[1] - distances[0], gradient, shift, dot(shift, gradient))
+
+
+def _likelihood(margin: Array, variance: Array, sigma: float, lapse: float) -> tuple[Array, ...]:
+    """The chance that the first option wins, its slope, and the Fisher information."""
+    precision = 1 / (variance + sigma**2)
+    z = margin * jnp.sqrt(precision)
+    chance = lapse + (1 - 2 * lapse) * ndtr(z)
+    slope = (1 - 2 * lapse) * jnp.exp(-z * z / 2) * jnp.sqrt(precision / (2 * jnp.pi))
+    return chance, slope, slope**2 / (chance * (1 - chance))
+
+
+def _total(parts: Array) -> Array:
+    return parts[0] + parts[1] + parts[2]
+
+
+def _cavity(margins: Margins, site: Array) -> tuple[Array, Array]:
+    force, precision = site[0], site[1:]
+    variance = margins.variance / jnp.maximum(1 - precision * margins.variance, 0.1)
+    return margins.value - force * _total(variance), variance
+
+
+def sweep(beliefs: Beliefs, triples: Ints, prior: Prior, times: int) -> tuple[Beliefs, Floats]:
+    """New means and covariances; and for each answer its cavity's margin and variance."""
+    chunks = chunked(triples, bucket(len(triples), 64 * CHUNK, growth=4), CHUNK)
+    arrays = (array.astype(np.float32) for array in (beliefs.mean, beliefs.covariance, *prior))
+    results = _sweep(*arrays, chunks, len(triples), beliefs.sigma, beliefs.lapse, times)
+    mean, covariance, cavities = map(np.asarray, results)
+    beliefs = beliefs._replace(mean=mean.astype(float), covariance=covariance.astype(float))
+    return beliefs, cavities.transpose(1, 0, 2).reshape(2, -1)[:, : len(triples)]
+
+
+@jax.jit
+def _sweep(
+    mean: Array,
+    covariance: Array,
+    prior_precision: Array,
+    prior_pull: Array,
+    chunks: Array,
+    count: Array,
+    sigma: float,
+    lapse: float,
+    times: Array,
+) -> tuple[Array, Array, Array]:
+    n, dim = mean.shape
+
+    def refit(margins: Margins, site: Array) -> Array:
+        margin, variance = _cavity(margins, site)
+        chance, slope, information = _likelihood(margin, _total(variance), sigma, lapse)
+        # The expected curvature, since the observed one breaks down when many answers are flips.
+        curvature = jnp.minimum(information, 0.98 / (_total(variance) + 1e-12))
+        target = jnp.concatenate([(slope / chance)[None], curvature / (1 - curvature * variance)])
+        return site + SITE_STEP * (target - site)
+
+    def one_sweep(number: Array, state: tuple[Array, ...]) -> tuple[Array, ...]:
+        mean, covariance, *per_answer = state
+
+        def add_chunk(index: Array, carried: tuple[Array, ...]) -> tuple[Array, ...]:
+            totals, sites, cavities = carried
+            margins = _margins(mean, covariance, chunks[index])
+            steps = jnp.where(number == 0, SETTLING_STEPS, 1)
+            site = jax.lax.fori_loop(0, steps, lambda _, site: refit(margins, site), sites[index])
+            site = site * (index * CHUNK + jnp.arange(CHUNK) < count)
+            g = margins.gradient
+            precision = site[1:, :, None, None] * g[..., :, None] * g[..., None, :]
+            rows = jnp.concatenate([site[0, :, None] * g, precision.reshape(3, CHUNK, -1)], axis=-1)
+            margin, variance = _cavity(margins, site)
+            return (
+                scatter_add(totals, chunks[index].ravel(), rows.reshape(3 * CHUNK, -1)),
+                sites.at[index].set(site),
+                cavities.at[index].set(jnp.stack([margin, _total(variance)])),
+            )
+
+        empty = jnp.zeros((n, dim + dim * dim), "f"), *per_answer
+        totals, *per_answer = jax.lax.fori_loop(0, -(-count // CHUNK), add_chunk, empty)
+        precision = prior_precision + totals[:, dim:].reshape(n, dim, dim)
+        # The small ridge keeps the matrix positive definite through float32's rounding.
+        covariance = jnp.linalg.inv(precision * (1 + 1e-5 * jnp.eye(dim, dtype="f")))
+        force = totals[:, :dim] + prior_pull - dot(prior_precision, mean[:, None, :])
+        return mean + MEAN_STEP * dot(covariance, force[:, None, :]), covariance, *per_answer
+
+    blank = (jnp.zeros((len(chunks), width, CHUNK), "f") for width in (4, 2))
+    mean, covariance, _, cavities = jax.lax.fori_loop(
+        0, times, one_sweep, (mean, covariance, *blank)
+    )
+    return mean, covariance, cavities
+
+
+def foresee(beliefs: Beliefs, questions: Ints) -> tuple[Floats, Floats]:
+    """Per question: the chance of its first option, and the variance each item should lose."""
+    arrays = [jnp.asarray(array.astype(np.float32)) for array in (beliefs.mean, beliefs.covariance)]
+    size = QUESTIONS_AT_A_TIME
+    blocks = (
+        pad(questions[start : start + size].astype(np.int32), size).T
+        for start in range(0, max(len(questions), 1), size)
+    )
+    parts = [np.asarray(_foresee(*arrays, block, beliefs.sigma, beliefs.lapse)) for block in blocks]
+    table = np.concatenate(parts, axis=1).T[: len(questions)]
+    return table[:, 0], table[:, 1:]
+
+
+@jax.jit
+def _foresee(mean: Array, covariance: Array, items: Array, sigma: float, lapse: float) -> Array:
+    margins = _margins(mean, covariance, items)
+    chance, _, information = _likelihood(margins.value, _total(margins.variance), sigma, lapse)
+    return jnp.concatenate([chance[None], information * dot(margins.shift, margins.shift)])

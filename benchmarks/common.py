@@ -17,7 +17,7 @@ from frft_engine.simulation.scenario import Scenario
 
 
 def dataset(name: str, n: int = 500, seed: int = 0) -> Floats:
-    return Scenario(name, n, seed=seed).truth()
+    return Scenario(name, n, seed=seed).points()
 
 
 def peak_megabytes() -> float:

@@ -19,11 +19,10 @@ from joblib import Parallel, delayed
 
 import frft_engine as fe
 from frft_engine.arrays import Ints
-from frft_engine.embedding.geometry import share_satisfied
+from frft_engine.embedding.geometry import key, keys, share_satisfied
 from frft_engine.settings import Settings
 from frft_engine.strategies import STRATEGIES
 from frft_engine.strategies.protocol import Evidence, Plan
-from frft_engine.strategies.questions import key, keys
 
 SEEDS = range(10)
 DIM = 2

@@ -14,6 +14,7 @@ from frft_engine.errors import (
     StorageError,
 )
 from frft_engine.fits import Fit, embed, fit
+from frft_engine.formats.answer_files import read_answers
 from frft_engine.session.session import Session
 from frft_engine.session.values import Progress, Question
 from frft_engine.strategies.ranking import frft_ranking
@@ -34,4 +35,5 @@ __all__ = [
     "embed",
     "fit",
     "frft_ranking",
+    "read_answers",
 ]

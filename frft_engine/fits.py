@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from frft_engine.embedding.choice import AUTO, METHODS, NOISE_AWARE, SOE, Estima
 from frft_engine.embedding.orders import find_rankings
 from frft_engine.errors import InputError
 from frft_engine.evaluation.confidence import Accuracy, accuracy, estimated_tau_ap
+from frft_engine.evaluation.validation import by_dimension, smallest_good
 
 
 class Fit:
@@ -86,7 +87,7 @@ class Fit:
 def embed(
     triples: ArrayLike,
     *,
-    dim: int = 2,
+    dim: int | Literal["auto"] = 2,
     seed: int = 0,
     n_items: int | None = None,
     method: str = AUTO,
@@ -98,7 +99,8 @@ def embed(
 
     Args:
         triples: Rows (head, winner, loser) of item indexes from 0.
-        dim: The number of dimensions.
+        dim: The number of dimensions. "auto" takes the smallest that predicts held-out answers as
+            well as any.
         seed: Decides the random starts.
         n_items: By default, the largest index plus one.
         method: "soe" satisfies as many triples as it can, and "noise_aware" expects some to be
@@ -110,7 +112,7 @@ def embed(
 def fit(
     triples: ArrayLike,
     *,
-    dim: int = 2,
+    dim: int | Literal["auto"] = 2,
     seed: int = 0,
     n_items: int | None = None,
     method: str = AUTO,
@@ -120,9 +122,12 @@ def fit(
     return Fit(_estimate(rows, n, dim, seed, method), rows, range(n), rows[:0])
 
 
-def _estimate(triples: Ints, n: int, dim: int, seed: int, method: str) -> Estimate:
+def _estimate(triples: Ints, n: int, dim: int | str, seed: int, method: str) -> Estimate:
     rng = np.random.default_rng(checks.whole_number("seed", seed, 0))
-    dim, method = checks.dimension(dim, n), checks.one_of("method", method, METHODS)
+    checks.one_of("method", method, METHODS)
+    if isinstance(dim, str) and dim == "auto":
+        dim = smallest_good(by_dimension(triples, n, seed))
+    dim = checks.dimension(dim, n)
     rankings = find_rankings(triples, n)
     unranked = triples[~np.isin(triples[:, 0], rankings[:, 0])]
     return estimate(triples, rankings, unranked, dim, method, rng)

@@ -146,7 +146,12 @@ def test_a_session_starts_from_earlier_answers():
 
 @pytest.mark.parametrize(
     ("answers", "message"),
-    [([(0, 1, 99)], "row 0: there is no item 99"), ([(0, 1)], "is not"), ([(0, 1, 1)], "twice"), (5, "rows")],
+    [
+        ([(0, 1, 99)], "row 0: there is no item 99"),
+        ([(0, 1)], "is not"),
+        ([(0, 1, 1)], "twice"),
+        (5, "rows"),
+    ],
 )
 def test_bad_earlier_answers(answers, message):
     with pytest.raises(fe.InputError, match=message):

@@ -86,10 +86,15 @@ def test_foresight_agrees_with_sampling():
     draws = points[:3] + np.sqrt(0.002) * rng.normal(size=(200_000, 3, 2))
     near, far = np.linalg.norm(draws[:, :1] - draws[:, 1:], axis=2).T
     first = 0.1 + 0.8 * norm.cdf((far - near) / 0.05)
-    moves = [(p.mean(), np.average(draws, axis=0, weights=p) - draws.mean(axis=0)) for p in (first, 1 - first)]
+    moves = [
+        (p.mean(), np.average(draws, axis=0, weights=p) - draws.mean(axis=0))
+        for p in (first, 1 - first)
+    ]
     chance, shrinkage = foresee(beliefs, np.array([question]))
     assert chance[0] == pytest.approx(first.mean(), abs=0.005)
-    assert shrinkage[0] == pytest.approx(sum(p * (move**2).sum(axis=1) for p, move in moves), rel=0.05)
+    assert shrinkage[0] == pytest.approx(
+        sum(p * (move**2).sum(axis=1) for p, move in moves), rel=0.05
+    )
 
 
 def test_an_item_that_is_sure_of_a_wrong_place_is_moved():

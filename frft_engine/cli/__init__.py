@@ -1,17 +1,20 @@
 """The `frft` command."""
 
 import sys
+import warnings
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
+from frft_engine.cli.analyse import embed, report
 from frft_engine.cli.reproduce import reproduce
 from frft_engine.cli.simulate import simulate
+from frft_engine.cli.terminal import console
 from frft_engine.errors import FrftError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (simulate, reproduce):
+for command in (simulate, reproduce, embed, report):
     app.command()(command)
 
 
@@ -31,6 +34,7 @@ def _frft(
 
 
 def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: console.print(f"warning: {message}")
     try:
         app(prog_name="frft")
     except FrftError as error:

@@ -1,6 +1,7 @@
 """`frft simulate`."""
 
 import json
+import math
 import shlex
 from collections.abc import Callable
 from itertools import count
@@ -10,56 +11,73 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from frft_engine import checks
 from frft_engine.cli.terminal import (
     INTERRUPTED,
     console,
     deferred_interrupt,
+    given,
     progress_bar,
     require_extra,
 )
+from frft_engine.distances import Dissimilarities
 from frft_engine.errors import InputError
 from frft_engine.evaluation.metrics import item_errors
-from frft_engine.formats.output import check_writable, write_whole
+from frft_engine.formats.output import check_output, write_whole
+from frft_engine.report.verdict import dimensions
 from frft_engine.simulation.runner import Mark, Simulation
-from frft_engine.simulation.scenario import DEFAULT_DIM, Scenario, parse_dataset
+from frft_engine.simulation.scenario import Scenario
+from frft_engine.strategies import STRATEGIES
 
 STOP_REASONS = {
     "tolerance": "the last anchor's order was guessed within the tolerance",
     "budget": "the budget is spent",
     "max_anchors": "the limit on anchors is reached",
+    "target": "the estimated tau_AP reached the target",
+    "converged": "more answers have stopped helping",
     "exhausted": "no question is left",
 }
 
 
+def _option(text: str, default: str | bool = False, panel: str | None = None) -> Any:
+    return Option(help=text, show_default=default, rich_help_panel=panel)
+
+
 def simulate(
     dataset: Annotated[
-        str | None, Argument(help="cities, mixture or cube; cube5 is a cube in 5 dimensions.")
+        str | None,
+        Argument(help="cities, mixture or cube (cube5 has 5 dimensions); or a file of your own."),
     ] = None,
     n: Annotated[int | None, Option("--n", "-n", help="Items.", show_default="500")] = None,
-    dim: Annotated[
-        int | None, Option(help="Dimensions of the embedding.", show_default="the dataset's")
+    dim: Annotated[int | None, _option("Dimensions of the embedding.", "the dataset's")] = None,
+    kind: Annotated[str | None, _option("What a square file holds: points or matrix.")] = None,
+    strategy: Annotated[
+        list[str] | None, _option(f"{', '.join(STRATEGIES)}. Give several to compare.", "frft")
     ] = None,
-    seed: Annotated[
-        int | None, Option(help="For data, oracle and session.", show_default="0")
-    ] = None,
-    noise: Annotated[float | None, Option(help="The oracle's error, in mean distances.")] = None,
-    lapse: Annotated[float | None, Option(help="The chance that an answer is flipped.")] = None,
-    sort: Annotated[
-        str | None, Option(help="The sort for each anchor.", show_default="hybrid")
-    ] = None,
-    budget: Annotated[int | None, Option(help="Stop at this many answers.")] = None,
+    seed: Annotated[int | None, _option("For data, oracle and session.", "0")] = None,
+    noise: Annotated[float | None, _option("The oracle's error, in mean distances.", "0")] = None,
+    lapse: Annotated[float | None, _option("The chance that an answer is flipped.", "0")] = None,
+    holdout: Annotated[float | None, _option("The share of questions held out.", "0")] = None,
+    sort: Annotated[str | None, _option("frft's sort for each anchor.", "hybrid")] = None,
+    budget: Annotated[int | None, _option("So many answers.", panel="Stop at")] = None,
     tolerance: Annotated[
-        float | None, Option(help="Stop at a guess with less disorder.", show_default="0.5")
+        float | None, _option("frft: a guess with less disorder.", "0.5", "Stop at")
     ] = None,
     max_anchors: Annotated[
-        int | None, Option(help="Stop at this many anchors.", show_default="(dim + 1) log2 n")
+        int | None, _option("frft: so many anchors.", "(dim + 1) log2 n", "Stop at")
+    ] = None,
+    target: Annotated[
+        float | None, _option("bayes: this estimated tau_AP.", panel="Stop at")
+    ] = None,
+    min_gain: Annotated[
+        float | None, _option("bayes: less gain than this.", "0.004", "Stop at")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
-    plot: Annotated[Path | None, Option(help="Draw the error map and learning curve here.")] = None,
+    plot: Annotated[Path | None, _option("Draw the error map and learning curves here.")] = None,
     snapshot: Annotated[
-        Path | None, Option(help="Save the session here, at the end or at Ctrl-C.")
+        Path | None, _option("Save the session here, at the end or at Ctrl-C.")
     ] = None,
-    resume: Annotated[Path | None, Option(help="Carry on from this snapshot.")] = None,
+    resume: Annotated[Path | None, _option("Carry on from this snapshot.")] = None,
 ) -> None:
     """Run a study on a simulated participant, and measure the map against the truth."""
     if plot:
@@ -68,91 +86,121 @@ def simulate(
 
         figures.check_picture_path(plot)
     if snapshot:
-        check_writable(snapshot)
-    world = _given(dataset=dataset, n=n, noise=noise, lapse=lapse, seed=seed)
-    design = _given(dim=dim, sort=sort)
-    limits = _given(budget=budget, tolerance=tolerance, max_anchors=max_anchors)
+        check_output(snapshot, Path(dataset or ""))
+    names = strategy and list(dict.fromkeys(",".join(strategy).replace(" ", "").split(",")))
+    world = given(dataset=dataset, n=n, noise=noise, lapse=lapse, seed=seed, kind=kind)
+    design = given(dim=dim, sort=sort, holdout=holdout, strategies=names)
+    limits = given(budget=budget, tolerance=tolerance, max_anchors=max_anchors)
+    limits |= given(target=target, min_gain=min_gain)
     simulation = (
         _resume(resume, world | design, limits) if resume else _start(world, design | limits)
     )
 
     with deferred_interrupt() as interrupted:
-        _run(simulation, interrupted.is_set)
-        if interrupted.is_set():
-            path = snapshot or resume or _unused_path(simulation.scenario.dataset)
+        while _run(simulation, interrupted.is_set):
+            notes = simulation.session.metadata
+            summaries = [*notes["finished"], simulation.summary()]
+            if len(summaries) == len(notes["options"]["strategies"]):
+                break
+            simulation = _next(simulation.scenario, notes | {"finished": summaries})
+        else:
+            path = snapshot or resume or _unused_path(Path(simulation.scenario.dataset).stem)
             write_whole(path, simulation.snapshot())
             console.print(f"Paused. To carry on: frft simulate --resume {shlex.quote(str(path))}")
             raise typer.Exit(INTERRUPTED)
-        summary = simulation.summary()
         if snapshot:
             write_whole(snapshot, simulation.snapshot())
-    typer.echo(json.dumps(summary, indent=2) if as_json else _describe(summary))
+    if as_json:
+        typer.echo(json.dumps(summaries[0] if len(summaries) == 1 else summaries, indent=2))
+    else:
+        typer.echo("\n\n".join(map(_describe, summaries)))
     if plot:
-        errors = item_errors(simulation.truth, simulation.session.embedding())
-        figures.save(figures.simulation_figure([summary], simulation.truth, errors), plot)
+        truth, points = simulation.truth, simulation.session.embedding()
+        places = points if isinstance(truth, Dissimilarities) else truth
+        figures.save(figures.simulation_figure(summaries, places, item_errors(truth, points)), plot)
         console.print(f"Drew {plot}")
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _start(world: dict[str, Any], settings: dict[str, Any]) -> Simulation:
+def _start(world: dict[str, Any], options: dict[str, Any]) -> Simulation:
     if "dataset" not in world:
-        raise InputError("name a dataset (cities, mixture or cube), or --resume a snapshot")
-    kind, true_dim = parse_dataset(world["dataset"])
-    if true_dim is None:
-        true_dim = settings.get("dim", DEFAULT_DIM)
-        world = world | {"dataset": f"{kind}{true_dim}"}
-    settings = {"dim": true_dim} | settings
-    return Simulation.start(Scenario(**world), metadata={"started_with": settings}, **settings)
+        raise InputError("name a dataset (cities, mixture, cube or a file), or --resume a snapshot")
+    scenario, dim = Scenario(**world).resolved(options.get("dim"))
+    if world.get("n", scenario.n) != scenario.n:
+        raise InputError(f"{world['dataset']} has {scenario.n:,} items; leave --n out")
+    options = {"strategies": ["frft"], **options, "dim": dim}
+    for name in options["strategies"]:
+        checks.item_count(
+            scenario.n, STRATEGIES[checks.one_of("strategy", name, tuple(STRATEGIES))].max_items
+        )
+    return _next(scenario, {"world": world, "options": options, "finished": []})
+
+
+def _next(scenario: Scenario, notes: dict[str, Any]) -> Simulation:
+    """The first strategy without a summary. The notes ride in its metadata, for --resume."""
+    options = dict(notes["options"])
+    name = options.pop("strategies")[len(notes["finished"])]
+    if not STRATEGIES[name].stops:
+        options.setdefault("budget", round(3 * scenario.n * options["dim"] * math.log2(scenario.n)))
+    return Simulation.start(scenario, strategy=name, metadata=notes, **options)
 
 
 def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> Simulation:
     """The command that started a run may be repeated with --resume, but not contradicted."""
     simulation = Simulation.resume(path.read_bytes())
-    stored = simulation.scenario._asdict() | simulation.session.metadata.get("started_with", {})
-    if fixed.get("dataset") == parse_dataset(stored["dataset"])[0]:
-        del fixed["dataset"]
+    notes = simulation.session.metadata
+    stored = simulation.scenario._asdict() | notes["world"] | notes["options"]
     for name, value in fixed.items():
         if stored.get(name) != value:
             raise InputError(
                 f"{path} was not started with {name} {value}; "
                 "only the rules for stopping can change on --resume"
             )
-    simulation.session.configure(**limits)
+    simulation.session.configure(**limits, metadata=notes | {"options": notes["options"] | limits})
     return simulation
 
 
-def _run(simulation: Simulation, interrupted: Callable[[], bool]) -> None:
-    start = simulation.session.progress
+def _run(simulation: Simulation, interrupted: Callable[[], bool]) -> bool:
+    """Returns whether it ran to the end."""
+    start, name = simulation.session.progress, simulation.session.strategy
     with progress_bar() as bar:
-        task = bar.add_task("starting", total=start.budget)
+        task = bar.add_task(name, total=start.budget)
         for answers, mark in enumerate(simulation.steps(), start.answers + 1):
             if mark:
                 console.print(_describe_mark(simulation, mark))
             if answers % 20 == 0:
-                bar.update(task, completed=answers, description=f"{answers:,} answers")
+                bar.update(task, completed=answers, description=f"{name}: {answers:,} answers")
             if interrupted():
-                return
+                return False
+    return True
 
 
 def _describe_mark(simulation: Simulation, mark: Mark) -> str:
     progress = simulation.session.progress
-    return (
-        f"anchor {mark.anchors:>3}  {progress.sorts[-1]} {progress.questions[-1]:>6,} questions  "
-        f"disorder {progress.disorder[-1]:4.2f}  total {mark.answers:>7,}  "
-        f"tau_AP {mark.tau_ap:7.4f}"
+    quality = f"{mark.answers:>7,} answers  tau_AP {mark.tau_ap:7.4f}"
+    if mark.anchors:
+        return (
+            f"anchor {mark.anchors:>2}  {progress.sorts[-1]} {progress.questions[-1]:>6,}  "
+            f"disorder {progress.disorder[-1]:4.2f}  {quality}"
+        )
+    estimate = progress.estimated_tau_ap
+    return f"{simulation.session.strategy} {quality}" + (
+        f"  estimated {estimate:.4f}" if estimate else ""
     )
 
 
 def _describe(summary: dict[str, Any]) -> str:
-    return (
-        f"{summary['dataset']}: {summary['n']:,} items in {summary['dim']} dimensions, "
-        f"{summary['answers']:,} answers, {len(summary['anchors'])} anchors\n"
-        f"stopped: {STOP_REASONS[summary['stop_reason']]}\n"
-        f"mean tau_AP {summary['tau_ap']:.4f}, distance RMSE {summary['rmse']:.3g}"
-    )
+    anchors = f", {len(summary['anchors'])} anchors" if summary["anchors"] else ""
+    lines = [
+        f"{summary['strategy']} on {Path(summary['dataset']).name}: {summary['n']:,} items in "
+        f"{dimensions(summary['dim'])}, {summary['answers']:,} answers{anchors}",
+        f"stopped: {STOP_REASONS[summary['stop_reason']]}",
+        f"mean tau_AP {summary['tau_ap']:.4f}, distance RMSE {summary['rmse']:.3g}",
+    ]
+    if held := summary["holdout_accuracy"]:
+        lines.append(
+            f"held-out accuracy {held['value']:.1%} ({held['low']:.1%} to {held['high']:.1%})"
+        )
+    return "\n".join(lines)
 
 
 def _unused_path(stem: str) -> Path:

@@ -1,5 +1,7 @@
 """The noise-aware fit: the schedules that take beliefs from a rough start to a good fit."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import ndtr
 
@@ -72,13 +74,29 @@ def fit(
     beliefs = blank(n, dim, rng)
     if start is not None:
         beliefs = beliefs._replace(mean=lift(0.5 * standardise(start), beliefs.dim, 0.3, rng))
+    beliefs = settle(_rough(beliefs, triples, dim, rng).projected(dim), triples, rng, least=4)
+    return settle(unfold(beliefs, triples, rng), triples, rng, least=1)
+
+
+def descending(
+    triples: Ints, n: int, dims: Sequence[int], rng: np.random.Generator
+) -> dict[int, Floats]:
+    """A map per dimension. Each starts as a shadow of the one above, which keeps it unfolded."""
+    beliefs, maps = _rough(blank(n, max(dims) - EXTRA_DIMS, rng), triples, max(dims), rng), {}
+    for dim in sorted(dims, reverse=True):
+        beliefs = settle(beliefs.projected(dim), triples, rng)
+        maps[dim] = beliefs.mean
+    return maps
+
+
+def _rough(beliefs: Beliefs, triples: Ints, dim: int, rng: np.random.Generator) -> Beliefs:
+    """From noise as high as people's, which the updates then bring down."""
     beliefs = sweep(beliefs._replace(sigma=1.0, lapse=0.05), triples, round_prior(beliefs), SWEEPS)[
         0
     ]
     for _ in range(3):
         beliefs = update(beliefs, triples, dim, rng)
-    beliefs = settle(beliefs.projected(dim), triples, rng, least=4)
-    return settle(unfold(beliefs, triples, rng), triples, rng, least=1)
+    return beliefs
 
 
 def around(points: Floats, triples: Ints) -> Beliefs:

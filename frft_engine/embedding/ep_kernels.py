@@ -17,8 +17,10 @@ from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.embedding.indexing import bucket, chunked, dot, gather, pad, scatter_add
 from frft_engine.embedding.priors import Prior
+from frft_engine.errors import InputError
 
 CHUNK = 512
+MAX_COVARIANCE = 50_000_000  # numbers
 QUESTIONS_AT_A_TIME = 4096
 # All items move at once, each as if the others stood still, so full steps would overshoot.
 SITE_STEP, MEAN_STEP = 0.5, 0.6
@@ -67,6 +69,11 @@ def _cavity(margins: Margins, site: Array) -> tuple[Array, Array]:
 
 def sweep(beliefs: Beliefs, triples: Ints, prior: Prior, times: int) -> tuple[Beliefs, Floats]:
     """New means and covariances; and for each answer its cavity's margin and variance."""
+    if beliefs.covariance.size > MAX_COVARIANCE:
+        raise InputError(
+            f"{len(beliefs.mean):,} items in {beliefs.dim} dimensions (working ones included) are "
+            'too many for the noise-aware fit; lower dim, or use method="soe"'
+        )
     chunks = chunked(triples, bucket(len(triples), 64 * CHUNK, growth=4), CHUNK)
     arrays = (array.astype(np.float32) for array in (beliefs.mean, beliefs.covariance, *prior))
     results = _sweep(*arrays, chunks, len(triples), beliefs.sigma, beliefs.lapse, times)

@@ -1,25 +1,44 @@
-"""CSV that a spreadsheet opens safely."""
+"""CSV that a spreadsheet opens safely, and that reads back to the same names."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
 
-# Text that a spreadsheet would run as a formula, behind any apostrophes that guard it already.
-_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r\n])")
+from frft_engine.arrays import Floats
+
+# Both patterns look past the marks that guard them, so that guarding can always be undone.
+_FORMULA = re.compile(r"'*[=+\-@]")
+_PADDED = re.compile(r"'*\s.*|.*\s'*", re.DOTALL)
 
 
 def guard(text: str) -> str:
+    """An apostrophe before what would run as a formula; a pair around what readers would trim."""
+    if _PADDED.fullmatch(text):
+        return f"'{text}'"
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+def unguard(cell: str) -> str:
+    text = cell.strip()
+    return next((inner for inner in (text[1:-1], text[1:]) if guard(inner) == text), text)
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(header)
-    writer.writerows([guard(c) if isinstance(c, str) else c for c in row] for row in rows)
+    writer.writerows([_cell(value) for value in row] for row in rows)
     return text.getvalue().encode()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return guard(value)
+    return None if value != value else value  # NaN is left blank
+
+
+def embedding_csv(items: Sequence[object], points: Floats) -> bytes:
+    header = ["item", *(f"x{axis + 1}" for axis in range(points.shape[1]))]
+    rows = zip(items, points.round(7).tolist(), strict=True)
+    return csv_bytes(header, ([item, *point] for item, point in rows))

@@ -8,8 +8,10 @@ from pathlib import Path
 from frft_engine.errors import InputError
 
 
-def check_writable(path: Path) -> None:
+def check_output(path: Path, *inputs: Path) -> None:
     """For the start of long work, whose result must not be lost to a mistyped folder."""
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"{path} is the input too; give the output another name")
     if path.is_dir():
         raise InputError(f"{path} is a folder; give a file name")
     if not path.parent.is_dir():
@@ -19,7 +21,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    check_writable(path)
+    check_output(path)
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
         path.write_bytes(content)
         return

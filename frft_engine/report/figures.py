@@ -14,14 +14,14 @@ from matplotlib.ticker import StrMethodFormatter
 from frft_engine.arrays import Floats
 from frft_engine.embedding.geometry import project
 from frft_engine.errors import InputError
-from frft_engine.formats.output import check_writable, write_whole
+from frft_engine.formats.output import check_output, write_whole
 
 Curve = Sequence[Mapping[str, Any]]
 LARGEST_RADIUS = 9  # points
 
 
 def check_picture_path(path: Path) -> None:
-    check_writable(path)
+    check_output(path)
     if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
         raise InputError(
             f"cannot tell a picture format from {path.name}; end it in .png, .svg or .pdf"
@@ -89,8 +89,9 @@ def simulation_figure(
     anchors = [anchor["item"] for anchor in last["anchors"]]
     on_globe = last["dataset"] == "cities"
     error_map(panels["map"], truth, errors, anchors, on_globe)
+    name = Path(last["dataset"]).name.replace("$", r"\$")
     panels["map"].set_title(
-        f"{last['dataset']}, {last['n']:,} items: {last['strategy']} after "
+        f"{name}, {last['n']:,} items: {last['strategy']} after "
         rf"{last['answers']:,} answers, $\tau_{{AP}}$ {last['tau_ap']:.4f}"
     )
     if on_globe:

@@ -23,7 +23,7 @@ def figures(tables: dict[str, list[Row]]) -> dict[str, Figure]:
 
 def _error_maps(rows: list[Row]) -> Figure:
     figure = Figure(figsize=(14, 4.3), layout="constrained")
-    truth, largest = Scenario("cities", rows[0]["n"]).truth(), max(row["error"] for row in rows)
+    truth, largest = Scenario("cities", rows[0]["n"]).points(), max(row["error"] for row in rows)
     panels = zip(figure.subplots(1, 2), grouped(rows, "method", "answers").items(), strict=True)
     for axes, ((method, answers), group) in panels:
         errors = np.array([row["error"] for row in group])

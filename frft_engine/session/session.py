@@ -265,6 +265,10 @@ class Session:
         return self._log.state.settings.strategy
 
     @property
+    def excluded(self) -> tuple[str, ...]:
+        return self._log.state.settings.excluded
+
+    @property
     def metadata(self) -> dict[str, Any]:
         return copy.deepcopy(self._log.state.settings.metadata)
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from frft_engine.answers import CHECK, FIT, HOLDOUT
 from frft_engine.arrays import Ints
+from frft_engine.embedding.geometry import key
 from frft_engine.session import events as ev
 from frft_engine.session.ledger import Ledger
 from frft_engine.session.runs import Run
 from frft_engine.settings import Settings, checked_options
 from frft_engine.strategies.protocol import EXHAUSTED, ONE, Evidence, FinishedSort
-from frft_engine.strategies.questions import key
 
 
 class Status(Enum):

@@ -1,6 +1,7 @@
 """Run a session against a simulated participant, and measure it against the truth on the way."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any, NamedTuple, Self
 
 from frft_engine.errors import InputError
@@ -8,7 +9,9 @@ from frft_engine.evaluation import distance_rmse, mean_tau_ap
 from frft_engine.session.session import Session
 from frft_engine.simulation.oracles import Oracle
 from frft_engine.simulation.scenario import Scenario
+from frft_engine.strategies import STRATEGIES
 
+MARK_GROWTH = 1.15
 MEASURED_HEADS = 1000  # past this many items, metrics are averaged over a sample
 
 
@@ -64,7 +67,13 @@ class Simulation:
                 yield None
 
     def _mark_is_due(self) -> bool:
-        return len(self.session.progress.anchors) > (self.curve[-1].anchors if self.curve else 0)
+        """At the end of each anchor; without anchors, each time the answers have grown a little."""
+        progress, last = self.session.progress, self.curve[-1] if self.curve else Mark(0, 0, 0, 0)
+        if STRATEGIES[self.session.strategy].waits:
+            return len(progress.anchors) > last.anchors
+        return progress.answers >= max(
+            MARK_GROWTH * last.answers, last.answers + 3 * self.scenario.n
+        )
 
     def measure(self) -> Mark:
         progress = self.session.progress
@@ -80,6 +89,7 @@ class Simulation:
 
     def summary(self) -> dict[str, Any]:
         progress, last = self.session.progress, self.measure()
+        held = progress.holdout_accuracy
         per_anchor = progress.anchors, progress.sorts, progress.questions, progress.disorder
         return {
             **self.scenario._asdict(),
@@ -89,6 +99,8 @@ class Simulation:
             "answers": last.answers,
             "tau_ap": last.tau_ap,
             "rmse": last.rmse,
+            "estimated_tau_ap": progress.estimated_tau_ap,
+            "holdout_accuracy": held and asdict(held),
             "anchors": [
                 dict(zip(("item", "sort", "questions", "disorder"), anchor, strict=True))
                 for anchor in zip(*per_anchor, strict=True)

@@ -1,38 +1,71 @@
 """What a simulation runs on, as plain data that can travel in a session's metadata."""
 
 import re
+from hashlib import file_digest
+from pathlib import Path
 from typing import NamedTuple
 
 from frft_engine import checks
 from frft_engine.arrays import Floats
+from frft_engine.distances import Dissimilarities
 from frft_engine.errors import InputError
+from frft_engine.formats.geometry_files import read_geometry
 from frft_engine.simulation import datasets
 
 DEFAULT_ITEMS, DEFAULT_DIM = 500, 3
+_BUILT_IN = re.compile(r"cities|(mixture|cube)([0-9]{1,9})?")
 
 
 class Scenario(NamedTuple):
-    dataset: str  # "cities", or a kind and its dimension, as in "cube5"
+    dataset: str  # "cities"; a kind and its dimension, as in "cube5"; or the path of a file
     n: int = DEFAULT_ITEMS
     noise: float = 0
     lapse: float = 0
     seed: int = 0
+    kind: str | None = None  # for a file: "points" or "matrix"
+    digest: str | None = None  # for a file, so that a run is not resumed on other data
 
-    def truth(self) -> Floats:
-        kind, dim = parse_dataset(self.dataset)
-        if kind == "cities":
+    def points(self) -> Floats:
+        """A built-in dataset."""
+        match = _BUILT_IN.fullmatch(self.dataset)
+        assert match
+        if not match[1]:
             cities = datasets.cities()
             return cities[: checks.item_count(self.n, len(cities))]
-        make = datasets.mixture if kind == "mixture" else datasets.cube
-        return make(self.n, DEFAULT_DIM if dim is None else dim, seed=self.seed)
+        make = datasets.mixture if match[1] == "mixture" else datasets.cube
+        return make(self.n, int(match[2]), seed=self.seed)
+
+    def truth(self) -> Floats | Dissimilarities:
+        if self.digest is None:
+            return self.points()
+        if _digest(Path(self.dataset)) != self.digest:
+            raise InputError(f"{self.dataset} has changed since this simulation started")
+        return read_geometry(Path(self.dataset), self.kind)
+
+    def resolved(self, dim: int | None) -> tuple["Scenario", int]:
+        """With the dataset as a user named it spelt out, and the dimension to embed it in."""
+        if match := _BUILT_IN.fullmatch(self.dataset):
+            own = (
+                int(match[2]) if match[2] else dim if match[1] and dim is not None else DEFAULT_DIM
+            )
+            name = f"{match[1]}{own}" if match[1] else self.dataset
+            return self._replace(dataset=name), own if dim is None else dim
+        path = Path(self.dataset)
+        if not path.is_file():
+            raise InputError(
+                f"there is no dataset {self.dataset!r}; choose cities, mixture or cube (with a "
+                "dimension if you like, as in cube5), or a file of points or dissimilarities"
+            )
+        truth = read_geometry(path, self.kind)
+        if dim is None:
+            if isinstance(truth, Dissimilarities):
+                raise InputError(
+                    f"{path} is a matrix, which has no dimension of its own; give --dim"
+                )
+            dim = truth.shape[1]
+        return self._replace(dataset=str(path.resolve()), n=len(truth), digest=_digest(path)), dim
 
 
-def parse_dataset(name: str) -> tuple[str, int | None]:
-    if name == "cities":
-        return name, 3
-    if match := re.fullmatch(r"(mixture|cube)([0-9]{1,9})?", name):
-        return match[1], int(match[2]) if match[2] else None
-    raise InputError(
-        f"there is no dataset {name!r}; choose cities, mixture or cube "
-        "(with a dimension if you like, as in cube5)"
-    )
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()

@@ -1,19 +1,10 @@
-"""Single questions, as rows (head, option, option): telling them apart, and drawing them."""
+"""Single questions, as rows (head, option, option), and drawing them at random."""
 
 import numpy as np
 
 from frft_engine.arrays import Ints
+from frft_engine.embedding.geometry import keys
 from frft_engine.strategies.protocol import EXHAUSTED, ONE, Cache, Evidence, Job, Plan, Stop
-
-
-def key(head: int, a: int, b: int, n: int) -> int:
-    """A number for the question, the same whichever way round its options are."""
-    return (head * n + min(a, b)) * n + max(a, b)
-
-
-def keys(questions: Ints, n: int) -> Ints:
-    head, a, b = questions.T.astype(np.int64)
-    return np.asarray((head * n + np.minimum(a, b)) * n + np.maximum(a, b))
 
 
 def fresh(questions: Ints, n: int, barred: Ints) -> Ints:

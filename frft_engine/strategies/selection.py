@@ -4,8 +4,9 @@ import numpy as np
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.geometry import keys
 from frft_engine.strategies.protocol import Evidence
-from frft_engine.strategies.questions import fresh, keys, random_questions
+from frft_engine.strategies.questions import fresh, random_questions
 
 CANDIDATES_PER_QUESTION = 50
 MAX_CANDIDATES = 1_000_000

@@ -25,7 +25,7 @@ GOOD = 0.99  # the mean τ_AP that counts as a good embedding
 
 def learning_curve(method: str, dataset: str, n: int, seed: int, marks: list[int]) -> list[Row]:
     """Quality at about each of the marks, which count triples."""
-    truth = Scenario(dataset, n, seed=seed).truth()
+    truth = Scenario(dataset, n, seed=seed).points()
     fits = _looked_up if method in ("frft_ranking", "knn", "landmarks") else _asked
     return [
         {
@@ -76,7 +76,7 @@ def _asked(
 
 def error_maps(n: int, seed: int) -> list[Row]:
     """The cities by FRFT Adaptive Sort, and by Random Tails with 5/3 as many answers."""
-    truth, budget = Scenario("cities", n).truth(), None
+    truth, budget = Scenario("cities", n).points(), None
     rows: list[Row] = []
     for strategy in ("frft", "random_tails"):
         session = Session(n, dim=3, strategy=strategy, seed=seed, budget=budget)
@@ -93,7 +93,7 @@ def error_maps(n: int, seed: int) -> list[Row]:
 
 def anchor_costs(dataset: str, n: int, seed: int, sort: str, anchors: int) -> list[Row]:
     """The disorder of the guess, and the questions asked, for each of so many anchors."""
-    truth = Scenario(dataset, n, seed=seed).truth()
+    truth = Scenario(dataset, n, seed=seed).points()
     session = Session(n, dim=truth.shape[1], seed=seed, sort=sort, tolerance=0, max_anchors=anchors)
     session.run(Oracle(truth))
     costs = zip(session.progress.disorder, session.progress.questions, strict=True)

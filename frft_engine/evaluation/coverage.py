@@ -1,0 +1,42 @@
+"""What a set of answers cannot tell, and what became of its rows."""
+
+import numpy as np
+
+from frft_engine.answers import CHECK, PRACTICE, Answers
+from frft_engine.arrays import Ints
+
+NAMES_SHOWN = 8
+
+
+def remarks(answers: Answers) -> list[str]:
+    """The reader's notes, then checks, unmentioned items and unconnected groups."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    def names(indexes: Ints) -> str:
+        shown = ", ".join(repr(answers.items[index]) for index in indexes[:NAMES_SHOWN])
+        return shown + (", ..." if len(indexes) > NAMES_SHOWN else "")
+
+    found, n, triples = list(answers.notes), len(answers.items), answers.triples
+    if len(checks := answers.rows[answers.roles == CHECK]):
+        failed = (checks[:, 0] == checks[:, 2]).sum()
+        found.append(f"attention checks, not fitted: {len(checks):,}, of which {failed:,} failed")
+    if practice := (answers.roles == PRACTICE).sum():
+        found.append(f"practice answers, not fitted: {practice:,}")
+    mentioned = np.bincount(triples.ravel(), minlength=n) > 0
+    if not mentioned.all():
+        found.append(
+            f"no answer mentions {(~mentioned).sum():,} of the items, so their places mean "
+            f"nothing: {names(np.flatnonzero(~mentioned))}"
+        )
+    edges = np.repeat(triples[:, 0], 2), triples[:, 1:].ravel()
+    graph = coo_array((np.ones(len(edges[0]), bool), edges), shape=(n, n))
+    group = connected_components(graph, directed=False)[1]
+    labels, sizes = np.unique(group[mentioned], return_counts=True)
+    if len(labels) > 1:
+        found.append(
+            f"the items fall into {len(labels):,} groups that no answer connects, so distances "
+            f"between groups mean nothing; the smallest is "
+            f"{names(np.flatnonzero(group == labels[sizes.argmin()]))}"
+        )
+    return found

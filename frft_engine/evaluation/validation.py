@@ -1,0 +1,116 @@
+"""Cross-validation: how well maps predict answers that they were not fitted to."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frft_engine.arrays import Floats, Ints
+from frft_engine.embedding.geometry import gaps, keys
+from frft_engine.errors import InputError
+from frft_engine.evaluation.confidence import Z
+
+FOLDS = 5
+ENOUGH_TESTED = 50_000  # answers; further folds would add time and no precision
+FIRST_DIMS, MORE_DIMS = (1, 2, 3, 4, 5, 6, 7), (10, 14, 20)
+NEGLIGIBLE = 0.002  # a gain in accuracy too small to be worth a dimension
+SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
+
+T = TypeVar("T")
+R = TypeVar("R")
+Mask = NDArray[np.bool_]
+
+
+class Tested(NamedTuple):
+    rows: Ints  # the answers that were held out, each once
+    questions: Ints  # their keys
+    hits: dict[int, Mask]  # per setting, which of them its map predicted
+
+
+def in_threads(function: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
+    """Compiled code runs outside Python's lock, so threads do use several cores."""
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, FOLDS))
+    try:
+        return list(pool.map(function, arguments))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def question_folds(triples: Ints, n: int, seed: int) -> list[Mask]:
+    """All answers to a question fall in one fold, or a repeat would give its answer away."""
+    distinct, question = np.unique(keys(triples, n), return_inverse=True)
+    if len(distinct) < FOLDS:
+        raise InputError(
+            f"cross-validation needs answers to at least {FOLDS} different questions, "
+            f"and there are {len(distinct)}"
+        )
+    fold = np.random.default_rng(seed).permutation(len(distinct))[question] % FOLDS
+    used = min(FOLDS, -(-ENOUGH_TESTED * FOLDS // len(triples)))
+    return [fold == number for number in range(used)]
+
+
+def _cross_validate(
+    triples: Ints, n: int, seed: int, maps: Callable[[Ints, np.random.Generator], dict[int, Floats]]
+) -> Tested:
+    folds = question_folds(triples, n, seed)
+
+    def test(number: int) -> list[tuple[int, Mask]]:
+        held, rng = folds[number], np.random.default_rng([seed, number])
+        fitted = maps(rng.permutation(triples[~held]), rng)
+        return [
+            (setting, gaps(points, triples[held]) > 0) for setting, points in sorted(fitted.items())
+        ]
+
+    per_fold = in_threads(test, range(len(folds)))
+    hits = {
+        results[0][0]: np.concatenate([hit for _, hit in results])
+        for results in zip(*per_fold, strict=True)
+    }
+    rows = np.concatenate([np.flatnonzero(held) for held in folds])
+    return Tested(rows, keys(triples[rows], n), hits)
+
+
+def by_dimension(triples: Ints, n: int, seed: int) -> Tested:
+    """Tries up to 7 dimensions, and up to 20 if the seventh still helps."""
+    from frft_engine.embedding import ep
+
+    def trying(dims: Sequence[int]) -> Tested:
+        return _cross_validate(
+            triples, n, seed, lambda rows, rng: ep.descending(rows, n, dims, rng)
+        )
+
+    tested = trying([dim for dim in FIRST_DIMS if dim < n])
+    more = [dim for dim in MORE_DIMS if dim < n]
+    if more and smallest_good(tested) == FIRST_DIMS[-1]:
+        tested.hits.update(trying(more).hits)
+    return tested
+
+
+def by_answer_count(triples: Ints, n: int, dim: int, seed: int) -> Tested:
+    """Settings are positions in SHARES: the share of the other folds that the map was fitted to."""
+    from frft_engine.embedding import ep
+
+    def maps(rows: Ints, rng: np.random.Generator) -> dict[int, Floats]:
+        counts = (max(1, round(share * len(rows))) for share in SHARES)
+        return {at: ep.fit(rows[:count], n, dim, rng).mean for at, count in enumerate(counts)}
+
+    return _cross_validate(triples, n, seed, maps)
+
+
+def gain(better: Mask, worse: Mask, questions: Ints) -> tuple[float, float]:
+    """The difference in accuracy and its 95% margin. Repeats of a question err together."""
+    difference = better.astype(float) - worse
+    by_question = np.bincount(
+        np.unique(questions, return_inverse=True)[1], difference - difference.mean()
+    )
+    return float(difference.mean()), Z * float(np.linalg.norm(by_question)) / len(difference)
+
+
+def smallest_good(tested: Tested) -> int:
+    """The smallest dimension that the best one does not clearly beat."""
+    best = max(tested.hits.values(), key=np.mean)
+    gains = {dim: gain(best, hits, tested.questions) for dim, hits in tested.hits.items()}
+    return min(dim for dim, (value, margin) in gains.items() if value <= max(margin, NEGLIGIBLE))

@@ -1,0 +1,188 @@
+"""Turns a file's records into `Answers`, the same way for every format."""
+
+import re
+import sys
+from array import array
+from collections import Counter
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from frft_engine import checks
+from frft_engine.answers import CHECK, FIT, Answers
+from frft_engine.arrays import Ints
+from frft_engine.errors import InputError
+from frft_engine.formats.csv_out import unguard
+from frft_engine.formats.table import number
+from frft_engine.settings import Item
+
+NO_ANSWER = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+CHECK_ROLES = {"check", "catch", "attention", "attention_check", "attention check"}
+LONGEST_MEDIAN_SECONDS = 100  # a column of longer times is in milliseconds
+# 3, and 3.0 or 3.000e+00 as pandas and NumPy write it; but not 007, which is a name.
+_INDEX = re.compile(r"0|[1-9][0-9]{0,14}")
+_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})([.,]0+|\.[0-9]{6,}e\+0[0-9])")
+
+
+class Collector:
+    def __init__(self, path: Path, choices: tuple[str, str] | None = None) -> None:
+        self._path = path
+        self._choices = [choice.strip().casefold() for choice in choices or ("left", "right")]
+        self._choices_come_first = choices is not None
+        self._codes: dict[str, int] = {}
+        self._rows, self._seconds, self._chose_left = array("i"), array("d"), array("f")
+        self._participants: list[str] = []
+        self._roles: list[str] = []
+        self._clean = lru_cache(maxsize=2**16)(unguard)
+        self.left_out: Counter[str] = Counter()
+
+    def add(
+        self,
+        place: object,
+        head: str,
+        winner: str,
+        loser: str | None = None,
+        left: str = "",
+        right: str = "",
+        participant: str = "",
+        role: str = "",
+        seconds: str = "",
+        excluded: str = "",
+    ) -> None:
+        """`loser` is None where the table has no such column."""
+        head, winner, left, right = map(self._clean, (head, winner, left, right))
+        loser = None if loser is None else self._clean(loser)
+        if len({name.casefold() for name in (head, left, right, loser or "")} - NO_ANSWER) == 0:
+            self.left_out["with no question"] += 1
+        elif excluded.strip().casefold() in ("1", "true", "yes"):
+            self.left_out["marked as excluded"] += 1
+        elif answer := self._resolve(place, winner, loser, left, right):
+            self._keep(place, head, *answer, participant, role.strip().casefold(), seconds)
+        else:
+            self.left_out["unanswered"] += 1
+
+    def _resolve(
+        self, place: object, winner: str, loser: str | None, left: str, right: str
+    ) -> tuple[str, str, float] | None:
+        """(winner, loser, whether the left was chosen), or None if the row has no answer."""
+        if loser is not None and not (left or right):
+            unanswered = not winner or {winner.casefold(), loser.casefold()} <= NO_ANSWER
+            return None if unanswered else (winner, loser, np.nan)
+        options, word = (left, right), winner.casefold()
+        if self._choices_come_first and word in self._choices:
+            side = self._choices.index(word)
+        elif winner and winner in options:
+            side = options.index(winner)
+        elif _as_index(winner) in (indexes := [_as_index(option) or "" for option in options]):
+            side = indexes.index(_as_index(winner) or "")
+        elif word in self._choices:
+            side = self._choices.index(word)
+        elif word in NO_ANSWER:
+            return None
+        else:
+            raise self._error(
+                place,
+                f"winner {winner!r} is neither option ({left!r}, {right!r}); "
+                "if it names a side, say how with --choices LEFT,RIGHT",
+            )
+        if loser and (_as_index(loser) or loser) != (
+            _as_index(options[1 - side]) or options[1 - side]
+        ):
+            raise self._error(
+                place, f"loser {loser!r} is not the other option ({options[1 - side]!r})"
+            )
+        return options[side], options[1 - side], 1 - side
+
+    def _keep(
+        self,
+        place: object,
+        head: str,
+        winner: str,
+        loser: str,
+        chose_left: float,
+        participant: str,
+        role: str,
+        seconds: str,
+    ) -> None:
+        if not (head and winner and loser):
+            raise self._error(
+                place, f"the {'head' if not head else 'loser or an option'} is missing"
+            )
+        if winner == loser:
+            raise self._error(place, f"both options are {winner!r}")
+        self._rows.extend(
+            self._codes.setdefault(name, len(self._codes)) for name in (head, winner, loser)
+        )
+        self._participants.append(sys.intern(self._clean(participant)))
+        self._roles.append(CHECK if role in CHECK_ROLES else sys.intern(role or FIT))
+        self._chose_left.append(chose_left)
+        time = number(seconds) if seconds else None
+        self._seconds.append(time if time is not None and 0 <= time < np.inf else np.nan)
+
+    def _error(self, place: object, cause: str) -> InputError:
+        where = f"row {place}" if isinstance(place, int) else place
+        return InputError(f"{self._path}, {where}: {cause}")
+
+    def finish(self) -> Answers:
+        notes = [
+            f"{count:,} row{'s' * (count > 1)} {why}, left out"
+            for why, count in self.left_out.items()
+        ]
+        if not self._rows:
+            raise InputError(f"{self._path} holds no answers" + "".join(f"; {n}" for n in notes))
+        items, positions = _items(list(self._codes))
+        checks.item_count(len(items))
+        rows = positions[np.array(self._rows).reshape(-1, 3)]
+        if (same := rows[:, 1] == rows[:, 2]).any():
+            raise self._error(f"answer {same.argmax() + 1}", "both options are the same item")
+        roles, seconds = np.array(self._roles, object), np.array(self._seconds)
+        roles[(rows[:, :1] == rows[:, 1:]).any(axis=1)] = CHECK
+        if not np.isnan(seconds).all() and np.nanmedian(seconds) > LONGEST_MEDIAN_SECONDS:
+            seconds /= 1000
+        return Answers(
+            items=items,
+            rows=rows,
+            participants=np.array(self._participants, object),
+            roles=roles,
+            seconds=seconds,
+            chose_left=np.array(self._chose_left, float),
+            times=np.full(len(rows), np.nan),
+            notes=(*notes, *_suspect_names(items)),
+        )
+
+
+def _as_index(name: str) -> str | None:
+    if _INDEX.fullmatch(name):
+        return name
+    value = number(name) if _FLOAT.fullmatch(name) else None
+    return str(int(value)) if value is not None and value.is_integer() else None
+
+
+def _items(names: list[str]) -> tuple[tuple[Item, ...], Ints]:
+    """The items in order, and where each name falls among them."""
+    indexes = [_as_index(name) for name in names]
+    values: list[Item] = list(names)
+    items = sorted(values)
+    if None not in indexes:
+        numbers = [int(index or 0) for index in indexes]
+        values, span = list(numbers), range(min(numbers), max(numbers) + 1)
+        # Indexes with a few gaps keep their gaps. Numbers far apart are names.
+        items = list(span if len(span) <= 2 * len(set(numbers)) else sorted(set(numbers)))
+    position = {item: at for at, item in enumerate(items)}
+    return tuple(items), np.array([position[value] for value in values], np.int32)
+
+
+def _suspect_names(items: tuple[Item, ...]) -> list[str]:
+    names, notes = [item for item in items if isinstance(item, str)], []
+    first: dict[str, str] = {}
+    if twin := next(
+        (name for name in names if first.setdefault(name.casefold(), name) != name), None
+    ):
+        notes.append(
+            f"{first[twin.casefold()]!r} and {twin!r} differ only in case, but count as two items"
+        )
+    words = [name for name in names if not _INDEX.fullmatch(name)]
+    if 0 < len(words) <= len(names) / 5:
+        notes.append(f"most items are indexes, but {words[0]!r} is not, and counts as an item too")
+    return notes

@@ -1,0 +1,107 @@
+"""Every figure of a report, as plain data: the page draws it, and `--json` prints it."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from frft_engine import fits
+from frft_engine.answers import HOLDOUT, Answers
+from frft_engine.embedding.geometry import principal_axes
+from frft_engine.evaluation import validation
+from frft_engine.evaluation.confidence import share
+from frft_engine.evaluation.coverage import remarks
+from frft_engine.evaluation.participants import ceiling, others_predictions, participants
+from frft_engine.evaluation.validation import Mask, Tested
+from frft_engine.report.verdict import verdict
+
+NEIGHBOURS = 5
+RANDOM_ROLES = {"random", "randomsampling", "test", "testing", HOLDOUT}
+FEWEST_RANDOM = 100
+STEPS = 4
+
+
+def analyse(
+    everyone: Answers,
+    dim: int | None,
+    excluded: set[str],
+    seed: int = 0,
+    announce: Callable[[str], object] = lambda step: None,
+) -> dict[str, Any]:
+    """With `dim` None, the map has the dimension that cross-validation picks."""
+    answers = everyone.without(excluded)
+    triples, n = answers.triples, len(answers.items)
+    announce("trying dimensions")
+    by_dim = validation.by_dimension(triples, n, seed)
+    best_dim = validation.smallest_good(by_dim)
+    announce("fitting the map")
+    fit = fits.fit(triples, dim=dim or best_dim, seed=seed, n_items=n)
+    announce("refitting on fewer answers")
+    by_count = validation.by_answer_count(triples, n, fit.dim, seed)
+    announce("comparing participants")
+    people = participants(everyone, others_predictions(everyone, fit.dim, seed, excluded))
+
+    # Adaptive questions are near-ties by design, and would make any map look poor.
+    is_random = np.array([role in RANDOM_ROLES for role in answers.roles[answers._informative]])
+    scored = (
+        is_random if is_random[by_count.rows].sum() >= FEWEST_RANDOM else np.ones_like(is_random)
+    )
+    top = ceiling(triples[scored], n)
+    figures = {
+        "answers": len(triples),
+        "dim": fit.dim,
+        "best_dim": best_dim,
+        "method": fit.method,
+        "noise": fit.noise,
+        "lapse": fit.lapse,
+        "notes": remarks(answers),
+        "accuracy_by_dim": [{"dim": d, **_accuracy(hits)} for d, hits in by_dim.hits.items()],
+        "scored_answers": int(scored.sum()),
+        **_learning_curve(by_count, scored[by_count.rows], len(triples)),
+        "ceiling": top and top._asdict(),
+        "participants": [p._asdict() | {"excluded": p.participant in excluded} for p in people],
+        "items": map_data(answers, fit, turn=True),
+    }
+    return {"verdict": verdict(figures), **figures}
+
+
+def _accuracy(hits: Mask) -> dict[str, Any]:
+    accuracy = share(int(hits.sum()), len(hits))
+    assert accuracy
+    return asdict(accuracy)
+
+
+def _learning_curve(tested: Tested, scored: Mask, total: int) -> dict[str, Any]:
+    hits = [each[scored] for each in tested.hits.values()]
+    trained = total * (1 - 1 / validation.FOLDS)
+    value, margin = validation.gain(hits[-1], hits[-2], tested.questions[scored])
+    return {
+        "accuracy_by_answers": [
+            {"answers": max(1, round(part * trained)), **_accuracy(each)}
+            for part, each in zip(validation.SHARES, hits, strict=True)
+        ],
+        "gain_from_last_doubling": {"value": value, "low": value - margin, "high": value + margin},
+    }
+
+
+def map_data(answers: Answers, fit: fits.Fit, *, turn: bool) -> list[dict[str, Any]]:
+    """A row per item that an answer mentions. `turn` lays the map along its longest axes."""
+    from scipy.spatial import KDTree
+
+    counts = np.bincount(answers.triples.ravel(), minlength=len(answers.items))
+    shown = np.flatnonzero(counts)
+    axes = principal_axes(fit.embedding[shown], fit.dim) if turn else np.eye(fit.dim)
+    points, covariance = fit.embedding[shown] @ axes, axes.T @ fit.covariance[shown] @ axes
+    nearest = KDTree(points).query(points, min(NEIGHBOURS + 1, len(shown)))[1]
+    return [
+        {
+            "item": answers.items[item],
+            "answers": int(counts[item]),
+            "position": points[row].round(4).tolist(),
+            "covariance": covariance[row].round(8).tolist(),
+            "uncertainty": round(float(fit.uncertainty[item]), 5),
+            "neighbours": [answers.items[shown[k]] for k in nearest[row] if k != row][:NEIGHBOURS],
+        }
+        for row, item in enumerate(shown)
+    ]

@@ -1,0 +1,79 @@
+"""The report as one HTML file that needs nothing else."""
+
+import base64
+import io
+import json
+from collections.abc import Iterable
+from hashlib import sha256
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from frft_engine.errors import InputError
+from frft_engine.report.verdict import dimensions
+
+THUMBNAIL_PIXELS = 96
+IMAGE_SUFFIXES = ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"
+
+
+def static(name: str) -> str:
+    return (files(__package__) / "static" / name).read_text(encoding="utf-8")
+
+
+def render(title: str, figures: dict[str, Any], thumbnails: dict[str, str]) -> str:
+    script = static("charts.js") + static("map.js") + static("report.js")
+    # As strings, since JavaScript would round a long integer. "<" could end the script element.
+    items = [
+        row
+        | {"item": str(row["item"]), "neighbours": list(map(str, row["neighbours"]))}
+        | {"image": thumbnails.get(str(row["item"]))}
+        for row in figures["items"]
+    ]
+    data = json.dumps(figures | {"items": items}, allow_nan=False).replace("<", "\\u003c")
+    points = (figures["verdict"].get(key) for key in ("dimensions", "more_answers", "participants"))
+    counts = [f"{figures['answers']:,} answers", f"{len(items):,} items"]
+    if people := sum(not row["excluded"] for row in figures["participants"]):
+        counts.append(f"{people:,} participant{'s' * (people > 1)}")
+    return Template(static("report.html")).substitute(
+        title=escape(title),
+        counts=" · ".join([*counts, f"a map in {dimensions(figures['dim'])}"]),
+        verdict="".join(_lead_in_bold(text) for text in points if text),
+        notes="".join(
+            f"<li>{escape(note[0].upper() + note[1:])}.</li>" for note in figures["notes"]
+        ),
+        style=static("report.css"),
+        script=script,
+        script_hash=base64.b64encode(sha256(script.encode()).digest()).decode(),
+        data=data,
+    )
+
+
+def _lead_in_bold(text: str) -> str:
+    lead, stop, rest = escape(text).partition(". ")
+    return f"<p><strong>{lead}{stop}</strong>{rest}</p>"
+
+
+def thumbnails(folder: Path, items: Iterable[object]) -> dict[str, str]:
+    """Data URLs for the items that name a picture in the folder, with or without its suffix."""
+    from PIL import Image, ImageOps
+
+    pictures = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in IMAGE_SUFFIXES]
+    by_name = {
+        name: path
+        for path in pictures
+        for name in (path.stem, path.name, path.relative_to(folder).as_posix())
+    }
+    found = {}
+    for name in filter(by_name.__contains__, map(str, items)):
+        try:
+            with Image.open(by_name[name]) as image:
+                image.thumbnail((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS))
+                ImageOps.exif_transpose(image).convert("RGBA").save(buffer := io.BytesIO(), "webp")
+        except (OSError, Image.DecompressionBombError) as error:
+            raise InputError(f"{by_name[name]} cannot be read as a picture: {error}") from None
+        found[name] = "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
+    if not found:
+        raise InputError(f"{folder} holds no picture that is named after an item")
+    return found

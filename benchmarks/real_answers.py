@@ -27,7 +27,7 @@ from frft_engine.strategies.protocol import Evidence, Plan
 SEEDS = range(10)
 DIM = 2
 SIZES = 500, 2000, 6000
-MARKS = np.array([200, 300, 400, 500, 700, 1000, 1400, 2000, 3000, 4000])
+MARKS = np.array([200, 300, 400, 500, 700, 1000, 1400, 2000, 3000, 4000, 6000])
 each = Parallel(n_jobs=-1)
 
 
@@ -95,7 +95,7 @@ def compare_strategies(name: str, triples: Ints) -> None:
         np.mean(each(delayed(replay)(triples, strategy, seed) for seed in SEEDS), axis=0)
         for strategy in ("bayes", "random")
     )
-    for mark in (1000, 2000, 4000):
+    for mark in (1000, 2000, 4000, 6000):
         goal = random[mark == MARKS][0]
         needed = np.interp(goal, np.maximum.accumulate(bayes), MARKS, right=np.inf)
         row(name, f"{mark:,}", f"{goal:.3f}", f"{needed:,.0f}", f"{needed / mark:.2f}")

@@ -3,8 +3,10 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
-from helpers import N, frft
+from helpers import TRUTH, N, frft
+from scipy.spatial.distance import cdist
 
 SMALL = "simulate", "mixture2", "-n", N
 
@@ -67,3 +69,21 @@ def test_bad_input_gets_one_line(arguments, message, tmp_path):
     assert result.returncode == 1
     assert message in result.stderr
     assert len(result.stderr.splitlines()) == 1
+
+
+def test_several_strategies_share_a_plot(tmp_path):
+    options = "--noise", 0.05, "--budget", 300, "--holdout", 0.1, "--plot", tmp_path / "p.svg"
+    result = frft(*SMALL, "--strategy", "bayes,random", *options, "--json", check=True)
+    runs = json.loads(result.stdout)
+    assert [(run["strategy"], run["answers"]) for run in runs] == [("bayes", 300), ("random", 300)]
+    assert all(len(run["curve"]) > 3 and run["holdout_accuracy"]["count"] == 30 for run in runs)
+    assert "<!-- random -->" in (tmp_path / "p.svg").read_text()
+
+
+def test_a_matrix_of_ones_own(tmp_path):
+    np.savetxt(tmp_path / "m.csv", cdist(TRUTH, TRUTH), delimiter=";")
+    assert "give --dim" in frft("simulate", "m.csv", cwd=tmp_path).stderr
+    options = "--dim", 2, "--json", "--plot", "p.png", "--snapshot", "s"
+    assert json.loads(frft("simulate", "m.csv", *options, cwd=tmp_path).stdout)["tau_ap"] > 0.8
+    np.savetxt(tmp_path / "m.csv", TRUTH)
+    assert "has changed" in frft("simulate", "--resume", tmp_path / "s").stderr

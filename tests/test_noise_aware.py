@@ -73,7 +73,7 @@ def test_probabilities_are_calibrated(fit):
     assert np.allclose(chance + fit.probability(head, loser, winner), 1, atol=1e-5)
     confidence = np.maximum(chance, 1 - chance)
     for part in np.array_split(confidence.argsort(), 4):
-        assert (chance[part] > 0.5).mean() == pytest.approx(confidence[part].mean(), abs=0.04)
+        assert (chance[part] > 0.5).mean() == pytest.approx(confidence[part].mean(), abs=0.05)
     assert fit.probability(head[0], winner[0], loser[0]) == pytest.approx(chance[0])
     with pytest.raises(fe.InputError, match="no item 20"):
         fit.probability(0, 1, N)

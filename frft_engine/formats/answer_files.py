@@ -29,7 +29,7 @@ def read_answers(
             side and not an item: ("0", "1") or ("f", "j"), say.
     """
     path = Path(path)
-    if choices is not None and (len(choices) != 2 or str(choices[0]) == str(choices[1])):
+    if choices is not None and not len(choices) == len(set(map(str, choices)) - {""}) == 2:
         raise InputError(f"choices must be two different values, left then right, not {choices!r}")
     collector = Collector(path, choices and (str(choices[0]), str(choices[1])))
     if table.suffix(path) == ".npy":

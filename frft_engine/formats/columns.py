@@ -48,6 +48,7 @@ def find_layout(
     if not top:
         raise InputError(f"{path} is empty")
     for at, (row, cells) in enumerate(top):
+        cells = cells[cells[0] == "#" and len(cells) > len(top[-1][1]) :]  # as numpy.savetxt marks it
         if columns := _match(cells, named, f"{path}, row {row}"):
             return Layout(columns, cells), chain(top[at + 1 :], rows)
     at, (row, cells) = next((r for r in enumerate(top) if len(_filled(r[1][1])) >= 3), (0, top[0]))

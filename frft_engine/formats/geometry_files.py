@@ -37,6 +37,8 @@ def _read_numbers(path: Path) -> Floats:
         raise InputError(f"{path} holds no rows of numbers")
     body, header = rows[start:], rows[start - 1][1] if start else []
     width = max(len(cells) for _, cells in body)
+    if len(header) == width != len(body) and number(header[0]) is not None:
+        body, header = rows[start - 1 :], []  # not titles, but a first row with a slip in it
     if len(body) > 1 and _numbers_the_columns(body[0][1], body[1:]):
         (_, header), *body = body
     titled = len(header) == width > 1 and table.plain(header[0]) in LABEL_TITLES
@@ -77,4 +79,5 @@ def _numbers_the_columns(cells: list[str], below: list[Row]) -> bool:
     titles = cells[not cells[0] :]
     counts = any(titles == [str(k + first) for k in range(len(titles))] for first in (0, 1))
     whole = all(cell.lstrip("-").isdigit() for _, later in below for cell in later)
-    return counts and (not cells[0] or not whole or len(below) == len(titles))
+    above_a_matrix = len(below) == len(titles) and below[0][1][0] == "0"
+    return counts and (not cells[0] or not whole or above_a_matrix)

@@ -24,8 +24,10 @@ def choose(beliefs: Beliefs, evidence: Evidence, count: int, rng: np.random.Gene
     sample = rng.permutation(n)[:OPTIONS_SAMPLED]
     distances = cdist(beliefs.mean, beliefs.mean[sample])
     distances[sample, np.arange(len(sample))] = np.inf
-    if (candidates := evidence.pool) is None:
-        size = min(CANDIDATES_PER_QUESTION * count, MAX_CANDIDATES)
+    size = min(CANDIDATES_PER_QUESTION * count, MAX_CANDIDATES)
+    if evidence.pool is not None:
+        candidates = rng.permutation(evidence.pool)[:size]
+    else:
         # The random ones guarantee a choice for as long as any question is left.
         spare = random_questions(n, count, evidence.barred, rng)
         candidates = np.r_[_near_ties(sample[distances.argsort(axis=1)[:, :-1]], size, rng), spare]

@@ -1,15 +1,16 @@
 """The noise-aware fit, and the choice between it and SOE."""
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
-from helpers import TRUTH, N, random_triples, satisfied
+from helpers import TRUTH, N, python, random_triples, satisfied
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.distance import cdist
 from scipy.stats import binomtest, norm
 
 import frft_engine as fe
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.ep_kernels import foresee
+from frft_engine.embedding.ep_kernels import _inverse, foresee
 from frft_engine.embedding.geometry import standardise
 from frft_engine.embedding.priors import local_prior, shaped_prior
 from frft_engine.embedding.rescue import rescue
@@ -128,3 +129,20 @@ def test_coin_flips_give_a_finite_fit(count):
 def test_the_interval_is_wilsons(hits, count):
     ours, theirs = share(hits, count), binomtest(hits, count).proportion_ci(method="wilson")
     assert (ours.low, ours.high) == pytest.approx(theirs, abs=1e-4)
+
+
+def test_many_fits_at_once_do_not_deadlock():
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np, frft_engine as fe
+triples = [np.random.default_rng(seed).permutation(300)[:3] for seed in range(900)]
+fit = lambda seed: fe.embed(triples, dim=7, n_items=300, method="noise_aware", seed=seed).shape
+print(set(ThreadPoolExecutor(6).map(fit, range(6))))
+"""
+    assert python("-c", script, check=True).stdout == "{(300, 7)}\n"
+
+
+def test_our_inverse_equals_numpys():
+    roots = np.random.default_rng(0).normal(size=(9, 5, 8))
+    matrices = roots @ roots.transpose(0, 2, 1)
+    assert np.allclose(_inverse(jnp.asarray(matrices)), np.linalg.inv(matrices), atol=1e-4)

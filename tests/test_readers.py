@@ -145,6 +145,8 @@ def test_jspsych(file, choices):
         ("head,winner,loser\n", "holds no answers"),
         ("a,b,c\n0,1,2\n", "row 1: found 'a', 'b', 'c', but not"),
         ("head,left,right\n0,1,2\n", "--winner"),
+        (",1,2\n0,1,2\n", "but not the columns"),
+        ("0,1,2\nNaN,1,2\n", "row 2: an item's index is missing"),
         ("0,1,2,1\n", "but not the columns"),
         ("head,winner,loser,Head\n0,1,2,3\n", "two columns are called 'head'"),
         (
@@ -235,6 +237,7 @@ MATRIX = cdist(POINTS, POINTS)
     [
         as_text(POINTS),
         as_text(POINTS, " "),
+        "x,y,note\n" + as_text(POINTS).replace("\n", ",ok\n"),
         as_text(POINTS, ";").replace(".", ","),
         as_text(POINTS, header=["0", "1"]),
         "Colours 2024\n\n" + as_text(POINTS, "\t", NAMES, ["Name", "x", "y"]),
@@ -268,6 +271,9 @@ def test_matrices(file, content):
         ("1,2\n3,x\n5,6\n", "row 2: 'x' is not a number"),
         ("1,x\n3,4\n5,6\n7,8\n", "row 1: 'x' is not a number"),
         ("1,2\n3\n5,6\n", "row 2: a number is missing"),
+        ("item,x,y\na,n/a,1\nb,2,3\nc,4,5\nd,6,7\n", "row 2: 'n/a' is not a number"),
+        ("a,1,1\nb,2,3\nc,4,5\nTotal,7,9\n", "row 4: this looks like a summary"),
+        ('1.5,1\n2,3\n"1,200",5\n', "row 3: '1,200' is not a number"),
         ("a,b\nc,d\n", "no rows of numbers"),
     ],
 )

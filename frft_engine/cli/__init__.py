@@ -8,13 +8,16 @@ from typing import Annotated
 import typer
 
 from frft_engine.cli.analyse import embed, report
+from frft_engine.cli.ask import ask
 from frft_engine.cli.reproduce import reproduce
+from frft_engine.cli.serve import serve
 from frft_engine.cli.simulate import simulate
+from frft_engine.cli.study_output import export, status
 from frft_engine.cli.terminal import console
 from frft_engine.errors import FrftError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (simulate, reproduce, embed, report):
+for command in (simulate, reproduce, embed, report, ask, serve, status, export):
     app.command()(command)
 
 

@@ -19,6 +19,9 @@ from frft_engine.formats.output import check_output, write_whole
 from frft_engine.report import analysis, page
 from frft_engine.report.verdict import dimensions
 from frft_engine.session.files import saved_session
+from frft_engine.session.session import Session
+from frft_engine.study import outputs
+from frft_engine.study.setup import Study
 
 MAX_REPORT_ITEMS = 20_000
 COLUMNS = "Columns of any other table"
@@ -47,6 +50,7 @@ class Source(NamedTuple):
     answers: Answers
     excluded: set[str]
     dim: int | None  # None to choose it from the answers
+    session: Session | None
 
 
 def embed(
@@ -128,11 +132,15 @@ def report(
     columns |= given(participant=participant, role=role, seconds=seconds)
     with progress_bar() as bar:
         task = bar.add_task("reading", total=analysis.STEPS + 1)
-        answers, excluded, chosen_dim = _load(file, columns, choices, dim, exclude or [])
+        answers, excluded, chosen_dim, session = _load(file, columns, choices, dim, exclude or [])
         checks.whole_number(
             "the number of items in a report", len(answers.items), 3, MAX_REPORT_ITEMS
         )
         pictures = page.thumbnails(images, answers.items) if images else {}
+        if images and not pictures:
+            raise InputError(f"{images} holds no picture that is named after an item")
+        if session and not images:
+            pictures = outputs.pictures(Study.of(file, session))
         figures = analysis.analyse(
             answers,
             chosen_dim,
@@ -170,5 +178,5 @@ def _load(
     if not len(answers.without(excluded)):
         raise InputError(f"{path} has no answers left to fit")
     if dim is None or dim == "auto":
-        return Source(answers, excluded, None if dim else own_dim)
-    return Source(answers, excluded, checks.dimension(int(dim), len(answers.items)))
+        return Source(answers, excluded, None if dim else own_dim, session)
+    return Source(answers, excluded, checks.dimension(int(dim), len(answers.items)), session)

@@ -44,6 +44,11 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def printable(text: str) -> str:
+    """Control characters spelt out, so that a name cannot steer the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def require_extra(extra: str, *modules: str) -> None:
     packages = {"PIL": "pillow"}
     if missing := [packages.get(name, name) for name in modules if find_spec(name) is None]:

@@ -61,6 +61,23 @@ def _total(parts: Array) -> Array:
     return parts[0] + parts[1] + parts[2]
 
 
+def _inverse(matrices: Array) -> Array:
+    """Of positive definite matrices, by Gauss-Jordan elimination, which needs no pivoting for them.
+
+    `jnp.linalg.inv` blocks a thread of XLA's pool while it waits for others, so as many fits at
+    once as there are cores would deadlock.
+    """
+
+    def eliminate(k: Array, a: Array) -> Array:
+        at_k = jnp.arange(a.shape[1]) == k
+        row = jnp.where(at_k, 1, a[:, k, :]) / a[:, k, k, None]
+        others = jnp.where(at_k, 0, a) - a[:, :, k, None] * row[:, None, :]
+        return jnp.where(at_k[:, None], row[:, None, :], others)
+
+    inverse: Array = jax.lax.fori_loop(0, matrices.shape[1], eliminate, matrices)
+    return inverse
+
+
 def _cavity(margins: Margins, site: Array) -> tuple[Array, Array]:
     force, precision = site[0], site[1:]
     variance = margins.variance / jnp.maximum(1 - precision * margins.variance, 0.1)
@@ -127,7 +144,7 @@ def _sweep(
         totals, *per_answer = jax.lax.fori_loop(0, -(-count // CHUNK), add_chunk, empty)
         precision = prior_precision + totals[:, dim:].reshape(n, dim, dim)
         # The small ridge keeps the matrix positive definite through float32's rounding.
-        covariance = jnp.linalg.inv(precision * (1 + 1e-5 * jnp.eye(dim, dtype="f")))
+        covariance = _inverse(precision * (1 + 1e-5 * jnp.eye(dim, dtype="f")))
         force = totals[:, :dim] + prior_pull - dot(prior_precision, mean[:, None, :])
         return mean + MEAN_STEP * dot(covariance, force[:, None, :]), covariance, *per_answer
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from array import array
 from collections import Counter
 from functools import lru_cache
@@ -22,7 +23,7 @@ CHECK_ROLES = {"check", "catch", "attention", "attention_check", "attention chec
 LONGEST_MEDIAN_SECONDS = 100  # a column of longer times is in milliseconds
 # 3, and 3.0 or 3.000e+00 as pandas and NumPy write it; but not 007, which is a name.
 _INDEX = re.compile(r"0|[1-9][0-9]{0,14}")
-_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})([.,]0+|\.[0-9]{6,}e\+0[0-9])")
+_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})([.,]0+|(\.[0-9]+)?[eE]\+0[0-9])")
 
 
 class Collector:
@@ -35,7 +36,9 @@ class Collector:
         self._participants: list[str] = []
         self._roles: list[str] = []
         self._clean = lru_cache(maxsize=2**16)(unguard)
-        self.left_out: Counter[str] = Counter()
+        self._first_blank_name: object = None  # NA is a name among names, but a gap among indexes
+        self._unreadable_times = 0
+        self._left_out: Counter[str] = Counter()
 
     def add(
         self,
@@ -54,13 +57,13 @@ class Collector:
         head, winner, left, right = map(self._clean, (head, winner, left, right))
         loser = None if loser is None else self._clean(loser)
         if len({name.casefold() for name in (head, left, right, loser or "")} - NO_ANSWER) == 0:
-            self.left_out["with no question"] += 1
+            self._left_out["with no question"] += 1
         elif excluded.strip().casefold() in ("1", "true", "yes"):
-            self.left_out["marked as excluded"] += 1
+            self._left_out["marked as excluded"] += 1
         elif answer := self._resolve(place, winner, loser, left, right):
             self._keep(place, head, *answer, participant, role.strip().casefold(), seconds)
         else:
-            self.left_out["unanswered"] += 1
+            self._left_out["unanswered"] += 1
 
     def _resolve(
         self, place: object, winner: str, loser: str | None, left: str, right: str
@@ -111,6 +114,12 @@ class Collector:
             )
         if winner == loser:
             raise self._error(place, f"both options are {winner!r}")
+        if (
+            winner.casefold() in NO_ANSWER
+            or head.casefold() in NO_ANSWER
+            or loser.casefold() in NO_ANSWER
+        ):
+            self._first_blank_name = self._first_blank_name or place
         self._rows.extend(
             self._codes.setdefault(name, len(self._codes)) for name in (head, winner, loser)
         )
@@ -118,6 +127,7 @@ class Collector:
         self._roles.append(CHECK if role in CHECK_ROLES else sys.intern(role or FIT))
         self._chose_left.append(chose_left)
         time = number(seconds) if seconds else None
+        self._unreadable_times += time is None and seconds.strip().casefold() not in NO_ANSWER
         self._seconds.append(time if time is not None and 0 <= time < np.inf else np.nan)
 
     def _error(self, place: object, cause: str) -> InputError:
@@ -127,10 +137,15 @@ class Collector:
     def finish(self) -> Answers:
         notes = [
             f"{count:,} row{'s' * (count > 1)} {why}, left out"
-            for why, count in self.left_out.items()
+            for why, count in self._left_out.items()
         ]
         if not self._rows:
             raise InputError(f"{self._path} holds no answers" + "".join(f"; {n}" for n in notes))
+        names = [name for name in self._codes if name.casefold() not in NO_ANSWER]
+        if self._first_blank_name and all(map(_as_index, names)):
+            raise self._error(self._first_blank_name, "an item's index is missing")
+        if self._unreadable_times:
+            notes.append(f"response times that are no number, ignored: {self._unreadable_times:,}")
         items, positions = _items(list(self._codes))
         checks.item_count(len(items))
         rows = positions[np.array(self._rows).reshape(-1, 3)]
@@ -173,14 +188,16 @@ def _items(names: list[str]) -> tuple[tuple[Item, ...], Ints]:
     return tuple(items), np.array([position[value] for value in values], np.int32)
 
 
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def _suspect_names(items: tuple[Item, ...]) -> list[str]:
     names, notes = [item for item in items if isinstance(item, str)], []
     first: dict[str, str] = {}
-    if twin := next(
-        (name for name in names if first.setdefault(name.casefold(), name) != name), None
-    ):
+    if twin := next((name for name in names if first.setdefault(_fold(name), name) != name), None):
         notes.append(
-            f"{first[twin.casefold()]!r} and {twin!r} differ only in case, but count as two items"
+            f"{first[_fold(twin)]!r} and {twin!r} differ only in case or form, but are two items"
         )
     words = [name for name in names if not _INDEX.fullmatch(name)]
     if 0 < len(words) <= len(names) / 5:

@@ -48,16 +48,17 @@ def find_layout(
     if not top:
         raise InputError(f"{path} is empty")
     for at, (row, cells) in enumerate(top):
-        cells = cells[cells[0] == "#" and len(cells) > len(top[-1][1]) :]  # as numpy.savetxt marks it
+        cells = cells[
+            cells[0] == "#" and len(cells) > len(top[-1][1]) :
+        ]  # as numpy.savetxt marks it
         if columns := _match(cells, named, f"{path}, row {row}"):
             return Layout(columns, cells), chain(top[at + 1 :], rows)
-    at, (row, cells) = next((r for r in enumerate(top) if len(_filled(r[1][1])) >= 3), (0, top[0]))
     for below, (_, later) in enumerate(top):
-        if not named and _is_bare(later) and not any(_is_header(r, later) for _, r in top[:below]):
+        if not named and _is_bare(later) and all(_is_caption(r) for _, r in top[:below]):
             first = next(column for column, cell in enumerate(later) if cell.strip())
             columns = {field: first + k for k, field in enumerate(ITEM_FIELDS[:3])}
             return Layout(columns, []), chain(top[below:], rows)
-    row, cells = max(top[at:], key=lambda r: len(_filled(r[1])))
+    row, cells = max(top, key=lambda r: len(r[1]))
     found = ", ".join(map(repr, _filled(cells)))[:300]
     if missing := [title for title in named.values() if plain(title) not in map(plain, cells)]:
         raise InputError(f"{path}, row {row}: no column {missing[0]!r} among {found}")
@@ -75,9 +76,10 @@ def _is_bare(cells: list[str]) -> bool:
     return len(_filled(cells)) == 3 and None not in map(number, _filled(cells))
 
 
-def _is_header(cells: list[str], data: list[str]) -> bool:
-    """Unknown titles could be in any order, so they must not be passed over as a caption."""
-    return len(_filled(cells)) >= len(_filled(data)) and not cells[0].startswith("#")
+def _is_caption(cells: list[str]) -> bool:
+    """Not three unknown titles, which could be in any order, nor an answer with a slip in it."""
+    numbers = sum(number(cell) is not None for cell in cells)
+    return cells[0].startswith("#") or (len(_filled(cells)) < 3 and numbers < 2)
 
 
 def _match(cells: list[str], named: Mapping[str, str], place: str) -> dict[str, int] | None:

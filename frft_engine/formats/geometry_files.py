@@ -13,6 +13,7 @@ from frft_engine.formats.table import Row, number
 
 POINTS, MATRIX = KINDS = "points", "matrix"
 LABEL_TITLES = "", "item", "items", "name", "label", "id", "index"
+SUMMARY_LABELS = "total", "sum", "mean", "average"
 
 
 def read_geometry(path: Path, kind: str | None = None) -> Floats | Dissimilarities:
@@ -31,29 +32,31 @@ def read_geometry(path: Path, kind: str | None = None) -> Floats | Dissimilariti
 
 
 def _read_numbers(path: Path) -> Floats:
-    rows = [(row, _trimmed(cells)) for row, cells in table.read_rows(path, columns=2)]
-    start = next((at for at, (_, cells) in enumerate(rows) if _is_data(cells, rows[-1][1])), None)
-    if start is None:
+    header, body = _split_header(
+        [(row, _trimmed(cells)) for row, cells in table.read_rows(path, 2)]
+    )
+    if not body:
         raise InputError(f"{path} holds no rows of numbers")
-    body, header = rows[start:], rows[start - 1][1] if start else []
+    if table.plain(body[-1][1][0]) in SUMMARY_LABELS:
+        raise InputError(f"{path}, row {body[-1][0]}: this looks like a summary and not an item")
     width = max(len(cells) for _, cells in body)
-    if len(header) == width != len(body) and number(header[0]) is not None:
-        body, header = rows[start - 1 :], []  # not titles, but a first row with a slip in it
-    if len(body) > 1 and _numbers_the_columns(body[0][1], body[1:]):
-        (_, header), *body = body
-    titled = len(header) == width > 1 and table.plain(header[0]) in LABEL_TITLES
-    labels = int(titled or all(number(cells[0]) is None for _, cells in body))
-    values = np.full((len(body), width - labels), np.nan)
-    for at, (row, cells) in enumerate(body):
-        for column, cell in enumerate(cells[labels:]):
-            if cell and (value := number(cell)) is None:
-                raise InputError(f"{path}, row {row}: {cell!r} is not a number")
-            values[at, column] = value if cell else np.nan
-    if (
-        values.shape[0] == values.shape[1]
-        and np.isnan(values).sum() >= len(values) * (len(values) - 1) / 2
-    ):
-        values = np.where(np.isnan(values), values.T, values)  # one triangle of a matrix
+    grid = [cells + [""] * (width - len(cells)) for _, cells in body]
+    titles = list(map(table.plain, header)) if len(header) == width > 1 else ["x"] * width
+    columns = [
+        column
+        for column, (title, cells) in enumerate(zip(titles, zip(*grid, strict=True), strict=True))
+        if not _is_labels(cells, titled=column == 0 and title in LABEL_TITLES)
+    ]
+    decimal_points = any("." in cells[column] for cells in grid for column in columns)
+    values = np.full((len(body), len(columns)), np.nan)
+    for at, cells in enumerate(grid):
+        for to, cell in enumerate(cells[column] for column in columns):
+            if cell and (number(cell) is None or (decimal_points and "," in cell)):
+                raise InputError(f"{path}, row {body[at][0]}: {cell!r} is not a number")
+            values[at, to] = number(cell) if cell else np.nan
+    n = len(values)
+    if values.shape == (n, n) and np.isnan(values).sum() >= n * (n - 1) / 2:  # one triangle
+        values = np.where(np.isnan(values), values.T, values)
         np.fill_diagonal(values, 0)
     if (bad := ~np.isfinite(values).all(axis=1)).any():
         raise InputError(f"{path}, row {body[bad.argmax()][0]}: a number is missing or not finite")
@@ -67,15 +70,25 @@ def _trimmed(cells: list[str]) -> list[str]:
     return cells
 
 
-def _is_data(cells: list[str], last: list[str]) -> bool:
-    """Numbers, after a label if the last row has one too."""
-    labelled = number(last[0]) is None or not cells[0]
-    numbers = [number(cell) for cell in cells[labelled:] if cell]
-    return bool(numbers) and None not in numbers
+def _is_labels(cells: tuple[str, ...], titled: bool) -> bool:
+    return titled or (any(cells) and all(number(cell) is None for cell in cells))
 
 
-def _numbers_the_columns(cells: list[str], below: list[Row]) -> bool:
-    """Is this a header of 0, 1, 2, ... or 1, 2, 3, ..., as pandas and spreadsheets write?"""
+def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
+    """The data start at the first row with a number in it, unless that row titles the columns."""
+    numeric = (
+        at for at, (_, cells) in enumerate(rows) if any(number(c) is not None for c in cells)
+    )
+    start = next(numeric, len(rows))
+    if len(rows) > start + 1 and _titles_the_columns(rows[start][1], rows[start + 1 :]):
+        start += 1
+    return rows[start - 1][1] if start else [], rows[start:]
+
+
+def _titles_the_columns(cells: list[str], below: list[Row]) -> bool:
+    """With the labels of the rows below, or by counting, as pandas and spreadsheets do."""
+    if cells[1:] == [later[0] for _, later in below] and table.plain(cells[0]) in LABEL_TITLES:
+        return True
     titles = cells[not cells[0] :]
     counts = any(titles == [str(k + first) for k in range(len(titles))] for first in (0, 1))
     whole = all(cell.lstrip("-").isdigit() for _, later in below for cell in later)

@@ -53,12 +53,9 @@ def read_text(path: Path) -> str:
     return text
 
 
-def read_rows(path: Path, columns: int) -> Iterator[Row]:
+def read_rows(path: Path, columns: int, separators: str = SEPARATORS) -> Iterator[Row]:
     """The rows that are not empty, split by what gives most of them at least `columns` cells."""
-    return split_rows(read_text(path), columns, path)
-
-
-def split_rows(text: str, columns: int, path: Path) -> Iterator[Row]:
+    text = read_text(path)
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS + ROWS_TO_JUDGE:
         raise InputError(f"{path} is past the limit of {MAX_ROWS:,} rows")
 
@@ -74,9 +71,9 @@ def split_rows(text: str, columns: int, path: Path) -> Iterator[Row]:
         except csv.Error:
             return 0
 
-    counts = {separator: rows_split(separator) for separator in SEPARATORS}
-    if max(counts[separator] for separator in SEPARATORS[:-1]) > counts[" "] / 2:
-        del counts[" "]  # titles and names hold spaces too
+    counts = {separator: rows_split(separator) for separator in separators}
+    if any(count > counts.get(" ", 0) / 2 for each, count in counts.items() if each != " "):
+        counts.pop(" ", None)  # titles and names hold spaces too
     number = 0
     try:
         for number, cells in enumerate(split(max(counts, key=counts.__getitem__), True), 1):

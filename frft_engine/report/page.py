@@ -24,13 +24,8 @@ def static(name: str) -> str:
 
 def render(title: str, figures: dict[str, Any], thumbnails: dict[str, str]) -> str:
     script = static("charts.js") + static("map.js") + static("report.js")
-    # As strings, since JavaScript would round a long integer. "<" could end the script element.
-    items = [
-        row
-        | {"item": str(row["item"]), "neighbours": list(map(str, row["neighbours"]))}
-        | {"image": thumbnails.get(str(row["item"]))}
-        for row in figures["items"]
-    ]
+    items = for_display(figures["items"], thumbnails)
+    # "<" could end the script element.
     data = json.dumps(figures | {"items": items}, allow_nan=False).replace("<", "\\u003c")
     points = (figures["verdict"].get(key) for key in ("dimensions", "more_answers", "participants"))
     counts = [f"{figures['answers']:,} answers", f"{len(items):,} items"]
@@ -48,6 +43,22 @@ def render(title: str, figures: dict[str, Any], thumbnails: dict[str, str]) -> s
         script_hash=base64.b64encode(sha256(script.encode()).digest()).decode(),
         data=data,
     )
+
+
+def for_display(items: list[dict[str, Any]], thumbnails: dict[str, str]) -> list[dict[str, Any]]:
+    """With names as strings, since JavaScript would round a long integer."""
+    return [
+        row
+        | {"item": str(row["item"]), "neighbours": list(map(str, row["neighbours"]))}
+        | {"image": thumbnails.get(str(row["item"]))}
+        for row in items
+    ]
+
+
+def swatch(colour: str) -> str:
+    disc = f'<circle cx="1" cy="1" r="1" fill="{escape(colour)}"/>'
+    drawing = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2">{disc}</svg>'
+    return "data:image/svg+xml;base64," + base64.b64encode(drawing.encode()).decode()
 
 
 def _lead_in_bold(text: str) -> str:
@@ -74,6 +85,4 @@ def thumbnails(folder: Path, items: Iterable[object]) -> dict[str, str]:
         except (OSError, Image.DecompressionBombError) as error:
             raise InputError(f"{by_name[name]} cannot be read as a picture: {error}") from None
         found[name] = "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
-    if not found:
-        raise InputError(f"{folder} holds no picture that is named after an item")
     return found

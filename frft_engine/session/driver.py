@@ -1,18 +1,17 @@
 """Decides which events a call leads to. It speaks of items by index, and of no strategy by name."""
 
-import warnings
 from hashlib import blake2b
 
 import numpy as np
 
 from frft_engine.answers import FIT, HOLDOUT
-from frft_engine.errors import AnswerError, NoisyAnswersWarning, NotReady
+from frft_engine.errors import AnswerError, NotReady
 from frft_engine.session import events as ev
 from frft_engine.session.log import Log
 from frft_engine.session.state import Status, options
 from frft_engine.strategies import STRATEGIES
-from frft_engine.strategies.protocol import EXHAUSTED, ONE, Stop, Strategy
-from frft_engine.strategies.questions import random_tails
+from frft_engine.strategies.protocol import EXHAUSTED, ONE, Cache, Evidence, Plan, Stop, Strategy
+from frft_engine.strategies.questions import random_questions, random_tails
 
 BUDGET = "budget"
 
@@ -21,6 +20,7 @@ class Driver:
     def __init__(self, log: Log) -> None:
         self.log = log
         self.strategy: Strategy = STRATEGIES[log.state.settings.strategy]
+        self.warning: str | None = None  # for the caller to show, once the plan is safely logged
 
     @property
     def stop_reason(self) -> str | None:
@@ -28,30 +28,67 @@ class Driver:
         budget = state.settings.budget
         return BUDGET if budget is not None and len(state.answers) >= budget else state.stop
 
-    def rng(self) -> np.random.Generator:
-        """Derived from the step number, so a resumed session draws what an unbroken one would."""
-        return np.random.default_rng([self.log.state.settings.seed, self.log.state.step])
+    def ask(self, participant: str | None, count: int, *, may_plan: bool = True) -> list[int]:
+        """Up to `count` open questions of this participant, oldest first; none once stopped.
 
-    def ask(self, participant: str | None, count: int) -> list[int]:
-        """Up to `count` open questions of this participant, oldest first; none once stopped."""
+        Where plans are made in the background, `may_plan` is False and this returns at once.
+        """
         if self.stop_reason == BUDGET:
             return []
         state = self.log.state
-        mine, budget = state.open[participant], state.settings.budget
-        # Questions run out for one participant at a time, so that stop binds nobody else.
-        stopped = state.stop not in (None, EXHAUSTED)
-        while len(mine) < count and not stopped:
-            if budget is not None and len(state.answers) + state.open_count >= budget:
-                break
+        mine = state.open[participant]
+        stopped = self.stopped_for_all
+        while len(mine) < count and not stopped and not self.budget_is_taken:
             if self.strategy.waits and len(state.free) < len(state.waiting):
                 break
             if (job := self._free_job(participant)) is not None:
-                self.log.append(self._held_out(participant) or self._question_of(job, participant))
+                self.pose(self._held_out(participant) or self._question_of(job, participant))
+            elif may_plan:
+                plan = self.strategy.plan(*self.view(participant), count - len(mine))
+                self.accept(plan)
+                stopped = isinstance(plan, Stop)
+            elif self.strategy.waits:
+                break
+            elif filler := self._held_out(participant) or self.random_question(participant, FIT):
+                self.pose(filler)  # worth less than a planned question, but more than a wait
             else:
-                stopped = not self._plan(participant, count - len(mine))
+                self.accept(Stop(EXHAUSTED))
+                stopped = True
         if not mine and not stopped:
             raise NotReady("other participants hold every question there is for now; ask again")
         return list(mine)[:count]
+
+    @property
+    def stopped_for_all(self) -> bool:
+        """Single questions run out for one participant at a time, which binds nobody else."""
+        reason = self.stop_reason
+        return reason is not None and (reason != EXHAUSTED or self.strategy.waits)
+
+    @property
+    def budget_is_taken(self) -> bool:
+        state, budget = self.log.state, self.log.state.settings.budget
+        return budget is not None and len(state.answers) + state.open_count >= budget
+
+    def view(self, asker: str | None = None) -> tuple[Evidence, Cache, np.random.Generator]:
+        """What a strategy works from.
+
+        The generator follows from the step number, so a resumed session draws what an unbroken
+        one would.
+        """
+        state = self.log.state
+        rng = np.random.default_rng([state.settings.seed, state.step])
+        return state.evidence(asker), self.log.cache, rng
+
+    def accept(self, plan: Plan | Stop) -> None:
+        if isinstance(plan, Plan):
+            self.log.append(ev.Planned(tuple(plan.jobs)), cache=plan.cache)
+            self.warning = plan.warning or self.warning
+        elif plan.reason != self.log.state.stop:
+            self.log.append(ev.Stopped(*plan))
+
+    def pose(self, question: ev.Asked) -> None:
+        now = self.log.now()
+        self.log.append(question if now == question.time else question._replace(time=now))
 
     def _free_job(self, participant: str | None) -> int | None:
         """The oldest one, leaving aside single questions that this participant has had."""
@@ -62,32 +99,24 @@ class Driver:
                 return index
         return None
 
-    def _plan(self, participant: str | None, wanted: int) -> bool:
-        """Returns whether there are new jobs."""
-        state = self.log.state
-        plan = self.strategy.plan(state.evidence(participant), self.log.cache, self.rng(), wanted)
-        if not isinstance(plan, Stop):
-            self.log.append(ev.Planned(tuple(plan.jobs)), cache=plan.cache)
-            if plan.warning:
-                warnings.warn(plan.warning, NoisyAnswersWarning, stacklevel=5)
-        elif plan.reason != state.stop:
-            self.log.append(ev.Stopped(*plan))
-        return not isinstance(plan, Stop)
-
     def _held_out(self, participant: str | None) -> ev.Asked | None:
         """A random question to test the map on, whenever those fall short of their share."""
         state = self.log.state
         held, others = state.asked_by_role[HOLDOUT], state.asked_by_role[FIT]
         if held + 1 > state.settings.holdout * (held + others + 1):
             return None
+        return self.random_question(participant, HOLDOUT)
+
+    def random_question(self, participant: str | None, role: str) -> ev.Asked | None:
+        """One that is new to this participant, if any is."""
+        state, n = self.log.state, self.log.state.settings.n
         rng = np.random.default_rng([state.settings.seed, len(state.questions), 1])
-        for head, left, right in random_tails(
-            rng.integers(state.settings.n, size=20), state.settings.n, rng
-        ).tolist():
-            asked = ev.Asked(None, head, left, right, participant, HOLDOUT)
-            if state.is_new(head, left, right, participant):
-                return asked
-        return None
+        head, a, b = random_tails(rng.integers(n, size=1), n, rng)[0].tolist()
+        if not state.is_new(head, a, b, participant):
+            if not len(left := random_questions(n, 1, state.barred(participant), rng)):
+                return None
+            head, (a, b) = int(left[0, 0]), rng.permutation(left[0, 1:]).tolist()
+        return ev.Asked(None, head, a, b, participant, role)
 
     def _question_of(self, job: int, participant: str | None) -> ev.Asked:
         run = self.log.state.runs[job]
@@ -107,7 +136,7 @@ class Driver:
             raise AnswerError(f"question {question} was asked of another participant")
         if question not in state.answers:
             self._require_unanswered(question)
-            self.log.append(answer)
+            self.log.append(answer._replace(time=self.log.now()))
         elif state.answers[question].chose_left != answer.chose_left:
             raise AnswerError(f"question {question} has a different answer already; undo it first")
 
@@ -146,7 +175,7 @@ class Driver:
         self.log.append(*map(ev.Released, stale), ev.Withdrawn(question))
         if run is not None and run.pair != options(asked):
             again = again._replace(job=None)  # an earlier undo took the job further back
-        self.log.append(again)
+        self.pose(again)
         return len(state.questions) - 1
 
     def _require_unanswered(self, question: int) -> None:

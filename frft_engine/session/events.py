@@ -68,6 +68,23 @@ class Imported(NamedTuple):
     participant: str | None = None
 
 
+class Noted(NamedTuple):
+    """A step in someone's taking part, such as giving consent."""
+
+    participant: str
+    note: str
+    time: int | None = None
+
+
 Event = (
-    Planned | Stopped | Asked | Answered | Released | Skipped | Withdrawn | Configured | Imported
+    Planned
+    | Stopped
+    | Asked
+    | Answered
+    | Released
+    | Skipped
+    | Withdrawn
+    | Configured
+    | Imported
+    | Noted
 )

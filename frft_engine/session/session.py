@@ -1,9 +1,12 @@
 """The public face of a session: named items, checked arguments, and a lock."""
 
 import copy
+import os
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +15,11 @@ from frft_engine import checks
 from frft_engine.answers import Answers
 from frft_engine.arrays import Floats
 from frft_engine.embedding.choice import AUTO, Estimate
-from frft_engine.errors import AnswerError, InputError
+from frft_engine.errors import AnswerError, InputError, NoisyAnswersWarning
 from frft_engine.evaluation.confidence import accuracy
 from frft_engine.fits import Fit
+from frft_engine.session import erasure, exchange, snapshot, study_file
 from frft_engine.session import events as ev
-from frft_engine.session import exchange, snapshot
 from frft_engine.session.driver import Driver
 from frft_engine.session.log import Log, Record
 from frft_engine.session.values import Progress, Question
@@ -118,6 +121,33 @@ class Session:
         """The session that `snapshot` returned these bytes for."""
         return cls.__new__(cls)._attach(snapshot.decode(data))
 
+    @classmethod
+    def create(
+        cls,
+        path: str | os.PathLike[str],
+        items: int | Iterable[str] | Iterable[int],
+        **options: Any,
+    ) -> Self:
+        """A new session in a study file, where every call is on disk when it returns."""
+        record = cls(items, **options)._log.record()
+        return cls.__new__(cls)._attach(study_file.create(Path(path), record))
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], *, readonly: bool = False) -> Self:
+        """The session in a study file. One writer at a time; a reader sees it as it is now."""
+        return cls.__new__(cls)._attach(study_file.load(Path(path), readonly=readonly))
+
+    def close(self) -> None:
+        """Let go of the study file, if there is one. Nothing is lost without this call."""
+        with self._lock:
+            self._log.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def snapshot(self) -> bytes:
         """The whole session as msgpack bytes. Any moment will do, the middle of a sort too."""
         with self._lock:
@@ -136,7 +166,12 @@ class Session:
         """Up to `count` questions, the open ones first. A sort has only one at a time."""
         count = checks.whole_number("count", count, 1, MAX_BATCH)
         with self._lock:
-            return [self._question(each) for each in self._driver.ask(_name(participant), count)]
+            with self._log.transaction():
+                ids = self._driver.ask(_name(participant), count)
+            if warning := self._driver.warning:
+                self._driver.warning = None
+                warnings.warn(warning, NoisyAnswersWarning, stacklevel=2)
+            return [self._question(each) for each in ids]
 
     def tell(
         self,
@@ -176,7 +211,7 @@ class Session:
 
     def undo(self, *, participant: str | None = None) -> Question:
         """Withdraw the participant's last answer. Returns its question, open under a new id."""
-        with self._lock:
+        with self._lock, self._log.transaction():
             return self._question(self._driver.undo(_name(participant)))
 
     def release(self, question_id: int) -> None:
@@ -202,6 +237,17 @@ class Session:
         with self._lock:
             self._log.append(ev.Configured(checked_options(changes)))
 
+    def erase(self, participant: str) -> int:
+        """Remove a participant and their answers for good, from the study file too.
+
+        A sort cannot be replayed without its answers, so those stay, with no id and no times.
+        Returns how many did.
+        """
+        with self._lock:
+            record, kept = erasure.without(self._log.record(), participant_name(participant))
+            self._log.rewrite(record)
+        return kept
+
     def embedding(self) -> Floats:
         """Coordinates of shape (n, dim), in item order, from the answers so far."""
         return np.array(self._estimate()[0].points)
@@ -213,7 +259,7 @@ class Session:
 
     def _estimate(self) -> tuple[Estimate, Evidence]:
         with self._lock:
-            evidence, cache, rng = self._log.state.evidence(), self._log.cache, self._driver.rng()
+            evidence, cache, rng = self._driver.view()
         return self._driver.strategy.estimate(evidence, cache, rng), evidence
 
     def answers(self) -> Answers:
@@ -263,6 +309,10 @@ class Session:
     @property
     def strategy(self) -> str:
         return self._log.state.settings.strategy
+
+    @property
+    def seed(self) -> int:
+        return self._log.state.settings.seed
 
     @property
     def excluded(self) -> tuple[str, ...]:

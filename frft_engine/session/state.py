@@ -9,7 +9,7 @@ from itertools import chain
 
 import numpy as np
 
-from frft_engine.answers import CHECK, FIT, HOLDOUT
+from frft_engine.answers import CHECK, HOLDOUT, PRACTICE
 from frft_engine.arrays import Ints
 from frft_engine.embedding.geometry import key
 from frft_engine.session import events as ev
@@ -37,6 +37,8 @@ class State:
         self.estimate_at_stop: float | None = None
         self.imported: list[ev.Imported] = []
         self.asked_by_role: Counter[str] = Counter()  # without the released and the withdrawn
+        self.epoch = 0  # counts the events that outdate a plan made in the background
+        self.notes: dict[str, dict[str, int | None]] = {}
         self.runs: list[Run] = []
         self.sort_runs: list[int] = []
         self.waiting: set[int] = set()  # jobs that have not ended
@@ -54,6 +56,7 @@ class State:
             self.apply(event)
 
     def apply(self, event: ev.Event) -> None:
+        self.epoch += isinstance(event, ev.Planned | ev.Withdrawn | ev.Configured)
         match event:
             case ev.Asked():
                 self._ask(event)
@@ -87,7 +90,7 @@ class State:
                 asked = self._close(question, Status.WITHDRAWN, Status.ANSWERED)
                 self.asked_by_role[asked.role] -= 1
                 del self.answers[question]
-                (self.fitted if asked.role == FIT else self.held_out).withdraw(question)
+                (self.held_out if asked.role == HOLDOUT else self.fitted).withdraw(question)
                 if asked.job is not None:
                     self.runs[asked.job].forget(options(asked), question)
                     self._refile(asked.job)
@@ -96,6 +99,8 @@ class State:
                 self.settings = replace(self.settings, **checked_options(changes))
                 if changes.keys() - {"metadata"}:
                     self.stop = None
+            case ev.Noted(participant, note, time):
+                self.notes.setdefault(participant, {})[note] = time
             case ev.Imported(head, winner, loser, participant):
                 self._check_items(head, winner, loser)
                 self.imported.append(event)
@@ -130,8 +135,8 @@ class State:
         for participant in {asked.participant, event.participant}:
             self.history[participant].append(question)
             self.seen[participant].add(self.key(asked))
-        if asked.role in (FIT, HOLDOUT):
-            table = self.fitted if asked.role == FIT else self.held_out
+        if asked.role not in (CHECK, PRACTICE):
+            table = self.held_out if asked.role == HOLDOUT else self.fitted
             table.add(triple(asked, event), event.participant, question, asked.job)
         if asked.job is not None:
             self.runs[asked.job].record(options(asked), winner, question)

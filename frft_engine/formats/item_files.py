@@ -1,0 +1,43 @@
+"""Read a list of items: a text file with one to a line, or a table with a column of names."""
+
+from pathlib import Path
+
+from frft_engine.errors import InputError
+from frft_engine.formats import table
+from frft_engine.formats.csv_out import unguard
+from frft_engine.formats.table import Row
+
+TITLES = "item", "items", "name", "names", "label", "text", "word", "words", "stimulus"
+ROWS_ABOVE_HEADER = 5
+
+
+def read_item_list(path: Path) -> list[str]:
+    if table.suffix(path) in (".csv", ".tsv"):
+        named = _names_in_table(list(table.read_rows(path, columns=2, separators="\t;,")), path)
+    else:
+        lines = enumerate(table.read_text(path).splitlines(), 1)
+        named = [(row, line.strip()) for row, line in lines if line.strip()]
+    first_row: dict[str, int] = {}
+    for row, name in named:
+        if not name:
+            raise InputError(f"{path}, row {row}: the item's name is missing")
+        if first_row.setdefault(name, row) != row:
+            raise InputError(f"{path}, row {row}: {name!r} is in row {first_row[name]} already")
+    return list(first_row)
+
+
+def _names_in_table(rows: list[Row], path: Path) -> list[tuple[int, str]]:
+    for at, (_, header) in enumerate(rows[:ROWS_ABOVE_HEADER]):
+        titles = list(map(table.plain, header))
+        if title := next((title for title in TITLES if title in titles), None):
+            rows, column, width = rows[at + 1 :], titles.index(title), len(header)
+            break
+    else:
+        column, width = 0, 1
+    for row, cells in rows:
+        if any(map(str.strip, cells[width:])):
+            raise InputError(
+                f'{path}, row {row}: more cells than expected; title the column of names "item", '
+                "and put quotation marks around names that hold the separator"
+            )
+    return [(row, unguard(cells[column]) if column < len(cells) else "") for row, cells in rows]

@@ -1,0 +1,1 @@
+"""Studies with people: the items they see, the design they follow, and what comes out."""

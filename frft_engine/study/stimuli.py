@@ -1,0 +1,68 @@
+"""What stands for the items on a participant's screen."""
+
+import colorsys
+from hashlib import file_digest
+from pathlib import Path
+from typing import NamedTuple
+
+from frft_engine.errors import InputError
+from frft_engine.formats.item_files import read_item_list
+
+TEXT, COLOUR, MEDIA = "text", "colour", "media"
+# Only what browsers show. Spelt out, since `mimetypes` differs from one machine to the next.
+MEDIA_TYPES = {
+    **{f".{name}": f"image/{name}" for name in ("png", "jpeg", "gif", "webp", "avif", "bmp")},
+    **{f".{name}": f"audio/{name}" for name in ("wav", "ogg", "flac", "aac")},
+    **{f".{name}": f"video/{name}" for name in ("mp4", "webm")},
+    ".jpg": "image/jpeg",
+    ".svg": "image/svg+xml",
+    ".mp3": "audio/mpeg",
+    ".m4a": "audio/mp4",
+    ".opus": "audio/ogg",
+    ".m4v": "video/mp4",
+    ".mov": "video/quicktime",
+}
+UNSHOWABLE = ".tif", ".tiff", ".heic", ".avi", ".wmv", ".mkv", ".aif", ".aiff", ".wma"
+
+
+class Stimuli(NamedTuple):
+    kind: str
+    names: tuple[str, ...]
+    folder: Path | None = None  # for MEDIA, whose names are paths inside it
+
+    def medium(self, index: int) -> str:
+        """text, colour, image, audio or video."""
+        return self.media_type(index).partition("/")[0] if self.folder else self.kind
+
+    def media_type(self, index: int) -> str:
+        return MEDIA_TYPES[Path(self.names[index]).suffix.lower()]
+
+    def digests(self) -> list[str]:
+        """Of each file, so that a picture swapped mid-study does not go unnoticed."""
+        found = []
+        for name in self.names if self.folder else ():
+            with Path(self.folder or "", name).open("rb") as file:
+                found.append(file_digest(file, "sha256").hexdigest()[:16])
+        return found
+
+
+def read_stimuli(path: Path) -> Stimuli:
+    if not path.is_dir():
+        return Stimuli(TEXT, tuple(read_item_list(path)))
+    names = sorted(each.relative_to(path) for each in path.rglob("*") if each.is_file())
+    # Hidden files include the "._name.jpg" that macOS leaves on other disks.
+    names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+    if bad := next((name for name in names if name.suffix.lower() in UNSHOWABLE), None):
+        raise InputError(f"browsers cannot show {path / bad}; convert it to PNG, MP3 or MP4")
+    media = tuple(name.as_posix() for name in names if name.suffix.lower() in MEDIA_TYPES)
+    if len(media) < 3:
+        raise InputError(f"{path} holds {len(media)} pictures, sounds or videos; a study needs 3")
+    return Stimuli(MEDIA, media, path.resolve())
+
+
+def swatches() -> Stimuli:
+    """Twelve hues at two lightnesses."""
+    colours = (
+        colorsys.hls_to_rgb(hue / 12, light, 0.7) for light in (0.42, 0.7) for hue in range(12)
+    )
+    return Stimuli(COLOUR, tuple("#" + bytes(round(255 * c) for c in rgb).hex() for rgb in colours))

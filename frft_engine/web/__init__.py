@@ -1,0 +1,1 @@
+"""The server of a live study. Needs the `web` extra."""

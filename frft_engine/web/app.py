@@ -1,0 +1,82 @@
+"""The server: routes, limits, and what each error looks like to a client."""
+
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+import uvicorn
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import HTMLResponse, JSONResponse
+
+from frft_engine.errors import AnswerError, FrftError, StorageError
+from frft_engine.study.conductor import TooSoon, UnknownQuestion
+from frft_engine.study.setup import Study
+from frft_engine.web import assets, owner_api, participant_api
+from frft_engine.web.desk import Desk
+from frft_engine.web.limits import Gate
+from frft_engine.web.worker import Worker
+
+STATUS_CODES = {UnknownQuestion: 404, TooSoon: 429, AnswerError: 409, StorageError: 503}
+
+
+def create_app(study: Study, token: str) -> FastAPI:
+    desk, reader = Desk(study), Worker(niceness=15)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with study.session, closing(desk), closing(reader):
+            yield
+
+    # FastAPI's own documentation pages would load scripts from other hosts.
+    app = FastAPI(title="frft study", version="1", lifespan=lifespan, docs_url=None, redoc_url=None)
+    app.include_router(participant_api.router(study, desk))
+    app.include_router(owner_api.router(study, desk, reader, token))
+    app.add_middleware(Gate)
+    app.add_middleware(
+        CORSMiddleware,
+        allow_origins=study.design.origins,
+        allow_methods=["GET", "POST"],
+        expose_headers=["Retry-After"],
+    )
+
+    @app.get("/", include_in_schema=False)
+    async def participant_page() -> HTMLResponse:
+        return HTMLResponse(assets.asset("participant.html"))
+
+    @app.get("/static/{name}", include_in_schema=False)
+    async def static(name: str) -> Response:
+        if name not in assets.PUBLIC:
+            raise HTTPException(404)
+        return Response(assets.asset(name), media_type=assets.MEDIA_TYPES[name.rpartition(".")[2]])
+
+    @app.exception_handler(FrftError)
+    async def refused(_: Request, error: FrftError) -> JSONResponse:
+        code = STATUS_CODES.get(type(error), 422)
+        # A storage error names the file, which is for the owner's console alone.
+        detail = "the study could not be read or written; try again" if code == 503 else str(error)
+        return JSONResponse(
+            {"detail": detail}, code, {"Retry-After": "1"} if code in (429, 503) else None
+        )
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+        # Without the input, which may be something that JSON cannot hold, such as NaN.
+        faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
+        return JSONResponse({"detail": faults}, 422)
+
+    return app
+
+
+def run(study: Study, token: str, listener: socket.socket) -> None:
+    # No access log: addresses hold participants' ids and the owner's token.
+    config = uvicorn.Config(
+        create_app(study, token),
+        log_level="warning",
+        access_log=False,
+        ws="none",
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=5,
+    )
+    uvicorn.Server(config).run([listener])

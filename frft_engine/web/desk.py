@@ -1,0 +1,97 @@
+"""The one thread that changes a live study. Requests that wait together share a commit."""
+
+import asyncio
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, NamedTuple, TypeVar
+
+from frft_engine.errors import AnswerError, InputError, StorageError
+from frft_engine.study.conductor import Conductor
+from frft_engine.study.setup import Study
+from frft_engine.web.planner import Planner
+
+T = TypeVar("T")
+TICK_SECONDS = 0.05
+SWEEP_SECONDS = 1
+MAX_BATCH = 500
+
+logger = logging.getLogger("frft_engine")
+
+
+class _Request(NamedTuple):
+    work: Callable[[], Any]
+    future: Future[Any]
+    alone: bool
+
+
+class Desk:
+    def __init__(self, study: Study) -> None:
+        self._session = study.session
+        self.conductor = Conductor(study.session._driver, study.design)
+        self._planner = Planner(study.session._driver)
+        self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
+        self._closing = threading.Event()
+        self._next_sweep = 0.0
+        self._thread = threading.Thread(target=self._serve, name="desk", daemon=True)
+        self._thread.start()
+
+    async def do(self, work: Callable[[], T], *, alone: bool = False) -> T:
+        """The work's result, once all that it logged is on disk. `alone` work commits by itself."""
+        future: Future[T] = Future()
+        self._requests.put(_Request(work, future, alone))
+        return await asyncio.wrap_future(future)
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+        self._planner.close()
+
+    def _serve(self) -> None:
+        while not (self._closing.is_set() and self._requests.empty()):
+            batch = [
+                request for request in self._take() if request.future.set_running_or_notify_cancel()
+            ]
+            with self._session._lock:
+                self._commit([request for request in batch if not request.alone])
+                for work, future, _ in (request for request in batch if request.alone):
+                    try:
+                        future.set_result(work())
+                    except Exception as error:
+                        future.set_exception(error)
+
+    def _take(self) -> list[_Request]:
+        try:
+            batch = [self._requests.get(timeout=TICK_SECONDS)]
+        except queue.Empty:
+            return []
+        while len(batch) < MAX_BATCH and not self._requests.empty():
+            batch.append(self._requests.get())
+        return batch
+
+    def _commit(self, batch: list[_Request]) -> None:
+        results: list[Any] = []
+        try:
+            with self._session._log.transaction():
+                for request in batch:
+                    try:
+                        results.append(request.work())
+                    except (AnswerError, InputError) as refusal:  # raised before any change
+                        results.append(refusal)
+                self._do_chores()
+        except Exception as error:
+            logger.error(
+                "nothing was stored: %s", error, exc_info=not isinstance(error, StorageError)
+            )
+            results = [error] * len(batch)
+        for (_, future, _), result in zip(batch, results, strict=True):
+            (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
+
+    def _do_chores(self) -> None:
+        if time.monotonic() >= self._next_sweep:
+            self._next_sweep = time.monotonic() + SWEEP_SECONDS
+            self.conductor.release_abandoned()
+        self._planner.tend()

@@ -1,0 +1,161 @@
+"""The JSON API that the participant's page uses, and that any other app may."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from frft_engine.answers import PRACTICE
+from frft_engine.session.erasure import ANONYMOUS
+from frft_engine.settings import MAX_PARTICIPANT_LENGTH
+from frft_engine.study import conductor
+from frft_engine.study.setup import Study
+from frft_engine.web import limits
+from frft_engine.web.desk import Desk
+
+MAX_RESPONSE_SECONDS = 1e9
+# A drawing opened by itself could run its scripts on this origin.
+MEDIA_HEADERS = {"Content-Security-Policy": "sandbox", "Cache-Control": "private, no-cache"}
+
+ParticipantId = Annotated[
+    str, Field(min_length=1, max_length=MAX_PARTICIPANT_LENGTH, pattern=r"^[^\x00-\x1f\x7f]+$")
+]
+
+
+class Arrival(BaseModel):
+    model_config = ConfigDict(strict=True)
+    participant: ParticipantId
+    consent: bool = Field(
+        default=False, description="True once they have agreed to the consent text."
+    )
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(strict=True)
+    participant: ParticipantId
+    question: int = Field(ge=0, description="The question's id.")
+    choice: Literal["left", "right"]
+    response_time: float | None = Field(
+        default=None, ge=0, le=MAX_RESPONSE_SECONDS, description="Seconds."
+    )
+
+
+class Item(BaseModel):
+    name: str
+    kind: str = Field(description="text, colour (the name is #rrggbb), image, audio or video.")
+    url: str | None = Field(description="Of the file, relative to the study's address.")
+
+
+class Question(BaseModel):
+    id: int
+    head: Item
+    left: Item
+    right: Item
+    practice: bool
+
+
+class Turn(BaseModel):
+    status: conductor.Stage = Field(
+        description="consent: show the consent text. question: show it. wait: call /api/next "
+        "again in a second. done: they have finished. closed: the study takes nobody new."
+    )
+    answered: int
+    total: int
+    question: Question | None = None
+    take_break: bool = Field(default=False, description="Offer a rest before this question.")
+    completion_code: str | None = None
+    redirect: str | None = None
+
+
+class Description(BaseModel):
+    title: str
+    instructions: str
+    prompt: str
+    consent: str
+    practice: int
+    min_view_seconds: float
+
+
+def router(study: Study, desk: Desk) -> APIRouter:
+    api, design, stimuli = APIRouter(), study.design, study.stimuli
+    per_participant = limits.Rate(*limits.PER_PARTICIPANT)
+    newcomers = limits.Rate(*limits.NEWCOMERS_PER_ADDRESS)
+
+    def admit(participant: str, request: Request) -> None:
+        if participant == ANONYMOUS:
+            raise HTTPException(422, f"{ANONYMOUS} cannot be a participant's id")
+        per_participant.require(participant)
+        if participant not in study.session._log.state.open:
+            newcomers.require(limits.address(request.scope))
+
+    def item(index: int) -> Item:
+        url = f"media/{index}" if stimuli.folder else None
+        return Item(name=stimuli.names[index], kind=stimuli.medium(index), url=url)
+
+    def present(turn: conductor.Turn) -> Turn:
+        shown = Turn(
+            status=turn.status, answered=turn.answered, total=design.practice + design.quota
+        )
+        if turn.asked and turn.question is not None:
+            _, head, left, right, _, role, _ = turn.asked
+            shown.question = Question(
+                id=turn.question,
+                head=item(head),
+                left=item(left),
+                right=item(right),
+                practice=role == PRACTICE,
+            )
+            counted = turn.answered - design.practice
+            shown.take_break = (
+                counted > 0 < design.break_every and counted % design.break_every == 0
+            )
+        if turn.status == "done":
+            shown.completion_code, shown.redirect = (
+                design.completion_code or None,
+                design.redirect or None,
+            )
+        return shown
+
+    @api.get("/api/study")
+    async def describe() -> Description:
+        """The study's texts. Show them as plain text."""
+        return Description.model_validate(design, from_attributes=True)
+
+    @api.post("/api/next")
+    async def next_turn(arrival: Arrival, request: Request) -> Turn:
+        """Where a participant stands. It gives the same question until that is answered."""
+        who = arrival.participant
+        admit(who, request)
+        return present(await desk.do(lambda: desk.conductor.turn(who, consents=arrival.consent)))
+
+    @api.post(
+        "/api/answer",
+        responses={
+            404: {"description": "No such question was asked of this participant."},
+            409: {"description": "It has another answer already."},
+            429: {
+                "description": "Too frequent, or before the minimum viewing time. Send it again."
+            },
+            503: {"description": "It could not be stored. Send it again."},
+        },
+    )
+    async def answer(answer: Answer, request: Request) -> Turn:
+        """Store an answer, and get the next turn. It is on disk by then, and safe to send twice."""
+        admit(answer.participant, request)
+        given = answer.participant, answer.question, answer.choice == "left", answer.response_time
+        return present(await desk.do(lambda: desk.conductor.answer(*given)))
+
+    @api.get("/media/{index}", response_class=FileResponse)
+    async def media(index: int) -> FileResponse:
+        """An item's file. Requests name a number and never a path, so no other file is in reach."""
+        if stimuli.folder and 0 <= index < len(stimuli.names):
+            path = Path(stimuli.folder, stimuli.names[index])
+            if path.is_file():
+                return FileResponse(
+                    path, media_type=stimuli.media_type(index), headers=MEDIA_HEADERS
+                )
+        raise HTTPException(404, "there is no such item")
+
+    return api

@@ -1,0 +1,88 @@
+// The owner's dashboard, drawn with the report's charts.
+"use strict";
+
+const REFRESH_MS = 5000;
+const token = new URLSearchParams(location.search).get("token");
+const [mapElement, drawMap] = mapView();
+show("map", mapElement);
+let timer, drawn;
+
+async function owner(route, body) {
+  const response = await fetch(`owner/${route}`, {
+    method: body ? "POST" : "GET",
+    headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  });
+  const content = await response.json();
+  if (!response.ok) throw new Error(content.detail);
+  return content;
+}
+
+const action = (label, work) => html("button", {
+  onclick: () => work().then(refresh, (error) => alert(`That did not work: ${error.message}`)),
+}, label);
+
+async function erase({ participant }) {
+  if (!confirm(`Erase ${participant} and their answers? This cannot be undone.`)) return;
+  const { kept_for_sorts: kept } = await owner("erase", { participant });
+  if (kept) alert(`Sorts depend on ${kept} of their answers. Those stay, without an id or times.`);
+}
+
+function summary({ answers, participants, holdout_accuracy: held, stop_reason: stop }) {
+  const done = participants.filter((p) => p.completed).length;
+  return [
+    html("p", {}, html("strong", {}, `${count(answers)} answers`),
+      ` from ${count(participants.length)} participant${participants.length === 1 ? "" : "s"}; ${count(done)} finished.`,
+      stop && ` The study has stopped (${stop}).`),
+    html("p", {}, held
+      ? [html("strong", {}, `Held-out accuracy ${percent(held.value)}`),
+        ` (${percent(held.low)} to ${percent(held.high)}), on ${count(held.count)} random questions that the map was not fitted to.`]
+      : "No held-out answers have been scored yet."),
+  ];
+}
+
+function timeline(points) {
+  if (points.length < 2) return html("p", { class: "quiet" }, "Nothing yet.");
+  const [first, last] = [points[0][0], points.at(-1)[0]];
+  const style = last - first > 86_400
+    ? { month: "short", day: "numeric" } : { timeStyle: last - first > 600 ? "short" : "medium", hourCycle: "h23" };
+  return lineChart({
+    points: points.map(([x, y]) => ({ x, y })), ticks: [0, 1, 2, 3].map((k) => first + (k * (last - first)) / 3),
+    formatX: (seconds) => new Date(1000 * seconds).toLocaleString([], style), formatY: count,
+    xLabel: "time", yLabel: "answers",
+  });
+}
+
+function draw(figures) {
+  show("title", figures.title);
+  show("summary", ...summary(figures));
+  show("timeline", timeline(figures.timeline));
+  show("downloads", ...figures.downloads.map((name) =>
+    html("li", {}, html("a", { href: `owner/download/${name}?token=${encodeURIComponent(token)}` }, name))));
+  document.getElementById("no-map").hidden = figures.map.length > 0;
+  mapElement.hidden = figures.map.length === 0;
+  if (figures.map.length) drawMap(figures.map);
+  const scrolled = document.querySelector("#participants .scroll")?.scrollTop ?? 0;
+  show("participants", participantTable(figures.participants, [
+    ["Finished", (p) => (p.completed ? "yes" : "")],
+    ["", (p) => [
+      action(p.excluded ? "Include" : "Exclude", () => owner("exclude", { participant: p.participant, excluded: !p.excluded })),
+      " ", action("Erase", () => erase(p)),
+    ]],
+  ]));
+  document.querySelector("#participants .scroll").scrollTop = scrolled;
+}
+
+async function refresh() {
+  try {
+    const figures = await owner("figures");
+    if (drawn !== JSON.stringify(figures)) draw(figures);
+    drawn = JSON.stringify(figures);
+    show("updated", `Updated at ${new Date().toLocaleTimeString()}`);
+  } catch (error) {
+    show("updated", `Not updated: ${error.message}`);
+  }
+  clearTimeout(timer);
+  timer = setTimeout(refresh, REFRESH_MS);
+}
+refresh();

@@ -1,0 +1,180 @@
+// The participant's page. The server knows where they stand; this only shows each turn.
+"use strict";
+
+const BLANK_MS = 150; // between questions, so that a new one is seen to be new
+const REDIRECT_MS = 3000;
+const $ = (id) => document.getElementById(id);
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const element = (tag, properties = {}) => Object.assign(document.createElement(tag), properties);
+
+// Browsers may forbid storage, in frames for one. The page then lasts until a reload.
+const stored = {
+  get(key) { try { return JSON.parse(localStorage.getItem(`frft:${location.pathname}:${key}`)); } catch { return null; } },
+  set(key, value) { try { localStorage.setItem(`frft:${location.pathname}:${key}`, JSON.stringify(value)); } catch {} },
+};
+
+function participantId() {
+  const query = new URLSearchParams(location.search);
+  const given = ["PROLIFIC_PID", "workerId", "participant"].map((name) => query.get(name)).find(Boolean);
+  if (given) return given;
+  const bytes = crypto.getRandomValues(new Uint8Array(12));
+  const id = stored.get("id") ?? Array.from(bytes, (b) => b.toString(16).padStart(2, "0")).join("");
+  stored.set("id", id);
+  return id;
+}
+const participant = participantId();
+
+class Refused extends Error {}
+
+// Tries until the server gives a final reply. Sending an answer twice is safe.
+async function request(url, body) {
+  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  for (let pause = 300; ; pause = Math.min(2 * pause, 3000)) {
+    try {
+      const signal = AbortSignal.timeout(url.startsWith("api") ? 10_000 : 300_000);
+      const response = await fetch(url, { ...options, signal });
+      if (response.status < 500 && response.status !== 429) {
+        const content = await response.blob();
+        $("notice").textContent = "";
+        if (response.ok) return content;
+        throw new Refused(response.status);
+      }
+    } catch (error) {
+      if (error instanceof Refused) throw error;
+    }
+    $("notice").textContent = "Reconnecting… Your answers are safe; please keep this page open.";
+    await sleep(pause);
+  }
+}
+const api = async (route, body) => JSON.parse(await (await request(`api/${route}`, body)).text());
+const next = (consent = false) => api("next", { participant, consent });
+
+// The answer is kept until the server has it, so that a reload sends it again.
+async function send(answer) {
+  stored.set(`unsent:${participant}`, answer);
+  const turn = await api("answer", answer).catch(() => next());
+  stored.set(`unsent:${participant}`, null);
+  return turn;
+}
+
+function say(title, text, button) {
+  [$("message").hidden, $("question").hidden] = [false, true];
+  $("title").textContent = title;
+  $("text").textContent = text;
+  Object.assign($("proceed"), { hidden: !button, textContent: button ?? "" });
+  $("title").focus(); // not the button: consent must take a deliberate step
+  return button && new Promise((resolve) => { $("proceed").onclick = resolve; });
+}
+
+async function load({ kind, name, url }) {
+  if (kind === "text") return element("span", { textContent: name });
+  if (kind === "colour") {
+    const swatch = element("div", { className: "swatch" });
+    swatch.style.background = name;
+    return swatch;
+  }
+  const src = URL.createObjectURL(await request(url));
+  const media = kind === "image"
+    ? element("img", { src, alt: "", draggable: false })
+    : element(kind, { src, controls: true, preload: "auto", playsInline: true });
+  // The whole file is here by now. Phones decode sound and video only once they are played.
+  await new Promise((resolve, reject) => {
+    media.onload = media.onloadedmetadata = resolve;
+    media.onerror = () => reject(new Error(`This browser cannot show ${name}.`));
+  });
+  media.onplay = () => document.querySelectorAll("audio, video").forEach((other) => other === media || other.pause());
+  return media;
+}
+
+// A player has buttons of its own, so its choice gets a separate one.
+function option(side, content) {
+  const plays = content instanceof HTMLMediaElement;
+  const frame = element(plays ? "div" : "button", { className: "stimulus" });
+  const button = plays ? element("button", { className: "choose", textContent: "Choose" }) : frame;
+  frame.append(content);
+  if (!content.textContent) button.ariaLabel = `Choose the ${side} one`;
+  button.disabled = true;
+  $(side).replaceChildren(...new Set([frame, button]));
+  return button;
+}
+
+async function ask(question, study) {
+  const contents = await Promise.all([question.head, question.left, question.right].map(load).concat(sleep(BLANK_MS)));
+  $("head").replaceChildren(contents[0]);
+  const buttons = { left: option("left", contents[1]), right: option("right", contents[2]) };
+  [$("message").hidden, $("question").hidden] = [true, false];
+  $("question").dataset.id = question.id;
+  await new Promise(requestAnimationFrame);
+  const shownAt = performance.now();
+  if (study.min_view_seconds) await sleep(1000 * study.min_view_seconds);
+  const choice = await new Promise((resolve) => {
+    for (const [side, button] of Object.entries(buttons)) {
+      Object.assign(button, { disabled: false, onclick: () => resolve(side) });
+    }
+    document.onkeydown = (event) => {
+      const side = { ArrowLeft: "left", ArrowRight: "right" }[event.key];
+      const modified = event.altKey || event.ctrlKey || event.metaKey;
+      if (side && !event.repeat && !modified && !(event.target instanceof HTMLMediaElement)) resolve(side);
+    };
+  });
+  const responseTime = (performance.now() - shownAt) / 1000;
+  $("question").hidden = true;
+  for (const media of contents) {
+    media?.pause?.();
+    if (media?.src) URL.revokeObjectURL(media.src);
+  }
+  return { participant, question: question.id, choice, response_time: responseTime };
+}
+
+function showProgress({ answered, total, question }, study) {
+  $("progress").hidden = false;
+  Object.assign($("bar"), { max: total, value: answered });
+  $("count").textContent = question.practice
+    ? `Practice ${answered + 1} of ${study.practice}`
+    : `${answered - study.practice + 1} of ${total - study.practice}`;
+}
+
+function finish({ status, completion_code: code, redirect }) {
+  $("progress").hidden = true;
+  if (status === "closed") return say("This study is closed", "It has all the answers it needs. Thank you for coming.");
+  say("Thank you", `All your answers are saved.${code ? " Your completion code is:" : ""}`);
+  Object.assign($("code"), { hidden: !code, textContent: code ?? "" });
+  if (redirect) {
+    Object.assign($("onward"), { hidden: false, href: redirect });
+    setTimeout(() => location.assign(redirect), REDIRECT_MS);
+  }
+}
+
+async function main() {
+  const study = await api("study");
+  document.title = study.title;
+  $("prompt").textContent = study.prompt;
+  const unsent = stored.get(`unsent:${participant}`);
+  let turn = await (unsent ? send(unsent) : next());
+  let instructed = turn.answered > 0;
+  while (turn.status !== "done" && turn.status !== "closed") {
+    if (turn.status === "consent") {
+      await say("Consent", study.consent, "I agree");
+      turn = await next(true);
+    } else if (!instructed) {
+      await say(study.title, study.instructions, "Start");
+      [instructed, turn] = [true, await next()];
+    } else if (turn.status === "wait") {
+      await sleep(250);
+      turn = await next();
+      if (turn.status === "wait") say("One moment", "Your next question is on its way.");
+    } else {
+      showProgress(turn, study);
+      if (turn.take_break) await say("Take a break", "Rest for as long as you like.", "Continue");
+      if (study.practice && turn.answered === study.practice) await say("Practice is over", "From here on your answers count.", "Continue");
+      turn = await send(await ask(turn.question, study));
+    }
+  }
+  finish(turn);
+}
+
+// A held Enter or space bar would otherwise press each new button.
+addEventListener("keydown", (event) => event.repeat && ["Enter", " "].includes(event.key) && event.preventDefault(), true);
+main().catch((error) => say("Something went wrong",
+  `${error instanceof Refused ? `The study refused this page's request (${error.message}); check its address.` : error.message}\n` +
+  "Your answers so far are saved. Reload the page to try again."));

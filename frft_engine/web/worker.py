@@ -1,0 +1,49 @@
+"""A process for slow work, which in a thread would hold Python's lock against requests."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Worker:
+    """It starts on first use, and again if it has died."""
+
+    def __init__(self, niceness: int) -> None:
+        self._niceness = niceness
+        self._pool = self._new_pool()
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        context = multiprocessing.get_context("spawn")  # JAX does not survive a fork
+        return ProcessPoolExecutor(1, context, _settle_in, (self._niceness,))
+
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        try:
+            return self._pool.submit(function, *arguments)
+        except BrokenExecutor:
+            self._pool = self._new_pool()
+            return self._pool.submit(function, *arguments)
+
+    def close(self) -> None:
+        """At once: nothing that it does is worth waiting for."""
+        for process in list(self._pool._processes.values()):
+            process.kill()
+        self._pool.shutdown(cancel_futures=True)
+
+
+def _settle_in(niceness: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
+
+
+def _end_with_the_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+        os._exit(0)

@@ -3,7 +3,9 @@ import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+from PIL import Image
 from playwright.sync_api import sync_playwright
+from server import Server
 
 settings.register_profile(
     "seeded",
@@ -45,3 +47,26 @@ def page(browser):
         page.on("pageerror", lambda error: errors.append(error))
         yield page
     assert not errors
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts `frft serve` on this test's study file, with these options."""
+    servers = []
+
+    def start(*options):
+        servers.append(Server(tmp_path / "study.frft", *options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    folder = tmp_path / "pictures"
+    folder.mkdir()
+    for shade in range(6):
+        Image.new("RGB", (60, 40), (50 * shade, 90, 120)).save(folder / f"{shade}.png")
+    return folder

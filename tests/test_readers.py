@@ -16,6 +16,7 @@ import frft_engine as fe
 from frft_engine.evaluation.coverage import remarks
 from frft_engine.formats.csv_out import csv_bytes, embedding_csv
 from frft_engine.formats.geometry_files import read_geometry
+from frft_engine.formats.item_files import read_item_list
 from frft_engine.formats.output import write_whole
 
 CLEAN = "head,winner,loser\n007,NA,Zürich\nNA,red oak,007\n007,NA,Zürich\n"
@@ -280,3 +281,30 @@ def test_matrices(file, content):
 def test_bad_geometry(file, content, message):
     with pytest.raises(fe.InputError, match=message):
         read_geometry(file(content))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "007\r\n\r\n red oak \r\nZürich, CH"),
+        ("a.txt", "007\nred oak\nZürich, CH\n".encode("utf-16")),
+        ("a.csv", '007\nred oak\n"Zürich, CH"\n'),
+        ("a.csv", 'Item\n007\nred oak\n"Zürich, CH"\n'),
+        ("a.csv", "My list\n\nid; NAME \n1;007\n;\n2;red oak\n3;Zürich, CH\n".encode("cp1252")),
+    ],
+)
+def test_item_lists(file, name, content):
+    assert read_item_list(file(content, name)) == ["007", "red oak", "Zürich, CH"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a\nb\na\n", "row 3: 'a' is in row 1"),
+        ("a,1\nb,2\n", "row 1: more cells"),
+        ("item,x\n,1\n", "row 2"),
+    ],
+)
+def test_bad_item_lists(file, content, message):
+    with pytest.raises(fe.InputError, match=message):
+        read_item_list(file(content))

@@ -1,0 +1,153 @@
+"""The participant's page and the dashboard, in a real browser."""
+
+import wave
+
+from playwright.sync_api import expect
+
+import frft_engine as fe
+
+expect.set_options(timeout=60_000)
+MARKUP = "<img src=x onerror=\"document.title='run'\">"
+
+
+def answers(server):
+    return fe.Session.open(server.path, readonly=True).answers()
+
+
+def at_question(page, number):
+    expect(page.locator("#count")).to_contain_text(f"{number} of")
+    expect(page.locator("#left button")).to_be_visible()
+    expect(page.locator("#left button")).to_be_enabled()
+
+
+def start(page, server, query=""):
+    page.goto(f"{server.url}/{query}")
+    page.get_by_role("button", name="Start").click()
+    at_question(page, 1)
+
+
+def test_from_consent_to_completion_by_keyboard_alone(page, serve, pictures):
+    design = (
+        "--consent",
+        MARKUP,
+        "--prompt",
+        MARKUP,
+        "--quota",
+        3,
+        "--practice",
+        1,
+        "--break-every",
+        2,
+    )
+    server = serve("--items", pictures, *design, "--completion-code", "C0DE")
+    hosts = set()
+    page.on("request", lambda request: hosts.add(request.url.removeprefix("blob:").split("/")[2]))
+
+    def proceed(label):
+        expect(page.get_by_role("button", name=label)).to_be_visible()
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+
+    page.goto(f"{server.url}/?PROLIFIC_PID=abc")
+    expect(page.locator("#text")).to_have_text(MARKUP)
+    proceed("I agree")
+    proceed("Start")
+    at_question(page, "Practice 1")
+    expect(page.locator("#prompt")).to_have_text(MARKUP)
+    assert page.evaluate("[...document.images].map((image) => image.naturalWidth)") == [60] * 3
+    page.keyboard.press("ArrowLeft")
+    proceed("Continue")
+    at_question(page, 1)
+    page.keyboard.down("ArrowRight")
+    at_question(page, 2)
+    for _ in range(5):
+        page.keyboard.down("ArrowRight")  # still held
+    page.keyboard.up("ArrowRight")
+    page.keyboard.press("ArrowLeft")
+    proceed("Continue")
+    at_question(page, 3)
+    assert "C0DE" not in page.content()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#code")).to_have_text("C0DE")
+    stored = answers(server)
+    assert stored.chose_left.tolist() == [1, 0, 1, 0]
+    assert set(stored.participants) == {"abc"}
+    assert (stored.seconds > 0).all()
+    assert hosts == {server.url.split("/")[2]}
+
+
+def test_a_reload_keeps_the_place_and_resends_an_answer_that_got_lost(page, serve, tmp_path):
+    (tmp_path / "items.txt").write_text("\n".join(f"{MARKUP} {k}" for k in range(5)))
+    server = serve("--items", tmp_path / "items.txt")
+    page.set_viewport_size({"width": 360, "height": 640})
+    start(page, server)
+    page.locator("#left button").click()
+    at_question(page, 2)
+    shown = page.locator("#question").inner_text()
+    page.reload()
+    at_question(page, 2)
+    assert page.locator("#question").inner_text() == shown
+    assert shown.count(MARKUP) == 3
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.route("**/api/answer", lambda route: route.abort())
+    page.locator("#right button").click()
+    expect(page.locator("#notice")).to_contain_text("Reconnecting")
+    page.unroute("**/api/answer")
+    page.reload()
+    at_question(page, 3)
+    assert answers(server).chose_left.tolist() == [1, 0]
+    assert len(set(answers(server).participants)) == 1
+
+
+def test_a_restart_loses_nothing_and_the_redirect_comes_last(page, serve):
+    server = serve("--demo", "--quota", 2, "--redirect", "https://example.org/done")
+    page.route("https://example.org/**", lambda route: route.fulfill(body="elsewhere"))
+    start(page, server, "?workerId=w")
+    page.keyboard.press("ArrowLeft")
+    at_question(page, 2)
+    server.kill()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#notice")).to_contain_text("Reconnecting")
+    assert page.url.startswith(server.url)
+    server.start()
+    page.wait_for_url("https://example.org/done")
+    assert answers(server).chose_left.tolist() == [1, 0]
+
+
+def test_sounds_and_a_minimum_viewing_time(page, serve, tmp_path):
+    (tmp_path / "sounds").mkdir()
+    for pitch in (3, 5, 7):
+        with wave.open(str(tmp_path / "sounds" / f"{pitch}.wav"), "wb") as sound:
+            sound.setparams((1, 1, 8000, 0, "NONE", ""))
+            sound.writeframes(bytes(pitch * k % 256 for k in range(4000)))
+    server = serve("--items", tmp_path / "sounds", "--min-view-seconds", 1)
+    start(page, server)
+    assert (
+        page.evaluate("[...document.querySelectorAll('audio')].map((a) => a.duration)") == [0.5] * 3
+    )
+    page.get_by_label("Choose the right one").click()
+    at_question(page, 2)
+    assert answers(server).seconds[0] >= 1
+
+
+def test_the_dashboard(page, serve, pictures):
+    server = serve("--items", pictures, "--quota", 20)
+    for who in ("steady", MARKUP):
+        server.take_part(who)
+    page.goto(f"{server.url}/dashboard?token={server.token}")
+    expect(page.locator("#summary")).to_contain_text("40 answers from 2 participants; 2 finished")
+    expect(page.locator("#summary")).to_contain_text("on 4 random questions")
+    expect(page.locator("#map image")).to_have_count(6)
+    expect(page.locator("#timeline polyline")).to_have_count(1)
+    row = page.locator("tr", has_text=MARKUP)
+    row.get_by_role("button", name="Exclude").click()
+    expect(row).to_contain_text("excluded")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="answers.csv").click()
+    exported = fe.read_answers(download.value.path())
+    assert (len(exported), exported.notes) == (20, ("20 rows marked as excluded, left out",))
+    page.on("dialog", lambda dialog: dialog.accept())
+    row.get_by_role("button", name="Erase").click()
+    expect(row).to_have_count(0)
+    assert set(answers(server).participants) == {"steady"}
+    assert page.title() == "Dashboard"

@@ -1,0 +1,168 @@
+import random
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+from helpers import EXACT, N, answer, python
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import frft_engine as fe
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "a study?.frft"
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(statement)
+
+
+@pytest.mark.parametrize("strategy", ["frft", "bayes"])
+def test_a_reopened_study_equals_a_session_that_never_stopped(path, strategy):
+    fe.Session.create(path, N, strategy=strategy, budget=200, metadata={"k": [1]}).close()
+    asked = []
+    for count in (70, 1, 200):
+        with fe.Session.open(path) as session:
+            asked += answer(session, count)
+    whole = fe.Session(N, strategy=strategy, budget=200)
+    assert asked == answer(whole)
+    assert np.array_equal(session.embedding(), whole.embedding())
+    assert session.metadata == {"k": [1]}
+    assert np.isfinite(fe.Session.restore(session.snapshot()).answers().times).all()
+
+
+def test_one_writer_and_any_readers(path):
+    with fe.Session.create(path, N) as writer:
+        answer(writer, 5)
+        with pytest.raises(fe.StorageError, match="another session"):
+            fe.Session.open(path)
+        with fe.Session.open(path, readonly=True) as reader:
+            assert reader.progress.answers == 5
+            with pytest.raises(fe.StorageError, match="read-only"):
+                reader.ask()
+        answer(writer, 5)
+    with pytest.raises(fe.StorageError, match="is closed"):
+        writer.ask()
+    with pytest.raises(fe.StorageError, match="exists already"):
+        fe.Session.create(path, N)
+    assert fe.Session.open(path, readonly=True).progress.answers == 10
+
+
+WRITER = """
+import sys, frft_engine as fe
+session = fe.Session.create(sys.argv[1], 500)
+while q := session.ask():
+    session.tell(q.id, q.left)
+    print(q.id, flush=True)
+"""
+
+
+def test_a_killed_writer_leaves_every_answer_and_no_lock(path):
+    with subprocess.Popen([sys.executable, "-c", WRITER, path], stdout=subprocess.PIPE) as process:
+        told = [process.stdout.readline() for _ in range(50)]
+        process.send_signal(signal.SIGKILL)
+        told += process.stdout.readlines()
+    path.rename(path.with_name("moved"))
+    with pytest.raises(fe.StorageError, match="moved away"):
+        fe.Session.create(path, N)
+    path.with_name("moved").rename(path)
+    with fe.Session.open(path) as session:
+        assert session.progress.answers in (len(told), len(told) + 1)
+        assert session.ask()
+
+
+FULL_DISK = """
+import resource, sys, frft_engine as fe
+session = fe.Session.create(sys.argv[1], 500)
+for _ in range(5):
+    q = session.ask()
+    session.tell(q.id, q.left)
+q, limits = session.ask(), resource.getrlimit(resource.RLIMIT_FSIZE)
+resource.setrlimit(resource.RLIMIT_FSIZE, (1, limits[1]))
+try:
+    session.tell(q.id, q.left)
+except fe.StorageError as error:
+    print(error)
+assert session.progress.answers == 5 and session.ask() == q
+resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+session.tell(q.id, q.right)
+"""
+
+
+def test_a_full_disk_fails_that_tell_and_harms_nothing(path):
+    assert "could not be written" in python("-c", FULL_DISK, path, check=True).stdout
+    assert fe.Session.open(path, readonly=True).answers().chose_left.tolist() == [1] * 5 + [0]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: path.unlink(), "there is no study file"),
+        (lambda path: path.write_text("head,winner,loser\n" * 99), "cannot be read as a study"),
+        (lambda path: path.write_bytes(path.read_bytes()[:5000]), "cannot be read as a study"),
+        (lambda path: sql(path, "PRAGMA application_id = 1"), "not a study file"),
+        (lambda path: sql(path, "PRAGMA user_version = 2"), "format 2, newer"),
+        (lambda path: sql(path, "DELETE FROM events WHERE number = 3"), "events are missing"),
+        (lambda path: sql(path, "UPDATE events SET data = x'90' WHERE number = 2"), "checksum"),
+    ],
+)
+def test_damage_is_refused(path, damage, message):
+    with fe.Session.create(path, N) as session:
+        answer(session, 5)
+    damage(path)
+    for _ in range(2):  # the second time shows that the first let go of the lock
+        with pytest.raises(fe.StorageError, match=message):
+            fe.Session.open(path)
+
+
+@pytest.mark.parametrize(("strategy", "kept"), [("bayes", 0), ("frft", 30)])
+def test_an_erased_participant_is_in_no_byte_of_the_study(path, strategy, kept):
+    with fe.Session.create(path, N, strategy=strategy) as session:
+        answer(session, 30, participant="stays")
+        answer(session, 30, participant="withdrew-consent")
+        session.configure(excluded=["withdrew-consent"])
+        held = session.ask(participant="stays")
+        assert session.erase("withdrew-consent") == kept
+        assert all(b"withdrew" not in each.read_bytes() for each in path.parent.iterdir())
+        session.tell(held.id, held.left)
+    with fe.Session.open(path) as session:
+        answers = session.answers()
+        assert len(answers) == 31 + kept
+        assert np.isnan(answers.times).sum() == kept
+        assert len(answers.without(session.excluded)) == 31
+        assert len(answer(session, 50)) == 50
+
+
+@pytest.mark.parametrize("strategy", ["frft", "random_tails"])
+@settings(max_examples=60)
+@given(st.integers())
+def test_erasing_after_any_calls_keeps_everyone_elses_answers(strategy, seed):
+    rng, session, asked = random.Random(seed), fe.Session(N, strategy=strategy, budget=40), []
+    for _ in range(120):
+        who, q = rng.choice(["a", "b", None]), asked and rng.choice(asked[-4:])
+        try:
+            match rng.choice("aaatttuurs") if q else "a":
+                case "a":
+                    asked += session.ask_many(1, participant=who)
+                case "t":
+                    session.tell(q.id, EXACT(q.head, q.left, q.right), participant=who)
+                case "u":
+                    asked.append(session.undo(participant=who))
+                case "r":
+                    session.release(q.id)
+                case "s":
+                    session.skip(q.id)
+        except (fe.AnswerError, fe.NotReady):
+            pass
+    before = session.answers()
+    kept = session.erase("a")
+    after = fe.Session.restore(session.snapshot()).answers()
+    assert list(after.without(["(erased)"])) == list(before.without(["a"]))
+    assert len(after) == len(before.without(["a"])) + kept

@@ -14,8 +14,8 @@ import numpy as np
 from common import answered, dataset, header, in_new_process, peak_megabytes, row
 
 import frft_engine as fe
-from frft_engine.evaluation.participants import others_predictions, participants
 from frft_engine.formats.csv_out import csv_bytes
+from frft_engine.report.analysis import analyse
 from frft_engine.simulation import Oracle
 from frft_engine.strategies.questions import random_tails
 
@@ -46,9 +46,9 @@ def guessers(path: Path) -> None:
             rows += [(*triple, person) for triple in triples.tolist()]
         path.write_bytes(csv_bytes(["head", "winner", "loser", "participant"], rows))
         answers = fe.read_answers(path)
-        people = participants(answers, others_predictions(answers, 3, seed, set()))
-        caught.append(sum(bool(person.flags) for person in people[:3]))
-        accused.append(sum(bool(person.flags) for person in people[3:]))
+        people = analyse(answers, None, set(), seed)["participants"]
+        caught.append(sum(bool(person["flags"]) for person in people[:3]))
+        accused.append(sum(bool(person["flags"]) for person in people[3:]))
     row(
         "3 guessers among 20",
         f"{sum(caught)} of {3 * len(SEEDS)} flagged, and {sum(accused)} others",

@@ -13,6 +13,7 @@ from frft_engine.embedding.priors import Prior, local_prior, round_prior, shaped
 from frft_engine.embedding.rescue import rescue
 
 SWEEPS = 14
+PLENTY = 40  # answers per coordinate, from which half the sweeps do
 HOT_SIGMA, HOT_LAPSE = 0.3, 0.02  # noise enough for items to move freely
 SIGMA_STEPS = np.array([0.6, 0.8, 1, 1.25, 1.6], np.float32)
 SIGMA_RANGE = 1e-4, 10.0
@@ -39,22 +40,22 @@ def update(beliefs: Beliefs, triples: Ints, dim: int, rng: np.random.Generator) 
         prior = local_prior(beliefs, rng)
     else:
         prior = shaped_prior(beliefs)
-    return _round(beliefs, triples, prior, learn_noise=per_coordinate >= NOISE_FROM)
+    return _round(beliefs, triples, prior, per_coordinate >= NOISE_FROM, _sweeps(beliefs, triples))
 
 
 def widen(beliefs: Beliefs, triples: Ints, rng: np.random.Generator) -> Beliefs:
     """Refit at high noise with extra dimensions, through which stuck items find their way."""
     points = lift(beliefs.mean, beliefs.dim + EXTRA_DIMS, 0.3, rng)
     wide = Beliefs.around(points, 1, max(beliefs.sigma, HOT_SIGMA), max(beliefs.lapse, HOT_LAPSE))
-    return sweep(wide, triples, round_prior(wide), 3 * SWEEPS)[0]
+    return sweep(wide, triples, round_prior(wide), 3 * _sweeps(wide, triples))[0]
 
 
 def unfold(beliefs: Beliefs, triples: Ints, rng: np.random.Generator) -> Beliefs:
     """The better of these beliefs and those refitted by way of extra dimensions."""
     other = widen(beliefs, triples, rng).projected(beliefs.dim)
-    other = sweep(other, triples, shaped_prior(other), SWEEPS)[0]
+    other = sweep(other, triples, shaped_prior(other), _sweeps(other, triples))[0]
     other = other._replace(sigma=beliefs.sigma, lapse=beliefs.lapse)
-    other = sweep(other, triples, shaped_prior(other), 2 * SWEEPS)[0]
+    other = sweep(other, triples, shaped_prior(other), 2 * _sweeps(other, triples))[0]
     return max(beliefs, update(other, triples, beliefs.dim, rng), key=lambda fit: fit.score)
 
 
@@ -71,11 +72,18 @@ def fit(
     triples: Ints, n: int, dim: int, rng: np.random.Generator, start: Floats | None = None
 ) -> Beliefs:
     """Beliefs from scratch. `start` is a map that may be roughly right."""
+    beliefs = quick_fit(triples, n, dim, rng, start)
+    return settle(unfold(beliefs, triples, rng), triples, rng, least=1)
+
+
+def quick_fit(
+    triples: Ints, n: int, dim: int, rng: np.random.Generator, start: Floats | None = None
+) -> Beliefs:
+    """As `fit`, without its second pass through extra dimensions."""
     beliefs = blank(n, dim, rng)
     if start is not None:
         beliefs = beliefs._replace(mean=lift(0.5 * standardise(start), beliefs.dim, 0.3, rng))
-    beliefs = settle(_rough(beliefs, triples, dim, rng).projected(dim), triples, rng, least=4)
-    return settle(unfold(beliefs, triples, rng), triples, rng, least=1)
+    return settle(_rough(beliefs, triples, dim, rng).projected(dim), triples, rng, least=4)
 
 
 def descending(
@@ -107,8 +115,12 @@ def around(points: Floats, triples: Ints) -> Beliefs:
     return beliefs
 
 
+def _sweeps(beliefs: Beliefs, triples: Ints) -> int:
+    return SWEEPS if len(triples) < PLENTY * beliefs.mean.size else SWEEPS // 2
+
+
 def _round(
-    beliefs: Beliefs, triples: Ints, prior: Prior, learn_noise: bool, sweeps: int = SWEEPS
+    beliefs: Beliefs, triples: Ints, prior: Prior, learn_noise: bool, sweeps: int
 ) -> Beliefs:
     """The noise is the one that best predicts each answer from all the others.
 

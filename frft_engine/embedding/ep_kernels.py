@@ -29,23 +29,27 @@ SETTLING_STEPS = 6  # sites are not stored: the first sweep works them out from 
 
 class Margins(NamedTuple):
     value: Array  # (questions,)
-    gradient: Array  # (3, questions, dim): for the head, the first option and the second
-    shift: Array  # covariance times gradient: which way an answer moves each item
+    gradient: Array  # (3 * questions, dim): for the heads, the first options, then the second
+    outer: Array  # (3 * questions, dim * dim): each gradient times itself
     variance: Array  # (3, questions): each item's part of the margin's variance
 
 
 def _margins(mean: Array, covariance: Array, items: Array) -> Margins:
-    dim = mean.shape[1]
-    means = gather(mean, items.ravel()).reshape(3, -1, dim)
-    covariances = gather(covariance.reshape(-1, dim * dim), items.ravel()).reshape(3, -1, dim, dim)
-    spread = sum((covariances[..., k, k] for k in range(dim)), jnp.float32(1e-12))
+    """Matrices are flattened to rows, which XLA runs up to ten times faster on a CPU."""
+    (n, dim), items = mean.shape, items.ravel()
+    means = gather(mean, items).reshape(3, -1, dim)
+    spread = gather(jnp.trace(covariance, axis1=1, axis2=2), items).reshape(3, -1)
     offsets = means[:1] - means[1:]
     # Root mean square distances, which stay smooth where two means meet.
-    distances = jnp.sqrt(dot(offsets, offsets) + spread[:1] + spread[1:])
+    distances = jnp.sqrt(dot(offsets, offsets) + spread[:1] + spread[1:] + 1e-12)
     first, second = offsets / distances[..., None]
-    gradient = jnp.stack([second - first, first, -second])
-    shift = dot(covariances, gradient[..., None, :])
-    return Margins(distances[1] - distances[0], gradient, shift, dot(shift, gradient))
+    gradient = jnp.concatenate([second - first, first, -second])
+    outer = (gradient[:, :, None] * gradient[:, None, :]).reshape(len(items), -1)
+    products = outer * gather(covariance.reshape(n, -1), items)
+    variance = jnp.matmul(products, jnp.ones(dim * dim, "f"), precision="highest")
+    return Margins(
+        distances[1] - distances[0], gradient, outer, jnp.maximum(variance, 0).reshape(3, -1)
+    )
 
 
 def _likelihood(margin: Array, variance: Array, sigma: float, lapse: float) -> tuple[Array, ...]:
@@ -125,27 +129,24 @@ def _sweep(
         mean, covariance, *per_answer = state
 
         def add_chunk(index: Array, carried: tuple[Array, ...]) -> tuple[Array, ...]:
-            totals, sites, cavities = carried
+            force, precision, sites, cavities = carried
             margins = _margins(mean, covariance, chunks[index])
             steps = jnp.where(number == 0, SETTLING_STEPS, 1)
             site = jax.lax.fori_loop(0, steps, lambda _, site: refit(margins, site), sites[index])
             site = site * (index * CHUNK + jnp.arange(CHUNK) < count)
-            g = margins.gradient
-            precision = site[1:, :, None, None] * g[..., :, None] * g[..., None, :]
-            rows = jnp.concatenate([site[0, :, None] * g, precision.reshape(3, CHUNK, -1)], axis=-1)
-            margin, variance = _cavity(margins, site)
+            items, (margin, variance) = chunks[index].ravel(), _cavity(margins, site)
             return (
-                scatter_add(totals, chunks[index].ravel(), rows.reshape(3 * CHUNK, -1)),
+                scatter_add(force, items, jnp.tile(site[0], 3)[:, None] * margins.gradient),
+                scatter_add(precision, items, site[1:].reshape(-1, 1) * margins.outer),
                 sites.at[index].set(site),
                 cavities.at[index].set(jnp.stack([margin, _total(variance)])),
             )
 
-        empty = jnp.zeros((n, dim + dim * dim), "f"), *per_answer
-        totals, *per_answer = jax.lax.fori_loop(0, -(-count // CHUNK), add_chunk, empty)
-        precision = prior_precision + totals[:, dim:].reshape(n, dim, dim)
+        force = prior_pull - dot(prior_precision, mean[:, None, :])
+        start = force, prior_precision.reshape(n, -1), *per_answer
+        force, precision, *per_answer = jax.lax.fori_loop(0, -(-count // CHUNK), add_chunk, start)
         # The small ridge keeps the matrix positive definite through float32's rounding.
-        covariance = _inverse(precision * (1 + 1e-5 * jnp.eye(dim, dtype="f")))
-        force = totals[:, :dim] + prior_pull - dot(prior_precision, mean[:, None, :])
+        covariance = _inverse(precision.reshape(n, dim, dim) * (1 + 1e-5 * jnp.eye(dim, dtype="f")))
         return mean + MEAN_STEP * dot(covariance, force[:, None, :]), covariance, *per_answer
 
     blank = (jnp.zeros((len(chunks), width, CHUNK), "f") for width in (4, 2))
@@ -172,4 +173,5 @@ def foresee(beliefs: Beliefs, questions: Ints) -> tuple[Floats, Floats]:
 def _foresee(mean: Array, covariance: Array, items: Array, sigma: float, lapse: float) -> Array:
     margins = _margins(mean, covariance, items)
     chance, _, information = _likelihood(margins.value, _total(margins.variance), sigma, lapse)
-    return jnp.concatenate([chance[None], information * dot(margins.shift, margins.shift)])
+    shift = dot(gather(covariance, items.ravel()), margins.gradient[:, None, :])
+    return jnp.concatenate([chance[None], information * dot(shift, shift).reshape(3, -1)])

@@ -6,7 +6,8 @@ import numpy as np
 
 from frft_engine.answers import CHECK, Answers
 from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.geometry import keys
+from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.geometry import votes
 from frft_engine.evaluation.confidence import share
 from frft_engine.evaluation.validation import FOLDS, in_threads
 
@@ -41,19 +42,19 @@ def ceiling(triples: Ints, n: int) -> Ceiling | None:
     No map does better than max(p, 1 - p) = (1 + sqrt(2a - 1)) / 2. That is concave in a, so at the
     mean agreement it bounds the mean accuracy.
     """
-    _, question, count = np.unique(keys(triples, n), return_inverse=True, return_counts=True)
-    one_way = np.bincount(question, triples[:, 1] < triples[:, 2])[count > 1]
-    count = count[count > 1]
+    one_way, count = votes(triples, n)
+    one_way, count = one_way[count > 1], count[count > 1]
     if len(count) < FEWEST_REPEATS:
         return None
     agreement = float(np.mean(1 - 2 * one_way * (count - one_way) / (count * (count - 1))))
     return Ceiling(agreement, (1 + max(2 * agreement - 1, 0) ** 0.5) / 2, len(count))
 
 
-def others_predictions(answers: Answers, dim: int, seed: int, excluded: set[str]) -> Floats:
+def others_predictions(answers: Answers, overall: Beliefs, seed: int, excluded: set[str]) -> Floats:
     """Per row, the chance of its answer by a map fitted without its participant; else NaN.
 
     Participants are left out a fifth at a time, so that the cost does not grow with their number.
+    Each refit starts from the `overall` beliefs, and runs until it has settled on the others.
     """
     from frft_engine.embedding import ep
     from frft_engine.embedding.ep_kernels import foresee
@@ -67,7 +68,7 @@ def others_predictions(answers: Answers, dim: int, seed: int, excluded: set[str]
         own, others = (answers._informative & part for part in (group == number, group != number))
         if own.any() and (others & trusted).any():
             rng = np.random.default_rng([seed, number])
-            beliefs = ep.fit(answers.rows[others & trusted], len(answers.items), dim, rng)
+            beliefs = ep.settle(overall, answers.rows[others & trusted], rng)
             chance[own] = foresee(beliefs, answers.rows[own])[0]
 
     in_threads(predict, range(FOLDS))

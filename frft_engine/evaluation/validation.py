@@ -14,7 +14,7 @@ from frft_engine.errors import InputError
 from frft_engine.evaluation.confidence import Z
 
 FOLDS = 5
-ENOUGH_TESTED = 50_000  # answers; further folds would add time and no precision
+ENOUGH_TESTED = 14_000  # answers, which tell accuracies apart to about half a point
 FIRST_DIMS, MORE_DIMS = (1, 2, 3, 4, 5, 6, 7), (10, 14, 20)
 NEGLIGIBLE = 0.002  # a gain in accuracy too small to be worth a dimension
 SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
@@ -74,7 +74,7 @@ def _cross_validate(
 
 
 def by_dimension(triples: Ints, n: int, seed: int) -> Tested:
-    """Tries up to 7 dimensions, and up to 20 if the seventh still helps."""
+    """Tries up to 7 dimensions, and goes on to 20 for as long as the last one tried helps."""
     from frft_engine.embedding import ep
 
     def trying(dims: Sequence[int]) -> Tested:
@@ -83,9 +83,9 @@ def by_dimension(triples: Ints, n: int, seed: int) -> Tested:
         )
 
     tested = trying([dim for dim in FIRST_DIMS if dim < n])
-    more = [dim for dim in MORE_DIMS if dim < n]
-    if more and smallest_good(tested) == FIRST_DIMS[-1]:
-        tested.hits.update(trying(more).hits)
+    for dim in MORE_DIMS:
+        if dim < n and smallest_good(tested) == max(tested.hits):
+            tested.hits.update(trying([dim]).hits)
     return tested
 
 
@@ -95,7 +95,7 @@ def by_answer_count(triples: Ints, n: int, dim: int, seed: int) -> Tested:
 
     def maps(rows: Ints, rng: np.random.Generator) -> dict[int, Floats]:
         counts = (max(1, round(share * len(rows))) for share in SHARES)
-        return {at: ep.fit(rows[:count], n, dim, rng).mean for at, count in enumerate(counts)}
+        return {at: ep.quick_fit(rows[:count], n, dim, rng).mean for at, count in enumerate(counts)}
 
     return _cross_validate(triples, n, seed, maps)
 

@@ -40,7 +40,7 @@ def analyse(
     announce("refitting on fewer answers")
     by_count = validation.by_answer_count(triples, n, fit.dim, seed)
     announce("comparing participants")
-    people = participants(everyone, others_predictions(everyone, fit.dim, seed, excluded))
+    people = participants(everyone, others_predictions(everyone, fit._beliefs, seed, excluded))
 
     # Adaptive questions are near-ties by design, and would make any map look poor.
     is_random = np.array([role in RANDOM_ROLES for role in answers.roles[answers._informative]])

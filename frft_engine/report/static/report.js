@@ -18,8 +18,7 @@ show("by-answers", accuracyChart(figures.accuracy_by_answers, "answers", {
 }));
 show("by-answers-caption",
   "The same measure for maps fitted to fewer answers, with 95% intervals. ",
-  figures.scored_answers < figures.answers
-    ? `Only the ${count(figures.scored_answers)} answers to random questions are scored. ` : "",
+  figures.scored_answers < figures.answers ? "Only answers to random questions are scored. " : "",
   ceiling
     ? `On ${count(ceiling.questions)} repeated questions two answers agree ${percent(ceiling.agreement)} ` +
       "of the time, which sets the ceiling for any map."

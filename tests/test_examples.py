@@ -1,6 +1,8 @@
 import re
+import runpy
 from pathlib import Path
 
+from fastapi.testclient import TestClient
 from helpers import python
 
 ROOT = Path(__file__).parent.parent
@@ -32,3 +34,21 @@ def test_bare_sort():
 
 def test_thin_a_matrix():
     assert float(example("thin_a_matrix.py").split()[-1]) >= 0.99
+
+
+def test_web_app(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    app = runpy.run_path(ROOT / "examples" / "web_app.py")["app"]
+    for _ in range(2):
+        with TestClient(app) as client:
+            q = client.get("/question", params={"user": "u"}).json()
+            answer = {"user": "u", "question": q["id"], "winner": q["left"]}
+            assert client.post("/answer", params=answer).is_success
+            assert client.post("/answer", params=answer | {"winner": q["head"]}).status_code == 409
+            assert len(client.get("/map").json()["pear"]) == 2
+    assert app.state.session.progress.answers == 2
+
+
+def test_the_readme_example():
+    code = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1]
+    assert float(python("-c", code, check=True).stdout.split()[-1]) > 0.9

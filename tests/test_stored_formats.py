@@ -1,0 +1,46 @@
+"""What a release stored must open, whole, in every later one. Never rewrite tests/stored."""
+
+import json
+import random
+import shutil
+from hashlib import sha256
+from pathlib import Path
+
+import pytest
+from helpers import TRUTH, answer, drive
+
+import frft_engine as fe
+from frft_engine.evaluation import mean_tau_ap
+from frft_engine.sorts.registry import SORTS
+
+STORED = Path(__file__).parent / "stored"
+FILES = sorted([*STORED.glob("*/*.snapshot"), *STORED.glob("*/*.frft")])
+QUESTION_ORDERS = json.loads((STORED / "question_orders.json").read_text())
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_stored_sessions_open_whole_and_run_to_the_end(path, tmp_path):
+    if path.suffix == ".frft":
+        session = fe.Session.open(shutil.copy(path, tmp_path))
+    else:
+        session = fe.Session.restore(path.read_bytes())
+    with session:
+        expected = json.loads(path.with_name("expected.json").read_text())[path.name]
+        answers = session.answers()
+        assert {column: getattr(answers, column).tolist() for column in expected} == expected
+        assert answer(session)
+        assert mean_tau_ap(TRUTH, session.embedding()) > 0.75
+
+
+def question_order(sort):
+    """A digest of what a sort asks of long lists, which reach its galloping and its balancing."""
+    logs = []
+    for spread in (1, 30, 1000):
+        rng = random.Random(spread)  # `random()` alone is promised to stay the same
+        items = sorted(range(500), key=lambda item: item + spread * rng.random() ** 4)
+        logs.append(drive(sort(items), lambda a, b: a < b)[1])
+    return sha256(repr(logs).encode()).hexdigest()[:16]
+
+
+def test_no_sort_changes_the_order_of_its_questions():
+    assert {name: question_order(sort) for name, sort in SORTS.items()} == QUESTION_ORDERS

@@ -148,10 +148,11 @@ def kills(folder: Path) -> None:
     stored: dict[str, list[tuple[str, ...]]] = {}
     for name, triple in zip(answers.participants, answers, strict=True):
         stored.setdefault(name, []).append(triple)
+    acknowledged = sum(len(person.acknowledged) for person in people)
     exact = sum(stored[person.name] == person.acknowledged for person in people)
     row(
         f"{KILLS} times `kill -9` under load",
-        f"{sum(len(p.acknowledged) for p in people):,} answers acknowledged, {len(answers):,} stored; "
+        f"{acknowledged:,} answers acknowledged, {len(answers):,} stored; "
         f"the two lists are equal for {exact} of {len(people)} participants",
     )
 

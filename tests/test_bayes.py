@@ -198,3 +198,24 @@ def test_exact_sorting_does_not_warn():
 def test_too_many_items_are_refused():
     with pytest.raises(fe.InputError, match="items for bayes must be at most 20,000"):
         bayes(20_001)
+
+
+def test_late_answers_keep_the_held_out_share_and_are_not_asked_for_twice():
+    session = bayes(holdout=0.25)
+    for _ in range(40):
+        q = session.ask()
+        session.release(q.id)
+        session.ask()
+        session.tell(q.id, q.left)
+        for other in session.ask_many(1):
+            assert identity(other) != identity(q)
+            session.release(other.id)
+    assert (session.answers().roles == "holdout").sum() == 10
+
+
+def test_erasing_lifts_a_stop_that_rested_on_the_erased_answers():
+    session = bayes(target=0.7)
+    answer(session, participant="p")
+    session.erase("p")
+    assert (session.stop_reason, session.progress.estimated_tau_ap) == (None, None)
+    assert session.ask()

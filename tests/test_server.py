@@ -6,12 +6,15 @@ import math
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
-from helpers import EXACT, TRUTH, N, frft
+from helpers import EXACT, TRUTH, N, answer, frft
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
+from frft_engine.strategies.protocol import Job, Plan
+from frft_engine.web.planner import Planner
 
 
 @pytest.fixture
@@ -204,7 +207,12 @@ def test_changes_to_what_is_fixed_are_refused(pictures, tmp_path):
         return frft("ask", "s.frft", *options, input="", cwd=tmp_path)
 
     assert "give --items or --demo" in ask().stderr
+    (pictures / "bad.png").write_text("not a picture")
+    assert "bad.png is empty or damaged" in ask("--items", pictures).stderr
+    (pictures / "bad.png").unlink()
     assert ask("--items", pictures, "--dim", 3).returncode == 0
+    (pictures / "2.png").write_bytes((pictures / "3.png").read_bytes())
+    assert frft("ask", tmp_path / "s.frft", input="1\n" * 10).returncode == 0
     assert "has dim 3, which cannot change to 2" in ask("--dim", 2).stderr
     assert "has strategy bayes" in ask("--strategy", "frft").stderr
     assert "has seed 0" in ask("--seed", 1).stderr
@@ -241,3 +249,17 @@ def test_asking_in_the_terminal(numbers, tmp_path):
     assert "no answer to undo" in output
     assert fe.Session.open(path, readonly=True).answers().chose_left.tolist() == [1, 0]
     assert "holds 3 answers" in frft("ask", path, "--quota", 1, input="1\n1\n", check=True).stdout
+
+
+def test_planning_goes_on_for_someone_who_has_had_every_waiting_question():
+    session = fe.Session(N, strategy="bayes", min_gain=0)
+    had = answer(session, 60, participant="p")
+    driver, jobs = session._driver, [Job("one", q.head, (q.left, q.right)) for q in had]
+    driver.accept(Plan(jobs, driver.log.cache))
+    driver.ask("p", 1, may_plan=False)
+    step, deadline = driver.log.state.step, time.monotonic() + 120
+    with closing(Planner(driver)) as planner:
+        while driver.log.state.step == step and time.monotonic() < deadline:
+            planner.tend()
+            time.sleep(0.05)
+    assert driver.log.state.questions[driver.ask("p", 2, may_plan=False)[1]].job >= 120

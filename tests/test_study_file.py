@@ -166,3 +166,12 @@ def test_erasing_after_any_calls_keeps_everyone_elses_answers(strategy, seed):
     after = fe.Session.restore(session.snapshot()).answers()
     assert list(after.without(["(erased)"])) == list(before.without(["a"]))
     assert len(after) == len(before.without(["a"])) + kept
+
+
+def test_erasing_an_excluded_participant_excludes_nobody_else():
+    session = fe.Session(N)
+    for participant in "ab":
+        answer(session, 4, participant=participant)
+    session.configure(excluded=["a"])
+    assert (session.erase("a"), session.erase("b")) == (4, 4)
+    assert len(session.answers().without(session.excluded)) == 4

@@ -20,6 +20,7 @@ class Driver:
     def __init__(self, log: Log) -> None:
         self.log = log
         self.strategy: Strategy = STRATEGIES[log.state.settings.strategy]
+        self.ran_dry = False  # has someone gone without a planned question since the last plan?
         self.warning: str | None = None  # for the caller to show, once the plan is safely logged
 
     @property
@@ -51,6 +52,7 @@ class Driver:
                 break
             elif filler := self._held_out(participant) or self.random_question(participant, FIT):
                 self.pose(filler)  # worth less than a planned question, but more than a wait
+                self.ran_dry = True
             else:
                 self.accept(Stop(EXHAUSTED))
                 stopped = True
@@ -80,6 +82,7 @@ class Driver:
         return state.evidence(asker), self.log.cache, rng
 
     def accept(self, plan: Plan | Stop) -> None:
+        self.ran_dry = False
         if isinstance(plan, Plan):
             self.log.append(ev.Planned(tuple(plan.jobs)), cache=plan.cache)
             self.warning = plan.warning or self.warning
@@ -136,7 +139,17 @@ class Driver:
             raise AnswerError(f"question {question} was asked of another participant")
         if question not in state.answers:
             self._require_unanswered(question)
-            self.log.append(answer._replace(time=self.log.now()))
+            # A late answer settles a copy of its question that the same person now holds.
+            copies = [
+                ev.Released(other)
+                for other in (
+                    state.open[asked.participant]
+                    if state.status[question] is Status.RELEASED
+                    else ()
+                )
+                if state.key(state.questions[other]) == state.key(asked)
+            ]
+            self.log.append(*copies, answer._replace(time=self.log.now()))
         elif state.answers[question].chose_left != answer.chose_left:
             raise AnswerError(f"question {question} has a different answer already; undo it first")
 

@@ -5,12 +5,14 @@ from frft_engine.session.log import Record
 from frft_engine.session.state import State, Status, options
 from frft_engine.strategies.protocol import ONE
 
-ANONYMOUS = "(erased)"
+ANONYMOUS, ANONYMOUS_EXCLUDED = ALIASES = "(erased)", "(erased and excluded)"
 
 
 def without(record: Record, participant: str) -> tuple[Record, int]:
     """The new record, and how many of the participant's answers had to stay for sorts' sake."""
     old, new, events = State(record.settings, record.events), State(record.settings), []
+
+    alias = ANONYMOUS_EXCLUDED if participant in old.settings.excluded else ANONYMOUS
 
     def in_a_sort(question: int) -> bool:
         job = old.questions[question].job
@@ -27,17 +29,22 @@ def without(record: Record, participant: str) -> tuple[Record, int]:
                     if run.pair != options(event) or run.holder is not None:
                         event = event._replace(job=None)  # someone else's answer now ends the job
                 theirs = event.participant == participant
-                return event._replace(participant=ANONYMOUS, time=None) if theirs else event
+                return event._replace(participant=alias, time=None) if theirs else event
             case ev.Answered() if event.participant == participant:
                 if in_a_sort(event.question):
-                    return ev.Answered(event.question, event.chose_left, ANONYMOUS)
+                    return ev.Answered(event.question, event.chose_left, alias)
                 return released(event.question)
             case ev.Withdrawn(question) if question not in new.answers:
+                return None
+            case ev.Stopped():  # it may have rested on their answers
                 return None
             case ev.Imported() | ev.Noted() if event.participant == participant:
                 return None
             case ev.Configured(changes) if participant in changes.get("excluded", ()):
-                names = {ANONYMOUS if name == participant else name for name in changes["excluded"]}
+                names = {
+                    ANONYMOUS_EXCLUDED if name == participant else name
+                    for name in changes["excluded"]
+                }
                 return ev.Configured(changes | {"excluded": tuple(sorted(names))})
         return event
 
@@ -45,7 +52,7 @@ def without(record: Record, participant: str) -> tuple[Record, int]:
         if (kept := rewritten(event)) is not None:
             new.apply(kept)
             events.append(kept)
-    events += map(ev.Released, new.open[ANONYMOUS])
+    events += map(ev.Released, new.open[alias])
     stayed = sum(a.participant == participant and in_a_sort(q) for q, a in old.answers.items())
     # The stored fit was made from their answers, so it goes too.
     return Record(record.settings, events, {}), stayed

@@ -129,9 +129,11 @@ class State:
 
     def _answer(self, event: ev.Answered) -> None:
         question = event.question
+        late = self.status[question] is Status.RELEASED
         asked = self._close(question, Status.ANSWERED, Status.OPEN, Status.RELEASED)
         winner = asked.left if event.chose_left else asked.right
         self.answers[question] = event
+        self.asked_by_role[asked.role] += late
         for participant in {asked.participant, event.participant}:
             self.history[participant].append(question)
             self.seen[participant].add(self.key(asked))

@@ -12,7 +12,7 @@ from frft_engine.errors import InputError
 from frft_engine.formats.table import read_text
 
 # These go to the session, which keeps them itself.
-SESSION_OPTIONS = "holdout", "budget", "target", "min_gain", "excluded"
+SESSION_OPTIONS = "holdout", "budget", "target", "min_gain", "tolerance", "max_anchors"
 MAX_QUOTA = 100_000
 
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from frft_engine.errors import InputError
 from frft_engine.session.session import Session
-from frft_engine.settings import checked_options
 from frft_engine.study.design import SESSION_OPTIONS, Design
 from frft_engine.study.stimuli import MEDIA, TEXT, Stimuli, read_stimuli
 
@@ -43,11 +42,10 @@ def open_study(
         if stimuli is None:
             raise InputError(f"there is no study {path}; to start one, give --items or --demo")
         stored = _describe(path, stimuli, Design.checked(changes))
-        excluded = checked_options({"excluded": options.pop("excluded", ())})
+        stimuli.check_files()
         session = Session.create(
             path, stimuli.names, metadata={KEY: stored}, **DEFAULTS | fixed | options
         )
-        session.configure(**excluded)
         return Study.of(path, session)
     session = Session.open(path)
     try:
@@ -93,7 +91,10 @@ def _resumed(
     stored = _describe(path, stimuli._replace(names=before.names), design)
     old_digests = session.metadata.get(KEY, {}).get("digests", [])
     digests = zip(before.names, old_digests, stored["digests"], strict=False)
-    _refuse_changed(path, [name for name, old, new in digests if old != new], "has other content")
+    # A file that no answer is about may be mended, since a broken one cannot be answered about.
+    judged = {before.names[index] for index in set(session.answers().rows.ravel().tolist())}
+    swapped = [name for name, old, new in digests if old != new and name in judged]
+    _refuse_changed(path, swapped, "has other content")
     return stored
 
 

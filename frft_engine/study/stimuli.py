@@ -2,6 +2,7 @@
 
 import colorsys
 from hashlib import file_digest
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ MEDIA_TYPES = {
     ".m4v": "video/mp4",
     ".mov": "video/quicktime",
 }
+DECODABLE = ".png", ".jpg", ".jpeg", ".gif", ".bmp"
 UNSHOWABLE = ".tif", ".tiff", ".heic", ".avi", ".wmv", ".mkv", ".aif", ".aiff", ".wma"
 
 
@@ -37,6 +39,12 @@ class Stimuli(NamedTuple):
     def media_type(self, index: int) -> str:
         return MEDIA_TYPES[Path(self.names[index]).suffix.lower()]
 
+    def check_files(self) -> None:
+        """A file that cannot be shown would hold up every participant who draws it."""
+        for path in (self.folder / name for name in self.names) if self.folder else ():
+            if not path.stat().st_size or (path.suffix.lower() in DECODABLE and not _decodes(path)):
+                raise InputError(f"{path} is empty or damaged; mend it or take it out")
+
     def digests(self) -> list[str]:
         """Of each file, so that a picture swapped mid-study does not go unnoticed."""
         found = []
@@ -44,6 +52,19 @@ class Stimuli(NamedTuple):
             with Path(self.folder or "", name).open("rb") as file:
                 found.append(file_digest(file, "sha256").hexdigest()[:16])
         return found
+
+
+def _decodes(path: Path) -> bool:
+    if not find_spec("PIL"):  # then there is no web extra either, and pictures go by name
+        return True
+    from PIL import Image
+
+    try:
+        with Image.open(path) as image:
+            image.verify()
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        return False
+    return True
 
 
 def read_stimuli(path: Path) -> Stimuli:

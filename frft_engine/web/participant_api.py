@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from frft_engine.answers import PRACTICE
-from frft_engine.session.erasure import ANONYMOUS
+from frft_engine.session.erasure import ALIASES
 from frft_engine.settings import MAX_PARTICIPANT_LENGTH
 from frft_engine.study import conductor
 from frft_engine.study.setup import Study
@@ -84,8 +84,8 @@ def router(study: Study, desk: Desk) -> APIRouter:
     newcomers = limits.Rate(*limits.NEWCOMERS_PER_ADDRESS)
 
     def admit(participant: str, request: Request) -> None:
-        if participant == ANONYMOUS:
-            raise HTTPException(422, f"{ANONYMOUS} cannot be a participant's id")
+        if participant in ALIASES:
+            raise HTTPException(422, f"{participant} cannot be a participant's id")
         per_participant.require(participant)
         if participant not in study.session._log.state.open:
             newcomers.require(limits.address(request.scope))

@@ -33,8 +33,10 @@ class Planner:
             return
         # Each person at work holds one open question, and soon needs another.
         supply = max(LEAST_SUPPLY, 2 * state.open_count)
-        if not state.waiting if self._driver.strategy.waits else len(state.free) < supply:
-            future = self._worker.submit(_plan, *self._driver.view(), supply)
+        low = len(state.free) < supply or self._driver.ran_dry  # some may have had all that is left
+        if not state.waiting if self._driver.strategy.waits else low:
+            latest = state.questions[-1].participant if state.questions else None
+            future = self._worker.submit(_plan, *self._driver.view(latest), supply)
             self._pending = future, state, state.epoch
 
     def _collect(self, future: Future[Plan | Stop], state: State, epoch: int) -> None:

@@ -22,7 +22,7 @@ STATUS_CODES = {UnknownQuestion: 404, TooSoon: 429, AnswerError: 409, StorageErr
 
 
 def create_app(study: Study, token: str) -> FastAPI:
-    desk, reader = Desk(study), Worker(niceness=15)
+    desk, reader = Desk(study), Worker(niceness=8)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -20,7 +20,7 @@ logger = logging.getLogger("frft_engine")
 
 class Planner:
     def __init__(self, driver: Driver) -> None:
-        self._driver, self._worker = driver, Worker(niceness=5)
+        self._driver, self._worker = driver, Worker(niceness=3)
         self._pending: tuple[Future[Plan | Stop], State, int] | None = None
         self._not_before = 0.0
 

@@ -21,7 +21,7 @@ class Driver:
         self.log = log
         self.strategy: Strategy = STRATEGIES[log.state.settings.strategy]
         self.ran_dry = False  # has someone gone without a planned question since the last plan?
-        self.warning: str | None = None  # for the caller to show, once the plan is safely logged
+        self._warning: str | None = None
 
     @property
     def stop_reason(self) -> str | None:
@@ -85,9 +85,14 @@ class Driver:
         self.ran_dry = False
         if isinstance(plan, Plan):
             self.log.append(ev.Planned(tuple(plan.jobs)), cache=plan.cache)
-            self.warning = plan.warning or self.warning
+            self._warning = plan.warning or self._warning
         elif plan.reason != self.log.state.stop:
             self.log.append(ev.Stopped(*plan))
+
+    def take_warning(self) -> str | None:
+        """A plan's warning, once. The caller shows it, when the plan is safely logged."""
+        warning, self._warning = self._warning, None
+        return warning
 
     def pose(self, question: ev.Asked) -> None:
         now = self.log.now()
@@ -139,19 +144,19 @@ class Driver:
             raise AnswerError(f"question {question} was asked of another participant")
         if question not in state.answers:
             self._require_unanswered(question)
-            # A late answer settles a copy of its question that the same person now holds.
-            copies = [
-                ev.Released(other)
-                for other in (
-                    state.open[asked.participant]
-                    if state.status[question] is Status.RELEASED
-                    else ()
-                )
-                if state.key(state.questions[other]) == state.key(asked)
-            ]
+            copies = map(ev.Released, self._open_copies(question))
             self.log.append(*copies, answer._replace(time=self.log.now()))
         elif state.answers[question].chose_left != answer.chose_left:
             raise AnswerError(f"question {question} has a different answer already; undo it first")
+
+    def _open_copies(self, question: int) -> list[int]:
+        """A released question may have come back to the same person. A late answer settles both."""
+        state = self.log.state
+        if state.status[question] is not Status.RELEASED:
+            return []
+        asked = state.questions[question]
+        held = state.open[asked.participant]
+        return [other for other in held if state.key(state.questions[other]) == state.key(asked)]
 
     def release(self, question: int) -> None:
         if self.log.state.status[question] is not Status.RELEASED:

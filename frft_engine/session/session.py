@@ -168,8 +168,7 @@ class Session:
         with self._lock:
             with self._log.transaction():
                 ids = self._driver.ask(_name(participant), count)
-            if warning := self._driver.warning:
-                self._driver.warning = None
+            if warning := self._driver.take_warning():
                 warnings.warn(warning, NoisyAnswersWarning, stacklevel=2)
             return [self._question(each) for each in ids]
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from frft_engine.answers import Answers
 from frft_engine.evaluation.participants import participants
 from frft_engine.formats.csv_out import csv_bytes, embedding_csv
 from frft_engine.report import analysis, page
@@ -20,8 +21,8 @@ from frft_engine.study.stimuli import COLOUR
 TIMELINE_POINTS = 200
 
 
-def people(session: Session) -> list[dict[str, Any]]:
-    notes, answers = session._log.state.notes, session.answers()
+def _people(session: Session, answers: Answers) -> list[dict[str, Any]]:
+    notes = session._log.state.notes
     return [
         person._asdict()
         | {
@@ -43,7 +44,11 @@ def _date(milliseconds: float | None) -> str | None:
 
 def status(session: Session) -> dict[str, Any]:
     """Quick, since it fits nothing: the map's quality is as of the last plan."""
-    progress, everyone, times = session.progress, people(session), session.answers().times
+    return _status(session, session.answers())
+
+
+def _status(session: Session, answers: Answers) -> dict[str, Any]:
+    progress, times = session.progress, answers.times
     return {
         "items": len(session.items),
         "dim": session.dim,
@@ -54,16 +59,19 @@ def status(session: Session) -> dict[str, Any]:
         "last_answer": _date(1000 * times[-1]) if len(times) else None,
         "estimated_tau_ap": progress.estimated_tau_ap,
         "holdout_accuracy": progress.holdout_accuracy and asdict(progress.holdout_accuracy),
-        "participants": everyone,
+        "participants": _people(session, answers),
     }
 
 
 def dashboard(path: Path) -> dict[str, Any]:
     session = Session.open(path, readonly=True)
-    answers = session.answers().without(session.excluded)
-    times = np.sort((every := session.answers().times)[~np.isnan(every)])
+    every = session.answers()
+    answers, times = every.without(session.excluded), np.sort(every.times[~np.isnan(every.times)])
     shown = np.unique(np.linspace(0, len(times) - 1, min(len(times), TIMELINE_POINTS)).astype(int))
-    figures = status(session) | {"timeline": [(times[k], int(k) + 1) for k in shown], "map": []}
+    figures = _status(session, every) | {
+        "timeline": [(times[k], int(k) + 1) for k in shown],
+        "map": [],
+    }
     if len(answers) >= len(session.items):
         fit = session.fit()
         figures["map"] = page.for_display(analysis.map_data(answers, fit, turn=False), {})
@@ -96,7 +104,8 @@ def _answers_csv(study: Study) -> bytes:
 def _participants_csv(study: Study) -> bytes:
     header = ["participant", "answers", CONSENTED, COMPLETED, "checks", "failed_checks"]
     header += ["median_seconds", "left_share", "excluded"]
-    rows = ([*map(p.get, header), "; ".join(p["flags"])] for p in people(study.session))
+    people = _people(study.session, study.session.answers())
+    rows = ([*map(p.get, header), "; ".join(p["flags"])] for p in people)
     return csv_bytes([*header, "flags"], rows)
 
 

@@ -9,13 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from frft_engine.answers import PRACTICE
 from frft_engine.session.erasure import ALIASES
+from frft_engine.session.session import MAX_RESPONSE_SECONDS
 from frft_engine.settings import MAX_PARTICIPANT_LENGTH
 from frft_engine.study import conductor
 from frft_engine.study.setup import Study
 from frft_engine.web import limits
 from frft_engine.web.desk import Desk
 
-MAX_RESPONSE_SECONDS = 1e9
 # A drawing opened by itself could run its scripts on this origin.
 MEDIA_HEADERS = {"Content-Security-Policy": "sandbox", "Cache-Control": "private, no-cache"}
 

@@ -48,8 +48,7 @@ class Planner:
             self._not_before = time.monotonic() + RETRY_SECONDS
         elif state is self._driver.log.state and state.epoch == epoch:
             self._driver.accept(future.result())
-            if warning := self._driver.warning:
-                self._driver.warning = None
+            if warning := self._driver.take_warning():
                 logger.warning(warning)
 
     def close(self) -> None:

@@ -14,7 +14,11 @@ from frft_engine.evaluation import mean_tau_ap
 from frft_engine.sorts.registry import SORTS
 
 STORED = Path(__file__).parent / "stored"
-FILES = sorted([*STORED.glob("*/*.snapshot"), *STORED.glob("*/*.frft")])
+FILES = [
+    folder / name
+    for folder in sorted(STORED.glob("format*"))
+    for name in json.loads((folder / "expected.json").read_text())
+]
 QUESTION_ORDERS = json.loads((STORED / "question_orders.json").read_text())
 
 

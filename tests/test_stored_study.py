@@ -1,0 +1,48 @@
+"""A study that `frft serve` wrote with a full design opens whole, and serves again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import frft
+
+import frft_engine as fe
+
+STORED = Path(__file__).parent / "stored" / "format1"
+EXPECTED = json.loads((STORED / "served.json").read_text())
+
+
+@pytest.fixture
+def path(tmp_path):
+    shutil.copytree(STORED / "pictures", tmp_path / "pictures")
+    return shutil.copy(STORED / "served.frft", tmp_path / "study.frft")
+
+
+def test_answers_design_and_participants_are_whole(path):
+    session = fe.Session.open(path, readonly=True)
+    for column, values in EXPECTED["answers"].items():
+        np.testing.assert_equal(getattr(session.answers(), column).tolist(), values)
+    assert session.metadata == EXPECTED["metadata"]
+    assert list(session.excluded) == EXPECTED["excluded"]
+    status = json.loads(frft("status", path, "--json", check=True).stdout)
+    assert {key: status[key] for key in EXPECTED["status"]} == EXPECTED["status"]
+
+
+def test_it_is_served_again_by_its_own_design(path, serve):
+    server, design = serve(), EXPECTED["metadata"]["frft_study"]["design"]
+    described = server.client.get("/api/study").json()
+    for name in ("title", "instructions", "prompt", "consent", "practice", "min_view_seconds"):
+        assert described[name] == design[name]
+    assert server.next("newcomer")["status"] == "consent"
+    assert server.next("finished")["redirect"] == design["redirect"]
+    turns, last = server.take_part("halfway")
+    assert [turn["answered"] for turn in turns] == list(range(14, 32))
+    assert [turn["answered"] for turn in turns if turn["take_break"]] == [14, 26]
+    assert last["completion_code"] == "C0DE"
+    answers = fe.Session.open(path, readonly=True).answers()
+    roles = answers.roles[answers.participants == "halfway"].tolist()
+    assert [roles.count(role) for role in ("practice", "validation", "check")] == [2, 3, 2]
+    shared = answers.rows[answers.roles == "validation"]
+    assert len({(head, frozenset(options)) for head, *options in shared.tolist()}) == 3

@@ -1,11 +1,12 @@
+"""Fixtures import what they need themselves, so that a sort's test needs no browser or server."""
+
 import os
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
-from PIL import Image
-from playwright.sync_api import sync_playwright
-from server import Server
+
+NO_BROWSER = "no Chromium on PATH or in $CHROMIUM"
 
 settings.register_profile(
     "seeded",
@@ -27,12 +28,14 @@ def shared_compilations(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
+    from playwright.sync_api import sync_playwright
+
     names = os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "no Chromium on PATH or in $CHROMIUM"
-        )
+        if os.environ.get("CI"):
+            pytest.fail(NO_BROWSER)
+        pytest.skip(NO_BROWSER)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 
@@ -52,6 +55,8 @@ def page(browser):
 @pytest.fixture
 def serve(tmp_path):
     """Starts `frft serve` on this test's study file, with these options."""
+    from server import Server
+
     servers = []
 
     def start(*options):
@@ -65,6 +70,8 @@ def serve(tmp_path):
 
 @pytest.fixture
 def pictures(tmp_path):
+    from PIL import Image
+
     folder = tmp_path / "pictures"
     folder.mkdir()
     for shade in range(6):

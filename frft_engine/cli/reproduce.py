@@ -14,7 +14,7 @@ from frft_engine.formats.csv_out import csv_bytes
 from frft_engine.formats.output import write_whole
 
 if TYPE_CHECKING:
-    from frft_engine.simulation.paper.sweep import Scale
+    from frft_engine.paper.sweep import Scale
 
 
 def reproduce(
@@ -28,7 +28,7 @@ def reproduce(
     require_extra("plot", "matplotlib")
     import joblib
 
-    from frft_engine.simulation.paper.sweep import FULL, QUICK
+    from frft_engine.paper.sweep import FULL, QUICK
 
     scale = QUICK if quick else FULL
     if seeds is not None:
@@ -52,9 +52,10 @@ def reproduce(
 
 
 def write_results(out: Path, scale: "Scale") -> None:
-    from frft_engine.report import figures, paper
-    from frft_engine.simulation.paper import sweep
-    from frft_engine.simulation.paper.claims import claims
+    from frft_engine.paper import sweep
+    from frft_engine.paper.claims import claims
+    from frft_engine.paper.figures import figures
+    from frft_engine.simulation.figures import save
 
     runs, folder = sweep.runs(scale), out / "runs"
     finished = sum(run.path(folder).exists() for run in runs)
@@ -68,6 +69,6 @@ def write_results(out: Path, scale: "Scale") -> None:
     tables["claims"] = claims(tables)
     for name, rows in tables.items():
         write_whole(out / f"{name}.csv", csv_bytes(list(rows[0]), (row.values() for row in rows)))
-    for name, figure in paper.figures(tables).items():
-        figures.save(figure, out / f"{name}.png")
+    for name, figure in figures(tables).items():
+        save(figure, out / f"{name}.png")
     typer.echo(f"Figures and tables are in {out}")

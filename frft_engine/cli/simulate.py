@@ -82,7 +82,7 @@ def simulate(
     """Run a study on a simulated participant, and measure the map against the truth."""
     if plot:
         require_extra("plot", "matplotlib")
-        from frft_engine.report import figures
+        from frft_engine.simulation import figures
 
         figures.check_picture_path(plot)
     if snapshot:

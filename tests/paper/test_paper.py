@@ -15,8 +15,8 @@ import frft_engine as fe
 from frft_engine.cli.reproduce import write_results
 from frft_engine.distances import Distances
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.simulation.paper import baselines, sweep
-from frft_engine.simulation.paper.claims import claims
+from frft_engine.paper import baselines, sweep
+from frft_engine.paper.claims import claims
 from frft_engine.sorts.registry import NEWEST
 from frft_engine.strategies import crowd_kernel
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.simulation.paper.experiments import Row
+from frft_engine.paper.experiments import Row
 
 
 def grouped(rows: list[Row], *columns: str) -> dict[tuple[Any, ...], list[Row]]:

@@ -10,7 +10,7 @@ from helpers import frft
 
 import frft_engine as fe
 
-STORED = Path(__file__).parent / "stored" / "format1"
+STORED = Path(__file__).parents[1] / "stored" / "format1"
 EXPECTED = json.loads((STORED / "served.json").read_text())
 
 

@@ -12,8 +12,8 @@ from frft_engine.embedding.geometry import share_satisfied
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
 from frft_engine.evaluation.metrics import item_errors
 from frft_engine.fits import embed
+from frft_engine.paper import baselines
 from frft_engine.simulation.oracles import Oracle
-from frft_engine.simulation.paper import baselines
 from frft_engine.simulation.runner import Simulation
 from frft_engine.simulation.scenario import Scenario
 from frft_engine.sorts import disorder

@@ -102,7 +102,7 @@ print(json.dumps(session.embedding().tolist()))
 
 def test_a_new_process_resumes_without_jax(data, tmp_path, request):
     (tmp_path / "s").write_bytes(data)
-    output = python("-c", RESUME, tmp_path / "s", request.path.parent, check=True).stdout
+    output = python("-c", RESUME, tmp_path / "s", request.path.parents[1], check=True).stdout
     questions, points = map(json.loads, output.splitlines())
     whole = fe.Session(N)
     assert questions == [[q.head, q.left, q.right] for q in answer(whole)][100:]

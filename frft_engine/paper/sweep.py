@@ -13,9 +13,9 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from frft_engine.formats.output import write_whole
+from frft_engine.paper import experiments
+from frft_engine.paper.experiments import Row
 from frft_engine.settings import HYBRID
-from frft_engine.simulation.paper import experiments
-from frft_engine.simulation.paper.experiments import Row
 from frft_engine.sorts.registry import NEWEST
 
 DATASETS = {"cities": 3, "mixture3": 3, "mixture5": 5, "cube5": 5}
@@ -45,7 +45,7 @@ FULL = Scale(500, 3, tuple(DATASETS), 10, 24, (200, 400, 800, 1600), (2, 3, 5, 8
 QUICK = Scale(100, 1, tuple(DATASETS), 6, 16, (100, 200), (3, 5), (50, 100))
 
 
-class Run(NamedTuple):
+class Trial(NamedTuple):
     table: str
     experiment: Callable[..., list[Row]]
     arguments: dict[str, Any]
@@ -55,12 +55,12 @@ class Run(NamedTuple):
         return folder / f"{self.table}-{sha256(identity.encode()).hexdigest()[:16]}.json"
 
 
-def runs(scale: Scale) -> list[Run]:
+def runs(scale: Scale) -> list[Trial]:
     """The longest first, so that no worker is left with one at the end."""
 
-    def grid(table: str, experiment: Callable[..., list[Row]], **values: Any) -> list[Run]:
+    def grid(table: str, experiment: Callable[..., list[Row]], **values: Any) -> list[Trial]:
         combinations = product(*values.values())
-        return [Run(table, experiment, dict(zip(values, c, strict=True))) for c in combinations]
+        return [Trial(table, experiment, dict(zip(values, c, strict=True))) for c in combinations]
 
     sized = {"n": [scale.n], "seed": range(scale.seeds)}
     costs, found = experiments.anchor_costs, []
@@ -102,7 +102,7 @@ def _marks(n: int, dim: int, count: int) -> list[int]:
     return [round(last * (step / count) ** 1.3) for step in range(1, count + 1)]
 
 
-def run_missing(wanted: list[Run], folder: Path) -> Iterator[Run]:
+def run_missing(wanted: list[Trial], folder: Path) -> Iterator[Trial]:
     """Do the runs that `folder` lacks, on joblib's configured backend, and yield each when saved.
 
     Results are saved here and not by the workers, which then need no shared disk.
@@ -115,11 +115,11 @@ def run_missing(wanted: list[Run], folder: Path) -> Iterator[Run]:
         yield run
 
 
-def _perform(run: Run) -> tuple[Run, list[Row]]:
+def _perform(run: Trial) -> tuple[Trial, list[Row]]:
     return run, run.experiment(**run.arguments)
 
 
-def tables(wanted: list[Run], folder: Path) -> dict[str, list[Row]]:
+def tables(wanted: list[Trial], folder: Path) -> dict[str, list[Row]]:
     found: defaultdict[str, list[Row]] = defaultdict(list)
     for run in wanted:
         labels = {name: value for name, value in run.arguments.items() if name != "marks"}

@@ -13,7 +13,7 @@ import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.sorts.registry import SORTS
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 FILES = [
     folder / name
     for folder in sorted(STORED.glob("format*"))

@@ -3,11 +3,11 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from frft_engine.report.figures import count_axis, error_map
+from frft_engine.paper.claims import grouped, median
+from frft_engine.paper.experiments import Row
+from frft_engine.paper.sweep import DATASETS, METHODS
 from frft_engine.settings import HYBRID
-from frft_engine.simulation.paper.claims import grouped, median
-from frft_engine.simulation.paper.experiments import Row
-from frft_engine.simulation.paper.sweep import DATASETS, METHODS
+from frft_engine.simulation.figures import count_axis, error_map
 from frft_engine.simulation.scenario import Scenario
 
 

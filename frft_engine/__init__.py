@@ -1,9 +1,15 @@
 """Learn a map of items from answers to "is A more like B or C?", with few questions.
 
+Or their order, from answers to "which goes first?".
 Public are the names in `__all__` here and in `sorts`, `evaluation` and `simulation`.
 """
 
 from frft_engine.answers import Answers
+from frft_engine.api.fits import Fit, embed, fit
+from frft_engine.api.ranking import frft_ranking
+from frft_engine.api.session import Session
+from frft_engine.api.sorter import Sorter
+from frft_engine.api.values import OpenQuestion, Pair, Progress, Question, Rank, SortProgress
 from frft_engine.distances import Dissimilarities
 from frft_engine.errors import (
     AnswerError,
@@ -13,11 +19,7 @@ from frft_engine.errors import (
     NotReady,
     StorageError,
 )
-from frft_engine.fits import Fit, embed, fit
 from frft_engine.formats.answer_files import read_answers
-from frft_engine.session.session import Session
-from frft_engine.session.values import Progress, Question
-from frft_engine.strategies.ranking import frft_ranking
 
 __all__ = [
     "AnswerError",
@@ -28,9 +30,14 @@ __all__ = [
     "InputError",
     "NoisyAnswersWarning",
     "NotReady",
+    "OpenQuestion",
+    "Pair",
     "Progress",
     "Question",
+    "Rank",
     "Session",
+    "SortProgress",
+    "Sorter",
     "StorageError",
     "embed",
     "fit",

@@ -1,31 +1,42 @@
 """A table of answers, from a session or from a file."""
 
+import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from frft_engine.arrays import Floats, Ints
+from frft_engine.arrays import Floats, Ints, Mask
+from frft_engine.errors import InputError
+from frft_engine.questions import KINDS
+from frft_engine.questions.triplet import TRIPLET
 
 # Roles. Files may bring others, which are fitted like FIT.
-FIT, HOLDOUT, VALIDATION, CHECK, PRACTICE = "fit", "holdout", "validation", "check", "practice"
+FIT, HOLDOUT, VALIDATION = "fit", "holdout", "validation"
+CHECK, PRACTICE, SURPLUS = UNINFORMATIVE = "check", "practice", "surplus"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Answers:
-    """Columns with an entry per answer. Iterating gives `triples` by name.
+    """Columns with an entry per answer, from `Session.answers`, `Sorter.answers` or `read_answers`.
+
+    The columns hold every answer. `len`, iterating and `triples` leave out attention checks,
+    practice and surplus answers, so to pair answers with who gave them, use `table`.
 
     Attributes:
         items: The names that the indexes stand for.
-        rows: (head, winner, loser) as indexes, attention checks and practice included.
+        rows: As indexes, (head, winner, loser); for pairs, (winner, loser).
         participants: Who answered; "" where that is not known.
-        roles: Why the question was asked.
+        roles: Why the question was asked: "fit", "holdout", "validation", "check" or "practice".
+            A late answer that could not count is "surplus".
         seconds: The response time; NaN where it is not known.
         chose_left: 1 or 0; NaN where the sides are not known.
         times: When the answer came, in seconds since 1970; NaN where that is not known.
         notes: What was noticed in reading the answers, such as rows left unanswered.
+        excluded: The participants whom the session leaves out of its fits. Their answers are here.
+        question: The kind of question: "triplet" or "pair".
     """
 
     items: tuple[Any, ...]
@@ -35,30 +46,69 @@ class Answers:
     seconds: Floats
     chose_left: Floats
     times: Floats
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    question: str = TRIPLET.name
 
     @property
     def triples(self) -> Ints:
         """The rows that say something about the map, ready for `embed`."""
-        return self.rows[self._informative]
+        if self.question != TRIPLET.name:
+            raise InputError(f"these answers are to {self.question} questions, and have no triples")
+        return self.rows[informative(self)]
 
-    @property
-    def _informative(self) -> NDArray[np.bool_]:
-        return np.asarray((self.roles != CHECK) & (self.roles != PRACTICE))
+    def table(self) -> list[dict[str, Any]]:
+        """Every answer with all that is known of it, by name; None where nothing is.
+
+        `pandas.DataFrame` and `csv.DictWriter` take it as it is.
+
+        >>> session = fe.Session(["ash", "elm", "fir"], answers=[("ash", "elm", "fir")])
+        >>> session.answers().table()
+        [{'head': 'ash', 'winner': 'elm', 'loser': 'fir', 'left': None, 'right': None,
+          'participant': None, 'role': 'fit', 'seconds': None, 'time': None, 'excluded': False}]
+        """
+        return list(records(self))
 
     def without(self, participants: Iterable[str]) -> "Answers":
         """The same items, less these participants' answers."""
         gone = {participants} if isinstance(participants, str) else set(participants)
         kept = np.array([name not in gone for name in self.participants], bool)
-        columns = {k: v[kept] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return Answers(items=self.items, notes=self.notes, **columns)
+        columns: dict[str, Any] = {
+            name: column[kept]
+            for name, column in vars(self).items()
+            if isinstance(column, np.ndarray)
+        }
+        return replace(self, excluded=tuple(p for p in self.excluded if p not in gone), **columns)
 
     def __len__(self) -> int:
-        return int(self._informative.sum())
+        return int(informative(self).sum())
 
-    def __iter__(self) -> Iterator[tuple[Any, Any, Any]]:
-        items = self.items
-        return ((items[head], items[a], items[b]) for head, a, b in self.triples.tolist())
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        name = self.items.__getitem__
+        return (tuple(map(name, row)) for row in self.rows[informative(self)].tolist())
 
     def __repr__(self) -> str:
         return f"<Answers: {len(self):,} about {len(self.items):,} items>"
+
+
+def informative(answers: Answers) -> Mask:
+    """Which rows say something about the items."""
+    return np.asarray(np.logical_and.reduce([answers.roles != role for role in UNINFORMATIVE]))
+
+
+def titles(answers: Answers) -> tuple[str, ...]:
+    details = "left", "right", "participant", "role", "seconds", "time", "excluded"
+    return (*KINDS[answers.question].columns, *details)
+
+
+def records(answers: Answers) -> Iterator[dict[str, Any]]:
+    """The rows of `Answers.table`, one at a time."""
+    header, excluded = titles(answers), set(answers.excluded)
+    details = answers.chose_left, answers.participants, answers.roles
+    columns = (each.tolist() for each in (answers.rows, *details, answers.seconds, answers.times))
+    for row, chose_left, who, role, *times in zip(*columns, strict=True):
+        *_, winner, loser = names = [answers.items[index] for index in row]
+        sides = {1: (winner, loser), 0: (loser, winner)}.get(chose_left, (None, None))
+        known_times = (None if math.isnan(time) else time for time in times)
+        values = *names, *sides, who or None, role, *known_times, who in excluded
+        yield dict(zip(header, values, strict=True))

@@ -1,4 +1,4 @@
-"""Names for the two kinds of array that pass between modules."""
+"""Names for the kinds of array that pass between modules, and grouping by a column."""
 
 from typing import Any
 
@@ -7,3 +7,11 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.signedinteger[Any]]
+Mask = NDArray[np.bool_]
+
+
+def grouped(labels: Ints) -> dict[int, Ints]:
+    """For each label, the places where it stands, in order."""
+    places = np.argsort(labels, kind="stable")
+    starts = np.flatnonzero(np.diff(labels[places])) + 1
+    return {int(labels[group[0]]): group for group in np.split(places, starts) if len(group)}

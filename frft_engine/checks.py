@@ -14,31 +14,66 @@ MAX_DIM = 64
 MAX_COORDINATES = 10_000_000
 MAX_TRIPLES = 20_000_000
 MAX_STORED_INTEGER = 2**63 - 1
+MAX_PARTICIPANT_LENGTH = 200
+MAX_RESPONSE_SECONDS = 1e9
+LONGEST_QUOTE = 80
+
+
+def quoted(value: object) -> str:
+    """A value as an error message shows it: short, however large it is."""
+    try:
+        spelt = repr(value)
+    except ValueError:  # Python refuses to spell out an integer of thousands of digits
+        return "a huge number"
+    return spelt if len(spelt) <= LONGEST_QUOTE else f"{spelt[:LONGEST_QUOTE]}..."
 
 
 def whole_number(name: str, value: object, low: int, high: int = MAX_STORED_INTEGER) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise InputError(f"{name} must be a whole number, not {value!r}")
-    if int(value) < low:
-        raise InputError(f"{name} must be at least {low:,}, not {value}")
-    if int(value) > high:
-        raise InputError(f"{name} must be at most {high:,}, not {int(value):,}")
-    return int(value)
+    # The abstract class alone would do, but is ten times slower to test for.
+    if isinstance(value, bool) or not isinstance(value, int | Integral):
+        raise InputError(f"{name} must be a whole number, not {quoted(value)}")
+    number = int(value)
+    if not low <= number <= high:
+        allowed = f"at least {low:,}" if number < low else f"at most {high:,}"
+        given = f"{number:,}" if abs(number) <= MAX_STORED_INTEGER else quoted(number)
+        raise InputError(f"{name} must be {allowed}, not {given}")
+    return number
 
 
 def real_number(name: str, value: object, low: float, high: float = math.inf) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise InputError(f"{name} must be a finite number, not {value!r}")
-    if not low <= float(value) <= high:
+    try:
+        number = float(value) if isinstance(value, Real) else math.nan
+    except OverflowError:
+        number = math.inf
+    if isinstance(value, bool) or not math.isfinite(number):
+        raise InputError(f"{name} must be a finite number, not {quoted(value)}")
+    if not low <= number <= high:
         allowed = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
         raise InputError(f"{name} must be {allowed}, not {value}")
-    return float(value)
+    return number
 
 
 def one_of(name: str, value: object, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {quoted(value)}")
     return value
+
+
+def text(what: str, value: str) -> str:
+    """A plain `str` that can be stored."""
+    try:
+        return value.encode().decode()
+    except UnicodeError:
+        raise InputError(f"{what} must be valid Unicode text, not {quoted(value)}") from None
+
+
+def participant(value: object) -> str:
+    if not isinstance(value, str) or not 0 < len(value) <= MAX_PARTICIPANT_LENGTH:
+        raise InputError(
+            f"a participant must be a string of 1 to {MAX_PARTICIPANT_LENGTH} characters, "
+            f"not {quoted(value)}"
+        )
+    return text("a participant", value)
 
 
 def item_count(value: object, limit: int = MAX_ITEMS) -> int:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from frft_engine import checks
+from frft_engine import checks, streams
 from frft_engine.arrays import Floats, Ints
 from frft_engine.errors import InputError
 
@@ -17,6 +17,9 @@ class Dissimilarities:
     """Marks a square array as a dissimilarity matrix, wherever points are accepted too.
 
     Row i holds how unlike each item is to item i. The diagonal is ignored.
+
+    >>> np.asarray(fe.Dissimilarities([[0, 1, 4], [1, 0, 2], [4, 2, 0]])).shape
+    (3, 3)
     """
 
     def __init__(self, matrix: ArrayLike) -> None:
@@ -25,13 +28,8 @@ class Dissimilarities:
     def __len__(self) -> int:
         return len(self._matrix)
 
-    def _between(self, head: int, other: int) -> float:
-        return float(self._matrix[head, other])
-
-    def _rows(self, heads: Ints) -> Floats:
-        rows = self._matrix[heads]
-        rows[np.arange(len(heads)), heads] = 0
-        return rows
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
+        return np.array(self._matrix, dtype, copy=copy)
 
 
 def looks_like_a_matrix(array: Floats) -> bool:
@@ -44,28 +42,31 @@ class Distances:
     """One face for points and for a matrix, which never builds an n × n array."""
 
     def __init__(self, source: "ArrayLike | Dissimilarities", name: str = "points") -> None:
-        self.source = source if isinstance(source, Dissimilarities) else checks.points(source, name)
-        self.n = len(self.source)
-        if isinstance(self.source, np.ndarray) and looks_like_a_matrix(self.source):
+        self._is_matrix = isinstance(source, Dissimilarities)
+        self._source = np.asarray(source) if self._is_matrix else checks.points(source, name)
+        self.n = len(self._source)
+        if not self._is_matrix and looks_like_a_matrix(self._source):
             raise InputError(
                 f"{name}: this is square and symmetric with a zero diagonal, so it looks like a "
                 "dissimilarity matrix; pass Dissimilarities(matrix)"
             )
 
     def between(self, head: int, other: int) -> float:
-        if isinstance(self.source, Dissimilarities):
-            return self.source._between(head, other)
-        return math.dist(self.source[head].tolist(), self.source[other].tolist())
+        if self._is_matrix:
+            return float(self._source[head, other])
+        return math.dist(self._source[head].tolist(), self._source[other].tolist())
 
     def row(self, head: int) -> Floats:
         return np.asarray(self.rows(np.array([head]))[0])
 
     def rows(self, heads: Ints) -> Floats:
-        if isinstance(self.source, Dissimilarities):
-            return self.source._rows(heads)
+        if self._is_matrix:
+            rows = self._source[heads]
+            rows[np.arange(len(heads)), heads] = 0
+            return rows
         from scipy.spatial.distance import cdist  # slow to import, and a session may never need it
 
-        return np.asarray(cdist(self.source[heads], self.source))
+        return np.asarray(cdist(self._source[heads], self._source))
 
     def mean(self) -> float:
         """The mean distance between two items; past 1,000 items, from a sample of heads."""
@@ -76,6 +77,6 @@ class Distances:
         """All items, or a fixed random sample of `heads` of them, a small group at a time."""
         chosen = np.arange(self.n)
         if heads is not None and checks.whole_number("heads", heads, 1) < self.n:
-            chosen = np.random.default_rng(0).choice(self.n, heads, replace=False)
+            chosen = streams.measurement().choice(self.n, heads, replace=False)
         size = max(1, BLOCK // self.n)
         return (chosen[start : start + size] for start in range(0, len(chosen), size))

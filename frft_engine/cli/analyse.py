@@ -8,8 +8,10 @@ from typing import Annotated, NamedTuple
 import typer
 from typer import Argument, Option
 
-from frft_engine import checks, fits
+from frft_engine import checks
 from frft_engine.answers import Answers
+from frft_engine.api import fits
+from frft_engine.api.sorter import Sorter
 from frft_engine.cli.terminal import console, given, progress_bar, require_extra
 from frft_engine.errors import InputError
 from frft_engine.evaluation.coverage import remarks
@@ -18,9 +20,8 @@ from frft_engine.formats.csv_out import embedding_csv
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.report import analysis, page
 from frft_engine.report.verdict import dimensions
-from frft_engine.session.files import saved_session
-from frft_engine.session.session import Session
-from frft_engine.study import outputs
+from frft_engine.storage.files import read_saved
+from frft_engine.study import downloads
 from frft_engine.study.setup import Study
 
 MAX_REPORT_ITEMS = 20_000
@@ -50,7 +51,7 @@ class Source(NamedTuple):
     answers: Answers
     excluded: set[str]
     dim: int | None  # None to choose it from the answers
-    session: Session | None
+    study: Study | None
 
 
 def embed(
@@ -132,15 +133,15 @@ def report(
     columns |= given(participant=participant, role=role, seconds=seconds)
     with progress_bar() as bar:
         task = bar.add_task("reading", total=analysis.STEPS + 1)
-        answers, excluded, chosen_dim, session = _load(file, columns, choices, dim, exclude or [])
+        answers, excluded, chosen_dim, study = _load(file, columns, choices, dim, exclude or [])
         checks.whole_number(
             "the number of items in a report", len(answers.items), 3, MAX_REPORT_ITEMS
         )
         pictures = page.thumbnails(images, answers.items) if images else {}
         if images and not pictures:
             raise InputError(f"{images} holds no picture that is named after an item")
-        if session and not images:
-            pictures = outputs.pictures(Study.of(file, session))
+        if study and not images:
+            pictures = downloads.pictures(study)
         figures = analysis.analyse(
             answers,
             chosen_dim,
@@ -163,7 +164,14 @@ def _load(
 ) -> Source:
     if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
         raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
-    if session := saved_session(path):
+    engine = read_saved(path)
+    study = None if engine is None else Study.of(path, engine)
+    if study:
+        session = study.session
+        if isinstance(session, Sorter):
+            raise InputError(
+                f"{path} is a sort, and has no map; frft status and frft export give its order"
+            )
         answers, excluded, own_dim = session.answers(), set(session.excluded), session.dim
     else:
         left, _, right = (choices or "").partition(",")
@@ -178,5 +186,5 @@ def _load(
     if not len(answers.without(excluded)):
         raise InputError(f"{path} has no answers left to fit")
     if dim is None or dim == "auto":
-        return Source(answers, excluded, None if dim else own_dim, session)
-    return Source(answers, excluded, checks.dimension(int(dim), len(answers.items)), session)
+        return Source(answers, excluded, None if dim else own_dim, study)
+    return Source(answers, excluded, checks.dimension(int(dim), len(answers.items)), study)

@@ -6,12 +6,15 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from frft_engine import checks
+from frft_engine.api.sorter import Sorter
+from frft_engine.api.values import Pair, Question
 from frft_engine.cli import study_options as shared
+from frft_engine.cli.study_output import order_lines
 from frft_engine.cli.terminal import printable
 from frft_engine.errors import AnswerError
-from frft_engine.session.session import Session
-from frft_engine.session.values import Question
-from frft_engine.settings import participant_name
+from frft_engine.strategies.registry import explain_stop
+from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
 
 HELP = "Type 1 or 2 and Enter; u undoes, s skips, q quits. Every answer is saved as it comes."
@@ -21,55 +24,76 @@ def ask(
     study: shared.StudyPath,
     items: shared.Items = None,
     demo: shared.Demo = False,
+    question: shared.Question = None,
     dim: shared.Dim = None,
     strategy: shared.Strategy = None,
     seed: shared.Seed = None,
     design: shared.DesignFile = None,
+    prompt: Annotated[str | None, Option(help="Shown with each question, and remembered.")] = None,
     participant: Annotated[str, Option(help="Whose answers these are.")] = "terminal",
     quota: Annotated[int | None, Option(help="Stop after so many more answers.", min=1)] = None,
 ) -> None:
     """Answer a study's questions in the terminal."""
-    participant_name(participant)
-    opened = shared.study_from(
-        study, items, demo, design, {"dim": dim, "strategy": strategy, "seed": seed}
-    )
+    checks.participant(participant)
+    flags = {"question": question, "dim": dim, "strategy": strategy, "seed": seed, "prompt": prompt}
+    opened = shared.study_from(study, items, demo, design, flags)
     with opened.session as session:
         # No server can be running beside us, so whoever holds a question has gone.
-        for other, held in list(session._log.state.open.items()):
-            for question in list(held) if other != participant else ():
-                session.release(question)
+        for held in session.open_questions():
+            if held.participant != participant:
+                session.release(held.id)
         typer.echo(HELP)
-        before = session.progress.answers
         try:
-            while not quota or session.progress.answers - before < quota:
-                if (asked := session.ask(participant=participant)) is None:
-                    typer.echo(f"The study has stopped ({session.stop_reason}).")
-                    break
-                reply, seconds = _show(asked, opened.design.prompt, opened.stimuli.kind == COLOUR)
-                if reply == "q":
-                    break
-                _act(session, participant, asked, reply, seconds)
+            _converse(opened, participant, quota)
         except (EOFError, KeyboardInterrupt):
             typer.echo()
+        if isinstance(session, Sorter):
+            typer.echo("\n".join(order_lines(session.ranks())))
         typer.echo(f"{study} holds {session.progress.answers:,} answers.")
 
 
-def _show(question: Question, prompt: str, as_colours: bool) -> tuple[str, float]:
+def _converse(study: Study, participant: str, quota: int | None) -> None:
+    session = study.session
+    before = session.progress.answers
+    while not quota or session.progress.answers - before < quota:
+        question = session.ask(participant=participant)
+        if question is None:
+            typer.echo(_why_none(study, participant))
+            return
+        reply, seconds = _show(study, question)
+        if reply == "q":
+            return
+        _act(study, participant, question, reply, seconds)
+
+
+def _why_none(study: Study, participant: str) -> str:
+    if (reason := study.session.stop_reason) is None:
+        return f"{printable(participant)} is excluded from this study."
+    explained = explain_stop(study.engine.state.kind.name, study.session.strategy, reason)
+    return f"The study has stopped ({reason}): {explained}."
+
+
+def _show(study: Study, question: Question | Pair) -> tuple[str, float]:
     def label(item: object) -> str:
-        if not as_colours:
+        if study.stimuli.kind != COLOUR:
             return printable(str(item))
         red, green, blue = bytes.fromhex(str(item)[1:])
         return f"{typer.style(' ' * 8, bg=(red, green, blue))} {item}"
 
-    typer.echo(f"\n     {label(question.head)}\n{printable(prompt)}")
+    typer.echo()
+    if isinstance(question, Question):
+        typer.echo(f"     {label(question.head)}")
+    left = study.session.progress.questions_left if isinstance(study.session, Sorter) else None
+    typer.echo(printable(study.design.prompt) + (f"  (about {left:,} to go)" if left else ""))
     typer.echo(f"  1  {label(question.left)}\n  2  {label(question.right)}")
     start = time.monotonic()
     return input("> ").strip().lower(), time.monotonic() - start
 
 
 def _act(
-    session: Session, participant: str, question: Question, reply: str, seconds: float
+    study: Study, participant: str, question: Question | Pair, reply: str, seconds: float
 ) -> None:
+    session = study.session
     try:
         match reply:
             case "1" | "2":

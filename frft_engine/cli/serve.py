@@ -9,20 +9,22 @@ import typer
 from typer import Option
 
 from frft_engine.cli import study_options as shared
-from frft_engine.cli.terminal import require_extra
+from frft_engine.cli.terminal import require_extra, setting_option
 from frft_engine.errors import InputError
+from frft_engine.study.setup import MAP_DEFAULTS
+
+DESIGN = "Design (remembered by the study)"
 
 
 def _design(text: str, default: str | bool = False) -> Any:
-    return Option(
-        help=text, show_default=default, rich_help_panel="Design (remembered by the study)"
-    )
+    return Option(help=text, show_default=default, rich_help_panel=DESIGN)
 
 
 def serve(
     study: shared.StudyPath,
     items: shared.Items = None,
     demo: shared.Demo = False,
+    question: shared.Question = None,
     dim: shared.Dim = None,
     strategy: shared.Strategy = None,
     seed: shared.Seed = None,
@@ -35,7 +37,7 @@ def serve(
     consent: Annotated[str | None, _design("A text to agree to first.")] = None,
     quota: Annotated[int | None, _design("Answers per participant.", "100")] = None,
     holdout: Annotated[
-        float | None, _design("The share of questions that test the map.", "0.1")
+        float | None, setting_option("holdout", DESIGN, MAP_DEFAULTS["holdout"])
     ] = None,
     practice: Annotated[int | None, _design("Questions that do not count, at the start.")] = None,
     validation: Annotated[int | None, _design("Questions that everyone gets.")] = None,
@@ -45,7 +47,7 @@ def serve(
     abandon_seconds: Annotated[float | None, _design("Until a question is freed.", "120")] = None,
     completion_code: Annotated[str | None, _design("Shown at the end.")] = None,
     redirect: Annotated[str | None, _design("The address to go to at the end.")] = None,
-    budget: Annotated[int | None, _design("Close the study at so many answers in all.")] = None,
+    budget: Annotated[int | None, setting_option("budget", DESIGN)] = None,
     origin: Annotated[list[str] | None, _design("Let pages from this origin call the API.")] = None,
 ) -> None:
     """Run a study in the browser, or resume one."""
@@ -53,6 +55,7 @@ def serve(
     from frft_engine.web.app import run
 
     flags: dict[str, Any] = {
+        "question": question,
         "dim": dim,
         "strategy": strategy,
         "seed": seed,

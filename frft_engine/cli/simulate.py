@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from frft_engine import checks
+from frft_engine.api.base import new_record
 from frft_engine.cli.terminal import (
     INTERRUPTED,
     console,
@@ -19,28 +19,24 @@ from frft_engine.cli.terminal import (
     given,
     progress_bar,
     require_extra,
+    setting_option,
 )
 from frft_engine.distances import Dissimilarities
 from frft_engine.errors import InputError
 from frft_engine.evaluation.metrics import item_errors
 from frft_engine.formats.output import check_output, write_whole
+from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report.verdict import dimensions
 from frft_engine.simulation.runner import Mark, Simulation
 from frft_engine.simulation.scenario import Scenario
-from frft_engine.strategies import STRATEGIES
+from frft_engine.strategies import registry
 
-STOP_REASONS = {
-    "tolerance": "the last anchor's order was guessed within the tolerance",
-    "budget": "the budget is spent",
-    "max_anchors": "the limit on anchors is reached",
-    "target": "the estimated tau_AP reached the target",
-    "converged": "more answers have stopped helping",
-    "exhausted": "no question is left",
-}
+STRATEGIES = registry.STRATEGIES[TRIPLET.name]
+STOP = "Stop at"
 
 
-def _option(text: str, default: str | bool = False, panel: str | None = None) -> Any:
-    return Option(help=text, show_default=default, rich_help_panel=panel)
+def _option(text: str, default: str | bool = False) -> Any:
+    return Option(help=text, show_default=default)
 
 
 def simulate(
@@ -57,21 +53,13 @@ def simulate(
     seed: Annotated[int | None, _option("For data, oracle and session.", "0")] = None,
     noise: Annotated[float | None, _option("The oracle's error, in mean distances.", "0")] = None,
     lapse: Annotated[float | None, _option("The chance that an answer is flipped.", "0")] = None,
-    holdout: Annotated[float | None, _option("The share of questions held out.", "0")] = None,
-    sort: Annotated[str | None, _option("frft's sort for each anchor.", "hybrid")] = None,
-    budget: Annotated[int | None, _option("So many answers.", panel="Stop at")] = None,
-    tolerance: Annotated[
-        float | None, _option("frft: a guess with less disorder.", "0.5", "Stop at")
-    ] = None,
-    max_anchors: Annotated[
-        int | None, _option("frft: so many anchors.", "(dim + 1) log2 n", "Stop at")
-    ] = None,
-    target: Annotated[
-        float | None, _option("bayes: this estimated tau_AP.", panel="Stop at")
-    ] = None,
-    min_gain: Annotated[
-        float | None, _option("bayes: less gain than this.", "0.004", "Stop at")
-    ] = None,
+    holdout: Annotated[float | None, setting_option("holdout")] = None,
+    sort: Annotated[str | None, setting_option("sort")] = None,
+    budget: Annotated[int | None, setting_option("budget", STOP)] = None,
+    tolerance: Annotated[float | None, setting_option("tolerance", STOP)] = None,
+    max_anchors: Annotated[int | None, setting_option("max_anchors", STOP)] = None,
+    target: Annotated[float | None, setting_option("target", STOP)] = None,
+    min_gain: Annotated[float | None, setting_option("min_gain", STOP)] = None,
     as_json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
     plot: Annotated[Path | None, _option("Draw the error map and learning curves here.")] = None,
     snapshot: Annotated[
@@ -128,20 +116,24 @@ def _start(world: dict[str, Any], options: dict[str, Any]) -> Simulation:
     if world.get("n", scenario.n) != scenario.n:
         raise InputError(f"{world['dataset']} has {scenario.n:,} items; leave --n out")
     options = {"strategies": ["frft"], **options, "dim": dim}
-    for name in options["strategies"]:
-        checks.item_count(
-            scenario.n, STRATEGIES[checks.one_of("strategy", name, tuple(STRATEGIES))].max_items
-        )
+    for name in options["strategies"]:  # so that the last is not refused after the first has run
+        new_record(TRIPLET.name, scenario.n, name, _settings_of(name, options))
+    registry.warn_of_unused(TRIPLET.name, options["strategies"], options)
     return _next(scenario, {"world": world, "options": options, "finished": []})
 
 
 def _next(scenario: Scenario, notes: dict[str, Any]) -> Simulation:
     """The first strategy without a summary. The notes ride in its metadata, for --resume."""
-    options = dict(notes["options"])
-    name = options.pop("strategies")[len(notes["finished"])]
-    if not STRATEGIES[name].stops:
+    name = notes["options"]["strategies"][len(notes["finished"])]
+    options = _settings_of(name, notes["options"])
+    if not STRATEGIES[name].reasons:
         options.setdefault("budget", round(3 * scenario.n * options["dim"] * math.log2(scenario.n)))
     return Simulation.start(scenario, strategy=name, metadata=notes, **options)
+
+
+def _settings_of(strategy: str, options: dict[str, Any]) -> dict[str, Any]:
+    settings = {name: value for name, value in options.items() if name != "strategies"}
+    return registry.in_use(TRIPLET.name, strategy, settings)
 
 
 def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> Simulation:
@@ -155,7 +147,9 @@ def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> Simula
                 f"{path} was not started with {name} {value}; "
                 "only the rules for stopping can change on --resume"
             )
-    simulation.session.configure(**limits, metadata=notes | {"options": notes["options"] | limits})
+    registry.warn_of_unused(TRIPLET.name, notes["options"]["strategies"], limits)
+    own = _settings_of(simulation.session.strategy, limits)
+    simulation.session.configure(**own, metadata=notes | {"options": notes["options"] | limits})
     return simulation
 
 
@@ -190,10 +184,11 @@ def _describe_mark(simulation: Simulation, mark: Mark) -> str:
 
 def _describe(summary: dict[str, Any]) -> str:
     anchors = f", {len(summary['anchors'])} anchors" if summary["anchors"] else ""
+    reason = registry.explain_stop(TRIPLET.name, summary["strategy"], summary["stop_reason"])
     lines = [
         f"{summary['strategy']} on {Path(summary['dataset']).name}: {summary['n']:,} items in "
         f"{dimensions(summary['dim'])}, {summary['answers']:,} answers{anchors}",
-        f"stopped: {STOP_REASONS[summary['stop_reason']]}",
+        f"stopped: {reason}",
         f"mean tau_AP {summary['tau_ap']:.4f}, distance RMSE {summary['rmse']:.3g}",
     ]
     if held := summary["holdout_accuracy"]:

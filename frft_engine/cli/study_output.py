@@ -2,22 +2,25 @@
 
 import json
 import tempfile
+from dataclasses import astuple
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from frft_engine.cli.terminal import console, progress_bar
+from frft_engine.api.values import Rank
+from frft_engine.cli.terminal import console, printable, progress_bar
 from frft_engine.errors import InputError
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.report.verdict import dimensions
-from frft_engine.session import study_file
-from frft_engine.session.files import saved_session
-from frft_engine.session.session import Session
-from frft_engine.study import outputs
+from frft_engine.storage import study_file
+from frft_engine.storage.files import read_saved
+from frft_engine.study import downloads
 from frft_engine.study.setup import Study
+from frft_engine.study.status import status as status_of
 
+RANKS_SHOWN = 50
 BACKUP = "backup.frft"
 
 Saved = Annotated[Path, Argument(help="A study file or a snapshot.")]
@@ -27,7 +30,8 @@ def status(
     study: Saved, as_json: Annotated[bool, Option("--json", help="Print it as JSON.")] = False
 ) -> None:
     """Where a study stands."""
-    found = outputs.status(_read(study))
+    opened = _read(study)
+    found = status_of(opened, opened.session.answers())
     if as_json:
         typer.echo(json.dumps(found, indent=2))
         return
@@ -36,20 +40,44 @@ def status(
         f"{sum(bool(p[key]) for p in people)} {word}"
         for key, word in (("completed", "finished"), ("flags", "flagged"), ("excluded", "excluded"))
     )
+    work = f"in {dimensions(found['dim'])}" if "dim" in found else "to sort"
     lines = [
-        f"{study}: {found['items']:,} items in {dimensions(found['dim'])}, {found['strategy']}, "
+        f"{study}: {found['items']:,} items {work}, {found['strategy']}, "
         + (f"stopped ({stop})" if stop else "open"),
         f"answers: {found['answers']:,}, with {found['open_questions']:,} questions open",
         f"participants: {len(people):,} ({', '.join(tally)})",
     ]
     if found["last_answer"]:
         lines.append(f"last answer: {found['last_answer']}")
-    if held := found["holdout_accuracy"]:
+    if held := found.get("holdout_accuracy"):
         lines.append(
             f"held-out accuracy: {held['value']:.1%} ({held['low']:.1%} to {held['high']:.1%}), "
             f"on {held['count']:,} answers"
         )
+    if "order" in found:
+        lines += _estimates(found) + order_lines([Rank(**row) for row in found["order"]])
     typer.echo("\n".join(lines))
+
+
+def _estimates(found: dict[str, Any]) -> list[str]:
+    lines = []
+    if found["stop_explained"]:
+        lines.append(f"stopped: {found['stop_explained']}")
+    if found["questions_left"]:
+        lines.append(f"questions left: about {found['questions_left']:,}")
+    if found["estimated_tau"] is not None:
+        lines.append(f"estimated Kendall's tau with the true order: {found['estimated_tau']:.3f}")
+    return lines
+
+
+def order_lines(ranks: list[Rank]) -> list[str]:
+    lines = ["order, with the ranks that an item may well have:" if ranks[0].low else "order:"]
+    for item, rank, low, high in map(astuple, ranks[:RANKS_SHOWN]):
+        interval = "" if low == high else f"  ({low} to {high})"
+        lines.append(f"{rank:>4}  {printable(str(item))}{interval}")
+    if len(ranks) > RANKS_SHOWN:
+        lines.append(f"      and {len(ranks) - RANKS_SHOWN:,} more; frft export writes them all")
+    return lines
 
 
 def export(
@@ -58,27 +86,28 @@ def export(
         Path | None, Option("--out", "-o", help="The folder to write.", show_default="STUDY-export")
     ] = None,
 ) -> None:
-    """Write answers, participants, the embedding, a snapshot, and a backup to serve from."""
-    session, out = _read(study), out or study.with_name(f"{study.stem}-export")
+    """Write answers, participants, the map or order, a snapshot, and a backup to serve from."""
+    opened, out = _read(study), out or study.with_name(f"{study.stem}-export")
+    files = downloads.exports(opened)
     out.mkdir(parents=True, exist_ok=True)
-    for name in (*outputs.EXPORTS, BACKUP):
+    for name in (*files, BACKUP):
         check_output(out / name, study)
     if (out / f"{BACKUP}-wal").exists():
         raise InputError(
             f"{out / BACKUP} has been used as a study itself; export to another folder"
         )
     with tempfile.TemporaryDirectory() as scratch:
-        study_file.create(Path(scratch, BACKUP), session._log.record()).close()
+        study_file.create(Path(scratch, BACKUP), opened.engine.record()).close()
         write_whole(out / BACKUP, Path(scratch, BACKUP).read_bytes())
     with progress_bar() as bar:
-        for name, content in bar.track(outputs.EXPORTS.items(), description="exporting"):
-            write_whole(out / name, content(Study.of(study, session)))
-    console.print(f"Wrote {', '.join(outputs.EXPORTS)} and {BACKUP} to {out}")
+        for name, content in bar.track(files.items(), description="exporting"):
+            write_whole(out / name, content())
+    console.print(f"Wrote {', '.join(files)} and {BACKUP} to {out}")
 
 
-def _read(path: Path) -> Session:
-    if session := saved_session(path):
-        return session
+def _read(path: Path) -> Study:
+    if engine := read_saved(path):
+        return Study.of(path, engine)
     raise InputError(
         f"{path} is no study file or snapshot" if path.exists() else f"there is no {path}"
     )

@@ -1,6 +1,6 @@
 """A Gaussian belief about where each item lies, and about how noisy the answers are.
 
-The model: P(b is chosen over c) = lapse + (1 - 2 lapse) Φ((d(a, c) - d(a, b)) / sigma).
+An answer's margin is d(head, loser) - d(head, winner).
 """
 
 from typing import NamedTuple
@@ -9,6 +9,22 @@ import numpy as np
 
 from frft_engine.arrays import Floats
 from frft_engine.embedding.geometry import principal_axes, rotation_onto
+from frft_engine.errors import InputError
+from frft_engine.likelihood import Probit
+
+MAX_COVARIANCE = 50_000_000  # numbers
+
+
+def can_be_held(n: int, dim: int) -> bool:
+    return n * dim * dim <= MAX_COVARIANCE
+
+
+def check_size(n: int, dim: int, advice: str) -> None:
+    if not can_be_held(n, dim):
+        raise InputError(
+            f"{n:,} items in {dim} dimensions (working ones included) are too many for the "
+            f"noise-aware fit; {advice}"
+        )
 
 
 class Beliefs(NamedTuple):
@@ -26,6 +42,10 @@ class Beliefs(NamedTuple):
     @property
     def dim(self) -> int:
         return int(self.mean.shape[1])
+
+    @property
+    def likelihood(self) -> Probit:
+        return Probit(self.sigma, self.lapse)
 
     @property
     def variance(self) -> Floats:

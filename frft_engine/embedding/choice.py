@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.geometry import align, share_satisfied, votes
+from frft_engine.embedding.beliefs import Beliefs, can_be_held
+from frft_engine.embedding.geometry import EXTRA_DIMS, align, share_satisfied
+from frft_engine.questions.triplet import votes
 
 AUTO, SOE, NOISE_AWARE = METHODS = "auto", "soe", "noise_aware"
 CONSISTENT = 0.998  # the share of answers that SOE must satisfy for them to count as exact
@@ -36,7 +37,9 @@ def estimate(
 
     count, n = rankings.shape
     points = None
-    if method == SOE or (method == AUTO and not _contradictory(triples, n)):
+    if method == AUTO and not can_be_held(n, dim + EXTRA_DIMS):
+        method = SOE
+    if method == SOE or (method == AUTO and not _contradictory(triples)):
         points = soe.fit(rankings, unranked, dim, rng, previous).points
         # Orders spelt out by neighbours alone were looked up, not asked. One by one their triples
         # are near-ties that look like noise, and only SOE reads them as orders.
@@ -50,7 +53,7 @@ def estimate(
     return Estimate.of(ep.fit(triples, n, dim, rng, points), previous)
 
 
-def _contradictory(triples: Ints, n: int) -> bool:
+def _contradictory(triples: Ints) -> bool:
     """Do repeats of a question disagree so often that SOE need not even try?"""
-    one_way, count = votes(triples, n)
+    one_way, count = votes(triples)
     return bool(np.maximum(one_way, count - one_way).sum() < CONSISTENT * len(triples))

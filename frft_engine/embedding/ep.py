@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
@@ -11,6 +10,7 @@ from frft_engine.embedding.ep_kernels import sweep
 from frft_engine.embedding.geometry import EXTRA_DIMS, lift, standardise
 from frft_engine.embedding.priors import Prior, local_prior, round_prior, shaped_prior
 from frft_engine.embedding.rescue import rescue
+from frft_engine.likelihood import Probit
 
 SWEEPS = 14
 PLENTY = 40  # answers per coordinate, from which half the sweeps do
@@ -99,9 +99,8 @@ def descending(
 
 def _rough(beliefs: Beliefs, triples: Ints, dim: int, rng: np.random.Generator) -> Beliefs:
     """From noise as high as people's, which the updates then bring down."""
-    beliefs = sweep(beliefs._replace(sigma=1.0, lapse=0.05), triples, round_prior(beliefs), SWEEPS)[
-        0
-    ]
+    noisy = beliefs._replace(sigma=1.0, lapse=0.05)
+    beliefs, _ = sweep(noisy, triples, round_prior(noisy), SWEEPS)
     for _ in range(3):
         beliefs = update(beliefs, triples, dim, rng)
     return beliefs
@@ -134,8 +133,8 @@ def _round(
         # While beliefs are wide the likelihood is flat in sigma, which would drift to zero.
         floor = max(0.25 * float(np.sqrt(np.median(variance))), SIGMA_RANGE[0])
         sigmas, lapses = np.clip(beliefs.sigma * SIGMA_STEPS, floor, SIGMA_RANGE[1]), LAPSES
-    chance = ndtr(margin / np.sqrt(variance + sigmas[:, None] ** 2))
-    scores = np.array([np.log(lapse + (1 - 2 * lapse) * chance).mean(axis=1) for lapse in lapses])
+    candidates = Probit(sigmas[:, None], lapses[:, None, None])
+    scores = np.log(candidates.chance(margin, variance)).mean(axis=-1)
     i, j = np.unravel_index(scores.argmax(), scores.shape)
     return beliefs._replace(
         sigma=float(sigmas[j]), lapse=float(lapses[i]), score=float(scores[i, j])

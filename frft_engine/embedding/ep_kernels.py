@@ -1,4 +1,4 @@
-"""Expectation propagation on the model of `beliefs`, and what a question would add to it.
+"""Expectation propagation (Minka, 2001) on `beliefs`, and what a question would add to them.
 
 An answer speaks of its margin, d(head, loser) - d(head, winner), taken as linear in the three
 positions near their means. Its "site" is a force along the margin's gradient, and a precision along
@@ -11,16 +11,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.scipy.special import ndtr
 
 from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.beliefs import Beliefs, check_size
 from frft_engine.embedding.indexing import bucket, chunked, dot, gather, pad, scatter_add
 from frft_engine.embedding.priors import Prior
-from frft_engine.errors import InputError
+from frft_engine.likelihood import Probit
 
 CHUNK = 512
-MAX_COVARIANCE = 50_000_000  # numbers
 QUESTIONS_AT_A_TIME = 4096
 # All items move at once, each as if the others stood still, so full steps would overshoot.
 SITE_STEP, MEAN_STEP = 0.5, 0.6
@@ -52,15 +50,6 @@ def _margins(mean: Array, covariance: Array, items: Array) -> Margins:
     )
 
 
-def _likelihood(margin: Array, variance: Array, sigma: float, lapse: float) -> tuple[Array, ...]:
-    """The chance that the first option wins, its slope, and the Fisher information."""
-    precision = 1 / (variance + sigma**2)
-    z = margin * jnp.sqrt(precision)
-    chance = lapse + (1 - 2 * lapse) * ndtr(z)
-    slope = (1 - 2 * lapse) * jnp.exp(-z * z / 2) * jnp.sqrt(precision / (2 * jnp.pi))
-    return chance, slope, slope**2 / (chance * (1 - chance))
-
-
 def _total(parts: Array) -> Array:
     return parts[0] + parts[1] + parts[2]
 
@@ -90,14 +79,10 @@ def _cavity(margins: Margins, site: Array) -> tuple[Array, Array]:
 
 def sweep(beliefs: Beliefs, triples: Ints, prior: Prior, times: int) -> tuple[Beliefs, Floats]:
     """New means and covariances; and for each answer its cavity's margin and variance."""
-    if beliefs.covariance.size > MAX_COVARIANCE:
-        raise InputError(
-            f"{len(beliefs.mean):,} items in {beliefs.dim} dimensions (working ones included) are "
-            'too many for the noise-aware fit; lower dim, or use method="soe"'
-        )
+    check_size(len(beliefs.mean), beliefs.dim, 'lower dim, or use method="soe"')
     chunks = chunked(triples, bucket(len(triples), 64 * CHUNK, growth=4), CHUNK)
     arrays = (array.astype(np.float32) for array in (beliefs.mean, beliefs.covariance, *prior))
-    results = _sweep(*arrays, chunks, len(triples), beliefs.sigma, beliefs.lapse, times)
+    results = _sweep(*arrays, chunks, len(triples), beliefs.likelihood, times)
     mean, covariance, cavities = map(np.asarray, results)
     beliefs = beliefs._replace(mean=mean.astype(float), covariance=covariance.astype(float))
     return beliefs, cavities.transpose(1, 0, 2).reshape(2, -1)[:, : len(triples)]
@@ -111,18 +96,18 @@ def _sweep(
     prior_pull: Array,
     chunks: Array,
     count: Array,
-    sigma: float,
-    lapse: float,
+    likelihood: Probit,
     times: Array,
 ) -> tuple[Array, Array, Array]:
     n, dim = mean.shape
 
     def refit(margins: Margins, site: Array) -> Array:
         margin, variance = _cavity(margins, site)
-        chance, slope, information = _likelihood(margin, _total(variance), sigma, lapse)
+        cavity = margin, _total(variance)
+        force = likelihood.slope(*cavity) / likelihood.chance(*cavity)
         # The expected curvature, since the observed one breaks down when many answers are flips.
-        curvature = jnp.minimum(information, 0.98 / (_total(variance) + 1e-12))
-        target = jnp.concatenate([(slope / chance)[None], curvature / (1 - curvature * variance)])
+        curvature = jnp.minimum(likelihood.information(*cavity), 0.98 / (_total(variance) + 1e-12))
+        target = jnp.concatenate([force[None], curvature / (1 - curvature * variance)])
         return site + SITE_STEP * (target - site)
 
     def one_sweep(number: Array, state: tuple[Array, ...]) -> tuple[Array, ...]:
@@ -164,14 +149,15 @@ def foresee(beliefs: Beliefs, questions: Ints) -> tuple[Floats, Floats]:
         pad(questions[start : start + size].astype(np.int32), size).T
         for start in range(0, max(len(questions), 1), size)
     )
-    parts = [np.asarray(_foresee(*arrays, block, beliefs.sigma, beliefs.lapse)) for block in blocks]
+    parts = [np.asarray(_foresee(*arrays, block, beliefs.likelihood)) for block in blocks]
     table = np.concatenate(parts, axis=1).T[: len(questions)]
     return table[:, 0], table[:, 1:]
 
 
 @jax.jit
-def _foresee(mean: Array, covariance: Array, items: Array, sigma: float, lapse: float) -> Array:
+def _foresee(mean: Array, covariance: Array, items: Array, likelihood: Probit) -> Array:
     margins = _margins(mean, covariance, items)
-    chance, _, information = _likelihood(margins.value, _total(margins.variance), sigma, lapse)
+    belief = margins.value, _total(margins.variance)
+    chance, information = likelihood.chance(*belief), likelihood.information(*belief)
     shift = dot(gather(covariance, items.ravel()), margins.gradient[:, None, :])
     return jnp.concatenate([chance[None], information * dot(shift, shift).reshape(3, -1)])

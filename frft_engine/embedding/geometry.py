@@ -72,19 +72,3 @@ def ranking_triples(rankings: Ints, stride: int = 1) -> Ints:
         rankings[:, :1], rankings[:, 1:-stride], rankings[:, 1 + stride :]
     )
     return np.stack(columns, axis=-1).reshape(-1, 3)
-
-
-def key(head: int, a: int, b: int, n: int) -> int:
-    """A number for the question, the same whichever way round its options are."""
-    return (head * n + min(a, b)) * n + max(a, b)
-
-
-def keys(questions: Ints, n: int) -> Ints:
-    head, a, b = questions.T.astype(np.int64)
-    return np.asarray((head * n + np.minimum(a, b)) * n + np.maximum(a, b))
-
-
-def votes(triples: Ints, n: int) -> tuple[Floats, Ints]:
-    """Per distinct question: the answers for its option of lower index, and all its answers."""
-    _, question, count = np.unique(keys(triples, n), return_inverse=True, return_counts=True)
-    return np.bincount(question, triples[:, 1] < triples[:, 2]).astype(float), count

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import ndtr
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
@@ -26,13 +25,13 @@ def rescue(beliefs: Beliefs, triples: Ints, rng: np.random.Generator) -> Beliefs
     spacing = np.median(np.partition(cdist(places, places), 1, axis=1)[:, 1])
     rows, ends = np.argsort(triples.ravel(), kind="stable") // 3, np.cumsum(counts)
     mean, covariance, variance = beliefs.mean.copy(), beliefs.covariance.copy(), beliefs.variance
+    likelihood = beliefs.likelihood._replace(lapse=max(beliefs.lapse, LEAST_LAPSE))
     for item in suspects[surprise[suspects] > 1]:
         own = triples[rng.permutation(rows[ends[item] - counts[item] : ends[item]])[:ANSWERS]]
         tried = np.r_[mean[[item]], places]
-        blur = beliefs.sigma**2 + (spacing**2 + variance[own].sum(axis=1) - variance[item]) / dim
-        chance = ndtr(_margins(beliefs.mean, own, item, tried) / np.sqrt(blur))
-        lapse = max(beliefs.lapse, LEAST_LAPSE)
-        log_likelihood = np.log(lapse + (1 - 2 * lapse) * chance).sum(axis=1)
+        blur = (spacing**2 + variance[own].sum(axis=1) - variance[item]) / dim
+        chance = likelihood.chance(_margins(beliefs.mean, own, item, tried), blur)
+        log_likelihood = np.log(chance).sum(axis=1)
         weight = np.exp(log_likelihood - log_likelihood.max())
         weight /= weight.sum()
         if weight[0] < 0.5:

@@ -1,4 +1,7 @@
-"""Soft ordinal embedding: the schedules that take the loss from a rough start to a full fit."""
+"""Soft ordinal embedding (Terada and von Luxburg, 2014).
+
+These are the schedules that take its loss from a rough start to a full fit.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple

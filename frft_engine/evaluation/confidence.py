@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from frft_engine import streams
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.embedding.geometry import gaps
@@ -47,6 +48,6 @@ def estimated_tau_ap(beliefs: Beliefs) -> float:
 
     The draws use the same random numbers each time, so that two estimates differ by the beliefs.
     """
-    rng, n = np.random.default_rng(0), len(beliefs.mean)
+    rng, n = streams.measurement(), len(beliefs.mean)
     draws = [beliefs.sample(rng) for _ in range(int(np.clip(300 // n, 1, 8)))]
     return float(np.mean([mean_tau_ap(draw, beliefs.mean, heads=ESTIMATE_HEADS) for draw in draws]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from frft_engine.answers import CHECK, PRACTICE, Answers
+from frft_engine.answers import CHECK, PRACTICE, SURPLUS, Answers
 from frft_engine.arrays import Ints
 
 NAMES_SHOWN = 8
@@ -23,6 +23,8 @@ def remarks(answers: Answers) -> list[str]:
         found.append(f"attention checks, not fitted: {len(checks):,}, of which {failed:,} failed")
     if practice := (answers.roles == PRACTICE).sum():
         found.append(f"practice answers, not fitted: {practice:,}")
+    if surplus := (answers.roles == SURPLUS).sum():
+        found.append(f"late answers that were repeats or past a limit, not fitted: {surplus:,}")
     mentioned = np.bincount(triples.ravel(), minlength=n) > 0
     if not mentioned.all():
         found.append(

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.answers import CHECK, Answers
+from frft_engine import streams
+from frft_engine.answers import CHECK, Answers, informative
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.geometry import votes
 from frft_engine.evaluation.confidence import share
 from frft_engine.evaluation.validation import FOLDS, in_threads
+from frft_engine.questions.triplet import votes
 
 GUESSING_ODDS = 20  # a coin must explain their answers this much better than the others' map does
 FAILED_SHARE = 0.2
@@ -36,13 +37,13 @@ class Ceiling(NamedTuple):
     questions: int
 
 
-def ceiling(triples: Ints, n: int) -> Ceiling | None:
+def ceiling(triples: Ints) -> Ceiling | None:
     """If a share p of people choose one way, two agree with chance a = p^2 + (1 - p)^2.
 
     No map does better than max(p, 1 - p) = (1 + sqrt(2a - 1)) / 2. That is concave in a, so at the
     mean agreement it bounds the mean accuracy.
     """
-    one_way, count = votes(triples, n)
+    one_way, count = votes(triples)
     one_way, count = one_way[count > 1], count[count > 1]
     if len(count) < FEWEST_REPEATS:
         return None
@@ -62,12 +63,12 @@ def others_predictions(answers: Answers, overall: Beliefs, seed: int, excluded: 
     codes = {name: code for code, name in enumerate(dict.fromkeys(answers.participants))}
     group = np.array([codes[name] % FOLDS for name in answers.participants])
     trusted = np.array([name not in excluded for name in answers.participants])
-    chance = np.full(len(group), np.nan)
+    chance, counts = np.full(len(group), np.nan), informative(answers)
 
     def predict(number: int) -> None:
-        own, others = (answers._informative & part for part in (group == number, group != number))
+        own, others = (counts & part for part in (group == number, group != number))
         if own.any() and (others & trusted).any():
-            rng = np.random.default_rng([seed, number])
+            rng = streams.refit(seed, number)
             beliefs = ep.settle(overall, answers.rows[others & trusted], rng)
             chance[own] = foresee(beliefs, answers.rows[own])[0]
 
@@ -85,10 +86,9 @@ def participants(answers: Answers, chance: Floats | None = None) -> list[Partici
     seconds = {name: _known(answers.seconds[own]) for name, own in rows.items()}
     medians = {name: float(np.median(times)) for name, times in seconds.items() if times.size}
     typical = float(np.median(list(medians.values()))) if medians else 0
-    informative, found = answers._informative, []
+    counts, found = informative(answers), []
     for name, own in rows.items():
-        head, winner, loser = answers.rows[own][answers.roles[own] == CHECK].T
-        failed, scored = int((head == loser).sum()), int(((head == loser) | (head == winner)).sum())
+        failed, scored = _score_checks(answers.rows[own][answers.roles[own] == CHECK])
         sides, predicted = _known(answers.chose_left[own]), _known(chance[own])
         left = share(int(sides.sum()), len(sides))
         flags = {
@@ -100,7 +100,7 @@ def participants(answers: Answers, chance: Floats | None = None) -> list[Partici
         found.append(
             Participant(
                 name,
-                answers=int(informative[own].sum()),
+                answers=int(counts[own].sum()),
                 checks=scored,
                 failed_checks=failed,
                 median_seconds=medians.get(name),
@@ -110,6 +110,12 @@ def participants(answers: Answers, chance: Floats | None = None) -> list[Partici
             )
         )
     return found
+
+
+def _score_checks(rows: Ints) -> tuple[int, int]:
+    """How many were failed, of how many that had the head among their options."""
+    failed, passed = (int((rows[:, 0] == rows[:, option]).sum()) for option in (-1, -2))
+    return failed, failed + passed
 
 
 def _known(values: Floats) -> Floats:

@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.geometry import gaps, keys
+from frft_engine import streams
+from frft_engine.arrays import Floats, Ints, Mask
+from frft_engine.embedding.geometry import gaps
 from frft_engine.errors import InputError
 from frft_engine.evaluation.confidence import Z
+from frft_engine.questions.triplet import TRIPLET
 
 FOLDS = 5
 ENOUGH_TESTED = 14_000  # answers, which tell accuracies apart to about half a point
@@ -21,7 +22,6 @@ SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
 
 T = TypeVar("T")
 R = TypeVar("R")
-Mask = NDArray[np.bool_]
 
 
 class Tested(NamedTuple):
@@ -39,26 +39,26 @@ def in_threads(function: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
         pool.shutdown(cancel_futures=True)
 
 
-def question_folds(triples: Ints, n: int, seed: int) -> list[Mask]:
+def question_folds(triples: Ints, seed: int) -> list[Mask]:
     """All answers to a question fall in one fold, or a repeat would give its answer away."""
-    distinct, question = np.unique(keys(triples, n), return_inverse=True)
+    distinct, question = np.unique(TRIPLET.keys(triples), return_inverse=True)
     if len(distinct) < FOLDS:
         raise InputError(
             f"cross-validation needs answers to at least {FOLDS} different questions, "
             f"and there are {len(distinct)}"
         )
-    fold = np.random.default_rng(seed).permutation(len(distinct))[question] % FOLDS
+    fold = streams.folds(seed).permutation(len(distinct))[question] % FOLDS
     used = min(FOLDS, -(-ENOUGH_TESTED * FOLDS // len(triples)))
     return [fold == number for number in range(used)]
 
 
 def _cross_validate(
-    triples: Ints, n: int, seed: int, maps: Callable[[Ints, np.random.Generator], dict[int, Floats]]
+    triples: Ints, seed: int, maps: Callable[[Ints, np.random.Generator], dict[int, Floats]]
 ) -> Tested:
-    folds = question_folds(triples, n, seed)
+    folds = question_folds(triples, seed)
 
     def test(number: int) -> list[tuple[int, Mask]]:
-        held, rng = folds[number], np.random.default_rng([seed, number])
+        held, rng = folds[number], streams.refit(seed, number)
         fitted = maps(rng.permutation(triples[~held]), rng)
         return [
             (setting, gaps(points, triples[held]) > 0) for setting, points in sorted(fitted.items())
@@ -70,7 +70,7 @@ def _cross_validate(
         for results in zip(*per_fold, strict=True)
     }
     rows = np.concatenate([np.flatnonzero(held) for held in folds])
-    return Tested(rows, keys(triples[rows], n), hits)
+    return Tested(rows, TRIPLET.keys(triples[rows]), hits)
 
 
 def by_dimension(triples: Ints, n: int, seed: int) -> Tested:
@@ -78,9 +78,7 @@ def by_dimension(triples: Ints, n: int, seed: int) -> Tested:
     from frft_engine.embedding import ep
 
     def trying(dims: Sequence[int]) -> Tested:
-        return _cross_validate(
-            triples, n, seed, lambda rows, rng: ep.descending(rows, n, dims, rng)
-        )
+        return _cross_validate(triples, seed, lambda rows, rng: ep.descending(rows, n, dims, rng))
 
     tested = trying([dim for dim in FIRST_DIMS if dim < n])
     for dim in MORE_DIMS:
@@ -97,7 +95,7 @@ def by_answer_count(triples: Ints, n: int, dim: int, seed: int) -> Tested:
         counts = (max(1, round(share * len(rows))) for share in SHARES)
         return {at: ep.quick_fit(rows[:count], n, dim, rng).mean for at, count in enumerate(counts)}
 
-    return _cross_validate(triples, n, seed, maps)
+    return _cross_validate(triples, seed, maps)
 
 
 def gain(better: Mask, worse: Mask, questions: Ints) -> tuple[float, float]:

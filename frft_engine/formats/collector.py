@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from frft_engine import checks
-from frft_engine.answers import CHECK, FIT, Answers
+from frft_engine.answers import CHECK, FIT, SURPLUS, Answers
 from frft_engine.arrays import Ints
 from frft_engine.errors import InputError
 from frft_engine.formats.csv_out import unguard
@@ -152,7 +152,7 @@ class Collector:
         if (same := rows[:, 1] == rows[:, 2]).any():
             raise self._error(f"answer {same.argmax() + 1}", "both options are the same item")
         roles, seconds = np.array(self._roles, object), np.array(self._seconds)
-        roles[(rows[:, :1] == rows[:, 1:]).any(axis=1)] = CHECK
+        roles[(rows[:, :1] == rows[:, 1:]).any(axis=1) & (roles != SURPLUS)] = CHECK
         if not np.isnan(seconds).all() and np.nanmedian(seconds) > LONGEST_MEDIAN_SECONDS:
             seconds /= 1000
         return Answers(

@@ -7,7 +7,7 @@ import numpy as np
 from frft_engine.arrays import Ints
 from frft_engine.distances import Distances
 from frft_engine.embedding.geometry import order_by, ranking_triples
-from frft_engine.strategies.ranking import traverse
+from frft_engine.strategies.maps.traversal import traverse
 
 
 def knn(distances: Distances, k: int) -> Ints:

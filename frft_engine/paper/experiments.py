@@ -1,23 +1,29 @@
 """Each function is one run: plain values in, rows of a table out, so that it can run anywhere."""
 
+import operator
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from frft_engine import Session, frft_ranking
+from frft_engine import streams
+from frft_engine.api.fits import embed
+from frft_engine.api.ranking import frft_ranking
+from frft_engine.api.session import Session
 from frft_engine.arrays import Floats, Ints
 from frft_engine.distances import Distances
 from frft_engine.embedding.geometry import share_satisfied
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
 from frft_engine.evaluation.metrics import item_errors
-from frft_engine.fits import embed
 from frft_engine.paper import baselines
+from frft_engine.questions.triplet import TRIPLET
 from frft_engine.simulation.oracles import Oracle
 from frft_engine.simulation.runner import Simulation
 from frft_engine.simulation.scenario import Scenario
 from frft_engine.sorts import disorder
+from frft_engine.sorts.driving import verdicts
 from frft_engine.sorts.registry import NEWEST, SORTS
+from frft_engine.strategies import registry
 
 Row = dict[str, Any]
 GOOD = 0.99  # the mean τ_AP that counts as a good embedding
@@ -49,7 +55,7 @@ def _looked_up(
         elif method == "knn":
             triples = baselines.knn(distances, per_item)
         else:
-            triples = baselines.landmarks(distances, per_item // 2 + 2, np.random.default_rng(seed))
+            triples = baselines.landmarks(distances, per_item // 2 + 2, streams.traversal(seed))
         yield triples, embed(triples, dim=dim, seed=seed, n_items=n, method="soe")
 
 
@@ -58,16 +64,10 @@ def _asked(
 ) -> Iterator[tuple[Ints, Floats]]:
     (n, dim), oracle = truth.shape, Oracle(truth)
     method = "auto" if strategy == "bayes" else "soe"  # the paper's methods share one embedder
-    session = Session(
-        n,
-        dim=dim,
-        strategy=strategy,
-        seed=seed,
-        method=method,
-        tolerance=0,
-        max_anchors=n,
-        min_gain=0,
+    never_stop = registry.in_use(
+        TRIPLET.name, strategy, {"tolerance": 0, "max_anchors": n, "min_gain": 0}
     )
+    session = Session(n, dim=dim, strategy=strategy, seed=seed, method=method, **never_stop)
     for mark in marks:
         session.configure(budget=mark)
         session.run(oracle)
@@ -114,17 +114,11 @@ def questions_needed(n: int, dim: int, seed: int) -> list[Row]:
 
 def sort_costs(sort: str, n: int, seed: int) -> list[Row]:
     """Questions from guesses whose ranks are off by a Gaussian error of growing spread."""
-    rng, rows = np.random.default_rng(seed), []
+    rng, rows = streams.guesses(seed), []
     for spread in (0, *np.geomspace(0.3, 2 * n, 14).tolist()):
         guess = np.argsort(np.arange(n) + spread * rng.normal(size=n)).tolist()
-        generator, questions = SORTS[NEWEST[sort]](guess), 0
-        try:
-            a, b = next(generator)
-            while True:
-                questions += 1
-                a, b = generator.send(a < b)
-        except StopIteration:
-            rows.append(
-                {"spread": spread, "disorder": disorder(guess, range(n)), "questions": questions}
-            )
+        questions = len(list(verdicts(SORTS[NEWEST[sort]](guess), operator.lt)))
+        rows.append(
+            {"spread": spread, "disorder": disorder(guess, range(n)), "questions": questions}
+        )
     return rows

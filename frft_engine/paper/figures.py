@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from frft_engine.paper.claims import grouped, median
 from frft_engine.paper.experiments import Row
 from frft_engine.paper.sweep import DATASETS, METHODS
-from frft_engine.settings import HYBRID
 from frft_engine.simulation.figures import count_axis, error_map
 from frft_engine.simulation.scenario import Scenario
+from frft_engine.strategies.maps.frft import HYBRID
 
 
 def figures(tables: dict[str, list[Row]]) -> dict[str, Figure]:

@@ -15,8 +15,8 @@ from joblib import Parallel, delayed
 from frft_engine.formats.output import write_whole
 from frft_engine.paper import experiments
 from frft_engine.paper.experiments import Row
-from frft_engine.settings import HYBRID
 from frft_engine.sorts.registry import NEWEST
+from frft_engine.strategies.maps.frft import HYBRID
 
 DATASETS = {"cities": 3, "mixture3": 3, "mixture5": 5, "cube5": 5}
 METHODS = {

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine import fits
-from frft_engine.answers import HOLDOUT, Answers
+from frft_engine.answers import HOLDOUT, Answers, informative
+from frft_engine.api import fits
+from frft_engine.arrays import Mask
 from frft_engine.embedding.geometry import principal_axes
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.confidence import share
 from frft_engine.evaluation.coverage import remarks
 from frft_engine.evaluation.participants import ceiling, others_predictions, participants
-from frft_engine.evaluation.validation import Mask, Tested
+from frft_engine.evaluation.validation import Tested
 from frft_engine.report.verdict import verdict
 
 NEIGHBOURS = 5
@@ -36,18 +37,20 @@ def analyse(
     by_dim = validation.by_dimension(triples, n, seed)
     best_dim = validation.smallest_good(by_dim)
     announce("fitting the map")
-    fit = fits.fit(triples, dim=dim or best_dim, seed=seed, n_items=n)
+    found = fits.estimate_map(triples, n, dim or best_dim, seed)
+    beliefs = fits.beliefs_of(found, triples)
+    fit = fits.Fit(found, beliefs, range(n), triples[:0])
     announce("refitting on fewer answers")
     by_count = validation.by_answer_count(triples, n, fit.dim, seed)
     announce("comparing participants")
-    people = participants(everyone, others_predictions(everyone, fit._beliefs, seed, excluded))
+    people = participants(everyone, others_predictions(everyone, beliefs, seed, excluded))
 
     # Adaptive questions are near-ties by design, and would make any map look poor.
-    is_random = np.array([role in RANDOM_ROLES for role in answers.roles[answers._informative]])
+    is_random = np.array([role in RANDOM_ROLES for role in answers.roles[informative(answers)]])
     scored = (
         is_random if is_random[by_count.rows].sum() >= FEWEST_RANDOM else np.ones_like(is_random)
     )
-    top = ceiling(triples[scored], n)
+    top = ceiling(triples[scored])
     figures = {
         "answers": len(triples),
         "dim": fit.dim,

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from frft_engine import checks
+from frft_engine import checks, streams
 from frft_engine.arrays import Floats
 
 COMPONENTS = 10
@@ -36,6 +36,4 @@ def cube(n: int, dim: int, *, seed: int = 0) -> Floats:
 
 def _generator(n: int, dim: int, seed: int) -> np.random.Generator:
     checks.dimension(dim, checks.item_count(n))
-    # A stream of its own: a session or a fit with the same seed must not draw the true points.
-    stream = np.random.SeedSequence(checks.whole_number("seed", seed, 0), spawn_key=(1,))
-    return np.random.default_rng(stream)
+    return streams.dataset(checks.whole_number("seed", seed, 0))

@@ -2,10 +2,9 @@
 
 from statistics import NormalDist
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from frft_engine import checks
+from frft_engine import checks, streams
 from frft_engine.distances import Dissimilarities, Distances
 
 
@@ -29,10 +28,9 @@ class Oracle:
         self._distances = Distances(truth)
         self._lapse = checks.real_number("lapse", lapse, 0, 1)
         self._deviation = checks.real_number("noise", noise, 0) and noise * self._distances.mean()
-        stream = np.random.SeedSequence(checks.whole_number("seed", seed, 0), spawn_key=(2,))
         # Every answer takes exactly two draws, so any number of them can be jumped over.
-        bits = np.random.PCG64(stream).advance(2 * checks.whole_number("answered", answered, 0))
-        self._rng = np.random.Generator(bits)
+        skipped = 2 * checks.whole_number("answered", answered, 0)
+        self._rng = streams.oracle(checks.whole_number("seed", seed, 0), skipped)
 
     def __call__(self, head: int, left: int, right: int) -> int:
         margin = self._distances.between(head, right) - self._distances.between(head, left)

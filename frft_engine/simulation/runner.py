@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any, NamedTuple, Self
 
+from frft_engine.api.session import Session
 from frft_engine.errors import InputError
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
-from frft_engine.session.session import Session
+from frft_engine.questions.triplet import TRIPLET
 from frft_engine.simulation.oracles import Oracle
 from frft_engine.simulation.scenario import Scenario
-from frft_engine.strategies import STRATEGIES
+from frft_engine.strategies import registry
 
 MARK_GROWTH = 1.15
 MEASURED_HEADS = 1000  # past this many items, metrics are averaged over a sample
@@ -69,7 +70,7 @@ class Simulation:
     def _mark_is_due(self) -> bool:
         """At the end of each anchor; without anchors, each time the answers have grown a little."""
         progress, last = self.session.progress, self.curve[-1] if self.curve else Mark(0, 0, 0, 0)
-        if STRATEGIES[self.session.strategy].waits:
+        if registry.named(TRIPLET.name, self.session.strategy).waits:
             return len(progress.anchors) > last.anchors
         return progress.answers >= max(
             MARK_GROWTH * last.answers, last.answers + 3 * self.scenario.n

@@ -1,75 +1,107 @@
 """What a strategy is: a pure function from what is known to what to ask next."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.choice import Estimate
-from frft_engine.settings import MAX_SESSION_ITEMS, Settings
+from frft_engine.arrays import Ints
+from frft_engine.observations import Observations
+from frft_engine.settings import Setting, Settings
 from frft_engine.sorts import disorder
 
-ONE = "one"  # the kind of job that is a single question
-EXHAUSTED = "exhausted"  # the stop reason when nothing is left to ask
+Memory = TypeVar("Memory")
+Result = TypeVar("Result")
 
-# What a strategy keeps between plans to save work. It must be able to start from an empty one.
-Cache = Mapping[str, Floats]
-# Two entries that the driver reads too: the latest map, and the strategy's estimate of its τ_AP.
-POINTS, ESTIMATE = "points", "estimate"
+# Reasons to stop that any session may have. A strategy declares its own.
+BUDGET_SPENT, EXHAUSTED = "budget", "exhausted"
+REASONS = {BUDGET_SPENT: "the budget is spent", EXHAUSTED: "no question is left"}
 
 
-class Job(NamedTuple):
-    """Plain data that names a generator: sort `items` by their distance to `head`."""
+class SortJob(NamedTuple):
+    """Plain data that names a generator: sort `items`, by distance to `head` if there is one."""
 
-    kind: str  # ONE, or a sort's stored name
-    head: int
+    sort: str  # its stored name
+    head: int | None
     items: tuple[int, ...]
+    known: tuple[tuple[int, int], ...] = ()  # (winner, loser) of comparisons that it need not ask
 
 
 @dataclass(frozen=True)
-class FinishedSort:
-    job: Job
-    order: Ints
+class SortSoFar:
+    number: int  # among the session's jobs
+    job: SortJob
+    replies: bytes  # all that the generator has been sent
     questions: int
+    order: Ints | None  # None until it has ended
 
     @cached_property
     def disorder(self) -> float:
+        assert self.order is not None
         return disorder(self.job.items, self.order.tolist())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evidence:
     """A frozen view of a session. Withdrawn, excluded and check answers are not in it."""
 
     settings: Settings
-    triples: Ints  # every answer that a fit may use
-    held_out: Ints
-    sorts: tuple[FinishedSort, ...]
-    rankings: Ints  # a row (head, nearest, ..., farthest) per sort of all items that fits may use
-    unranked: Ints  # the triples that those rankings do not sum up
-    barred: Ints  # keys of questions that must not be planned: the asker's own, and skipped ones
-    pool: Ints | None = (
-        None  # the only questions that may be asked, when replaying recorded answers
-    )
+    n: int
+    fitted: Observations  # every answer that a fit may use
+    held_out: Observations
+    sorts: tuple[SortSoFar, ...]
+    pending: Ints  # single questions that are planned or out, and have no answer yet
+    skipped: Ints  # the keys of questions that nobody may get
+    had: Ints  # and of those that the asker has had
+    pool: Ints | None = None  # the only questions there are, when replaying recorded answers
+
+    @cached_property
+    def barred(self) -> Ints:
+        return np.concatenate([self.had, self.skipped])
 
 
 class Plan(NamedTuple):
-    jobs: list[Job]
-    cache: Cache
+    work: Ints | SortJob  # single questions as rows, or a sort
+    memory: Any
     warning: str | None = None
 
 
 class Stop(NamedTuple):
     reason: str
-    estimate: float | None = None
+    estimate: float | None = None  # of the result's quality
 
 
-class Strategy(NamedTuple):
-    plan: Callable[[Evidence, Cache, np.random.Generator, int], Plan | Stop]
-    estimate: Callable[[Evidence, Cache, np.random.Generator], Estimate]
-    waits: bool  # whether all jobs must end before it plans again
-    stops: bool  # whether it stops by itself, short of asking every question there is
-    max_items: int = MAX_SESSION_ITEMS
+def plan_of(questions: Ints, memory: object) -> Plan | Stop:
+    return Plan(questions, memory) if len(questions) else Stop(EXHAUSTED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Strategy(Generic[Memory, Result]):
+    """A strategy's functions, and what the engine must know of it.
+
+    Attributes:
+        plan: What to ask next, given how many questions are wanted at least.
+        estimate: The result so far.
+        outlook: For orders, how much is left to ask. It gets no evidence, so as to be quick.
+        memory: A dataclass of arrays and numbers that saves work between plans. Its defaults are
+            the empty memory, from which the strategy must be able to start at any time.
+        settings: Those that it reads, beyond the common ones.
+        reasons: Why it stops by itself, by name. Without any, it asks every question there is.
+        check: Refuses settings that would fail only once answers have been paid for.
+        max_items: The most that it takes.
+        waits: Whether it plans sorts, each of which must end before it plans again.
+        repeats: Whether it may put a question to someone who has answered it before.
+    """
+
+    plan: Callable[[Evidence, Memory, np.random.Generator, int], Plan | Stop]
+    estimate: Callable[[Evidence, Memory, np.random.Generator], Result]
+    outlook: Callable[[Settings, tuple[SortSoFar, ...], Memory, int], Any] = lambda *_: None
+    memory: type[Memory]
+    settings: tuple[Setting[Any], ...] = ()
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    check: Callable[[Settings], None] = lambda settings: None
+    max_items: int = 100_000
+    waits: bool = False
+    repeats: bool = False

@@ -5,11 +5,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from frft_engine import streams
 from frft_engine.answers import CHECK, PRACTICE, VALIDATION
+from frft_engine.engine import dealing
+from frft_engine.engine import events as ev
+from frft_engine.engine.engine import Engine
 from frft_engine.errors import AnswerError, NotReady
-from frft_engine.session import events as ev
-from frft_engine.session.driver import Driver
-from frft_engine.strategies.questions import random_questions
+from frft_engine.settings import SEED
 from frft_engine.study.design import Design
 
 CONSENTED, COMPLETED = "consented", "completed"
@@ -33,84 +35,80 @@ class Turn(NamedTuple):
 
 
 class Conductor:
-    """It never plans, so each call is quick. Its caller holds the session's lock."""
+    """It never plans, so each call is quick. Call it inside a transaction of the engine."""
 
-    def __init__(self, driver: Driver, design: Design) -> None:
-        self._driver, self._log, self._design = driver, driver.log, design
-        self._seed, n = driver.log.state.settings.seed, driver.log.state.settings.n
-        rng = np.random.default_rng([self._seed, 0, 2])
-        self._shared = random_questions(n, design.validation, np.zeros(0, int), rng).tolist()
+    def __init__(self, engine: Engine, design: Design) -> None:
+        self._engine, self._design, state = engine, design, engine.state
+        self._seed, self._total = state.settings[SEED], design.practice + design.quota
+        rng, none_barred = streams.shared_questions(self._seed), np.zeros(0, int)
+        self._shared = state.kind.draw_fresh(len(state.roster), design.validation, none_barred, rng)
         self._slots = lru_cache(maxsize=4096)(self._draw_slots)
 
     def turn(self, participant: str, *, consents: bool = False) -> Turn:
-        state, design = self._log.state, self._design
-        answered = sum(question in state.answers for question in state.history.get(participant, ()))
-        notes = state.notes.get(participant, {})
-        if COMPLETED in notes or answered >= design.practice + design.quota:
+        state, design = self._engine.state, self._design
+        answered, held = (
+            len(state.leases.answered_by(participant)),
+            state.leases.held_by(participant),
+        )
+        if (participant, COMPLETED) in state.notes or answered >= self._total:
             return self._finish(participant, answered)
-        if self._driver.stopped_for_all and not state.open.get(participant):
+        if state.stopped_for_all and not held:
             return self._finish(participant, answered)
-        if design.consent and CONSENTED not in notes:
+        if design.consent and (participant, CONSENTED) not in state.notes:
             if not consents:
                 return Turn("consent", answered)
-            self._log.append(ev.Noted(participant, CONSENTED, self._log.now()))
+            self._note(participant, CONSENTED)
+        if not held and state.budget_left > 0:
+            self._pose_by_design(participant, answered - design.practice)
         try:
-            if not state.open[participant] and not self._driver.budget_is_taken:
-                self._pose_by_design(participant, answered - design.practice)
-            questions = self._driver.ask(participant, 1, may_plan=False)
+            lease = self._engine.ask_at_once(participant)
         except NotReady:
             return Turn("wait", answered)
-        if not questions:
-            return self._finish(participant, answered)
-        return Turn("question", answered, questions[0], state.questions[questions[0]])
+        return Turn("question", answered, *lease) if lease else self._finish(participant, answered)
 
-    def answer(
-        self, participant: str, question: int, chose_left: bool, seconds: float | None
-    ) -> Turn:
-        questions = self._log.state.questions
-        if question >= len(questions) or questions[question].participant != participant:
+    def answer(self, participant: str, question: int, choice: int, seconds: float | None) -> Turn:
+        leases = self._engine.state.leases
+        if question >= len(leases) or leases.asked(question).participant != participant:
             raise UnknownQuestion(f"you were not asked a question with the id {question}")
-        shown_for = ((self._log.now() or 0) - (questions[question].time or 0)) / 1000
-        if 0 <= shown_for < self._design.min_view_seconds:
+        if 0 <= self._seconds_since(leases.asked(question)) < self._design.min_view_seconds:
             raise TooSoon(f"a question must be shown for {self._design.min_view_seconds:g} s")
         milliseconds = None if seconds is None else round(1000 * seconds)
-        self._driver.tell(ev.Answered(question, chose_left, participant, milliseconds))
+        self._engine.tell(ev.Answered(question, choice, participant, milliseconds), self._total)
         return self.turn(participant)
 
     def release_abandoned(self) -> None:
-        state, cutoff = (
-            self._log.state,
-            (self._log.now() or 0) - 1000 * self._design.abandon_seconds,
-        )
-        for question in [question for held in state.open.values() for question in held]:
-            if (state.questions[question].time or 0) < cutoff:
-                self._driver.release(question)
+        for question, asked in list(self._engine.state.leases.open.items()):
+            if self._seconds_since(asked) > self._design.abandon_seconds:
+                self._engine.release(question)
+
+    def _seconds_since(self, asked: ev.Asked) -> float:
+        return ((self._engine.now() or 0) - (asked.time or 0)) / 1000
+
+    def _note(self, participant: str, note: str) -> None:
+        self._engine.append(ev.Noted(participant, note, self._engine.now()))
 
     def _finish(self, participant: str, answered: int) -> Turn:
         """Whoever took part has earned their code, even if the study ends short of their quota."""
         if not answered:
             return Turn("closed", 0)
-        if COMPLETED not in self._log.state.notes.get(participant, {}):
-            self._log.append(ev.Noted(participant, COMPLETED, self._log.now()))
+        if (participant, COMPLETED) not in self._engine.state.notes:
+            self._note(participant, COMPLETED)
         return Turn("done", answered)
 
     def _draw_slots(self, participant: str) -> list[int]:
         """Where in their quota this person gets the shared questions, and then the checks."""
-        rng = np.random.default_rng([self._seed, 3, *participant.encode()])
-        count = len(self._shared) + self._design.checks
+        rng, count = streams.slots(self._seed, participant), len(self._shared) + self._design.checks
         return [int(slot) for slot in rng.choice(self._design.quota, count, replace=False)]
 
     def _pose_by_design(self, participant: str, position: int) -> None:
-        state, slots = self._log.state, self._slots(participant)
+        state, slots = self._engine.state, self._slots(participant)
         if position < 0:
-            if practice := self._driver.random_question(participant, PRACTICE):
-                self._driver.pose(practice)
+            if practice := dealing.random_question(state, participant, PRACTICE):
+                self._engine.pose(practice)
         elif position in slots:
-            rng = np.random.default_rng([self._seed, len(state.questions), 4])
+            rng = streams.designed_question(self._seed, len(state.leases))
             if (number := slots.index(position)) < len(self._shared):
-                role, (head, *options) = VALIDATION, self._shared[number]
+                role, question = VALIDATION, tuple(self._shared[number].tolist())
             else:
-                role, options = CHECK, rng.choice(state.settings.n, 2, replace=False).tolist()
-                head = options[0]
-            left, right = rng.permutation(options).tolist()
-            self._driver.pose(ev.Asked(None, head, left, right, participant, role))
+                role, question = CHECK, state.kind.draw_check(len(state.roster), rng)
+            self._engine.pose(ev.Asked(None, state.kind.shuffled(question, rng), participant, role))

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from frft_engine import checks
 from frft_engine.errors import InputError
 from frft_engine.formats.table import read_text
+from frft_engine.questions.kind import Kind
 
 # These go to the session, which keeps them itself.
 SESSION_OPTIONS = "holdout", "budget", "target", "min_gain", "tolerance", "max_anchors"
@@ -18,12 +19,9 @@ MAX_QUOTA = 100_000
 
 @dataclass(frozen=True)
 class Design:
-    title: str = "Which is more similar?"
-    instructions: str = (
-        "You will see one item above two others. Choose the one below that is more like the one "
-        "above. Go by your first impression."
-    )
-    prompt: str = "Which is more like the one above?"
+    title: str
+    instructions: str
+    prompt: str
     consent: str = ""
     quota: int = 100
     practice: int = 0
@@ -37,12 +35,23 @@ class Design:
     origins: tuple[str, ...] = ()
 
     @classmethod
-    def checked(cls, values: Mapping[str, Any]) -> "Design":
-        kinds = {field.name: field.type for field in fields(cls)}
-        if unknown := values.keys() - kinds.keys():
-            known = ", ".join([*kinds, *SESSION_OPTIONS])
+    def checked(cls, values: Mapping[str, Any], kind: Kind) -> "Design":
+        types = {field.name: field.type for field in fields(cls)}
+        if unknown := values.keys() - types.keys():
+            known = ", ".join([*types, *SESSION_OPTIONS])
             raise InputError(f"a design has no setting {min(unknown)!r}; it has {known}")
-        design = cls(**{name: _checked(name, kinds[name], value) for name, value in values.items()})
+        given = {
+            "title": kind.title,
+            "instructions": kind.instructions,
+            "prompt": kind.prompt,
+            **values,
+        }
+        design = cls(**{name: _checked(name, types[name], value) for name, value in given.items()})
+        if design.checks and not kind.has_checks:
+            raise InputError(
+                f"no {kind.name} question has an answer that is known in advance, so there can be "
+                "no attention checks; leave checks out"
+            )
         checks.whole_number("quota", design.quota, 1)
         checks.real_number("abandon_seconds", design.abandon_seconds, design.min_view_seconds + 1)
         if design.validation + design.checks > design.quota:
@@ -60,22 +69,18 @@ class Design:
         return design
 
 
-def _checked(name: str, kind: object, value: Any) -> Any:
-    if kind is int:
+def _checked(name: str, field_type: object, value: Any) -> Any:
+    if field_type is int:
         return checks.whole_number(name, value, 0, MAX_QUOTA)
-    if kind is float:
+    if field_type is float:
         return checks.real_number(name, value, 0)
-    if kind is str and isinstance(value, str):
+    if field_type is str:
+        if not isinstance(value, str):
+            raise InputError(f"{name} must be text, not {value!r}")
         return value
-    if (
-        kind is not str
-        and isinstance(value, list | tuple)
-        and all(isinstance(v, str) for v in value)
-    ):
-        return tuple(each.removesuffix("/") for each in value)
-    raise InputError(
-        f"{name} must be {'text' if kind is str else 'a list of texts'}, not {value!r}"
-    )
+    if not isinstance(value, list | tuple) or not all(isinstance(each, str) for each in value):
+        raise InputError(f"{name} must be a list of texts, not {value!r}")
+    return tuple(each.removesuffix("/") for each in value)
 
 
 def _is_web_address(text: str) -> bool:

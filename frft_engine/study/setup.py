@@ -5,57 +5,96 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from frft_engine import checks
+from frft_engine.api.base import new_record, wrap
+from frft_engine.api.session import Session
+from frft_engine.api.sorter import Sorter
+from frft_engine.engine.engine import Engine
 from frft_engine.errors import InputError
-from frft_engine.session.session import Session
+from frft_engine.questions import KINDS
+from frft_engine.questions.pair import PAIR
+from frft_engine.questions.triplet import TRIPLET
+from frft_engine.settings import METADATA
+from frft_engine.storage import study_file
+from frft_engine.strategies import registry
 from frft_engine.study.design import SESSION_OPTIONS, Design
 from frft_engine.study.stimuli import MEDIA, TEXT, Stimuli, read_stimuli
 
 KEY = "frft_study"
-# People are promised a quota, so a study does not end by itself unless its owner asks for that.
-DEFAULTS: dict[str, Any] = {"dim": 2, "strategy": "bayes", "seed": 0, "holdout": 0.1, "min_gain": 0}
+FIXED = "question", "strategy", "dim", "seed"
+DEFAULT_STRATEGY = "bayes"
+# People are promised a quota, so a study of a map does not end by itself unless its owner asks.
+MAP_DEFAULTS = {"holdout": 0.1, "min_gain": 0}
 
 
 class Study(NamedTuple):
     path: Path
-    session: Session
+    engine: Engine
+    session: Session | Sorter  # over that engine
     design: Design
     stimuli: Stimuli
 
     @classmethod
-    def of(cls, path: Path, session: Session) -> "Study":
+    def of(cls, path: Path, engine: Engine) -> "Study":
         """As stored. A session that was made in Python has text items and the default design."""
+        session = wrap(Sorter, engine) if engine.state.kind is PAIR else wrap(Session, engine)
         stored = session.metadata.get(KEY, {})
         kind, names = stored.get("kind", TEXT), tuple(map(str, session.items))
         folder = (path.resolve().parent / stored["folder"]).resolve() if kind == MEDIA else None
-        return cls(
-            path, session, Design.checked(stored.get("design", {})), Stimuli(kind, names, folder)
-        )
+        design = Design.checked(stored.get("design", {}), engine.state.kind)
+        return cls(path, engine, session, design, Stimuli(kind, names, folder))
+
+    @classmethod
+    def read(cls, path: Path) -> "Study":
+        return cls.of(path, study_file.load(path, readonly=True))
 
 
-def open_study(
-    path: Path, stimuli: Stimuli | None, fixed: dict[str, Any], changes: dict[str, Any]
-) -> Study:
-    """`fixed` may hold dim, strategy and seed. `changes` are to the design, and are remembered."""
-    options = {name: changes[name] for name in SESSION_OPTIONS if name in changes}
-    changes = {name: value for name, value in changes.items() if name not in options}
+def open_study(path: Path, stimuli: Stimuli | None, given: dict[str, Any]) -> Study:
+    """`given` has settings of the session and of the design. The study remembers them."""
+    fixed = {name: given[name] for name in FIXED if name in given}
+    options = {name: given[name] for name in SESSION_OPTIONS if name in given}
+    changes = {name: value for name, value in given.items() if name not in fixed | options}
     if not path.exists():
         if stimuli is None:
             raise InputError(f"there is no study {path}; to start one, give --items or --demo")
-        stored = _describe(path, stimuli, Design.checked(changes))
-        stimuli.check_files()
-        session = Session.create(
-            path, stimuli.names, metadata={KEY: stored}, **DEFAULTS | fixed | options
-        )
-        return Study.of(path, session)
-    session = Session.open(path)
+        return Study.of(path, _started(path, stimuli, fixed | options, changes))
+    engine = study_file.load(path, readonly=False)
     try:
-        study = Study.of(path, session)
-        stored = _resumed(study, stimuli, fixed, Design.checked(asdict(study.design) | changes))
-        session.configure(**options, metadata=session.metadata | {KEY: stored})
-        return Study.of(path, session)
+        study = Study.of(path, engine)
+        _refuse_other(study, fixed)
+        design = Design.checked(asdict(study.design) | changes, engine.state.kind)
+        metadata = study.session.metadata | {KEY: _resumed(study, stimuli, design)}
+        study.session.configure(**options, metadata=metadata)
+        return Study.of(path, engine)
     except BaseException:
-        session.close()
+        engine.close()
         raise
+
+
+def _started(
+    path: Path, stimuli: Stimuli, options: dict[str, Any], design: dict[str, Any]
+) -> Engine:
+    question = checks.one_of("question", options.pop("question", TRIPLET.name), tuple(KINDS))
+    strategy = options.pop("strategy", DEFAULT_STRATEGY)
+    stored = _describe(path, stimuli, Design.checked(design, KINDS[question]))
+    stimuli.check_files()
+    if question == TRIPLET.name:
+        options = registry.in_use(question, strategy, MAP_DEFAULTS) | options
+    options[METADATA.name] = {KEY: stored}
+    return study_file.create(path, new_record(question, stimuli.names, strategy, options))
+
+
+def _refuse_other(study: Study, fixed: dict[str, Any]) -> None:
+    settings = study.engine.state.settings
+    stored = {"question": settings.question, "strategy": settings.strategy, **settings.values}
+    for name, value in fixed.items():
+        if name not in stored:
+            raise InputError(f"{study.path} asks {settings.question} questions; leave --{name} out")
+        if stored[name] != value:
+            raise InputError(
+                f"{study.path} has {name} {stored[name]}, which cannot change to {value}; "
+                f"leave --{name} out, or start a new study file"
+            )
 
 
 def _describe(path: Path, stimuli: Stimuli, design: Design) -> dict[str, Any]:
@@ -71,16 +110,8 @@ def _describe(path: Path, stimuli: Stimuli, design: Design) -> dict[str, Any]:
     }
 
 
-def _resumed(
-    study: Study, stimuli: Stimuli | None, fixed: dict[str, Any], design: Design
-) -> dict[str, Any]:
-    path, session, _, before = study
-    for name, value in fixed.items():
-        if (own := getattr(session, name)) != value:
-            raise InputError(
-                f"{path} has {name} {own}, which cannot change to {value}; leave --{name} out, "
-                "or start a new study file"
-            )
+def _resumed(study: Study, stimuli: Stimuli | None, design: Design) -> dict[str, Any]:
+    path, session, before = study.path, study.session, study.stimuli
     if stimuli is None and before.folder and not before.folder.is_dir():
         raise InputError(
             f"the items of {path} were in {before.folder}; give their place with --items"

@@ -76,8 +76,10 @@ def read_stimuli(path: Path) -> Stimuli:
     if bad := next((name for name in names if name.suffix.lower() in UNSHOWABLE), None):
         raise InputError(f"browsers cannot show {path / bad}; convert it to PNG, MP3 or MP4")
     media = tuple(name.as_posix() for name in names if name.suffix.lower() in MEDIA_TYPES)
-    if len(media) < 3:
-        raise InputError(f"{path} holds {len(media)} pictures, sounds or videos; a study needs 3")
+    if len(media) < 2:
+        raise InputError(
+            f"{path} holds {len(media)} pictures, sounds or videos; too few for a study"
+        )
     return Stimuli(MEDIA, media, path.resolve())
 
 

@@ -9,10 +9,11 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeVar
 
+from frft_engine.engine.planner import Planner
 from frft_engine.errors import AnswerError, InputError, StorageError
 from frft_engine.study.conductor import Conductor
 from frft_engine.study.setup import Study
-from frft_engine.web.planner import Planner
+from frft_engine.web.worker import Worker
 
 T = TypeVar("T")
 TICK_SECONDS = 0.05
@@ -30,9 +31,9 @@ class _Request(NamedTuple):
 
 class Desk:
     def __init__(self, study: Study) -> None:
-        self._session = study.session
-        self.conductor = Conductor(study.session._driver, study.design)
-        self._planner = Planner(study.session._driver)
+        self._engine, self._worker = study.engine, Worker(niceness=3)
+        self.conductor = Conductor(study.engine, study.design)
+        self._planner = Planner(study.engine, self._worker.submit)
         self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
         self._closing = threading.Event()
         self._next_sweep = 0.0
@@ -48,20 +49,17 @@ class Desk:
     def close(self) -> None:
         self._closing.set()
         self._thread.join()
-        self._planner.close()
+        self._worker.close()
 
     def _serve(self) -> None:
         while not (self._closing.is_set() and self._requests.empty()):
-            batch = [
-                request for request in self._take() if request.future.set_running_or_notify_cancel()
-            ]
-            with self._session._lock:
-                self._commit([request for request in batch if not request.alone])
-                for work, future, _ in (request for request in batch if request.alone):
-                    try:
-                        future.set_result(work())
-                    except Exception as error:
-                        future.set_exception(error)
+            batch = [each for each in self._take() if each.future.set_running_or_notify_cancel()]
+            self._commit([request for request in batch if not request.alone])
+            for work, future, _ in (request for request in batch if request.alone):
+                try:
+                    future.set_result(work())
+                except Exception as error:
+                    future.set_exception(error)
 
     def _take(self) -> list[_Request]:
         try:
@@ -75,7 +73,7 @@ class Desk:
     def _commit(self, batch: list[_Request]) -> None:
         results: list[Any] = []
         try:
-            with self._session._log.transaction():
+            with self._engine.transaction():
                 for request in batch:
                     try:
                         results.append(request.work())
@@ -88,7 +86,10 @@ class Desk:
             )
             results = [error] * len(batch)
         for (_, future, _), result in zip(batch, results, strict=True):
-            (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
+            if isinstance(result, Exception):
+                future.set_exception(result)
+            else:
+                future.set_result(result)
 
     def _do_chores(self) -> None:
         if time.monotonic() >= self._next_sweep:

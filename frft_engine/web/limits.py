@@ -42,6 +42,9 @@ class Rate:
         self._full_at[key] = full_at
         return True
 
+    def knows(self, key: str) -> bool:
+        return key in self._full_at
+
     def require(self, key: str) -> None:
         if not self.allows(key):
             raise HTTPException(429, TOO_FREQUENT, {"Retry-After": "1"})

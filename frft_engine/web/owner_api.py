@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
-from frft_engine.study import outputs
+from frft_engine.study import downloads, status
 from frft_engine.study.setup import Study
 from frft_engine.web.assets import asset
 from frft_engine.web.desk import Desk
@@ -37,7 +37,8 @@ def router(study: Study, desk: Desk, reader: Worker, token: str) -> APIRouter:
     pictured = {
         name: f"media/{k}" for k, name in enumerate(stimuli.names) if stimuli.medium(k) == "image"
     }
-    pictured = pictured if stimuli.folder else outputs.pictures(study)
+    pictured = pictured if stimuli.folder else downloads.pictures(study)
+    files = list(downloads.downloads(study))
 
     @api.get("/dashboard")
     async def dashboard() -> HTMLResponse:
@@ -45,16 +46,16 @@ def router(study: Study, desk: Desk, reader: Worker, token: str) -> APIRouter:
 
     @api.get("/owner/figures")
     async def figures() -> dict[str, Any]:
-        found = await asyncio.wrap_future(reader.submit(outputs.dashboard, study.path))
-        for row in found["map"]:
+        found = await asyncio.wrap_future(reader.submit(status.dashboard, study.path))
+        for row in [*found["map"], *found.get("order", ())]:
             row["image"] = pictured.get(row["item"])
-        return found | {"title": study.path.name, "downloads": list(outputs.DOWNLOADS)}
+        return found | {"title": study.path.name, "downloads": files}
 
     @api.get("/owner/download/{name}")
     async def download(name: str) -> Response:
-        if name not in outputs.DOWNLOADS:
+        if name not in files:
             raise HTTPException(404, "there is no such download")
-        content = await asyncio.wrap_future(reader.submit(outputs.download, study.path, name))
+        content = await asyncio.wrap_future(reader.submit(downloads.download, study.path, name))
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(content, media_type="application/octet-stream", headers=headers)
 

@@ -1,5 +1,6 @@
 """The JSON API that the participant's page uses, and that any other app may."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,9 +9,8 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from frft_engine.answers import PRACTICE
-from frft_engine.session.erasure import ALIASES
-from frft_engine.session.session import MAX_RESPONSE_SECONDS
-from frft_engine.settings import MAX_PARTICIPANT_LENGTH
+from frft_engine.checks import MAX_PARTICIPANT_LENGTH, MAX_RESPONSE_SECONDS
+from frft_engine.engine.erasure import ALIASES
 from frft_engine.study import conductor
 from frft_engine.study.setup import Study
 from frft_engine.web import limits
@@ -50,7 +50,7 @@ class Item(BaseModel):
 
 class Question(BaseModel):
     id: int
-    head: Item
+    head: Item | None = Field(default=None, description="Null in a study of pairs.")
     left: Item
     right: Item
     practice: bool
@@ -70,6 +70,9 @@ class Turn(BaseModel):
 
 
 class Description(BaseModel):
+    question: str = Field(
+        description="triplet: which is more like the head? pair: which goes first?"
+    )
     title: str
     instructions: str
     prompt: str
@@ -80,15 +83,18 @@ class Description(BaseModel):
 
 def router(study: Study, desk: Desk) -> APIRouter:
     api, design, stimuli = APIRouter(), study.design, study.stimuli
+    kind = study.engine.state.kind
     per_participant = limits.Rate(*limits.PER_PARTICIPANT)
     newcomers = limits.Rate(*limits.NEWCOMERS_PER_ADDRESS)
 
     def admit(participant: str, request: Request) -> None:
         if participant in ALIASES:
             raise HTTPException(422, f"{participant} cannot be a participant's id")
-        per_participant.require(participant)
-        if participant not in study.session._log.state.open:
+        if not per_participant.knows(participant) and not study.engine.state.leases.knows(
+            participant
+        ):
             newcomers.require(limits.address(request.scope))
+        per_participant.require(participant)
 
     def item(index: int) -> Item:
         url = f"media/{index}" if stimuli.folder else None
@@ -99,29 +105,22 @@ def router(study: Study, desk: Desk) -> APIRouter:
             status=turn.status, answered=turn.answered, total=design.practice + design.quota
         )
         if turn.asked and turn.question is not None:
-            _, head, left, right, _, role, _ = turn.asked
+            items = dict(zip(kind.places, map(item, turn.asked.shown), strict=True))
             shown.question = Question(
-                id=turn.question,
-                head=item(head),
-                left=item(left),
-                right=item(right),
-                practice=role == PRACTICE,
+                id=turn.question, practice=turn.asked.role == PRACTICE, **items
             )
             counted = turn.answered - design.practice
-            shown.take_break = (
-                counted > 0 < design.break_every and counted % design.break_every == 0
-            )
+            if design.break_every and counted > 0:
+                shown.take_break = counted % design.break_every == 0
         if turn.status == "done":
-            shown.completion_code, shown.redirect = (
-                design.completion_code or None,
-                design.redirect or None,
-            )
+            shown.completion_code = design.completion_code or None
+            shown.redirect = design.redirect or None
         return shown
 
     @api.get("/api/study")
     async def describe() -> Description:
         """The study's texts. Show them as plain text."""
-        return Description.model_validate(design, from_attributes=True)
+        return Description.model_validate({"question": kind.name, **asdict(design)})
 
     @api.post("/api/next")
     async def next_turn(arrival: Arrival, request: Request) -> Turn:

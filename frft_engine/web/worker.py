@@ -31,7 +31,8 @@ class Worker:
 
     def close(self) -> None:
         """At once: nothing that it does is worth waiting for."""
-        for process in list(self._pool._processes.values()):
+        # Python 3.14 has `kill_workers` for this; before it there is no public way.
+        for process in list(self._pool._processes.values()):  # noqa: SLF001
             process.kill()
         self._pool.shutdown(cancel_futures=True)
 

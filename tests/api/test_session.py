@@ -1,21 +1,36 @@
 """Ask, tell and undo."""
 
+import copy
+import pickle
 import random
+import threading
+import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from fractions import Fraction
 
 import numpy as np
 import pytest
 from helpers import EXACT, TRUTH, N, answer
 
 import frft_engine as fe
+from frft_engine.embedding import beliefs
+from frft_engine.engine import answering
+from frft_engine.engine.engine import View
+from frft_engine.engine.leases import Leases
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.session.state import State
+from frft_engine.simulation import Oracle
 
 NAMES = [f"tree {i}" for i in range(N)]
 
 
 def content(questions):
     return [(q.head, q.left, q.right) for q in questions]
+
+
+def restored(session):
+    return fe.Session.restore(session.snapshot())
 
 
 def wrong(q):
@@ -168,24 +183,164 @@ def test_an_oracle_that_raises_loses_nothing():
 def test_an_interrupt_inside_a_transition_is_rolled_back(monkeypatch):
     session = fe.Session(N)
     asked, q = answer(session, 10), session.ask()
-    refile = State._refile
+    move = Leases.move
 
     def interrupted(*arguments):
-        monkeypatch.setattr(State, "_refile", refile)
+        monkeypatch.setattr(Leases, "move", move)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(State, "_refile", interrupted)
+    monkeypatch.setattr(Leases, "move", interrupted)
     with pytest.raises(KeyboardInterrupt):
         session.tell(q.id, wrong(q))
     assert asked + answer(session) == answer(fe.Session(N))
 
 
-def test_threads_share_a_session():
-    session, alone = fe.Session(N), fe.Session(N)
+def test_a_thread_waits_for_another_that_is_in_the_middle_of_a_call(monkeypatch):
+    session, tell = fe.Session(N), answering.tell
+    q, both_decided = session.ask(), threading.Barrier(2)
+
+    def lingering(*arguments):
+        events = tell(*arguments)
+        with suppress(threading.BrokenBarrierError):
+            both_decided.wait(
+                0.5
+            )  # only without the lock do both get here before either has logged
+        return events
+
+    monkeypatch.setattr(answering, "tell", lingering)
+    with ThreadPoolExecutor(2) as pool:
+        told = [pool.submit(session.tell, q.id, winner) for winner in (q.left, q.right)]
+    assert {type(each.exception()) for each in told} == {type(None), fe.AnswerError}
+    assert restored(session).progress.answers == 1
+
+
+def test_threads_share_a_session_and_make_each_plan_once(monkeypatch):
+    session, alone, plan, plans = fe.Session(N), fe.Session(N), View.plan, []
+    alone.run(EXACT)
+
+    def slow(view, wanted):
+        plans.append(view.step)
+        time.sleep(0.02)
+        return plan(view, wanted)
+
+    monkeypatch.setattr(View, "plan", slow)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(session.run, [EXACT] * 4))
-    alone.run(EXACT)
     assert session.snapshot() == alone.snapshot()
+    assert len(plans) == len(set(plans))
+
+
+def test_calls_go_on_while_a_plan_is_made_and_one_that_they_outdate_is_dropped(monkeypatch):
+    session, plan = fe.Session(N, max_anchors=1), View.plan
+    asked = answer(session, answer(fe.Session(N, max_anchors=1))[-1].id + 1)
+
+    def undone_meanwhile(view, wanted):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(session.undo).result(timeout=30)
+        return plan(view, wanted)
+
+    monkeypatch.setattr(View, "plan", undone_meanwhile)
+    assert content([session.ask()]) == content(asked[-1:])
+    assert session.stop_reason is None
+
+
+def test_open_questions_say_who_holds_what_and_since_when(tmp_path):
+    with fe.Session.create(tmp_path / "s.frft", NAMES) as session:
+        before, q = time.time(), session.ask(participant="gone")
+    session = restored(session)
+    with pytest.raises(fe.NotReady, match="open_questions"):
+        session.ask(participant="here")
+    (held,) = session.open_questions()
+    assert (held.id, held.question, held.participant) == (q.id, q, "gone")
+    assert before - 0.01 <= held.since <= time.time()
+    session.release(held.id)
+    assert content([session.ask(participant="here")]) == content([q])
+    assert [(each.participant, each.since) for each in session.open_questions()] == [("here", None)]
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda s: pickle.loads(pickle.dumps(s))])
+def test_a_pickled_session_is_a_copy_that_goes_on_alike(duplicate, tmp_path):
+    with fe.Session.create(tmp_path / "s.frft", N) as session:
+        answer(session, 70)
+        twin = duplicate(session)
+        assert answer(twin) == answer(session)
+    for value in session.progress, session.ask_many(1), session.open_questions():
+        assert duplicate(value) == value
+    assert duplicate(session.answers()).table() == session.answers().table()
+    assert duplicate(session.fit()).noise == session.fit().noise
+
+
+@pytest.mark.parametrize(
+    ("strategy", "setting", "owners"),
+    [
+        ("frft", {"target": 0.9}, "bayes and random"),
+        ("frft", {"min_gain": 0}, "bayes and random"),
+        ("bayes", {"tolerance": 0.1}, "frft"),
+        ("crowd_kernel", {"max_anchors": 3}, "frft"),
+    ],
+)
+def test_another_strategys_setting_gets_a_warning_at_the_callers_line(strategy, setting, owners):
+    message = f"{min(setting)} is ignored: it is a setting of {owners}, not of {strategy}"
+    with pytest.warns(UserWarning, match=message) as caught:
+        session = fe.Session(N, strategy=strategy, **setting)
+    with pytest.warns(UserWarning, match=message) as caught_later:
+        session.configure(**setting)
+    assert caught[0].filename == caught_later[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        fe.Session(N, strategy=owners.split()[0], **setting).configure(**setting)
+
+
+def test_excluding_a_mistyped_id_gets_a_warning():
+    session = fe.Session(N)
+    answer(session, 1, participant="p1")
+    with warnings.catch_warnings(action="error"):
+        session.configure(excluded=["p1"])
+    with pytest.warns(UserWarning, match="'pl' is excluded, but has not taken part"):
+        session.configure(excluded=["p1", "pl"])
+
+
+@pytest.mark.parametrize(
+    "huge", [10**400, -(10**400), 10**5000, Fraction(10**400, 3)], ids=range(4)
+)
+def test_huge_numbers_get_our_own_errors(huge):
+    session = fe.Session(N)
+    q = session.ask()
+    for call in (
+        lambda: session.tell(q.id, q.left, response_time=huge),
+        lambda: session.tell(q.id, huge),
+        lambda: session.tell(huge, q.left),
+        lambda: session.ask_many(huge),
+        lambda: session.ask(participant=huge),
+        lambda: session.configure(tolerance=huge),
+        lambda: session.configure(metadata={"a": huge}),
+        lambda: fe.Session(huge),
+        lambda: fe.Session(N, strategy=huge),
+        lambda: fe.Session(N, holdout=huge),
+        lambda: fe.Session(N, answers=[(0, 1, huge)]),
+        lambda: Oracle(TRUTH, noise=huge),
+    ):
+        with pytest.raises(fe.FrftError) as caught:
+            call()
+        assert len(str(caught.value)) < 300
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"strategy": "bayes"}, {"strategy": "random", "method": "soe"}, {"method": "noise_aware"}],
+)
+def test_a_size_that_the_first_fit_would_refuse_is_refused_at_the_start(options):
+    with pytest.raises(fe.InputError, match="too many for the noise-aware fit"):
+        fe.Session(12_000, dim=64, **options)
+    assert fe.Session(11_000, dim=64, **options).dim == 64
+
+
+def test_a_session_too_large_for_beliefs_keeps_to_soe(monkeypatch):
+    monkeypatch.setattr(beliefs, "MAX_COVARIANCE", N * 4**2 - 1)
+    session = fe.Session(N, budget=300)
+    with pytest.raises(fe.InputError, match="too many"):
+        session.configure(method="noise_aware")
+    session.run(Oracle(TRUTH, lapse=0.1))
+    assert session.fit().method == "soe"
 
 
 @pytest.mark.parametrize(

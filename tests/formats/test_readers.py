@@ -262,7 +262,7 @@ def test_points(file, content):
     ],
 )
 def test_matrices(file, content):
-    assert np.allclose(read_geometry(file(content))._matrix, MATRIX)
+    assert np.allclose(read_geometry(file(content)), MATRIX)
 
 
 @pytest.mark.parametrize(

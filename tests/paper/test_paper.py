@@ -1,7 +1,6 @@
 """The paper's baselines, and its reproduction."""
 
 import csv
-from collections import Counter
 from itertools import combinations
 
 import joblib
@@ -12,13 +11,16 @@ from scipy.spatial.distance import cdist
 from scipy.stats import entropy
 
 import frft_engine as fe
+from frft_engine.api.base import new_record, wrap
 from frft_engine.cli.reproduce import write_results
 from frft_engine.distances import Distances
+from frft_engine.engine.engine import Engine
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.paper import baselines, sweep
 from frft_engine.paper.claims import claims
+from frft_engine.questions.triplet import TRIPLET
 from frft_engine.sorts.registry import NEWEST
-from frft_engine.strategies import crowd_kernel
+from frft_engine.strategies.maps import crowd_kernel
 
 TINY = sweep.Scale(N, 1, ("cities",), 2, 6, (N, N + 1), (2, 3), (N, N + 1))
 
@@ -56,9 +58,21 @@ def test_random_tails_takes_the_heads_in_turn():
     ] * 2
 
 
-def test_crowd_kernel_asks_ten_rounds_at_random_then_one_question_per_head():
-    asked = answer(fe.Session(N, strategy="crowd_kernel", seed=1), 13 * N)
-    assert set(Counter(q.head for q in asked).values()) <= {12, 13, 14}
+def test_crowd_kernel_asks_ten_rounds_at_random_then_each_head_its_best_pair():
+    engine = Engine(new_record("triplet", N, "crowd_kernel", {"method": "soe", "seed": 1}))
+    session = wrap(fe.Session, engine)
+    answer(session, 1)
+    answer(session, len(engine.state.jobs.free))  # the random rounds, less a few repeats
+    assert 9 * N < session.progress.answers <= 10 * N
+    points, triples = session.embedding(), session.answers().triples
+    pairs = np.array(list(combinations(range(N), 2)))
+    best = crowd_kernel.best_questions(
+        points / np.sqrt(2), triples, np.arange(N), pairs, TRIPLET.keys(triples)
+    )
+    asked = answer(session, N)
+    assert [q.head for q in asked] == list(range(N))
+    same = [{q.left, q.right} == set(row[1:]) for q, row in zip(asked, best.tolist(), strict=True)]
+    assert np.mean(same) >= 0.9
 
 
 def test_crowd_kernel_picks_the_pair_that_brute_force_does():

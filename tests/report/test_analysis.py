@@ -53,15 +53,15 @@ def test_auto_finds_the_dimension(dim):
 
 def test_repeats_of_a_question_share_a_fold():
     triples = random_triples(TRUTH, 500)
-    folds = np.array(question_folds(np.r_[triples, triples[:, [0, 2, 1]]], N, 0))
+    folds = np.array(question_folds(np.r_[triples, triples[:, [0, 2, 1]]], 0))
     assert (folds.sum(axis=0) == 1).all()
     assert np.array_equal(folds[:, :500], folds[:, 500:])
 
 
 def test_the_ceiling_is_the_best_accuracy_when_only_lapses_err():
-    top = ceiling(random_triples(TRUTH[:10], 8000, lapse=0.2), 10)
+    top = ceiling(random_triples(TRUTH[:10], 8000, lapse=0.2))
     assert (top.agreement, top.accuracy) == pytest.approx((0.68, 0.8), abs=0.015)
-    assert ceiling(random_triples(TRUTH, 50), N) is None
+    assert ceiling(random_triples(TRUTH, 50)) is None
 
 
 def test_each_kind_of_doubtful_participant_is_flagged(figures):

@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 import frft_engine as fe
 from frft_engine.simulation import Oracle
-from frft_engine.strategies import STRATEGIES
+from frft_engine.strategies import registry
+
+STRATEGIES = registry.STRATEGIES["triplet"]
 
 
 def restored(session):
@@ -57,7 +59,7 @@ def test_resuming_equals_never_having_stopped(strategy, stretches, while_open, s
 @given(st.integers())
 def test_any_calls_by_several_participants_replay(strategy, seed):
     rng, session = random.Random(seed), fe.Session(N, strategy=strategy, budget=150)
-    asked, told = [], {}
+    asked = []
 
     def act(session, call, who, q, left):
         try:
@@ -80,11 +82,7 @@ def test_any_calls_by_several_participants_replay(strategy, seed):
         assert result == act(twin, *move)
         if isinstance(result, fe.Question):
             asked.append(result)
-        if call == "tell" and result is None:
-            told[q.id] = 1
-        if call == "undo" and isinstance(result, fe.Question):
-            told[-step] = -1
-    assert session.progress.answers == sum(told.values())
+    assert session.progress.answers == len(session.answers()) > 0
     assert twin.snapshot() == session.snapshot()
 
 
@@ -151,3 +149,32 @@ def test_a_session_goes_on_without_its_stored_fit(data):
     assert session.progress.answers == 100
     answer(session)
     assert session.stop_reason == "tolerance"
+
+
+def test_only_the_settings_in_use_are_stored(data):
+    stored = msgpack.unpackb(zlib.decompress(msgpack.unpackb(data)["body"]))["settings"]
+    assert {"tolerance", "dim", "seed"} <= stored.keys()
+    assert not {"target", "min_gain"} & stored.keys()
+
+
+@pytest.mark.parametrize(
+    ("event", "column", "value"),
+    [
+        ("Asked", 0, 99),  # a job that was never planned
+        ("Asked", 1, N),  # no such item
+        ("Asked", 2, -1),
+        ("Asked", 3, "oak"),
+        ("Asked", 4, 7),  # a participant that is no text
+        ("Answered", 0, 0),  # answered twice
+        ("Answered", 0, -1),
+        ("Answered", 0, 10**15),
+        ("Planned", 0, [["bogosort/1", 0, [1, 2]]]),
+        ("Planned", 0, [["mergesort/1", 0, []]]),
+    ],
+)
+def test_a_log_that_no_session_could_have_written_is_refused(data, event, column, value):
+    def change(content):
+        dict(content["events"])[event][column][1] = value
+
+    with pytest.raises(fe.StorageError, match="does not replay"):
+        fe.Session.restore(rewritten(data, change))

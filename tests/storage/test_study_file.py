@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from itertools import product
 
 import numpy as np
 import pytest
@@ -162,7 +163,11 @@ def test_erasing_after_any_calls_keeps_everyone_elses_answers(strategy, seed):
         except (fe.AnswerError, fe.NotReady):
             pass
     before = session.answers()
-    kept = session.erase("a")
+    try:
+        kept = session.erase("a")
+    except fe.InputError:
+        kept = 0
+        assert "a" not in before.participants
     after = fe.Session.restore(session.snapshot()).answers()
     assert list(after.without(["(erased)"])) == list(before.without(["a"]))
     assert len(after) == len(before.without(["a"])) + kept
@@ -175,3 +180,40 @@ def test_erasing_an_excluded_participant_excludes_nobody_else():
     session.configure(excluded=["a"])
     assert (session.erase("a"), session.erase("b")) == (4, 4)
     assert len(session.answers().without(session.excluded)) == 4
+
+
+@pytest.mark.parametrize("strategy", ["bayes", "frft"])
+@pytest.mark.parametrize("asked_of", ["gone", None])
+def test_an_erased_participants_questions_take_no_answers(strategy, asked_of):
+    session = fe.Session(N, strategy=strategy)
+    done = session.ask(participant=asked_of)
+    session.tell(done.id, done.left, participant="gone")
+    held = session.ask(participant="gone")
+    session.erase("gone")
+    before = session.snapshot()
+    for q, who in product((done, held), ("gone", None)):
+        with pytest.raises(fe.AnswerError, match=r"erased"):
+            session.tell(q.id, q.left, participant=who)
+        with pytest.raises(fe.AnswerError, match="erased"):
+            session.skip(q.id)
+    with pytest.raises(fe.InputError, match="cannot be a participant's id"):
+        session.undo(participant="(erased)")
+    assert session.snapshot() == before
+
+
+def test_erasing_a_mistyped_id_is_refused_and_changes_nothing(path):
+    with fe.Session.create(path, N, strategy="bayes", target=0.6) as session:
+        answer(session, participant="p1")
+        before = session.snapshot()
+        with pytest.raises(fe.InputError, match="no participant 'pl' here; nobody was erased"):
+            session.erase("pl")
+        assert session.snapshot() == before
+
+
+def test_each_face_refuses_the_others_file_and_lets_go_of_it(path):
+    fe.Sorter.create(path, N).close()
+    with pytest.raises(fe.StorageError, match=r"open it with fe\.Sorter"):
+        fe.Session.open(path)
+    fe.Sorter.open(path).close()
+    with pytest.raises(fe.StorageError, match=r"open it with fe\.Session"):
+        fe.Sorter.restore(fe.Session(N).snapshot())

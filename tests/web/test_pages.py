@@ -151,3 +151,27 @@ def test_the_dashboard(page, serve, pictures):
     expect(row).to_have_count(0)
     assert set(answers(server).participants) == {"steady"}
     assert page.title() == "Dashboard"
+
+
+def test_pairs_on_the_participants_page_and_their_order_on_the_dashboard(page, serve, tmp_path):
+    (tmp_path / "items.txt").write_text("\n".join(f"{k} {MARKUP}" for k in (3, 1, 4, 2)))
+    server = serve("--items", tmp_path / "items.txt", "--question", "pair", "--quota", 6)
+    start(page, server)
+    expect(page.locator("#head")).to_be_hidden()
+    expect(page.locator("#prompt")).to_have_text("Which goes first?")
+    for number in range(1, 7):
+        at_question(page, number)
+        options = [page.locator(f"#{side} button") for side in ("left", "right")]
+        min(options, key=lambda option: option.inner_text()).click()
+    expect(page.locator("#title")).to_have_text("Thank you")
+
+    page.goto(f"{server.url}/dashboard?token={server.token}")
+    expect(page.locator("#order td:nth-child(2)")).to_have_text(
+        [f"{k} {MARKUP}" for k in (1, 2, 3, 4)]
+    )
+    expect(page.locator("#order .interval")).to_have_count(4)
+    expect(page.locator("#map-section")).to_be_hidden()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="order.csv").click()
+    assert download.value.path().read_text().startswith("item,rank,low,high\n")
+    assert page.title() == "Dashboard"

@@ -6,15 +6,14 @@ import math
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
-from helpers import EXACT, TRUTH, N, answer, frft
+from helpers import EXACT, TRUTH, N, frft
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.strategies.protocol import Job, Plan
-from frft_engine.web.planner import Planner
+from frft_engine.observations import NONE
+from frft_engine.storage import study_file
 
 
 @pytest.fixture
@@ -82,7 +81,7 @@ def test_a_design_from_consent_to_export(serve, numbers, tmp_path):
 
 
 @pytest.mark.parametrize("strategy", ["bayes", "frft"])
-def test_people_at_once_build_a_map_with_plans_from_the_background(serve, numbers, strategy):
+def test_people_at_once_build_a_map(serve, numbers, strategy):
     server = serve("--items", numbers, "--strategy", strategy, "--quota", 70, "--budget", 330)
     with ThreadPoolExecutor(6) as pool:
         results = list(pool.map(lambda who: server.take_part(who, choose=careful), "abcdef"))
@@ -91,6 +90,17 @@ def test_people_at_once_build_a_map_with_plans_from_the_background(serve, number
     assert all(last["status"] == ("done" if turns else "closed") for turns, last in results)
     assert server.next("late")["status"] == "closed"
     assert mean_tau_ap(TRUTH, session.embedding()) > 0.65
+
+
+def test_the_server_asks_what_it_has_planned_in_the_background(serve, numbers):
+    """Without plans, it would go on with random questions, and build a fair map all the same."""
+    server, deadline = serve("--items", numbers, "--quota", 10_000), time.monotonic() + 120
+    while read(server).progress.estimated_tau_ap is None:
+        assert time.monotonic() < deadline, "no plan was made from the answers"
+        server.take_part("p", 3, careful)
+    server.take_part("p", 3, careful)
+    fitted = study_file.load(server.path, readonly=True).view().evidence.fitted
+    assert (fitted.jobs[-10:] != NONE).any()
 
 
 def test_resending_counts_once_even_across_a_kill(serve, numbers):
@@ -251,15 +261,31 @@ def test_asking_in_the_terminal(numbers, tmp_path):
     assert "holds 3 answers" in frft("ask", path, "--quota", 1, input="1\n1\n", check=True).stdout
 
 
-def test_planning_goes_on_for_someone_who_has_had_every_waiting_question():
-    session = fe.Session(N, strategy="bayes", min_gain=0)
-    had = answer(session, 60, participant="p")
-    driver, jobs = session._driver, [Job("one", q.head, (q.left, q.right)) for q in had]
-    driver.accept(Plan(jobs, driver.log.cache))
-    driver.ask("p", 1, may_plan=False)
-    step, deadline = driver.log.state.step, time.monotonic() + 120
-    with closing(Planner(driver)) as planner:
-        while driver.log.state.step == step and time.monotonic() < deadline:
-            planner.tend()
-            time.sleep(0.05)
-    assert driver.log.state.questions[driver.ask("p", 2, may_plan=False)[1]].job >= 120
+def smaller(question):
+    return min(("left", "right"), key=lambda side: int(question[side]["name"]))
+
+
+@pytest.mark.parametrize("strategy", ["bayes", "mergesort"])
+def test_people_at_once_sort_until_the_order_is_known(serve, numbers, strategy):
+    design = "--quota", 5000, "--practice", 1, "--validation", 2, "--completion-code", "OK"
+    server = serve("--items", numbers, "--question", "pair", "--strategy", strategy, *design)
+    assert server.client.get("/api/study").json()["question"] == "pair"
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(lambda who: server.take_part(who, choose=smaller), "abc"))
+    assert {last["completion_code"] for _, last in results} == {"OK"}
+    assert {turn["question"]["head"] for turns, _ in results for turn in turns} == {None}
+    sorter = fe.Sorter.open(server.path, readonly=True)
+    assert (sorter.order(), sorter.stop_reason) == (list(map(str, range(N))), "sorted")
+    assert server.next("late")["status"] == "closed"
+
+
+def test_a_late_answer_past_the_quota_is_kept_but_does_not_count(serve, numbers):
+    server = serve("--items", numbers, "--quota", 2, "--abandon-seconds", 1)
+    left_open = server.next("p")["question"]
+    while read(server).open_questions():
+        time.sleep(0.2)
+    turns, _ = server.take_part("p")
+    assert names(left_open) not in [names(turn["question"]) for turn in turns]
+    assert server.answer("p", left_open["id"]).json()["answered"] == 2
+    assert read(server).answers().roles.tolist() == ["fit", "fit", "surplus"]
+    assert server.owner("erase", participant="q").status_code == 422

@@ -28,17 +28,39 @@ async function erase({ participant }) {
   if (kept) alert(`Sorts depend on ${kept} of their answers. Those stay, without an id or times.`);
 }
 
-function summary({ answers, participants, holdout_accuracy: held, stop_reason: stop }) {
+function summary(figures) {
+  const { answers, participants, stop_reason: stop, stop_explained: why } = figures;
   const done = participants.filter((p) => p.completed).length;
   return [
     html("p", {}, html("strong", {}, `${count(answers)} answers`),
       ` from ${count(participants.length)} participant${participants.length === 1 ? "" : "s"}; ${count(done)} finished.`,
-      stop && ` The study has stopped (${stop}).`),
-    html("p", {}, held
-      ? [html("strong", {}, `Held-out accuracy ${percent(held.value)}`),
-        ` (${percent(held.low)} to ${percent(held.high)}), on ${count(held.count)} random questions that the map was not fitted to.`]
-      : "No held-out answers have been scored yet."),
+      stop && ` The study has stopped (${stop}): ${why}.`),
+    html("p", {}, figures.order ? orderQuality(figures) : mapQuality(figures)),
   ];
+}
+
+function mapQuality({ holdout_accuracy: held }) {
+  if (!held) return "No held-out answers have been scored yet.";
+  return [html("strong", {}, `Held-out accuracy ${percent(held.value)}`),
+    ` (${percent(held.low)} to ${percent(held.high)}), on ${count(held.count)} random questions that the map was not fitted to.`];
+}
+
+// A table that is drawn anew stays where it was scrolled to.
+function showTable(id, node) {
+  const scrolled = document.querySelector(`#${id} .scroll`)?.scrollTop ?? 0;
+  show(id, node);
+  node.scrollTop = scrolled;
+}
+
+function showOrder(order) {
+  show("order-caption", orderCaption(order));
+  showTable("order", orderTable(order));
+}
+
+function showMap(items) {
+  document.getElementById("no-map").hidden = items.length > 0;
+  mapElement.hidden = items.length === 0;
+  if (items.length) drawMap(items);
 }
 
 function timeline(points) {
@@ -59,18 +81,17 @@ function draw(figures) {
   show("timeline", timeline(figures.timeline));
   show("downloads", ...figures.downloads.map((name) =>
     html("li", {}, html("a", { href: `owner/download/${name}?token=${encodeURIComponent(token)}` }, name))));
-  document.getElementById("no-map").hidden = figures.map.length > 0;
-  mapElement.hidden = figures.map.length === 0;
-  if (figures.map.length) drawMap(figures.map);
-  const scrolled = document.querySelector("#participants .scroll")?.scrollTop ?? 0;
-  show("participants", participantTable(figures.participants, [
+  document.getElementById("report-note").hidden = !figures.downloads.includes("report.html");
+  document.getElementById(figures.order ? "order-section" : "map-section").hidden = false;
+  if (figures.order) showOrder(figures.order);
+  else showMap(figures.map);
+  showTable("participants", participantTable(figures.participants, [
     ["Finished", (p) => (p.completed ? "yes" : "")],
     ["", (p) => [
       action(p.excluded ? "Include" : "Exclude", () => owner("exclude", { participant: p.participant, excluded: !p.excluded })),
       " ", action("Erase", () => erase(p)),
     ]],
   ]));
-  document.querySelector("#participants .scroll").scrollTop = scrolled;
 }
 
 async function refresh() {

@@ -99,9 +99,11 @@ function option(side, content) {
 }
 
 async function ask(question, study) {
-  const contents = await Promise.all([question.head, question.left, question.right].map(load).concat(sleep(BLANK_MS)));
-  $("head").replaceChildren(contents[0]);
-  const buttons = { left: option("left", contents[1]), right: option("right", contents[2]) };
+  const [head, left, right] = await Promise.all(
+    [question.head && load(question.head), load(question.left), load(question.right), sleep(BLANK_MS)]);
+  $("head").hidden = !head;
+  $("head").replaceChildren(head ?? "");
+  const buttons = { left: option("left", left), right: option("right", right) };
   [$("message").hidden, $("question").hidden] = [true, false];
   $("question").dataset.id = question.id;
   await new Promise(requestAnimationFrame);
@@ -119,7 +121,7 @@ async function ask(question, study) {
   });
   const responseTime = (performance.now() - shownAt) / 1000;
   $("question").hidden = true;
-  for (const media of contents) {
+  for (const media of [head, left, right]) {
     media?.pause?.();
     if (media?.src) URL.revokeObjectURL(media.src);
   }
@@ -149,6 +151,7 @@ async function main() {
   const study = await api("study");
   document.title = study.title;
   $("prompt").textContent = study.prompt;
+  $("question").className = study.question;
   const unsent = stored.get(`unsent:${participant}`);
   let turn = await (unsent ? send(unsent) : next());
   let instructed = turn.answered > 0;

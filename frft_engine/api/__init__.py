@@ -1,0 +1,1 @@
+"""The public faces: `Session`, `Sorter`, `embed`, `fit` and `frft_ranking`."""

@@ -1,0 +1,269 @@
+"""What `Session` and `Sorter` share: named items and checked arguments, over an engine."""
+
+import copy
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from frft_engine import checks
+from frft_engine.answers import Answers
+from frft_engine.api.importing import imported
+from frft_engine.api.values import OpenQuestion, Pair, Question
+from frft_engine.engine import erasure, evidence
+from frft_engine.engine import events as ev
+from frft_engine.engine.engine import Engine
+from frft_engine.engine.log import Log, Record
+from frft_engine.engine.roster import Roster, checked_names
+from frft_engine.errors import AnswerError, InputError, StorageError
+from frft_engine.questions import KINDS
+from frft_engine.questions.pair import PAIR
+from frft_engine.settings import EXCLUDED, METADATA, SEED, Item
+from frft_engine.storage import snapshot, study_file
+from frft_engine.strategies import registry
+
+Q = TypeVar("Q", Question, Pair)
+Face = TypeVar("Face", bound="BaseSession[Any]")
+Items = int | Iterable[str] | Iterable[int]
+
+MAX_BATCH = 100_000
+
+
+def new_record(
+    question: str,
+    items: Items,
+    strategy: str,
+    options: Mapping[str, object],
+    answers: Iterable[Sequence[Any]] | None = None,
+) -> Record:
+    kind = KINDS[checks.one_of("question", question, tuple(KINDS))]
+    settings = registry.settings_for(checked_names(items, kind.width), question, strategy, options)
+    registry.check_workable(settings)
+    registry.warn_of_unused(question, [strategy], options, stacklevel=3)
+    earlier = [] if answers is None else imported(answers, Roster(settings.items), kind)
+    return Record(settings, Log.of(earlier))
+
+
+def wrap(face: type[Face], engine: Engine) -> Face:
+    """A `Session` or a `Sorter` over an engine that exists already."""
+    session = face.__new__(face)
+    BaseSession.__init__(session, engine)
+    return session
+
+
+class BaseSession(Generic[Q]):
+    _KINDS: ClassVar[tuple[str, ...]]  # of question
+    _QUESTION: Callable[..., Q]  # makes one from its id and its items
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        if (kind := engine.state.kind).name not in self._KINDS:
+            engine.close()
+            right = "Sorter" if kind is PAIR else "Session"
+            raise StorageError(f"this was saved by a {right}; open it with fe.{right}")
+
+    @classmethod
+    def restore(cls, data: bytes) -> Self:
+        """The one that `snapshot` returned these bytes for."""
+        return wrap(cls, snapshot.decode(data))
+
+    @classmethod
+    def create(cls, path: str | os.PathLike[str], items: Items, **options: Any) -> Self:
+        """A new one in a study file, where every call is on disk when it returns."""
+        constructor: Callable[..., Self] = cls
+        session = constructor(items, **options)
+        session._engine = study_file.create(Path(path), session._engine.record())  # noqa: SLF001
+        return session
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], *, readonly: bool = False) -> Self:
+        """The one in a study file. One writer at a time; a reader sees it as it is now."""
+        return wrap(cls, study_file.load(Path(path), readonly=readonly))
+
+    def close(self) -> None:
+        """Let go of the study file, if there is one. Nothing is lost without this call."""
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def snapshot(self) -> bytes:
+        """All of it as msgpack bytes. Any moment will do, the middle of a sort too.
+
+        Pickling stores the same bytes. What comes back is a copy in memory, with no study file.
+        """
+        return snapshot.encode(self._engine.record())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_engine": self.snapshot()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _engine=snapshot.decode(state["_engine"]))
+
+    def ask(self, *, participant: str | None = None) -> Q | None:
+        """The next question, and the same one until it is answered; None if nothing remains.
+
+        Raises `NotReady` while other participants hold the only questions there are.
+        """
+        held = self._engine.ask(_name(participant), 1)
+        return self._question(*held[0]) if held else None
+
+    def ask_many(self, count: int, *, participant: str | None = None) -> list[Q]:
+        """Up to `count` questions, the open ones first. A sort has only one at a time."""
+        count = checks.whole_number("count", count, 1, MAX_BATCH)
+        return [self._question(*lease) for lease in self._engine.ask(_name(participant), count)]
+
+    def tell(
+        self,
+        question_id: int,
+        winner: Item,
+        *,
+        participant: str | None = None,
+        response_time: float | None = None,
+    ) -> None:
+        """Say which option wins: the one closer to the head, or in a sorter the one to go first.
+
+        The same answer twice counts once. `response_time` is in seconds.
+        """
+        milliseconds = None
+        if response_time is not None:
+            limit = checks.MAX_RESPONSE_SECONDS
+            milliseconds = round(
+                1000 * checks.real_number("response_time", response_time, 0, limit)
+            )
+        with self._engine.lock:
+            state, question = self._engine.state, self._known(question_id)
+            names = state.roster.named(state.leases.asked(question).shown)
+            try:
+                choice = state.kind.choice(names, winner)
+            except ValueError as error:
+                raise AnswerError(f"question {question}: {error}") from None
+            self._engine.tell(ev.Answered(question, choice, _name(participant), milliseconds))
+
+    def undo(self, *, participant: str | None = None) -> Q:
+        """Withdraw the participant's last answer. Returns its question, open under a new id."""
+        return self._question(*self._engine.undo(_name(participant)))
+
+    def release(self, question_id: int) -> None:
+        """Let an open question be offered again.
+
+        If its answer does come, it is still kept. It counts too, unless that would count its
+        participant twice on this question or pass the budget; it then has the role "surplus".
+        """
+        self._engine.release(self._known(question_id))
+
+    def skip(self, question_id: int) -> None:
+        """Give up a question for good. A sort's questions cannot be skipped."""
+        self._engine.skip(self._known(question_id))
+
+    def open_questions(self) -> list[OpenQuestion]:
+        """Who holds what, and since when; oldest first.
+
+        After a restore, release those of participants who have gone:
+
+        >>> session = fe.Session(10)
+        >>> _ = session.ask(participant="gone")
+        >>> session = fe.Session.restore(session.snapshot())
+        >>> for held in session.open_questions():
+        ...     session.release(held.id)
+        >>> session.ask(participant="here").id
+        1
+        """
+        with self._engine.lock:
+            leases = sorted(self._engine.state.leases.open.items())
+        return [
+            OpenQuestion(
+                id=question,
+                question=self._question(question, asked),
+                participant=asked.participant,
+                since=None if asked.time is None else asked.time / 1000,
+            )
+            for question, asked in leases
+        ]
+
+    def configure(self, **changes: Any) -> None:
+        """Change settings that are not fixed. If it had stopped, it goes on where they allow it.
+
+        `excluded` lists the participants whose answers are kept but not used.
+        """
+        with self._engine.lock:
+            before = set(self.excluded)
+            self._engine.configure(changes)
+            log = self._engine.state.log
+            strangers = [
+                p for p in self.excluded if p not in before and not erasure.took_part(log, p)
+            ]
+        registry.warn_of_unused(self._engine.state.kind.name, [self.strategy], changes)
+        if strangers:
+            warnings.warn(f"{strangers[0]!r} is excluded, but has not taken part", stacklevel=2)
+
+    def erase(self, participant: str) -> int:
+        """Remove a participant and their answers for good, from the study file too.
+
+        A sort cannot be replayed without its answers, so those stay, with no id and no times.
+        Returns how many did. Raises `InputError` if there is no such participant.
+        """
+        return self._engine.erase(checks.participant(participant))
+
+    def answers(self) -> Answers:
+        """Every answer that was not undone: imported, held-out and excluded ones too."""
+        with self._engine.lock:
+            return evidence.answers(self._engine.state)
+
+    @property
+    def stop_reason(self) -> str | None:
+        """Why `ask` returns None, or None while it is running."""
+        with self._engine.lock:
+            return self._engine.state.stop_reason
+
+    @property
+    def items(self) -> tuple[Any, ...]:
+        """As they were given."""
+        return self._engine.state.roster.names
+
+    @property
+    def strategy(self) -> str:
+        """Its name."""
+        return self._engine.state.settings.strategy
+
+    @property
+    def seed(self) -> int:
+        """As set."""
+        return self._engine.state.settings[SEED]
+
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        """The participants whose answers are not used."""
+        return self._engine.state.settings[EXCLUDED]
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """A copy of it. Change it with `configure`."""
+        return copy.deepcopy(self._engine.state.settings[METADATA])
+
+    def _describe(self, *details: str) -> str:
+        answers, status = self._engine.state.leases.answered, self.stop_reason or "running"
+        parts = f"{len(self.items)} items", *details, self.strategy, f"{answers} answers", status
+        return f"<{type(self).__name__}: {', '.join(parts)}>"
+
+    def _known(self, question_id: int) -> int:
+        is_whole = isinstance(question_id, int | Integral) and not isinstance(question_id, bool)
+        if not is_whole or not 0 <= question_id < len(self._engine.state.leases):
+            raise AnswerError(f"no question has the id {checks.quoted(question_id)}")
+        return int(question_id)
+
+    def _question(self, question_id: int, asked: ev.Asked) -> Q:
+        return self._QUESTION(question_id, *self._engine.state.roster.named(asked.shown))
+
+
+def _name(participant: object) -> str | None:
+    if participant is None:
+        return None
+    if (name := checks.participant(participant)) in erasure.ALIASES:
+        raise InputError(f"{name} cannot be a participant's id")
+    return name

@@ -1,0 +1,115 @@
+"""Learn an order by asking."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from frft_engine.api.base import BaseSession, Items, new_record
+from frft_engine.api.values import Pair, Rank, SortProgress
+from frft_engine.engine import evidence
+from frft_engine.engine.engine import Engine
+from frft_engine.errors import InputError
+from frft_engine.questions.pair import PAIR
+from frft_engine.settings import BUDGET, SEED, Item
+from frft_engine.strategies import registry
+from frft_engine.strategies.orders.result import Order, Outlook
+from frft_engine.strategies.orders.stopping import MIN_GAIN, TARGET
+
+
+class Sorter(BaseSession[Pair]):
+    """A sort that asks you, and that can be paused at any question and resumed anywhere.
+
+    Args:
+        items: Distinct names, all strings or all integers; or a count, for the items 0 to n - 1.
+            Adaptive sorts ask less the nearer that this order is to the truth.
+        strategy: "bayes" for people and models, who err; or, for an oracle that never does, the
+            name of any sort in `frft_engine.sorts`.
+        answers: For bayes, earlier answers to start from: rows (winner, loser), or `Answers`.
+
+    >>> sorter = fe.Sorter(["pear", "fig", "banana"])
+    >>> q = sorter.ask()
+    >>> sorter.tell(q.id, min(q.left, q.right, key=len))  # the one that goes first
+    >>> sorter = fe.Sorter.restore(sorter.snapshot())
+    >>> sorter.run(lambda left, right: min(left, right, key=len))
+    >>> sorter.order()
+    ['fig', 'pear', 'banana']
+    """
+
+    _KINDS = (PAIR.name,)
+    _QUESTION = Pair
+
+    def __init__(
+        self,
+        items: Items,
+        *,
+        strategy: str = "mergesort",
+        seed: int = SEED.default,
+        budget: int | None = BUDGET.default,
+        answers: Iterable[Sequence[Any]] | None = None,
+        target: float | None = TARGET.default,
+        min_gain: float = MIN_GAIN.default,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> None:
+        if answers is not None and registry.named(PAIR.name, strategy).waits:
+            raise InputError(f'{strategy} cannot start from earlier answers; use strategy="bayes"')
+        options = {
+            "seed": seed,
+            "budget": budget,
+            "target": target,
+            "min_gain": min_gain,
+            "metadata": metadata,
+        }
+        super().__init__(Engine(new_record(PAIR.name, items, strategy, options, answers)))
+
+    def run(self, oracle: Callable[[Any, Any], Item]) -> None:
+        """Answer with `oracle(left, right)`, which returns the one that goes first, until the end.
+
+        If it raises, every earlier answer is kept, and `run` goes on from the same question.
+        """
+        while (question := self.ask()) is not None:
+            self.tell(question.id, oracle(question.left, question.right))
+
+    def order(self) -> list[Any]:
+        """The items, first to last: the best guess from the answers so far."""
+        return [rank.item for rank in self.ranks()]
+
+    def ranks(self) -> list[Rank]:
+        """As `order`, with the ranks that each item may well have.
+
+        >>> sorter = fe.Sorter(["b", "c", "a"], strategy="bayes")
+        >>> sorter.ranks()[0]
+        Rank(item='b', rank=1, low=1, high=3)
+        >>> sorter.run(min)
+        >>> sorter.ranks()[0]
+        Rank(item='a', rank=1, low=1, high=1)
+        """
+        found: Order = self._engine.view().estimate()
+        names = self._engine.state.roster.named(found.items.tolist())
+        if found.intervals is None:
+            return [Rank(name, rank, None, None) for rank, name in enumerate(names, 1)]
+        lows, highs = ((ends + 1).tolist() for ends in found.intervals)
+        return list(map(Rank, names, range(1, len(names) + 1), lows, highs))
+
+    @property
+    def progress(self) -> SortProgress:
+        """Where it stands. For bayes, the estimates are as of the last plan."""
+        with self._engine.lock:
+            state, memory = self._engine.state, self._engine.memory
+            settings, sorts, stop = state.settings, evidence.sorts(state), state.stop
+            answers, held = state.leases.answered, len(state.leases.open)
+            stopped = state.stop_reason is not None
+        outlook: Outlook = state.strategy.outlook(settings, sorts, memory, answers)
+        budget = settings[BUDGET]
+        limits = outlook.questions_left, None if budget is None else budget - answers
+        left = min((limit for limit in limits if limit is not None), default=None)
+        return SortProgress(
+            answers=answers,
+            open_questions=held,
+            budget=budget,
+            questions_left=0 if stopped else left,
+            estimated_tau=outlook.tau if stop is None or stop.estimate is None else stop.estimate,
+            noise=outlook.noise,
+            lapse=outlook.lapse,
+        )
+
+    def __repr__(self) -> str:
+        return self._describe()

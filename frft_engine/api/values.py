@@ -1,0 +1,110 @@
+"""What sessions and sorters hand out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from frft_engine.evaluation.confidence import Accuracy
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """Is `head` more like `left` or `right`? The three are items as the session was given them."""
+
+    id: int
+    head: Any
+    left: Any
+    right: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """Which goes first, `left` or `right`? The two are items as the sorter was given them."""
+
+    id: int
+    left: Any
+    right: Any
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OpenQuestion:
+    """A question that is out, and has no answer yet.
+
+    Attributes:
+        id: The question's, for `tell` or `release`.
+        question: As `ask` gave it.
+        participant: Who holds it; None if it was asked for without a name.
+        since: When it was asked, in seconds since 1970. Only a study file keeps times; else None.
+    """
+
+    id: int
+    question: Any
+    participant: str | None
+    since: float | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Progress:
+    """Where a `Session` stands. The tuples have an entry for each anchor whose sort has ended.
+
+    Attributes:
+        answers: Those that count towards the budget.
+        open_questions: How many are out.
+        budget: As set.
+        estimated_tau_ap: Of the map as last planned with; `Session.fit` has it up to date.
+        holdout_accuracy: Of that same map: `value`, `low` and `high` (95%), and `count`.
+        anchors: The items.
+        disorder: Of the order that was guessed for each.
+        questions: That its sort took.
+        sorts: The sort's name.
+    """
+
+    answers: int
+    open_questions: int
+    budget: int | None
+    estimated_tau_ap: float | None
+    holdout_accuracy: Accuracy | None
+    anchors: tuple[Any, ...]
+    disorder: tuple[float, ...]
+    questions: tuple[int, ...]
+    sorts: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SortProgress:
+    """Where a `Sorter` stands. The last three are None for a plain sort, and early on for bayes.
+
+    Attributes:
+        answers: Those that count towards the budget.
+        open_questions: How many are out.
+        budget: As set.
+        questions_left: An estimate, open ones included. None if nothing is set to stop it.
+        estimated_tau: Kendall's τ between the order and the truth: 1 is exact, and 0 is chance.
+        noise: The error in judging a difference, where the items' scores have deviation 1.
+        lapse: The chance that an answer is flipped, however easy the question.
+    """
+
+    answers: int
+    open_questions: int
+    budget: int | None
+    questions_left: int | None
+    estimated_tau: float | None
+    noise: float | None
+    lapse: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Rank:
+    """An item's place in the order, counted from 1.
+
+    Attributes:
+        item: As the sorter was given it.
+        rank: The best guess.
+        low: With `high`, the ends of an interval that holds the true rank about 95 times in 100.
+            Both are None for a plain sort, which cannot tell whether an answer was wrong.
+        high: The last rank of the interval.
+    """
+
+    item: Any
+    rank: int
+    low: int | None
+    high: int | None

@@ -1,0 +1,16 @@
+"""What `Session` and `Sorter` wrap. It does no I/O, and names no kind of question or strategy.
+
+The log is the state: every call decides on events, and appends them.
+
+    events, log      what happened, in columns
+    roster           the items
+    jobs, sorting    what strategies have planned: single questions, and sorts under way
+    leases           a question's life, from being asked to being answered
+    state            all of the above, as it follows from the log
+    evidence         the state as strategies and users see it
+    dealing          what to hand out next
+    answering        what an answer, a release or a skip leads to
+    erasure          the log without one participant
+    engine           transactions on a `store`, and the calls themselves
+    planner          plans made in the background
+"""

@@ -1,0 +1,82 @@
+"""What to hand out next. Each function looks at the state, and returns a question to log."""
+
+import numpy as np
+
+from frft_engine import streams
+from frft_engine.answers import FIT, HOLDOUT
+from frft_engine.engine import events as ev
+from frft_engine.engine.sorting import Sorting
+from frft_engine.engine.state import State
+from frft_engine.questions.kind import Shown
+from frft_engine.settings import EXCLUDED, HOLDOUT_SHARE, SEED
+
+
+def is_turned_away(state: State, participant: str | None) -> bool:
+    """A sort that an excluded participant answered would only have to be done again."""
+    return state.strategy.waits and participant in state.settings[EXCLUDED]
+
+
+def holders(state: State, sorting: Sorting) -> list[int]:
+    """The open questions that carry what this sort waits on."""
+    return [
+        question
+        for question, asked in state.leases.open.items()
+        if asked.job == sorting.number and waits_on(state, asked)
+    ]
+
+
+def waits_on(state: State, asked: ev.Asked) -> bool:
+    """Does this question's job need an answer to it now?"""
+    if sorting := state.sorting_of(asked):
+        return set(sorting.pair or ()) == set(asked.shown[-2:])
+    return asked.job is not None and state.jobs.is_free(asked.job)
+
+
+def planned_question(state: State, participant: str | None) -> ev.Asked | None:
+    """The oldest free one, leaving aside single questions that this participant has had."""
+    if sorts := state.jobs.unfinished_sorts():
+        oldest = sorts[0]
+        if oldest.pair is None or any(holders(state, sorting) for sorting in sorts):
+            return None
+        return _laid_out(state, oldest.number, oldest.with_head(oldest.pair), participant)
+    for job in state.jobs.free:
+        question = state.jobs.question(job)
+        if _is_new(state, question, participant, may_repeat=state.strategy.repeats):
+            return _laid_out(state, job, question, participant)
+    return None
+
+
+def held_out_question(state: State, participant: str | None) -> ev.Asked | None:
+    """A random question to test the fit on, whenever those fall short of their share."""
+    held, others = (state.leases.standing_by_role[role] for role in (HOLDOUT, FIT))
+    share = state.settings.values.get(HOLDOUT_SHARE.name, 0)
+    if held + 1 > share * (held + others + 1):
+        return None
+    return random_question(state, participant, HOLDOUT)
+
+
+def random_question(state: State, participant: str | None, role: str) -> ev.Asked | None:
+    """One that is new to this participant, if any is."""
+    kind, n = state.kind, len(state.roster)
+    rng = streams.random_question(state.settings[SEED], len(state.leases))
+    shown = tuple(kind.draw(n, 1, rng)[0].tolist())
+    if not _is_new(state, shown, participant):
+        barred = np.array([*state.leases.had_by(participant), *state.leases.skipped], np.int64)
+        left = kind.draw_fresh(n, 1, barred, rng).tolist()
+        if not left:
+            return None
+        shown = kind.shuffled(tuple(left[0]), rng)
+    return ev.Asked(None, shown, participant, role)
+
+
+def _is_new(state: State, shown: Shown, participant: str | None, may_repeat: bool = False) -> bool:
+    key = state.kind.key(shown)
+    if key in state.leases.skipped:
+        return False
+    return may_repeat or not state.leases.has_had(participant, key)
+
+
+def _laid_out(state: State, job: int, question: Shown, participant: str | None) -> ev.Asked:
+    plain = state.kind.plain(question)
+    shown = state.kind.laid_out(plain, streams.lot(state.settings[SEED], job, plain))
+    return ev.Asked(job, shown, participant)

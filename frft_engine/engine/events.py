@@ -1,0 +1,93 @@
+"""The events of a session's log. Their names and the order of their fields are a stored format.
+
+A new field goes last and has a default. A new kind of event, such as one that adds or retires
+items, is a new class here; a version that does not know it refuses the log.
+"""
+
+from typing import Any, NamedTuple, get_args
+
+from frft_engine.answers import FIT
+from frft_engine.questions.kind import Shown
+
+ONE = "one"  # in the place of a sort's name, marks a job that is a single question
+
+
+class Planned(NamedTuple):
+    """The strategy took a step. Jobs are numbered in the order of the log."""
+
+    jobs: tuple[
+        tuple[Any, ...], ...
+    ]  # each the fields of a `SortJob`, or (ONE, first item, others)
+
+
+class Stopped(NamedTuple):
+    reason: str
+    estimate: float | None = None
+
+
+class Asked(NamedTuple):
+    """A question went out. Its id is its ordinal among these events."""
+
+    job: int | None  # None for a question that no job waits on
+    shown: Shown
+    participant: str | None = None
+    role: str = FIT
+    time: int | None = None  # like all times here, in milliseconds; this one since 1970
+
+
+class Answered(NamedTuple):
+    question: int
+    choice: int
+    participant: str | None = None
+    response_time: int | None = None
+    time: int | None = None
+
+
+class Surplus(NamedTuple):
+    """A late answer that is kept, but does not count."""
+
+    question: int
+    choice: int
+    participant: str | None = None
+    response_time: int | None = None
+    time: int | None = None
+
+
+class Released(NamedTuple):
+    """The question's job is free to be offered again."""
+
+    question: int
+
+
+class Skipped(NamedTuple):
+    question: int
+
+
+class Withdrawn(NamedTuple):
+    question: int
+
+
+class Configured(NamedTuple):
+    changes: dict[str, Any]
+
+
+class Imported(NamedTuple):
+    """An answer from before the session."""
+
+    row: Shown
+    participant: str | None = None
+    role: str = FIT
+
+
+class Noted(NamedTuple):
+    """A step in someone's taking part, such as giving consent."""
+
+    participant: str
+    note: str
+    time: int | None = None
+
+
+Transition = Answered | Surplus | Released | Skipped | Withdrawn  # of a question that was asked
+Event = Planned | Stopped | Asked | Transition | Configured | Imported | Noted
+TYPES: tuple[Any, ...] = get_args(Event)
+FIELDS_OF_ITEMS = "shown", "row"  # these hold as many items as a question shows

@@ -1,0 +1,133 @@
+"""What strategies have planned. A job is a single question, or a sort with one question at a time.
+
+A single question has no object of its own: it is its entry in the log, and a count of the standing
+questions that carry it. It is free while that count is zero.
+"""
+
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from frft_engine.arrays import Ints, grouped
+from frft_engine.engine import events as ev
+from frft_engine.engine.leases import STANDING, Leases
+from frft_engine.engine.log import Log
+from frft_engine.engine.roster import Roster
+from frft_engine.engine.sorting import Pair, Sorting
+from frft_engine.observations import NONE
+from frft_engine.questions.kind import Kind, Shown
+from frft_engine.strategies.protocol import SortJob
+
+
+def planned(work: Ints | SortJob) -> ev.Planned:
+    if isinstance(work, SortJob):
+        return ev.Planned((tuple(work) if work.known else work[:3],))
+    return ev.Planned(tuple((ev.ONE, first, tuple(others)) for first, *others in work.tolist()))
+
+
+class Jobs:
+    def __init__(self, log: Log, kind: Kind, roster: Roster, leases: Leases) -> None:
+        self._planned: list[tuple[Any, ...]] = []
+        self._carriers: list[int] = []
+        self.free: list[int] = []  # single questions, oldest first
+        self.sorts: dict[int, Sorting] = {}
+        self.add(list(chain.from_iterable(log.column(ev.Planned, "jobs"))))
+
+        jobs = log.numbers(ev.Asked, "job")
+        if jobs.max(initial=NONE) >= len(self._planned):
+            raise ValueError("a question is of a job that was never planned")
+        carried = jobs[leases.where(*STANDING) & (jobs != NONE)]
+        carriers = np.bincount(carried, minlength=len(self._planned))
+        self._carriers = carriers.tolist()
+        self.free = [job for job in np.flatnonzero(carriers == 0).tolist() if job not in self.sorts]
+
+        roster.check(self.questions(self.free, kind))
+        for sorting in self.sorts.values():
+            roster.check(np.array([sorting.with_head(sorting.job.items)]))
+        if self.sorts:
+            _replay_sorts(self.sorts, log, kind)
+
+    def question(self, job: int) -> Shown:
+        """Of a single question."""
+        _, first, others = self._planned[job]
+        return (first, *others)
+
+    def questions(self, jobs: Sequence[int], kind: Kind) -> Ints:
+        return np.array([self.question(job) for job in jobs], int).reshape(len(jobs), kind.width)
+
+    def is_free(self, job: int) -> bool:
+        return not self._carriers[job]
+
+    def unfinished_sorts(self) -> list[Sorting]:
+        return [sorting for sorting in self.sorts.values() if sorting.pair]
+
+    def add(self, jobs: Sequence[tuple[Any, ...]]) -> None:
+        start = len(self._planned)
+        self._planned += jobs
+        self._carriers += [0] * len(jobs)
+        for number, job in enumerate(jobs, start):
+            if job[0] == ev.ONE:
+                self.free.append(number)
+            else:
+                self.sorts[number] = Sorting(number, SortJob(*job))
+
+    def take_back(self, count: int) -> None:
+        start = len(self._planned) - count
+        del (
+            self._planned[start:],
+            self._carriers[start:],
+            self.free[bisect_left(self.free, start) :],
+        )
+        self.sorts = {number: each for number, each in self.sorts.items() if number < start}
+
+    def carry(self, job: int | None, change: int) -> None:
+        """One more, or one fewer, standing question carries this job."""
+        if job is None or job in self.sorts or not change:
+            return
+        if self.is_free(job):
+            del self.free[bisect_left(self.free, job)]
+        self._carriers[job] += change
+        if self.is_free(job):
+            insort(self.free, job)
+
+
+def _replay_sorts(sorts: dict[int, Sorting], log: Log, kind: Kind) -> None:
+    """Give each sort its answers, and check that it asks what the log says it did."""
+    jobs, shown = log.numbers(ev.Asked, "job"), log.items(ev.Asked, "shown", kind.width)
+    answered, answered_at = log.numbers(ev.Answered, "question"), log.positions(ev.Answered)
+    withdrawn, withdrawn_at = log.numbers(ev.Withdrawn, "question"), log.positions(ev.Withdrawn)
+    rows = shown.copy()
+    rows[answered] = kind.rows(shown[answered], log.numbers(ev.Answered, "choice"))
+    asked_at, nothing = log.positions(ev.Asked), np.zeros(0, int)
+    asks, answers, withdrawals = map(grouped, (jobs, jobs[answered], jobs[withdrawn]))
+
+    def record(sorting: Sorting, questions: Ints) -> None:
+        winners, losers = rows[questions, -2:].T.tolist()
+        sorting.record(zip(zip(winners, losers, strict=True), questions.tolist(), strict=True))
+
+    for number, sorting in sorts.items():
+        own, undone = answers.get(number, nothing), withdrawals.get(number, nothing)
+        # Only a withdrawal makes the order of the answers matter.
+        *stretches, last = np.split(own, np.searchsorted(answered_at[own], withdrawn_at[undone]))
+        for stretch, question in zip(stretches, withdrawn[undone].tolist(), strict=True):
+            record(sorting, answered[stretch])
+            sorting.forget(tuple(rows[question, -2:].tolist()), question)
+        record(sorting, answered[last])
+        sorting.advance()
+
+        # What was asked before a withdrawal may lie on a path that the sort has left.
+        questions = asks.get(number, nothing)
+        questions = questions[asked_at[questions] > withdrawn_at[undone].max(initial=NONE)]
+        expected = np.isin(kind.keys(shown[questions]), _keys(sorting, sorting.reached(), kind))
+        if not expected.all():
+            question, name = questions[expected.argmin()], sorting.job.sort
+            raise ValueError(f"question {question} is not the one that {name} asks")
+
+
+def _keys(sorting: Sorting, pairs: list[Pair], kind: Kind) -> Ints:
+    questions = np.full((len(pairs), kind.width), sorting.job.head or 0)
+    questions[:, -2:] = np.fromiter(chain.from_iterable(pairs), int).reshape(-1, 2)
+    return kind.keys(questions)

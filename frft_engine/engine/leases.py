@@ -1,0 +1,204 @@
+"""A question's life: who holds it, who has had it, and what became of it.
+
+    Asked ──> OPEN ──Answered──> ANSWERED ──Withdrawn──> WITHDRAWN
+               │ └───Skipped───> SKIPPED
+            Released
+               v
+            RELEASED ──Answered, Skipped──> as above
+               └───────Surplus──> SURPLUS
+
+No status comes twice, so a question's last one follows from its events in whatever order.
+
+A question *stands* while it is open, answered or skipped. Only then does it take up its job, count
+towards its role's share, and count as had by its participant. So releasing or withdrawing it gives
+all three back.
+"""
+
+from collections import Counter, defaultdict
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from frft_engine.arrays import Ints, Mask, grouped
+from frft_engine.engine import events as ev
+from frft_engine.engine.log import Log
+from frft_engine.questions.kind import Kind
+
+
+class Status(IntEnum):
+    OPEN = 0
+    RELEASED = 1
+    SKIPPED = 2
+    ANSWERED = 3
+    SURPLUS = 4
+    WITHDRAWN = 5
+
+
+OPEN, RELEASED, SKIPPED, ANSWERED, SURPLUS, WITHDRAWN = Status
+STANDING = OPEN, ANSWERED, SKIPPED
+
+# event: (the status it leads to, those it may come from). Earlier in a life comes first.
+TRANSITIONS: dict[Any, tuple[Status, tuple[Status, ...]]] = {
+    ev.Released: (RELEASED, (OPEN,)),
+    ev.Skipped: (SKIPPED, (OPEN, RELEASED)),
+    ev.Answered: (ANSWERED, (OPEN, RELEASED)),
+    ev.Surplus: (SURPLUS, (RELEASED,)),
+    ev.Withdrawn: (WITHDRAWN, (ANSWERED,)),
+}
+
+
+class Leases:
+    """An event must be in the log when it is applied here, and still be when it is taken back."""
+
+    def __init__(self, log: Log, kind: Kind) -> None:
+        self._log, self._kind = log, kind
+        status = _statuses(log)
+        self.status = bytearray(status.tobytes())
+        self.open = {q: log.event(ev.Asked, q) for q in np.flatnonzero(status == OPEN).tolist()}
+        self.answered = int((status == ANSWERED).sum())
+        self.standing_by_role: Counter[str | None] = Counter()
+        self.skipped: Counter[int] = Counter()  # by key
+        self._held: defaultdict[str | None, set[int]] = defaultdict(set)
+        self._had: defaultdict[str | None, Counter[int]] = defaultdict(Counter)  # by key
+        self._answered: defaultdict[str | None, list[int]] = defaultdict(list)  # withdrawn ones too
+        self._answer_rows = [0] * len(status)  # for a question with an answer, its row in the log
+        self._load(status)
+
+    def _load(self, status: Ints) -> None:
+        log, standing = self._log, np.isin(status, STANDING)
+        keys = self._kind.keys(log.items(ev.Asked, "shown", self._kind.width))
+        roles, askers = log.codes(ev.Asked, "role"), log.codes(ev.Asked, "participant")
+        answered = log.numbers(ev.Answered, "question")
+        answerers = log.codes(ev.Answered, "participant")
+        importers, texts = log.codes(ev.Imported, "participant"), log.texts
+
+        for code, count in enumerate(np.bincount(roles[standing]).tolist()):
+            self.standing_by_role[texts[code]] = count
+        self.skipped.update(keys[status == SKIPPED].tolist())
+        for question, asked in self.open.items():
+            self._held[asked.participant].add(question)
+        for code, questions in grouped(askers).items():
+            self._had[texts[code]].update(keys[questions[standing[questions]]].tolist())
+        imported = self._kind.keys(log.items(ev.Imported, "row", self._kind.width))
+        for code, rows in grouped(importers).items():
+            self._had[texts[code]].update(imported[rows].tolist())
+
+        # An answer belongs to whoever gave it, and to whoever it was asked of if that is another.
+        by_another = answerers != askers[answered]
+        owners = np.r_[askers[answered], answerers[by_another]]
+        rows = np.r_[np.arange(len(answered)), np.flatnonzero(by_another)]
+        for code, places in grouped(owners).items():
+            self._answered[texts[code]] = answered[np.sort(rows[places])].tolist()
+        for code, places in grouped(answerers[by_another]).items():
+            questions = answered[by_another][places]
+            self._had[texts[code]].update(keys[questions[standing[questions]]].tolist())
+
+        answer_rows = np.zeros(len(status), int)
+        for event_type in ev.Answered, ev.Surplus:
+            answer_rows[log.numbers(event_type, "question")] = np.arange(log.count(event_type))
+        self._answer_rows = answer_rows.tolist()
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    def asked(self, question: int) -> ev.Asked:
+        return self.open.get(question) or self._log.event(ev.Asked, question)
+
+    def answer(self, question: int) -> ev.Answered | ev.Surplus | None:
+        if self.status[question] == ANSWERED:
+            return self._log.event(ev.Answered, self._answer_rows[question])
+        if self.status[question] == SURPLUS:
+            return self._log.event(ev.Surplus, self._answer_rows[question])
+        return None
+
+    def held_by(self, participant: str | None) -> list[int]:
+        """Oldest first."""
+        return sorted(self._held.get(participant, ()))
+
+    def answered_by(self, participant: str | None) -> list[int]:
+        """The questions whose answers count, in the order of those."""
+        return [q for q in self._answered.get(participant, ()) if self.status[q] == ANSWERED]
+
+    def has_had(self, participant: str | None, key: int) -> bool:
+        return participant in self._had and key in self._had[participant]
+
+    def had_by(self, participant: str | None) -> list[int]:
+        return list(self._had.get(participant, ()))
+
+    def knows(self, participant: str) -> bool:
+        return participant in self._had
+
+    def where(self, *statuses: Status) -> Mask:
+        return np.isin(np.frombuffer(bytes(self.status), np.uint8), statuses)
+
+    def ask(self, asked: ev.Asked) -> None:
+        self.status.append(RELEASED)  # which counts for nothing
+        self._answer_rows.append(0)
+        self.move(len(self.status) - 1, asked, OPEN)
+
+    def take_back_ask(self, asked: ev.Asked) -> None:
+        self.move(len(self.status) - 1, asked, RELEASED)
+        del self.status[-1], self._answer_rows[-1]
+
+    def apply(self, event: ev.Transition, asked: ev.Asked) -> None:
+        question, (status, sources) = event.question, TRANSITIONS[type(event)]
+        if self.status[question] not in sources:
+            raise _impossible(question, status)
+        if isinstance(event, ev.Answered | ev.Surplus):
+            self._answer_rows[question] = self._log.count(type(event)) - 1
+        if isinstance(event, ev.Answered):
+            for owner in {asked.participant, event.participant}:
+                self._answered[owner].append(question)
+        self.move(question, asked, status)
+
+    def take_back(self, event: ev.Transition, asked: ev.Asked, before: int) -> None:
+        self.move(event.question, asked, before)
+        if isinstance(event, ev.Answered):
+            for owner in {asked.participant, event.participant}:
+                self._answered[owner].pop()
+
+    def move(self, question: int, asked: ev.Asked, status: int) -> None:
+        """Every count and index follows here, and moving back restores them."""
+        before, self.status[question] = self.status[question], status
+        if before == OPEN:
+            del self.open[question]
+            self._held[asked.participant].remove(question)
+        if status == OPEN:
+            self.open[question] = asked
+            self._held[asked.participant].add(question)
+        if change := (status in STANDING) - (before in STANDING):
+            self.standing_by_role[asked.role] += change
+            _add(self._had[asked.participant], self._kind.key(asked.shown), change)
+        if change := (status == SKIPPED) - (before == SKIPPED):
+            _add(self.skipped, self._kind.key(asked.shown), change)
+        if change := (status == ANSWERED) - (before == ANSWERED):
+            self.answered += change
+            answerer = self._log.column(ev.Answered, "participant")[self._answer_rows[question]]
+            if answerer != asked.participant:
+                _add(self._had[answerer], self._kind.key(asked.shown), change)
+
+
+def _add(counts: Counter[int], key: int, change: int) -> None:
+    """A key is in `counts` only while its count is above zero."""
+    if count := counts.get(key, 0) + change:
+        counts[key] = count
+    else:
+        del counts[key]
+
+
+def _statuses(log: Log) -> Ints:
+    """Of all questions at once, checked as `Leases.apply` would check them."""
+    status, changed_at = np.zeros(log.count(ev.Asked), np.int8), log.positions(ev.Asked)
+    for event_type, (target, sources) in TRANSITIONS.items():
+        questions, positions = log.numbers(event_type, "question"), log.positions(event_type)
+        once = np.bincount(questions.clip(max=len(status)))[questions] == 1
+        possible = once & np.isin(status[questions], sources) & (changed_at[questions] < positions)
+        if not possible.all():
+            raise _impossible(questions[possible.argmin()], target)
+        status[questions], changed_at[questions] = target, positions
+    return status
+
+
+def _impossible(question: int, status: Status) -> ValueError:
+    return ValueError(f"question {question} cannot become {status.name.lower()}")

@@ -1,0 +1,64 @@
+"""Keeps an engine supplied with questions, planned in the background from frozen views."""
+
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from frft_engine.engine.engine import Engine, View
+from frft_engine.strategies.protocol import EXHAUSTED, Plan, Stop
+
+LEAST_SUPPLY = 8
+RETRY_SECONDS = 5
+
+logger = logging.getLogger("frft_engine")
+
+
+class _Pending(NamedTuple):
+    view: View
+    outcome: Future[Plan | Stop]
+
+
+class Planner:
+    def __init__(self, engine: Engine, submit: Callable[..., Future[Plan | Stop]]) -> None:
+        """`submit` runs a function on its arguments somewhere else, as an executor's does."""
+        self._engine, self._submit = engine, submit
+        self._pending: _Pending | None = None
+        self._not_before = 0.0
+
+    def tend(self) -> None:
+        """Log a finished plan, and start one if questions run low. It never waits."""
+        with self._engine.transaction():
+            if self._pending and self._pending.outcome.done():
+                finished, self._pending = self._pending, None
+                self._collect(finished)
+            if not self._pending and time.monotonic() >= self._not_before:
+                self._start_if_low()
+
+    def _start_if_low(self) -> None:
+        state = self._engine.state
+        # Each person at work holds one open question, and soon needs another.
+        supply = max(LEAST_SUPPLY, 2 * len(state.leases.open))
+        if state.strategy.waits:
+            is_low = not state.jobs.unfinished_sorts()
+        else:  # some may have had all that is left
+            is_low = len(state.jobs.free) < supply or self._engine.ran_dry
+        if is_low and not state.stopped_for_all:
+            latest = state.leases.asked(len(state.leases) - 1) if len(state.leases) else None
+            view = self._engine.view(latest.participant if latest else None)
+            self._pending = _Pending(view, self._submit(View.plan, view, supply))
+
+    def _collect(self, finished: _Pending) -> None:
+        if error := finished.outcome.exception():
+            logger.error("planning failed, and will be tried again: %r", error)
+            self._not_before = time.monotonic() + RETRY_SECONDS
+            return
+        outcome = finished.outcome.result()
+        is_exhausted = isinstance(outcome, Stop) and outcome.reason == EXHAUSTED
+        if is_exhausted and not self._engine.state.strategy.waits:
+            self._not_before = time.monotonic() + RETRY_SECONDS  # for one participant only
+            return
+        accepted = self._engine.accept(finished.view, outcome)
+        if accepted and isinstance(outcome, Plan) and outcome.warning:
+            logger.warning(outcome.warning)

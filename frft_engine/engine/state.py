@@ -1,0 +1,161 @@
+"""A session's state. It is worked out from a whole log at once, and then follows event by event.
+
+Both ways must agree; tests/engine/test_state.py holds them to it. Each event that is applied comes
+with its inverse, so a transaction that fails costs no more than it did.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from frft_engine.answers import UNINFORMATIVE
+from frft_engine.engine import events as ev
+from frft_engine.engine.jobs import Jobs
+from frft_engine.engine.leases import STANDING, Leases
+from frft_engine.engine.log import Log
+from frft_engine.engine.roster import Roster
+from frft_engine.engine.sorting import Pair, Sorting
+from frft_engine.questions import KINDS
+from frft_engine.settings import BUDGET, METADATA, Settings
+from frft_engine.strategies import registry
+from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED
+
+
+class State:
+    """Raises ValueError, LookupError or TypeError on a log that no session could have written."""
+
+    def __init__(self, settings: Settings, log: Log) -> None:
+        self.log, self.settings = log, settings
+        self.kind, self.strategy = KINDS[settings.question], registry.strategy_of(settings)
+        self.roster = Roster(settings.items)
+        self._check_items()
+        self.leases = Leases(log, self.kind)
+        self.jobs = Jobs(log, self.kind, self.roster, self.leases)
+        for configured in log.each(ev.Configured):
+            self.settings = self._settings_after(configured)
+        self.notes: dict[tuple[str, str], int | None] = {
+            (participant, note): time for participant, note, time in log.each(ev.Noted)
+        }
+        self.stop = _standing_stop(log)
+        self._inverses: list[Callable[[], object]] = []  # of what is not committed yet
+
+    def _check_items(self) -> None:
+        for event_type, field in (ev.Asked, "shown"), (ev.Imported, "row"):
+            roles = self.log.codes(event_type, "role")
+            may_repeat = np.array([text in UNINFORMATIVE for text in self.log.texts])[roles]
+            self.roster.check(self.log.items(event_type, field, self.kind.width), may_repeat)
+
+    @property
+    def stop_reason(self) -> str | None:
+        budget = self.settings[BUDGET]
+        if budget is not None and self.leases.answered >= budget:
+            return BUDGET_SPENT
+        return self.stop.reason if self.stop else None
+
+    @property
+    def stopped_for_all(self) -> bool:
+        """Single questions run out for one participant at a time, which binds nobody else."""
+        reason = self.stop_reason
+        return reason is not None and (reason != EXHAUSTED or self.strategy.waits)
+
+    @property
+    def budget_left(self) -> float:
+        """Each open question has a part of the budget set aside for its answer."""
+        budget = self.settings[BUDGET]
+        return np.inf if budget is None else budget - self.leases.answered - len(self.leases.open)
+
+    def sorting_of(self, asked: ev.Asked) -> Sorting | None:
+        return None if asked.job is None else self.jobs.sorts.get(asked.job)
+
+    def verdict(self, asked: ev.Asked, choice: int) -> Pair:
+        """For a question of a sort: (winner, loser)."""
+        row = self.kind.row(asked.shown, choice)
+        return row[-2], row[-1]
+
+    def apply(self, event: ev.Event) -> None:
+        self.log.append(event)
+        if self.stop and _lifts(event, self.stop):
+            self._set("stop", None)
+        match event:
+            case ev.Asked():
+                self.leases.ask(event)
+                self._inverses.append(partial(self.leases.take_back_ask, event))
+                self._carry(event.job, 1)
+            case ev.Answered() | ev.Surplus() | ev.Released() | ev.Skipped() | ev.Withdrawn():
+                self._transition(event)
+            case ev.Planned(jobs):
+                self.jobs.add(jobs)
+                self._inverses.append(partial(self.jobs.take_back, len(jobs)))
+            case ev.Stopped():
+                self._set("stop", event)
+            case ev.Configured():
+                self._set("settings", self._settings_after(event))
+            case ev.Noted(participant, note, time) if (participant, note) not in self.notes:
+                self.notes[participant, note] = time
+                self._inverses.append(partial(self.notes.pop, (participant, note)))
+
+    def commit(self) -> None:
+        self._inverses.clear()
+
+    def roll_back(self, length: int) -> None:
+        """Back to the last commit, when the log was this long."""
+        while self._inverses:
+            self._inverses.pop()()
+        self.log.truncate(length)
+
+    def _transition(self, event: ev.Transition) -> None:
+        question, leases = event.question, self.leases
+        asked, before = leases.asked(question), leases.status[question]
+        sorting = self.sorting_of(asked)
+        if sorting and isinstance(event, ev.Withdrawn) and (answer := leases.answer(question)):
+            verdict = self.verdict(asked, answer.choice)
+            if sorting.rests_on(verdict, question):
+                sorting.forget(verdict, question)
+                self._inverses.append(partial(_send, sorting, verdict, question))
+        leases.apply(event, asked)
+        self._inverses.append(partial(leases.take_back, event, asked, before))
+        self._carry(asked.job, (leases.status[question] in STANDING) - (before in STANDING))
+        if sorting and isinstance(event, ev.Answered):
+            verdict = self.verdict(asked, event.choice)
+            _send(sorting, verdict, question)
+            self._inverses.append(partial(sorting.forget, verdict, question))
+
+    def _carry(self, job: int | None, change: int) -> None:
+        if change and job is not None and job not in self.jobs.sorts:
+            self.jobs.carry(job, change)
+            self._inverses.append(partial(self.jobs.carry, job, -change))
+
+    def _set(self, name: str, value: Any) -> None:
+        self._inverses.append(partial(setattr, self, name, getattr(self, name)))
+        setattr(self, name, value)
+
+    def _settings_after(self, event: ev.Configured) -> Settings:
+        settings = self.settings
+        return settings.changed(
+            registry.in_use(settings.question, settings.strategy, event.changes)
+        )
+
+
+def _send(sorting: Sorting, verdict: Pair, question: int) -> None:
+    sorting.record([(verdict, question)])
+    sorting.advance()
+
+
+def _lifts(event: ev.Event, stop: ev.Stopped) -> bool:
+    match event:
+        case ev.Planned() | ev.Withdrawn():
+            return True
+        case ev.Configured(changes):
+            return bool(changes.keys() - {METADATA.name})
+        case ev.Asked():
+            return stop.reason == EXHAUSTED
+    return False
+
+
+def _standing_stop(log: Log) -> ev.Stopped | None:
+    if not log.count(ev.Stopped):
+        return None
+    stop, since = log.event(ev.Stopped, -1), log.positions(ev.Stopped)[-1]
+    return None if any(_lifts(event, stop) for event in log.events(since)) else stop

@@ -1,0 +1,42 @@
+"""What the engine needs of a log's durable home. tests/storage/test_contract.py holds the rules."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol
+
+from frft_engine.engine.events import Event
+from frft_engine.engine.log import Log
+
+
+class Position(NamedTuple):
+    generation: int = 0  # counts the times that the log was replaced
+    length: int = 0
+
+
+class News(NamedTuple):
+    start: Position  # where the reader was; or the start of the log, if that has been replaced
+    log: Log  # the events from there on
+    memory: Any  # as last stored
+
+
+class Store(Protocol):
+    """Each call is all or nothing, and raises StorageError if it is nothing."""
+
+    def check_writable(self) -> None: ...
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Keeps other writers out, up to the end of the block or the first write in it."""
+
+    def read(self, since: Position) -> News | None:
+        """None if nothing has happened since."""
+
+    def append(self, expected: Position, events: Sequence[Event], memory: Any = None) -> None:
+        """Fails if the log does not end at `expected`. Without a memory, the stored one stays."""
+
+    def replace(self, expected: Position, log: Log) -> None:
+        """As `append`, but it drops the log and the memory first, and starts a new generation."""
+
+    def scrub(self) -> None:
+        """Remove what traces a replaced log has left."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Sessions as bytes and on disk. docs/storage.md describes the formats."""

@@ -1,0 +1,103 @@
+"""Settings and events as msgpack, for snapshots and study files alike."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgpack
+
+from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES
+from frft_engine.engine.log import Table
+from frft_engine.engine.roster import checked_names
+from frft_engine.errors import StorageError
+from frft_engine.questions import KINDS
+from frft_engine.questions.triplet import TRIPLET
+from frft_engine.settings import Settings
+from frft_engine.strategies import registry
+
+FORMAT = 1
+EVENT_TYPES = {event_type.__name__: event_type for event_type in TYPES}
+
+
+def pack(value: object) -> bytes:
+    return bytes(msgpack.packb(value))
+
+
+def unpack(data: bytes) -> Any:
+    return msgpack.unpackb(data, use_list=False)
+
+
+@contextmanager
+def decoding(what: str) -> Iterator[None]:
+    """Turn whatever goes wrong in reading or replaying stored data into one clear error."""
+    try:
+        yield
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        StopIteration,
+    ) as error:
+        raise StorageError(
+            f"{what} does not replay ({type(error).__name__}: {error}); it is damaged, "
+            "or was written by a newer frft_engine"
+        ) from error
+
+
+def check_format(what: str, number: object) -> None:
+    if type(number) is int and number > FORMAT:
+        raise StorageError(
+            f"{what} has format {number}, newer than this frft_engine reads ({FORMAT}); upgrade it"
+        )
+    if type(number) is not int or number != FORMAT:
+        raise StorageError(f"{what} is damaged: {number!r:.40} is no format number")
+
+
+def encode_settings(settings: Settings) -> dict[str, Any]:
+    kind = {} if settings.question == TRIPLET.name else {"question": settings.question}
+    return {"items": settings.items, **kind, "strategy": settings.strategy, **settings.values}
+
+
+def decode_settings(fields: dict[str, Any]) -> Settings:
+    values = dict(fields)
+    question, strategy = values.pop("question", TRIPLET.name), values.pop("strategy")
+    items = checked_names(values.pop("items"), KINDS[question].width)
+    return registry.settings_for(items, question, strategy, values)
+
+
+# In memory, the items of a question are one field. In storage, each is a field of its own.
+
+
+def encode_event(event: Any) -> list[Any]:
+    fields: list[Any] = [type(event).__name__]
+    for name, value in zip(event._fields, event, strict=True):
+        fields += value if name in FIELDS_OF_ITEMS else [value]
+    return fields
+
+
+def encode_table(event_type: Any, table: Table) -> Table:
+    columns: Table = []
+    for name, column in zip(event_type._fields, table, strict=True):
+        if name in FIELDS_OF_ITEMS:
+            columns += ([items[place] for items in column] for place in range(len(column[0])))
+        else:
+            columns.append(column)
+    return columns
+
+
+def decode_table(event_type: Any, columns: Any, settings: Settings) -> Table:
+    """A field that is newer than the stored events gets its default."""
+    stored, rows, table = list(columns), len(columns[0]), []
+    for name in event_type._fields:
+        if name in FIELDS_OF_ITEMS:
+            places = [stored.pop(0) for _ in KINDS[settings.question].places]
+            table.append(list(zip(*places, strict=True)))
+        else:
+            table.append(
+                list(stored.pop(0)) if stored else [event_type._field_defaults[name]] * rows
+            )
+    if stored:
+        raise ValueError(f"the events {event_type.__name__} have unknown fields")
+    return table

@@ -1,0 +1,70 @@
+"""A session as bytes. docs/storage.md describes the format."""
+
+import zlib
+from hashlib import sha256
+
+from frft_engine.engine.engine import Engine
+from frft_engine.engine.events import TYPES
+from frft_engine.engine.log import CODES, Log, Record
+from frft_engine.errors import StorageError
+from frft_engine.storage import codec, memory
+
+MAGIC = "frft_engine snapshot"
+MAX_BYTES = 2**30  # once decompressed: some 30 million answers
+SIGNATURE = codec.pack({"magic": MAGIC})[1:]  # what follows the first byte of every snapshot
+
+
+def encode(record: Record) -> bytes:
+    log = record.log
+    # A column of like values compresses several times better than rows do.
+    present = [event_type for event_type in TYPES if log.count(event_type)]
+    codes = bytes.maketrans(bytes(map(CODES.__getitem__, present)), bytes(range(len(present))))
+    content = {
+        "settings": codec.encode_settings(record.settings),
+        "order": log.order.translate(codes),
+        "events": [(each.__name__, codec.encode_table(each, log.tables[each])) for each in present],
+        "cache": memory.encode(record.memory),
+    }
+    body = zlib.compress(codec.pack(content))
+    checksum = sha256(body).digest()
+    return codec.pack({"magic": MAGIC, "format": codec.FORMAT, "checksum": checksum, "body": body})
+
+
+def decode(data: bytes) -> Engine:
+    body = _verified_body(data)
+    with codec.decoding("the snapshot"):
+        content = codec.unpack(_decompress(body))
+        settings = codec.decode_settings(content["settings"])
+        stored = {codec.EVENT_TYPES[name]: columns for name, columns in content["events"]}
+        tables = {each: codec.decode_table(each, stored[each], settings) for each in stored}
+        codes = bytes.maketrans(bytes(range(len(tables))), bytes(map(CODES.__getitem__, tables)))
+        log = Log(content["order"].translate(codes), tables)
+        return Engine(Record(settings, log, memory.decode(content["cache"], settings)))
+
+
+def _verified_body(data: bytes) -> bytes:
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise StorageError(f"a snapshot is bytes, not {type(data).__name__}; read the file first")
+    if bytes(data[1 : 1 + len(SIGNATURE)]) != SIGNATURE:
+        raise StorageError("this is not a snapshot of frft_engine, or its start is damaged")
+    try:
+        envelope = codec.unpack(data)
+        codec.check_format("the snapshot", envelope["format"])
+        body, checksum = envelope["body"], envelope["checksum"]
+        intact = sha256(body).digest() == checksum
+    except (ValueError, LookupError, TypeError):
+        raise StorageError("the snapshot is cut short or damaged") from None
+    if not intact:
+        raise StorageError("the snapshot was altered or damaged: its checksum does not match")
+    return bytes(body)
+
+
+def _decompress(body: bytes) -> bytes:
+    decompressor = zlib.decompressobj()
+    try:
+        content = decompressor.decompress(body, MAX_BYTES)
+    except zlib.error as error:
+        raise ValueError(error) from error
+    if decompressor.unconsumed_tail:
+        raise StorageError(f"the snapshot is past the limit of {MAX_BYTES:,} bytes decompressed")
+    return content

@@ -1,0 +1,181 @@
+"""A log in an SQLite database: a row per event, each sealed with a checksum."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import compress
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from frft_engine.engine.events import TYPES, Event
+from frft_engine.engine.log import CODES, Log, Record
+from frft_engine.engine.store import News, Position
+from frft_engine.errors import StorageError
+from frft_engine.settings import Settings
+from frft_engine.storage import codec
+from frft_engine.storage import memory as memory_codec
+
+APPLICATION_ID = int.from_bytes(b"FRFT")
+SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {codec.FORMAT};
+CREATE TABLE parts (name TEXT PRIMARY KEY, data BLOB NOT NULL, crc INTEGER NOT NULL);
+CREATE TABLE events (number INTEGER PRIMARY KEY, data BLOB NOT NULL, crc INTEGER NOT NULL);
+"""
+NOT_WRITTEN = "could not be written, and is as it was"
+NOT_READ = "cannot be read as a study file"
+
+
+@contextmanager
+def explaining(path: Path, outcome: str) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        raise StorageError(f"{path} {outcome}: {error}") from error
+
+
+def initialise(database: sqlite3.Connection, record: Record) -> None:
+    database.executescript(SCHEMA)
+    with database:
+        _put(database, "settings", codec.encode_settings(record.settings))
+        _put(database, "cache", memory_codec.encode(record.memory))
+        _insert(database, 0, record.log.events())
+    database.execute("PRAGMA journal_mode = WAL")
+
+
+class SqliteStore:
+    """A `Store`. Closing it also lets go of all that `held` holds."""
+
+    def __init__(self, path: Path, database: sqlite3.Connection, held: ExitStack) -> None:
+        self._path, self._database, self._held = path, database, held
+        self._refusal: str | None = None
+        database.execute("PRAGMA synchronous = FULL")  # with NORMAL, a power cut can undo commits
+        if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            raise StorageError(f"{path} is not a study file of frft_engine")
+        codec.check_format(str(path), database.execute("PRAGMA user_version").fetchone()[0])
+        with codec.decoding(str(path)):
+            self.settings: Settings = codec.decode_settings(self._part("settings"))
+
+    def check_writable(self) -> None:
+        if self._refusal:
+            raise StorageError(f"{self._path} {self._refusal}")
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        if self._refusal or self._database.in_transaction:
+            yield
+            return
+        try:
+            with explaining(self._path, NOT_WRITTEN):
+                self._database.execute("BEGIN IMMEDIATE")
+            yield
+        finally:
+            if not self._refusal:
+                self._database.rollback()  # a write has committed by now
+
+    def read(self, since: Position) -> News | None:
+        if self._refusal:
+            return None
+        with explaining(self._path, NOT_READ), codec.decoding(str(self._path)), self._one_view():
+            end = self._end()
+            if end == since:
+                return None
+            start = since if since.generation == end.generation else Position(end.generation)
+            query = "SELECT data, crc FROM events WHERE number >= ? ORDER BY number"
+            rows = self._database.execute(query, (start.length,)).fetchall()
+            if len(rows) != end.length - start.length:
+                raise ValueError("events are missing")
+            memory = memory_codec.decode(self._part("cache"), self.settings)
+            return News(start, _log_of(rows, self.settings), memory)
+
+    def append(self, expected: Position, events: Sequence[Event], memory: Any = None) -> None:
+        with self._writing(expected):
+            _insert(self._database, expected.length, events)
+            if memory is not None:
+                _put(self._database, "cache", memory_codec.encode(memory))
+
+    def replace(self, expected: Position, log: Log) -> None:
+        with self._writing(expected):
+            self._database.execute("DELETE FROM events")
+            _insert(self._database, 0, log.events())
+            _put(self._database, "cache", memory_codec.encode(None))
+            _put(self._database, "generation", expected.generation + 1)
+
+    def scrub(self) -> None:
+        """Clear old content out of free pages and out of the write-ahead log."""
+        self.check_writable()
+        with explaining(self._path, "may still hold traces of what was erased; erase again"):
+            self._database.execute("VACUUM")
+            if self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise sqlite3.OperationalError("a reader is busy with it")
+
+    def close(self, refusal: str = "is closed") -> None:
+        self._refusal = self._refusal or refusal
+        self._held.close()
+
+    @contextmanager
+    def _writing(self, expected: Position) -> Iterator[None]:
+        self.check_writable()
+        with self.lock(), explaining(self._path, NOT_WRITTEN), self._database:
+            if self._end() != expected:
+                raise StorageError(f"{self._path} has been written by another session meanwhile")
+            yield
+
+    @contextmanager
+    def _one_view(self) -> Iterator[None]:
+        """Of both tables, whatever a writer does meanwhile."""
+        if self._database.in_transaction:
+            yield
+            return
+        with self._database:
+            self._database.execute("BEGIN")
+            yield
+
+    def _end(self) -> Position:
+        (last,) = self._database.execute("SELECT max(number) FROM events").fetchone()
+        return Position(self._part("generation") or 0, 0 if last is None else last + 1)
+
+    def _part(self, name: str) -> Any:
+        query = "SELECT data, crc FROM parts WHERE name = ?"
+        rows = self._database.execute(query, (name,)).fetchall()
+        return _unsealed(rows)[0] if rows else None
+
+
+def _put(database: sqlite3.Connection, name: str, value: object) -> None:
+    database.execute("REPLACE INTO parts VALUES (?, ?, ?)", (name, *_sealed(value)))
+
+
+def _insert(database: sqlite3.Connection, start: int, events: Iterable[Event]) -> None:
+    rows = ((number, *_sealed(codec.encode_event(e))) for number, e in enumerate(events, start))
+    database.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
+
+
+def _sealed(value: object) -> tuple[bytes, int]:
+    data = codec.pack(value)
+    return data, zlib.crc32(data)
+
+
+def _unsealed(rows: list[tuple[bytes, int]]) -> Any:
+    """All at once, as the members of one msgpack array."""
+    data = list(map(itemgetter(0), rows))
+    if list(map(zlib.crc32, data)) != list(map(itemgetter(1), rows)):
+        raise ValueError("a checksum does not match")
+    return codec.unpack(b"".join([msgpack.Packer().pack_array_header(len(data)), *data]))
+
+
+def _log_of(rows: list[tuple[bytes, int]], settings: Settings) -> Log:
+    events = _unsealed(rows)
+    codes = {name: CODES[event_type] for name, event_type in codec.EVENT_TYPES.items()}
+    order = bytes(map(codes.__getitem__, map(itemgetter(0), events)))
+    tables = {}
+    for code in set(order):
+        own = list(compress(events, (np.frombuffer(order, np.uint8) == code).tobytes()))
+        (width,) = set(map(len, own))
+        columns = [list(map(itemgetter(field), own)) for field in range(1, width)]
+        tables[TYPES[code]] = codec.decode_table(TYPES[code], columns, settings)
+    return Log(order, tables)

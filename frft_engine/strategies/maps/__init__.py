@@ -1,0 +1,1 @@
+"""Strategies that ask triplets, to learn a map."""

@@ -1,0 +1,68 @@
+"""The map of a session's answers, and the settings and memory that every map strategy has."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from frft_engine import checks
+from frft_engine.arrays import Floats, Ints
+from frft_engine.embedding import choice
+from frft_engine.embedding.beliefs import Beliefs, check_size
+from frft_engine.embedding.choice import AUTO, METHODS, NOISE_AWARE, Estimate
+from frft_engine.embedding.geometry import EXTRA_DIMS, align
+from frft_engine.settings import HOLDOUT_SHARE, Setting, Settings, one_of, whole
+from frft_engine.strategies import redoing
+from frft_engine.strategies.protocol import Evidence
+
+DIM = Setting("dim", 2, whole(1, checks.MAX_DIM), "Dimensions of the map.", fixed=True)
+METHOD = Setting(
+    "method", AUTO, one_of(*METHODS), "How the map is fitted: auto, soe or noise_aware."
+)
+MAP_SETTINGS = DIM, METHOD, HOLDOUT_SHARE
+
+
+@dataclass(frozen=True)
+class MapMemory:
+    points: Floats | None = None  # the map as last planned with
+    estimate: float | None = None  # of its τ_AP, if the strategy makes one
+
+
+def check_map(settings: Settings) -> None:
+    n, dim = len(settings.items), settings[DIM]
+    checks.dimension(dim, n)
+    if settings[METHOD] == NOISE_AWARE:
+        check_size(n, dim + EXTRA_DIMS, 'lower dim, or use method="soe"')
+
+
+def from_answers(evidence: Evidence, memory: MapMemory, rng: np.random.Generator) -> Estimate:
+    """By the session's method, started from the last plan's points and turned to match them."""
+    settings, points = evidence.settings, memory.points
+    if not len(evidence.fitted):
+        points = rng.normal(size=(evidence.n, settings[DIM])) if points is None else points
+        return Estimate(points, Beliefs.around(points, 1, sigma=1.0, lapse=0.02))
+    data = evidence.fitted.rows, *_rankings_and_rest(evidence)
+    return choice.estimate(*data, settings[DIM], settings[METHOD], rng, points)
+
+
+def soe_points(
+    evidence: Evidence, memory: MapMemory, rng: np.random.Generator
+) -> tuple[Floats, float]:
+    """As `from_answers` but always by SOE, as the paper plans; with the misfit."""
+    if not len(evidence.fitted):
+        return from_answers(evidence, memory, rng).points, 0
+    from frft_engine.embedding import soe
+
+    fitted = soe.fit(*_rankings_and_rest(evidence), evidence.settings[DIM], rng, memory.points)
+    return align(fitted.points, memory.points), fitted.misfit
+
+
+def _rankings_and_rest(evidence: Evidence) -> tuple[Ints, Ints]:
+    """A row (head, nearest, ..., farthest) per sound sort of all items, and the other triples."""
+    ranked = [
+        sort
+        for sort in redoing.latest(evidence.sorts)
+        if len(sort.job.items) == evidence.n - 1 and redoing.is_sound(sort, evidence)
+    ]
+    rankings = np.array([np.r_[sort.job.head, sort.order] for sort in ranked], np.int32)
+    summed_up = np.isin(evidence.fitted.jobs, [sort.number for sort in ranked])
+    return rankings.reshape(len(ranked), evidence.n), evidence.fitted.rows[~summed_up]

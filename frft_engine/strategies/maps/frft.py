@@ -1,0 +1,95 @@
+"""FRFT Adaptive Sort: Algorithm 1 of "Triple Selection for Ordinal Embedding"."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from frft_engine.embedding.geometry import order_around
+from frft_engine.settings import Setting, one_of, optional, real, whole
+from frft_engine.sorts.registry import NEWEST
+from frft_engine.strategies import redoing
+from frft_engine.strategies.maps.fitting import (
+    DIM,
+    MAP_SETTINGS,
+    MapMemory,
+    check_map,
+    from_answers,
+    soe_points,
+)
+from frft_engine.strategies.maps.traversal import next_anchor
+from frft_engine.strategies.protocol import EXHAUSTED, Evidence, Plan, SortJob, Stop, Strategy
+
+HYBRID = "hybrid"
+TOLERANCE = Setting(
+    "tolerance", 0.5, real(0), "Stop once an anchor's order was guessed with less disorder."
+)
+MAX_ANCHORS: Setting[int | None] = Setting(
+    "max_anchors", None, optional(whole(1)), "Stop at this many anchors, or at (dim + 1) log2 n."
+)
+SORT = Setting(
+    "sort",
+    HYBRID,
+    one_of(HYBRID, *NEWEST),
+    "The sort for each anchor. Hybrid is mergesort until guesses are good, then splaysort.",
+    fixed=True,
+)
+REASONS = {
+    TOLERANCE.name: "the last anchor's order was guessed within the tolerance",
+    MAX_ANCHORS.name: "the limit on anchors is reached",
+}
+
+NOISY_MISFIT = 0.003
+NOISY = (
+    "no map fits these answers: some are wrong, or dim is too small. One wrong answer derails a "
+    'sort, so use strategy="bayes"; it can start from these with answers=session.answers()'
+)
+
+
+@dataclass(frozen=True)
+class Memory(MapMemory):
+    warned: bool = False
+
+
+def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
+    settings, n, sorts = evidence.settings, evidence.n, redoing.latest(evidence.sorts)
+    for sort in sorts:
+        if not redoing.is_sound(sort, evidence):
+            return Plan(redoing.again(sort, evidence), memory)
+
+    # Reg is 1 for a reversed list too, and the second anchor's order is nearly the reverse of the
+    # first's. So a guess only counts once it was made from dim + 1 anchors.
+    disorders = [sort.disorder for sort in sorts[settings[DIM] + 1 :]]
+    if disorders and disorders[-1] < settings[TOLERANCE]:
+        return Stop(TOLERANCE.name)
+    if len(sorts) == n:
+        return Stop(EXHAUSTED)
+    # By default a little over the paper's d log n, so that answers no map fits end a run too.
+    if len(sorts) >= (settings[MAX_ANCHORS] or (settings[DIM] + 1) * math.log2(n)):
+        return Stop(MAX_ANCHORS.name)
+
+    anchor = next_anchor(n, (np.r_[sort.job.head, sort.order] for sort in sorts), rng)
+    points, misfit = soe_points(evidence, memory, rng)
+    name = _hybrid_sort(disorders, n) if settings[SORT] == HYBRID else settings[SORT]
+    job = SortJob(NEWEST[name], anchor, tuple(order_around(points, anchor).tolist()))
+
+    # With fewer anchors, a fit to exact answers can still be stuck.
+    if len(sorts) >= settings[DIM] + 3 and misfit > NOISY_MISFIT and not memory.warned:
+        return Plan(job, Memory(points, warned=True), NOISY)
+    return Plan(job, Memory(points, warned=memory.warned))
+
+
+def _hybrid_sort(disorders: list[float], n: int) -> str:
+    """Splaysort asks less below about 3/4 of a random guess's disorder, log2(n) / 2 - 1/2."""
+    return "splaysort" if any(each < math.log2(n) / 3 for each in disorders) else "mergesort"
+
+
+STRATEGY = Strategy(
+    plan=plan,
+    estimate=from_answers,
+    memory=Memory,
+    settings=(*MAP_SETTINGS, TOLERANCE, MAX_ANCHORS, SORT),
+    reasons=REASONS,
+    check=check_map,
+    waits=True,
+)

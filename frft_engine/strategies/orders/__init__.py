@@ -1,0 +1,1 @@
+"""Strategies that ask pairs, to learn an order."""

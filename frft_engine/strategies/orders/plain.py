@@ -1,0 +1,89 @@
+"""One sort of all items, which takes every answer to be true. It gives the strategy its name."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+
+from frft_engine import streams
+from frft_engine.ordering import chains
+from frft_engine.settings import SEED, Settings
+from frft_engine.sorts.driving import verdicts
+from frft_engine.sorts.registry import NEWEST, SORTS
+from frft_engine.strategies import redoing
+from frft_engine.strategies.orders.result import SORTED, Order, Outlook
+from frft_engine.strategies.protocol import Evidence, Plan, SortJob, SortSoFar, Stop, Strategy
+
+ITEMS_PER_STRIDE = 8  # the questions left are estimated anew after each n / 8 answers
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A sort needs none: the log holds all that it knows."""
+
+
+def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
+    if not evidence.sorts:
+        return Plan(_first_job(evidence.settings), memory)
+    if redoing.is_sound(evidence.sorts[-1], evidence):
+        return Stop(SORTED)
+    return Plan(redoing.again(evidence.sorts[-1], evidence), memory)
+
+
+def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:
+    if not evidence.sorts:
+        return Order(np.arange(evidence.n))
+    sort = evidence.sorts[-1]
+    if sort.order is not None and redoing.is_sound(sort, evidence):
+        return Order(sort.order)
+    heard = np.array(_heard(sort.job, sort.replies), int).reshape(-1, 2)
+    usable = heard[redoing.among(heard, redoing.usable_comparisons(sort.job, evidence))]
+    return Order(chains.best_guess(evidence.n, usable.tolist()))
+
+
+def outlook(
+    settings: Settings, sorts: tuple[SortSoFar, ...], memory: Memory, answers: int
+) -> Outlook:
+    if sorts and sorts[-1].order is not None:
+        return Outlook(0)
+    job, replies = (sorts[-1].job, sorts[-1].replies) if sorts else (_first_job(settings), b"")
+    stride = max(1, len(job.items) // ITEMS_PER_STRIDE)
+    since = len(replies) % stride
+    left = _questions_after(job, replies[: len(replies) - since], settings[SEED])
+    return Outlook(max(1, left - since))
+
+
+def _first_job(settings: Settings) -> SortJob:
+    return SortJob(NEWEST[settings.strategy], None, tuple(range(len(settings.items))))
+
+
+def _heard(job: SortJob, replies: bytes) -> list[tuple[int, int]]:
+    """(winner, loser) of the comparisons that got these replies."""
+    each = iter(replies)
+    return list(
+        islice(verdicts(SORTS[job.sort](job.items), lambda *_: bool(next(each))), len(replies))
+    )
+
+
+@lru_cache(maxsize=8)
+def _questions_after(job: SortJob, replies: bytes, seed: int) -> int:
+    """What the sort goes on to ask, if the truth is some order that agrees with these replies."""
+    n, heard = len(job.items), _heard(job, replies)
+    if job.known and not chains.contradict(n, np.array([*heard, *job.known])):
+        heard += job.known
+    truth = chains.plausible(n, heard, streams.completion(seed))
+    rank, known = np.argsort(truth).tolist(), set(job.known)
+    everything = verdicts(SORTS[job.sort](job.items), lambda a, b: rank[a] < rank[b])
+    to_come = islice(everything, len(replies), None)
+    return sum((a, b) not in known and (b, a) not in known for a, b in to_come)
+
+
+STRATEGY = Strategy(
+    plan=plan,
+    estimate=estimate,
+    outlook=outlook,
+    memory=Memory,
+    reasons={SORTED: "the sort has ended"},
+    waits=True,
+)

@@ -1,0 +1,85 @@
+"""Pick the pairs that should teach the scores most."""
+
+import math
+
+import numpy as np
+
+from frft_engine.arrays import Floats, Ints
+from frft_engine.ordering.band import Band, gaps
+from frft_engine.ordering.doubt import Doubt
+from frft_engine.ordering.scores import Belief
+from frft_engine.questions.pair import PAIR
+from frft_engine.strategies.protocol import Evidence
+
+NEAREST, FURTHER = 3, 16  # candidates per item: the next so many in the order, and a sample beyond
+ITEMS_PER_PAIR = 4  # in one round, which leaves each pair a choice of partners
+MOST_ROUNDS = 20
+JITTER = 0.01  # breaks ties in worth
+# Powers, set by simulation: of a gap's variance, and of how far its doubt is overstated.
+WIDTH_BONUS, SETTLED_PENALTY = 0.25, 0.35
+
+
+def choose(
+    belief: Belief,
+    doubt: Doubt,
+    evidence: Evidence,
+    barred: Ints,
+    count: int,
+    rng: np.random.Generator,
+) -> Ints:
+    """Up to `count` pairs, in rounds. Each reckons with the answers that are still to come."""
+    size = max(math.ceil(evidence.n / ITEMS_PER_PAIR), math.ceil(count / MOST_ROUNDS))
+    uses = math.ceil(size / math.ceil(evidence.n / ITEMS_PER_PAIR))
+    chosen = np.zeros((0, 2), int)
+    for _ in range(math.ceil(count / size)):
+        band = _expecting(belief, np.r_[evidence.pending, chosen])
+        pairs, worth = _candidates(belief, doubt, band, rng)
+        best = PAIR.fresh(pairs[np.argsort(-worth)], barred)
+        chosen = np.r_[chosen, _spread(best, min(size, count - len(chosen)), uses, evidence.n)]
+    return chosen if len(chosen) else PAIR.draw_fresh(evidence.n, count, barred, rng)
+
+
+def _expecting(belief: Belief, coming: Ints) -> Band:
+    """The covariance as it should be once these pairs are answered."""
+    scores, pairs, band = belief
+    if not len(coming):
+        return band
+    variance = band.gap_variance(coming)
+    information = scores.likelihood.information(gaps(scores.mean, coming), variance)
+    precision = information / (1 - information * variance)
+    return Band(scores.order, np.r_[pairs, coming], np.r_[scores.precision, precision])
+
+
+def _candidates(
+    belief: Belief, doubt: Doubt, band: Band, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    from scipy.special import ndtr
+
+    mean, likelihood, n = belief.scores.mean, belief.scores.likelihood, len(doubt.order)
+    further = (NEAREST * (1 + n / NEAREST) ** rng.random((n, FURTHER))).astype(int)
+    distances = np.c_[np.tile(np.arange(1, NEAREST + 1), (n, 1)), further]
+    earlier, column = np.nonzero(np.arange(n)[:, None] + distances < n)
+    later = earlier + distances[earlier, column]
+    order = np.lexsort((rng.random(n), mean))  # items that are level meet at random
+    pairs = np.column_stack([order[earlier], order[later]])
+
+    margin, variance = gaps(mean, pairs), band.gap_variance(pairs)
+    # The share of the gap's variance that the answer should remove, leaning towards wide gaps.
+    worth = likelihood.information(margin, variance) * variance ** (1 + WIDTH_BONUS)
+    # The Gaussian goes on doubting pairs that their own answers have settled.
+    overstated = doubt.at_most(earlier, later) / np.maximum(ndtr(-margin / np.sqrt(variance)), 1e-9)
+    worth *= overstated.clip(0, 1) ** SETTLED_PENALTY
+    return pairs, worth * (1 + JITTER * rng.random(len(pairs)))
+
+
+def _spread(pairs: Ints, count: int, uses: int, n: int) -> Ints:
+    """The first `count` pairs that put no item in more than `uses` of them."""
+    left = [uses] * n
+    taken: list[tuple[int, int]] = []
+    for a, b in pairs.tolist():
+        if len(taken) == count:
+            break
+        if left[a] and left[b]:
+            left[a], left[b] = left[a] - 1, left[b] - 1
+            taken.append((a, b))
+    return np.array(taken, int).reshape(-1, 2)

@@ -1,0 +1,46 @@
+"""A sort cannot give an answer back. If it rests on an excluded one, it is done again."""
+
+import numpy as np
+
+from frft_engine.arrays import Ints, Mask
+from frft_engine.observations import NONE
+from frft_engine.questions.comparison import SPAN
+from frft_engine.settings import EXCLUDED
+from frft_engine.strategies.protocol import Evidence, SortJob, SortSoFar
+
+
+def latest(sorts: tuple[SortSoFar, ...]) -> list[SortSoFar]:
+    """For each head its last sort, in the place of its first."""
+    return list({sort.job.head: sort for sort in sorts}.values())
+
+
+def usable_comparisons(job: SortJob, evidence: Evidence) -> Ints:
+    """(winner, loser) of the answers that sorts for this head were given, and that fits may use."""
+    rows: Ints = evidence.fitted.rows[evidence.fitted.jobs != NONE]
+    return rows if job.head is None else rows[rows[:, 0] == job.head, 1:]
+
+
+def among(comparisons: Ints, others: Ints) -> Mask:
+    digits = np.array([SPAN, 1])
+    return np.isin(comparisons @ digits, others @ digits)
+
+
+def is_sound(sort: SortSoFar, evidence: Evidence) -> bool:
+    """Has it ended, in an order that usable answers bear out?
+
+    Every sort compares each item with its final neighbour, and those answers imply all the others.
+    """
+    if sort.order is None:
+        return False
+    if not evidence.settings[EXCLUDED] and not sort.job.known:
+        return True
+    neighbours = np.column_stack([sort.order[:-1], sort.order[1:]])
+    return bool(among(neighbours, usable_comparisons(sort.job, evidence)).all())
+
+
+def again(sort: SortSoFar, evidence: Evidence) -> SortJob:
+    """The same sort from the same start, so that it meets the usable answers and asks the rest."""
+    known: dict[frozenset[int], tuple[int, int]] = {}
+    for winner, loser in usable_comparisons(sort.job, evidence).tolist():
+        known.setdefault(frozenset((winner, loser)), (winner, loser))
+    return sort.job._replace(known=tuple(known.values()))

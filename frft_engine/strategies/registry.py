@@ -1,0 +1,96 @@
+"""The strategies by kind of question and by name, and the settings that go with each."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from frft_engine import checks
+from frft_engine.errors import InputError
+from frft_engine.questions.pair import PAIR
+from frft_engine.questions.triplet import TRIPLET
+from frft_engine.settings import COMMON, Item, Setting, Settings
+from frft_engine.sorts.registry import NEWEST
+from frft_engine.strategies.maps import bayes, crowd_kernel, frft, random_tails, uniform
+from frft_engine.strategies.orders import bayes as bayes_order
+from frft_engine.strategies.orders import plain
+from frft_engine.strategies.protocol import REASONS, Strategy
+
+STRATEGIES: dict[str, dict[str, Strategy[Any, Any]]] = {
+    TRIPLET.name: {
+        "frft": frft.STRATEGY,
+        "bayes": bayes.STRATEGY,
+        "random": uniform.STRATEGY,
+        "random_tails": random_tails.STRATEGY,
+        "crowd_kernel": crowd_kernel.STRATEGY,
+    },
+    PAIR.name: {**dict.fromkeys(NEWEST, plain.STRATEGY), "bayes": bayes_order.STRATEGY},
+}
+
+
+def named(question: str, name: str) -> Strategy[Any, Any]:
+    strategies = STRATEGIES[checks.one_of("question", question, tuple(STRATEGIES))]
+    return strategies[checks.one_of("strategy", name, tuple(strategies))]
+
+
+def strategy_of(settings: Settings) -> Strategy[Any, Any]:
+    return STRATEGIES[settings.question][settings.strategy]
+
+
+def explain_stop(question: str, strategy: str, reason: str) -> str:
+    return {**REASONS, **named(question, strategy).reasons}[reason]
+
+
+def declared(question: str, *strategies: str) -> dict[str, Setting[Any]]:
+    """The settings that any of these strategies uses; by default, any for this kind of question."""
+    own = (named(question, name).settings for name in strategies or STRATEGIES[question])
+    return {setting.name: setting for settings in (COMMON, *own) for setting in settings}
+
+
+def users(question: str, setting: str) -> list[str]:
+    return [name for name in STRATEGIES[question] if setting in declared(question, name)]
+
+
+def in_use(question: str, strategy: str, given: Mapping[str, object]) -> dict[str, Any]:
+    """The given values as they are stored, checked, and without those of other strategies."""
+    own, every = declared(question, strategy), declared(question)
+    if unknown := given.keys() - every.keys():
+        raise InputError(f"there is no setting called {min(unknown)!r} for {question} questions")
+    values = {name: every[name].checked(value) for name, value in given.items()}
+    return {name: value for name, value in values.items() if name in own}
+
+
+def warn_of_unused(
+    question: str, strategies: list[str], given: Mapping[str, object], stacklevel: int = 2
+) -> None:
+    own, every = declared(question, *strategies), declared(question)
+    for name, value in given.items():
+        if name not in own and name in every and value != every[name].default:
+            warnings.warn(
+                f"{name} is ignored: it is a setting of {' and '.join(users(question, name))}, "
+                f"not of {' or '.join(strategies)}",
+                stacklevel=stacklevel + 1,
+            )
+
+
+def settings_for(
+    items: tuple[Item, ...], question: str, strategy: str, given: Mapping[str, object]
+) -> Settings:
+    """Defaults are filled in, so that a later change to one leaves stored sessions alone."""
+    defaults = {name: setting.default for name, setting in declared(question, strategy).items()}
+    return Settings(items, question, strategy, in_use(question, strategy, {**defaults, **given}))
+
+
+def check_workable(settings: Settings) -> None:
+    """For new settings only: what has been stored always opens."""
+    strategy, name = strategy_of(settings), f"the number of items for {settings.strategy}"
+    checks.whole_number(name, len(settings.items), 0, strategy.max_items)
+    strategy.check(settings)
+
+
+def check_change(settings: Settings, values: Mapping[str, Any]) -> None:
+    """A stored session that is past a limit already may still be changed."""
+    try:
+        check_workable(settings)
+    except InputError:
+        return
+    check_workable(settings.changed(values))

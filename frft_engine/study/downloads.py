@@ -1,0 +1,73 @@
+"""The files that an owner takes away from a study."""
+
+from collections.abc import Callable
+from dataclasses import astuple, fields
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from frft_engine.answers import records, titles
+from frft_engine.api.session import Session
+from frft_engine.api.sorter import Sorter
+from frft_engine.api.values import Rank
+from frft_engine.formats.csv_out import csv_bytes, embedding_csv
+from frft_engine.report import analysis, page
+from frft_engine.study import status
+from frft_engine.study.conductor import COMPLETED, CONSENTED
+from frft_engine.study.setup import Study
+from frft_engine.study.stimuli import COLOUR
+
+Files = dict[str, Callable[[], bytes]]  # by name, each made only when it is called for
+
+
+def exports(study: Study) -> Files:
+    session = study.session
+    files: Files = {
+        "answers.csv": partial(_answers_csv, study),
+        "participants.csv": partial(_participants_csv, study),
+        "session.snapshot": session.snapshot,
+    }
+    if isinstance(session, Sorter):
+        return files | {"order.csv": partial(_order_csv, session)}
+    return files | {"embedding.csv": lambda: embedding_csv(session.items, session.embedding())}
+
+
+def downloads(study: Study) -> Files:
+    if isinstance(study.session, Sorter):
+        return exports(study)
+    return exports(study) | {"report.html": partial(_report, study, study.session)}
+
+
+def download(path: Path, name: str) -> bytes:
+    return downloads(Study.read(path))[name]()
+
+
+def pictures(study: Study) -> dict[str, str]:
+    """Thumbnails of the study's own items, as far as they are at hand."""
+    kind, names, folder = study.stimuli
+    if kind == COLOUR:
+        return {name: page.swatch(name) for name in names}
+    return page.thumbnails(folder, names) if folder and find_spec("PIL") else {}
+
+
+def _answers_csv(study: Study) -> bytes:
+    answers = study.session.answers()
+    rows = ((row | {"time": status.date(row["time"])}).values() for row in records(answers))
+    return csv_bytes(titles(answers), rows)
+
+
+def _participants_csv(study: Study) -> bytes:
+    header = ["participant", "answers", CONSENTED, COMPLETED, "checks", "failed_checks"]
+    header += ["median_seconds", "left_share", "excluded"]
+    people = status.people(study, study.session.answers())
+    rows = ([*map(p.get, header), "; ".join(p["flags"])] for p in people)
+    return csv_bytes([*header, "flags"], rows)
+
+
+def _order_csv(sorter: Sorter) -> bytes:
+    return csv_bytes([field.name for field in fields(Rank)], map(astuple, sorter.ranks()))
+
+
+def _report(study: Study, session: Session) -> bytes:
+    figures = analysis.analyse(session.answers(), session.dim, set(session.excluded))
+    return page.render(study.path.name, figures, pictures(study)).encode(errors="replace")

@@ -1,0 +1,96 @@
+"""Studies of pairs, from the command line."""
+
+import csv
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from helpers import answer, frft
+
+import frft_engine as fe
+
+WORDS = ["pear", "=fig", "banana", "kiwi", "apple", "lime"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "words.txt").write_text("\n".join(WORDS))
+    return tmp_path
+
+
+def converse(folder, count, *options):
+    """Put the words in alphabetical order, for so many questions; returns all that was printed."""
+    command = [sys.executable, "-u", "-m", "frft_engine", "ask", "s.frft", *options]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=folder, **pipes) as process:
+        lines = []
+        for line in process.stdout:
+            lines.append(line)
+            if line.startswith("  2  "):
+                count -= 1
+                choice = "1" if lines[-2][5:] < line[5:] else "2"
+                print(choice if count >= 0 else "q", file=process.stdin, flush=True)
+    assert process.returncode == 0
+    return "".join(lines)
+
+
+@pytest.mark.parametrize("strategy", ["bayes", "mergesort"])
+def test_ask_pause_resume_status_and_export(folder, strategy):
+    start = "--items", "words.txt", "--question", "pair", "--strategy", strategy
+    output = converse(folder, 3, *start, "--prompt", "First in a dictionary?")
+    assert re.search(r"First in a dictionary\?  \(about \d+ to go\)", output)
+    assert "questions left: about" in frft("status", "s.frft", cwd=folder).stdout
+
+    output = converse(folder, 999)
+    assert "First in a dictionary?" in output
+    assert "stopped (sorted)" in output
+    for text in output, frft("status", "s.frft", cwd=folder).stdout:
+        assert re.findall(r"^   \d  (\S+)", text, re.MULTILINE) == sorted(WORDS)
+    status = json.loads(frft("status", "s.frft", "--json", cwd=folder).stdout)
+    assert [row["item"] for row in status["order"]] == sorted(WORDS)
+
+    frft("export", "s.frft", "-o", "out", cwd=folder, check=True)
+    order, answers = (
+        list(csv.DictReader((folder / "out" / name).read_text().splitlines()))
+        for name in ("order.csv", "answers.csv")
+    )
+    bound = "1" if strategy == "bayes" else ""
+    assert order[0] == {"item": "'=fig", "rank": "1", "low": bound, "high": bound}
+    assert len(answers) == status["answers"]
+    assert all(row["winner"] == min(row["left"], row["right"]) for row in answers)
+    assert fe.Sorter.open(folder / "out" / "backup.frft", readonly=True).order() == sorted(WORDS)
+
+
+def test_a_sorters_snapshot_has_a_status_but_no_map(tmp_path):
+    sorter = fe.Sorter(60, strategy="bayes")
+    answer(sorter, 100, min)
+    (tmp_path / "s").write_bytes(sorter.snapshot())
+    output = frft("status", tmp_path / "s", check=True).stdout
+    assert re.search(r"   1  \d+  \(1 to \d+\)", output)
+    assert "and 10 more" in output
+    for command in ("embed",), ("report", "--json"):
+        assert "is a sort, and has no map" in frft(*command, tmp_path / "s").stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--question", "pairs"), "question must be one of triplet, pair"),
+        (("--question", "pair", "--dim", 3), "no setting called 'dim' for pair questions"),
+        (("--question", "pair", "--holdout", 0.1), "no setting called 'holdout'"),
+        (("--question", "pair", "--checks", 2), "no attention checks"),
+        (("--question", "pair", "--strategy", "frft"), "must be one of mergesort"),
+        (("--strategy", "mergesort"), "must be one of frft"),
+    ],
+)
+def test_what_pairs_cannot_do_makes_no_study(folder, options, message):
+    assert message in frft("serve", "s.frft", "--demo", *options, cwd=folder).stderr
+    assert not (folder / "s.frft").exists()
+
+
+def test_the_kind_of_question_cannot_change(folder):
+    frft("ask", "s.frft", "--demo", "--question", "pair", input="", cwd=folder, check=True)
+    assert "has question pair" in frft("ask", "s.frft", "--question", "triplet", cwd=folder).stderr
+    assert "leave --dim out" in frft("ask", "s.frft", "--dim", "2", cwd=folder).stderr

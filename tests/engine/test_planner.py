@@ -1,0 +1,65 @@
+"""Plans made in the background, with the test in the place of the worker."""
+
+from concurrent.futures import Future
+
+import numpy as np
+import pytest
+from helpers import N, answer, shown
+
+import frft_engine as fe
+from frft_engine.api.base import new_record, wrap
+from frft_engine.engine.engine import Engine
+from frft_engine.engine.planner import Planner
+from frft_engine.strategies.protocol import Plan
+
+
+class Background:
+    def __init__(self):
+        self.engine = Engine(new_record("triplet", N, "random_tails", {}))
+        self.session, self.work = wrap(fe.Session, self.engine), []
+        self.planner = Planner(self.engine, self.submit)
+
+    def submit(self, function, *arguments):
+        self.work.append((Future(), function, arguments))
+        return self.work[-1][0]
+
+    def finish(self):
+        future, function, arguments = self.work.pop()
+        future.set_result(function(*arguments))
+        self.planner.tend()
+
+
+@pytest.fixture
+def background():
+    return Background()
+
+
+def test_questions_are_random_until_a_plan_is_in(background):
+    background.planner.tend()
+    assert background.engine.ask_at_once("a")[1].job is None
+    background.finish()
+    assert background.engine.ask_at_once("b")[1].job == 0
+    assert not background.work
+
+
+def test_a_plan_that_an_event_has_outdated_is_dropped_and_made_again(background):
+    background.planner.tend()
+    background.session.configure(budget=500)
+    background.finish()
+    assert not background.engine.state.jobs.free
+    background.finish()
+    assert background.engine.state.jobs.free
+
+
+def test_planning_goes_on_for_someone_who_has_had_every_waiting_question(background):
+    engine = background.engine
+    had = answer(background.session, N, participant="p")
+    engine.accept(engine.view(), Plan(np.array([shown(q) for q in had]), engine.memory))
+    background.planner.tend()
+    assert not background.work
+    question, asked = engine.ask_at_once("p")
+    assert asked.job is None
+    background.session.skip(question)
+    background.planner.tend()
+    background.finish()
+    assert engine.ask_at_once("p")[1].job >= 2 * N

@@ -1,0 +1,88 @@
+"""The three ways to a state agree: from a whole log, event by event, and by rolling back."""
+
+import random
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from helpers import meddle
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import frft_engine as fe
+from frft_engine.api.base import new_record, wrap
+from frft_engine.engine import evidence
+from frft_engine.engine.engine import Engine
+from frft_engine.engine.state import State
+
+# None of these fits a map, as long as frft stays within its first sort.
+CASES = [
+    (fe.Session, "triplet", 60, "frft", {"holdout": 0.2}),
+    (fe.Session, "triplet", 4, "random_tails", {"holdout": 0.2}),
+    (fe.Session, "triplet", 9, "random_tails", {}),
+    (fe.Sorter, "pair", 6, "quicksort", {}),
+    (fe.Sorter, "pair", 30, "timsort", {}),
+    (fe.Sorter, "pair", 5, "bayes", {}),
+]
+
+
+def facts(state):
+    """All that anything reads of a state."""
+    leases, people = state.leases, ("a", "b", None)
+    sorts = [
+        (s.job, s.replies, s.questions, np.array(s.order).tolist()) for s in evidence.sorts(state)
+    ]
+    return (
+        (state.settings, state.stop, state.notes, list(state.log.events())),
+        (leases.status, leases.open, leases.answered, +leases.standing_by_role, leases.skipped),
+        [(leases.held_by(p), leases.answered_by(p), sorted(leases.had_by(p))) for p in people],
+        [leases.answer(question) for question in range(len(leases))],
+        (state.jobs.free, sorts, [sorting.pair for sorting in state.jobs.sorts.values()]),
+        evidence.answers(state).table(),
+        evidence.held_out(state).tolist(),
+    )
+
+
+def started(case):
+    face, *arguments = case
+    engine = Engine(new_record(*arguments))
+    return engine, wrap(face, engine)
+
+
+def reloaded(engine):
+    record = engine.record()
+    return State(record.settings, record.log)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[3]}-{case[2]}")
+@settings(max_examples=15)
+@given(st.integers())
+def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
+    (engine, session), rng, asked = started(case), random.Random(seed), []
+    for step in range(200):
+        meddle(session, rng, asked)
+        if step % 10 == 9:
+            assert facts(engine.state) == facts(reloaded(engine))
+            held_out = engine.view().evidence.held_out.rows
+            assert np.array_equal(evidence.held_out(engine.state), held_out)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[3]}-{case[2]}")
+@settings(max_examples=15)
+@given(st.integers())
+def test_a_failed_transaction_is_taken_back_in_place(case, seed):
+    (engine, session), rng, asked = started(case), random.Random(seed), []
+    state = engine.state
+    for _ in range(25):
+        for _ in range(6):
+            meddle(session, rng, asked)
+        before, memory = facts(state), engine.memory
+        with suppress(fe.StorageError), engine.transaction():
+            also_asked = asked.copy()
+            for _ in range(rng.choice([1, 3, 12])):
+                meddle(session, rng, also_asked)
+            raise fe.StorageError
+        assert engine.state is state
+        assert engine.memory is memory
+        assert facts(state) == before
+    assert facts(state) == facts(reloaded(engine))

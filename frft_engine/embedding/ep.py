@@ -1,4 +1,7 @@
-"""The noise-aware fit: the schedules that take beliefs from a rough start to a good fit."""
+"""The noise-aware fit, by expectation propagation (Minka, 2001).
+
+These are the schedules that take beliefs from a rough start to a good fit.
+"""
 
 from collections.abc import Sequence
 

@@ -1,6 +1,7 @@
-"""L-BFGS inside one compiled loop."""
+"""L-BFGS (Liu and Nocedal, 1989) inside one compiled loop."""
 
 from collections.abc import Callable
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import jax
@@ -15,6 +16,21 @@ SMALLEST_STEP = 1e-6
 PATIENCE = 10  # iterations between two looks at how fast the loss falls
 
 
+class Reason(IntEnum):
+    """Why a descent stopped. Where several hold, the first counts."""
+
+    RUNNING = 0
+    SOLVED = 1  # the loss is 0
+    STUCK = 2  # no step lowers it
+    SLOW = 3  # it fell by under the tolerance
+    OUT_OF_ITERATIONS = 4
+
+
+class Descent(NamedTuple):
+    points: Any
+    reason: Any  # a `Reason`; in compiled code, its number
+
+
 class _State(NamedTuple):
     points: Array
     loss: Array
@@ -23,7 +39,7 @@ class _State(NamedTuple):
     curvature: Any
     iteration: Array
     earlier_loss: Array
-    done: Array
+    reason: Array
 
 
 def minimise(
@@ -32,7 +48,7 @@ def minimise(
     stiffness: Array,
     iterations: int,
     tolerance: float,
-) -> Array:
+) -> Descent:
     """Descend until the loss is 0, or falls by under `tolerance` of itself in ten iterations.
 
     `stiffness` is the loss's rough curvature in each coordinate. Dividing it out matters because
@@ -68,6 +84,11 @@ def minimise(
         curvature = curvature._replace(weights_memory=curvature.weights_memory * downhill)
         look = state.iteration % PATIENCE == 0
         slow = look & (loss > (1 - tolerance) * state.earlier_loss)
+        reason = jnp.int32(Reason.RUNNING)
+        reason = jnp.where(state.iteration >= iterations, Reason.OUT_OF_ITERATIONS.value, reason)
+        reason = jnp.where(slow, Reason.SLOW.value, reason)
+        reason = jnp.where(improved, reason, Reason.STUCK.value)
+        reason = jnp.where(loss == 0, Reason.SOLVED.value, reason)
         return _State(
             points,
             loss,
@@ -76,7 +97,7 @@ def minimise(
             curvature,
             state.iteration + 1,
             jnp.where(look, loss, state.earlier_loss),
-            ~improved | slow | (loss == 0) | (state.iteration >= iterations),
+            reason,
         )
 
     # A first step of length zero evaluates the start.
@@ -88,7 +109,7 @@ def minimise(
         blank,
         jnp.int32(0),
         infinity,
-        jnp.bool_(False),
+        jnp.int32(Reason.RUNNING),
     )
-    last: _State = jax.lax.while_loop(lambda state: ~state.done, iterate, first)
-    return last.points * scale
+    last: _State = jax.lax.while_loop(lambda state: state.reason == Reason.RUNNING, iterate, first)
+    return Descent(last.points * scale, last.reason)

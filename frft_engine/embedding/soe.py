@@ -77,7 +77,8 @@ def fit_rankings(
         strides = np.ceil(np.minimum(stride * np.array([1, 4, 16]), 0.4 * n)).astype(int)
         margin = MARGIN_PER_RANK * stride / n / sharpness
         stage = Stage(margin, 300, 0.01) if stride == 1 else Stage(margin, 100, 0.02)
-        return standardise(descend_rankings(standardise(points), rankings, strides, stage, room))
+        descent = descend_rankings(standardise(points), rankings, strides, stage, room)
+        return standardise(descent.points)
 
     def coarse_to_fine(points: Floats, stride: float = n / 32) -> Floats:
         while stride > 2:
@@ -134,7 +135,7 @@ def fit_triples(
         if number == 0:
             # The quick way: a sample of the triples is usually enough to rough the map out.
             sample = triples[rng.permutation(len(triples))[: SAMPLE_PER_COORDINATE * n * dim]]
-            points = descend_triples(points, sample, ROUGH_STAGE, room)
+            points = descend_triples(points, sample, ROUGH_STAGE, room).points
             return _refine(project(points, dim), triples, TRIPLE_STAGES, room)
         implied = np.r_[triples, shortcuts(triples, n, rng)]
         points = _descend(points, implied, LIFTED_STAGES, room)
@@ -200,7 +201,7 @@ def _stages(
         reach = stage.margin + 2 * stage.margin**0.5
         near = gap < reach
         for _ in range(4):
-            points = standardise(descend_triples(points, triples[near], stage, room))
+            points = standardise(descend_triples(points, triples[near], stage, room).points)
             gap = gaps(points, triples)
             if not (gap[~near] < stage.margin / 2).any():
                 break

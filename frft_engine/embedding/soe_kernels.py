@@ -13,7 +13,7 @@ from jax import Array
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.indexing import bucket, chunked, dot, gather, pad, scatter_add
-from frft_engine.embedding.lbfgs import minimise
+from frft_engine.embedding.lbfgs import Descent, Reason, minimise
 
 CHUNK = 1024  # triples evaluated together: small enough to stay in the cache
 TINY = 1e-12  # under the square root, whose gradient at 0 is not finite
@@ -36,22 +36,20 @@ class Room(NamedTuple):
     dim: int
 
 
-def descend_triples(points: Floats, triples: Ints, stage: Stage, room: Room) -> Floats:
+def descend_triples(points: Floats, triples: Ints, stage: Stage, room: Room) -> Descent:
     """Lower the loss on `triples`, holding the spread of the points fixed."""
     n, dim = points.shape
     chunks = chunked(triples, bucket(room.rows, 32 * CHUNK, growth=4), CHUNK)
-    stiffness = (
-        np.float32(1) + np.bincount(triples.ravel(), minlength=n).astype(np.float32)[:, None]
-    )
+    stiffness = 1 + np.bincount(triples.ravel(), minlength=n).astype(np.float32)[:, None]
     start = pad(points.T.astype(np.float32), room.dim).T
-    fitted = _descend_triples(start, chunks, len(triples), n * dim, stiffness, stage)
-    return np.asarray(fitted, np.float64)[:, :dim]
+    fitted, reason = _descend_triples(start, chunks, len(triples), n * dim, stiffness, stage)
+    return Descent(np.asarray(fitted, np.float64)[:, :dim], Reason(int(reason)))
 
 
 @jax.jit
 def _descend_triples(
     start: Array, chunks: Array, count: Array, coordinates: Array, stiffness: Array, stage: Stage
-) -> Array:
+) -> Descent:
     def loss_and_gradient(points: Array) -> tuple[Array, Array]:
         # At a fixed spread the margin means the same throughout, and the fit cannot collapse.
         centred = points - points.mean(axis=0)
@@ -80,7 +78,7 @@ def _descend_triples(
 
 def descend_rankings(
     points: Floats, rankings: Ints, strides: Ints, stage: Stage, room: Room
-) -> Floats:
+) -> Descent:
     """Lower the loss on the triples (head, rank r, rank r + stride), for three strides."""
     count, n = rankings.shape
     size = bucket(room.rows, 8)
@@ -91,7 +89,8 @@ def descend_rankings(
     padded = [pad(rows.astype(np.int32), size) for rows in (rankings, ranks)]
     start = pad(points.T.astype(np.float32), room.dim)
     inputs = start, *padded, count, strides.astype(np.int32), stiffness
-    return np.asarray(_descend_rankings(*inputs, stage), np.float64).T[:, : points.shape[1]]
+    fitted, reason = _descend_rankings(*inputs, stage)
+    return Descent(np.asarray(fitted, np.float64).T[:, : points.shape[1]], Reason(int(reason)))
 
 
 @jax.jit
@@ -103,7 +102,7 @@ def _descend_rankings(
     strides: Array,
     stiffness: Array,
     stage: Stage,
-) -> Array:
+) -> Descent:
     size, n = rankings.shape
     heads, row, rank = rankings[:, 0], jnp.arange(size)[:, None], jnp.arange(n)
     flat_rankings, flat_ranks = rankings + row * n, ranks + row * n

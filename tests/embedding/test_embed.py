@@ -29,7 +29,8 @@ def test_the_triple_kernel_finds_the_minimum_that_scipy_does():
     def loss(points):
         return soe_loss(points / (points - points.mean(axis=0)).std(), triples, 0.2)
 
-    ours = soe_kernels.descend_triples(TRUTH, triples, soe_kernels.Stage(0.2, 500, 1e-6), ROOM)
+    stage = soe_kernels.Stage(0.2, 500, 1e-6)
+    ours = soe_kernels.descend_triples(TRUTH, triples, stage, ROOM).points
     assert loss(ours) == pytest.approx(least_loss(loss, TRUTH), rel=1e-3)
 
 
@@ -41,9 +42,8 @@ def test_the_ranking_kernel_finds_the_minimum_that_scipy_does():
     def loss(points):
         return soe_loss(points, triples, 0.2)
 
-    ours = soe_kernels.descend_rankings(
-        TRUTH, rankings, strides, soe_kernels.Stage(0.2, 900, 1e-6), ROOM
-    )
+    stage = soe_kernels.Stage(0.2, 900, 1e-6)
+    ours = soe_kernels.descend_rankings(TRUTH, rankings, strides, stage, ROOM).points
     assert loss(ours) == pytest.approx(least_loss(loss, TRUTH), rel=1e-2)
 
 

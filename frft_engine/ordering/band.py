@@ -51,6 +51,9 @@ class Band:
         shared = tied * self._covariance[tied * self._cell(low, high)]
         return np.asarray(np.maximum(self._variance[low] + self._variance[high] - 2 * shared, TINY))
 
+    def item_variance(self) -> Floats:
+        return np.asarray(self._variance[self._rank])
+
     def mean(self, pull: Floats, start: Floats) -> Floats:
         """The scores, given each pair's precision times its difference. No tie is left out here."""
         from scipy.sparse.linalg import LinearOperator, cg

@@ -51,10 +51,8 @@ class Doubt:
         n, swaps = len(self.order), self._swaps()
         doubtful = swaps.weight * (swaps.chance > SWAP_CHANCE)
         ahead, behind = (np.bincount(ranks, doubtful, n) for ranks in (swaps.later, swaps.earlier))
-        low, high = (
-            np.rint([np.arange(n) - ahead, np.arange(n) + behind]).clip(0, n - 1).astype(int)
-        )
-        return low, high
+        low, high = np.rint(np.arange(n) - ahead), np.rint(np.arange(n) + behind)
+        return low.clip(min=0).astype(int), high.clip(max=n - 1).astype(int)
 
     def _swaps(self) -> _Swaps:
         from scipy.special import ndtr

@@ -7,10 +7,8 @@ from frft_engine.likelihood import Probit
 
 FIRST_GUESS = Probit(sigma=0.1, lapse=0.03)
 LAPSES = np.r_[1e-5, 1e-4, 4e-4, 0.0015, 0.004, np.geomspace(0.01, 0.4, 13)]
-LAPSE_PRIOR = (
-    0.3,
-    2,
-)  # a beta distribution for twice the lapse: mostly low, but anything is possible
+# A beta distribution for twice the lapse: mostly low, but anything is possible.
+LAPSE_PRIOR = 0.3, 2
 # From a tenth of the gap between neighbours, which is about 1 / n, to what drowns every order.
 LEAST_SIGMA_TIMES_N, MOST_SIGMA, SIGMAS = 0.1, 30, 40
 # Answers are counted by their standardised margin, so that each is looked at once per sigma.

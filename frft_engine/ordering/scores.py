@@ -16,9 +16,8 @@ from frft_engine.ordering.band import Band, gaps
 from frft_engine.ordering.noise import FIRST_GUESS, learn_noise
 
 SWEEPS = 4
-STEP = (
-    0.5  # all sites move at once, each as if the others stood still, so full steps would overshoot
-)
+# All sites move at once, each as if the others stood still, so full steps would overshoot.
+STEP = 0.5
 NOISE_FROM = 3  # answers per item
 # A round of sweeps takes in about this share of changed answers; more of them get more rounds.
 SHARE_PER_ROUND, MOST_ROUNDS = 0.1, 10
@@ -27,6 +26,7 @@ SHARE_PER_ROUND, MOST_ROUNDS = 0.1, 10
 class Scores(NamedTuple):
     mean: Floats
     likelihood: Probit
+    spread: float  # the true scores' deviation, in the units of `mean` and of the likelihood
     log_odds: float  # that the answers follow an order, against their being coin flips
     # The sites, in natural parameters, and the ids of their questions.
     precision: Floats
@@ -35,11 +35,16 @@ class Scores(NamedTuple):
 
     @classmethod
     def blank(cls, n: int) -> "Scores":
-        return cls(np.zeros(n), FIRST_GUESS, 0, np.zeros(0), np.zeros(0), np.zeros(0, int))
+        return cls(np.zeros(n), FIRST_GUESS, 1, 0, np.zeros(0), np.zeros(0), np.zeros(0, int))
 
     @property
     def knows_its_noise(self) -> bool:
         return len(self.questions) >= NOISE_FROM * len(self.mean)
+
+    @property
+    def errors(self) -> Probit:
+        """For scores of deviation 1. Answers fix only that ratio, so the units drift."""
+        return Probit(self.likelihood.sigma / self.spread, self.likelihood.lapse)
 
     @property
     def order(self) -> Ints:
@@ -61,10 +66,7 @@ def update(last: Scores, answers: Observations) -> Belief:
         for _ in range(SWEEPS):
             belief = _solved(_refitted(belief), belief.pairs)
         if scores.knows_its_noise:
-            likelihood, log_odds = learn_noise(*_cavities(belief), len(scores.mean))
-            belief = belief._replace(
-                scores=belief.scores._replace(likelihood=likelihood, log_odds=log_odds)
-            )
+            belief = belief._replace(scores=_with_noise_learned(belief))
     return belief
 
 
@@ -83,9 +85,8 @@ def _matched(last: Scores, answers: Observations) -> tuple[Scores, int]:
     dropped, added = len(last.questions) - len(then), len(answers) - len(now)
     if dropped > SHARE_PER_ROUND * len(last.questions):  # the other sites have leaned on them
         return _matched(Scores.blank(len(last.mean)), answers)
-    return last._replace(
-        precision=precision, pull=pull, questions=answers.questions
-    ), added + dropped
+    matched = last._replace(precision=precision, pull=pull, questions=answers.questions)
+    return matched, added + dropped
 
 
 def _solved(scores: Scores, pairs: Ints) -> Belief:
@@ -96,6 +97,15 @@ def _solved(scores: Scores, pairs: Ints) -> Belief:
 def _cavities(belief: Belief) -> tuple[Floats, Floats]:
     scores, pairs, band = belief
     return cavity(gaps(scores.mean, pairs), band.gap_variance(pairs), scores.precision, scores.pull)
+
+
+def _with_noise_learned(belief: Belief) -> Scores:
+    scores, n = belief.scores, len(belief.scores.mean)
+    likelihood, log_odds = learn_noise(*_cavities(belief), n)
+    # A share of 1 / n of each item's variance moves all items together, and spreads nothing.
+    unknown = max(belief.band.item_variance().mean() - 1 / n, 0)
+    spread = math.sqrt(scores.mean.var() + unknown)
+    return scores._replace(likelihood=likelihood, spread=spread, log_odds=log_odds)
 
 
 def _refitted(belief: Belief) -> Scores:

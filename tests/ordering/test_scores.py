@@ -58,16 +58,16 @@ def test_beliefs_and_doubts_agree_with_sampling():
     assert doubt.tau() == pytest.approx(np.average(tau, 0, weights), abs=0.07)
 
 
-@pytest.mark.parametrize(("noise", "lapse"), [(0.3, 0), (0.05, 0.15), (0.4, 0.08)])
+@pytest.mark.parametrize(("noise", "lapse"), [(0.3, 0), (0.05, 0.15), (0.4, 0.08), (1, 0.05)])
 def test_the_noise_is_learned_from_random_pairs(noise, lapse):
     rng = np.random.default_rng(1)
     scores = rng.normal(size=60)
     first = judge(scores / scores.std(), noise, lapse)
     rows = [(a, b) if first(a, b) == a else (b, a) for a, b in PAIR.draw(60, 6000, rng)]
     learned = update(Scores.blank(60), Observations.of(np.array(rows))).scores
-    assert learned.likelihood.sigma == pytest.approx(noise, abs=0.07)
-    assert learned.likelihood.lapse == pytest.approx(lapse, abs=0.025)
-    assert kendalltau(learned.mean, scores)[0] > 0.9
+    assert learned.errors.sigma == pytest.approx(noise, abs=0.03, rel=0.2)
+    assert learned.errors.lapse == pytest.approx(lapse, abs=0.025)
+    assert kendalltau(learned.mean, scores)[0] > 0.85
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -50,7 +50,7 @@ def outlook(
     left = forecast.questions_left(settings, scores, answers)
     if memory.trend is None or not scores.knows_its_noise:
         return Outlook(left)
-    return Outlook(left, float(memory.trend.estimates[-1]), *scores.likelihood)
+    return Outlook(left, float(memory.trend.estimates[-1]), *scores.errors)
 
 
 STRATEGY = Strategy(

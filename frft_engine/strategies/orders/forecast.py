@@ -17,7 +17,7 @@ OVERRUN = 0.05  # of the answers so far, once the forecast has been passed
 
 def questions_left(settings: Settings, scores: Scores, answers: int) -> int | None:
     """None if it will never stop."""
-    total = _total(settings, scores.likelihood, len(scores.questions))
+    total = _total(settings, scores.errors, len(scores.questions))
     if total is None:
         return None
     if settings[stopping.MIN_GAIN] and not stopping.follows_an_order(scores):
@@ -28,12 +28,8 @@ def questions_left(settings: Settings, scores: Scores, answers: int) -> int | No
 
 
 def _total(settings: Settings, likelihood: Probit, answers: int) -> float | None:
-    n, target, min_gain = (
-        len(settings.items),
-        settings[stopping.TARGET],
-        settings[stopping.MIN_GAIN],
-    )
-    totals = []
+    target, min_gain = settings[stopping.TARGET], settings[stopping.MIN_GAIN]
+    n, totals = len(settings.items), []
     if target is not None and target < 1:
         bits = min(math.log2(n), -math.log2(1 - target))
         totals.append(max(_to_learn(n, bits, likelihood), _to_average(n, 1 - target, likelihood)))

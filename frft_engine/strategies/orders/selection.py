@@ -15,8 +15,9 @@ NEAREST, FURTHER = 3, 16  # candidates per item: the next so many in the order, 
 ITEMS_PER_PAIR = 4  # in one round, which leaves each pair a choice of partners
 MOST_ROUNDS = 20
 JITTER = 0.01  # breaks ties in worth
-# Powers, set by simulation: of a gap's variance, and of how far its doubt is overstated.
-WIDTH_BONUS, SETTLED_PENALTY = 0.25, 0.35
+# Powers, set by simulation: of a gap's variance, of how crowded its place is, and of how far its
+# doubt is overstated.
+WIDTH_BONUS, CROWD_BONUS, SETTLED_PENALTY = 0.25, 0.5, 0.35
 
 
 def choose(
@@ -66,6 +67,9 @@ def _candidates(
     margin, variance = gaps(mean, pairs), band.gap_variance(pairs)
     # The share of the gap's variance that the answer should remove, leaning towards wide gaps.
     worth = likelihood.information(margin, variance) * variance ** (1 + WIDTH_BONUS)
+    # An error in a score costs more ranks where the items lie close together.
+    crowding = np.exp(-((mean[pairs].mean(axis=1) / belief.scores.spread) ** 2) / 2)
+    worth *= crowding**CROWD_BONUS
     # The Gaussian goes on doubting pairs that their own answers have settled.
     overstated = doubt.at_most(earlier, later) / np.maximum(ndtr(-margin / np.sqrt(variance)), 1e-9)
     worth *= overstated.clip(0, 1) ** SETTLED_PENALTY

@@ -24,7 +24,7 @@ MIN_GAIN = Setting(
 )
 CONVERGED, NO_ORDER = "converged", "no_order"
 REASONS = {
-    SORTED: "the order is very likely exact",
+    SORTED: "the order is exact, as far as the answers can tell",
     TARGET.name: "the estimated tau reached the target",
     CONVERGED: "more answers have stopped helping",
     NO_ORDER: "the answers follow no order better than coin flips do",

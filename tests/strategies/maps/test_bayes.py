@@ -20,8 +20,12 @@ def identity(q):
     return q.head, frozenset((q.left, q.right))
 
 
+def unending(strategy):
+    return {"min_gain": 0} if strategy in ("bayes", "random") else {}
+
+
 def final_tau(strategy, seed, **errors):
-    session = fe.Session(N, strategy=strategy, seed=seed, budget=500, min_gain=0)
+    session = fe.Session(N, strategy=strategy, seed=seed, budget=500, **unending(strategy))
     session.run(Oracle(TRUTH, seed=seed, **errors))
     return mean_tau_ap(TRUTH, session.embedding())
 
@@ -80,7 +84,7 @@ def test_a_skipped_question_is_gone_for_everyone():
 
 @pytest.mark.parametrize("strategy", ["bayes", "random", "random_tails", "crowd_kernel"])
 def test_a_tiny_study_runs_out_for_one_participant_at_a_time(strategy):
-    session = fe.Session(4, strategy=strategy, min_gain=0, holdout=0.2)
+    session = fe.Session(4, strategy=strategy, holdout=0.2, **unending(strategy))
     for participant in ("p1", "p2", None):
         asked = answer(session, participant=participant)
         assert len(asked) == len({identity(q) for q in asked}) == 12

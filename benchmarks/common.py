@@ -15,6 +15,8 @@ from frft_engine.arrays import Floats, Ints
 from frft_engine.simulation import Oracle
 from frft_engine.simulation.scenario import Scenario
 
+ROOT = Path(__file__).resolve().parent.parent
+
 
 def dataset(name: str, n: int = 500, seed: int = 0) -> Floats:
     return Scenario(name, n, seed=seed).points()
@@ -41,14 +43,18 @@ def header(*cells: str) -> None:
     print("|" + "---|" * len(cells))
 
 
-def cblearn_python() -> str:
-    """cblearn 0.4 pins an old NumPy, so it gets an environment of its own, made on first use."""
-    folder = Path(os.environ.get("CBLEARN_VENV", Path(__file__).parent.parent / ".venv-cblearn"))
+def python_with(name: str, requirement: str) -> str:
+    """Of an environment of its own, made on first use: .venv-NAME, or else $NAME_VENV."""
+    folder = Path(os.environ.get(f"{name.upper()}_VENV", ROOT / f".venv-{name}"))
     python = str(folder / "bin" / "python")
     if not folder.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "cblearn==0.4.0"], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", requirement], check=True)
     return python
+
+
+def cblearn_python() -> str:
+    return python_with("cblearn", "cblearn==0.4.0")  # which pins an old NumPy
 
 
 def answered(questions: Ints, oracle: Oracle) -> Ints:

@@ -10,12 +10,12 @@ from statistics import median
 
 import numpy as np
 from common import answered, cblearn_python, dataset, header, in_new_process, peak_megabytes, row
-from frft_engine.strategies.questions import random_tails
 
 import frft_engine as fe
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.geometry import share_satisfied
 from frft_engine.evaluation import mean_tau_ap
+from frft_engine.questions.triplet import random_tails
 from frft_engine.simulation import Oracle
 
 CBLEARN_SIDE = Path(__file__).with_name("cblearn_side.py")

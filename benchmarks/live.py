@@ -146,13 +146,14 @@ def kills(folder: Path) -> None:
     server.kill()
     answers = fe.Session.open(server.path, readonly=True).answers()
     stored: dict[str, list[tuple[str, ...]]] = {}
-    for name, triple in zip(answers.participants, answers, strict=True):
-        stored.setdefault(name, []).append(triple)
+    for answer in answers.table():
+        triple = answer["head"], answer["winner"], answer["loser"]
+        stored.setdefault(answer["participant"], []).append(triple)
     acknowledged = sum(len(person.acknowledged) for person in people)
     exact = sum(stored[person.name] == person.acknowledged for person in people)
     row(
         f"{KILLS} times `kill -9` under load",
-        f"{acknowledged:,} answers acknowledged, {len(answers):,} stored; "
+        f"{acknowledged:,} answers acknowledged, {len(answers.rows):,} stored; "
         f"the two lists are equal for {exact} of {len(people)} participants",
     )
 

@@ -19,9 +19,10 @@ from joblib import Parallel, delayed
 
 import frft_engine as fe
 from frft_engine.arrays import Ints
-from frft_engine.embedding.geometry import key, keys, share_satisfied
-from frft_engine.settings import Settings
-from frft_engine.strategies import STRATEGIES
+from frft_engine.embedding.geometry import share_satisfied
+from frft_engine.observations import Observations
+from frft_engine.questions.triplet import TRIPLET
+from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import Evidence, Plan
 
 SEEDS = range(10)
@@ -39,7 +40,7 @@ def load(folder: Path) -> Ints:
 
 def split(triples: Ints, seed: int) -> tuple[Ints, Ints]:
     """Shuffled answers to learn from, and the answers to a fifth of the distinct questions."""
-    rng, questions = np.random.default_rng(seed), keys(triples, triples.max() + 1)
+    rng, questions = np.random.default_rng(seed), TRIPLET.keys(triples)
     distinct = rng.permutation(np.unique(questions))
     held = np.isin(questions, distinct[: len(distinct) // 5])
     return rng.permutation(triples[~held]), triples[held]
@@ -67,25 +68,36 @@ def replay(triples: Ints, strategy_name: str, seed: int) -> list[float]:
     n, (recorded, held_out) = int(triples.max()) + 1, split(triples, seed)
     unused = defaultdict(list)
     for triple in recorded.tolist():
-        unused[key(*triple, n)].append(triple)
-    settings = Settings.checked(n, DIM, strategy_name, seed=seed, min_gain=0)
-    strategy, rng = STRATEGIES[strategy_name], np.random.default_rng(seed)
-    answers, cache, accuracies, none = [], {}, [], np.zeros((0, 3), int)
+        unused[TRIPLET.key(tuple(triple))].append(triple)
+    options = {"dim": DIM, "seed": seed, "min_gain": 0}
+    settings = registry.settings_for(tuple(range(n)), TRIPLET.name, strategy_name, options)
+    strategy, rng = registry.strategy_of(settings), np.random.default_rng(seed)
+    answers, memory, accuracies, none = [], strategy.memory(), [], np.zeros((0, 3), int)
 
     def evidence() -> Evidence:
         given = np.array(answers, int).reshape(-1, 3)
         pool = np.array([left[0] for left in unused.values() if left])
         pool[:, 1:].sort(axis=1)  # so that a question does not give its answer away
-        return Evidence(settings, given, none, (), np.zeros((0, n), int), given, none[:, 0], pool)
+        return Evidence(
+            settings=settings,
+            n=n,
+            fitted=Observations.of(given),
+            held_out=Observations.of(none),
+            sorts=(),
+            pending=none,
+            skipped=none[:, 0],
+            had=none[:, 0],
+            pool=pool,
+        )
 
     for mark in MARKS:
         while len(answers) < mark:
-            plan = strategy.plan(evidence(), cache, rng, 1)
+            plan = strategy.plan(evidence(), memory, rng, 1)
             assert isinstance(plan, Plan)
-            jobs, cache = plan.jobs[: mark - len(answers)], plan.cache
-            answers += [unused[key(job.head, *job.items, n)].pop() for job in jobs]
+            questions, memory = plan.work[: mark - len(answers)], plan.memory
+            answers += [unused[key].pop() for key in TRIPLET.keys(questions).tolist()]
         accuracies.append(
-            share_satisfied(strategy.estimate(evidence(), cache, rng).points, held_out)
+            share_satisfied(strategy.estimate(evidence(), memory, rng).points, held_out)
         )
     return accuracies
 

@@ -1,0 +1,110 @@
+"""Opening and resuming, beside the release of commit 505eddb, on files which that release wrote.
+
+    python release.py [FOLDER]    # the files take minutes to make, and are kept in FOLDER
+
+The release is installed from this clone into .venv-release, or taken from $RELEASE_VENV.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from common import ROOT, dataset, header, in_new_process, peak_megabytes, python_with, row
+
+import frft_engine as fe
+from frft_engine.simulation import Oracle
+
+RELEASE = f"git+{ROOT.as_uri()}@505eddb"
+ROUNDS = 5  # the two sides take turns, each time in a new process
+NEVER_STOP = {"frft": {"tolerance": 0, "max_anchors": 999}, "bayes": {"min_gain": 0}}
+
+
+def answer(session: fe.Session, count: int) -> None:
+    """By participants who give 100 answers each."""
+    oracle = Oracle(dataset("mixture3", len(session.items)))
+    for number in range(count):
+        q = session.ask(participant=f"participant {number // 100}")
+        session.tell(q.id, oracle(q.head, q.left, q.right), response_time=1 + number % 977 / 100)
+
+
+def make(strategy: str, study: str, snapshot: str) -> dict[str, float]:
+    options = {"dim": 3, "strategy": strategy, **NEVER_STOP[strategy]}
+    with fe.Session.create(study, 2000, **options) as session:
+        answer(session, 300_000)
+    answer(session := fe.Session(500, **options), 20_000)
+    Path(snapshot).write_bytes(session.snapshot())
+    return {}
+
+
+def opening(path: str) -> dict[str, float]:
+    start = time.perf_counter()
+    with fe.Session.open(path) as session:
+        assert session.progress.answers == 300_000
+        return {"seconds": time.perf_counter() - start, "megabytes": peak_megabytes()}
+
+
+def resuming(path: str) -> dict[str, float]:
+    """As an app that keeps nothing but the snapshot between two requests."""
+    data, seconds = Path(path).read_bytes(), []
+    for _ in range(9):
+        start = time.perf_counter()
+        session = fe.Session.restore(data)
+        q = session.ask()
+        session.tell(q.id, q.left)
+        data = session.snapshot()
+        seconds.append(time.perf_counter() - start)
+    return {"seconds": median(seconds), "megabytes": peak_megabytes()}
+
+
+def refusing(path: str) -> dict[str, float]:
+    """A write that fails, because no file may grow."""
+    import resource
+    import signal
+
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    with fe.Session.open(path) as session:
+        limits, start = resource.getrlimit(resource.RLIMIT_FSIZE), time.perf_counter()
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+        try:
+            session.ask()
+        except fe.StorageError:
+            return {"seconds": time.perf_counter() - start, "megabytes": peak_megabytes()}
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    raise AssertionError("the write did not fail")
+
+
+def compare(folder: Path) -> None:
+    pythons = python_with("release", RELEASE), sys.executable
+    header("work", "strategy", "505eddb", "now", "times faster")
+    for strategy in NEVER_STOP:
+        study, snapshot = folder / f"{strategy}.frft", folder / f"{strategy}.snapshot"
+        if not snapshot.exists():
+            in_new_process(__file__, "make", strategy, study, snapshot, python=pythons[0])
+        for label, work, path in (
+            ("opening a study of 300,000 answers", "opening", study),
+            ("a failed write to it", "refusing", study),
+            ("restore, ask, tell and snapshot at 20,000", "resuming", snapshot),
+        ):
+            rounds = [
+                [in_new_process(__file__, work, path, python=python) for python in pythons]
+                for _ in range(ROUNDS)
+            ]
+            then, now = (
+                {key: median(run[key] for run in side) for key in ("seconds", "megabytes")}
+                for side in zip(*rounds, strict=True)
+            )
+            cells = (f"{each['seconds']:.3g} s, {each['megabytes']:.0f} MB" for each in (then, now))
+            row(label, f"`{strategy}`", *cells, f"{then['seconds'] / now['seconds']:,.1f}")
+
+
+if __name__ == "__main__":
+    if sys.argv[2:]:
+        works = {work.__name__: work for work in (make, opening, resuming, refusing)}
+        print(json.dumps(works[sys.argv[1]](*sys.argv[2:])))
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            compare(Path(sys.argv[1] if sys.argv[1:] else scratch))

@@ -18,8 +18,9 @@ class Dissimilarities:
 
     Row i holds how unlike each item is to item i. The diagonal is ignored.
 
-    >>> np.asarray(fe.Dissimilarities([[0, 1, 4], [1, 0, 2], [4, 2, 0]])).shape
-    (3, 3)
+    >>> oracle = Oracle(fe.Dissimilarities([[0, 1, 4], [1, 0, 2], [4, 2, 0]]))
+    >>> oracle(2, 0, 1)  # item 2 is 4 from item 0, and 2 from item 1
+    1
     """
 
     def __init__(self, matrix: ArrayLike) -> None:

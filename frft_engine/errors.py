@@ -18,7 +18,7 @@ class StorageError(FrftError):
 
 
 class NoisyAnswersWarning(UserWarning):
-    """The answers do not suit the session's strategy."""
+    """An `frft` session has sorted orders that no map fits, so some answers are likely wrong."""
 
 
 class NotReady(FrftError):

@@ -100,7 +100,10 @@ def _plain_data(_: str, metadata: object) -> dict[str, Any]:
 
 SEED = Setting("seed", 0, whole(0), "Decides everything random.", fixed=True)
 BUDGET: Setting[int | None] = Setting(
-    "budget", None, optional(whole(1)), "Stop at this many answers."
+    "budget",
+    None,
+    optional(whole(1)),
+    "Stop at this many answers. Open questions use it up too.",
 )
 HOLDOUT_SHARE: Setting[float] = Setting(
     "holdout",
@@ -109,7 +112,10 @@ HOLDOUT_SHARE: Setting[float] = Setting(
     "The share of questions that are random, and kept out of the fit to test it.",
 )
 EXCLUDED: Setting[tuple[str, ...]] = Setting(
-    "excluded", (), _participants, "Participants whose answers are kept but not used."
+    "excluded",
+    (),
+    _participants,
+    "For `configure`: those whose answers are kept but not used.",
 )
 METADATA: Setting[dict[str, Any]] = Setting(
     "metadata", {}, _plain_data, "Anything of your own that JSON can hold, stored with the rest."

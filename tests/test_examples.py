@@ -49,6 +49,7 @@ def test_web_app(tmp_path, monkeypatch):
     assert app.state.session.progress.answers == 2
 
 
-def test_the_readme_example():
-    code = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1]
-    assert float(python("-c", code, check=True).stdout.split()[-1]) > 0.9
+def test_rank_with_a_crowd():
+    lines = example("rank_with_a_crowd.py").splitlines()
+    assert lines[0].startswith("stopped (sorted)")
+    assert [line.split()[1] for line in lines[1:4]] == ["ant", "mouse", "rat"]

@@ -1,6 +1,7 @@
 """What `Session` and `Sorter` share: named items and checked arguments, over an engine."""
 
 import copy
+import inspect
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -46,6 +47,16 @@ def new_record(
     return Record(settings, Log.of(earlier))
 
 
+def documenting_settings(question: str) -> Callable[[type[Face]], type[Face]]:
+    """Ends a class's docstring with its settings and reasons to stop, as they are declared."""
+
+    def document(face: type[Face]) -> type[Face]:
+        face.__doc__ = f"{inspect.cleandoc(face.__doc__ or '')}\n\n{registry.describe(question)}"
+        return face
+
+    return document
+
+
 def wrap(face: type[Face], engine: Engine) -> Face:
     """A `Session` or a `Sorter` over an engine that exists already."""
     session = face.__new__(face)
@@ -66,12 +77,20 @@ class BaseSession(Generic[Q]):
 
     @classmethod
     def restore(cls, data: bytes) -> Self:
-        """The one that `snapshot` returned these bytes for."""
+        """A class method: go on from the bytes that `snapshot` returned."""
         return wrap(cls, snapshot.decode(data))
 
     @classmethod
     def create(cls, path: str | os.PathLike[str], items: Items, **options: Any) -> Self:
-        """A new one in a study file, where every call is on disk when it returns."""
+        """A class method: start in a new study file. Every call is on disk when it returns.
+
+        >>> with fe.Sorter.create("fruit.frft", ["pear", "fig", "lime"]) as sorter:
+        ...     q = sorter.ask()
+        ...     sorter.tell(q.id, q.left)
+        >>> with fe.Sorter.open("fruit.frft") as sorter:
+        ...     sorter.progress.answers
+        1
+        """
         constructor: Callable[..., Self] = cls
         session = constructor(items, **options)
         session._engine = study_file.create(Path(path), session._engine.record())  # noqa: SLF001
@@ -79,7 +98,10 @@ class BaseSession(Generic[Q]):
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], *, readonly: bool = False) -> Self:
-        """The one in a study file. One writer at a time; a reader sees it as it is now."""
+        """A class method: go on from a study file.
+
+        It has one writer at a time. A reader may open it beside that one, and sees it as it is now.
+        """
         return wrap(cls, study_file.load(Path(path), readonly=readonly))
 
     def close(self) -> None:
@@ -93,7 +115,7 @@ class BaseSession(Generic[Q]):
         self.close()
 
     def snapshot(self) -> bytes:
-        """All of it as msgpack bytes. Any moment will do, the middle of a sort too.
+        """The whole state as msgpack bytes. Any moment will do, the middle of a sort too.
 
         Pickling stores the same bytes. What comes back is a copy in memory, with no study file.
         """
@@ -114,7 +136,10 @@ class BaseSession(Generic[Q]):
         return self._question(*held[0]) if held else None
 
     def ask_many(self, count: int, *, participant: str | None = None) -> list[Q]:
-        """Up to `count` questions, the open ones first. A sort has only one at a time."""
+        """Up to `count` questions, the open ones first, to answer in any order.
+
+        `frft` and the plain sorts have only one at a time.
+        """
         count = checks.whole_number("count", count, 1, MAX_BATCH)
         return [self._question(*lease) for lease in self._engine.ask(_name(participant), count)]
 
@@ -146,7 +171,14 @@ class BaseSession(Generic[Q]):
             self._engine.tell(ev.Answered(question, choice, _name(participant), milliseconds))
 
     def undo(self, *, participant: str | None = None) -> Q:
-        """Withdraw the participant's last answer. Returns its question, open under a new id."""
+        """Withdraw the participant's last answer. Returns its question, open under a new id.
+
+        >>> sorter = fe.Sorter(["pear", "fig"])
+        >>> sorter.tell(sorter.ask().id, "pear")
+        >>> sorter.tell(sorter.undo().id, "fig")
+        >>> sorter.order()
+        ['fig', 'pear']
+        """
         return self._question(*self._engine.undo(_name(participant)))
 
     def release(self, question_id: int) -> None:
@@ -189,7 +221,14 @@ class BaseSession(Generic[Q]):
     def configure(self, **changes: Any) -> None:
         """Change settings that are not fixed. If it had stopped, it goes on where they allow it.
 
-        `excluded` lists the participants whose answers are kept but not used.
+        >>> sorter = fe.Sorter(10, budget=5)
+        >>> sorter.run(min)
+        >>> sorter.stop_reason
+        'budget'
+        >>> sorter.configure(budget=None)
+        >>> sorter.run(min)
+        >>> sorter.stop_reason
+        'sorted'
         """
         with self._engine.lock:
             before = set(self.excluded)
@@ -223,17 +262,17 @@ class BaseSession(Generic[Q]):
 
     @property
     def items(self) -> tuple[Any, ...]:
-        """As they were given."""
+        """The items' names, in the order that they were given."""
         return self._engine.state.roster.names
 
     @property
     def strategy(self) -> str:
-        """Its name."""
+        """The strategy's name."""
         return self._engine.state.settings.strategy
 
     @property
     def seed(self) -> int:
-        """As set."""
+        """The seed that it was started with."""
         return self._engine.state.settings[SEED]
 
     @property
@@ -243,7 +282,7 @@ class BaseSession(Generic[Q]):
 
     @property
     def metadata(self) -> dict[str, Any]:
-        """A copy of it. Change it with `configure`."""
+        """A copy of your metadata. Change it with `configure`."""
         return copy.deepcopy(self._engine.state.settings[METADATA])
 
     def _describe(self, *details: str) -> str:

@@ -120,7 +120,12 @@ def fit(
     n_items: int | None = None,
     method: str = AUTO,
 ) -> Fit:
-    """As `embed`, with each item's uncertainty, the noise, and predictions."""
+    """As `embed`, with each item's uncertainty, the noise, and predictions.
+
+    >>> fit = fe.fit([(0, 1, 2), (2, 1, 0)] * 20, dim=1)
+    >>> fit.probability(0, 1, 2) > 0.8
+    True
+    """
     rows, n = checks.triples(triples, n_items)
     found = estimate_map(rows, n, dim, seed, method)
     return Fit(found, beliefs_of(found, rows), range(n), rows[:0])

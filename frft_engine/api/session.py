@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.api.base import BaseSession, Items, new_record
+from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
 from frft_engine.api.fits import Fit, beliefs_of
 from frft_engine.api.values import Progress, Question
 from frft_engine.arrays import Floats
@@ -21,6 +21,7 @@ from frft_engine.strategies.maps.frft import MAX_ANCHORS, SORT, TOLERANCE
 from frft_engine.strategies.maps.stopping import MIN_GAIN, TARGET
 
 
+@documenting_settings(TRIPLET.name)
 class Session(BaseSession[Question]):
     """One run of a strategy: it asks questions, keeps the answers, and gives the embedding.
 
@@ -99,13 +100,12 @@ class Session(BaseSession[Question]):
         """Where it stands. This computes no fit."""
         with self._engine.lock:
             state, memory = self._engine.state, self._engine.memory
-            sorts = [
-                each for each in redoing.latest(evidence.sorts(state)) if each.order is not None
-            ]
+            latest = redoing.latest(evidence.sorts(state))
+            sorts = [sort for sort in latest if sort.order is not None]
             at_stop = state.stop.estimate if state.stop else None
-            tested = (
-                None if memory.points is None else accuracy(memory.points, evidence.held_out(state))
-            )
+            tested = None
+            if memory.points is not None:
+                tested = accuracy(memory.points, evidence.held_out(state))
             return Progress(
                 answers=state.leases.answered,
                 open_questions=len(state.leases.open),
@@ -120,7 +120,7 @@ class Session(BaseSession[Question]):
 
     @property
     def dim(self) -> int:
-        """As set."""
+        """The number of dimensions of the map."""
         return self._engine.state.settings[DIM]
 
     def __repr__(self) -> str:

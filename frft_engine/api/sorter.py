@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from frft_engine.api.base import BaseSession, Items, new_record
+from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
 from frft_engine.api.values import Pair, Rank, SortProgress
 from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
@@ -15,6 +15,7 @@ from frft_engine.strategies.orders.result import Order, Outlook
 from frft_engine.strategies.orders.stopping import MIN_GAIN, TARGET
 
 
+@documenting_settings(PAIR.name)
 class Sorter(BaseSession[Pair]):
     """A sort that asks you, and that can be paused at any question and resumed anywhere.
 

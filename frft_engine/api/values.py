@@ -8,7 +8,7 @@ from frft_engine.evaluation.confidence import Accuracy
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """Is `head` more like `left` or `right`? The three are items as the session was given them."""
+    """Is `head` more like `left` or `right`? The three are items, and `id` is for `tell`."""
 
     id: int
     head: Any
@@ -18,7 +18,7 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class Pair:
-    """Which goes first, `left` or `right`? The two are items as the sorter was given them."""
+    """Which goes first, `left` or `right`? The two are items, and `id` is for `tell`."""
 
     id: int
     left: Any
@@ -49,13 +49,13 @@ class Progress:
     Attributes:
         answers: Those that count towards the budget.
         open_questions: How many are out.
-        budget: As set.
+        budget: The most answers to take, or None.
         estimated_tau_ap: Of the map as last planned with; `Session.fit` has it up to date.
         holdout_accuracy: Of that same map: `value`, `low` and `high` (95%), and `count`.
-        anchors: The items.
-        disorder: Of the order that was guessed for each.
-        questions: That its sort took.
-        sorts: The sort's name.
+        anchors: The items that were anchors, in turn.
+        disorder: For each, how far off the guess at its order was.
+        questions: For each, how many its sort took.
+        sorts: For each, the name of its sort.
     """
 
     answers: int
@@ -76,7 +76,7 @@ class SortProgress:
     Attributes:
         answers: Those that count towards the budget.
         open_questions: How many are out.
-        budget: As set.
+        budget: The most answers to take, or None.
         questions_left: An estimate, open ones included. None if nothing is set to stop it.
         estimated_tau: Kendall's τ between the order and the truth: 1 is exact, and 0 is chance.
         noise: The error in judging a difference, where the items' scores have deviation 1.

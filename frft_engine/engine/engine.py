@@ -96,9 +96,8 @@ class Engine:
                     yield
                     if self._store and len(self.state.log) > start.length:
                         events = list(self.state.log.events(start.length))
-                        self._store.append(
-                            start, events, None if self.memory is memory else self.memory
-                        )
+                        new_memory = None if self.memory is memory else self.memory
+                        self._store.append(start, events, new_memory)
                     self.state.commit()
                 except BaseException as error:
                     self._roll_back(start.length, memory, error)
@@ -259,12 +258,10 @@ class Engine:
             holders = dealing.holders(state, sorting) if sorting else []
             stale = leases.held_by(participant)
             self.append(*map(ev.Released, stale), ev.Withdrawn(answered[-1]))
-            if not dealing.waits_on(
-                state, asked
-            ):  # it went by someone else's answer, or further back
-                asked = asked._replace(job=None)
-            else:
+            if dealing.waits_on(state, asked):
                 self.append(*(ev.Released(other) for other in holders if other not in stale))
+            else:  # its job went by someone else's answer, or has gone further back
+                asked = asked._replace(job=None)
             self.pose(asked._replace(participant=participant))
             return len(leases) - 1, leases.open[len(leases) - 1]
 

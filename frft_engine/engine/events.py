@@ -15,9 +15,8 @@ ONE = "one"  # in the place of a sort's name, marks a job that is a single quest
 class Planned(NamedTuple):
     """The strategy took a step. Jobs are numbered in the order of the log."""
 
-    jobs: tuple[
-        tuple[Any, ...], ...
-    ]  # each the fields of a `SortJob`, or (ONE, first item, others)
+    # Each has the fields of a `SortJob`, or is (ONE, first item, others).
+    jobs: tuple[tuple[Any, ...], ...]
 
 
 class Stopped(NamedTuple):

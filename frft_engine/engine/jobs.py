@@ -76,11 +76,8 @@ class Jobs:
 
     def take_back(self, count: int) -> None:
         start = len(self._planned) - count
-        del (
-            self._planned[start:],
-            self._carriers[start:],
-            self.free[bisect_left(self.free, start) :],
-        )
+        del self._planned[start:], self._carriers[start:]
+        del self.free[bisect_left(self.free, start) :]
         self.sorts = {number: each for number, each in self.sorts.items() if number < start}
 
     def carry(self, job: int | None, change: int) -> None:

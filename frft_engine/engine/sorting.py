@@ -18,9 +18,7 @@ Pair = tuple[int, int]
 class Sorting:
     def __init__(self, number: int, job: SortJob) -> None:
         self.number, self.job = number, job
-        self._verdicts = dict.fromkeys(
-            job.known, NONE
-        )  # (winner, loser): the question that said so
+        self._verdicts = dict.fromkeys(job.known, NONE)  # (winner, loser): the question behind it
         self._view: SortSoFar | None = None
         self._at = 0  # the place on the trail
         self._order: list[int] = []

@@ -17,7 +17,7 @@ ESTIMATE_HEADS = 100
 
 @dataclass(frozen=True, slots=True)
 class Accuracy:
-    """The share of `count` answers that a map predicts, with Wilson's 95% interval."""
+    """The share of `count` answers that a map predicts, with a 95% interval (Wilson, 1927)."""
 
     value: float
     low: float

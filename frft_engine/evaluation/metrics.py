@@ -15,6 +15,9 @@ def tau_ap(estimated: Sequence[Hashable], true: Sequence[Hashable]) -> float:
 
     2 / (m - 1) * sum over i = 2..m of C(i) / (i - 1), minus 1, where C(i) counts the items above
     place i of the estimated order that truly belong above the item there.
+
+    >>> tau_ap("bacde", "abcde"), tau_ap("abced", "abcde")  # a swap at the top, and at the bottom
+    (0.5, 0.875)
     """
     rank = {item: position for position, item in enumerate(true)}
     if not 2 <= len(estimated) == len(true) == len(rank) or rank.keys() != set(estimated):
@@ -28,6 +31,10 @@ def mean_tau_ap(
     """τ_AP of each item's ranking of the others by distance, averaged over the items.
 
     `heads` averages over a sample of so many items instead. Truly tied items may go in any order.
+
+    >>> truth = cube(50, 2)
+    >>> mean_tau_ap(truth, -3 * truth)  # neither scale nor orientation matters
+    1.0
     """
     true, fitted = _pair(truth, embedding)
     values = []

@@ -48,9 +48,8 @@ def find_layout(
     if not top:
         raise InputError(f"{path} is empty")
     for at, (row, cells) in enumerate(top):
-        cells = cells[
-            cells[0] == "#" and len(cells) > len(top[-1][1]) :
-        ]  # as numpy.savetxt marks it
+        if cells[0] == "#" and len(cells) > len(top[-1][1]):  # as numpy.savetxt marks a header
+            cells = cells[1:]
         if columns := _match(cells, named, f"{path}, row {row}"):
             return Layout(columns, cells), chain(top[at + 1 :], rows)
     for below, (_, later) in enumerate(top):

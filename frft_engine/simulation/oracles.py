@@ -14,6 +14,9 @@ class Oracle:
     It adds a Gaussian error of `noise` mean distances to d(head, right) - d(head, left), then flips
     its answer with probability `lapse`. An exact tie goes to the lower index. To carry on where
     another oracle of the same seed stopped, pass the number of answers it gave as `answered`.
+
+    >>> Oracle([[0.0], [1.0], [5.0]])(0, 2, 1)
+    1
     """
 
     def __init__(

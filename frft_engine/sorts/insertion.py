@@ -1,4 +1,4 @@
-"""Binary insertion sort."""
+"""Binary insertion sort (Knuth, 1998)."""
 
 from collections.abc import Iterable
 

@@ -8,6 +8,9 @@ def reg(guess: Sequence[Hashable], order: Sequence[Hashable]) -> int:
     """The product over i of the least t + |rank(guess[i]) - rank(guess[i - t])| - 1, for t >= 1.
 
     It is 1 for the true order and for its reverse.
+
+    >>> reg("abcd", "abcd"), reg("dcba", "abcd"), reg("acbd", "abcd")
+    (1, 1, 4)
     """
     return math.prod(_factors(guess, order))
 

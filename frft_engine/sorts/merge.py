@@ -1,4 +1,4 @@
-"""Mergesort: close to the fewest questions when nothing is known about the order."""
+"""Mergesort (Knuth, 1998): close to the fewest questions when nothing is known about the order."""
 
 from collections.abc import Iterable
 

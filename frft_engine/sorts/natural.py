@@ -1,4 +1,4 @@
-"""Natural mergesort."""
+"""Natural mergesort (Knuth, 1998)."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Quicksort."""
+"""Quicksort (Hoare, 1962)."""
 
 from collections.abc import Iterable
 

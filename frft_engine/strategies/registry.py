@@ -50,6 +50,21 @@ def users(question: str, setting: str) -> list[str]:
     return [name for name in STRATEGIES[question] if setting in declared(question, name)]
 
 
+def describe(question: str) -> str:
+    """The settings and the reasons to stop, as sections of a docstring."""
+    strategies, lines, reasons = STRATEGIES[question], ["Settings:"], dict(REASONS)
+    for name, setting in declared(question).items():
+        line = f"    {name}: {setting.help}"
+        if len(users(question, name)) < len(strategies):
+            line += f" For {' and '.join(users(question, name))}."
+        lines.append(f"{line} Fixed once started." if setting.fixed else line)
+    for strategy in strategies.values():
+        reasons |= strategy.reasons
+    lines += ["", "Reasons to stop:"]
+    lines += (f"    {name}: {text[0].upper()}{text[1:]}." for name, text in reasons.items())
+    return "\n".join(lines)
+
+
 def in_use(question: str, strategy: str, given: Mapping[str, object]) -> dict[str, Any]:
     """The given values as they are stored, checked, and without those of other strategies."""
     own, every = declared(question, strategy), declared(question)

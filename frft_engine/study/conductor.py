@@ -46,10 +46,8 @@ class Conductor:
 
     def turn(self, participant: str, *, consents: bool = False) -> Turn:
         state, design = self._engine.state, self._design
-        answered, held = (
-            len(state.leases.answered_by(participant)),
-            state.leases.held_by(participant),
-        )
+        answered = len(state.leases.answered_by(participant))
+        held = state.leases.held_by(participant)
         if (participant, COMPLETED) in state.notes or answered >= self._total:
             return self._finish(participant, answered)
         if state.stopped_for_all and not held:

@@ -201,10 +201,9 @@ def test_a_thread_waits_for_another_that_is_in_the_middle_of_a_call(monkeypatch)
 
     def lingering(*arguments):
         events = tell(*arguments)
+        # Only without the lock do both get here before either has logged.
         with suppress(threading.BrokenBarrierError):
-            both_decided.wait(
-                0.5
-            )  # only without the lock do both get here before either has logged
+            both_decided.wait(0.5)
         return events
 
     monkeypatch.setattr(answering, "tell", lingering)

@@ -62,8 +62,9 @@ def test_crowd_kernel_asks_ten_rounds_at_random_then_each_head_its_best_pair():
     engine = Engine(new_record("triplet", N, "crowd_kernel", {"method": "soe", "seed": 1}))
     session = wrap(fe.Session, engine)
     answer(session, 1)
-    answer(session, len(engine.state.jobs.free))  # the random rounds, less a few repeats
-    assert 9 * N < session.progress.answers <= 10 * N
+    while engine.state.jobs.free or session.progress.answers < 10 * N:
+        answer(session, 1)
+    assert np.bincount(session.answers().triples[:, 0]).tolist() == [10] * N
     points, triples = session.embedding(), session.answers().triples
     pairs = np.array(list(combinations(range(N), 2)))
     best = crowd_kernel.best_questions(

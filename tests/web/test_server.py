@@ -1,6 +1,7 @@
 """The JSON API of a real server, and the commands beside it."""
 
 import csv
+import itertools
 import json
 import math
 import time
@@ -95,10 +96,12 @@ def test_people_at_once_build_a_map(serve, numbers, strategy):
 def test_the_server_asks_what_it_has_planned_in_the_background(serve, numbers):
     """Without plans, it would go on with random questions, and build a fair map all the same."""
     server, deadline = serve("--items", numbers, "--quota", 10_000), time.monotonic() + 120
+    people = map(str, itertools.count())  # one alone would run into the rate limit
     while read(server).progress.estimated_tau_ap is None:
         assert time.monotonic() < deadline, "no plan was made from the answers"
-        server.take_part("p", 3, careful)
-    server.take_part("p", 3, careful)
+        server.take_part(next(people), 10, careful)
+        time.sleep(0.5)
+    server.take_part(next(people), 10, careful)
     fitted = study_file.load(server.path, readonly=True).view().evidence.fitted
     assert (fitted.jobs[-10:] != NONE).any()
 

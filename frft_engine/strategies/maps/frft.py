@@ -25,7 +25,10 @@ TOLERANCE = Setting(
     "tolerance", 0.5, real(0), "Stop once an anchor's order was guessed with less disorder."
 )
 MAX_ANCHORS: Setting[int | None] = Setting(
-    "max_anchors", None, optional(whole(1)), "Stop at this many anchors, or at (dim + 1) log2 n."
+    "max_anchors",
+    None,
+    optional(whole(1)),
+    "Stop at this many anchors; by default (dim + 1) log2 n.",
 )
 SORT = Setting(
     "sort",

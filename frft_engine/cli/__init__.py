@@ -33,7 +33,7 @@ def _frft(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Learn a map of items from answers to "is A more like B or C?"."""
+    """Learn a map of items from answers to "is A more like B or C?", or their order from pairs."""
 
 
 def main() -> None:

@@ -291,7 +291,7 @@ class BaseSession(Generic[Q]):
         return f"<{type(self).__name__}: {', '.join(parts)}>"
 
     def _known(self, question_id: int) -> int:
-        is_whole = isinstance(question_id, int | Integral) and not isinstance(question_id, bool)
+        is_whole = isinstance(question_id, (int, Integral)) and not isinstance(question_id, bool)
         if not is_whole or not 0 <= question_id < len(self._engine.state.leases):
             raise AnswerError(f"no question has the id {checks.quoted(question_id)}")
         return int(question_id)

@@ -11,6 +11,7 @@ The log is the state: every call decides on events, and appends them.
     dealing          what to hand out next
     answering        what an answer, a release or a skip leads to
     erasure          the log without one participant
-    engine           transactions on a `store`, and the calls themselves
+    journal          transactions, which keep the state in step with a `store`
+    engine           the calls themselves
     planner          plans made in the background
 """

@@ -16,10 +16,10 @@ from frft_engine.errors import AnswerError
 def tell(state: State, answer: ev.Answered, quota: float = math.inf) -> list[ev.Event]:
     question = answer.question
     asked = _not_erased(state, question)
-    if answer.participant is None:
+    if asked.participant not in (None, answer.participant):
+        if answer.participant is not None:
+            raise AnswerError(f"question {question} was asked of another participant")
         answer = answer._replace(participant=asked.participant)
-    elif asked.participant not in (None, answer.participant):
-        raise AnswerError(f"question {question} was asked of another participant")
     if state.leases.status[question] == OPEN:
         return [answer]
     if earlier := state.leases.answer(question):

@@ -36,9 +36,10 @@ def planned_question(state: State, participant: str | None) -> ev.Asked | None:
     """The oldest free one, leaving aside single questions that this participant has had."""
     if sorts := state.jobs.unfinished_sorts():
         oldest = sorts[0]
-        if oldest.pair is None or any(holders(state, sorting) for sorting in sorts):
+        pair, is_out = oldest.pair, state.leases.open and any(holders(state, s) for s in sorts)
+        if pair is None or is_out:
             return None
-        return _laid_out(state, oldest.number, oldest.with_head(oldest.pair), participant)
+        return _laid_out(state, oldest.number, oldest.with_head(pair), participant)
     for job in state.jobs.free:
         question = state.jobs.question(job)
         if _is_new(state, question, participant, may_repeat=state.strategy.repeats):
@@ -48,9 +49,8 @@ def planned_question(state: State, participant: str | None) -> ev.Asked | None:
 
 def held_out_question(state: State, participant: str | None) -> ev.Asked | None:
     """A random question to test the fit on, whenever those fall short of their share."""
-    held, others = (state.leases.standing_by_role[role] for role in (HOLDOUT, FIT))
-    share = state.settings.values.get(HOLDOUT_SHARE.name, 0)
-    if held + 1 > share * (held + others + 1):
+    share, standing = state.settings.values.get(HOLDOUT_SHARE.name), state.leases.standing_by_role
+    if not share or standing[HOLDOUT] + 1 > share * (standing[HOLDOUT] + standing[FIT] + 1):
         return None
     return random_question(state, participant, HOLDOUT)
 

@@ -16,7 +16,7 @@ from frft_engine.engine import events as ev
 from frft_engine.engine.leases import STANDING, Leases
 from frft_engine.engine.log import Log
 from frft_engine.engine.roster import Roster
-from frft_engine.engine.sorting import Pair, Sorting
+from frft_engine.engine.sorting import Sorting, as_pairs
 from frft_engine.observations import NONE
 from frft_engine.questions.kind import Kind, Shown
 from frft_engine.strategies.protocol import SortJob
@@ -30,25 +30,22 @@ def planned(work: Ints | SortJob) -> ev.Planned:
 
 class Jobs:
     def __init__(self, log: Log, kind: Kind, roster: Roster, leases: Leases) -> None:
-        self._planned: list[tuple[Any, ...]] = []
-        self._carriers: list[int] = []
-        self.free: list[int] = []  # single questions, oldest first
-        self.sorts: dict[int, Sorting] = {}
-        self.add(list(chain.from_iterable(log.column(ev.Planned, "jobs"))))
+        self._planned = list(chain.from_iterable(log.column(ev.Planned, "jobs")))
+        sort_jobs = _sorts_among(self._planned, 0)
+        self.sorts = _replayed(sort_jobs, log, kind) if sort_jobs else {}
 
         jobs = log.numbers(ev.Asked, "job")
         if jobs.max(initial=NONE) >= len(self._planned):
             raise ValueError("a question is of a job that was never planned")
         carried = jobs[leases.where(*STANDING) & (jobs != NONE)]
         carriers = np.bincount(carried, minlength=len(self._planned))
-        self._carriers = carriers.tolist()
+        self._carriers: list[int] = carriers.tolist()
+        # Single questions, oldest first.
         self.free = [job for job in np.flatnonzero(carriers == 0).tolist() if job not in self.sorts]
 
         roster.check(self.questions(self.free, kind))
         for sorting in self.sorts.values():
             roster.check(np.array([sorting.with_head(sorting.job.items)]))
-        if self.sorts:
-            _replay_sorts(self.sorts, log, kind)
 
     def question(self, job: int) -> Shown:
         """Of a single question."""
@@ -68,11 +65,9 @@ class Jobs:
         start = len(self._planned)
         self._planned += jobs
         self._carriers += [0] * len(jobs)
-        for number, job in enumerate(jobs, start):
-            if job[0] == ev.ONE:
-                self.free.append(number)
-            else:
-                self.sorts[number] = Sorting(number, SortJob(*job))
+        for number, job in _sorts_among(jobs, start).items():
+            self.sorts[number] = Sorting(number, job)
+        self.free += (job for job in range(start, len(self._planned)) if job not in self.sorts)
 
     def take_back(self, count: int) -> None:
         start = len(self._planned) - count
@@ -91,7 +86,11 @@ class Jobs:
             insort(self.free, job)
 
 
-def _replay_sorts(sorts: dict[int, Sorting], log: Log, kind: Kind) -> None:
+def _sorts_among(jobs: Sequence[tuple[Any, ...]], start: int) -> dict[int, SortJob]:
+    return {number: SortJob(*job) for number, job in enumerate(jobs, start) if job[0] != ev.ONE}
+
+
+def _replayed(sorts: dict[int, SortJob], log: Log, kind: Kind) -> dict[int, Sorting]:
     """Give each sort its answers, and check that it asks what the log says it did."""
     jobs, shown = log.numbers(ev.Asked, "job"), log.items(ev.Asked, "shown", kind.width)
     answered, answered_at = log.numbers(ev.Answered, "question"), log.positions(ev.Answered)
@@ -101,30 +100,37 @@ def _replay_sorts(sorts: dict[int, Sorting], log: Log, kind: Kind) -> None:
     asked_at, nothing = log.positions(ev.Asked), np.zeros(0, int)
     asks, answers, withdrawals = map(grouped, (jobs, jobs[answered], jobs[withdrawn]))
 
-    def record(sorting: Sorting, questions: Ints) -> None:
-        winners, losers = rows[questions, -2:].T.tolist()
-        sorting.record(zip(zip(winners, losers, strict=True), questions.tolist(), strict=True))
+    def verdicts(places: Ints) -> tuple[Ints, Ints]:
+        return rows[answered[places], -2:], answered[places]
 
-    for number, sorting in sorts.items():
+    replayed = {}
+    for number, job in sorts.items():
+        sorting = replayed[number] = Sorting(number, job)
         own, undone = answers.get(number, nothing), withdrawals.get(number, nothing)
-        # Only a withdrawal makes the order of the answers matter.
-        *stretches, last = np.split(own, np.searchsorted(answered_at[own], withdrawn_at[undone]))
-        for stretch, question in zip(stretches, withdrawn[undone].tolist(), strict=True):
-            record(sorting, answered[stretch])
-            sorting.forget(tuple(rows[question, -2:].tolist()), question)
-        record(sorting, answered[last])
-        sorting.advance()
+        if number != max(sorts) and not len(undone) and sorting.skim(*verdicts(own)):
+            reached, _ = verdicts(own)
+        else:
+            # Only a withdrawal makes the order of the answers matter.
+            cuts = np.searchsorted(answered_at[own], withdrawn_at[undone])
+            *stretches, last = np.split(own, cuts)
+            for stretch, question in zip(stretches, withdrawn[undone].tolist(), strict=True):
+                sorting.record(as_pairs(*verdicts(stretch)))
+                sorting.forget(tuple(rows[question, -2:].tolist()), question)
+            sorting.record(as_pairs(*verdicts(last)))
+            sorting.advance()
+            reached = np.fromiter(chain.from_iterable(sorting.reached()), int).reshape(-1, 2)
 
         # What was asked before a withdrawal may lie on a path that the sort has left.
         questions = asks.get(number, nothing)
         questions = questions[asked_at[questions] > withdrawn_at[undone].max(initial=NONE)]
-        expected = np.isin(kind.keys(shown[questions]), _keys(sorting, sorting.reached(), kind))
-        if not expected.all():
-            question, name = questions[expected.argmin()], sorting.job.sort
-            raise ValueError(f"question {question} is not the one that {name} asks")
+        asked, expected = kind.keys(shown[questions]), _keys(sorting, reached, kind)
+        if not np.array_equal(asked, expected) and not (known := np.isin(asked, expected)).all():
+            question = questions[known.argmin()]
+            raise ValueError(f"question {question} is not the one that {job.sort} asks")
+    return replayed
 
 
-def _keys(sorting: Sorting, pairs: list[Pair], kind: Kind) -> Ints:
+def _keys(sorting: Sorting, pairs: Ints, kind: Kind) -> Ints:
     questions = np.full((len(pairs), kind.width), sorting.job.head or 0)
-    questions[:, -2:] = np.fromiter(chain.from_iterable(pairs), int).reshape(-1, 2)
+    questions[:, -2:] = pairs
     return kind.keys(questions)

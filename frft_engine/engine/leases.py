@@ -145,7 +145,7 @@ class Leases:
         question, (status, sources) = event.question, TRANSITIONS[type(event)]
         if self.status[question] not in sources:
             raise _impossible(question, status)
-        if isinstance(event, ev.Answered | ev.Surplus):
+        if status in (ANSWERED, SURPLUS):
             self._answer_rows[question] = self._log.count(type(event)) - 1
         if isinstance(event, ev.Answered):
             for owner in {asked.participant, event.participant}:

@@ -4,29 +4,68 @@ It keeps a column for each field of each type of event, and no object per event.
 at the speed of its columns, and the state is worked out from them in bulk.
 """
 
+import copy
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from frft_engine.arrays import Ints
-from frft_engine.engine.events import TYPES, Event
+from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES, Event
 from frft_engine.observations import NONE
 from frft_engine.settings import Settings
 
 E = TypeVar("E", bound=Event)
-Table = list[list[Any]]  # a column per field
+Table = list[Any]  # a column per field: a list, or an `ItemColumn`
 
 CODES = {event_type: code for code, event_type in enumerate(TYPES)}
+
+
+class ItemColumn:
+    """Acts as a list of equally long tuples of items, but keeps no object for each."""
+
+    def __init__(self, places: Sequence[Sequence[int]] = ()) -> None:
+        self._width, self._flat = len(places), array("i")
+        if places:
+            self._flat.frombytes(np.column_stack([array("i", each) for each in places]).tobytes())
+
+    def __len__(self) -> int:
+        return len(self._flat) // (self._width or 1)
+
+    def __getitem__(self, row: int) -> tuple[int, ...]:
+        return tuple(self._flat[row * self._width : (row + 1) * self._width])
+
+    def __iter__(self) -> Iterator[tuple[int, ...]]:
+        return zip(*self.places(), strict=True)
+
+    def __delitem__(self, tail: slice) -> None:
+        del self._flat[tail.start * self._width :]
+
+    def append(self, items: tuple[int, ...]) -> None:
+        self._width = len(items)
+        self._flat.extend(items)
+
+    def copy(self) -> "ItemColumn":
+        return copy.deepcopy(self)
+
+    def places(self) -> list[list[int]]:
+        """All first items, all second items, and so on."""
+        return [self._flat[place :: self._width].tolist() for place in range(self._width)]
+
+    def since(self, row: int) -> Ints:
+        return np.array(self._flat[row * self._width :])
+
+
+def _empty_table(event_type: Any) -> Table:
+    return [ItemColumn() if field in FIELDS_OF_ITEMS else [] for field in event_type._fields]
 
 
 class Log:
     def __init__(self, order: bytes = b"", tables: Mapping[Any, Table] | None = None) -> None:
         """`order` has the code of each event's type. The tables are taken over, not copied."""
         self.order = bytearray(order)
-        self.tables: dict[Any, Table] = {each: [[] for _ in each._fields] for each in TYPES}
+        self.tables: dict[Any, Table] = {each: _empty_table(each) for each in TYPES}
         self.tables.update(tables or {})
         self._texts: dict[str | None, int] = {None: 0}
         self._arrays: dict[tuple[Any, str], Ints] = {}
@@ -82,7 +121,7 @@ class Log:
     def each(self, event_type: type[E]) -> Iterator[E]:
         return map(event_type, *self.tables[event_type])
 
-    def column(self, event_type: Any, field: str) -> list[Any]:
+    def column(self, event_type: Any, field: str) -> Any:
         return self.tables[event_type][event_type._fields.index(field)]
 
     def positions(self, event_type: Any) -> Ints:
@@ -93,14 +132,15 @@ class Log:
 
     def numbers(self, event_type: Any, field: str) -> Ints:
         new = self._unconverted(event_type, field)
-        if None in new:
-            new = [NONE if value is None else value for value in new]
-        return self._converted(event_type, field, np.array(array("q", new)))
+        try:
+            numbers = array("q", new)
+        except TypeError:  # which is quicker than to look for a None first
+            numbers = array("q", [NONE if value is None else value for value in new])
+        return self._converted(event_type, field, np.array(numbers))
 
     def items(self, event_type: Any, field: str, width: int) -> Ints:
-        new = self._unconverted(event_type, field)
-        flat = np.array(array("i", list(chain.from_iterable(new))))
-        return self._converted(event_type, field, flat.reshape(len(new), width))
+        new = self.column(event_type, field).since(len(self._arrays.get((event_type, field), ())))
+        return self._converted(event_type, field, new.reshape(-1, width))
 
     def codes(self, event_type: Any, field: str) -> Ints:
         """For a column of texts, the place of each in `texts`."""
@@ -120,7 +160,9 @@ class Log:
         return tuple(self._texts)
 
     def _unconverted(self, event_type: Any, field: str) -> list[Any]:
-        return self.column(event_type, field)[len(self._arrays.get((event_type, field), ())) :]
+        column: list[Any] = self.column(event_type, field)
+        done = len(self._arrays.get((event_type, field), ()))
+        return column[done:] if done else column
 
     def _converted(self, event_type: Any, field: str, new: Ints) -> Ints:
         key = event_type, field

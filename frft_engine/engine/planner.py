@@ -29,12 +29,14 @@ class Planner:
 
     def tend(self) -> None:
         """Log a finished plan, and start one if questions run low. It never waits."""
-        with self._engine.transaction():
-            if self._pending and self._pending.outcome.done():
-                finished, self._pending = self._pending, None
-                self._collect(finished)
-            if not self._pending and time.monotonic() >= self._not_before:
-                self._start_if_low()
+        self._engine.transaction(self._tend)
+
+    def _tend(self) -> None:
+        if self._pending and self._pending.outcome.done():
+            finished, self._pending = self._pending, None
+            self._collect(finished)
+        if not self._pending and time.monotonic() >= self._not_before:
+            self._start_if_low()
 
     def _start_if_low(self) -> None:
         state = self._engine.state

@@ -2,12 +2,14 @@
 
 A generator cannot be saved or stepped back. So this remembers each pair that it has yielded, and
 going back only moves along that trail. A fresh generator is needed only when an answer changes.
+Most sorts in a stored log have ended and are never touched again, so those are only skimmed.
 """
 
 from collections.abc import Iterable
 
 import numpy as np
 
+from frft_engine.arrays import Ints
 from frft_engine.observations import NONE
 from frft_engine.sorts.registry import SORTS
 from frft_engine.strategies.protocol import SortJob, SortSoFar
@@ -15,11 +17,18 @@ from frft_engine.strategies.protocol import SortJob, SortSoFar
 Pair = tuple[int, int]
 
 
+def as_pairs(verdicts: Ints, questions: Ints) -> Iterable[tuple[Pair, int]]:
+    winners, losers = verdicts.T.tolist()
+    return zip(zip(winners, losers, strict=True), questions.tolist(), strict=True)
+
+
 class Sorting:
     def __init__(self, number: int, job: SortJob) -> None:
         self.number, self.job = number, job
         self._verdicts = dict.fromkeys(job.known, NONE)  # (winner, loser): the question behind it
         self._view: SortSoFar | None = None
+        self._skimmed: tuple[Ints, Ints] | None = None
+        self._trail: list[Pair] = []
         self._at = 0  # the place on the trail
         self._order: list[int] = []
         self._restart()
@@ -37,14 +46,44 @@ class Sorting:
         """The pairs that it has asked on its way here, the open one included."""
         return self._trail[: self._at + 1]
 
+    def skim(self, verdicts: Ints, questions: Ints) -> bool:
+        """Run a new sort to its end with no trail, if it asks for just these verdicts in turn."""
+        if self.job.known or not len(verdicts):
+            return False
+        replies, send, pair = bytearray(), self._generator.send, self._trail[0]
+        try:
+            for verdict in zip(*verdicts.T.tolist(), strict=True):
+                reply = pair == verdict
+                if not reply and pair != verdict[::-1]:
+                    break
+                replies.append(reply)
+                pair = send(reply)
+        except StopIteration as end:
+            if len(replies) == len(verdicts):
+                self._skimmed, self._trail = (verdicts, questions), []
+                order = np.array(end.value)
+                self._view = SortSoFar(self.number, self.job, bytes(replies), len(replies), order)
+                return True
+        self._restart()
+        return False
+
+    def _lay_trail(self) -> None:
+        if self._skimmed:
+            skimmed, self._skimmed = self._skimmed, None
+            self._restart()
+            self.record(as_pairs(*skimmed))
+            self.advance()
+
     def record(self, verdicts: Iterable[tuple[Pair, int]]) -> None:
         """Take in ((winner, loser), question), unless another answer to the pair came first."""
+        self._lay_trail()
         known, self._view = self._verdicts, None
         for verdict, question in verdicts:
             if verdict[::-1] not in known:
                 known.setdefault(verdict, question)
 
     def rests_on(self, verdict: Pair, question: int) -> bool:
+        self._lay_trail()
         return self._verdicts.get(verdict) == question
 
     def forget(self, verdict: Pair, question: int) -> None:
@@ -78,7 +117,7 @@ class Sorting:
 
     def _restart(self) -> None:
         self._generator = SORTS[self.job.sort](self.job.items)
-        self._trail: list[Pair] = [next(self._generator)]
+        self._trail = [next(self._generator)]
         self._replies = bytearray()  # to each pair of the trail: did its first item win?
         self._at = 0
 

@@ -40,7 +40,7 @@ class Comparison(Kind):
 
     def choice(self, names: Sequence[Any], picked: object) -> int:
         left, right = names[-2:]
-        is_item = isinstance(picked, str | int | Integral) and not isinstance(picked, bool)
+        is_item = isinstance(picked, (str, int, Integral)) and not isinstance(picked, bool)
         if not is_item or picked not in (left, right):
             raise ValueError(
                 f"winner {checks.quoted(picked)} is neither option ({left!r}, {right!r})"

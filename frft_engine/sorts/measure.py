@@ -1,7 +1,9 @@
 """Reg (Petersson and Moffat, 1992): how far a guessed order is from the true one."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
+
+import numpy as np
 
 
 def reg(guess: Sequence[Hashable], order: Sequence[Hashable]) -> int:
@@ -20,15 +22,17 @@ def disorder(guess: Sequence[Hashable], order: Sequence[Hashable]) -> float:
     return math.fsum(map(math.log2, _factors(guess, order))) / max(len(order), 1)
 
 
-def _factors(guess: Sequence[Hashable], order: Sequence[Hashable]) -> Iterator[int]:
+def _factors(guess: Sequence[Hashable], order: Sequence[Hashable]) -> list[int]:
     rank = {item: position for position, item in enumerate(order)}
     if not len(guess) == len(order) == len(rank) or rank.keys() != set(guess):
         raise ValueError("the guess and the order must hold the same items, each once")
-    ranks = [rank[item] for item in guess]
-    for i in range(1, len(ranks)):
-        least = len(ranks)
-        for t in range(1, i + 1):
-            if t >= least:  # every further term is at least t
-                break
-            least = min(least, t + abs(ranks[i] - ranks[i - t]) - 1)
-        yield least
+    ranks = np.array([rank[item] for item in guess], int)
+    least = np.full(len(ranks), len(ranks))
+    open_places, t = np.arange(1, len(ranks)), 1
+    while len(open_places):
+        terms = t + np.abs(ranks[open_places] - ranks[open_places - t]) - 1
+        least[open_places] = np.minimum(least[open_places], terms)
+        t += 1
+        # Every further term is at least t.
+        open_places = open_places[(t <= open_places) & (t < least[open_places])]
+    return list(least[1:].tolist())

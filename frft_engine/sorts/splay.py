@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from frft_engine.sorts.protocol import Sort, T
 
 NONE = -1
-Children = list[list[int]]  # per node: its earlier child and its later child
+Children = tuple[list[int], list[int]]  # each node's earlier child, and each node's later child
 
 
 def splaysort(items: Iterable[T]) -> Sort[T]:
@@ -14,13 +14,13 @@ def splaysort(items: Iterable[T]) -> Sort[T]:
     The newest item is rotated to the root, so an item that belongs near it is placed quickly.
     """
     items = list(items)
-    children = [[NONE, NONE] for _ in items]
+    children = [NONE] * len(items), [NONE] * len(items)
     for new in range(1, len(items)):
         node, path = new - 1, []
         while node != NONE:
             side = 1 if (yield items[node], items[new]) else 0
             path.append((node, side))
-            node = children[node][side]
+            node = children[side][node]
         _splay(children, new, path)
     return [items[node] for node in _in_order(children, root=len(items) - 1)]
 
@@ -29,7 +29,7 @@ def _splay(children: Children, node: int, path: list[tuple[int, int]]) -> None:
     """Rotate `node` to the root, along the (ancestor, side taken) steps that led down to it."""
 
     def rotate(child: int, parent: int, side: int) -> None:
-        children[parent][side], children[child][1 - side] = children[child][1 - side], parent
+        children[side][parent], children[1 - side][child] = children[1 - side][child], parent
 
     while len(path) >= 2:
         (parent, side), (grandparent, upper_side) = path.pop(), path.pop()
@@ -51,8 +51,8 @@ def _in_order(children: Children, root: int) -> list[int]:
     while stack or node != NONE:
         if node != NONE:
             stack.append(node)
-            node = children[node][0]
+            node = children[0][node]
         else:
             order.append(stack.pop())
-            node = children[order[-1]][1]
+            node = children[1][order[-1]]
     return order

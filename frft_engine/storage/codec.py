@@ -7,7 +7,7 @@ from typing import Any
 import msgpack
 
 from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES
-from frft_engine.engine.log import Table
+from frft_engine.engine.log import ItemColumn, Table
 from frft_engine.engine.roster import checked_names
 from frft_engine.errors import StorageError
 from frft_engine.questions import KINDS
@@ -81,7 +81,7 @@ def encode_table(event_type: Any, table: Table) -> Table:
     columns: Table = []
     for name, column in zip(event_type._fields, table, strict=True):
         if name in FIELDS_OF_ITEMS:
-            columns += ([items[place] for items in column] for place in range(len(column[0])))
+            columns += column.places()
         else:
             columns.append(column)
     return columns
@@ -89,15 +89,16 @@ def encode_table(event_type: Any, table: Table) -> Table:
 
 def decode_table(event_type: Any, columns: Any, settings: Settings) -> Table:
     """A field that is newer than the stored events gets its default."""
-    stored, rows, table = list(columns), len(columns[0]), []
+    stored, rows = list(columns), len(columns[0])
+    table: Table = []
     for name in event_type._fields:
         if name in FIELDS_OF_ITEMS:
             places = [stored.pop(0) for _ in KINDS[settings.question].places]
-            table.append(list(zip(*places, strict=True)))
+            table.append(ItemColumn(places))
+        elif stored:
+            table.append(list(stored.pop(0)))
         else:
-            table.append(
-                list(stored.pop(0)) if stored else [event_type._field_defaults[name]] * rows
-            )
+            table.append([event_type._field_defaults[name]] * rows)
     if stored:
         raise ValueError(f"the events {event_type.__name__} have unknown fields")
     return table

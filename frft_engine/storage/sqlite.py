@@ -27,6 +27,8 @@ PRAGMA user_version = {codec.FORMAT};
 CREATE TABLE parts (name TEXT PRIMARY KEY, data BLOB NOT NULL, crc INTEGER NOT NULL);
 CREATE TABLE events (number INTEGER PRIMARY KEY, data BLOB NOT NULL, crc INTEGER NOT NULL);
 """
+# Few enough to stay in the cache, and to be freed before the garbage collector has looked at them.
+ROWS_AT_ONCE = 256
 NOT_WRITTEN = "could not be written, and is as it was"
 NOT_READ = "cannot be read as a study file"
 
@@ -87,11 +89,11 @@ class SqliteStore:
                 return None
             start = since if since.generation == end.generation else Position(end.generation)
             query = "SELECT data, crc FROM events WHERE number >= ? ORDER BY number"
-            rows = self._database.execute(query, (start.length,)).fetchall()
-            if len(rows) != end.length - start.length:
+            log = _log_of(self._database.execute(query, (start.length,)), self.settings)
+            if len(log) != end.length - start.length:
                 raise ValueError("events are missing")
             memory = memory_codec.decode(self._part("cache"), self.settings)
-            return News(start, _log_of(rows, self.settings), memory)
+            return News(start, log, memory)
 
     def append(self, expected: Position, events: Sequence[Event], memory: Any = None) -> None:
         with self._writing(expected):
@@ -162,20 +164,26 @@ def _sealed(value: object) -> tuple[bytes, int]:
 
 def _unsealed(rows: list[tuple[bytes, int]]) -> Any:
     """All at once, as the members of one msgpack array."""
-    data = list(map(itemgetter(0), rows))
-    if list(map(zlib.crc32, data)) != list(map(itemgetter(1), rows)):
+    data, checksums = zip(*rows, strict=True)
+    if tuple(map(zlib.crc32, data)) != checksums:
         raise ValueError("a checksum does not match")
-    return codec.unpack(b"".join([msgpack.Packer().pack_array_header(len(data)), *data]))
+    return codec.unpack(msgpack.Packer().pack_array_header(len(data)) + b"".join(data))
 
 
-def _log_of(rows: list[tuple[bytes, int]], settings: Settings) -> Log:
-    events = _unsealed(rows)
+def _log_of(cursor: sqlite3.Cursor, settings: Settings) -> Log:
     codes = {name: CODES[event_type] for name, event_type in codec.EVENT_TYPES.items()}
-    order = bytes(map(codes.__getitem__, map(itemgetter(0), events)))
-    tables = {}
-    for code in set(order):
-        own = list(compress(events, (np.frombuffer(order, np.uint8) == code).tobytes()))
-        (width,) = set(map(len, own))
-        columns = [list(map(itemgetter(field), own)) for field in range(1, width)]
-        tables[TYPES[code]] = codec.decode_table(TYPES[code], columns, settings)
-    return Log(order, tables)
+    order = bytearray()
+    stored: dict[Any, list[list[Any]]] = {}
+    texts: dict[Any, Any] = {}  # so that a participant's id is in memory once
+    while rows := cursor.fetchmany(ROWS_AT_ONCE):
+        events = _unsealed(rows)
+        types = bytes(map(codes.__getitem__, map(itemgetter(0), events)))
+        order += types
+        for code in set(types):
+            is_own = (np.frombuffer(types, np.uint8) == code).tobytes()
+            _, *parts = zip(*compress(events, is_own), strict=True)
+            columns = stored.setdefault(TYPES[code], [[] for _ in parts])
+            for column, part in zip(columns, parts, strict=True):
+                column += map(texts.setdefault, part, part) if isinstance(part[0], str) else part
+    tables = {each: codec.decode_table(each, stored[each], settings) for each in stored}
+    return Log(bytes(order), tables)

@@ -70,16 +70,19 @@ class Desk:
             batch.append(self._requests.get())
         return batch
 
-    def _commit(self, batch: list[_Request]) -> None:
+    def _work_off(self, batch: list[_Request]) -> list[Any]:
         results: list[Any] = []
+        for request in batch:
+            try:
+                results.append(request.work())
+            except (AnswerError, InputError) as refusal:  # raised before any change
+                results.append(refusal)
+        self._do_chores()
+        return results
+
+    def _commit(self, batch: list[_Request]) -> None:
         try:
-            with self._engine.transaction():
-                for request in batch:
-                    try:
-                        results.append(request.work())
-                    except (AnswerError, InputError) as refusal:  # raised before any change
-                        results.append(refusal)
-                self._do_chores()
+            results = self._engine.transaction(self._work_off, batch)
         except Exception as error:
             logger.error(
                 "nothing was stored: %s", error, exc_info=not isinstance(error, StorageError)

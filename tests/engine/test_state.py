@@ -1,7 +1,6 @@
 """The three ways to a state agree: from a whole log, event by event, and by rolling back."""
 
 import random
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -73,15 +72,18 @@ def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
 def test_a_failed_transaction_is_taken_back_in_place(case, seed):
     (engine, session), rng, asked = started(case), random.Random(seed), []
     state = engine.state
+
+    def fail(also_asked):
+        for _ in range(rng.choice([1, 3, 12])):
+            meddle(session, rng, also_asked)
+        raise fe.StorageError
+
     for _ in range(25):
         for _ in range(6):
             meddle(session, rng, asked)
         before, memory = facts(state), engine.memory
-        with suppress(fe.StorageError), engine.transaction():
-            also_asked = asked.copy()
-            for _ in range(rng.choice([1, 3, 12])):
-                meddle(session, rng, also_asked)
-            raise fe.StorageError
+        with pytest.raises(fe.StorageError):
+            engine.transaction(fail, asked.copy())
         assert engine.state is state
         assert engine.memory is memory
         assert facts(state) == before

@@ -178,3 +178,25 @@ def test_a_log_that_no_session_could_have_written_is_refused(data, event, column
 
     with pytest.raises(fe.StorageError, match="does not replay"):
         fe.Session.restore(rewritten(data, change))
+
+
+def test_undo_reaches_back_into_sorts_that_had_ended_before_the_snapshot():
+    session = fe.Session(N, tolerance=0)
+    answer(session, 200)
+    assert len(session.progress.anchors) >= 3
+    twin = restored(session)
+    for _ in range(170):
+        assert twin.undo() == session.undo()
+    assert twin.progress == session.progress
+    assert answer(twin, 100) == answer(session, 100)
+
+
+@pytest.mark.parametrize("place", [1, 2])  # the head, and an option
+def test_a_sort_that_has_ended_is_checked_against_the_log_too(data, place):
+    def change(content):
+        columns = dict(content["events"])["Asked"]
+        columns[place][5] = min(set(range(N)) - {column[5] for column in columns[1:4]})
+
+    assert fe.Session.restore(data).progress.anchors
+    with pytest.raises(fe.StorageError, match="question 5 is not the one that mergesort"):
+        fe.Session.restore(rewritten(data, change))

@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from helpers import EXACT, N, answer, python
+from helpers import N, answer, meddle, python
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -147,21 +147,7 @@ def test_an_erased_participant_is_in_no_byte_of_the_study(path, strategy, kept):
 def test_erasing_after_any_calls_keeps_everyone_elses_answers(strategy, seed):
     rng, session, asked = random.Random(seed), fe.Session(N, strategy=strategy, budget=40), []
     for _ in range(120):
-        who, q = rng.choice(["a", "b", None]), asked and rng.choice(asked[-4:])
-        try:
-            match rng.choice("aaatttuurs") if q else "a":
-                case "a":
-                    asked += session.ask_many(1, participant=who)
-                case "t":
-                    session.tell(q.id, EXACT(q.head, q.left, q.right), participant=who)
-                case "u":
-                    asked.append(session.undo(participant=who))
-                case "r":
-                    session.release(q.id)
-                case "s":
-                    session.skip(q.id)
-        except (fe.AnswerError, fe.NotReady):
-            pass
+        meddle(session, rng, asked)
     before = session.answers()
     try:
         kept = session.erase("a")

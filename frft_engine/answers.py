@@ -15,7 +15,8 @@ from frft_engine.questions.triplet import TRIPLET
 
 # Roles. Files may bring others, which are fitted like FIT.
 FIT, HOLDOUT, VALIDATION = "fit", "holdout", "validation"
-CHECK, PRACTICE, SURPLUS = UNINFORMATIVE = "check", "practice", "surplus"
+CHECK, PRACTICE, SURPLUS = "check", "practice", "surplus"
+UNINFORMATIVE = CHECK, PRACTICE, SURPLUS
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

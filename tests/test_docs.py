@@ -75,14 +75,14 @@ def contributed():
 
 
 def test_contributing_adds_a_sort(contributed, monkeypatch):
-    monkeypatch.setitem(sort_registry.SORTS, "new/1", contributed["straight_insertion"])
+    monkeypatch.setitem(sort_registry.SORTS, "new/1", contributed["queue_mergesort"])
     # These two follow from the first when the package is imported.
     monkeypatch.setitem(sort_registry.NEWEST, "new", "new/1")
     monkeypatch.setitem(STRATEGIES["pair"], "new", STRATEGIES["pair"]["mergesort"])
-    sorter = fe.Sorter([1, 2, 4, 3, 5], strategy="new")
+    sorter = fe.Sorter([1, 4, 2, 3], strategy="new")
     sorter.run(min)
     sorter = fe.Sorter.restore(sorter.snapshot())
-    assert (sorter.order(), sorter.progress.answers) == ([1, 2, 3, 4, 5], 5)
+    assert (sorter.order(), sorter.progress.answers) == ([1, 2, 3, 4], 5)
 
 
 def test_contributing_adds_a_strategy(contributed, monkeypatch):

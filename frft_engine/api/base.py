@@ -100,7 +100,7 @@ class BaseSession(Generic[Q]):
     def open(cls, path: str | os.PathLike[str], *, readonly: bool = False) -> Self:
         """A class method: go on from a study file.
 
-        It has one writer at a time. A reader may open it beside that one, and sees it as it is now.
+        It has one writer at a time. A reader may open it too, and sees no later answers.
         """
         return wrap(cls, study_file.load(Path(path), readonly=readonly))
 
@@ -169,6 +169,7 @@ class BaseSession(Generic[Q]):
             except ValueError as error:
                 raise AnswerError(f"question {question}: {error}") from None
             self._engine.tell(ev.Answered(question, choice, _name(participant), milliseconds))
+        self._engine.reconsider()
 
     def undo(self, *, participant: str | None = None) -> Q:
         """Withdraw the participant's last answer. Returns its question, open under a new id.
@@ -190,7 +191,7 @@ class BaseSession(Generic[Q]):
         self._engine.release(self._known(question_id))
 
     def skip(self, question_id: int) -> None:
-        """Give up a question for good. A sort's questions cannot be skipped."""
+        """Give up a question for good. Not for `frft` or a plain sort, which need every answer."""
         self._engine.skip(self._known(question_id))
 
     def open_questions(self) -> list[OpenQuestion]:
@@ -244,8 +245,8 @@ class BaseSession(Generic[Q]):
     def erase(self, participant: str) -> int:
         """Remove a participant and their answers for good, from the study file too.
 
-        A sort cannot be replayed without its answers, so those stay, with no id and no times.
-        Returns how many did. Raises `InputError` if there is no such participant.
+        `frft` and the plain sorts cannot be replayed without their answers, so those stay, with no
+        id and no times. Returns how many did. Raises `InputError` if there is no such participant.
         """
         return self._engine.erase(checks.participant(participant))
 
@@ -256,7 +257,7 @@ class BaseSession(Generic[Q]):
 
     @property
     def stop_reason(self) -> str | None:
-        """Why `ask` returns None, or None while it is running."""
+        """Why it has stopped, or None. The end of the work shows once `ask` has returned None."""
         with self._engine.lock:
             return self._engine.state.stop_reason
 

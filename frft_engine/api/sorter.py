@@ -5,7 +5,6 @@ from typing import Any
 
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
 from frft_engine.api.values import Pair, Rank, SortProgress
-from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.errors import InputError
 from frft_engine.questions.pair import PAIR
@@ -21,6 +20,7 @@ class Sorter(BaseSession[Pair]):
 
     Args:
         items: Distinct names, all strings or all integers; or a count, for the items 0 to n - 1.
+            There must be at least two.
             Adaptive sorts ask less the nearer that this order is to the truth.
         strategy: "bayes" for people and models, who err; or, for an oracle that never does, the
             name of any sort in `frft_engine.sorts`.
@@ -50,7 +50,7 @@ class Sorter(BaseSession[Pair]):
         min_gain: float = MIN_GAIN.default,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        if answers is not None and registry.named(PAIR.name, strategy).waits:
+        if answers is not None and registry.named(PAIR.name, strategy).plans_sorts:
             raise InputError(f'{strategy} cannot start from earlier answers; use strategy="bayes"')
         options = {
             "seed": seed,
@@ -95,11 +95,11 @@ class Sorter(BaseSession[Pair]):
         """Where it stands. For bayes, the estimates are as of the last plan."""
         with self._engine.lock:
             state, memory = self._engine.state, self._engine.memory
-            settings, sorts, stop = state.settings, evidence.sorts(state), state.stop
+            glance, stop = self._engine.glance(), state.stop
             answers, held = state.leases.answered, len(state.leases.open)
             stopped = state.stop_reason is not None
-        outlook: Outlook = state.strategy.outlook(settings, sorts, memory, answers)
-        budget = settings[BUDGET]
+        outlook: Outlook = state.strategy.outlook(glance, memory)
+        budget = glance.settings[BUDGET]
         limits = outlook.questions_left, None if budget is None else budget - answers
         left = min((limit for limit in limits if limit is not None), default=None)
         return SortProgress(

@@ -13,11 +13,10 @@ from frft_engine.cli import study_options as shared
 from frft_engine.cli.study_output import order_lines
 from frft_engine.cli.terminal import printable
 from frft_engine.errors import AnswerError
+from frft_engine.report.verdict import counted
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
-
-HELP = "Type 1 or 2 and Enter; u undoes, s skips, q quits. Every answer is saved as it comes."
 
 
 def ask(
@@ -42,14 +41,23 @@ def ask(
         for held in session.open_questions():
             if held.participant != participant:
                 session.release(held.id)
-        typer.echo(HELP)
+        typer.echo(_help(opened))
         try:
             _converse(opened, participant, quota)
         except (EOFError, KeyboardInterrupt):
             typer.echo()
         if isinstance(session, Sorter):
-            typer.echo("\n".join(order_lines(session.ranks())))
-        typer.echo(f"{study} holds {session.progress.answers:,} answers.")
+            typer.echo("\n".join(order_lines(session.ranks(), session.progress.questions_left)))
+        typer.echo(f"{study} holds {counted(session.progress.answers, 'answer')}.")
+
+
+def _may_skip(study: Study) -> bool:
+    return not study.engine.state.strategy.plans_sorts
+
+
+def _help(study: Study) -> str:
+    keys = "u undoes, s skips, q quits" if _may_skip(study) else "u undoes, q quits"
+    return f"Type 1 or 2 and Enter; {keys}. Every answer is saved as it comes."
 
 
 def _converse(study: Study, participant: str, quota: int | None) -> None:
@@ -101,9 +109,9 @@ def _act(
                 session.tell(question.id, winner, response_time=seconds)
             case "u":
                 session.undo(participant=participant)
-            case "s":
+            case "s" if _may_skip(study):
                 session.skip(question.id)
             case _:
-                typer.echo(HELP)
+                typer.echo(_help(study))
     except AnswerError as error:
         typer.echo(str(error).capitalize() + ".")

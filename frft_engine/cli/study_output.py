@@ -13,7 +13,7 @@ from frft_engine.api.values import Rank
 from frft_engine.cli.terminal import console, printable, progress_bar
 from frft_engine.errors import InputError
 from frft_engine.formats.output import check_output, write_whole
-from frft_engine.report.verdict import dimensions
+from frft_engine.report.verdict import counted, dimensions
 from frft_engine.storage import study_file
 from frft_engine.storage.files import read_saved
 from frft_engine.study import downloads
@@ -44,7 +44,7 @@ def status(
     lines = [
         f"{study}: {found['items']:,} items {work}, {found['strategy']}, "
         + (f"stopped ({stop})" if stop else "open"),
-        f"answers: {found['answers']:,}, with {found['open_questions']:,} questions open",
+        f"answers: {found['answers']:,}, with {counted(found['open_questions'], 'question')} open",
         f"participants: {len(people):,} ({', '.join(tally)})",
     ]
     if found["last_answer"]:
@@ -55,7 +55,8 @@ def status(
             f"on {held['count']:,} answers"
         )
     if "order" in found:
-        lines += _estimates(found) + order_lines([Rank(**row) for row in found["order"]])
+        ranks = [Rank(**row) for row in found["order"]]
+        lines += _estimates(found) + order_lines(ranks, found["questions_left"])
     typer.echo("\n".join(lines))
 
 
@@ -70,8 +71,11 @@ def _estimates(found: dict[str, Any]) -> list[str]:
     return lines
 
 
-def order_lines(ranks: list[Rank]) -> list[str]:
-    lines = ["order, with the ranks that an item may well have:" if ranks[0].low else "order:"]
+def order_lines(ranks: list[Rank], questions_left: int | None) -> list[str]:
+    title = "order" if questions_left == 0 else "best guess at the order so far"
+    if ranks[0].low:
+        title += ", with the ranks that an item may well have"
+    lines = [f"{title}:"]
     for item, rank, low, high in map(astuple, ranks[:RANKS_SHOWN]):
         interval = "" if low == high else f"  ({low} to {high})"
         lines.append(f"{rank:>4}  {printable(str(item))}{interval}")

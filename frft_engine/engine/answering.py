@@ -52,7 +52,9 @@ def _answer_to_a_copy(state: State, asked: ev.Asked, who: str | None) -> tuple[i
         return None
     for question in reversed(state.leases.answered_by(who)):
         other = state.leases.asked(question)
-        answer = _are_copies(state, asked, other) and state.leases.answer(question)
+        if not _are_copies(state, asked, other):
+            continue
+        answer = state.leases.answer(question)
         if answer and answer.participant == who:
             return state.kind.row(other.shown, answer.choice)
     return None

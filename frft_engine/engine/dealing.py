@@ -13,7 +13,7 @@ from frft_engine.settings import EXCLUDED, HOLDOUT_SHARE, SEED
 
 def is_turned_away(state: State, participant: str | None) -> bool:
     """A sort that an excluded participant answered would only have to be done again."""
-    return state.strategy.waits and participant in state.settings[EXCLUDED]
+    return state.strategy.plans_sorts and participant in state.settings[EXCLUDED]
 
 
 def holders(state: State, sorting: Sorting) -> list[int]:
@@ -35,10 +35,10 @@ def waits_on(state: State, asked: ev.Asked) -> bool:
 def planned_question(state: State, participant: str | None) -> ev.Asked | None:
     """The oldest free one, leaving aside single questions that this participant has had."""
     if sorts := state.jobs.unfinished_sorts():
-        oldest = sorts[0]
-        pair, is_out = oldest.pair, state.leases.open and any(holders(state, s) for s in sorts)
-        if pair is None or is_out:
+        if state.leases.open and any(holders(state, sorting) for sorting in sorts):
             return None
+        oldest, pair = sorts[0], sorts[0].pair
+        assert pair is not None
         return _laid_out(state, oldest.number, oldest.with_head(pair), participant)
     for job in state.jobs.free:
         question = state.jobs.question(job)

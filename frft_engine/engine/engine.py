@@ -21,7 +21,7 @@ from frft_engine.engine.store import Store
 from frft_engine.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
 from frft_engine.settings import SEED
 from frft_engine.strategies import registry
-from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Evidence, Plan, Stop
+from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Evidence, Glance, Plan, Stop
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -72,28 +72,41 @@ class Engine(Journal):
             step = self.state.log.count(ev.Planned)
             return View(evidence.evidence(self.state, asker), self.memory, step, self.epoch)
 
+    def glance(self) -> Glance:
+        with self.lock:
+            return evidence.glance(self.state, lambda: self.view().evidence)
+
     @atomic
     def accept(self, view: View, outcome: Plan | Stop) -> bool:
         """Log what was planned from this view, unless an event has outdated it."""
         if view.epoch != self.epoch:
             return False
         self.ran_dry = False
+        state = self.state
         if isinstance(outcome, Plan):
             self.append(jobs.planned(outcome.work))
             self.memory = outcome.memory
-        elif not self.state.stop or self.state.stop.reason != outcome.reason:
-            self.append(ev.Stopped(*outcome))
+        elif not state.stop or state.stop.reason != outcome.reason or state.stop_is_in_doubt:
+            self.append(ev.Stopped(outcome.reason, outcome.estimate))
+            self.memory = outcome.memory or self.memory
         return True
+
+    def reconsider(self) -> None:
+        """Plan again if an answer has put a stop in doubt."""
+        while self.state.stop_is_in_doubt:
+            view = self.view()
+            self.accept(view, view.plan(1))
 
     def ask(self, participant: str | None, count: int) -> list[Lease]:
         """Up to `count` open questions of this participant, oldest first; none once stopped."""
         with self.lock:
-            if not self.transaction(self._deal, participant, count):
+            if self.transaction(self._deal, participant, count) == 0:
                 return self._held(participant, count)
         with self._planning:
             while True:
                 with self.lock:
-                    if not (short := self.transaction(self._deal, participant, count)):
+                    short = self.transaction(self._deal, participant, count)
+                    if short == 0:
                         return self._held(participant, count)
                     view = self.view(participant)
                 outcome = view.plan(short)
@@ -108,8 +121,10 @@ class Engine(Journal):
     def ask_at_once(self, participant: str) -> Lease | None:
         """As `ask`, for where a `Planner` makes the plans."""
         stopped = False
-        if self._deal(participant, 1) and not self.state.strategy.waits:
-            stopped = not self._fill_in(participant)
+        short = self._deal(participant, 1)
+        if short and not self.state.strategy.plans_sorts:
+            self._fill_in(participant)
+            stopped = self.state.stop is not None
         return next(iter(self._held(participant, 1, stopped)), None)
 
     def _deal(self, participant: str | None, count: int) -> int:
@@ -125,16 +140,15 @@ class Engine(Journal):
             self.pose(dealing.held_out_question(state, participant) or planned)
         return 0
 
-    def _fill_in(self, participant: str) -> bool:
+    def _fill_in(self, participant: str) -> None:
         """A random question is worth less than a planned one, but more than a wait."""
         question = dealing.held_out_question(self.state, participant)
         question = question or dealing.random_question(self.state, participant, FIT)
         if question:
             self.pose(question)
-        elif not self.state.stop:
+        elif not self.state.stop and not self.state.strategy.repeats:  # or a plan may bring more
             self.append(ev.Stopped(EXHAUSTED))
-        self.ran_dry = question is not None
-        return question is not None
+        self.ran_dry = self.state.stop is None
 
     def _held(self, participant: str | None, count: int, stopped: bool = False) -> list[Lease]:
         state = self.state

@@ -12,7 +12,8 @@ from frft_engine.engine.log import Log
 from frft_engine.engine.state import State
 from frft_engine.settings import EXCLUDED
 
-ANONYMOUS, ANONYMOUS_EXCLUDED = ALIASES = "(erased)", "(erased and excluded)"
+ANONYMOUS, ANONYMOUS_EXCLUDED = "(erased)", "(erased and excluded)"
+ALIASES = ANONYMOUS, ANONYMOUS_EXCLUDED
 
 
 class Erasure(NamedTuple):

@@ -1,5 +1,6 @@
 """The state as strategies and users see it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from frft_engine.engine.leases import WITHDRAWN
 from frft_engine.engine.state import State
 from frft_engine.observations import NONE, Observations
 from frft_engine.settings import EXCLUDED
-from frft_engine.strategies.protocol import Evidence, SortSoFar
+from frft_engine.strategies.protocol import Evidence, Glance, SortSoFar
 
 
 def evidence(state: State, asker: str | None = None) -> Evidence:
@@ -30,6 +31,17 @@ def evidence(state: State, asker: str | None = None) -> Evidence:
         skipped=np.array(list(state.leases.skipped), np.int64),
         had=np.array(state.leases.had_by(asker), np.int64),
     )
+
+
+def glance(state: State, evidence: Callable[[], Evidence]) -> Glance:
+    log = state.log
+    since = max(log.last(ev.Planned), log.last(ev.Stopped)) + 1
+    changes = log.column(ev.Configured, "changes")
+    new_changes = changes[len(changes) - log.count_from(since, ev.Configured) :]
+    revised = max(log.last(ev.Imported), log.last(ev.Withdrawn)) >= since
+    revised |= any(EXCLUDED.name in each for each in new_changes)
+    new_answers = log.count_from(since, ev.Answered)
+    return Glance(state.settings, sorts(state), new_answers, revised, evidence)
 
 
 def sorts(state: State) -> tuple[SortSoFar, ...]:

@@ -93,41 +93,48 @@ def _sorts_among(jobs: Sequence[tuple[Any, ...]], start: int) -> dict[int, SortJ
 def _replayed(sorts: dict[int, SortJob], log: Log, kind: Kind) -> dict[int, Sorting]:
     """Give each sort its answers, and check that it asks what the log says it did."""
     jobs, shown = log.numbers(ev.Asked, "job"), log.items(ev.Asked, "shown", kind.width)
-    answered, answered_at = log.numbers(ev.Answered, "question"), log.positions(ev.Answered)
-    withdrawn, withdrawn_at = log.numbers(ev.Withdrawn, "question"), log.positions(ev.Withdrawn)
+    # The ids of the questions that were answered and withdrawn, in the order of those events.
+    answered, withdrawn = (log.numbers(each, "question") for each in (ev.Answered, ev.Withdrawn))
+    asked_at, answered_at, withdrawn_at = map(log.positions, (ev.Asked, ev.Answered, ev.Withdrawn))
     rows = shown.copy()
     rows[answered] = kind.rows(shown[answered], log.numbers(ev.Answered, "choice"))
-    asked_at, nothing = log.positions(ev.Asked), np.zeros(0, int)
-    asks, answers, withdrawals = map(grouped, (jobs, jobs[answered], jobs[withdrawn]))
+    questions_of, answers_of, withdrawals_of = map(grouped, (jobs, jobs[answered], jobs[withdrawn]))
+    nothing = np.zeros(0, int)
 
-    def verdicts(places: Ints) -> tuple[Ints, Ints]:
-        return rows[answered[places], -2:], answered[places]
+    def verdicts(answers: Ints) -> tuple[Ints, Ints]:
+        return rows[answered[answers], -2:], answered[answers]
+
+    def replay(sorting: Sorting, answers: Ints, withdrawals: Ints) -> Ints:
+        """Returns the pairs that it reaches. Only withdrawals make the answers' order matter."""
+        cuts = np.searchsorted(answered_at[answers], withdrawn_at[withdrawals])
+        *stretches, last = np.split(answers, cuts)
+        for stretch, question in zip(stretches, withdrawn[withdrawals].tolist(), strict=True):
+            sorting.record(as_pairs(*verdicts(stretch)))
+            sorting.forget(tuple(rows[question, -2:].tolist()), question)
+        sorting.record(as_pairs(*verdicts(last)))
+        sorting.advance()
+        return np.fromiter(chain.from_iterable(sorting.reached()), int).reshape(-1, 2)
 
     replayed = {}
     for number, job in sorts.items():
         sorting = replayed[number] = Sorting(number, job)
-        own, undone = answers.get(number, nothing), withdrawals.get(number, nothing)
-        if number != max(sorts) and not len(undone) and sorting.skim(*verdicts(own)):
-            reached, _ = verdicts(own)
+        answers, withdrawals = answers_of.get(number, nothing), withdrawals_of.get(number, nothing)
+        if number != max(sorts) and not len(withdrawals) and sorting.skim(*verdicts(answers)):
+            reached, _ = verdicts(answers)
         else:
-            # Only a withdrawal makes the order of the answers matter.
-            cuts = np.searchsorted(answered_at[own], withdrawn_at[undone])
-            *stretches, last = np.split(own, cuts)
-            for stretch, question in zip(stretches, withdrawn[undone].tolist(), strict=True):
-                sorting.record(as_pairs(*verdicts(stretch)))
-                sorting.forget(tuple(rows[question, -2:].tolist()), question)
-            sorting.record(as_pairs(*verdicts(last)))
-            sorting.advance()
-            reached = np.fromiter(chain.from_iterable(sorting.reached()), int).reshape(-1, 2)
-
+            reached = replay(sorting, answers, withdrawals)
         # What was asked before a withdrawal may lie on a path that the sort has left.
-        questions = asks.get(number, nothing)
-        questions = questions[asked_at[questions] > withdrawn_at[undone].max(initial=NONE)]
-        asked, expected = kind.keys(shown[questions]), _keys(sorting, reached, kind)
-        if not np.array_equal(asked, expected) and not (known := np.isin(asked, expected)).all():
-            question = questions[known.argmin()]
-            raise ValueError(f"question {question} is not the one that {job.sort} asks")
+        questions = questions_of.get(number, nothing)
+        questions = questions[asked_at[questions] > withdrawn_at[withdrawals].max(initial=NONE)]
+        _check_reached(questions, kind.keys(shown[questions]), _keys(sorting, reached, kind), job)
     return replayed
+
+
+def _check_reached(questions: Ints, keys: Ints, reached: Ints, job: SortJob) -> None:
+    if np.array_equal(keys, reached):  # the usual case, and much quicker to tell
+        return
+    if len(strays := questions[~np.isin(keys, reached)]):
+        raise ValueError(f"question {strays[0]} is not the one that {job.sort} asks")
 
 
 def _keys(sorting: Sorting, pairs: Ints, kind: Kind) -> Ints:

@@ -108,6 +108,9 @@ class Log:
     def count(self, event_type: Any) -> int:
         return len(self.tables[event_type][0])
 
+    def count_from(self, position: int, event_type: Any) -> int:
+        return self.order.count(CODES[event_type], position)
+
     def event(self, event_type: type[E], row: int) -> E:
         return event_type(*[column[row] for column in self.tables[event_type]])
 
@@ -123,6 +126,10 @@ class Log:
 
     def column(self, event_type: Any, field: str) -> Any:
         return self.tables[event_type][event_type._fields.index(field)]
+
+    def last(self, event_type: Any) -> int:
+        """Where in the log the last event of this type stands; -1 if there is none."""
+        return self.order.rfind(CODES[event_type])
 
     def positions(self, event_type: Any) -> Ints:
         """Where in the log the events of this type stand."""

@@ -42,11 +42,11 @@ class Planner:
         state = self._engine.state
         # Each person at work holds one open question, and soon needs another.
         supply = max(LEAST_SUPPLY, 2 * len(state.leases.open))
-        if state.strategy.waits:
+        if state.strategy.plans_sorts:
             is_low = not state.jobs.unfinished_sorts()
         else:  # some may have had all that is left
             is_low = len(state.jobs.free) < supply or self._engine.ran_dry
-        if is_low and not state.stopped_for_all:
+        if state.stop_is_in_doubt or (is_low and not state.stopped_for_all):
             latest = state.leases.asked(len(state.leases) - 1) if len(state.leases) else None
             view = self._engine.view(latest.participant if latest else None)
             self._pending = _Pending(view, self._submit(View.plan, view, supply))
@@ -57,10 +57,11 @@ class Planner:
             self._not_before = time.monotonic() + RETRY_SECONDS
             return
         outcome = finished.outcome.result()
-        is_exhausted = isinstance(outcome, Stop) and outcome.reason == EXHAUSTED
-        if is_exhausted and not self._engine.state.strategy.waits:
+        strategy = self._engine.state.strategy
+        if isinstance(outcome, Stop) and outcome.reason == EXHAUSTED and not strategy.plans_sorts:
             self._not_before = time.monotonic() + RETRY_SECONDS  # for one participant only
-            return
+            if not strategy.repeats:  # the engine can tell by itself who has had every question
+                return
         accepted = self._engine.accept(finished.view, outcome)
         if accepted and isinstance(outcome, Plan) and outcome.warning:
             logger.warning(outcome.warning)

@@ -33,7 +33,7 @@ class Roster:
         """For rows from storage. Compiled code will index by them without bounds checks."""
         exist = not rows.size or (rows.min() >= 0 and rows.max() < len(self))
         repeat = (np.diff(np.sort(rows, axis=1), axis=1) == 0).any(axis=1)
-        if not exist or (repeat > may_repeat).any():
+        if not exist or (repeat & np.logical_not(may_repeat)).any():
             raise ValueError("an event names an item twice, or one that does not exist")
 
 

@@ -14,10 +14,10 @@ from frft_engine.observations import NONE
 from frft_engine.sorts.registry import SORTS
 from frft_engine.strategies.protocol import SortJob, SortSoFar
 
-Pair = tuple[int, int]
+TwoItems = tuple[int, int]
 
 
-def as_pairs(verdicts: Ints, questions: Ints) -> Iterable[tuple[Pair, int]]:
+def as_pairs(verdicts: Ints, questions: Ints) -> Iterable[tuple[TwoItems, int]]:
     winners, losers = verdicts.T.tolist()
     return zip(zip(winners, losers, strict=True), questions.tolist(), strict=True)
 
@@ -28,21 +28,21 @@ class Sorting:
         self._verdicts = dict.fromkeys(job.known, NONE)  # (winner, loser): the question behind it
         self._view: SortSoFar | None = None
         self._skimmed: tuple[Ints, Ints] | None = None
-        self._trail: list[Pair] = []
+        self._trail: list[TwoItems] = []
         self._at = 0  # the place on the trail
         self._order: list[int] = []
         self._restart()
         self.advance()
 
     @property
-    def pair(self) -> Pair | None:
+    def pair(self) -> TwoItems | None:
         """What it waits on; None once it has ended."""
         return self._trail[self._at] if self._at < len(self._trail) else None
 
     def with_head(self, items: tuple[int, ...]) -> tuple[int, ...]:
         return items if self.job.head is None else (self.job.head, *items)
 
-    def reached(self) -> list[Pair]:
+    def reached(self) -> list[TwoItems]:
         """The pairs that it has asked on its way here, the open one included."""
         return self._trail[: self._at + 1]
 
@@ -74,7 +74,7 @@ class Sorting:
             self.record(as_pairs(*skimmed))
             self.advance()
 
-    def record(self, verdicts: Iterable[tuple[Pair, int]]) -> None:
+    def record(self, verdicts: Iterable[tuple[TwoItems, int]]) -> None:
         """Take in ((winner, loser), question), unless another answer to the pair came first."""
         self._lay_trail()
         known, self._view = self._verdicts, None
@@ -82,11 +82,11 @@ class Sorting:
             if verdict[::-1] not in known:
                 known.setdefault(verdict, question)
 
-    def rests_on(self, verdict: Pair, question: int) -> bool:
+    def rests_on(self, verdict: TwoItems, question: int) -> bool:
         self._lay_trail()
         return self._verdicts.get(verdict) == question
 
-    def forget(self, verdict: Pair, question: int) -> None:
+    def forget(self, verdict: TwoItems, question: int) -> None:
         """Go back to before this answer. Later answers are used again where they come up."""
         if not self.rests_on(verdict, question):
             return

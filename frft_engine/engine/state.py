@@ -16,7 +16,7 @@ from frft_engine.engine.jobs import Jobs
 from frft_engine.engine.leases import STANDING, Leases
 from frft_engine.engine.log import Log
 from frft_engine.engine.roster import Roster
-from frft_engine.engine.sorting import Pair, Sorting
+from frft_engine.engine.sorting import Sorting, TwoItems
 from frft_engine.questions import KINDS
 from frft_engine.settings import BUDGET, METADATA, Settings
 from frft_engine.strategies import registry
@@ -58,7 +58,14 @@ class State:
     def stopped_for_all(self) -> bool:
         """Single questions run out for one participant at a time, which binds nobody else."""
         reason = self.stop_reason
-        return reason is not None and (reason != EXHAUSTED or self.strategy.waits)
+        return reason is not None and (reason != EXHAUSTED or self.strategy.plans_sorts)
+
+    @property
+    def stop_is_in_doubt(self) -> bool:
+        """Has an answer come since a stop that one answer can overturn?"""
+        if not self.stop or not self.strategy.reconsiders:
+            return False
+        return self.log.last(ev.Answered) > self.log.last(ev.Stopped)
 
     @property
     def budget_left(self) -> float:
@@ -69,7 +76,7 @@ class State:
     def sorting_of(self, asked: ev.Asked) -> Sorting | None:
         return None if asked.job is None else self.jobs.sorts.get(asked.job)
 
-    def verdict(self, asked: ev.Asked, choice: int) -> Pair:
+    def verdict(self, asked: ev.Asked, choice: int) -> TwoItems:
         """For a question of a sort: (winner, loser)."""
         row = self.kind.row(asked.shown, choice)
         return row[-2], row[-1]
@@ -138,7 +145,7 @@ class State:
         )
 
 
-def _send(sorting: Sorting, verdict: Pair, question: int) -> None:
+def _send(sorting: Sorting, verdict: TwoItems, question: int) -> None:
     sorting.record([(verdict, question)])
     sorting.advance()
 
@@ -157,5 +164,5 @@ def _lifts(event: ev.Event, stop: ev.Stopped) -> bool:
 def _standing_stop(log: Log) -> ev.Stopped | None:
     if not log.count(ev.Stopped):
         return None
-    stop, since = log.event(ev.Stopped, -1), log.positions(ev.Stopped)[-1]
+    stop, since = log.event(ev.Stopped, -1), log.last(ev.Stopped)
     return None if any(_lifts(event, stop) for event in log.events(since)) else stop

@@ -61,6 +61,8 @@ def find_layout(
     found = ", ".join(map(repr, _filled(cells)))[:300]
     if missing := [title for title in named.values() if plain(title) not in map(plain, cells)]:
         raise InputError(f"{path}, row {row}: no column {missing[0]!r} among {found}")
+    if list(map(plain, cells[:4])) == ["winner", "loser", "left", "right"] and not named:
+        raise InputError(f"{path} has no column head. Answers about pairs give an order, not a map")
     raise InputError(
         f"{path}, row {row}: found {found}, but not the columns head, winner, loser or head, left, "
         "right, winner; name yours with --head, --winner, and --loser or --left and --right"

@@ -22,6 +22,17 @@ def plausible(n: int, comparisons: Comparisons, rng: np.random.Generator) -> lis
     return _agreeing(_losers(n, comparisons), rng.beta(before + 1, after + 1))
 
 
+def corrected(order: Ints, comparisons: Comparisons) -> Ints:
+    """An order near this one that agrees with the comparisons.
+
+    One pass holds items back until their winners are placed, and another does so from the end.
+    """
+    n, rank = len(order), np.argsort(order).astype(float)
+    forward = _agreeing(_losers(n, comparisons), rank)
+    backward = _agreeing(_losers(n, [pair[::-1] for pair in comparisons]), -rank)
+    return np.argsort(np.argsort(forward) - np.argsort(backward), kind="stable")
+
+
 def contradict(n: int, pairs: Ints) -> bool:
     """Does no order agree with all of these?"""
     from scipy.sparse import coo_array

@@ -12,12 +12,14 @@ import numpy as np
 from frft_engine.arrays import Floats, Ints
 from frft_engine.likelihood import Probit
 from frft_engine.observations import Observations
-from frft_engine.ordering.band import Band, gaps
+from frft_engine.ordering.band import TINY, Band, gaps
 from frft_engine.ordering.noise import FIRST_GUESS, learn_noise
 
 SWEEPS = 4
 # All sites move at once, each as if the others stood still, so full steps would overshoot.
 STEP = 0.5
+MOST_NARROWING = 0.98  # the share of a margin's variance that one answer may remove
+LEAST_SHARE = 0.1  # of their narrowing that answers keep, however many others look like flips
 NOISE_FROM = 3  # answers per item
 # A round of sweeps takes in about this share of changed answers; more of them get more rounds.
 SHARE_PER_ROUND, MOST_ROUNDS = 0.1, 10
@@ -57,8 +59,8 @@ class Belief(NamedTuple):
     band: Band
 
 
-def update(last: Scores, answers: Observations) -> Belief:
-    """Bring the scores up to date with the answers as they are now."""
+def update(last: Scores, answers: Observations, *, consistent: bool = False) -> Belief:
+    """Bring the scores up to date with the answers. `consistent`: one order agrees with all."""
     scores, changed = _matched(last, answers)
     rounds = math.ceil(changed / max(len(answers), 1) / SHARE_PER_ROUND)
     belief = _solved(scores, answers.rows)
@@ -66,7 +68,7 @@ def update(last: Scores, answers: Observations) -> Belief:
         for _ in range(SWEEPS):
             belief = _solved(_refitted(belief), belief.pairs)
         if scores.knows_its_noise:
-            belief = belief._replace(scores=_with_noise_learned(belief))
+            belief = belief._replace(scores=_with_noise_learned(belief, consistent))
     return belief
 
 
@@ -79,7 +81,9 @@ def cavity(
 
 def _matched(last: Scores, answers: Observations) -> tuple[Scores, int]:
     """With a site for each of these answers; and how many sites were added or dropped."""
-    _, then, now = np.intersect1d(last.questions, answers.questions, True, return_indices=True)
+    _, then, now = np.intersect1d(
+        last.questions, answers.questions, assume_unique=True, return_indices=True
+    )
     precision, pull = np.zeros((2, len(answers)))
     precision[now], pull[now] = last.precision[then], last.pull[then]
     dropped, added = len(last.questions) - len(then), len(answers) - len(now)
@@ -99,9 +103,12 @@ def _cavities(belief: Belief) -> tuple[Floats, Floats]:
     return cavity(gaps(scores.mean, pairs), band.gap_variance(pairs), scores.precision, scores.pull)
 
 
-def _with_noise_learned(belief: Belief) -> Scores:
+def _with_noise_learned(belief: Belief, consistent: bool) -> Scores:
     scores, n = belief.scores, len(belief.scores.mean)
     likelihood, log_odds = learn_noise(*_cavities(belief), n)
+    if consistent:
+        # A plain sort asks only what its other answers leave open, which would pass for noise.
+        likelihood = Probit(*map(min, likelihood, FIRST_GUESS))
     # A share of 1 / n of each item's variance moves all items together, and spreads nothing.
     unknown = max(belief.band.item_variance().mean() - 1 / n, 0)
     spread = math.sqrt(scores.mean.var() + unknown)
@@ -114,11 +121,21 @@ def _refitted(belief: Belief) -> Scores:
     # The first two derivatives of the log of the answer's chance.
     slope = likelihood.slope(margin, variance) / likelihood.chance(margin, variance)
     curvature = slope * (slope + margin / (variance + likelihood.sigma**2))
-    # An answer that looks like a flip would have a negative precision, which nothing can solve.
-    curvature = np.clip(curvature, 0, 0.98 / variance)
-    rest = 1 - curvature * variance
+    narrowing = _without_negatives(curvature * variance).clip(max=MOST_NARROWING)
+    curvature, rest = narrowing / variance, 1 - narrowing
     precision, pull = curvature / rest, (slope + margin * curvature) / rest
     return scores._replace(
         precision=scores.precision + STEP * (precision - scores.precision),
         pull=scores.pull + STEP * (pull - scores.pull),
     )
+
+
+def _without_negatives(narrowing: Floats) -> Floats:
+    """An answer that looks like a flip widens the belief, by a precision that nothing can solve.
+
+    The others narrow it that much less instead. Merely to drop it would make the belief too sure,
+    and the more so the more answers are flipped.
+    """
+    positive = narrowing.clip(min=0)
+    share = narrowing.sum() / max(positive.sum(), TINY)
+    return np.asarray(positive * max(share, LEAST_SHARE))

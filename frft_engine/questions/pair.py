@@ -6,7 +6,7 @@ from frft_engine.arrays import Ints
 from frft_engine.questions.comparison import Comparison
 
 
-class Pair(Comparison):
+class PairKind(Comparison):
     name = "pair"
     places = "left", "right"
     columns = "winner", "loser"
@@ -28,4 +28,4 @@ class Pair(Comparison):
         return np.column_stack([left, (left + 1 + rng.integers(n - 1, size=count)) % n])
 
 
-PAIR = Pair()
+PAIR = PairKind()

@@ -7,7 +7,7 @@ from frft_engine.questions.comparison import Comparison
 from frft_engine.questions.kind import Shown
 
 
-class Triplet(Comparison):
+class TripletKind(Comparison):
     name = "triplet"
     places = "head", "left", "right"
     columns = "head", "winner", "loser"
@@ -35,7 +35,7 @@ class Triplet(Comparison):
         return head, head, other
 
 
-TRIPLET = Triplet()
+TRIPLET = TripletKind()
 
 
 def random_tails(heads: Ints, n: int, rng: np.random.Generator) -> Ints:

@@ -18,8 +18,12 @@ def verdict(figures: dict[str, Any]) -> dict[str, Any]:
     return found
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def dimensions(count: int) -> str:
-    return f"{count} dimension{'s' * (count != 1)}"
+    return counted(count, "dimension")
 
 
 def _at_chance(figures: dict[str, Any]) -> bool:

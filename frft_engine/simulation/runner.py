@@ -70,7 +70,7 @@ class Simulation:
     def _mark_is_due(self) -> bool:
         """At the end of each anchor; without anchors, each time the answers have grown a little."""
         progress, last = self.session.progress, self.curve[-1] if self.curve else Mark(0, 0, 0, 0)
-        if registry.named(TRIPLET.name, self.session.strategy).waits:
+        if registry.named(TRIPLET.name, self.session.strategy).plans_sorts:
             return len(progress.anchors) > last.anchors
         return progress.answers >= max(
             MARK_GROWTH * last.answers, last.answers + 3 * self.scenario.n

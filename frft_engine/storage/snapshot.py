@@ -7,7 +7,7 @@ from frft_engine.engine.engine import Engine
 from frft_engine.engine.events import TYPES
 from frft_engine.engine.log import CODES, Log, Record
 from frft_engine.errors import StorageError
-from frft_engine.storage import codec, memory
+from frft_engine.storage import cache, codec
 
 MAGIC = "frft_engine snapshot"
 MAX_BYTES = 2**30  # once decompressed: some 30 million answers
@@ -23,7 +23,7 @@ def encode(record: Record) -> bytes:
         "settings": codec.encode_settings(record.settings),
         "order": log.order.translate(codes),
         "events": [(each.__name__, codec.encode_table(each, log.tables[each])) for each in present],
-        "cache": memory.encode(record.memory),
+        "cache": cache.encode(record.memory),
     }
     body = zlib.compress(codec.pack(content))
     checksum = sha256(body).digest()
@@ -39,7 +39,7 @@ def decode(data: bytes) -> Engine:
         tables = {each: codec.decode_table(each, stored[each], settings) for each in stored}
         codes = bytes.maketrans(bytes(range(len(tables))), bytes(map(CODES.__getitem__, tables)))
         log = Log(content["order"].translate(codes), tables)
-        return Engine(Record(settings, log, memory.decode(content["cache"], settings)))
+        return Engine(Record(settings, log, cache.decode(content["cache"], settings)))
 
 
 def _verified_body(data: bytes) -> bytes:

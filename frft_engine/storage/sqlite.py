@@ -1,5 +1,6 @@
 """A log in an SQLite database: a row per event, each sealed with a checksum."""
 
+import functools
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,8 +18,7 @@ from frft_engine.engine.log import CODES, Log, Record
 from frft_engine.engine.store import News, Position
 from frft_engine.errors import StorageError
 from frft_engine.settings import Settings
-from frft_engine.storage import codec
-from frft_engine.storage import memory as memory_codec
+from frft_engine.storage import cache, codec
 
 APPLICATION_ID = int.from_bytes(b"FRFT")
 SCHEMA = f"""
@@ -27,7 +27,7 @@ PRAGMA user_version = {codec.FORMAT};
 CREATE TABLE parts (name TEXT PRIMARY KEY, data BLOB NOT NULL, crc INTEGER NOT NULL);
 CREATE TABLE events (number INTEGER PRIMARY KEY, data BLOB NOT NULL, crc INTEGER NOT NULL);
 """
-# Few enough to stay in the cache, and to be freed before the garbage collector has looked at them.
+# Few enough to stay in the CPU's cache, and to be freed before the garbage collector sees them.
 ROWS_AT_ONCE = 256
 NOT_WRITTEN = "could not be written, and is as it was"
 NOT_READ = "cannot be read as a study file"
@@ -45,7 +45,7 @@ def initialise(database: sqlite3.Connection, record: Record) -> None:
     database.executescript(SCHEMA)
     with database:
         _put(database, "settings", codec.encode_settings(record.settings))
-        _put(database, "cache", memory_codec.encode(record.memory))
+        _put(database, "cache", cache.encode(record.memory))
         _insert(database, 0, record.log.events())
     database.execute("PRAGMA journal_mode = WAL")
 
@@ -92,20 +92,20 @@ class SqliteStore:
             log = _log_of(self._database.execute(query, (start.length,)), self.settings)
             if len(log) != end.length - start.length:
                 raise ValueError("events are missing")
-            memory = memory_codec.decode(self._part("cache"), self.settings)
+            memory = cache.decode(self._part("cache"), self.settings)
             return News(start, log, memory)
 
     def append(self, expected: Position, events: Sequence[Event], memory: Any = None) -> None:
         with self._writing(expected):
             _insert(self._database, expected.length, events)
             if memory is not None:
-                _put(self._database, "cache", memory_codec.encode(memory))
+                _put(self._database, "cache", cache.encode(memory))
 
     def replace(self, expected: Position, log: Log) -> None:
         with self._writing(expected):
             self._database.execute("DELETE FROM events")
             _insert(self._database, 0, log.events())
-            _put(self._database, "cache", memory_codec.encode(None))
+            _put(self._database, "cache", cache.encode(None))
             _put(self._database, "generation", expected.generation + 1)
 
     def scrub(self) -> None:
@@ -174,7 +174,7 @@ def _log_of(cursor: sqlite3.Cursor, settings: Settings) -> Log:
     codes = {name: CODES[event_type] for name, event_type in codec.EVENT_TYPES.items()}
     order = bytearray()
     stored: dict[Any, list[list[Any]]] = {}
-    texts: dict[Any, Any] = {}  # so that a participant's id is in memory once
+    shared = functools.cache(lambda text: text)  # so that a participant's id is in memory once
     while rows := cursor.fetchmany(ROWS_AT_ONCE):
         events = _unsealed(rows)
         types = bytes(map(codes.__getitem__, map(itemgetter(0), events)))
@@ -184,6 +184,6 @@ def _log_of(cursor: sqlite3.Cursor, settings: Settings) -> Log:
             _, *parts = zip(*compress(events, is_own), strict=True)
             columns = stored.setdefault(TYPES[code], [[] for _ in parts])
             for column, part in zip(columns, parts, strict=True):
-                column += map(texts.setdefault, part, part) if isinstance(part[0], str) else part
+                column += map(shared, part) if isinstance(part[0], str) else part
     tables = {each: codec.decode_table(each, stored[each], settings) for each in stored}
     return Log(bytes(order), tables)

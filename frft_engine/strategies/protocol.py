@@ -62,6 +62,16 @@ class Evidence:
         return np.concatenate([self.had, self.skipped])
 
 
+class Glance(NamedTuple):
+    """What is quick to tell of a session, however long it is."""
+
+    settings: Settings
+    sorts: tuple[SortSoFar, ...]
+    new_answers: int  # since the last plan
+    revised: bool  # have answers been imported, undone or excluded since then?
+    evidence: Callable[[], Evidence]  # which is slow, and for when the rest will not do
+
+
 class Plan(NamedTuple):
     work: Ints | SortJob  # single questions as rows, or a sort
     memory: Any
@@ -71,6 +81,7 @@ class Plan(NamedTuple):
 class Stop(NamedTuple):
     reason: str
     estimate: float | None = None  # of the result's quality
+    memory: Any = None  # None keeps the last
 
 
 def plan_of(questions: Ints, memory: object) -> Plan | Stop:
@@ -84,24 +95,26 @@ class Strategy(Generic[Memory, Result]):
     Attributes:
         plan: What to ask next, given how many questions are wanted at least.
         estimate: The result so far.
-        outlook: For orders, how much is left to ask. It gets no evidence, so as to be quick.
+        outlook: For orders, how much is left to ask.
         memory: A dataclass of arrays and numbers that saves work between plans. Its defaults are
             the empty memory, from which the strategy must be able to start at any time.
         settings: Those that it reads, beyond the common ones.
         reasons: Why it stops by itself, by name. Without any, it asks every question there is.
         check: Refuses settings that would fail only once answers have been paid for.
         max_items: The most that it takes.
-        waits: Whether it plans sorts, each of which must end before it plans again.
+        plans_sorts: Whether its plans are sorts, each of which must end before it plans again.
         repeats: Whether it may put a question to someone who has answered it before.
+        reconsiders: Whether an answer that comes after it has stopped may overturn its reason.
     """
 
     plan: Callable[[Evidence, Memory, np.random.Generator, int], Plan | Stop]
     estimate: Callable[[Evidence, Memory, np.random.Generator], Result]
-    outlook: Callable[[Settings, tuple[SortSoFar, ...], Memory, int], Any] = lambda *_: None
+    outlook: Callable[[Glance, Memory], Any] = lambda *_: None
     memory: type[Memory]
     settings: tuple[Setting[Any], ...] = ()
     reasons: Mapping[str, str] = field(default_factory=dict)
     check: Callable[[Settings], None] = lambda settings: None
     max_items: int = 100_000
-    waits: bool = False
+    plans_sorts: bool = False
     repeats: bool = False
+    reconsiders: bool = False

@@ -29,6 +29,13 @@ STRATEGIES: dict[str, dict[str, Strategy[Any, Any]]] = {
 
 def named(question: str, name: str) -> Strategy[Any, Any]:
     strategies = STRATEGIES[checks.one_of("question", question, tuple(STRATEGIES))]
+    if isinstance(name, str) and name not in strategies:
+        for other, theirs in STRATEGIES.items():
+            if name in theirs:
+                raise InputError(
+                    f"{name} is a strategy for {other} questions; for {question} questions, "
+                    f"strategy must be one of {', '.join(strategies)}"
+                )
     return strategies[checks.one_of("strategy", name, tuple(strategies))]
 
 

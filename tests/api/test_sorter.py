@@ -153,3 +153,24 @@ for strategy in "mergesort", "bayes":
     print(sorter.order()[0], "jax" in sys.modules)
 """
     assert python("-c", code, check=True).stdout.split() == ["8", "False"] * 2
+
+
+@pytest.mark.parametrize("strategy", ["mergesort", "bayes"])
+@pytest.mark.parametrize("remedy", ["exclude", "undo"])
+def test_the_questions_left_grow_when_answers_are_taken_away(strategy, remedy):
+    sorter = fe.Sorter(WORDS, strategy=strategy)
+    given = answer(sorter, oracle=min, participant="p")
+    if remedy == "exclude":
+        sorter.configure(excluded=["p"])
+    else:
+        for _ in given:
+            sorter.undo(participant="p")
+    assert sorter.progress.questions_left == pytest.approx(len(given), rel=0.4)
+    assert sorter.progress.estimated_tau is None
+
+
+def test_a_strategy_for_the_other_kind_of_question_is_named_as_such():
+    with pytest.raises(fe.InputError, match="mergesort is a strategy for pair questions"):
+        fe.Session(5, strategy="mergesort")
+    with pytest.raises(fe.InputError, match="frft is a strategy for triplet questions"):
+        fe.Sorter(5, strategy="frft")

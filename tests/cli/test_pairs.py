@@ -41,11 +41,14 @@ def test_ask_pause_resume_status_and_export(folder, strategy):
     start = "--items", "words.txt", "--question", "pair", "--strategy", strategy
     output = converse(folder, 3, *start, "--prompt", "First in a dictionary?")
     assert re.search(r"First in a dictionary\?  \(about \d+ to go\)", output)
+    assert "best guess at the order so far" in output
+    assert ("s skips" in output) == (strategy == "bayes")
     assert "questions left: about" in frft("status", "s.frft", cwd=folder).stdout
 
     output = converse(folder, 999)
     assert "First in a dictionary?" in output
     assert "stopped (sorted)" in output
+    assert "best guess" not in output
     for text in output, frft("status", "s.frft", cwd=folder).stdout:
         assert re.findall(r"^   \d  (\S+)", text, re.MULTILINE) == sorted(WORDS)
     status = json.loads(frft("status", "s.frft", "--json", cwd=folder).stdout)
@@ -61,6 +64,7 @@ def test_ask_pause_resume_status_and_export(folder, strategy):
     assert len(answers) == status["answers"]
     assert all(row["winner"] == min(row["left"], row["right"]) for row in answers)
     assert fe.Sorter.open(folder / "out" / "backup.frft", readonly=True).order() == sorted(WORDS)
+    assert "give an order, not a map" in frft("embed", folder / "out" / "answers.csv").stderr
 
 
 def test_a_sorters_snapshot_has_a_status_but_no_map(tmp_path):

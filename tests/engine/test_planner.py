@@ -9,14 +9,15 @@ from helpers import N, answer, shown
 import frft_engine as fe
 from frft_engine.api.base import new_record, wrap
 from frft_engine.engine.engine import Engine
+from frft_engine.engine.events import Answered
 from frft_engine.engine.planner import Planner
 from frft_engine.strategies.protocol import Plan
 
 
 class Background:
-    def __init__(self):
-        self.engine = Engine(new_record("triplet", N, "random_tails", {}))
-        self.session, self.work = wrap(fe.Session, self.engine), []
+    def __init__(self, face=fe.Session, question="triplet", n=N, strategy="random_tails"):
+        self.engine = Engine(new_record(question, n, strategy, {}))
+        self.session, self.work = wrap(face, self.engine), []
         self.planner = Planner(self.engine, self.submit)
 
     def submit(self, function, *arguments):
@@ -63,3 +64,32 @@ def test_planning_goes_on_for_someone_who_has_had_every_waiting_question(backgro
     background.planner.tend()
     background.finish()
     assert engine.ask_at_once("p")[1].job >= 2 * N
+
+
+def test_someone_who_has_had_every_pair_waits_for_a_plan_that_repeats_some():
+    background = Background(fe.Sorter, "pair", 2, "bayes")
+    question, _ = background.engine.ask_at_once("p")
+    background.session.tell(question, 0)
+    with pytest.raises(fe.NotReady):
+        background.engine.ask_at_once("p")
+    background.planner.tend()
+    background.finish()
+    assert background.engine.ask_at_once("p")[1].job == 0
+
+
+def test_someone_who_has_skipped_every_pair_is_let_go():
+    background = Background(fe.Sorter, "pair", 2, "bayes")
+    background.session.skip(background.engine.ask_at_once("p")[0])
+    background.planner.tend()
+    background.finish()
+    assert background.engine.ask_at_once("p") is None
+
+
+def test_an_answer_after_a_sorters_stop_is_weighed_in_the_background():
+    background = Background(fe.Sorter, "pair", 3, "bayes")
+    sorter, slow = background.session, background.session.ask(participant="slow")
+    sorter.run(min)
+    background.engine.tell(Answered(slow.id, slow.left > slow.right))
+    background.planner.tend()
+    background.finish()
+    assert sorter.stop_reason is None

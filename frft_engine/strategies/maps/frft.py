@@ -94,5 +94,5 @@ STRATEGY = Strategy(
     settings=(*MAP_SETTINGS, TOLERANCE, MAX_ANCHORS, SORT),
     reasons=REASONS,
     check=check_map,
-    waits=True,
+    plans_sorts=True,
 )

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from frft_engine.ordering import chains
 from frft_engine.ordering.doubt import Doubt
-from frft_engine.ordering.scores import Scores, update
-from frft_engine.settings import Settings
+from frft_engine.ordering.scores import Belief, Scores, update
 from frft_engine.strategies.orders import echoes, forecast, selection, stopping
 from frft_engine.strategies.orders.result import Order, Outlook
-from frft_engine.strategies.protocol import EXHAUSTED, Evidence, Plan, SortSoFar, Stop, Strategy
+from frft_engine.strategies.protocol import EXHAUSTED, Evidence, Glance, Plan, Stop, Strategy
 from frft_engine.strategies.trend import Trend
 
 MAX_ITEMS = 20_000
@@ -24,33 +24,50 @@ class Memory:
 
 
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
-    n, (answers, barred, consistent) = evidence.n, echoes.opinions(evidence)
-    belief = update(memory.scores or Scores.blank(n), answers)
-    doubt = Doubt(belief)
-    trend = (memory.trend or Trend()).extended(len(answers), doubt.tau())
-    tau = float(trend.estimates[-1])
-    if reason := stopping.reason(belief, doubt, trend, evidence, consistent):
-        return Stop(reason, tau)
-    count = max(wanted, n // ITEMS_PER_QUESTION, len(answers) // ANSWERS_PER_QUESTION)
-    pairs = selection.choose(belief, doubt, evidence, barred, count, rng)
-    return Plan(pairs, Memory(belief.scores, trend)) if len(pairs) else Stop(EXHAUSTED, tau)
+    opinions = echoes.opinions(evidence)
+    belief, doubt, trend = _reviewed(opinions, memory, evidence.n)
+    memory, tau = Memory(belief.scores, trend), float(trend.estimates[-1])
+    if reason := stopping.reason(belief, doubt, trend, evidence, opinions.consistent):
+        return Stop(reason, tau, memory)
+    count = max(wanted, evidence.n // ITEMS_PER_QUESTION, len(belief.pairs) // ANSWERS_PER_QUESTION)
+    pairs = selection.choose(belief, doubt, evidence, opinions.barred, count, rng)
+    return Plan(pairs, memory) if len(pairs) else Stop(EXHAUSTED, tau, memory)
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:
-    last = memory.scores or Scores.blank(evidence.n)
-    doubt = Doubt(update(last, echoes.opinions(evidence).answers))
-    return Order(doubt.order, doubt.intervals())
+    opinions = echoes.opinions(evidence)
+    doubt = Doubt(_belief(opinions, memory, evidence.n))
+    if not opinions.consistent:
+        return Order(doubt.order, doubt.intervals())
+    # The scores allow for slips, but where nothing speaks against an answer, it should stand.
+    order = chains.corrected(doubt.order, opinions.answers.rows.tolist())
+    ranks, ranks_by_score = np.arange(evidence.n), np.argsort(doubt.order)[order]
+    low, high = (ends[ranks_by_score] for ends in doubt.intervals())
+    return Order(order, (np.minimum(low, ranks), np.maximum(high, ranks)))
 
 
-def outlook(
-    settings: Settings, sorts: tuple[SortSoFar, ...], memory: Memory, answers: int
-) -> Outlook:
-    """As of the last plan."""
-    scores = memory.scores or Scores.blank(len(settings.items))
-    left = forecast.questions_left(settings, scores, answers)
-    if memory.trend is None or not scores.knows_its_noise:
+def outlook(glance: Glance, memory: Memory) -> Outlook:
+    """As of the last plan, unless the answers that it rested on have changed."""
+    scores, trend, new_answers = memory.scores, memory.trend, glance.new_answers
+    if scores is None or trend is None or glance.revised:
+        evidence = glance.evidence()
+        belief, _, trend = _reviewed(echoes.opinions(evidence), memory, evidence.n)
+        scores, new_answers = belief.scores, 0
+    left = forecast.questions_left(glance.settings, scores, new_answers)
+    if not scores.knows_its_noise:
         return Outlook(left)
-    return Outlook(left, float(memory.trend.estimates[-1]), *scores.errors)
+    return Outlook(left, float(trend.estimates[-1]), *scores.errors)
+
+
+def _belief(opinions: echoes.Opinions, memory: Memory, n: int) -> Belief:
+    last = memory.scores or Scores.blank(n)
+    return update(last, opinions.answers, consistent=opinions.consistent)
+
+
+def _reviewed(opinions: echoes.Opinions, memory: Memory, n: int) -> tuple[Belief, Doubt, Trend]:
+    belief = _belief(opinions, memory, n)
+    doubt = Doubt(belief)
+    return belief, doubt, (memory.trend or Trend()).extended(len(belief.pairs), doubt.tau())
 
 
 STRATEGY = Strategy(
@@ -62,4 +79,5 @@ STRATEGY = Strategy(
     reasons=stopping.REASONS,
     max_items=MAX_ITEMS,
     repeats=True,
+    reconsiders=True,
 )

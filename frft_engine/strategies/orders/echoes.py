@@ -16,7 +16,9 @@ from frft_engine.questions.comparison import SPAN
 from frft_engine.questions.pair import PAIR
 from frft_engine.strategies.protocol import Evidence
 
-TRIALS = 40  # someone who slips once in twenty times changes one of so many, 98 times in 100
+# After so many repeats with no change, repeats are taken to be useless. Someone who slips once in
+# twenty times would have changed an answer by then, 98 times in 100.
+TRIALS = 40
 
 
 class Opinions(NamedTuple):
@@ -35,5 +37,7 @@ def opinions(evidence: Evidence) -> Opinions:
     if (answers.rows != answers.rows[firsts[group]]).any():
         return Opinions(answers, evidence.skipped, consistent=False)
     is_echo = firsts[group] != np.arange(len(answers))
-    tried = evidence.had if is_echo.sum() >= TRIALS else np.intersect1d(evidence.had, keys[is_echo])
+    tried = evidence.had
+    if is_echo.sum() < TRIALS:  # until then, each pair may be repeated once
+        tried = np.intersect1d(tried, keys[is_echo])
     return Opinions(answers.where(~is_echo), np.r_[evidence.skipped, tried], consistent=False)

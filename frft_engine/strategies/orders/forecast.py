@@ -11,19 +11,19 @@ from frft_engine.strategies.orders import stopping
 ANSWERS_PER_BIT, COST_OF_FLIPS = 1.05, 1.35
 ERROR_PER_NOISE = 0.62  # 1 - τ under noise, at one answer per item
 NOTICEABLE_NOISE = 3  # times 1 / n, which is about the gap between neighbours
+NARROWED = 0.8  # the share of a sort after which the noise can be told
 HORIZON = 2  # times the answers so far: the noise is too uncertain to look further by
 OVERRUN = 0.05  # of the answers so far, once the forecast has been passed
 
 
-def questions_left(settings: Settings, scores: Scores, answers: int) -> int | None:
-    """None if it will never stop."""
+def questions_left(settings: Settings, scores: Scores, new_answers: int) -> int | None:
+    """None if it will never stop. `new_answers` have come since these scores."""
     total = _total(settings, scores.errors, len(scores.questions))
     if total is None:
         return None
     if settings[stopping.MIN_GAIN] and not stopping.follows_an_order(scores):
         total = min(total, stopping.PATIENCE * stopping.fewest_answers(len(settings.items)))
-    # The session's count is newer than the scores, but lacks what was imported.
-    done = max(answers, len(scores.questions))
+    done = len(scores.questions) + new_answers
     return math.ceil(max(total - done, OVERRUN * done, 1))
 
 
@@ -36,7 +36,7 @@ def _total(settings: Settings, likelihood: Probit, answers: int) -> float | None
     if min_gain:
         to_sort = _to_learn(n, math.log2(n), likelihood)
         # Until the beliefs have narrowed, the noise is only the most that there may be.
-        if likelihood.sigma > NOTICEABLE_NOISE / n and answers > 0.8 * to_sort:
+        if likelihood.sigma > NOTICEABLE_NOISE / n and answers > NARROWED * to_sort:
             to_sort = max(to_sort, stopping.fewest_answers(n))
         to_average = _to_average(n, min_gain / stopping.SLOW_FALL, likelihood)
         totals.append(max(to_sort, min(to_average, HORIZON * answers)))

@@ -13,7 +13,7 @@ from frft_engine.sorts.driving import verdicts
 from frft_engine.sorts.registry import NEWEST, SORTS
 from frft_engine.strategies import redoing
 from frft_engine.strategies.orders.result import SORTED, Order, Outlook
-from frft_engine.strategies.protocol import Evidence, Plan, SortJob, SortSoFar, Stop, Strategy
+from frft_engine.strategies.protocol import Evidence, Glance, Plan, SortJob, Stop, Strategy
 
 ITEMS_PER_STRIDE = 8  # the questions left are estimated anew after each n / 8 answers
 
@@ -42,12 +42,17 @@ def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Or
     return Order(chains.best_guess(evidence.n, usable.tolist()))
 
 
-def outlook(
-    settings: Settings, sorts: tuple[SortSoFar, ...], memory: Memory, answers: int
-) -> Outlook:
-    if sorts and sorts[-1].order is not None:
+def outlook(glance: Glance, memory: Memory) -> Outlook:
+    settings = glance.settings
+    last = glance.sorts[-1] if glance.sorts else None
+    if last is None:
+        job, replies = _first_job(settings), b""
+    elif last.order is None:
+        job, replies = last.job, last.replies
+    elif redoing.is_sound(last, evidence := glance.evidence()):
         return Outlook(0)
-    job, replies = (sorts[-1].job, sorts[-1].replies) if sorts else (_first_job(settings), b"")
+    else:
+        job, replies = redoing.again(last, evidence), b""
     stride = max(1, len(job.items) // ITEMS_PER_STRIDE)
     since = len(replies) % stride
     left = _questions_after(job, replies[: len(replies) - since], settings[SEED])
@@ -85,5 +90,5 @@ STRATEGY = Strategy(
     outlook=outlook,
     memory=Memory,
     reasons={SORTED: "the sort has ended"},
-    waits=True,
+    plans_sorts=True,
 )

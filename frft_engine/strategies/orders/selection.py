@@ -29,8 +29,10 @@ def choose(
     rng: np.random.Generator,
 ) -> Ints:
     """Up to `count` pairs, in rounds. Each reckons with the answers that are still to come."""
-    size = max(math.ceil(evidence.n / ITEMS_PER_PAIR), math.ceil(count / MOST_ROUNDS))
-    uses = math.ceil(size / math.ceil(evidence.n / ITEMS_PER_PAIR))
+    disjoint = math.ceil(evidence.n / ITEMS_PER_PAIR)
+    # A large batch has larger rounds, in which an item may be in several pairs.
+    size = max(disjoint, math.ceil(count / MOST_ROUNDS))
+    uses = math.ceil(size / disjoint)
     chosen = np.zeros((0, 2), int)
     for _ in range(math.ceil(count / size)):
         band = _expecting(belief, np.r_[evidence.pending, chosen])
@@ -57,6 +59,7 @@ def _candidates(
     from scipy.special import ndtr
 
     mean, likelihood, n = belief.scores.mean, belief.scores.likelihood, len(doubt.order)
+    # Distances in rank, log-uniform from NEAREST to the length of the list.
     further = (NEAREST * (1 + n / NEAREST) ** rng.random((n, FURTHER))).astype(int)
     distances = np.c_[np.tile(np.arange(1, NEAREST + 1), (n, 1)), further]
     earlier, column = np.nonzero(np.arange(n)[:, None] + distances < n)

@@ -55,7 +55,7 @@ def reason(
     waited = answers >= PATIENCE * fewest_answers(evidence.n)
     if not follows_an_order(belief.scores):
         return NO_ORDER if waited else None
-    # So is an error that still falls fast, however small it is.
+    # An error that still falls fast, however small it is, is on its way to the exact order too.
     is_flat = abs(trend.gain()) < min(min_gain, 2 * SLOW_FALL * error)
     # A trend can be flat by chance. But between items that are level, it stays so for good.
     is_due = SLOW_FALL * error < min_gain or waited
@@ -74,7 +74,8 @@ def follows_an_order(scores: Scores) -> bool:
 def _is_sorted(doubt: Doubt, evidence: Evidence) -> bool:
     """A pair that was skipped cannot be asked about, and may stay either way round."""
     neighbours = np.column_stack([doubt.order[:-1], doubt.order[1:]])
-    asked = ~np.isin(PAIR.keys(neighbours), evidence.skipped)
-    if not asked.any() or not doubt.confirmed[asked].all():
+    askable = ~np.isin(PAIR.keys(neighbours), evidence.skipped)
+    if not askable.any() or not doubt.confirmed[askable].all():
         return False
-    return bool(doubt.neighbours[asked].sum() < min(SURE, SURE_SHARE * PAIR.count(evidence.n)))
+    swapped = doubt.neighbours[askable].sum()
+    return bool(swapped < min(SURE, SURE_SHARE * PAIR.count(evidence.n)))

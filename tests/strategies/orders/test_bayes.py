@@ -159,3 +159,55 @@ def test_it_mends_what_mergesort_made_of_wrong_answers():
     _, afresh = start(100, 0, budget=400)
     afresh.run(person)
     assert tau(scores, sorter) > max(0.97, tau(scores, merging) + 0.05, tau(scores, afresh) + 0.03)
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_with_a_fifth_of_the_answers_flipped_it_claims_no_more_than_it_knows(noise):
+    found = []
+    for seed in range(4):
+        scores, sorter = start(100, seed, budget=1200)
+        sorter.run(judge(scores, noise, 0.2, seed))
+        claimed = sorter.progress.estimated_tau
+        found.append((claimed - tau(scores, sorter), coverage(scores, sorter)))
+    overstated, covered = np.mean(found, axis=0)
+    assert overstated < 0.02
+    assert covered > 0.9
+
+
+@pytest.mark.parametrize(("n", "seed"), [(20, 0), (20, 1), (100, 2), (300, 3)])
+def test_a_faultless_sort_that_is_imported_keeps_its_order_and_shows_little_noise(n, seed):
+    scores, merging = start(n, seed, strategy="mergesort")
+    merging.run(judge(scores))
+    _, sorter = start(n, seed, answers=merging.answers())
+    assert sorter.order() == merging.order()
+    assert coverage(scores, sorter) == 1
+    assert sorter.progress.noise < 0.15
+    assert sorter.progress.questions_left < start(n, seed)[1].progress.questions_left
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_slip_that_comes_after_the_stop_is_mended(seed):
+    scores, sorter = start(15, seed)
+    slow, person = sorter.ask(participant="slow"), judge(scores)
+    sorter.run(person)
+    exact = sorter.order()
+    sorter.tell(slow.id, slow.left + slow.right - person(slow.left, slow.right))
+    assert sorter.stop_reason is None or sorter.order() == exact
+    sorter.run(person)
+    assert sorter.order() == exact
+
+
+def test_an_agreeing_answer_after_the_stop_leaves_it_stopped():
+    scores, sorter = start(15, 0)
+    slow = sorter.ask(participant="slow")
+    sorter.run(person := judge(scores))
+    sorter.tell(slow.id, person(slow.left, slow.right))
+    assert (sorter.stop_reason, sorter.ask()) == ("sorted", None)
+
+
+def test_imported_answers_that_stop_it_at_once_still_give_the_noise():
+    scores, first = start(30, 0, min_gain=0, budget=600)
+    first.run(judge(scores, lapse=0.1))
+    _, sorter = start(30, 0, answers=first.answers(), target=0.8)
+    assert sorter.ask() is None
+    assert sorter.progress.lapse == pytest.approx(0.1, abs=0.04)

@@ -1,4 +1,4 @@
-"""A strategy's memory as msgpack: maps by field name, down to arrays and numbers.
+"""A strategy's memory as it is stored: maps by field name, down to arrays and numbers.
 
 It has a format number of its own. One that is unknown is dropped, since strategies can start anew.
 """
@@ -15,7 +15,7 @@ FORMAT = 2
 
 
 def encode(memory: Any) -> dict[str, Any]:
-    return {"format": FORMAT, "fields": memory and _encoded(memory)}
+    return {"format": FORMAT, "fields": _encoded(memory)}
 
 
 def decode(stored: dict[str, Any], settings: Settings) -> Any:

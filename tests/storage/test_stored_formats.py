@@ -19,6 +19,7 @@ FILES = [
     for folder in sorted(STORED.glob("format*"))
     for name in json.loads((folder / "expected.json").read_text())
 ]
+SORTERS = json.loads((STORED / "format1" / "sorters.json").read_text())
 QUESTION_ORDERS = json.loads((STORED / "question_orders.json").read_text())
 
 
@@ -34,6 +35,24 @@ def test_stored_sessions_open_whole_and_run_to_the_end(path, tmp_path):
         assert {column: getattr(answers, column).tolist() for column in expected} == expected
         assert answer(session)
         assert mean_tau_ap(TRUTH, session.embedding()) > 0.75
+
+
+@pytest.mark.parametrize("name", SORTERS)
+def test_stored_sorters_open_whole_and_run_to_the_end(name, tmp_path):
+    path, expected = STORED / "format1" / name, SORTERS[name]
+    if path.suffix == ".frft":
+        sorter = fe.Sorter.open(shutil.copy(path, tmp_path))
+    else:
+        sorter = fe.Sorter.restore(path.read_bytes())
+    with sorter:
+        assert [list(row.values()) for row in sorter.answers().table()] == expected["answers"]
+        assert [[q.id, q.participant] for q in sorter.open_questions()] == expected["open"]
+        for held in sorter.open_questions():
+            sorter.release(held.id)
+        assert answer(sorter, oracle=min)
+        for each in sorter.ranks():  # the stored answers have slips, which may leave a doubt
+            true = sorted(sorter.items).index(each.item) + 1
+            assert (each.low or each.rank) <= true <= (each.high or each.rank) <= each.rank + 2
 
 
 def question_order(sort):

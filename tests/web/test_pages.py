@@ -155,15 +155,17 @@ def test_the_dashboard(page, serve, pictures):
 
 def test_pairs_on_the_participants_page_and_their_order_on_the_dashboard(page, serve, tmp_path):
     (tmp_path / "items.txt").write_text("\n".join(f"{k} {MARKUP}" for k in (3, 1, 4, 2)))
-    server = serve("--items", tmp_path / "items.txt", "--question", "pair", "--quota", 6)
+    server = serve("--items", tmp_path / "items.txt", "--question", "pair", "--quota", 500)
     start(page, server)
     expect(page.locator("#head")).to_be_hidden()
     expect(page.locator("#prompt")).to_have_text("Which goes first?")
-    for number in range(1, 7):
-        at_question(page, number)
+    for number in 2, 3, 4:
         options = [page.locator(f"#{side} button") for side in ("left", "right")]
         min(options, key=lambda option: option.inner_text()).click()
-    expect(page.locator("#title")).to_have_text("Thank you")
+        at_question(page, number)
+    clicked = fe.Sorter.open(server.path, readonly=True).answers().table()
+    assert [row["winner"] == min(row["left"], row["right"]) for row in clicked] == [True] * 3
+    server.take_part("other", choose=lambda q: min("left", "right", key=lambda s: q[s]["name"]))
 
     page.goto(f"{server.url}/dashboard?token={server.token}")
     expect(page.locator("#order td:nth-child(2)")).to_have_text(

@@ -40,7 +40,8 @@ def test_wrong_answers_cost_little_and_it_knows_how_much(noise, early, late):
             )
     taus, estimates, covered, noises, lapses = np.median(np.reshape(found, (8, 2, -1)), axis=0).T
     assert (taus > (early, late)).all()
-    assert estimates == pytest.approx(taus, abs=0.03)
+    assert (estimates < taus + 0.015).all()
+    assert (estimates > taus - (0.05, 0.015)).all()  # early on, flips may still be noise
     assert (covered > 0.88).all()
     assert noises[1] == pytest.approx(noise, abs=0.06)
     assert lapses[1] == pytest.approx(0.05, abs=0.025)
@@ -185,16 +186,31 @@ def test_a_faultless_sort_that_is_imported_keeps_its_order_and_shows_little_nois
     assert sorter.progress.questions_left < start(n, seed)[1].progress.questions_left
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_slip_that_comes_after_the_stop_is_mended(seed):
+def after_a_late_slip(seed):
+    """A faultless sort, contradicted once it has stopped and run on; and the pair's true ranks."""
     scores, sorter = start(15, seed)
     slow, person = sorter.ask(participant="slow"), judge(scores)
     sorter.run(person)
-    exact = sorter.order()
     sorter.tell(slow.id, slow.left + slow.right - person(slow.left, slow.right))
-    assert sorter.stop_reason is None or sorter.order() == exact
+    assert sorter.stop_reason is None
     sorter.run(person)
-    assert sorter.order() == exact
+    return scores, sorter, sorted(scores.argsort().argsort()[[slow.left, slow.right]] + 1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_slip_that_comes_after_the_stop_is_mended(seed):
+    scores, sorter, (earlier, later) = after_a_late_slip(seed)
+    assert later - earlier > 1
+    assert sorter.order() == scores.argsort().tolist()
+
+
+@pytest.mark.parametrize("seed", [4, 11])
+def test_one_word_against_another_leaves_two_neighbours_in_doubt(seed):
+    _, sorter, (earlier, later) = after_a_late_slip(seed)
+    assert later - earlier == 1
+    assert sorter.stop_reason != "sorted"
+    for each in sorter.ranks()[earlier - 1 : later]:
+        assert each.low <= earlier < later <= each.high
 
 
 def test_an_agreeing_answer_after_the_stop_leaves_it_stopped():

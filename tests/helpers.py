@@ -38,6 +38,11 @@ def judge(scores, noise=0, lapse=0, seed=0):
     return first
 
 
+def smaller(question):
+    """The side of a served pair whose name starts with the smaller number."""
+    return min(("left", "right"), key=lambda side: int(question[side]["name"].split()[0]))
+
+
 def meddle(session, rng, asked):
     """One call of any sort, by any of three participants; it may well be refused."""
     who, q = rng.choice(["a", "b", None]), asked and rng.choice(asked[-4:])

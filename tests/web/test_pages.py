@@ -2,6 +2,7 @@
 
 import wave
 
+from helpers import smaller
 from playwright.sync_api import expect
 
 import frft_engine as fe
@@ -159,13 +160,19 @@ def test_pairs_on_the_participants_page_and_their_order_on_the_dashboard(page, s
     start(page, server)
     expect(page.locator("#head")).to_be_hidden()
     expect(page.locator("#prompt")).to_have_text("Which goes first?")
-    for number in 2, 3, 4:
-        options = [page.locator(f"#{side} button") for side in ("left", "right")]
+    options = [page.locator(f"#{side} button") for side in ("left", "right")]
+
+    def click_the_smaller():
         min(options, key=lambda option: option.inner_text()).click()
-        at_question(page, number)
+
+    for next_number in 2, 3, 4:
+        click_the_smaller()
+        at_question(page, next_number)
     clicked = fe.Sorter.open(server.path, readonly=True).answers().table()
     assert [row["winner"] == min(row["left"], row["right"]) for row in clicked] == [True] * 3
-    server.take_part("other", choose=lambda q: min("left", "right", key=lambda s: q[s]["name"]))
+    server.take_part("other", choose=smaller)  # until the sort has ended
+    click_the_smaller()
+    expect(page.locator("#title")).to_have_text("Thank you")
 
     page.goto(f"{server.url}/dashboard?token={server.token}")
     expect(page.locator("#order td:nth-child(2)")).to_have_text(

@@ -9,7 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import EXACT, TRUTH, N, frft
+from helpers import EXACT, TRUTH, N, frft, smaller
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
@@ -262,10 +262,6 @@ def test_asking_in_the_terminal(numbers, tmp_path):
     assert "no answer to undo" in output
     assert fe.Session.open(path, readonly=True).answers().chose_left.tolist() == [1, 0]
     assert "holds 3 answers" in frft("ask", path, "--quota", 1, input="1\n1\n", check=True).stdout
-
-
-def smaller(question):
-    return min(("left", "right"), key=lambda side: int(question[side]["name"]))
 
 
 @pytest.mark.parametrize("strategy", ["bayes", "mergesort"])

@@ -20,8 +20,12 @@ def tau(scores, sorter):
     return kendalltau(scores[sorter.order()], range(len(scores)))[0]
 
 
+def true_ranks(scores):
+    return scores.argsort().argsort() + 1
+
+
 def coverage(scores, sorter):
-    true = scores.argsort().argsort() + 1
+    true = true_ranks(scores)
     return np.mean([rank.low <= true[rank.item] <= rank.high for rank in sorter.ranks()])
 
 
@@ -50,7 +54,7 @@ def test_wrong_answers_cost_little_and_it_knows_how_much(noise, early, late):
 def test_intervals_are_no_wider_than_they_need_be():
     scores, sorter = start(100, 0, budget=1000)
     sorter.run(judge(scores, 0.2, 0.05))
-    true = scores.argsort().argsort() + 1
+    true = true_ranks(scores)
     errors = [rank.rank - true[rank.item] for rank in sorter.ranks()]
     assert np.mean([rank.high - rank.low for rank in sorter.ranks()]) < 6 * np.std(errors)
 
@@ -194,7 +198,7 @@ def after_a_late_slip(seed):
     sorter.tell(slow.id, slow.left + slow.right - person(slow.left, slow.right))
     assert sorter.stop_reason is None
     sorter.run(person)
-    return scores, sorter, sorted(scores.argsort().argsort()[[slow.left, slow.right]] + 1)
+    return scores, sorter, sorted(true_ranks(scores)[[slow.left, slow.right]])
 
 
 @pytest.mark.parametrize("seed", range(4))

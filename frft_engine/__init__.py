@@ -5,11 +5,20 @@ Public are the names in `__all__` here and in `sorts`, `evaluation` and `simulat
 """
 
 from frft_engine.answers import Answers
-from frft_engine.api.fits import Fit, embed, fit
+from frft_engine.api.fit_result import Fit, Participant
+from frft_engine.api.fits import embed, fit
 from frft_engine.api.ranking import frft_ranking
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
-from frft_engine.api.values import OpenQuestion, Pair, Progress, Question, Rank, SortProgress
+from frft_engine.api.values import (
+    Choice,
+    OpenQuestion,
+    Pair,
+    Progress,
+    Question,
+    Rank,
+    SortProgress,
+)
 from frft_engine.distances import Dissimilarities
 from frft_engine.errors import (
     AnswerError,
@@ -24,6 +33,7 @@ from frft_engine.formats.answer_files import read_answers
 __all__ = [
     "AnswerError",
     "Answers",
+    "Choice",
     "Dissimilarities",
     "Fit",
     "FrftError",
@@ -32,6 +42,7 @@ __all__ = [
     "NotReady",
     "OpenQuestion",
     "Pair",
+    "Participant",
     "Progress",
     "Question",
     "Rank",

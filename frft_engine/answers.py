@@ -10,7 +10,11 @@ from numpy.typing import NDArray
 
 from frft_engine.arrays import Floats, Ints, Mask
 from frft_engine.errors import InputError
-from frft_engine.questions import KINDS
+from frft_engine.observations import NONE
+from frft_engine.questions import kind_of
+from frft_engine.questions.kind import Kind
+from frft_engine.questions.pick import OPTIONS, PICKS
+from frft_engine.questions.similarity import Similarity
 from frft_engine.questions.triplet import TRIPLET
 
 # Roles. Files may bring others, which are fitted like FIT.
@@ -28,16 +32,20 @@ class Answers:
 
     Attributes:
         items: The names that the indexes stand for.
-        rows: As indexes, (head, winner, loser); for pairs, (winner, loser).
+        rows: As indexes, (head, winner, loser); for pairs, (winner, loser); for odd-one-out,
+            (alike, alike, odd); for picks, (head, the picks in order, the other options).
         participants: Who answered; "" where that is not known.
         roles: Why the question was asked: "fit", "holdout", "validation", "check" or "practice".
             A late answer that could not count is "surplus".
         seconds: The response time; NaN where it is not known.
-        chose_left: 1 or 0; NaN where the sides are not known.
+        chose_left: 1 if the option shown first was chosen first, or 0; NaN where that is not known.
         times: When the answer came, in seconds since 1970; NaN where that is not known.
         notes: What was noticed in reading the answers, such as rows left unanswered.
         excluded: The participants whom the session leaves out of its fits. Their answers are here.
-        question: The kind of question: "triplet" or "pair".
+        question: The kind of question: "triplet", "odd_one_out", "pick" or "pair".
+        picks: How many options an answer names.
+        positions: For odd-one-out and picks, where each pick stood among the options, from 0; of
+            shape (answers, picks), with -1 where that is not known. Else None.
     """
 
     items: tuple[Any, ...]
@@ -50,13 +58,17 @@ class Answers:
     notes: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
     question: str = TRIPLET.name
+    picks: int = 1
+    positions: Ints | None = None
 
     @property
     def triples(self) -> Ints:
-        """The rows that say something about the map, ready for `embed`."""
-        if self.question != TRIPLET.name:
-            raise InputError(f"these answers are to {self.question} questions, and have no triples")
-        return self.rows[informative(self)]
+        """The rows that say something about the map, as (head, winner, loser).
+
+        An odd-one-out answer or a pick gives several, which are not independent: give `fit` the
+        `Answers` themselves.
+        """
+        return map_kind(self).triples(self.rows[informative(self)])
 
     def table(self) -> list[dict[str, Any]]:
         """Every answer with all that is known of it, by name; None where nothing is.
@@ -97,19 +109,47 @@ def informative(answers: Answers) -> Mask:
     return np.asarray(np.logical_and.reduce([answers.roles != role for role in UNINFORMATIVE]))
 
 
+def kind(answers: Answers) -> Kind:
+    sizes = {OPTIONS.name: answers.rows.shape[1] - 1, PICKS.name: answers.picks}
+    return kind_of(answers.question, sizes)
+
+
+def map_kind(answers: Answers) -> Similarity:
+    if not isinstance(found := kind(answers), Similarity):
+        raise InputError(f"these answers are to {found.name} questions, and have no triples")
+    return found
+
+
+def choices(answers: Answers) -> Ints:
+    """As the kind of question codes them; NONE where the layout is not known."""
+    positions = answers.positions
+    if positions is None:
+        if kind(answers).options > 2:
+            return np.full(len(answers.rows), NONE)
+        positions = np.nan_to_num(1 - answers.chose_left, nan=NONE).astype(int)[:, None]
+    return np.where(positions[:, 0] == NONE, NONE, kind(answers).choices(positions))
+
+
+def chose_first(positions: Ints) -> Floats:
+    """The column `chose_left`."""
+    return np.where(positions[:, 0] == NONE, np.nan, positions[:, 0] == 0)
+
+
 def titles(answers: Answers) -> tuple[str, ...]:
-    details = "left", "right", "participant", "role", "seconds", "time", "excluded"
-    return (*KINDS[answers.question].columns, *details)
+    asked, details = kind(answers), ("participant", "role", "seconds", "time", "excluded")
+    return *asked.columns, *asked.places[-asked.options :], *details
 
 
 def records(answers: Answers) -> Iterator[dict[str, Any]]:
     """The rows of `Answers.table`, one at a time."""
     header, excluded = titles(answers), set(answers.excluded)
-    details = answers.chose_left, answers.participants, answers.roles
-    columns = (each.tolist() for each in (answers.rows, *details, answers.seconds, answers.times))
-    for row, chose_left, who, role, *times in zip(*columns, strict=True):
-        *_, winner, loser = names = [answers.items[index] for index in row]
-        sides = {1: (winner, loser), 0: (loser, winner)}.get(chose_left, (None, None))
+    asked, chosen = kind(answers), choices(answers)
+    options = asked.layouts(answers.rows, chosen.clip(0))[:, -asked.options :]
+    options[chosen == NONE] = NONE
+    details = answers.participants, answers.roles, answers.seconds, answers.times
+    columns = (each.tolist() for each in (np.hstack([answers.rows, options]), *details))
+    for items, who, role, *times in zip(*columns, strict=True):
+        names = (None if index == NONE else answers.items[index] for index in items)
         known_times = (None if math.isnan(time) else time for time in times)
-        values = *names, *sides, who or None, role, *known_times, who in excluded
+        values = *names, who or None, role, *known_times, who in excluded
         yield dict(zip(header, values, strict=True))

@@ -90,7 +90,7 @@ def dimension(value: object, n_items: int) -> int:
     return dim
 
 
-def _numbers(name: str, values: ArrayLike) -> Floats:
+def numbers(name: str, values: ArrayLike) -> Floats:
     try:
         array = np.asarray(values)
     except ValueError:
@@ -107,27 +107,28 @@ def _refuse_rows(name: str, array: Floats, bad: np.ndarray, cause: str) -> None:
         raise InputError(f"{name}, row {row}{shown}: {cause}")
 
 
-def triples(values: ArrayLike, n_items: object = None) -> tuple[Ints, int]:
-    """Rows of three distinct item indexes, and the number of items."""
-    array = _numbers("triples", values)
+def answer_rows(values: ArrayLike, columns: tuple[str, ...], n_items: object) -> tuple[Ints, int]:
+    """Rows of distinct item indexes, and the number of items."""
+    name = "triples" if columns == ("head", "winner", "loser") else "answers"
+    array = numbers(name, values)
     if array.size == 0:
-        raise InputError("there are no triples")
-    if array.ndim != 2 or array.shape[1] != 3:
-        raise InputError(f"triples must be rows of (head, winner, loser), not shape {array.shape}")
-    whole_number("the number of triples", len(array), 1, MAX_TRIPLES)
+        raise InputError(f"there are no {name}")
+    if array.ndim != 2 or array.shape[1] != len(columns):
+        raise InputError(f"{name} must be rows of ({', '.join(columns)}), not shape {array.shape}")
+    whole_number(f"the number of {name}", len(array), 1, MAX_TRIPLES * 3 // len(columns))
     if array.dtype.kind == "f":
         fractional = ~np.isfinite(array) | (array != np.round(array))
-        _refuse_rows("triples", array, fractional, "item indexes must be whole numbers")
+        _refuse_rows(name, array, fractional, "item indexes must be whole numbers")
     limit = MAX_ITEMS if n_items is None else item_count(n_items)
     outside = (array < 0) | (array >= limit)
-    _refuse_rows("triples", array, outside, f"item indexes must be from 0 to {limit - 1:,}")
-    repeats = array == np.roll(array, 1, axis=1)
-    _refuse_rows("triples", array, repeats, "head, winner and loser must be three different items")
+    _refuse_rows(name, array, outside, f"item indexes must be from 0 to {limit - 1:,}")
+    repeats = np.diff(np.sort(array, axis=1), axis=1) == 0
+    _refuse_rows(name, array, repeats, "it must name different items")
     return array.astype(np.int32), int(array.max()) + 1 if n_items is None else limit
 
 
 def points(values: ArrayLike, name: str = "points") -> Floats:
-    array = _numbers(name, values)
+    array = numbers(name, values)
     if array.ndim != 2 or array.shape[1] == 0:
         raise InputError(f"{name} must have a row of numbers per item, not shape {array.shape}")
     item_count(len(array))

@@ -1,9 +1,13 @@
-"""How people err in choosing between two options. Every fit takes its chances from here."""
+"""How people err in choosing among options. Every fit takes its chances from here."""
 
 import math
+from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+
+FAR = 8  # standard deviations, past which a gap is simply on one side
 
 
 class Probit(NamedTuple):
@@ -22,7 +26,7 @@ class Probit(NamedTuple):
         return self.chance_at(z)
 
     def chance_at(self, z: Any) -> Any:
-        return self.lapse + (1 - 2 * self.lapse) * _normal_cdf(z)
+        return self.lapse + (1 - 2 * self.lapse) * _special(z).ndtr(z)
 
     def slope(self, margin: Any, variance: Any) -> Any:
         """The derivative of the chance by the margin."""
@@ -41,12 +45,91 @@ class Probit(NamedTuple):
         return margin * margin.__array_namespace__().sqrt(precision), precision
 
 
-def _normal_cdf(z: Any) -> Any:
+class Weighed(NamedTuple):
+    """What answers say about their gaps. The last axis of each array runs over the answers."""
+
+    log_chance: Any
+    force: Any  # (gaps,): the gradient of that
+    curvature: Any  # (gaps, gaps): the precision that the gaps gain
+
+
+class _Step(NamedTuple):
+    log_chance: Any  # that the gap is positive
+    shift: Any  # of its mean once it is, in standard deviations
+    direction: Any  # (gaps,): the gradient of the gap, in those
+
+
+class Ranking(NamedTuple):
+    """The same for any number of options: each distance is seen with an error, and the least win.
+
+    An answer says that `options - 1` gaps between the seen distances are all positive. A margin
+    has the error `sigma`, and a share 2 * `lapse` of the answers is random. With two options, this
+    is `Probit`. Gaps have the shape (gaps, answers), and their covariance (gaps, gaps, answers).
+    """
+
+    options: int
+    picks: int
+    sigma: Any
+    lapse: Any
+
+    def weigh(self, gaps: Any, covariance: Any) -> Weighed:
+        xp = gaps.__array_namespace__()
+        log_earnest, force, curvature = xp.zeros_like(gaps[0]), 0, 0
+        for taken, step in enumerate(self._steps(gaps, covariance)):
+            # What this gap adds to those before: the expected curvature, as in `Probit`.
+            before, after = self._guess(taken), self._guess(taken + 1)
+            earnest = (1 - 2 * self.lapse) * xp.exp(log_earnest)
+            earnest, guessed = earnest / (earnest + before), after / (earnest + before)
+            chance = earnest * xp.exp(step.log_chance) + guessed
+            slope = earnest * step.shift * xp.exp(step.log_chance)
+            information = slope**2 / (chance * xp.maximum(1 - chance, 1e-6))
+            curvature = curvature + information * step.direction * step.direction[:, None]
+            log_earnest, force = log_earnest + step.log_chance, force + step.shift * step.direction
+        log_chance = self._with_lapses(log_earnest)
+        earnest = (1 - 2 * self.lapse) * xp.exp(log_earnest - log_chance)
+        return Weighed(log_chance, earnest * force, curvature)
+
+    def log_chance(self, gaps: Any, covariance: Any) -> Any:
+        return self._with_lapses(sum(step.log_chance for step in self._steps(gaps, covariance)))
+
+    def _with_lapses(self, log_chance: Any) -> Any:
+        xp = log_chance.__array_namespace__()
+        return xp.log((1 - 2 * self.lapse) * xp.exp(log_chance) + self._guess(self.options - 1))
+
+    def _guess(self, gaps: int) -> Any:
+        """The chance of an answer that is random, and that has the first so many gaps positive."""
+        return 2 * self.lapse / float(math.perm(gaps + 1, min(self.picks, gaps)))
+
+    def _steps(self, gaps: Any, covariance: Any) -> Iterator[_Step]:
+        """Each gap, given that those before it are positive (Mendell and Elston, 1974)."""
+        xp, signs = gaps.__array_namespace__(), gap_signs(self.options, self.picks)
+        covariance = covariance + (signs @ signs.T / 2)[..., None] * self.sigma**2
+        force, curvature = xp.zeros_like(gaps), xp.zeros_like(covariance)
+        for gap, shared, unit in zip(gaps, covariance, np.eye(len(signs), dtype="f"), strict=True):
+            direction = unit[:, None] - (curvature * shared).sum(axis=1)
+            deviation = xp.sqrt(xp.maximum((shared * direction).sum(axis=0), 1e-3 * self.sigma**2))
+            z = xp.clip((gap + (shared * force).sum(axis=0)) / deviation, -FAR, FAR)
+            log_chance, direction = xp.log(_special(z).ndtr(z)), direction / deviation
+            shift = xp.exp(-z * z / 2 - log_chance) / math.sqrt(2 * math.pi)
+            yield _Step(log_chance, shift, direction)
+            force = force + shift * direction
+            narrowing = xp.clip(shift * (shift + z), 0, 1)
+            curvature = curvature + narrowing * direction * direction[:, None]
+
+
+@cache
+def gap_signs(options: int, picks: int) -> Any:
+    """From distances to gaps: each pick lies beyond the one before, the rest beyond the last."""
+    each = np.eye(options, dtype=np.float32)
+    return each[1:] - each[np.minimum(np.arange(options - 1), picks - 1)]
+
+
+def _special(z: Any) -> Any:
     # Both are slow to import, and a session may need neither.
     if isinstance(z, np.ndarray):
         import scipy.special
 
-        return scipy.special.ndtr(z)
+        return scipy.special
     import jax.scipy.special
 
-    return jax.scipy.special.ndtr(z)
+    return jax.scipy.special

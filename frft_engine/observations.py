@@ -15,7 +15,7 @@ class Observations:
     """Columns with an entry per answer, in the order of arrival."""
 
     rows: Ints  # the items, in the order that the kind of question gives an answer
-    choices: Ints  # as they were shown: the side, where there are two options
+    choices: Ints  # as the kind of question codes them; NONE where the layout is not known
     participants: Ints  # places in `texts`
     roles: Ints  # places in `texts`
     questions: Ints  # their ids; imported answers count down from -1

@@ -8,7 +8,7 @@ from hashlib import blake2b
 from numpy.random import PCG64, Generator, SeedSequence, default_rng
 
 # Spawned streams differ from every `default_rng(seed)`, and from each other. Give a new stream one.
-_DATASET, _ORACLE, _COMPLETION = 1, 2, 3
+_DATASET, _ORACLE, _COMPLETION, _INDIVIDUAL = 1, 2, 3, 4
 
 
 def dataset(seed: int) -> Generator:
@@ -22,6 +22,10 @@ def oracle(seed: int, skipped_draws: int) -> Generator:
 def completion(seed: int) -> Generator:
     """For imagining how a sort will go on."""
     return default_rng(SeedSequence(seed, spawn_key=(_COMPLETION,)))
+
+
+def individual_fit(seed: int) -> Generator:
+    return default_rng(SeedSequence(seed, spawn_key=(_INDIVIDUAL,)))
 
 
 def plan(seed: int, step: int) -> Generator:

@@ -11,21 +11,23 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from frft_engine import checks
 from frft_engine.answers import Answers
+from frft_engine.api.given_features import GivenFeatures, feature_rows
 from frft_engine.api.importing import imported
-from frft_engine.api.values import OpenQuestion, Pair, Question
+from frft_engine.api.values import OpenQuestion
 from frft_engine.engine import erasure, evidence
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Log, Record
-from frft_engine.engine.roster import Roster, checked_names
+from frft_engine.engine.roster import Roster, checked_names, described
 from frft_engine.errors import AnswerError, InputError, StorageError
-from frft_engine.questions import KINDS
+from frft_engine.questions import kind_of
+from frft_engine.questions.kind import Kind
 from frft_engine.questions.pair import PAIR
 from frft_engine.settings import EXCLUDED, METADATA, SEED, Item
 from frft_engine.storage import snapshot, study_file
 from frft_engine.strategies import registry
 
-Q = TypeVar("Q", Question, Pair)
+Q = TypeVar("Q")
 Face = TypeVar("Face", bound="BaseSession[Any]")
 Items = int | Iterable[str] | Iterable[int]
 
@@ -38,13 +40,17 @@ def new_record(
     strategy: str,
     options: Mapping[str, object],
     answers: Iterable[Sequence[Any]] | None = None,
+    features: GivenFeatures | None = None,
 ) -> Record:
-    kind = KINDS[checks.one_of("question", question, tuple(KINDS))]
+    kind = kind_of(question, options)
     settings = registry.settings_for(checked_names(items, kind.width), question, strategy, options)
     registry.check_workable(settings)
     registry.warn_of_unused(question, [strategy], options, stacklevel=3)
-    earlier = [] if answers is None else imported(answers, Roster(settings.items), kind)
-    return Record(settings, Log.of(earlier))
+    events = [] if answers is None else imported(answers, Roster(settings.items), kind)
+    if features is not None:
+        registry.require_flexible(settings, "use features")
+        events.append(described(feature_rows(features, settings.items)))
+    return Record(settings, Log.of(events))
 
 
 def documenting_settings(question: str) -> Callable[[type[Face]], type[Face]]:
@@ -66,7 +72,10 @@ def wrap(face: type[Face], engine: Engine) -> Face:
 
 class BaseSession(Generic[Q]):
     _KINDS: ClassVar[tuple[str, ...]]  # of question
-    _QUESTION: Callable[..., Q]  # makes one from its id and its items
+
+    @staticmethod
+    def _posed(kind: Kind, question_id: int, items: list[Item]) -> Q:
+        raise NotImplementedError
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -146,13 +155,14 @@ class BaseSession(Generic[Q]):
     def tell(
         self,
         question_id: int,
-        winner: Item,
+        winner: Item | Sequence[Item],
         *,
         participant: str | None = None,
         response_time: float | None = None,
     ) -> None:
         """Say which option wins: the one closer to the head, or in a sorter the one to go first.
 
+        For odd-one-out it is the odd one, and for a pick a list of the picks, the closest first.
         The same answer twice counts once. `response_time` is in seconds.
         """
         milliseconds = None
@@ -298,7 +308,8 @@ class BaseSession(Generic[Q]):
         return int(question_id)
 
     def _question(self, question_id: int, asked: ev.Asked) -> Q:
-        return self._QUESTION(question_id, *self._engine.state.roster.named(asked.shown))
+        state = self._engine.state
+        return self._posed(state.kind, question_id, state.roster.named(asked.shown))
 
 
 def _name(participant: object) -> str | None:

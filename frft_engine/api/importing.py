@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from frft_engine import answers as table
 from frft_engine import checks
 from frft_engine.answers import FIT, UNINFORMATIVE, Answers
 from frft_engine.engine import events as ev
 from frft_engine.engine.roster import Roster
 from frft_engine.errors import InputError
+from frft_engine.observations import NONE
 from frft_engine.questions.kind import Kind
 from frft_engine.settings import EXCLUDED
 
@@ -24,15 +26,19 @@ def imported(answers: Iterable[Sequence[Any]], roster: Roster, kind: Kind) -> li
 def _from_table(answers: Answers, roster: Roster, kind: Kind) -> list[ev.Event]:
     if answers.question != kind.name:
         raise InputError(f"these answers are to {answers.question} questions, not {kind.name} ones")
+    if (theirs := table.kind(answers)).columns != kind.columns:
+        raise InputError(f"these answers are to {theirs.description}, not {kind.description}")
     events: list[ev.Event] = []
-    columns = answers.rows.tolist(), answers.participants, answers.roles
-    for number, (row, who, role) in enumerate(zip(*columns, strict=True)):
+    choices = [None if choice == NONE else choice for choice in table.choices(answers).tolist()]
+    columns = answers.rows.tolist(), answers.participants, answers.roles, choices
+    for number, (row, who, role, choice) in enumerate(zip(*columns, strict=True)):
         names = [answers.items[index] for index in row]
         # A check or a practice question may have shown something that is not among these items.
         if role not in UNINFORMATIVE or all(name in roster.index for name in names):
             indexes = _indexes(number, names, role, roster, kind)
             participant = checks.participant(who) if who else None
-            events.append(ev.Imported(indexes, participant, checks.text("a role", str(role))))
+            role = checks.text("a role", str(role))
+            events.append(ev.Imported(indexes, participant, role, choice))
     if answers.excluded:
         events.append(ev.Configured({EXCLUDED.name: EXCLUDED.checked(answers.excluded)}))
     return events

@@ -5,24 +5,35 @@ from typing import Any
 
 import numpy as np
 
+from frft_engine import checks
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
-from frft_engine.api.fits import Fit, beliefs_of
-from frft_engine.api.values import Progress, Question
+from frft_engine.api.fit_result import Fit
+from frft_engine.api.fits import beliefs_of, check_individual, with_own_maps
+from frft_engine.api.given_features import GivenFeatures, feature_rows
+from frft_engine.api.values import Choice, Progress, Question
 from frft_engine.arrays import Floats
-from frft_engine.engine import evidence
+from frft_engine.embedding.choice import check_method
+from frft_engine.engine import enrolment, evidence
 from frft_engine.engine.engine import Engine
+from frft_engine.engine.roster import checked_names
+from frft_engine.errors import InputError
 from frft_engine.evaluation.confidence import accuracy
+from frft_engine.questions import map_kinds
+from frft_engine.questions.kind import Kind
+from frft_engine.questions.menu import Menu
+from frft_engine.questions.pick import OPTIONS, PICKS
+from frft_engine.questions.similarity import Similarity
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import BUDGET, HOLDOUT_SHARE, SEED, Item
 from frft_engine.sorts.registry import plain_name
 from frft_engine.strategies import redoing
-from frft_engine.strategies.maps.fitting import DIM, METHOD
+from frft_engine.strategies.maps.fitting import DIM, METHOD, data_of
 from frft_engine.strategies.maps.frft import MAX_ANCHORS, SORT, TOLERANCE
 from frft_engine.strategies.maps.stopping import MIN_GAIN, TARGET
 
 
 @documenting_settings(TRIPLET.name)
-class Session(BaseSession[Question]):
+class Session(BaseSession[Any]):
     """One run of a strategy: it asks questions, keeps the answers, and gives the embedding.
 
     It may be called from any thread. `ask` takes seconds when it has to plan, as does `embedding`.
@@ -31,7 +42,13 @@ class Session(BaseSession[Question]):
         items: Distinct names, all strings or all integers; or a count, for the items 0 to n - 1.
         strategy: "frft" for an oracle that never errs, "bayes" for people and models; or the
             baselines "random", "random_tails" and "crowd_kernel".
-        answers: Earlier answers to start from: rows of items (head, winner, loser); or `Answers`,
+        question: "triplet", for which `ask` gives a `Question`; or, for bayes and random,
+            "odd_one_out" or "pick", for which it gives a `Choice`.
+        options: For a pick, how many options are shown: from 2 to 12, and 8 by default.
+        picks: For a pick, how many of them are picked, in order; 1 by default.
+        features: For bayes and random, a row of numbers per item: an array in their order, a
+            mapping or a DataFrame by item, or the path of a `.npy` or of a table keyed by item.
+        answers: Earlier answers to start from: rows of items, as `fit` takes them; or `Answers`,
             whose roles and exclusions carry over. They do not count towards the budget.
 
     >>> truth = cube(20, 2)
@@ -41,8 +58,7 @@ class Session(BaseSession[Question]):
     True
     """
 
-    _KINDS = (TRIPLET.name,)
-    _QUESTION = Question
+    _KINDS = map_kinds()
 
     def __init__(
         self,
@@ -50,6 +66,10 @@ class Session(BaseSession[Question]):
         *,
         dim: int = DIM.default,
         strategy: str = "frft",
+        question: str = TRIPLET.name,
+        options: int | None = None,
+        picks: int | None = None,
+        features: GivenFeatures | None = None,
         seed: int = SEED.default,
         budget: int | None = BUDGET.default,
         answers: Iterable[Sequence[Any]] | None = None,
@@ -62,38 +82,95 @@ class Session(BaseSession[Question]):
         min_gain: float = MIN_GAIN.default,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        options = {
+        # Some kinds of question lack these, so they count only where they were given.
+        particular = (
+            (OPTIONS.name, options, None),
+            (PICKS.name, picks, None),
+            (TOLERANCE.name, tolerance, TOLERANCE.default),
+            (MAX_ANCHORS.name, max_anchors, MAX_ANCHORS.default),
+            (SORT.name, sort, SORT.default),
+        )
+        settings = {name: value for name, value, default in particular if value is not default} | {
             "dim": dim,
             "seed": seed,
             "budget": budget,
             "holdout": holdout,
             "method": method,
-            "tolerance": tolerance,
-            "max_anchors": max_anchors,
-            "sort": sort,
             "target": target,
             "min_gain": min_gain,
             "metadata": metadata,
         }
-        super().__init__(Engine(new_record(TRIPLET.name, items, strategy, options, answers)))
+        checks.one_of("question", question, self._KINDS)
+        check_method(method, features is not None)
+        super().__init__(Engine(new_record(question, items, strategy, settings, answers, features)))
 
-    def run(self, oracle: Callable[[Any, Any, Any], Item]) -> None:
+    @staticmethod
+    def _posed(kind: Kind, question_id: int, items: list[Item]) -> Question | Choice:
+        if not isinstance(kind, Menu):
+            return Question(question_id, *items)
+        head = items[0] if kind.has_head else None
+        return Choice(question_id, head, tuple(items[-kind.options :]), kind.picks)
+
+    def run(self, oracle: Callable[..., Item | Sequence[Item]]) -> None:
         """Answer with `oracle(head, left, right)`, which returns the closer option, until the end.
 
+        For odd-one-out it is `oracle(*options)`, and for a pick `oracle(head, *options)`.
         If it raises, every earlier answer is kept, and `run` goes on from the same question.
         """
         while (question := self.ask()) is not None:
-            self.tell(question.id, oracle(question.head, question.left, question.right))
+            head = () if question.head is None else (question.head,)
+            self.tell(question.id, oracle(*head, *question.options))
+
+    def add(self, items: Iterable[Item], *, features: GivenFeatures | None = None) -> None:
+        """Take in more items, which are asked about first. For bayes and random.
+
+        They need features if the others have them. A retired item comes back with its own.
+        A session that had stopped goes on, if its budget allows.
+
+        >>> session = fe.Session(["ash", "birch", "elm", "fir"], strategy="bayes")
+        >>> session.add(["yew"])
+        >>> session.retire(["ash"])
+        >>> session.items, session.retired
+        (('ash', 'birch', 'elm', 'fir', 'yew'), ('ash',))
+        """
+        names = _listed(items)
+        with self._engine.lock:
+            state = self._engine.state
+            new, known = enrolment.newcomers(state, names), state.roster.features
+            columns = known.values.shape[1] if known else None
+            rows = None if features is None or not new else feature_rows(features, new, columns)
+            self._engine.add(names, rows)
+
+    def retire(self, items: Iterable[Item]) -> None:
+        """Ask no more about these items. For bayes and random.
+
+        They keep their answers, which still count, and their places in `items` and in the map.
+        Open questions that show them are released.
+        """
+        self._engine.retire(_listed(items))
+
+    @property
+    def retired(self) -> tuple[Any, ...]:
+        """The items that are no longer asked about."""
+        roster = self._engine.state.roster
+        return tuple(roster.named(roster.retired))
 
     def embedding(self) -> Floats:
         """Coordinates of shape (n, dim), in item order, from the answers so far."""
         return np.array(self._engine.view().estimate().points)
 
-    def fit(self) -> Fit:
-        """The embedding, with each item's uncertainty, the noise, and predictions."""
+    def fit(self, *, individual: bool = False) -> Fit:
+        """The embedding, with each item's uncertainty, the noise, the participants and predictions.
+
+        With `individual`, each participant has a map too, and the axes are turned to suit those.
+        """
         view = self._engine.view()
-        found, fitted, held_out = view.estimate(), view.evidence.fitted, view.evidence.held_out
-        return Fit(found, beliefs_of(found, fitted.rows), self.items, held_out.rows)
+        data = data_of(view.evidence)
+        if individual:
+            check_individual(data, view.evidence.settings[METHOD])
+        found = with_own_maps(view.estimate(), data, self.seed) if individual else view.estimate()
+        held_out = view.evidence.held_out.rows
+        return Fit(found, beliefs_of(found, data), data, self.items[: data.n], held_out)
 
     @property
     def progress(self) -> Progress:
@@ -104,8 +181,10 @@ class Session(BaseSession[Question]):
             sorts = [sort for sort in latest if sort.order is not None]
             at_stop = state.stop.estimate if state.stop else None
             tested = None
-            if memory.points is not None:
-                tested = accuracy(memory.points, evidence.held_out(state))
+            if memory.points is not None and isinstance(state.kind, Similarity):
+                rows = evidence.held_out(state)
+                placed = rows.max(axis=1) < len(memory.points)  # items added since are not
+                tested = accuracy(state.kind, memory.points, rows[placed])
             return Progress(
                 answers=state.leases.answered,
                 open_questions=len(state.leases.open),
@@ -125,3 +204,9 @@ class Session(BaseSession[Question]):
 
     def __repr__(self) -> str:
         return self._describe(f"dim {self.dim}")
+
+
+def _listed(items: object) -> tuple[Item, ...]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        raise InputError(f"items must be a list of names, not {checks.quoted(items)}")
+    return checked_names(items, 0)

@@ -7,6 +7,7 @@ from frft_engine.api.base import BaseSession, Items, documenting_settings, new_r
 from frft_engine.api.values import Pair, Rank, SortProgress
 from frft_engine.engine.engine import Engine
 from frft_engine.errors import InputError
+from frft_engine.questions.kind import Kind
 from frft_engine.questions.pair import PAIR
 from frft_engine.settings import BUDGET, SEED, Item
 from frft_engine.strategies import registry
@@ -36,7 +37,6 @@ class Sorter(BaseSession[Pair]):
     """
 
     _KINDS = (PAIR.name,)
-    _QUESTION = Pair
 
     def __init__(
         self,
@@ -60,6 +60,10 @@ class Sorter(BaseSession[Pair]):
             "metadata": metadata,
         }
         super().__init__(Engine(new_record(PAIR.name, items, strategy, options, answers)))
+
+    @staticmethod
+    def _posed(kind: Kind, question_id: int, items: list[Item]) -> Pair:
+        return Pair(question_id, *items)
 
     def run(self, oracle: Callable[[Any, Any], Item]) -> None:
         """Answer with `oracle(left, right)`, which returns the one that goes first, until the end.

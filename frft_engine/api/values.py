@@ -15,6 +15,28 @@ class Question:
     left: Any
     right: Any
 
+    @property
+    def options(self) -> tuple[Any, Any]:
+        """`left` and `right`."""
+        return self.left, self.right
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """An odd-one-out or a pick question.
+
+    Attributes:
+        id: For `tell`.
+        head: The item that the picks should be most like; None for odd-one-out.
+        options: Items, in the order to show them in.
+        picks: How many of them the answer names.
+    """
+
+    id: int
+    head: Any
+    options: tuple[Any, ...]
+    picks: int
+
 
 @dataclass(frozen=True, slots=True)
 class Pair:

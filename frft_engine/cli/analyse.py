@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from typer import Argument, Option
@@ -11,13 +11,20 @@ from typer import Argument, Option
 from frft_engine import checks
 from frft_engine.answers import Answers
 from frft_engine.api import fits
+from frft_engine.api.fit_result import Fit
+from frft_engine.api.given_answers import with_features
 from frft_engine.api.sorter import Sorter
 from frft_engine.cli.terminal import console, given, progress_bar, require_extra
+from frft_engine.embedding.data import Data
 from frft_engine.errors import InputError
 from frft_engine.evaluation.coverage import remarks
+from frft_engine.features import Features
+from frft_engine.formats import table
 from frft_engine.formats.answer_files import read_answers
-from frft_engine.formats.csv_out import embedding_csv
+from frft_engine.formats.csv_out import embedding_csv, individual_csv
 from frft_engine.formats.output import check_output, write_whole
+from frft_engine.questions.kind import Kind
+from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report import analysis, page
 from frft_engine.report.verdict import dimensions
 from frft_engine.storage.files import read_saved
@@ -36,6 +43,18 @@ Exclude = Annotated[
     list[str] | None, Option(help="Leave these participants out; repeat it, or use commas.")
 ]
 Seed = Annotated[int, Option(help="For the random starts and the folds.")]
+Question = Annotated[
+    str | None,
+    Option(help="triplet, odd_one_out or pick.", show_default="as the file's titles say"),
+]
+Picks = Annotated[int | None, Option(help="For pick: how many of a row's options were picked.")]
+FeatureFile = Annotated[
+    Path | None,
+    Option(
+        help="A table keyed by item, or a .npy with a row per index.", show_default="a session's"
+    ),
+]
+Individual = Annotated[bool, Option("--individual", help="Fit a map for each participant too.")]
 Column = Annotated[str | None, Option(metavar="TITLE", rich_help_panel=COLUMNS)]
 Choices = Annotated[
     str | None,
@@ -52,6 +71,7 @@ class Source(NamedTuple):
     excluded: set[str]
     dim: int | None  # None to choose it from the answers
     study: Study | None
+    features: Features | None
 
 
 def embed(
@@ -60,6 +80,10 @@ def embed(
         Path | None, Option("--out", "-o", help="The CSV to write.", show_default="standard output")
     ] = None,
     dim: Dim = None,
+    question: Question = None,
+    picks: Picks = None,
+    features: FeatureFile = None,
+    individual: Individual = False,
     exclude: Exclude = None,
     method: Annotated[str, Option(help="auto, soe or noise_aware.")] = "auto",
     seed: Seed = 0,
@@ -73,24 +97,32 @@ def embed(
     seconds: Column = None,
     choices: Choices = None,
 ) -> None:
-    """Turn answers into coordinates: a CSV with the columns item, x1, x2, ..."""
+    """Turn answers into coordinates: a CSV with the columns item, x1, x2, ...
+
+    With --individual the first column is participant, which is empty for the common map.
+    """
     if out:
-        check_output(out, file)
+        check_output(out, file, features or file)
     columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
     columns |= given(participant=participant, role=role, seconds=seconds)
     with progress_bar() as bar:
         task = bar.add_task("reading", total=None)
-        source = _load(file, columns, choices, dim, exclude or [])
+        reading = _reading(columns, choices, question, picks)
+        source = _load(file, reading, features, dim, exclude or [])
         answers = source.answers.without(source.excluded)
-        console.print(f"{len(answers):,} answers about {len(answers.items):,} items")
-        for remark in remarks(answers):
+        data = Data.from_answers(answers, source.features)
+        console.print(f"{len(answers):,} answers about {data.n:,} items{_of_kind(data.kind)}")
+        for remark in remarks(answers, source.features is not None):
             console.print(f"note: {remark}")
         bar.update(task, description="fitting" if source.dim else "trying dimensions")
-        n = len(answers.items)
-        points = fits.embed(
-            answers.triples, dim=source.dim or "auto", seed=seed, n_items=n, method=method
-        )
-    content = embedding_csv(answers.items, points)
+        found = fits.estimate_map(data, source.dim or "auto", seed, method, individual)
+    points = found.points
+    if individual:
+        fit = Fit(found, fits.beliefs_of(found, data), data, answers.items, data.rows[:0])
+        maps = {name: fit.embedding_of(name) for name in fit.participants}
+        content = individual_csv(answers.items, {"": points} | maps)
+    else:
+        content = embedding_csv(answers.items, points)
     if out:
         write_whole(out, content)
     else:
@@ -107,6 +139,10 @@ def report(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
     dim: Dim = None,
+    question: Question = None,
+    picks: Picks = None,
+    features: FeatureFile = None,
+    individual: Individual = False,
     exclude: Exclude = None,
     images: Annotated[
         Path | None, Option(help="A folder of pictures named after the items.")
@@ -126,14 +162,17 @@ def report(
     if not (out or as_json):
         raise InputError("say where the report goes: -o report.html, or --json")
     if out:
-        check_output(out, file)
+        check_output(out, file, features or file)
     if images:
         require_extra("plot", "PIL")
     columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
     columns |= given(participant=participant, role=role, seconds=seconds)
     with progress_bar() as bar:
         task = bar.add_task("reading", total=analysis.STEPS + 1)
-        answers, excluded, chosen_dim, study = _load(file, columns, choices, dim, exclude or [])
+        reading = _reading(columns, choices, question, picks)
+        answers, excluded, chosen_dim, study, known = _load(
+            file, reading, features, dim, exclude or []
+        )
         checks.whole_number(
             "the number of items in a report", len(answers.items), 3, MAX_REPORT_ITEMS
         )
@@ -148,6 +187,8 @@ def report(
             excluded,
             checks.whole_number("seed", seed, 0),
             announce=lambda step: bar.update(task, description=step, advance=1),
+            features=known,
+            individual=individual,
         )
     if as_json:
         typer.echo(json.dumps(figures))
@@ -159,8 +200,21 @@ def report(
         console.print(f"Wrote {out}")
 
 
+def _of_kind(kind: Kind) -> str:
+    return "" if kind is TRIPLET else f", {kind.description}"
+
+
+def _reading(
+    columns: dict[str, str], choices: str | None, question: str | None, picks: int | None
+) -> dict[str, Any]:
+    """The options of `read_answers`."""
+    left, _, right = (choices or "").partition(",")
+    sides = (left, right) if choices else None
+    return {"columns": columns, "choices": sides, "question": question, "picks": picks}
+
+
 def _load(
-    path: Path, columns: dict[str, str], choices: str | None, dim: str | None, exclude: list[str]
+    path: Path, reading: dict[str, Any], features: Path | None, dim: str | None, exclude: list[str]
 ) -> Source:
     if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
         raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
@@ -173,10 +227,19 @@ def _load(
                 f"{path} is a sort, and has no map; frft status and frft export give its order"
             )
         answers, excluded, own_dim = session.answers(), set(session.excluded), session.dim
+        described = study.engine.state.roster.features
+        for name, own in ("question", answers.question), ("picks", answers.picks):
+            if reading[name] not in (None, own):
+                raise InputError(f"{path} has {name} {own}; leave --{name} out")
     else:
-        left, _, right = (choices or "").partition(",")
-        answers = read_answers(path, columns=columns, choices=(left, right) if choices else None)
-        excluded, own_dim = set(), None
+        answers, excluded, own_dim, described = read_answers(path, **reading), set(), None, None
+    if features:
+        if not study and table.suffix(features) == ".npy" and isinstance(answers.items[0], str):
+            raise InputError(
+                f"{path} names its items, and {features} does not say which row is whose; "
+                'save the features as a CSV with a column "item"'
+            )
+        answers, described = with_features(answers, features)
     known = set(answers.participants)
     for names in exclude:
         for name in [names] if names in known else map(str.strip, names.split(",")):
@@ -186,5 +249,7 @@ def _load(
     if not len(answers.without(excluded)):
         raise InputError(f"{path} has no answers left to fit")
     if dim is None or dim == "auto":
-        return Source(answers, excluded, None if dim else own_dim, study)
-    return Source(answers, excluded, checks.dimension(int(dim), len(answers.items)), study)
+        return Source(answers, excluded, None if dim else own_dim, study, described)
+    return Source(
+        answers, excluded, checks.dimension(int(dim), len(answers.items)), study, described
+    )

@@ -1,14 +1,14 @@
 """`frft ask`."""
 
 import time
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 from frft_engine import checks
 from frft_engine.api.sorter import Sorter
-from frft_engine.api.values import Pair, Question
+from frft_engine.api.values import Choice, Pair, Question
 from frft_engine.cli import study_options as shared
 from frft_engine.cli.study_output import order_lines
 from frft_engine.cli.terminal import printable
@@ -23,7 +23,11 @@ def ask(
     study: shared.StudyPath,
     items: shared.Items = None,
     demo: shared.Demo = False,
+    update_items: shared.UpdateItems = False,
+    features: shared.FeatureFile = None,
     question: shared.Question = None,
+    options: shared.Options = None,
+    picks: shared.Picks = None,
     dim: shared.Dim = None,
     strategy: shared.Strategy = None,
     seed: shared.Seed = None,
@@ -35,7 +39,8 @@ def ask(
     """Answer a study's questions in the terminal."""
     checks.participant(participant)
     flags = {"question": question, "dim": dim, "strategy": strategy, "seed": seed, "prompt": prompt}
-    opened = shared.study_from(study, items, demo, design, flags)
+    flags |= {"options": options, "picks": picks}
+    opened = shared.study_from(study, items, demo, design, flags, features, update_items)
     with opened.session as session:
         # No server can be running beside us, so whoever holds a question has gone.
         for held in session.open_questions():
@@ -57,7 +62,11 @@ def _may_skip(study: Study) -> bool:
 
 def _help(study: Study) -> str:
     keys = "u undoes, s skips, q quits" if _may_skip(study) else "u undoes, q quits"
-    return f"Type 1 or 2 and Enter; {keys}. Every answer is saved as it comes."
+    kind = study.engine.state.kind
+    typed = "1 or 2" if kind.options == 2 else f"a number from 1 to {kind.options}"
+    if kind.picks > 1:
+        typed = f"{kind.picks} different numbers from 1 to {kind.options}, with spaces between,"
+    return f"Type {typed} and Enter; {keys}. Every answer is saved as it comes."
 
 
 def _converse(study: Study, participant: str, quota: int | None) -> None:
@@ -81,7 +90,7 @@ def _why_none(study: Study, participant: str) -> str:
     return f"The study has stopped ({reason}): {explained}."
 
 
-def _show(study: Study, question: Question | Pair) -> tuple[str, float]:
+def _show(study: Study, question: Question | Choice | Pair) -> tuple[str, float]:
     def label(item: object) -> str:
         if study.stimuli.kind != COLOUR:
             return printable(str(item))
@@ -89,24 +98,31 @@ def _show(study: Study, question: Question | Pair) -> tuple[str, float]:
         return f"{typer.style(' ' * 8, bg=(red, green, blue))} {item}"
 
     typer.echo()
-    if isinstance(question, Question):
+    if not isinstance(question, Pair) and question.head is not None:
         typer.echo(f"     {label(question.head)}")
     left = study.session.progress.questions_left if isinstance(study.session, Sorter) else None
     typer.echo(printable(study.design.prompt) + (f"  (about {left:,} to go)" if left else ""))
-    typer.echo(f"  1  {label(question.left)}\n  2  {label(question.right)}")
+    for number, option in enumerate(_options(question), 1):
+        typer.echo(f"{number:>3}  {label(option)}")
     start = time.monotonic()
     return input("> ").strip().lower(), time.monotonic() - start
 
 
+def _options(question: Question | Choice | Pair) -> tuple[Any, ...]:
+    return (question.left, question.right) if isinstance(question, Pair) else question.options
+
+
 def _act(
-    study: Study, participant: str, question: Question | Pair, reply: str, seconds: float
+    study: Study, participant: str, question: Question | Choice | Pair, reply: str, seconds: float
 ) -> None:
-    session = study.session
+    session, picks = study.session, study.engine.state.kind.picks
+    options = {str(number): option for number, option in enumerate(_options(question), 1)}
+    typed = reply.replace(",", " ").split()
     try:
         match reply:
-            case "1" | "2":
-                winner = question.left if reply == "1" else question.right
-                session.tell(question.id, winner, response_time=seconds)
+            case _ if len(options.keys() & typed) == len(typed) == picks:
+                picked = [options[number] for number in typed]
+                session.tell(question.id, picked if picks > 1 else picked[0], response_time=seconds)
             case "u":
                 session.undo(participant=participant)
             case "s" if _may_skip(study):

@@ -24,7 +24,11 @@ def serve(
     study: shared.StudyPath,
     items: shared.Items = None,
     demo: shared.Demo = False,
+    update_items: shared.UpdateItems = False,
+    features: shared.FeatureFile = None,
     question: shared.Question = None,
+    options: shared.Options = None,
+    picks: shared.Picks = None,
     dim: shared.Dim = None,
     strategy: shared.Strategy = None,
     seed: shared.Seed = None,
@@ -56,6 +60,8 @@ def serve(
 
     flags: dict[str, Any] = {
         "question": question,
+        "options": options,
+        "picks": picks,
         "dim": dim,
         "strategy": strategy,
         "seed": seed,
@@ -76,12 +82,16 @@ def serve(
         "budget": budget,
         "origins": origin,
     }
-    opened = shared.study_from(study, items, demo, design, flags)
+    opened = shared.study_from(study, items, demo, design, flags, features, update_items)
     with opened.session as session, _listen(host, port) as listener, suppress(KeyboardInterrupt):
         token = secrets.token_urlsafe(24)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        retired = len(opened.engine.state.roster.retired)
+        count = f"{len(session.items) - retired:,} items" + f" and {retired:,} retired" * bool(
+            retired
+        )
         typer.echo(
-            f"{study}: {len(session.items):,} items, {session.progress.answers:,} answers so far\n"
+            f"{study}: {count}, {session.progress.answers:,} answers so far\n"
             f"Participants: {address}/\n"
             f"Dashboard (keep it secret): {address}/dashboard?token={token}\n"
             "Ctrl-C stops the server. Every answer is saved as it comes."

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from frft_engine import checks
 from frft_engine.api.base import new_record
 from frft_engine.cli.terminal import (
     INTERRUPTED,
@@ -25,6 +26,7 @@ from frft_engine.distances import Dissimilarities
 from frft_engine.errors import InputError
 from frft_engine.evaluation.metrics import item_errors
 from frft_engine.formats.output import check_output, write_whole
+from frft_engine.questions import map_kind_of
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report.verdict import dimensions
 from frft_engine.simulation.runner import Mark, Simulation
@@ -32,11 +34,11 @@ from frft_engine.simulation.scenario import Scenario
 from frft_engine.strategies import registry
 
 STRATEGIES = registry.STRATEGIES[TRIPLET.name]
-STOP = "Stop at"
+STOP, PEOPLE = "Stop at", "Simulated participants"
 
 
-def _option(text: str, default: str | bool = False) -> Any:
-    return Option(help=text, show_default=default)
+def _option(text: str, default: str | bool = False, panel: str | None = None) -> Any:
+    return Option(help=text, show_default=default, rich_help_panel=panel)
 
 
 def simulate(
@@ -48,11 +50,22 @@ def simulate(
     dim: Annotated[int | None, _option("Dimensions of the embedding.", "the dataset's")] = None,
     kind: Annotated[str | None, _option("What a square file holds: points or matrix.")] = None,
     strategy: Annotated[
-        list[str] | None, _option(f"{', '.join(STRATEGIES)}. Give several to compare.", "frft")
+        list[str] | None,
+        _option(
+            f"{', '.join(STRATEGIES)}. Give several to compare.", "frft, or bayes where that cannot"
+        ),
     ] = None,
     seed: Annotated[int | None, _option("For data, oracle and session.", "0")] = None,
-    noise: Annotated[float | None, _option("The oracle's error, in mean distances.", "0")] = None,
-    lapse: Annotated[float | None, _option("The chance that an answer is flipped.", "0")] = None,
+    question: Annotated[str | None, _option("triplet, odd_one_out or pick.", "triplet")] = None,
+    options: Annotated[int | None, setting_option("options")] = None,
+    picks: Annotated[int | None, setting_option("picks")] = None,
+    features: Annotated[Path | None, _option("A .npy, or a table keyed by index.")] = None,
+    late: Annotated[int | None, _option("Add so many of the items at half the budget.")] = None,
+    noise: Annotated[float | None, _option("Their error, in mean distances.", "0", PEOPLE)] = None,
+    lapse: Annotated[float | None, _option("The chance of a wrong answer.", "0", PEOPLE)] = None,
+    lean: Annotated[float | None, _option("To the first option, as noise.", "0", PEOPLE)] = None,
+    participants: Annotated[int | None, _option("How many take turns.", "1", PEOPLE)] = None,
+    guessers: Annotated[int | None, _option("How many of them guess.", "0", PEOPLE)] = None,
     holdout: Annotated[float | None, setting_option("holdout")] = None,
     sort: Annotated[str | None, setting_option("sort")] = None,
     budget: Annotated[int | None, setting_option("budget", STOP)] = None,
@@ -77,7 +90,10 @@ def simulate(
         check_output(snapshot, Path(dataset or ""))
     names = strategy and list(dict.fromkeys(",".join(strategy).replace(" ", "").split(",")))
     world = given(dataset=dataset, n=n, noise=noise, lapse=lapse, seed=seed, kind=kind)
+    world |= given(lean=lean, participants=participants, guessers=guessers, late=late)
+    world |= given(features=features and str(features.resolve()))
     design = given(dim=dim, sort=sort, holdout=holdout, strategies=names)
+    design |= given(question=question, options=options, picks=picks)
     limits = given(budget=budget, tolerance=tolerance, max_anchors=max_anchors)
     limits |= given(target=target, min_gain=min_gain)
     simulation = (
@@ -115,10 +131,16 @@ def _start(world: dict[str, Any], options: dict[str, Any]) -> Simulation:
     scenario, dim = Scenario(**world).resolved(options.get("dim"))
     if world.get("n", scenario.n) != scenario.n:
         raise InputError(f"{world['dataset']} has {scenario.n:,} items; leave --n out")
-    options = {"strategies": ["frft"], **options, "dim": dim}
+    kind = map_kind_of(_question(options), options)
+    checks.whole_number("--late", scenario.late, 0, max(scenario.n - kind.width, 0))
+    is_plain = kind is TRIPLET and not scenario.features and not scenario.late
+    options = {"strategies": ["frft" if is_plain else "bayes"], **options, "dim": dim}
+    rows = scenario.feature_rows()
     for name in options["strategies"]:  # so that the last is not refused after the first has run
-        new_record(TRIPLET.name, scenario.n, name, _settings_of(name, options))
-    registry.warn_of_unused(TRIPLET.name, options["strategies"], options)
+        record = new_record(kind.name, scenario.n, name, _settings_of(name, options), features=rows)
+        if scenario.late:
+            registry.require_flexible(record.settings, "add items")
+    registry.warn_of_unused(kind.name, options["strategies"], options)
     return _next(scenario, {"world": world, "options": options, "finished": []})
 
 
@@ -128,12 +150,17 @@ def _next(scenario: Scenario, notes: dict[str, Any]) -> Simulation:
     options = _settings_of(name, notes["options"])
     if not STRATEGIES[name].reasons:
         options.setdefault("budget", round(3 * scenario.n * options["dim"] * math.log2(scenario.n)))
-    return Simulation.start(scenario, strategy=name, metadata=notes, **options)
+    question = _question(notes["options"])
+    return Simulation.start(scenario, strategy=name, question=question, metadata=notes, **options)
+
+
+def _question(options: dict[str, Any]) -> str:
+    return str(options.get("question", TRIPLET.name))
 
 
 def _settings_of(strategy: str, options: dict[str, Any]) -> dict[str, Any]:
-    settings = {name: value for name, value in options.items() if name != "strategies"}
-    return registry.in_use(TRIPLET.name, strategy, settings)
+    settings = {name: options[name] for name in options if name not in ("strategies", "question")}
+    return registry.in_use(_question(options), strategy, settings)
 
 
 def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> Simulation:
@@ -147,8 +174,9 @@ def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> Simula
                 f"{path} was not started with {name} {value}; "
                 "only the rules for stopping can change on --resume"
             )
-    registry.warn_of_unused(TRIPLET.name, notes["options"]["strategies"], limits)
-    own = _settings_of(simulation.session.strategy, limits)
+    question = _question(notes["options"])
+    registry.warn_of_unused(question, notes["options"]["strategies"], limits)
+    own = registry.in_use(question, simulation.session.strategy, limits)
     simulation.session.configure(**own, metadata=notes | {"options": notes["options"] | limits})
     return simulation
 
@@ -184,16 +212,19 @@ def _describe_mark(simulation: Simulation, mark: Mark) -> str:
 
 def _describe(summary: dict[str, Any]) -> str:
     anchors = f", {len(summary['anchors'])} anchors" if summary["anchors"] else ""
-    reason = registry.explain_stop(TRIPLET.name, summary["strategy"], summary["stop_reason"])
+    kind = map_kind_of(_question(summary), summary)
+    asked = "" if kind is TRIPLET else f" ({kind.description})"
+    reason = registry.explain_stop(kind.name, summary["strategy"], summary["stop_reason"])
     lines = [
         f"{summary['strategy']} on {Path(summary['dataset']).name}: {summary['n']:,} items in "
-        f"{dimensions(summary['dim'])}, {summary['answers']:,} answers{anchors}",
+        f"{dimensions(summary['dim'])}, {summary['answers']:,} answers{asked}{anchors}",
         f"stopped: {reason}",
         f"mean tau_AP {summary['tau_ap']:.4f}, distance RMSE {summary['rmse']:.3g}",
     ]
     if held := summary["holdout_accuracy"]:
         lines.append(
-            f"held-out accuracy {held['value']:.1%} ({held['low']:.1%} to {held['high']:.1%})"
+            f"held-out accuracy {held['value']:.1%} ({held['low']:.1%} to {held['high']:.1%}); "
+            f"guessing gives {kind.chance:.0%}"
         )
     return "\n".join(lines)
 

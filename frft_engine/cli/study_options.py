@@ -1,12 +1,15 @@
 """The options that `frft serve` and `frft ask` share."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
+import typer
 from typer import Argument, Option
 
 from frft_engine.cli.terminal import given, setting_option
 from frft_engine.errors import InputError
+from frft_engine.study.changes import Changes
 from frft_engine.study.design import read_design
 from frft_engine.study.setup import Study, open_study
 from frft_engine.study.stimuli import read_stimuli, swatches
@@ -19,7 +22,19 @@ Demo = Annotated[bool, Option("--demo", help="Use 24 colour swatches as the item
 Dim = Annotated[int | None, setting_option("dim")]
 Question = Annotated[
     str | None,
-    Option(help="triplet learns a map of the items, and pair their order.", show_default="triplet"),
+    Option(
+        help="triplet, odd_one_out and pick learn a map of the items, and pair their order.",
+        show_default="triplet",
+    ),
+]
+Options = Annotated[int | None, setting_option("options")]
+Picks = Annotated[int | None, setting_option("picks")]
+FeatureFile = Annotated[
+    Path | None, Option(help="A table keyed by item, or a .npy in the order of the items.")
+]
+UpdateItems = Annotated[
+    bool,
+    Option("--update-items", help="Add the items that are new, and retire those that are gone."),
 ]
 Strategy = Annotated[
     str | None,
@@ -32,10 +47,23 @@ DesignFile = Annotated[Path | None, Option(help="A TOML file with the design. Fl
 
 
 def study_from(
-    path: Path, items: Path | None, demo: bool, design: Path | None, flags: dict[str, Any]
+    path: Path,
+    items: Path | None,
+    demo: bool,
+    design: Path | None,
+    flags: dict[str, Any],
+    features: Path | None,
+    update_items: bool,
 ) -> Study:
     if items and demo:
         raise InputError("give --items or --demo, not both")
     stimuli = swatches() if demo else items and read_stimuli(items)
     settings = (read_design(design) if design else {}) | given(**flags)
-    return open_study(path, stimuli or None, settings)
+
+    def agree(changes: Changes) -> bool:
+        if update_items or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+            return update_items
+        offer = "Add the new ones and retire the missing ones? Every answer is kept."
+        return typer.confirm(f"The items have changed: {changes}. {offer}")
+
+    return open_study(path, stimuli or None, settings, features, agree)

@@ -13,6 +13,8 @@ from frft_engine.api.values import Rank
 from frft_engine.cli.terminal import console, printable, progress_bar
 from frft_engine.errors import InputError
 from frft_engine.formats.output import check_output, write_whole
+from frft_engine.questions.pair import PAIR
+from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report.verdict import counted, dimensions
 from frft_engine.storage import study_file
 from frft_engine.storage.files import read_saved
@@ -47,12 +49,16 @@ def status(
         f"answers: {found['answers']:,}, with {counted(found['open_questions'], 'question')} open",
         f"participants: {len(people):,} ({', '.join(tally)})",
     ]
+    if (kind := opened.engine.state.kind).name not in (TRIPLET.name, PAIR.name):
+        lines.insert(1, f"question: {kind.description}")
+    if found["retired"]:
+        lines.append(f"retired: {printable(', '.join(found['retired']))}")
     if found["last_answer"]:
         lines.append(f"last answer: {found['last_answer']}")
     if held := found.get("holdout_accuracy"):
         lines.append(
             f"held-out accuracy: {held['value']:.1%} ({held['low']:.1%} to {held['high']:.1%}), "
-            f"on {held['count']:,} answers"
+            f"on {held['count']:,} answers; guessing gives {found['chance']:.0%}"
         )
     if "order" in found:
         ranks = [Rank(**row) for row in found["order"]]

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from typer import Option
 
 from frft_engine.errors import FrftError
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.questions import map_kinds
 from frft_engine.strategies import registry
 
 INTERRUPTED = 130  # the exit status that shells give to Ctrl-C
@@ -49,11 +49,9 @@ def given(**options: Any) -> dict[str, Any]:
 
 def setting_option(name: str, panel: str | None = None, default: object = None) -> Any:
     """The flag for a session's setting, in the words of its declaration."""
-    setting = registry.declared(TRIPLET.name)[name]
-    users = registry.users(TRIPLET.name, name)
-    owner = (
-        "" if users == list(registry.STRATEGIES[TRIPLET.name]) else f" For {' and '.join(users)}."
-    )
+    question = next(each for each in map_kinds() if name in registry.declared(each))
+    setting, users = registry.declared(question)[name], registry.users(question, name)
+    owner = "" if users == list(registry.STRATEGIES[question]) else f" For {' and '.join(users)}."
     default = setting.default if default is None else default
     shown = False if default is None else str(default)
     return Option(help=setting.help + owner, show_default=shown, rich_help_panel=panel)

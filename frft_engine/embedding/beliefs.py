@@ -9,6 +9,7 @@ import numpy as np
 
 from frft_engine.arrays import Floats
 from frft_engine.embedding.geometry import principal_axes, rotation_onto
+from frft_engine.embedding.people import NOBODY, People
 from frft_engine.errors import InputError
 from frft_engine.likelihood import Probit
 
@@ -27,12 +28,21 @@ def check_size(n: int, dim: int, advice: str) -> None:
         )
 
 
+class Widths(NamedTuple):
+    """Of the prior, where the items have features."""
+
+    explained: float = 0.9  # the share of its variance that lies with them
+    tilt: float = 0.0  # how far that favours their larger principal components
+
+
 class Beliefs(NamedTuple):
     mean: Floats  # (n, dim)
     covariance: Floats  # (n, dim, dim)
-    sigma: float
+    sigma: float  # with the lapse: of answers as a whole, whoever gave them
     lapse: float
     score: float = -np.inf  # the mean log likelihood of an answer, with that answer left out
+    people: People = NOBODY
+    widths: Widths = Widths()
 
     @classmethod
     def around(cls, points: Floats, variance: float, sigma: float, lapse: float) -> "Beliefs":
@@ -52,21 +62,44 @@ class Beliefs(NamedTuple):
         """Each item's expected squared distance from its mean."""
         return np.asarray(np.trace(self.covariance, axis1=1, axis2=2))
 
+    @property
+    def doubt(self) -> float:
+        """The share of the map's variance that is uncertainty."""
+        uncertain = self.variance.mean()
+        return float(uncertain / (uncertain + self.mean.var(axis=0).sum()))
+
+    def grown(self, n: int, rng: np.random.Generator) -> "Beliefs":
+        """With items added, which may lie anywhere on the map."""
+        if n == len(self.mean):
+            return self
+        count, spread = n - len(self.mean), self.mean.var() + self.variance.mean() / self.dim
+        points = self.mean.mean(axis=0) + 0.1 * spread**0.5 * rng.normal(size=(count, self.dim))
+        new = Beliefs.around(points, spread, self.sigma, self.lapse)
+        return self._replace(
+            mean=np.r_[self.mean, new.mean], covariance=np.r_[self.covariance, new.covariance]
+        )
+
+    def people_among(self, names: tuple[str, ...]) -> People:
+        return self.people.among(names, self.sigma, self.lapse)
+
     def projected(self, dim: int) -> "Beliefs":
-        return self._along(principal_axes(self.mean, dim))
+        return self.along(principal_axes(self.mean, dim))
 
     def aligned(self, reference: Floats | None) -> "Beliefs":
-        return self if reference is None else self._along(rotation_onto(self.mean, reference))
+        return self if reference is None else self.along(rotation_onto(self.mean, reference))
 
     def standardised(self) -> "Beliefs":
-        scale = 1 / float((self.mean - self.mean.mean(axis=0)).std() or 1)
-        return self._along(scale * np.eye(self.dim))._replace(sigma=self.sigma * scale)
+        return self.scaled(1 / float((self.mean - self.mean.mean(axis=0)).std() or 1))
+
+    def scaled(self, scale: float) -> "Beliefs":
+        scaled = self.along(scale * np.eye(self.dim))
+        return scaled._replace(sigma=self.sigma * scale, people=self.people.scaled(scale))
 
     def sample(self, rng: np.random.Generator) -> Floats:
         values, axes = np.linalg.eigh(self.covariance)
         root = (axes * np.sqrt(np.maximum(values, 0))[:, None, :]) @ axes.transpose(0, 2, 1)
         return np.asarray(self.mean + (root @ rng.normal(size=(*self.mean.shape, 1)))[..., 0])
 
-    def _along(self, axes: Floats) -> "Beliefs":
+    def along(self, axes: Floats) -> "Beliefs":
         centred = self.mean - self.mean.mean(axis=0)
         return self._replace(mean=centred @ axes, covariance=axes.T @ self.covariance @ axes)

@@ -6,8 +6,10 @@ import numpy as np
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs, can_be_held
+from frft_engine.embedding.data import Data
 from frft_engine.embedding.geometry import EXTRA_DIMS, align, share_satisfied
-from frft_engine.questions.triplet import votes
+from frft_engine.errors import InputError
+from frft_engine.questions.triplet import TRIPLET
 
 AUTO, SOE, NOISE_AWARE = METHODS = "auto", "soe", "noise_aware"
 CONSISTENT = 0.998  # the share of answers that SOE must satisfy for them to count as exact
@@ -23,8 +25,13 @@ class Estimate(NamedTuple):
         return cls(beliefs.mean, beliefs)
 
 
+def check_method(method: str, has_features: bool) -> None:
+    if method == SOE and has_features:
+        raise InputError('SOE cannot use features; leave them out, or use method="auto"')
+
+
 def estimate(
-    triples: Ints,
+    data: Data,
     rankings: Ints,
     unranked: Ints,
     dim: int,
@@ -32,11 +39,13 @@ def estimate(
     rng: np.random.Generator,
     previous: Floats | None = None,
 ) -> Estimate:
-    """`rankings` and `unranked` say the same as `triples`. `previous` is a start and a compass."""
+    """`rankings` and `unranked` say what `data` does. `previous` is a start and a compass."""
     from frft_engine.embedding import soe
 
-    count, n = rankings.shape
-    points = None
+    check_method(method, data.features is not None)
+    (count, n), triples, points = rankings.shape, data.triples, None
+    if method == AUTO and (data.features or data.kind.options > 2):
+        method = NOISE_AWARE
     if method == AUTO and not can_be_held(n, dim + EXTRA_DIMS):
         method = SOE
     if method == SOE or (method == AUTO and not _contradictory(triples)):
@@ -50,10 +59,11 @@ def estimate(
             return Estimate(align(points, previous))
     from frft_engine.embedding import ep
 
-    return Estimate.of(ep.fit(triples, n, dim, rng, points), previous)
+    return Estimate.of(ep.fit(data, dim, rng, points), previous)
 
 
 def _contradictory(triples: Ints) -> bool:
     """Do repeats of a question disagree so often that SOE need not even try?"""
-    one_way, count = votes(triples)
-    return bool(np.maximum(one_way, count - one_way).sum() < CONSISTENT * len(triples))
+    questions, counts = TRIPLET.votes(triples)
+    majorities = np.maximum.reduceat(counts, np.unique(questions, return_index=True)[1])
+    return bool(majorities.sum() < CONSISTENT * len(triples))

@@ -7,24 +7,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from frft_engine.arrays import Floats, Ints
+from frft_engine.arrays import Floats
+from frft_engine.embedding import noise
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.ep_kernels import sweep
+from frft_engine.embedding.data import Data, follows_features, unknowns
+from frft_engine.embedding.ep_kernels import MEAN_STEP, Swept, sweep
+from frft_engine.embedding.feature_prior import Regression
 from frft_engine.embedding.geometry import EXTRA_DIMS, lift, standardise
-from frft_engine.embedding.priors import Prior, local_prior, round_prior, shaped_prior
+from frft_engine.embedding.priors import Prior, local_prior, round_prior, shape_of, shaped_prior
 from frft_engine.embedding.rescue import rescue
-from frft_engine.likelihood import Probit
 
 SWEEPS = 14
 PLENTY = 40  # answers per coordinate, from which half the sweeps do
 HOT_SIGMA, HOT_LAPSE = 0.3, 0.02  # noise enough for items to move freely
-SIGMA_STEPS = np.array([0.6, 0.8, 1, 1.25, 1.6], np.float32)
-SIGMA_RANGE = 1e-4, 10.0
-LAPSES = np.array([1e-4, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3], np.float32)
-ANSWERS_FOR_NOISE = 30_000
 # Answers per coordinate from which the prior's shape, and then the noise, can be learned.
 SHAPE_FROM, NOISE_FROM = 1, 1.5
-CLEAN_LAPSE = 0.015  # with more flips than this, a local prior draws items into false clusters
+# With more flips or more doubt than this, a local prior draws items into false clusters.
+CLEAN_LAPSE, CLEAR_DOUBT = 0.015, 0.25
+# Curved sites are needed above this doubt. Below so many answers per item they would shrink the map
+# to a point, though its shape does better than chance.
+CURVED_DOUBT, CURVED_FROM = 0.02, 8
 
 
 def blank(n: int, dim: int, rng: np.random.Generator) -> Beliefs:
@@ -32,113 +34,124 @@ def blank(n: int, dim: int, rng: np.random.Generator) -> Beliefs:
     return Beliefs.around(0.3 * rng.normal(size=(n, dim + EXTRA_DIMS)), 1, HOT_SIGMA, HOT_LAPSE)
 
 
-def update(beliefs: Beliefs, triples: Ints, dim: int, rng: np.random.Generator) -> Beliefs:
+def update(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> Beliefs:
     """One round for a map of `dim` dimensions: free stuck items; learn prior, places and noise."""
-    per_coordinate = len(triples) / (len(beliefs.mean) * dim)
-    if beliefs.dim == dim:
-        beliefs = rescue(beliefs, triples, rng)
+    per_coordinate = data.worth / (unknowns(beliefs, data) * dim)
+    is_lifted, has_features = beliefs.dim > dim, follows_features(beliefs, data)
+    if has_features and per_coordinate >= NOISE_FROM:
+        # W has too few entries for its prior to hold the scale, which would drift with the noise.
+        beliefs = beliefs.scaled(float(np.mean(beliefs.mean**2) / (1 - beliefs.doubt)) ** -0.5)
+    if not is_lifted and not has_features:
+        beliefs = rescue(beliefs, data.triples, rng)
+    is_clean = beliefs.lapse < CLEAN_LAPSE and beliefs.doubt < CLEAR_DOUBT
     if per_coordinate < SHAPE_FROM:
         prior = round_prior(beliefs)
-    elif beliefs.dim == dim and beliefs.lapse < CLEAN_LAPSE:
+    elif is_clean and not is_lifted and not has_features:
         prior = local_prior(beliefs, rng)
     else:
         prior = shaped_prior(beliefs)
-    return _round(beliefs, triples, prior, per_coordinate >= NOISE_FROM, _sweeps(beliefs, triples))
+    curved = not is_lifted and _needs_curves(beliefs, data)
+    swept = sweeps(beliefs, data, prior, _count(beliefs, data), curved)
+    finish = noise.learned if per_coordinate >= NOISE_FROM else noise.scored
+    return finish(swept.beliefs, data, swept.cavities)
 
 
-def widen(beliefs: Beliefs, triples: Ints, rng: np.random.Generator) -> Beliefs:
+def sweeps(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool = False) -> Swept:
+    """Features, where they are of use, take the prior's place and keep its shape."""
+    if data.components is None:
+        return sweep(beliefs, data, prior, times, curved)
+    if not follows_features(beliefs, data):  # but they may yet prove to be of use
+        swept = sweep(beliefs, data, prior, times, curved)
+        regress = Regression(data.components, shape_of(beliefs), beliefs.widths, swept.precision)
+        widths = regress(swept.beliefs.mean, swept.force, swept.precision).widths
+        return swept._replace(beliefs=swept.beliefs._replace(widths=widths))
+    swept, shape = sweep(beliefs, data, prior, 1), np.linalg.inv(prior.precision[0])
+    regress = Regression(data.components, shape, beliefs.widths, swept.precision)
+    for number in range(times):
+        swept = sweep(beliefs, data, prior, 1) if number else swept
+        mean, covariance, widths = regress(beliefs.mean, swept.force, swept.precision)
+        mean = beliefs.mean + MEAN_STEP * (mean - beliefs.mean)
+        beliefs = beliefs._replace(mean=mean, covariance=covariance, widths=widths)
+    return swept._replace(beliefs=beliefs)
+
+
+def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     """Refit at high noise with extra dimensions, through which stuck items find their way."""
     points = lift(beliefs.mean, beliefs.dim + EXTRA_DIMS, 0.3, rng)
     wide = Beliefs.around(points, 1, max(beliefs.sigma, HOT_SIGMA), max(beliefs.lapse, HOT_LAPSE))
-    return sweep(wide, triples, round_prior(wide), 3 * _sweeps(wide, triples))[0]
+    people = beliefs.people._replace(
+        sigma=beliefs.people.sigma.clip(HOT_SIGMA), lapse=beliefs.people.lapse.clip(HOT_LAPSE)
+    )
+    wide = wide._replace(people=people, widths=beliefs.widths)
+    return sweeps(wide, data, round_prior(wide), 3 * _count(wide, data)).beliefs
 
 
-def unfold(beliefs: Beliefs, triples: Ints, rng: np.random.Generator) -> Beliefs:
+def unfold(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     """The better of these beliefs and those refitted by way of extra dimensions."""
-    other = widen(beliefs, triples, rng).projected(beliefs.dim)
-    other = sweep(other, triples, shaped_prior(other), _sweeps(other, triples))[0]
-    other = other._replace(sigma=beliefs.sigma, lapse=beliefs.lapse)
-    other = sweep(other, triples, shaped_prior(other), 2 * _sweeps(other, triples))[0]
-    return max(beliefs, update(other, triples, beliefs.dim, rng), key=lambda fit: fit.score)
+    other = widen(beliefs, data, rng).projected(beliefs.dim)
+    other = sweeps(other, data, shaped_prior(other), _count(other, data)).beliefs
+    other = beliefs._replace(mean=other.mean, covariance=other.covariance)
+    curved = _needs_curves(beliefs, data)
+    other = sweeps(other, data, shaped_prior(other), 2 * _count(other, data), curved).beliefs
+    return max(beliefs, update(other, data, beliefs.dim, rng), key=lambda fit: fit.score)
 
 
-def settle(beliefs: Beliefs, triples: Ints, rng: np.random.Generator, least: int = 2) -> Beliefs:
+def settle(beliefs: Beliefs, data: Data, rng: np.random.Generator, least: int = 2) -> Beliefs:
     """Update until the fit has stopped improving."""
     for rounds in range(1, 25):
-        before, beliefs = beliefs, update(beliefs, triples, beliefs.dim, rng)
-        if rounds >= least and beliefs.score - before.score < 1e-3 * abs(beliefs.score):
+        before, beliefs = beliefs, update(beliefs, data, beliefs.dim, rng)
+        if rounds >= least and abs(beliefs.score - before.score) < 2e-3 * abs(beliefs.score):
             break
     return beliefs
 
 
-def fit(
-    triples: Ints, n: int, dim: int, rng: np.random.Generator, start: Floats | None = None
-) -> Beliefs:
+def fit(data: Data, dim: int, rng: np.random.Generator, start: Floats | None = None) -> Beliefs:
     """Beliefs from scratch. `start` is a map that may be roughly right."""
-    beliefs = quick_fit(triples, n, dim, rng, start)
-    return settle(unfold(beliefs, triples, rng), triples, rng, least=1)
+    beliefs = quick_fit(data, dim, rng, start)
+    return settle(unfold(beliefs, data, rng), data, rng, least=1)
 
 
 def quick_fit(
-    triples: Ints, n: int, dim: int, rng: np.random.Generator, start: Floats | None = None
+    data: Data, dim: int, rng: np.random.Generator, start: Floats | None = None
 ) -> Beliefs:
     """As `fit`, without its second pass through extra dimensions."""
-    beliefs = blank(n, dim, rng)
+    beliefs = blank(data.n, dim, rng)
     if start is not None:
         beliefs = beliefs._replace(mean=lift(0.5 * standardise(start), beliefs.dim, 0.3, rng))
-    return settle(_rough(beliefs, triples, dim, rng).projected(dim), triples, rng, least=4)
+    return settle(_rough(beliefs, data, dim, rng).projected(dim), data, rng, least=4)
 
 
-def descending(
-    triples: Ints, n: int, dims: Sequence[int], rng: np.random.Generator
-) -> dict[int, Floats]:
+def descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> dict[int, Floats]:
     """A map per dimension. Each starts as a shadow of the one above, which keeps it unfolded."""
-    beliefs, maps = _rough(blank(n, max(dims) - EXTRA_DIMS, rng), triples, max(dims), rng), {}
+    beliefs, maps = _rough(blank(data.n, max(dims) - EXTRA_DIMS, rng), data, max(dims), rng), {}
     for dim in sorted(dims, reverse=True):
-        beliefs = settle(beliefs.projected(dim), triples, rng)
+        beliefs = settle(beliefs.projected(dim), data, rng)
         maps[dim] = beliefs.mean
     return maps
 
 
-def _rough(beliefs: Beliefs, triples: Ints, dim: int, rng: np.random.Generator) -> Beliefs:
+def _rough(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> Beliefs:
     """From noise as high as people's, which the updates then bring down."""
     noisy = beliefs._replace(sigma=1.0, lapse=0.05)
-    beliefs, _ = sweep(noisy, triples, round_prior(noisy), SWEEPS)
+    beliefs = sweeps(noisy, data, round_prior(noisy), SWEEPS).beliefs
     for _ in range(3):
-        beliefs = update(beliefs, triples, dim, rng)
+        beliefs = update(beliefs, data, dim, rng)
     return beliefs
 
 
-def around(points: Floats, triples: Ints) -> Beliefs:
+def around(points: Floats, data: Data) -> Beliefs:
     """The uncertainty and the noise of a map that was fitted some other way."""
     beliefs = Beliefs.around(points, 0.01, 0.1, HOT_LAPSE)
     for _ in range(12):
-        beliefs = _round(beliefs, triples, round_prior(beliefs), True, 4)._replace(mean=points)
+        swept = sweep(beliefs, data, round_prior(beliefs), 4)
+        beliefs = noise.learned(swept.beliefs, data, swept.cavities)._replace(mean=points)
     return beliefs
 
 
-def _sweeps(beliefs: Beliefs, triples: Ints) -> int:
-    return SWEEPS if len(triples) < PLENTY * beliefs.mean.size else SWEEPS // 2
+def _needs_curves(beliefs: Beliefs, data: Data) -> bool:
+    enough = max(CURVED_FROM, NOISE_FROM * beliefs.dim) * data.n
+    return beliefs.doubt > CURVED_DOUBT and data.worth >= enough
 
 
-def _round(
-    beliefs: Beliefs, triples: Ints, prior: Prior, learn_noise: bool, sweeps: int
-) -> Beliefs:
-    """The noise is the one that best predicts each answer from all the others.
-
-    A fit to the answers themselves would not do: well-chosen questions are near-ties, and look
-    like noise to any map that has not been told their answers.
-    """
-    beliefs, cavities = sweep(beliefs, triples, prior, sweeps)
-    margin, variance = cavities[:, :: -(-len(triples) // ANSWERS_FOR_NOISE)]
-    sigmas, lapses = np.array([[beliefs.sigma], [beliefs.lapse]], np.float32)
-    if learn_noise:
-        # While beliefs are wide the likelihood is flat in sigma, which would drift to zero.
-        floor = max(0.25 * float(np.sqrt(np.median(variance))), SIGMA_RANGE[0])
-        sigmas, lapses = np.clip(beliefs.sigma * SIGMA_STEPS, floor, SIGMA_RANGE[1]), LAPSES
-    candidates = Probit(sigmas[:, None], lapses[:, None, None])
-    scores = np.log(candidates.chance(margin, variance)).mean(axis=-1)
-    i, j = np.unravel_index(scores.argmax(), scores.shape)
-    return beliefs._replace(
-        sigma=float(sigmas[j]), lapse=float(lapses[i]), score=float(scores[i, j])
-    )
+def _count(beliefs: Beliefs, data: Data) -> int:
+    return SWEEPS if data.worth < PLENTY * beliefs.mean.size else SWEEPS // 2

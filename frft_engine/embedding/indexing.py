@@ -29,9 +29,9 @@ def bucket(size: int, smallest: int, growth: int = 2) -> int:
     return smallest
 
 
-def chunked(triples: NDArray[Any], size: int, chunk: int) -> NDArray[np.int32]:
-    """Padded to `size` rows and cut into chunks, with shape (chunks, 3, chunk)."""
-    return pad(triples.astype(np.int32), size).reshape(-1, chunk, 3).transpose(0, 2, 1)
+def chunked(rows: NDArray[Any], size: int, chunk: int) -> NDArray[np.int32]:
+    """Padded to `size` rows and cut into chunks, with shape (chunks, width, chunk)."""
+    return pad(rows.astype(np.int32), size).reshape(-1, chunk, rows.shape[1]).transpose(0, 2, 1)
 
 
 def pad(rows: NDArray[Any], size: int) -> NDArray[Any]:

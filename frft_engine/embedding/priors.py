@@ -28,9 +28,13 @@ def round_prior(beliefs: Beliefs) -> Prior:
 def shaped_prior(beliefs: Beliefs) -> Prior:
     """One Gaussian, as long and as flat as the map. Dimensions that answers do not need shrink."""
     n, dim = beliefs.mean.shape
+    return Prior(np.tile(np.linalg.inv(shape_of(beliefs)), (n, 1, 1)), np.zeros((n, dim)))
+
+
+def shape_of(beliefs: Beliefs) -> Floats:
+    """The map's covariance, at the one scale that every prior has: the prior alone sets that."""
     shape = _second_moment(beliefs)
-    shape = shape * dim / np.trace(shape) + 1e-3 * np.eye(dim)  # the prior alone sets the scale
-    return Prior(np.tile(np.linalg.inv(shape), (n, 1, 1)), np.zeros((n, dim)))
+    return np.asarray(shape * beliefs.dim / np.trace(shape) + 1e-3 * np.eye(beliefs.dim))
 
 
 def local_prior(beliefs: Beliefs, rng: np.random.Generator) -> Prior:

@@ -10,6 +10,7 @@ The log is the state: every call decides on events, and appends them.
     evidence         the state as strategies and users see it
     dealing          what to hand out next
     answering        what an answer, a release or a skip leads to
+    enrolment        what adding and retiring items leads to
     erasure          the log without one participant
     journal          transactions, which keep the state in step with a `store`
     engine           the calls themselves

@@ -57,12 +57,12 @@ def held_out_question(state: State, participant: str | None) -> ev.Asked | None:
 
 def random_question(state: State, participant: str | None, role: str) -> ev.Asked | None:
     """One that is new to this participant, if any is."""
-    kind, n = state.kind, len(state.roster)
+    kind, items = state.kind, state.roster.active
     rng = streams.random_question(state.settings[SEED], len(state.leases))
-    shown = tuple(kind.draw(n, 1, rng)[0].tolist())
+    shown = tuple(items[kind.draw(len(items), 1, rng)[0]].tolist())
     if not _is_new(state, shown, participant):
         barred = np.array([*state.leases.had_by(participant), *state.leases.skipped], np.int64)
-        left = kind.draw_fresh(n, 1, barred, rng).tolist()
+        left = kind.draw_fresh(items, 1, barred, rng).tolist()
         if not left:
             return None
         shown = kind.shuffled(tuple(left[0]), rng)

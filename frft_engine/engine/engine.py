@@ -12,14 +12,15 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from frft_engine import streams
 from frft_engine.answers import FIT
-from frft_engine.engine import answering, dealing, erasure, evidence, jobs
+from frft_engine.arrays import Floats
+from frft_engine.engine import answering, dealing, enrolment, erasure, evidence, jobs
 from frft_engine.engine import events as ev
 from frft_engine.engine.journal import Journal
 from frft_engine.engine.log import Log, Record
 from frft_engine.engine.state import State
 from frft_engine.engine.store import Store
 from frft_engine.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
-from frft_engine.settings import SEED
+from frft_engine.settings import SEED, Item
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Evidence, Glance, Plan, Stop
 
@@ -207,6 +208,14 @@ class Engine(Journal):
         values = registry.in_use(settings.question, settings.strategy, changes)
         registry.check_change(settings, values)
         self.append(ev.Configured(values))
+
+    @atomic
+    def add(self, names: tuple[Item, ...], features: Floats | None) -> None:
+        self.append(*enrolment.add(self.state, names, features))
+
+    @atomic
+    def retire(self, names: tuple[Item, ...]) -> None:
+        self.append(*enrolment.retire(self.state, names))
 
     def erase(self, participant: str) -> int:
         """Returns how many answers had to stay, anonymously."""

@@ -1,13 +1,14 @@
 """The events of a session's log. Their names and the order of their fields are a stored format.
 
-A new field goes last and has a default. A new kind of event, such as one that adds or retires
-items, is a new class here; a version that does not know it refuses the log.
+A new field goes last and has a default. A new kind of event is a new class here; a version that
+does not know it refuses the log.
 """
 
 from typing import Any, NamedTuple, get_args
 
 from frft_engine.answers import FIT
 from frft_engine.questions.kind import Shown
+from frft_engine.settings import Item
 
 ONE = "one"  # in the place of a sort's name, marks a job that is a single question
 
@@ -76,6 +77,7 @@ class Imported(NamedTuple):
     row: Shown
     participant: str | None = None
     role: str = FIT
+    choice: int | None = None  # which, with the row, tells how the question was laid out
 
 
 class Noted(NamedTuple):
@@ -86,7 +88,27 @@ class Noted(NamedTuple):
     time: int | None = None
 
 
+class Added(NamedTuple):
+    """New items, which take the next indexes."""
+
+    names: tuple[Item, ...]
+
+
+class Described(NamedTuple):
+    """Features, for the items that have none yet."""
+
+    columns: int
+    values: bytes  # row by row, as little-endian doubles
+
+
+class Retired(NamedTuple):
+    """From now on, these are all the items that no question may show."""
+
+    items: tuple[int, ...]
+
+
+RosterChange = Added | Described | Retired
 Transition = Answered | Surplus | Released | Skipped | Withdrawn  # of a question that was asked
-Event = Planned | Stopped | Asked | Transition | Configured | Imported | Noted
+Event = Planned | Stopped | Asked | Transition | Configured | Imported | Noted | RosterChange
 TYPES: tuple[Any, ...] = get_args(Event)
 FIELDS_OF_ITEMS = "shown", "row"  # these hold as many items as a question shows

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers import HOLDOUT, SURPLUS, UNINFORMATIVE, Answers
+from frft_engine.answers import HOLDOUT, SURPLUS, UNINFORMATIVE, Answers, chose_first
 from frft_engine.arrays import Floats, Ints
 from frft_engine.engine import events as ev
 from frft_engine.engine.leases import WITHDRAWN
 from frft_engine.engine.state import State
 from frft_engine.observations import NONE, Observations
+from frft_engine.questions.menu import Menu
 from frft_engine.settings import EXCLUDED
 from frft_engine.strategies.protocol import Evidence, Glance, SortSoFar
 
@@ -24,6 +25,8 @@ def evidence(state: State, asker: str | None = None) -> Evidence:
     return Evidence(
         settings=state.settings,
         n=len(state.roster),
+        retired=state.roster.retired,
+        features=state.roster.features,
         fitted=every.where(usable & ~is_held_out),
         held_out=every.where(usable & is_held_out),
         sorts=sorts(state),
@@ -81,6 +84,7 @@ def _imported(state: State) -> Observations:
         log.items(ev.Imported, "row", state.kind.width),
         participants=log.codes(ev.Imported, "participant"),
         roles=log.codes(ev.Imported, "role"),
+        choices=log.numbers(ev.Imported, "choice"),
         texts=log.texts,
     )
 
@@ -115,14 +119,17 @@ def answers(state: State) -> Answers:
 
     every = observations(state)
     texts = np.array([text or "" for text in every.texts], object)
+    positions = np.where(every.choices[:, None] == NONE, NONE, state.kind.positions(every.choices))
     return Answers(
         items=state.roster.names,
         rows=every.rows,
         participants=texts[every.participants],
         roles=texts[every.roles],
         seconds=known(every.response_times) / 1000,
-        chose_left=known(every.choices),
+        chose_left=chose_first(positions),
         times=known(every.times) / 1000,
         excluded=state.settings[EXCLUDED],
         question=state.kind.name,
+        picks=state.kind.picks,
+        positions=positions if isinstance(state.kind, Menu) else None,
     )

@@ -1,11 +1,12 @@
 """What strategies have planned. A job is a single question, or a sort with one question at a time.
 
 A single question has no object of its own: it is its entry in the log, and a count of the standing
-questions that carry it. It is free while that count is zero.
+questions that carry it. It is free while that count is zero, unless the items have changed since
+it was planned.
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -40,8 +41,10 @@ class Jobs:
         carried = jobs[leases.where(*STANDING) & (jobs != NONE)]
         carriers = np.bincount(carried, minlength=len(self._planned))
         self._carriers: list[int] = carriers.tolist()
+        self._called_off = _planned_for_other_items(log)  # the jobs below this number
+        idle = np.flatnonzero(carriers == 0).tolist()
         # Single questions, oldest first.
-        self.free = [job for job in np.flatnonzero(carriers == 0).tolist() if job not in self.sorts]
+        self.free = [job for job in idle if job >= self._called_off and job not in self.sorts]
 
         roster.check(self.questions(self.free, kind))
         for sorting in self.sorts.values():
@@ -56,7 +59,7 @@ class Jobs:
         return np.array([self.question(job) for job in jobs], int).reshape(len(jobs), kind.width)
 
     def is_free(self, job: int) -> bool:
-        return not self._carriers[job]
+        return job >= self._called_off and not self._carriers[job]
 
     def unfinished_sorts(self) -> list[Sorting]:
         return [sorting for sorting in self.sorts.values() if sorting.pair]
@@ -75,6 +78,16 @@ class Jobs:
         del self.free[bisect_left(self.free, start) :]
         self.sorts = {number: each for number, each in self.sorts.items() if number < start}
 
+    def call_off(self) -> Callable[[], None]:
+        """No job so far is offered again. Returns the way back."""
+        before = self._called_off, self.free
+        self._called_off, self.free = len(self._planned), []
+
+        def take_back() -> None:
+            self._called_off, self.free = before
+
+        return take_back
+
     def carry(self, job: int | None, change: int) -> None:
         """One more, or one fewer, standing question carries this job."""
         if job is None or job in self.sorts or not change:
@@ -84,6 +97,12 @@ class Jobs:
         self._carriers[job] += change
         if self.is_free(job):
             insort(self.free, job)
+
+
+def _planned_for_other_items(log: Log) -> int:
+    changed_at = max(map(log.last, (ev.Added, ev.Described, ev.Retired)))
+    plans = log.count(ev.Planned) - log.count_from(changed_at + 1, ev.Planned)
+    return sum(map(len, log.column(ev.Planned, "jobs")[:plans]))
 
 
 def _sorts_among(jobs: Sequence[tuple[Any, ...]], start: int) -> dict[int, SortJob]:

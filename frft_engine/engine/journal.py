@@ -17,7 +17,8 @@ from frft_engine.errors import FrftError
 
 T = TypeVar("T")
 
-OUTDATING = ev.Planned, ev.Withdrawn, ev.Configured  # events after which a plan under way is stale
+# Events after which a plan under way is stale.
+OUTDATING = ev.Planned, ev.Withdrawn, ev.Configured, ev.Added, ev.Retired
 
 
 class Journal:

@@ -1,6 +1,7 @@
 """The items. Inside the engine an item is its index here, which never changes."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from numbers import Integral
@@ -8,16 +9,21 @@ from numbers import Integral
 import numpy as np
 
 from frft_engine import checks
-from frft_engine.arrays import Ints, Mask
+from frft_engine.arrays import Floats, Ints, Mask
+from frft_engine.engine import events as ev
 from frft_engine.errors import InputError
+from frft_engine.features import Features
+from frft_engine.questions.similarity import repeats_an_item
 from frft_engine.settings import Item
 
 MAX_ITEMS = 100_000
 
 
+@dataclass(frozen=True)
 class Roster:
-    def __init__(self, names: tuple[Item, ...]) -> None:
-        self.names = names
+    names: tuple[Item, ...]
+    retired: tuple[int, ...] = ()
+    features: Features | None = None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -26,15 +32,37 @@ class Roster:
     def index(self) -> dict[Item, int]:
         return {name: index for index, name in enumerate(self.names)}
 
+    @cached_property
+    def active(self) -> Ints:
+        """The items that questions may show."""
+        return np.setdiff1d(np.arange(len(self)), self.retired)
+
+    def after(self, event: ev.RosterChange) -> "Roster":
+        match event:
+            case ev.Added(names):
+                return replace(self, names=checked_names((*self.names, *names), 0))
+            case ev.Retired(items):
+                self.check(np.array([items], int))
+                return replace(self, retired=items)
+            case ev.Described(columns, values):
+                rows: Floats = np.frombuffer(values, "<f8").reshape(-1, columns)
+                rows = np.concatenate([self.features.values, rows]) if self.features else rows
+                if len(rows) != len(self):
+                    raise ValueError("the features are of another number of items")
+                return replace(self, features=Features(rows))
+
     def named(self, items: Iterable[int]) -> list[Item]:
         return [self.names[item] for item in items]
 
     def check(self, rows: Ints, may_repeat: Mask | bool = False) -> None:
         """For rows from storage. Compiled code will index by them without bounds checks."""
         exist = not rows.size or (rows.min() >= 0 and rows.max() < len(self))
-        repeat = (np.diff(np.sort(rows, axis=1), axis=1) == 0).any(axis=1)
-        if not exist or (repeat & np.logical_not(may_repeat)).any():
+        if not exist or (repeats_an_item(rows) & np.logical_not(may_repeat)).any():
             raise ValueError("an event names an item twice, or one that does not exist")
+
+
+def described(features: Floats) -> ev.Described:
+    return ev.Described(features.shape[1], features.astype("<f8").tobytes())
 
 
 def checked_names(items: object, fewest: int) -> tuple[Item, ...]:

@@ -6,7 +6,7 @@ with its inverse, so a transaction that fails costs no more than it did.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from frft_engine.engine.leases import STANDING, Leases
 from frft_engine.engine.log import Log
 from frft_engine.engine.roster import Roster
 from frft_engine.engine.sorting import Sorting, TwoItems
-from frft_engine.questions import KINDS
+from frft_engine.questions import kind_of
 from frft_engine.settings import BUDGET, METADATA, Settings
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED
@@ -28,8 +28,9 @@ class State:
 
     def __init__(self, settings: Settings, log: Log) -> None:
         self.log, self.settings = log, settings
-        self.kind, self.strategy = KINDS[settings.question], registry.strategy_of(settings)
-        self.roster = Roster(settings.items)
+        self.kind = kind_of(settings.question, settings.values)
+        self.strategy = registry.strategy_of(settings)
+        self.roster = _roster(settings, log)
         self._check_items()
         self.leases = Leases(log, self.kind)
         self.jobs = Jobs(log, self.kind, self.roster, self.leases)
@@ -99,6 +100,9 @@ class State:
                 self._set("stop", event)
             case ev.Configured():
                 self._set("settings", self._settings_after(event))
+            case ev.Added() | ev.Described() | ev.Retired():
+                self._set("roster", self.roster.after(event))
+                self._inverses.append(self.jobs.call_off())
             case ev.Noted(participant, note, time) if (participant, note) not in self.notes:
                 self.notes[participant, note] = time
                 self._inverses.append(partial(self.notes.pop, (participant, note)))
@@ -145,6 +149,21 @@ class State:
         )
 
 
+def _roster(settings: Settings, log: Log) -> Roster:
+    changes = (
+        change
+        for event_type in get_args(ev.RosterChange)
+        if log.count(event_type)
+        for change in zip(log.positions(event_type).tolist(), log.each(event_type), strict=True)
+    )
+    roster = Roster(settings.items)
+    for _, event in sorted(changes):
+        roster = roster.after(event)
+    if roster.features and len(roster.features.values) < len(roster):
+        raise ValueError("some items have no features")
+    return roster
+
+
 def _send(sorting: Sorting, verdict: TwoItems, question: int) -> None:
     sorting.record([(verdict, question)])
     sorting.advance()
@@ -152,7 +171,7 @@ def _send(sorting: Sorting, verdict: TwoItems, question: int) -> None:
 
 def _lifts(event: ev.Event, stop: ev.Stopped) -> bool:
     match event:
-        case ev.Planned() | ev.Withdrawn():
+        case ev.Planned() | ev.Withdrawn() | ev.Added() | ev.Retired():
             return True
         case ev.Configured(changes):
             return bool(changes.keys() - {METADATA.name})

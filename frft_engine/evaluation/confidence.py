@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from frft_engine import streams
-from frft_engine.arrays import Floats, Ints
+from frft_engine.arrays import Floats, Ints, Mask
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.geometry import gaps
 from frft_engine.evaluation.metrics import mean_tau_ap
+from frft_engine.questions.similarity import Similarity
 
 Z = 1.96  # for 95% intervals
 ESTIMATE_HEADS = 100
@@ -17,7 +17,10 @@ ESTIMATE_HEADS = 100
 
 @dataclass(frozen=True, slots=True)
 class Accuracy:
-    """The share of `count` answers that a map predicts, with a 95% interval (Wilson, 1927)."""
+    """The share of `count` answers that a map predicts, with a 95% interval (Wilson, 1927).
+
+    Of an answer with several picks, it is the first that must be predicted.
+    """
 
     value: float
     low: float
@@ -33,13 +36,13 @@ def share(hits: int, count: int) -> Accuracy | None:
     return Accuracy(hits / count, max(centre - half, 0), min(centre + half, 1), count)
 
 
-def accuracy(points: Floats, triples: Ints) -> Accuracy | None:
-    return share(int((gaps(points, triples) > 0).sum()), len(triples))
+def accuracy(kind: Similarity, points: Floats, rows: Ints) -> Accuracy | None:
+    return share(int(kind.hits(points, rows).sum()), len(rows))
 
 
-def clearly_better(points: Floats, rival: Floats, triples: Ints) -> bool:
+def clearly_better(hits: Mask, rivals: Mask) -> bool:
     """A sign test on the answers that one map predicts and the other does not."""
-    difference = (gaps(points, triples) > 0).astype(int) - (gaps(rival, triples) > 0)
+    difference = hits.astype(int) - rivals
     return bool(difference.sum() > Z * math.sqrt(np.abs(difference).sum()))
 
 

@@ -5,16 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from frft_engine import streams
-from frft_engine.answers import CHECK, Answers, informative
+from frft_engine.answers import CHECK, Answers, informative, kind
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.data import Data
+from frft_engine.embedding.people import NOBODY
 from frft_engine.evaluation.confidence import share
 from frft_engine.evaluation.validation import FOLDS, in_threads
-from frft_engine.questions.triplet import votes
+from frft_engine.questions.similarity import Similarity, passes_check, repeats_an_item
+from frft_engine.questions.triplet import TRIPLET
 
 GUESSING_ODDS = 20  # a coin must explain their answers this much better than the others' map does
 FAILED_SHARE = 0.2
-FAIR_SIDES = 0.3, 0.7
+SIDEDNESS = 0.4  # of the way from an even share to never, or to always, choosing the first option
 HASTE = 0.3  # of the typical participant's median time
 FEWEST_TIMED = 10
 FEWEST_REPEATS = 30
@@ -37,22 +40,30 @@ class Ceiling(NamedTuple):
     questions: int
 
 
-def ceiling(triples: Ints) -> Ceiling | None:
-    """If a share p of people choose one way, two agree with chance a = p^2 + (1 - p)^2.
+class Predictions(NamedTuple):
+    """Per answer that says something about the map."""
 
-    No map does better than max(p, 1 - p) = (1 + sqrt(2a - 1)) / 2. That is concave in a, so at the
-    mean agreement it bounds the mean accuracy.
+    log_odds: Floats  # of the map against a guess
+    hits: Floats
+
+
+def ceiling(rows: Ints, kind: Similarity = TRIPLET) -> Ceiling | None:
+    """If shares p of people pick each of m options first, two agree with chance a = sum of p^2.
+
+    No map does better than the largest p, which is at most (1 + sqrt((m - 1)(m a - 1))) / m. That
+    is concave in a, so at the mean agreement it bounds the mean accuracy.
     """
-    one_way, count = votes(triples)
-    one_way, count = one_way[count > 1], count[count > 1]
+    questions, votes = kind.votes(rows)
+    count, agreeing = (np.bincount(questions, each) for each in (votes, votes * (votes - 1)))
+    agreeing, count = agreeing[count > 1], count[count > 1]
     if len(count) < FEWEST_REPEATS:
         return None
-    agreement = float(np.mean(1 - 2 * one_way * (count - one_way) / (count * (count - 1))))
-    return Ceiling(agreement, (1 + max(2 * agreement - 1, 0) ** 0.5) / 2, len(count))
+    agreement, m = float(np.mean(agreeing / (count * (count - 1)))), kind.options
+    return Ceiling(agreement, (1 + max((m - 1) * (m * agreement - 1), 0) ** 0.5) / m, len(count))
 
 
-def others_predictions(answers: Answers, overall: Beliefs, seed: int, excluded: set[str]) -> Floats:
-    """Per row, the chance of its answer by a map fitted without its participant; else NaN.
+def others_predictions(data: Data, overall: Beliefs, seed: int, excluded: set[str]) -> Predictions:
+    """Of each answer, by a map fitted without its participant; NaN where there is none.
 
     Participants are left out a fifth at a time, so that the cost does not grow with their number.
     Each refit starts from the `overall` beliefs, and runs until it has settled on the others.
@@ -60,41 +71,45 @@ def others_predictions(answers: Answers, overall: Beliefs, seed: int, excluded: 
     from frft_engine.embedding import ep
     from frft_engine.embedding.ep_kernels import foresee
 
-    codes = {name: code for code, name in enumerate(dict.fromkeys(answers.participants))}
-    group = np.array([codes[name] % FOLDS for name in answers.participants])
-    trusted = np.array([name not in excluded for name in answers.participants])
-    chance, counts = np.full(len(group), np.nan), informative(answers)
+    group = data.who % FOLDS
+    trusted = np.array([name not in excluded for name in data.names])[data.who]
+    chance, hit = np.full((2, len(data)), np.nan)
 
     def predict(number: int) -> None:
-        own, others = (counts & part for part in (group == number, group != number))
-        if own.any() and (others & trusted).any():
-            rng = streams.refit(seed, number)
-            beliefs = ep.settle(overall, answers.rows[others & trusted], rng)
-            chance[own] = foresee(beliefs, answers.rows[own])[0]
+        own, others = group == number, (group != number) & trusted
+        if own.any() and others.any():
+            beliefs = ep.settle(overall, data.where(others), streams.refit(seed, number))
+            # As for a stranger: with their own noise, a guesser would be foreseen well.
+            chance[own] = foresee(beliefs._replace(people=NOBODY), data.where(own))[0]
+            hit[own] = data.kind.hits(beliefs.mean, data.rows[own])
 
     in_threads(predict, range(FOLDS))
-    return chance
+    return Predictions(np.log(chance * data.kind.outcomes), hit)
 
 
-def participants(answers: Answers, chance: Floats | None = None) -> list[Participant]:
-    """A row for each named participant. `chance` comes from `others_predictions`."""
+def participants(answers: Answers, predictions: Predictions | None = None) -> list[Participant]:
+    """A row for each named participant. `predictions` come from `others_predictions`."""
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(answers.participants):
         if name:
             rows.setdefault(name, []).append(row)
-    chance = np.full(len(answers.rows), np.nan) if chance is None else chance
+    counts, (log_odds, hits) = informative(answers), np.full((2, len(answers.rows)), np.nan)
+    if predictions:
+        log_odds[counts], hits[counts] = predictions
+    even = 1 / kind(answers).options
+    too_few, too_many = (1 - SIDEDNESS) * even, even + SIDEDNESS * (1 - even)
     seconds = {name: _known(answers.seconds[own]) for name, own in rows.items()}
     medians = {name: float(np.median(times)) for name, times in seconds.items() if times.size}
     typical = float(np.median(list(medians.values()))) if medians else 0
-    counts, found = informative(answers), []
+    found = []
     for name, own in rows.items():
         failed, scored = _score_checks(answers.rows[own][answers.roles[own] == CHECK])
-        sides, predicted = _known(answers.chose_left[own]), _known(chance[own])
+        sides, predicted = _known(answers.chose_left[own]), _known(hits[own])
         left = share(int(sides.sum()), len(sides))
         flags = {
-            "answers look like guesses": np.log(2 * predicted).sum() < -np.log(GUESSING_ODDS),
+            "answers look like guesses": np.nansum(log_odds[own]) < -np.log(GUESSING_ODDS),
             "failed checks": failed > max(1, FAILED_SHARE * scored),
-            "keeps to one side": left and (left.high < FAIR_SIDES[0] or left.low > FAIR_SIDES[1]),
+            "keeps to one side": left and (left.high < too_few or left.low > too_many),
             "very fast": len(seconds[name]) >= FEWEST_TIMED and medians[name] < HASTE * typical,
         }
         found.append(
@@ -105,7 +120,7 @@ def participants(answers: Answers, chance: Floats | None = None) -> list[Partici
                 failed_checks=failed,
                 median_seconds=medians.get(name),
                 left_share=left.value if left else None,
-                agreement=float((predicted > 0.5).mean()) if predicted.size else None,
+                agreement=float(predicted.mean()) if predicted.size else None,
                 flags=[flag for flag, raised in flags.items() if raised],
             )
         )
@@ -113,9 +128,9 @@ def participants(answers: Answers, chance: Floats | None = None) -> list[Partici
 
 
 def _score_checks(rows: Ints) -> tuple[int, int]:
-    """How many were failed, of how many that had the head among their options."""
-    failed, passed = (int((rows[:, 0] == rows[:, option]).sum()) for option in (-1, -2))
-    return failed, failed + passed
+    """How many were failed, of how many that showed an item twice."""
+    scored = rows[repeats_an_item(rows)]
+    return int((~passes_check(scored)).sum()), len(scored)
 
 
 def _known(values: Floats) -> Floats:

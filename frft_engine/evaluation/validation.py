@@ -9,10 +9,9 @@ import numpy as np
 
 from frft_engine import streams
 from frft_engine.arrays import Floats, Ints, Mask
-from frft_engine.embedding.geometry import gaps
+from frft_engine.embedding.data import Data
 from frft_engine.errors import InputError
 from frft_engine.evaluation.confidence import Z
-from frft_engine.questions.triplet import TRIPLET
 
 FOLDS = 5
 ENOUGH_TESTED = 14_000  # answers, which tell accuracies apart to about half a point
@@ -39,29 +38,31 @@ def in_threads(function: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
         pool.shutdown(cancel_futures=True)
 
 
-def question_folds(triples: Ints, seed: int) -> list[Mask]:
+def question_folds(keys: Ints, seed: int) -> list[Mask]:
     """All answers to a question fall in one fold, or a repeat would give its answer away."""
-    distinct, question = np.unique(TRIPLET.keys(triples), return_inverse=True)
+    distinct, question = np.unique(keys, return_inverse=True)
     if len(distinct) < FOLDS:
         raise InputError(
             f"cross-validation needs answers to at least {FOLDS} different questions, "
             f"and there are {len(distinct)}"
         )
     fold = streams.folds(seed).permutation(len(distinct))[question] % FOLDS
-    used = min(FOLDS, -(-ENOUGH_TESTED * FOLDS // len(triples)))
+    used = min(FOLDS, -(-ENOUGH_TESTED * FOLDS // len(keys)))
     return [fold == number for number in range(used)]
 
 
 def _cross_validate(
-    triples: Ints, seed: int, maps: Callable[[Ints, np.random.Generator], dict[int, Floats]]
+    data: Data, seed: int, maps: Callable[[Data, np.random.Generator], dict[int, Floats]]
 ) -> Tested:
-    folds = question_folds(triples, seed)
+    keys = data.kind.keys(data.rows)
+    folds = question_folds(keys, seed)
 
     def test(number: int) -> list[tuple[int, Mask]]:
         held, rng = folds[number], streams.refit(seed, number)
-        fitted = maps(rng.permutation(triples[~held]), rng)
+        fitted = maps(data.where(rng.permutation(np.flatnonzero(~held))), rng)
         return [
-            (setting, gaps(points, triples[held]) > 0) for setting, points in sorted(fitted.items())
+            (setting, data.kind.hits(points, data.rows[held]))
+            for setting, points in sorted(fitted.items())
         ]
 
     per_fold = in_threads(test, range(len(folds)))
@@ -70,32 +71,32 @@ def _cross_validate(
         for results in zip(*per_fold, strict=True)
     }
     rows = np.concatenate([np.flatnonzero(held) for held in folds])
-    return Tested(rows, TRIPLET.keys(triples[rows]), hits)
+    return Tested(rows, keys[rows], hits)
 
 
-def by_dimension(triples: Ints, n: int, seed: int) -> Tested:
+def by_dimension(data: Data, seed: int) -> Tested:
     """Tries up to 7 dimensions, and goes on to 20 for as long as the last one tried helps."""
     from frft_engine.embedding import ep
 
     def trying(dims: Sequence[int]) -> Tested:
-        return _cross_validate(triples, seed, lambda rows, rng: ep.descending(rows, n, dims, rng))
+        return _cross_validate(data, seed, lambda part, rng: ep.descending(part, dims, rng))
 
-    tested = trying([dim for dim in FIRST_DIMS if dim < n])
+    tested = trying([dim for dim in FIRST_DIMS if dim < data.n])
     for dim in MORE_DIMS:
-        if dim < n and smallest_good(tested) == max(tested.hits):
+        if dim < data.n and smallest_good(tested) == max(tested.hits):
             tested.hits.update(trying([dim]).hits)
     return tested
 
 
-def by_answer_count(triples: Ints, n: int, dim: int, seed: int) -> Tested:
+def by_answer_count(data: Data, dim: int, seed: int) -> Tested:
     """Settings are positions in SHARES: the share of the other folds that the map was fitted to."""
     from frft_engine.embedding import ep
 
-    def maps(rows: Ints, rng: np.random.Generator) -> dict[int, Floats]:
-        counts = (max(1, round(share * len(rows))) for share in SHARES)
-        return {at: ep.quick_fit(rows[:count], n, dim, rng).mean for at, count in enumerate(counts)}
+    def maps(part: Data, rng: np.random.Generator) -> dict[int, Floats]:
+        firsts = (part.where(slice(max(1, round(share * len(part))))) for share in SHARES)
+        return {at: ep.quick_fit(each, dim, rng).mean for at, each in enumerate(firsts)}
 
-    return _cross_validate(triples, seed, maps)
+    return _cross_validate(data, seed, maps)
 
 
 def gain(better: Mask, worse: Mask, questions: Ints) -> tuple[float, float]:

@@ -2,15 +2,21 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from frft_engine import checks
 from frft_engine.answers import Answers
 from frft_engine.errors import InputError
 from frft_engine.formats import table
 from frft_engine.formats.collector import Collector
-from frft_engine.formats.columns import ITEM_FIELDS, find_layout
+from frft_engine.formats.columns import ITEM_FIELDS, find_layout, top_rows
+from frft_engine.formats.menu_columns import MenuLayout, find_menu_layout
+from frft_engine.formats.table import Row
+from frft_engine.questions import kind_of_rows, map_kinds
+from frft_engine.questions.triplet import TRIPLET
 
 
 def read_answers(
@@ -18,8 +24,10 @@ def read_answers(
     *,
     columns: Mapping[str, str] | None = None,
     choices: tuple[str, str] | None = None,
+    question: str | None = None,
+    picks: int | None = None,
 ) -> Answers:
-    """Read a table, a NumPy array of triples, or an export of Salmon, NEXT or tripletTools.
+    """Read a table, a NumPy array of rows, or an export of Salmon, NEXT or tripletTools.
 
     Args:
         path: The file. A table or JSON may be gzipped.
@@ -27,23 +35,67 @@ def read_answers(
             "role" or "seconds".
         choices: What the winner column holds for the left and for the right option, if it names a
             side and not an item: ("0", "1") or ("f", "j"), say.
+        question: "triplet", "odd_one_out" or "pick". By default the titles tell, and rows without
+            any are triplets.
+        picks: For "pick", how many of a row's options to take as picked. By default as many as
+            the titles say, and 1 without titles.
     """
     path = Path(path)
     if choices is not None and not len(choices) == len(set(map(str, choices)) - {""}) == 2:
         raise InputError(f"choices must be two different values, left then right, not {choices!r}")
-    collector = Collector(path, choices and (str(choices[0]), str(choices[1])))
+    if question is not None:
+        checks.one_of("question", question, map_kinds())
+    sides = choices and (str(choices[0]), str(choices[1]))
     if table.suffix(path) == ".npy":
-        _read_array(path, collector)
+        collector = _read_array(path, question or TRIPLET.name, picks)
     elif table.suffix(path) == ".json":
-        _read_next(path, collector)
+        if question not in (None, TRIPLET.name):
+            raise InputError(f"{path}: only triplets are read from JSON; save it as CSV")
+        _read_next(path, collector := Collector(path, sides))
     else:
-        _read_table(path, columns or {}, collector)
-    return collector.finish()
+        collector = _read_table(path, columns or {}, sides, question, picks)
+    answers = collector.finish()
+    if picks not in (None, answers.picks):
+        raise InputError(f"{path} has {answers.question} answers; picks is for the question pick")
+    return answers
 
 
-def _read_table(path: Path, named: Mapping[str, str], collector: Collector) -> None:
-    (columns, header), rows = find_layout(table.read_rows(path, columns=3), named, path)
-    needed = 1 + max(columns[field] for field in ITEM_FIELDS if field in columns)
+def _read_table(
+    path: Path,
+    named: Mapping[str, str],
+    sides: tuple[str, str] | None,
+    question: str | None,
+    picks: int | None,
+) -> Collector:
+    rows = table.read_rows(path, columns=3)
+    top = top_rows(rows, named, path)
+    names_a_winner = question in (None, TRIPLET.name) and "winner" in named
+    if not names_a_winner and (menu := find_menu_layout(top, rows, named, question, picks, path)):
+        return _read_menus(path, *menu)
+    (columns, header), rows = find_layout(top, rows, named, path)
+    needed, collector = (
+        1 + max(columns.get(field, 0) for field in ITEM_FIELDS),
+        Collector(path, sides),
+    )
+    for row, cells in _evened(path, rows, header, needed, fewest=needed - 1):
+        collector.add(row, **{field: cells[column] for field, column in columns.items()})
+    return collector
+
+
+def _read_menus(path: Path, layout: MenuLayout, rows: Iterator[Row]) -> Collector:
+    parts = layout.head, layout.picks, layout.others, layout.shown
+    needed, collector = 1 + max(chain(*parts)), Collector(path, kind=layout.kind)
+    for row, cells in _evened(path, rows, layout.header, needed, fewest=2):
+        head, picks, others, shown = ([cells[column] for column in part] for part in parts)
+        details = {field: cells[column] for field, column in layout.details.items()}
+        collector.add_menu(row, head, picks, others, shown, **details)
+    return collector
+
+
+def _evened(
+    path: Path, rows: Iterator[Row], header: list[str], needed: int, fewest: int
+) -> Iterator[Row]:
+    """Each with a cell for every column."""
     width = max(len(header), needed)
     for row, cells in rows:
         if cells == header:  # several files joined into one
@@ -53,25 +105,28 @@ def _read_table(path: Path, named: Mapping[str, str], collector: Collector) -> N
                 f"{path}, row {row}: {len(cells)} cells where {width} were expected; "
                 "put quotation marks around names that hold the separator"
             )
-        if len(cells) < needed - 1:
+        if len(cells) < fewest:
             raise InputError(f"{path}, row {row}: {cells!r:.80} has too few cells to be an answer")
-        cells += [""] * (width - len(cells))
-        collector.add(row, **{field: cells[column] for field, column in columns.items()})
+        yield row, cells + [""] * (width - len(cells))
 
 
-def _read_array(path: Path, collector: Collector) -> None:
+def _read_array(path: Path, question: str, picks: int | None) -> Collector:
     array = table.read_array(path)
-    if array.ndim != 2 or array.shape[1] != 3 or array.dtype.kind not in "iuf":
+    kind = kind_of_rows(question, array.shape, picks)
+    if array.ndim != 2 or array.shape[1] != kind.width or array.dtype.kind not in "iuf":
         raise InputError(
-            f"{path} must hold rows of three item indexes, not {array.dtype} of shape {array.shape}"
+            f"{path} must hold rows of {'three' if kind.width == 3 else kind.width} item indexes, "
+            f"not {array.dtype} of shape {array.shape}"
         )
     if len(array) > table.MAX_ROWS:
         raise InputError(f"{path} is past the limit of {table.MAX_ROWS:,} rows")
     if (bad := ~((array >= 0) & (array < 2**31) & (array == array.round())).all(axis=1)).any():
         row = bad.argmax()
         raise InputError(f"{path}, row {row + 1}: {array[row].tolist()} are not all item indexes")
-    for row, triple in enumerate(array.astype(int), 1):
-        collector.add(row, *map(str, triple.tolist()))
+    collector = Collector(path, kind=kind)
+    for row, indexes in enumerate(array.astype(int), 1):
+        collector.keep(row, list(map(str, indexes.tolist())))
+    return collector
 
 
 def _read_next(path: Path, collector: Collector) -> None:

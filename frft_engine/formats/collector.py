@@ -11,11 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from frft_engine import checks
-from frft_engine.answers import CHECK, FIT, SURPLUS, Answers
+from frft_engine.answers import CHECK, FIT, SURPLUS, Answers, chose_first
 from frft_engine.arrays import Ints
 from frft_engine.errors import InputError
 from frft_engine.formats.csv_out import unguard
 from frft_engine.formats.table import number
+from frft_engine.observations import NONE
+from frft_engine.questions.menu import Menu
+from frft_engine.questions.similarity import Similarity, repeats_an_item
+from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import Item
 
 NO_ANSWER = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
@@ -27,12 +31,14 @@ _FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})([.,]0+|(\.[0-9]+)?[eE]\+0[0-9])")
 
 
 class Collector:
-    def __init__(self, path: Path, choices: tuple[str, str] | None = None) -> None:
-        self._path = path
+    def __init__(
+        self, path: Path, choices: tuple[str, str] | None = None, kind: Similarity = TRIPLET
+    ) -> None:
+        self._path, self._kind = path, kind
         self._choices = [choice.strip().casefold() for choice in choices or ("left", "right")]
         self._choices_come_first = choices is not None
         self._codes: dict[str, int] = {}
-        self._rows, self._seconds, self._chose_left = array("i"), array("d"), array("f")
+        self._rows, self._seconds, self._positions = array("i"), array("d"), array("b")
         self._participants: list[str] = []
         self._roles: list[str] = []
         self._clean = lru_cache(maxsize=2**16)(unguard)
@@ -53,25 +59,76 @@ class Collector:
         seconds: str = "",
         excluded: str = "",
     ) -> None:
-        """`loser` is None where the table has no such column."""
+        """A triplet. `loser` is None where the table has no such column."""
         head, winner, left, right = map(self._clean, (head, winner, left, right))
         loser = None if loser is None else self._clean(loser)
-        if len({name.casefold() for name in (head, left, right, loser or "")} - NO_ANSWER) == 0:
+        if self._leaves_out((head, left, right, loser or ""), excluded):
+            return
+        if (answer := self._resolve(place, winner, loser, left, right)) is None:
+            self._left_out["unanswered"] += 1
+            return
+        winner, loser, side = answer
+        if not (head and winner and loser):
+            raise self._error(
+                place, f"the {'head' if not head else 'loser or an option'} is missing"
+            )
+        self.keep(place, [head, winner, loser], [side], participant, role, seconds)
+
+    def add_menu(
+        self,
+        place: object,
+        head: list[str],
+        picks: list[str],
+        others: list[str],
+        shown: list[str],
+        excluded: str = "",
+        **details: str,
+    ) -> None:
+        """An odd-one-out answer, which has no head, or picks. `shown` may be blank."""
+        head, picks, others, shown = (
+            list(map(self._clean, part)) for part in (head, picks, others, shown)
+        )
+        if self._leaves_out((*head, *others, *shown), excluded):
+            return
+        if all(
+            not p or (p.casefold() in NO_ANSWER and any(shown) and p not in shown) for p in picks
+        ):
+            self._left_out["unanswered"] += 1
+            return
+        positions = None
+        if any(shown):
+            positions = [self._position(place, pick, shown) for pick in picks]
+            picks = [shown[position] for position in positions]
+            others = [option for at, option in enumerate(shown) if at not in positions]
+        row = [*head, *picks, *others] if head else [*others, *picks]
+        if len(row) > self._kind.width:
+            raise self._error(place, "an option is picked twice")
+        if len(row) < self._kind.width or not all(row):
+            raise self._error(place, "an item is missing")
+        self.keep(place, row, positions, **details)
+
+    def _position(self, place: object, pick: str, shown: list[str]) -> int:
+        spelt = [_as_index(option) or option for option in shown]
+        if (_as_index(pick) or pick) not in spelt:
+            raise self._error(place, f"{pick!r} is none of the options {tuple(shown)}")
+        return spelt.index(_as_index(pick) or pick)
+
+    def _leaves_out(self, question: tuple[str, ...], excluded: str) -> bool:
+        if {name.casefold() for name in question} <= NO_ANSWER:
             self._left_out["with no question"] += 1
         elif excluded.strip().casefold() in ("1", "true", "yes"):
             self._left_out["marked as excluded"] += 1
-        elif answer := self._resolve(place, winner, loser, left, right):
-            self._keep(place, head, *answer, participant, role.strip().casefold(), seconds)
         else:
-            self._left_out["unanswered"] += 1
+            return False
+        return True
 
     def _resolve(
         self, place: object, winner: str, loser: str | None, left: str, right: str
-    ) -> tuple[str, str, float] | None:
-        """(winner, loser, whether the left was chosen), or None if the row has no answer."""
+    ) -> tuple[str, str, int] | None:
+        """(winner, loser, the winner's side or NONE), or None if the row has no answer."""
         if loser is not None and not (left or right):
             unanswered = not winner or {winner.casefold(), loser.casefold()} <= NO_ANSWER
-            return None if unanswered else (winner, loser, np.nan)
+            return None if unanswered else (winner, loser, NONE)
         options, word = (left, right), winner.casefold()
         if self._choices_come_first and word in self._choices:
             side = self._choices.index(word)
@@ -95,37 +152,27 @@ class Collector:
             raise self._error(
                 place, f"loser {loser!r} is not the other option ({options[1 - side]!r})"
             )
-        return options[side], options[1 - side], 1 - side
+        return options[side], options[1 - side], side
 
-    def _keep(
+    def keep(
         self,
         place: object,
-        head: str,
-        winner: str,
-        loser: str,
-        chose_left: float,
-        participant: str,
-        role: str,
-        seconds: str,
+        row: list[str],
+        positions: list[int] | None = None,
+        participant: str = "",
+        role: str = "",
+        seconds: str = "",
     ) -> None:
-        if not (head and winner and loser):
-            raise self._error(
-                place, f"the {'head' if not head else 'loser or an option'} is missing"
-            )
-        if winner == loser:
-            raise self._error(place, f"both options are {winner!r}")
-        if (
-            winner.casefold() in NO_ANSWER
-            or head.casefold() in NO_ANSWER
-            or loser.casefold() in NO_ANSWER
-        ):
+        """`row` is in the order of the kind's columns, and `positions` as in `Answers`."""
+        if self._kind.options == 2 and row[1] == row[2]:
+            raise self._error(place, f"both options are {row[1]!r}")
+        if not NO_ANSWER.isdisjoint(map(str.casefold, row)):
             self._first_blank_name = self._first_blank_name or place
-        self._rows.extend(
-            self._codes.setdefault(name, len(self._codes)) for name in (head, winner, loser)
-        )
+        self._rows.extend(self._codes.setdefault(name, len(self._codes)) for name in row)
         self._participants.append(sys.intern(self._clean(participant)))
+        role = role.strip().casefold()
         self._roles.append(CHECK if role in CHECK_ROLES else sys.intern(role or FIT))
-        self._chose_left.append(chose_left)
+        self._positions.extend(positions or [NONE] * self._kind.picks)
         time = number(seconds) if seconds else None
         self._unreadable_times += time is None and seconds.strip().casefold() not in NO_ANSWER
         self._seconds.append(time if time is not None and 0 <= time < np.inf else np.nan)
@@ -146,13 +193,16 @@ class Collector:
             raise self._error(self._first_blank_name, "an item's index is missing")
         if self._unreadable_times:
             notes.append(f"response times that are no number, ignored: {self._unreadable_times:,}")
-        items, positions = _items(list(self._codes))
+        items, indexes = _items(list(self._codes))
         checks.item_count(len(items))
-        rows = positions[np.array(self._rows).reshape(-1, 3)]
-        if (same := rows[:, 1] == rows[:, 2]).any():
-            raise self._error(f"answer {same.argmax() + 1}", "both options are the same item")
+        kind = self._kind
+        rows = indexes[np.array(self._rows).reshape(-1, kind.width)]
+        if (same := ~kind.is_possible(rows)).any():
+            cause = "both options are" if kind.options == 2 else "too many of its options are"
+            raise self._error(f"answer {same.argmax() + 1}", f"{cause} the same item")
+        positions = np.array(self._positions, int).reshape(-1, kind.picks)
         roles, seconds = np.array(self._roles, object), np.array(self._seconds)
-        roles[(rows[:, :1] == rows[:, 1:]).any(axis=1) & (roles != SURPLUS)] = CHECK
+        roles[repeats_an_item(rows) & (roles != SURPLUS)] = CHECK
         if not np.isnan(seconds).all() and np.nanmedian(seconds) > LONGEST_MEDIAN_SECONDS:
             seconds /= 1000
         return Answers(
@@ -161,8 +211,11 @@ class Collector:
             participants=np.array(self._participants, object),
             roles=roles,
             seconds=seconds,
-            chose_left=np.array(self._chose_left, float),
+            chose_left=chose_first(positions),
             times=np.full(len(rows), np.nan),
+            question=kind.name,
+            picks=kind.picks,
+            positions=positions if isinstance(kind, Menu) else None,
             notes=(*notes, *_suspect_names(items)),
         )
 

@@ -38,15 +38,20 @@ class Layout(NamedTuple):
     header: list[str]  # empty for three bare columns
 
 
-def find_layout(
-    rows: Iterator[Row], named: Mapping[str, str], path: Path
-) -> tuple[Layout, Iterator[Row]]:
-    """The layout, and the rows below its header."""
+def top_rows(rows: Iterator[Row], named: Mapping[str, str], path: Path) -> list[Row]:
+    """Takes those among which a header may be."""
     if unknown := named.keys() - TITLES.keys():
         raise InputError(f"columns can name {', '.join(TITLES)}; not {min(unknown)!r}")
     top = list(islice(rows, ROWS_ABOVE_HEADER))
     if not top:
         raise InputError(f"{path} is empty")
+    return top
+
+
+def find_layout(
+    top: list[Row], rows: Iterator[Row], named: Mapping[str, str], path: Path
+) -> tuple[Layout, Iterator[Row]]:
+    """Of triplets: the layout, and the rows below its header."""
     for at, (row, cells) in enumerate(top):
         if cells[0] == "#" and len(cells) > len(top[-1][1]):  # as numpy.savetxt marks a header
             cells = cells[1:]

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from frft_engine.arrays import Floats
 
@@ -42,3 +42,13 @@ def embedding_csv(items: Sequence[object], points: Floats) -> bytes:
     header = ["item", *(f"x{axis + 1}" for axis in range(points.shape[1]))]
     rows = zip(items, points.round(7).tolist(), strict=True)
     return csv_bytes(header, ([item, *point] for item, point in rows))
+
+
+def individual_csv(items: Sequence[object], maps: Mapping[str, Floats]) -> bytes:
+    dim = next(iter(maps.values())).shape[1]
+    rows = (
+        [participant, item, *point]
+        for participant, points in maps.items()
+        for item, point in zip(items, points.round(7).tolist(), strict=True)
+    )
+    return csv_bytes(["participant", "item", *(f"x{axis + 1}" for axis in range(dim))], rows)

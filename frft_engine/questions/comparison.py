@@ -1,16 +1,13 @@
 """What pairs and triplets share: the last two items are options, and one of them wins."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from frft_engine import checks
 from frft_engine.arrays import Ints
-from frft_engine.questions.kind import Kind, Shown
-
-SPAN = 2**20  # a key has a digit of this size for each item; it is above every limit on items
+from frft_engine.questions.kind import SPAN, Kind, Shown, is_item
 
 
 class Comparison(Kind):
@@ -40,12 +37,17 @@ class Comparison(Kind):
 
     def choice(self, names: Sequence[Any], picked: object) -> int:
         left, right = names[-2:]
-        is_item = isinstance(picked, (str, int, Integral)) and not isinstance(picked, bool)
-        if not is_item or picked not in (left, right):
+        if not is_item(picked) or picked not in (left, right):
             raise ValueError(
                 f"winner {checks.quoted(picked)} is neither option ({left!r}, {right!r})"
             )
         return bool(picked == left)
+
+    def choices(self, positions: Ints) -> Ints:
+        return 1 - positions[:, 0]
+
+    def positions(self, choices: Ints) -> Ints:
+        return 1 - choices[:, None]
 
     def row(self, shown: Shown, choice: int) -> Shown:
         return shown if choice else _swapped(shown)

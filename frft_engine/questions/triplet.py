@@ -2,22 +2,23 @@
 
 import numpy as np
 
-from frft_engine.arrays import Floats, Ints
+from frft_engine.arrays import Ints
 from frft_engine.questions.comparison import Comparison
 from frft_engine.questions.kind import Shown
+from frft_engine.questions.similarity import Similarity
 
 
-class TripletKind(Comparison):
+class TripletKind(Comparison, Similarity):
     name = "triplet"
     places = "head", "left", "right"
     columns = "head", "winner", "loser"
+    spans = (0, 1), (0, 2)
     title = "Which is more similar?"
     instructions = (
         "You will see one item above two others. Choose the one below that is more like the one "
         "above. Go by your first impression."
     )
     prompt = "Which is more like the one above?"
-    has_checks = True
 
     def count(self, n: int) -> int:
         return n * (n - 1) * (n - 2) // 2
@@ -43,9 +44,3 @@ def random_tails(heads: Ints, n: int, rng: np.random.Generator) -> Ints:
     first, second = rng.integers(n - 1, size=len(heads)), rng.integers(n - 2, size=len(heads))
     second += second >= first
     return np.stack([heads, (heads + 1 + first) % n, (heads + 1 + second) % n], axis=1)
-
-
-def votes(triples: Ints) -> tuple[Floats, Ints]:
-    """Per distinct question: the answers for its option of lower index, and all its answers."""
-    _, question, count = np.unique(TRIPLET.keys(triples), return_inverse=True, return_counts=True)
-    return np.bincount(question, triples[:, 1] < triples[:, 2]).astype(float), count

@@ -8,13 +8,17 @@ import numpy as np
 
 from frft_engine.answers import HOLDOUT, Answers, informative
 from frft_engine.api import fits
+from frft_engine.api.fit_result import Fit
 from frft_engine.arrays import Mask
+from frft_engine.embedding.choice import AUTO
+from frft_engine.embedding.data import Data
 from frft_engine.embedding.geometry import principal_axes
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.confidence import share
 from frft_engine.evaluation.coverage import remarks
 from frft_engine.evaluation.participants import ceiling, others_predictions, participants
 from frft_engine.evaluation.validation import Tested
+from frft_engine.features import Features
 from frft_engine.report.verdict import verdict
 
 NEIGHBOURS = 5
@@ -29,44 +33,68 @@ def analyse(
     excluded: set[str],
     seed: int = 0,
     announce: Callable[[str], object] = lambda step: None,
+    features: Features | None = None,
+    individual: bool = False,
 ) -> dict[str, Any]:
     """With `dim` None, the map has the dimension that cross-validation picks."""
     answers = everyone.without(excluded)
-    triples, n = answers.triples, len(answers.items)
+    data = Data.from_answers(answers, features)
+    if individual:
+        fits.check_individual(data, AUTO)
     announce("trying dimensions")
-    by_dim = validation.by_dimension(triples, n, seed)
+    by_dim = validation.by_dimension(data, seed)
     best_dim = validation.smallest_good(by_dim)
     announce("fitting the map")
-    found = fits.estimate_map(triples, n, dim or best_dim, seed)
-    beliefs = fits.beliefs_of(found, triples)
-    fit = fits.Fit(found, beliefs, range(n), triples[:0])
+    found = fits.estimate_map(data, dim or best_dim, seed)
+    common = fits.beliefs_of(found, data)
+    found = fits.with_own_maps(found, data, seed) if individual else found
+    fit = Fit(found, found.beliefs or common, data, answers.items, data.rows[:0])
     announce("refitting on fewer answers")
-    by_count = validation.by_answer_count(triples, n, fit.dim, seed)
+    by_count = validation.by_answer_count(data, fit.dim, seed)
     announce("comparing participants")
-    people = participants(everyone, others_predictions(everyone, beliefs, seed, excluded))
+    predictions = others_predictions(Data.from_answers(everyone, features), common, seed, excluded)
+    people = [
+        person._asdict()
+        | _as_fitted(fit, person.participant)
+        | {"excluded": person.participant in excluded}
+        for person in participants(everyone, predictions)
+    ]
 
     # Adaptive questions are near-ties by design, and would make any map look poor.
     is_random = np.array([role in RANDOM_ROLES for role in answers.roles[informative(answers)]])
     scored = (
         is_random if is_random[by_count.rows].sum() >= FEWEST_RANDOM else np.ones_like(is_random)
     )
-    top = ceiling(triples[scored])
+    top = ceiling(data.rows[scored], data.kind)
     figures = {
-        "answers": len(triples),
+        "question": data.kind.name,
+        "options": data.kind.options,
+        "picks": data.kind.picks,
+        "chance": data.kind.chance,
+        "answers": len(data),
         "dim": fit.dim,
         "best_dim": best_dim,
         "method": fit.method,
         "noise": fit.noise,
         "lapse": fit.lapse,
-        "notes": remarks(answers),
+        "lean": fit.lean,
+        "explained": fit.explained,
+        "individual": individual,
+        "notes": remarks(answers, features is not None),
         "accuracy_by_dim": [{"dim": d, **_accuracy(hits)} for d, hits in by_dim.hits.items()],
         "scored_answers": int(scored.sum()),
-        **_learning_curve(by_count, scored[by_count.rows], len(triples)),
+        **_learning_curve(by_count, scored[by_count.rows], len(data)),
         "ceiling": top and top._asdict(),
-        "participants": [p._asdict() | {"excluded": p.participant in excluded} for p in people],
-        "items": map_data(answers, fit, turn=True),
+        "participants": people,
+        "items": map_data(answers, fit, turn=not individual),
     }
     return {"verdict": verdict(figures), **figures}
+
+
+def _as_fitted(fit: Fit, participant: str) -> dict[str, Any]:
+    """None for someone who is excluded, or who answered only checks."""
+    fitted = fit.participants.get(participant)
+    return {name: getattr(fitted, name, None) for name in ("noise", "lapse", "lean", "stretch")}
 
 
 def _accuracy(hits: Mask) -> dict[str, Any]:
@@ -88,12 +116,12 @@ def _learning_curve(tested: Tested, scored: Mask, total: int) -> dict[str, Any]:
     }
 
 
-def map_data(answers: Answers, fit: fits.Fit, *, turn: bool) -> list[dict[str, Any]]:
-    """A row per item that an answer mentions. `turn` lays the map along its longest axes."""
+def map_data(answers: Answers, fit: Fit, *, turn: bool) -> list[dict[str, Any]]:
+    """A row per item that answers or features place. `turn` lays the map along its longest axes."""
     from scipy.spatial import KDTree
 
-    counts = np.bincount(answers.triples.ravel(), minlength=len(answers.items))
-    shown = np.flatnonzero(counts)
+    counts = np.bincount(answers.rows[informative(answers)].ravel(), minlength=len(answers.items))
+    shown = np.flatnonzero(counts) if fit.explained is None else np.arange(len(counts))
     axes = principal_axes(fit.embedding[shown], fit.dim) if turn else np.eye(fit.dim)
     points, covariance = fit.embedding[shown] @ axes, axes.T @ fit.covariance[shown] @ axes
     nearest = KDTree(points).query(points, min(NEIGHBOURS + 1, len(shown)))[1]

@@ -12,6 +12,7 @@ from string import Template
 from typing import Any
 
 from frft_engine.errors import InputError
+from frft_engine.questions import kind_of
 from frft_engine.report.verdict import dimensions
 
 THUMBNAIL_PIXELS = 96
@@ -27,12 +28,15 @@ def render(title: str, figures: dict[str, Any], thumbnails: dict[str, str]) -> s
     items = for_display(figures["items"], thumbnails)
     # "<" could end the script element.
     data = json.dumps(figures | {"items": items}, allow_nan=False).replace("<", "\\u003c")
-    points = (figures["verdict"].get(key) for key in ("dimensions", "more_answers", "participants"))
-    counts = [f"{figures['answers']:,} answers", f"{len(items):,} items"]
+    topics = "dimensions", "more_answers", "features", "participants"
+    points = map(figures["verdict"].get, topics)
+    kind = kind_of(figures["question"], figures)
+    counts = [f"{figures['answers']:,} answers ({kind.description})", f"{len(items):,} items"]
     if people := sum(not row["excluded"] for row in figures["participants"]):
         counts.append(f"{people:,} participant{'s' * (people > 1)}")
     return Template(static("report.html")).substitute(
         title=escape(title),
+        chance=f"{figures['chance']:.0%}",
         counts=" · ".join([*counts, f"a map in {dimensions(figures['dim'])}"]),
         verdict="".join(_lead_in_bold(text) for text in points if text),
         notes="".join(

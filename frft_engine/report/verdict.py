@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from frft_engine.embedding.data import USEFUL
+
 WORTHWHILE = 0.005  # the gain in accuracy, from doubling the answers, that counts as helping
 CLEARLY_SMALL = 0.015
 
@@ -9,6 +11,8 @@ CLEARLY_SMALL = 0.015
 def verdict(figures: dict[str, Any]) -> dict[str, Any]:
     helps, advice = _more_answers(figures)
     found = {"dimensions": _dimensions(figures), "more_answers": advice, "more_answers_help": helps}
+    if figures["explained"] is not None:
+        found["features"] = _features(figures)
     flagged = sum(bool(p["flags"]) and not p["excluded"] for p in figures["participants"])
     if flagged:
         found["participants"] = (
@@ -28,7 +32,7 @@ def dimensions(count: int) -> str:
 
 def _at_chance(figures: dict[str, Any]) -> bool:
     rows = *figures["accuracy_by_dim"], figures["accuracy_by_answers"][-1]
-    return all(row["low"] <= 0.51 for row in rows)
+    return all(row["low"] <= figures["chance"] + 0.01 for row in rows)
 
 
 def _dimensions(figures: dict[str, Any]) -> str:
@@ -43,6 +47,14 @@ def _dimensions(figures: dict[str, Any]) -> str:
     if figures["dim"] != best:
         text += f" The map below has {figures['dim']}, as asked."
     return text
+
+
+def _features(figures: dict[str, Any]) -> str:
+    if _at_chance(figures):
+        return "The answers cannot tell whether the features are of use."
+    share = f"They explain an estimated {figures['explained']:.0%} of the map's variance."
+    use = "in use" if figures["explained"] >= USEFUL else "of little use"
+    return f"The features are {use}. {share}"
 
 
 def _more_answers(figures: dict[str, Any]) -> tuple[bool | None, str]:

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import count
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
+from frft_engine.answers import map_kind
 from frft_engine.api.session import Session
+from frft_engine.arrays import Floats
+from frft_engine.distances import Dissimilarities
 from frft_engine.errors import InputError
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
-from frft_engine.questions.triplet import TRIPLET
-from frft_engine.simulation.oracles import Oracle
+from frft_engine.simulation.crowd import crowd
 from frft_engine.simulation.scenario import Scenario
 from frft_engine.strategies import registry
 
@@ -29,17 +34,14 @@ class Simulation:
     def __init__(self, scenario: Scenario, session: Session, curve: list[Mark]) -> None:
         self.scenario, self.session, self.curve = scenario, session, curve
         self.truth = scenario.truth()
-        self._oracle = Oracle(
-            self.truth,
-            noise=scenario.noise,
-            lapse=scenario.lapse,
-            seed=scenario.seed,
-            answered=session.progress.answers,
-        )
+        self._kind = map_kind(session.answers())
+        self._crowd = crowd(scenario, self.truth, self._kind, session.progress.answers)
 
     @classmethod
     def start(cls, scenario: Scenario, **settings: Any) -> Self:
-        return cls(scenario, Session(scenario.n, seed=scenario.seed, **settings), [])
+        first, features = scenario.n - scenario.late, scenario.feature_rows()
+        features = None if features is None else features[:first]
+        return cls(scenario, Session(first, seed=scenario.seed, features=features, **settings), [])
 
     @classmethod
     def resume(cls, snapshot: bytes) -> Self:
@@ -59,33 +61,55 @@ class Simulation:
     def steps(self) -> Iterator[Mark | None]:
         """Answer until the session stops. After each answer, yield the new mark or None."""
         session = self.session
-        while (question := session.ask()) is not None:
-            session.tell(question.id, self._oracle(question.head, question.left, question.right))
+        for answers in count(session.progress.answers):
+            if self._late_items_are_due():
+                self._add_late_items()
+            participant, oracle = self._crowd[answers % len(self._crowd)]
+            question = session.ask(participant=participant)
+            if question is None and len(session.items) < self.scenario.n:  # it has stopped early
+                self._add_late_items()
+                question = session.ask(participant=participant)
+            if question is None:
+                return
+            head = () if question.head is None else (question.head,)
+            session.tell(question.id, oracle(*head, *question.options))
             if self._mark_is_due():
                 self.curve.append(self.measure())
                 yield self.curve[-1]
             else:
                 yield None
 
+    def _late_items_are_due(self) -> bool:
+        if len(self.session.items) == self.scenario.n:
+            return False
+        progress = self.session.progress
+        return progress.budget is not None and progress.answers >= progress.budget // 2
+
+    def _add_late_items(self) -> None:
+        first, features = len(self.session.items), self.scenario.feature_rows()
+        late = range(first, self.scenario.n)
+        self.session.add(late, features=None if features is None else features[first:])
+
     def _mark_is_due(self) -> bool:
         """At the end of each anchor; without anchors, each time the answers have grown a little."""
         progress, last = self.session.progress, self.curve[-1] if self.curve else Mark(0, 0, 0, 0)
-        if registry.named(TRIPLET.name, self.session.strategy).plans_sorts:
+        if registry.named(self._kind.name, self.session.strategy).plans_sorts:
             return len(progress.anchors) > last.anchors
-        return progress.answers >= max(
-            MARK_GROWTH * last.answers, last.answers + 3 * self.scenario.n
-        )
+        n = self.scenario.n if self.scenario.features is None else min(self.scenario.n, 50)
+        step = 3 * n / self._kind.worth
+        return progress.answers >= max(MARK_GROWTH * last.answers, last.answers + step)
 
     def measure(self) -> Mark:
         progress = self.session.progress
         if self.curve and self.curve[-1].answers == progress.answers:
             return self.curve[-1]
         points = self.session.embedding()
+        truth = _of_the_first(len(points), self.truth)
         return Mark(
             progress.answers,
             len(progress.anchors),
-            mean_tau_ap(self.truth, points, heads=MEASURED_HEADS),
-            distance_rmse(self.truth, points, heads=MEASURED_HEADS),
+            mean_tau_ap(truth, points, heads=MEASURED_HEADS),
+            distance_rmse(truth, points, heads=MEASURED_HEADS),
         )
 
     def summary(self) -> dict[str, Any]:
@@ -94,6 +118,9 @@ class Simulation:
         per_anchor = progress.anchors, progress.sorts, progress.questions, progress.disorder
         return {
             **self.scenario._asdict(),
+            "question": self._kind.name,
+            "options": self._kind.options,
+            "picks": self._kind.picks,
             "dim": self.session.dim,
             "strategy": self.session.strategy,
             "stop_reason": self.session.stop_reason,
@@ -108,3 +135,11 @@ class Simulation:
             ],
             "curve": [mark._asdict() for mark in dict.fromkeys([*self.curve, last])],
         }
+
+
+def _of_the_first(n: int, truth: Floats | Dissimilarities) -> Floats | Dissimilarities:
+    if n == len(truth):
+        return truth
+    if isinstance(truth, Dissimilarities):
+        return Dissimilarities(np.asarray(truth)[:n, :n])
+    return truth[:n]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from frft_engine import checks
+from frft_engine.api.given_features import feature_rows
 from frft_engine.arrays import Floats
 from frft_engine.distances import Dissimilarities
 from frft_engine.errors import InputError
@@ -24,6 +25,11 @@ class Scenario(NamedTuple):
     seed: int = 0
     kind: str | None = None  # for a file: "points" or "matrix"
     digest: str | None = None  # for a file, so that a run is not resumed on other data
+    lean: float = 0
+    participants: int | None = None  # who take turns; None for one with no name
+    guessers: int = 0  # the last so many of them
+    late: int = 0  # the last so many items, which are added once half the budget is spent
+    features: str | None = None  # the path of a file
 
     def points(self) -> Floats:
         """A built-in dataset."""
@@ -41,6 +47,9 @@ class Scenario(NamedTuple):
         if _digest(Path(self.dataset)) != self.digest:
             raise InputError(f"{self.dataset} has changed since this simulation started")
         return read_geometry(Path(self.dataset), self.kind)
+
+    def feature_rows(self) -> Floats | None:
+        return None if self.features is None else feature_rows(self.features, range(self.n))
 
     def resolved(self, dim: int | None) -> tuple["Scenario", int]:
         """With the dataset as a user named it spelt out, and the dimension to embed it in."""

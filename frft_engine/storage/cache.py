@@ -1,4 +1,4 @@
-"""A strategy's memory as it is stored: maps by field name, down to arrays and numbers.
+"""A strategy's memory as it is stored: maps by field name, down to arrays, numbers and names.
 
 It has a format number of its own. One that is unknown is dropped, since strategies can start anew.
 """
@@ -48,11 +48,11 @@ def _decoded(stored: Any, hint: Any, n: int) -> Any:
         record = next(filter(_is_record, (hint, *get_args(hint))))
         hints = get_type_hints(record)
         return record(**{name: _decoded(field, hints[name], n) for name, field in stored.items()})
-    if isinstance(stored, tuple):
+    if isinstance(stored, tuple) and hint != tuple[str, ...]:
         shape, data = stored
-        # Compiled code indexes these arrays by item without bounds checks.
-        if len(shape) > 1 and shape[0] != n:
-            raise ValueError("the stored fit has another number of items")
+        # Compiled code indexes these by item without bounds checks. Strategies add later items.
+        if len(shape) > 1 and shape[0] < n:
+            raise ValueError("the stored fit has too few items")
         return np.frombuffer(data, "<f8").reshape(shape).copy()
     return stored
 

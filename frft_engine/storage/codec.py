@@ -10,7 +10,7 @@ from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES
 from frft_engine.engine.log import ItemColumn, Table
 from frft_engine.engine.roster import checked_names
 from frft_engine.errors import StorageError
-from frft_engine.questions import KINDS
+from frft_engine.questions import kind_of
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import Settings
 from frft_engine.strategies import registry
@@ -63,7 +63,7 @@ def encode_settings(settings: Settings) -> dict[str, Any]:
 def decode_settings(fields: dict[str, Any]) -> Settings:
     values = dict(fields)
     question, strategy = values.pop("question", TRIPLET.name), values.pop("strategy")
-    items = checked_names(values.pop("items"), KINDS[question].width)
+    items = checked_names(values.pop("items"), kind_of(question, values).width)
     return registry.settings_for(items, question, strategy, values)
 
 
@@ -93,7 +93,8 @@ def decode_table(event_type: Any, columns: Any, settings: Settings) -> Table:
     table: Table = []
     for name in event_type._fields:
         if name in FIELDS_OF_ITEMS:
-            places = [stored.pop(0) for _ in KINDS[settings.question].places]
+            kind = kind_of(settings.question, settings.values)
+            places = [stored.pop(0) for _ in kind.places]
             table.append(ItemColumn(places))
         elif stored:
             table.append(list(stored.pop(0)))

@@ -8,7 +8,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from frft_engine.arrays import Ints
+from frft_engine.features import Features
 from frft_engine.observations import Observations
+from frft_engine.questions import kind_of
+from frft_engine.questions.kind import Kind
 from frft_engine.settings import Setting, Settings
 from frft_engine.sorts import disorder
 
@@ -48,7 +51,9 @@ class Evidence:
     """A frozen view of a session. Withdrawn, excluded and check answers are not in it."""
 
     settings: Settings
-    n: int
+    n: int  # items, with those added since the start and those retired
+    retired: tuple[int, ...] = ()
+    features: Features | None = None
     fitted: Observations  # every answer that a fit may use
     held_out: Observations
     sorts: tuple[SortSoFar, ...]
@@ -56,6 +61,15 @@ class Evidence:
     skipped: Ints  # the keys of questions that nobody may get
     had: Ints  # and of those that the asker has had
     pool: Ints | None = None  # the only questions there are, when replaying recorded answers
+
+    @cached_property
+    def kind(self) -> Kind:
+        return kind_of(self.settings.question, self.settings.values)
+
+    @cached_property
+    def active(self) -> Ints:
+        """The items that questions may show."""
+        return np.setdiff1d(np.arange(self.n), self.retired)
 
     @cached_property
     def barred(self) -> Ints:
@@ -105,6 +119,7 @@ class Strategy(Generic[Memory, Result]):
         plans_sorts: Whether its plans are sorts, each of which must end before it plans again.
         repeats: Whether it may put a question to someone who has answered it before.
         reconsiders: Whether an answer that comes after it has stopped may overturn its reason.
+        flexible: Whether it takes features, and items that come and go.
     """
 
     plan: Callable[[Evidence, Memory, np.random.Generator, int], Plan | Stop]
@@ -118,3 +133,4 @@ class Strategy(Generic[Memory, Result]):
     plans_sorts: bool = False
     repeats: bool = False
     reconsiders: bool = False
+    flexible: bool = False

@@ -4,7 +4,7 @@ import numpy as np
 
 from frft_engine.arrays import Ints, Mask
 from frft_engine.observations import NONE
-from frft_engine.questions.comparison import SPAN
+from frft_engine.questions.kind import SPAN
 from frft_engine.settings import EXCLUDED
 from frft_engine.strategies.protocol import Evidence, SortJob, SortSoFar
 

@@ -6,7 +6,10 @@ from typing import Any
 
 from frft_engine import checks
 from frft_engine.errors import InputError
+from frft_engine.questions import KINDS
+from frft_engine.questions.odd_one_out import ODD_ONE_OUT
 from frft_engine.questions.pair import PAIR
+from frft_engine.questions.pick import PICK
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import COMMON, Item, Setting, Settings
 from frft_engine.sorts.registry import NEWEST
@@ -23,6 +26,8 @@ STRATEGIES: dict[str, dict[str, Strategy[Any, Any]]] = {
         "random_tails": random_tails.STRATEGY,
         "crowd_kernel": crowd_kernel.STRATEGY,
     },
+    ODD_ONE_OUT.name: {"bayes": bayes.STRATEGY, "random": uniform.STRATEGY},
+    PICK.name: {"bayes": bayes.STRATEGY, "random": uniform.STRATEGY},
     PAIR.name: {**dict.fromkeys(NEWEST, plain.STRATEGY), "bayes": bayes_order.STRATEGY},
 }
 
@@ -50,7 +55,8 @@ def explain_stop(question: str, strategy: str, reason: str) -> str:
 def declared(question: str, *strategies: str) -> dict[str, Setting[Any]]:
     """The settings that any of these strategies uses; by default, any for this kind of question."""
     own = (named(question, name).settings for name in strategies or STRATEGIES[question])
-    return {setting.name: setting for settings in (COMMON, *own) for setting in settings}
+    every = COMMON, *own, KINDS[question].settings
+    return {setting.name: setting for settings in every for setting in settings}
 
 
 def users(question: str, setting: str) -> list[str]:
@@ -107,6 +113,18 @@ def check_workable(settings: Settings) -> None:
     strategy, name = strategy_of(settings), f"the number of items for {settings.strategy}"
     checks.whole_number(name, len(settings.items), 0, strategy.max_items)
     strategy.check(settings)
+
+
+def require_flexible(settings: Settings, deed: str) -> None:
+    if strategy_of(settings).flexible:
+        return
+    able = [name for name, each in STRATEGIES[settings.question].items() if each.flexible]
+    if not able:
+        raise InputError(f"a sort cannot {deed}; only a map can")
+    raise InputError(
+        f"{settings.strategy} cannot {deed}; use the strategy {' or '.join(able)}, which can "
+        "start from earlier answers too"
+    )
 
 
 def check_change(settings: Settings, values: Mapping[str, Any]) -> None:

@@ -10,7 +10,7 @@ from frft_engine.answers import CHECK, PRACTICE, VALIDATION
 from frft_engine.engine import dealing
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
-from frft_engine.errors import AnswerError, NotReady
+from frft_engine.errors import AnswerError, InputError, NotReady
 from frft_engine.settings import SEED
 from frft_engine.study.design import Design
 
@@ -41,7 +41,8 @@ class Conductor:
         self._engine, self._design, state = engine, design, engine.state
         self._seed, self._total = state.settings[SEED], design.practice + design.quota
         rng, none_barred = streams.shared_questions(self._seed), np.zeros(0, int)
-        self._shared = state.kind.draw_fresh(len(state.roster), design.validation, none_barred, rng)
+        first_items = np.arange(len(state.settings.items))  # so that adding some changes nothing
+        self._shared = state.kind.draw_fresh(first_items, design.validation, none_barred, rng)
         self._slots = lru_cache(maxsize=4096)(self._draw_slots)
 
     def turn(self, participant: str, *, consents: bool = False) -> Turn:
@@ -64,8 +65,15 @@ class Conductor:
             return Turn("wait", answered)
         return Turn("question", answered, *lease) if lease else self._finish(participant, answered)
 
-    def answer(self, participant: str, question: int, choice: int, seconds: float | None) -> Turn:
-        leases = self._engine.state.leases
+    def answer(
+        self, participant: str, question: int, positions: list[int], seconds: float | None
+    ) -> Turn:
+        """`positions` are those of the picks among the options, from 0."""
+        leases, kind = self._engine.state.leases, self._engine.state.kind
+        if len({*positions} & {*range(kind.options)}) != kind.picks or len(positions) != kind.picks:
+            wanted = "a position" if kind.picks == 1 else f"{kind.picks} different positions"
+            raise InputError(f"choice must be {wanted} from 0 to {kind.options - 1}")
+        choice = int(kind.choices(np.array([positions]))[0])
         if question >= len(leases) or leases.asked(question).participant != participant:
             raise UnknownQuestion(f"you were not asked a question with the id {question}")
         if 0 <= self._seconds_since(leases.asked(question)) < self._design.min_view_seconds:
@@ -106,7 +114,10 @@ class Conductor:
         elif position in slots:
             rng = streams.designed_question(self._seed, len(state.leases))
             if (number := slots.index(position)) < len(self._shared):
-                role, question = VALIDATION, tuple(self._shared[number].tolist())
+                role, question = VALIDATION, self._shared[number]
             else:
-                role, question = CHECK, state.kind.draw_check(len(state.roster), rng)
-            self._engine.pose(ev.Asked(None, state.kind.shuffled(question, rng), participant, role))
+                active = state.roster.active
+                role, question = CHECK, active[list(state.kind.draw_check(len(active), rng))]
+            if not np.isin(question, state.roster.retired).any():  # or they get an ordinary one
+                shown = state.kind.shuffled(tuple(question.tolist()), rng)
+                self._engine.pose(ev.Asked(None, shown, participant, role))

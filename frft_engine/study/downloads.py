@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import astuple, fields
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from frft_engine.answers import records, titles
+from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Rank
@@ -22,14 +24,16 @@ Files = dict[str, Callable[[], bytes]]  # by name, each made only when it is cal
 
 def exports(study: Study) -> Files:
     session = study.session
+    fit = cache(session.fit) if isinstance(session, Session) else None
     files: Files = {
         "answers.csv": partial(_answers_csv, study),
-        "participants.csv": partial(_participants_csv, study),
+        "participants.csv": partial(_participants_csv, study, fit),
         "session.snapshot": session.snapshot,
     }
     if isinstance(session, Sorter):
         return files | {"order.csv": partial(_order_csv, session)}
-    return files | {"embedding.csv": lambda: embedding_csv(session.items, session.embedding())}
+    assert fit
+    return files | {"embedding.csv": lambda: embedding_csv(session.items, fit().embedding)}
 
 
 def downloads(study: Study) -> Files:
@@ -56,12 +60,19 @@ def _answers_csv(study: Study) -> bytes:
     return csv_bytes(titles(answers), rows)
 
 
-def _participants_csv(study: Study) -> bytes:
+def _participants_csv(study: Study, fit: Callable[[], Fit] | None) -> bytes:
     header = ["participant", "answers", CONSENTED, COMPLETED, "checks", "failed_checks"]
     header += ["median_seconds", "left_share", "excluded"]
     people = status.people(study, study.session.answers())
-    rows = ([*map(p.get, header), "; ".join(p["flags"])] for p in people)
-    return csv_bytes([*header, "flags"], rows)
+    fitted = fit().participants if fit and people else {}
+    habits = ["noise", "lapse", "lean"] if fit else []
+
+    def row(person: dict[str, Any]) -> list[Any]:
+        own = fitted.get(person["participant"])
+        estimates = (own and round(getattr(own, name), 3) for name in habits)
+        return [*map(person.get, header), "; ".join(person["flags"]), *estimates]
+
+    return csv_bytes([*header, "flags", *habits], map(row, people))
 
 
 def _order_csv(sorter: Sorter) -> bytes:
@@ -69,5 +80,8 @@ def _order_csv(sorter: Sorter) -> bytes:
 
 
 def _report(study: Study, session: Session) -> bytes:
-    figures = analysis.analyse(session.answers(), session.dim, set(session.excluded))
+    features = study.engine.state.roster.features
+    figures = analysis.analyse(
+        session.answers(), session.dim, set(session.excluded), features=features
+    )
     return page.render(study.path.name, figures, pictures(study)).encode(errors="replace")

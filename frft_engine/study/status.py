@@ -17,6 +17,7 @@ from frft_engine.study.conductor import COMPLETED, CONSENTED
 from frft_engine.study.setup import Study
 
 TIMELINE_POINTS = 200
+FEWEST_WITH_FEATURES = 100  # answers for a map; without features it takes one per item
 
 
 def date(seconds: float | None) -> str | None:
@@ -40,11 +41,15 @@ def people(study: Study, answers: Answers) -> list[dict[str, Any]]:
 
 def status(study: Study, answers: Answers) -> dict[str, Any]:
     """Quick, since it fits no map: a map's quality is as of the last plan."""
-    session, leases = study.session, study.engine.state.leases
-    stop = session.stop_reason
+    session, state = study.session, study.engine.state
+    leases, stop = state.leases, session.stop_reason
     return {
         "items": len(session.items),
+        "retired": list(map(str, state.roster.named(state.roster.retired))),
         "question": answers.question,
+        "options": state.kind.options,
+        "picks": state.kind.picks,
+        "chance": 1 / state.kind.options,
         "strategy": session.strategy,
         "stop_reason": stop,
         "stop_explained": stop and explain_stop(answers.question, session.strategy, stop),
@@ -81,11 +86,15 @@ def dashboard(path: Path) -> dict[str, Any]:
     if isinstance(session, Sorter):
         for row in figures["order"]:
             row["item"] = str(row["item"])  # JavaScript would round a long integer
-    elif len(answers) >= len(session.items):
+    elif len(answers) >= min(len(session.items), _enough_with_features(study)):
         fit = session.fit()
         figures["map"] = page.for_display(analysis.map_data(answers, fit, turn=False), {})
         figures["holdout_accuracy"] = fit.holdout_accuracy and asdict(fit.holdout_accuracy)
     return figures
+
+
+def _enough_with_features(study: Study) -> float:
+    return FEWEST_WITH_FEATURES if study.engine.state.roster.features else np.inf
 
 
 def _timeline(answers: Answers) -> list[tuple[float, int]]:

@@ -37,7 +37,8 @@ class Stimuli(NamedTuple):
         return self.media_type(index).partition("/")[0] if self.folder else self.kind
 
     def media_type(self, index: int) -> str:
-        return MEDIA_TYPES[Path(self.names[index]).suffix.lower()]
+        """An item that was added in Python may be no file, and is shown as text."""
+        return MEDIA_TYPES.get(Path(self.names[index]).suffix.lower(), "text/plain")
 
     def check_files(self) -> None:
         """A file that cannot be shown would hold up every participant who draws it."""

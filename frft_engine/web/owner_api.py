@@ -35,7 +35,9 @@ def router(study: Study, desk: Desk, reader: Worker, token: str) -> APIRouter:
     api = APIRouter(dependencies=[Depends(require_token)], include_in_schema=False)
     session, stimuli = study.session, study.stimuli
     pictured = {
-        name: f"media/{k}" for k, name in enumerate(stimuli.names) if stimuli.medium(k) == "image"
+        name: f"media/{k}"
+        for k, name in enumerate(stimuli.names)
+        if stimuli.folder and stimuli.medium(k) == "image" and (stimuli.folder / name).is_file()
     }
     pictured = pictured if stimuli.folder else downloads.pictures(study)
     files = list(downloads.downloads(study))

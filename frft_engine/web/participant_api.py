@@ -19,6 +19,8 @@ from frft_engine.web.desk import Desk
 # A drawing opened by itself could run its scripts on this origin.
 MEDIA_HEADERS = {"Content-Security-Policy": "sandbox", "Cache-Control": "private, no-cache"}
 
+SIDES = "left", "right"
+
 ParticipantId = Annotated[
     str, Field(min_length=1, max_length=MAX_PARTICIPANT_LENGTH, pattern=r"^[^\x00-\x1f\x7f]+$")
 ]
@@ -36,7 +38,10 @@ class Answer(BaseModel):
     model_config = ConfigDict(strict=True)
     participant: ParticipantId
     question: int = Field(ge=0, description="The question's id.")
-    choice: Literal["left", "right"]
+    choice: Literal["left", "right"] | int | list[int] = Field(
+        description="The chosen option's position in `options`, from 0; for several picks, a list "
+        "of them in order. With two options, left or right will do."
+    )
     response_time: float | None = Field(
         default=None, ge=0, le=MAX_RESPONSE_SECONDS, description="Seconds."
     )
@@ -50,9 +55,10 @@ class Item(BaseModel):
 
 class Question(BaseModel):
     id: int
-    head: Item | None = Field(default=None, description="Null in a study of pairs.")
-    left: Item
-    right: Item
+    head: Item | None = Field(default=None, description="Null for pairs and odd-one-out.")
+    left: Item | None = Field(default=None, description="Null if there are more than two options.")
+    right: Item | None = None
+    options: list[Item] = Field(description="In the order to show them in.")
     practice: bool
 
 
@@ -71,8 +77,11 @@ class Turn(BaseModel):
 
 class Description(BaseModel):
     question: str = Field(
-        description="triplet: which is more like the head? pair: which goes first?"
+        description="triplet: which is more like the head? pair: which goes first? odd_one_out: "
+        "which is least like the others? pick: which are most like the head, in order?"
     )
+    options: int = Field(description="How many each question shows.")
+    picks: int = Field(description="How many of them an answer names.")
     title: str
     instructions: str
     prompt: str
@@ -105,9 +114,14 @@ def router(study: Study, desk: Desk) -> APIRouter:
             status=turn.status, answered=turn.answered, total=design.practice + design.quota
         )
         if turn.asked and turn.question is not None:
-            items = dict(zip(kind.places, map(item, turn.asked.shown), strict=True))
+            items = list(map(item, turn.asked.shown))
+            options = items[-kind.options :]
             shown.question = Question(
-                id=turn.question, practice=turn.asked.role == PRACTICE, **items
+                id=turn.question,
+                practice=turn.asked.role == PRACTICE,
+                head=items[0] if kind.has_head else None,
+                options=options,
+                **(dict(zip(SIDES, options, strict=True)) if kind.options == 2 else {}),
             )
             counted = turn.answered - design.practice
             if design.break_every and counted > 0:
@@ -117,10 +131,16 @@ def router(study: Study, desk: Desk) -> APIRouter:
             shown.redirect = design.redirect or None
         return shown
 
+    def positions(choice: str | int | list[int]) -> list[int]:
+        if isinstance(choice, str):  # among more options, a side names none
+            return [SIDES.index(choice)] if kind.options == 2 else []
+        return choice if isinstance(choice, list) else [choice]
+
     @api.get("/api/study")
     async def describe() -> Description:
         """The study's texts. Show them as plain text."""
-        return Description.model_validate({"question": kind.name, **asdict(design)})
+        asked = {"question": kind.name, "options": kind.options, "picks": kind.picks}
+        return Description.model_validate(asked | asdict(design))
 
     @api.post("/api/next")
     async def next_turn(arrival: Arrival, request: Request) -> Turn:
@@ -143,7 +163,7 @@ def router(study: Study, desk: Desk) -> APIRouter:
     async def answer(answer: Answer, request: Request) -> Turn:
         """Store an answer, and get the next turn. It is on disk by then, and safe to send twice."""
         admit(answer.participant, request)
-        given = answer.participant, answer.question, answer.choice == "left", answer.response_time
+        given = answer.participant, answer.question, positions(answer.choice), answer.response_time
         return present(await desk.do(lambda: desk.conductor.answer(*given)))
 
     @api.get("/media/{index}", response_class=FileResponse)

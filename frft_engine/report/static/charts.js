@@ -73,7 +73,7 @@ function table(columns, rows, rowClass = () => null) {
   ));
 }
 
-function participantTable(people, moreColumns = []) {
+function participantTable(people, options, moreColumns) {
   const known = (key) => people.some((p) => p[key] != null);
   const columns = [
     ["Participant", (p) => p.participant],
@@ -81,7 +81,7 @@ function participantTable(people, moreColumns = []) {
     people.some((p) => p.checks) && ["Failed checks", (p) => `${p.failed_checks} of ${p.checks}`, true],
     known("median_seconds") &&
       ["Median time", (p) => (p.median_seconds == null ? "–" : `${p.median_seconds.toFixed(1)} s`), true],
-    known("left_share") && ["Chose left", (p) => percent(p.left_share), true],
+    known("left_share") && [options > 2 ? "Chose first" : "Chose left", (p) => percent(p.left_share), true],
     known("agreement") && ["Agreement", (p) => percent(p.agreement), true],
     ["Flags", (p) => (p.excluded ? ["excluded", ...p.flags] : p.flags).join("; ")],
     ...moreColumns,

@@ -18,6 +18,7 @@ show("by-answers", accuracyChart(figures.accuracy_by_answers, "answers", {
 }));
 show("by-answers-caption",
   "The same measure for maps fitted to fewer answers, with 95% intervals. ",
+  `Guessing ${figures.picks > 1 ? "the first pick, which is the one scored, " : ""}gives ${percent(figures.chance)}. `,
   figures.scored_answers < figures.answers ? "Only answers to random questions are scored. " : "",
   ceiling
     ? `On ${count(ceiling.questions)} repeated questions two answers agree ${percent(ceiling.agreement)} ` +
@@ -25,7 +26,15 @@ show("by-answers-caption",
     : "Too few questions were repeated to tell how far people agree.");
 
 document.getElementById("participants-section").hidden = figures.participants.length === 0;
-show("participants", participantTable(figures.participants));
+document.getElementById("stretch-note").hidden = !figures.individual;
+const fitted = (key, format) => (p) => (p[key] == null ? "–" : format(p[key]));
+show("participants", participantTable(figures.participants, figures.options, [
+  ["Noise", fitted("noise", (value) => value.toFixed(2)), true],
+  ["Lapses", fitted("lapse", percent), true],
+  figures.participants.some((p) => p.left_share != null) &&
+    ["Lean", fitted("lean", (value) => (Math.round(100 * value) / 100).toFixed(2)), true],
+  figures.individual && ["Stretch", fitted("stretch", (axes) => axes.map((a) => a.toFixed(1)).join("\u00a0· "))],
+]));
 
 const ROWS_SHOWN = 500;
 const images = new Map(figures.items.map((item) => [item.item, item.image]));

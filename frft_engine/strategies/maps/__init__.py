@@ -1,1 +1,1 @@
-"""Strategies that ask triplets, to learn a map."""
+"""Strategies that learn a map."""

@@ -1,23 +1,24 @@
 """Keep a belief about each item, and ask what should shrink the beliefs most."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frft_engine.arrays import Ints
-from frft_engine.embedding.beliefs import Beliefs, check_size
+from frft_engine.embedding.beliefs import check_size
 from frft_engine.embedding.choice import SOE, Estimate
+from frft_engine.embedding.data import unknowns
 from frft_engine.embedding.geometry import EXTRA_DIMS
 from frft_engine.evaluation.confidence import estimated_tau_ap
 from frft_engine.settings import Settings
-from frft_engine.strategies.maps import selection, stopping
+from frft_engine.strategies.maps import newcomers, selection, stopping
 from frft_engine.strategies.maps.fitting import (
     DIM,
     MAP_SETTINGS,
     METHOD,
     MapMemory,
     check_map,
+    data_of,
     from_answers,
 )
 from frft_engine.strategies.maps.tracking import Tracked, track
@@ -26,8 +27,7 @@ from frft_engine.strategies.protocol import Evidence, Plan, Stop, Strategy, plan
 MAX_ITEMS = 20_000
 # Answers per item. The first plan asks for the second number, so a few may still be out.
 FEWEST_FOR_BELIEFS, RANDOM_START = 2, 3
-
-Chooser = Callable[[Beliefs, Evidence, int, np.random.Generator], Ints]
+ITEMS_PER_QUESTION = 50  # a plan's cost grows with the items, so a batch has at least their share
 
 
 @dataclass(frozen=True)
@@ -41,37 +41,59 @@ def plan(
     memory: Memory,
     rng: np.random.Generator,
     wanted: int,
-    choose: Chooser = selection.choose,
+    chooses: bool = True,  # or it asks at random
     batches: int = 40,  # a batch is one part in this many of the answers so far
 ) -> Plan | Stop:
-    n, dim, answers = evidence.n, evidence.settings[DIM], len(evidence.fitted)
-    if answers < FEWEST_FOR_BELIEFS * n:
+    data, dim, memory = data_of(evidence), evidence.settings[DIM], _grown(memory, evidence.n, rng)
+    if data.worth < FEWEST_FOR_BELIEFS * unknowns(None, data):
         # Any beliefs in memory came from answers that have been excluded since.
-        points = rng.normal(size=(n, dim)) if memory.points is None else memory.points
-        count = max(wanted, RANDOM_START * n - answers)
-        return plan_of(selection.uniform(evidence, count, rng), Memory(points))
+        points = rng.normal(size=(data.n, dim)) if memory.points is None else memory.points
+        count = math.ceil((RANDOM_START * unknowns(None, data) - data.worth) / data.kind.worth)
+        lagging = newcomers.behind(evidence)
+        count = max(wanted, newcomers.batch(lagging, count))
+        return plan_of(selection.uniform(evidence, lagging, count, rng), Memory(points))
 
-    tracked, course = track(evidence, memory.tracked, memory.points, rng), None
-    shown = Estimate.of(tracked.beliefs.projected(dim), memory.points)
-    quality = estimated_tau_ap(shown.beliefs or tracked.beliefs)
-    if tracked.unfolded_at:  # until then the map may be folded, and sure of itself all the same
-        reason, course = stopping.judge(tracked.beliefs, quality, evidence, memory.course, rng)
+    tracked, course = track(data, dim, memory.tracked, memory.points, rng), None
+    beliefs = tracked.beliefs
+    shown = Estimate.of(beliefs.projected(dim), memory.points)
+    quality = estimated_tau_ap(shown.beliefs or beliefs)
+    lagging = newcomers.behind(evidence, beliefs if chooses else None)
+    # Until it has been unfolded the map may be folded, and sure of itself all the same.
+    if tracked.unfolded_at and not len(lagging):
+        reason, course = stopping.judge(beliefs, quality, evidence, memory.course, rng)
         if reason:
             return Stop(reason, quality)
-    questions = choose(tracked.beliefs, evidence, max(wanted, n // 3, answers // batches), rng)
+    least = max(unknowns(beliefs, data) // 3, data.n // ITEMS_PER_QUESTION) / data.kind.worth
+    count = max(wanted, newcomers.batch(lagging, max(math.ceil(least), len(data) // batches)))
+    if chooses:
+        questions = selection.choose(beliefs, evidence, lagging, count, rng)
+    else:
+        questions = selection.uniform(evidence, lagging, count, rng)
     return plan_of(questions, Memory(shown.points, quality, tracked, course))
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Estimate:
     """From the beliefs, whose mean beats SOE's map on exact answers too."""
+    memory = _grown(memory, evidence.n, rng)
     if evidence.settings[METHOD] == SOE or not len(evidence.fitted):
         return from_answers(evidence, memory, rng)
     from frft_engine.embedding import ep
 
-    dim = evidence.settings[DIM]
-    beliefs = track(evidence, memory.tracked, memory.points, rng).beliefs
+    data, dim = data_of(evidence), evidence.settings[DIM]
+    beliefs = track(data, dim, memory.tracked, memory.points, rng).beliefs
     beliefs = beliefs.projected(dim) if beliefs.dim > dim else beliefs
-    return Estimate.of(ep.update(beliefs, evidence.fitted.rows, dim, rng), memory.points)
+    return Estimate.of(ep.update(beliefs, data, dim, rng), memory.points)
+
+
+def _grown(memory: Memory, n: int, rng: np.random.Generator) -> Memory:
+    """With the items that have been added since. How the map had come along no longer holds."""
+    tracked = memory.tracked
+    if tracked:
+        tracked = tracked._replace(beliefs=tracked.beliefs.grown(n, rng))
+    if memory.points is None or len(memory.points) == n:
+        return replace(memory, tracked=tracked)
+    new = 0.1 * rng.normal(size=(n - len(memory.points), memory.points.shape[1]))
+    return Memory(np.r_[memory.points, new], tracked=tracked)
 
 
 def check(settings: Settings) -> None:
@@ -89,4 +111,5 @@ STRATEGY = Strategy(
     reasons=stopping.REASONS,
     check=check,
     max_items=MAX_ITEMS,
+    flexible=True,
 )

@@ -8,7 +8,7 @@ answer says most about which.
 import numpy as np
 
 from frft_engine.arrays import Floats, Ints
-from frft_engine.questions.comparison import SPAN
+from frft_engine.questions.kind import SPAN
 from frft_engine.questions.triplet import TRIPLET, random_tails
 from frft_engine.strategies.maps.fitting import (
     MAP_SETTINGS,
@@ -46,7 +46,7 @@ def plan(
         )
     questions = TRIPLET.fresh(questions, evidence.barred)
     if not len(questions):
-        questions = TRIPLET.draw_fresh(n, n, evidence.barred, rng)
+        questions = TRIPLET.draw_fresh(evidence.active, n, evidence.barred, rng)
     return plan_of(questions, memory)
 
 

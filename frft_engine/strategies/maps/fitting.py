@@ -9,7 +9,9 @@ from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding import choice
 from frft_engine.embedding.beliefs import Beliefs, check_size
 from frft_engine.embedding.choice import AUTO, METHODS, NOISE_AWARE, Estimate
+from frft_engine.embedding.data import Data
 from frft_engine.embedding.geometry import EXTRA_DIMS, align
+from frft_engine.questions.similarity import Similarity
 from frft_engine.settings import HOLDOUT_SHARE, Setting, Settings, one_of, whole
 from frft_engine.strategies import redoing
 from frft_engine.strategies.protocol import Evidence
@@ -34,13 +36,25 @@ def check_map(settings: Settings) -> None:
         check_size(n, dim + EXTRA_DIMS, 'lower dim, or use method="soe"')
 
 
+def kind_of(evidence: Evidence) -> Similarity:
+    assert isinstance(evidence.kind, Similarity)
+    return evidence.kind
+
+
+def data_of(evidence: Evidence) -> Data:
+    fitted = evidence.fitted
+    names = np.array([text or "" for text in fitted.texts], object)[fitted.participants]
+    kind = kind_of(evidence)
+    return Data.of(kind, evidence.n, fitted.rows, fitted.choices, names, evidence.features)
+
+
 def from_answers(evidence: Evidence, memory: MapMemory, rng: np.random.Generator) -> Estimate:
     """By the session's method, started from the last plan's points and turned to match them."""
     settings, points = evidence.settings, memory.points
     if not len(evidence.fitted):
         points = rng.normal(size=(evidence.n, settings[DIM])) if points is None else points
         return Estimate(points, Beliefs.around(points, 1, sigma=1.0, lapse=0.02))
-    data = evidence.fitted.rows, *_rankings_and_rest(evidence)
+    data = data_of(evidence), *_rankings_and_rest(evidence)
     return choice.estimate(*data, settings[DIM], settings[METHOD], rng, points)
 
 
@@ -65,4 +79,6 @@ def _rankings_and_rest(evidence: Evidence) -> tuple[Ints, Ints]:
     ]
     rankings = np.array([np.r_[sort.job.head, sort.order] for sort in ranked], np.int32)
     summed_up = np.isin(evidence.fitted.jobs, [sort.number for sort in ranked])
-    return rankings.reshape(len(ranked), evidence.n), evidence.fitted.rows[~summed_up]
+    return rankings.reshape(len(ranked), evidence.n), kind_of(evidence).triples(
+        evidence.fitted.rows[~summed_up]
+    )

@@ -17,7 +17,7 @@ def plan(
     rounds = math.ceil(max(wanted, len(evidence.fitted) // 10) / n)
     questions = TRIPLET.fresh(random_tails(np.tile(np.arange(n), rounds), n, rng), evidence.barred)
     if not len(questions):
-        questions = TRIPLET.draw_fresh(n, n, evidence.barred, rng)
+        questions = TRIPLET.draw_fresh(evidence.active, n, evidence.barred, rng)
     return plan_of(questions, memory)
 
 

@@ -4,29 +4,37 @@ import numpy as np
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.embedding.data import Data
+from frft_engine.strategies.maps import newcomers
+from frft_engine.strategies.maps.fitting import kind_of
 from frft_engine.strategies.protocol import Evidence
 
 CANDIDATES_PER_QUESTION = 50
 MAX_CANDIDATES = 1_000_000
 OPTIONS_SAMPLED = 512  # options are drawn from a sample this large, so that no array is n × n
 REUSE = 0.6  # each question in a batch cuts the worth of further ones about its items by this
+SKIPPED_RANKS = 2.3  # on average, between the nearest and the farthest option of a question
 
 
-def uniform(evidence: Evidence, count: int, rng: np.random.Generator) -> Ints:
-    if evidence.pool is None:
-        return TRIPLET.draw_fresh(evidence.n, count, evidence.barred, rng)
-    return TRIPLET.fresh(rng.permutation(evidence.pool), evidence.barred)[:count]
+def uniform(evidence: Evidence, lagging: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """About the lagging items, for as long as there are such questions."""
+    if evidence.pool is not None:
+        return evidence.kind.fresh(rng.permutation(evidence.pool), evidence.barred)[:count]
+    if len(lagging) and len(found := newcomers.random_questions(evidence, lagging, count, rng)):
+        return found
+    return evidence.kind.draw_fresh(evidence.active, count, evidence.barred, rng)
 
 
-def choose(beliefs: Beliefs, evidence: Evidence, count: int, rng: np.random.Generator) -> Ints:
+def choose(
+    beliefs: Beliefs, evidence: Evidence, lagging: Ints, count: int, rng: np.random.Generator
+) -> Ints:
     """Up to `count` questions: the best from each group of candidates, spread over the items."""
     from scipy.spatial.distance import cdist
 
     from frft_engine.embedding.ep_kernels import foresee
 
-    n = evidence.n
-    sample = rng.permutation(n)[:OPTIONS_SAMPLED]
+    kind, n = kind_of(evidence), evidence.n
+    sample = rng.permutation(evidence.active)[:OPTIONS_SAMPLED]
     distances = cdist(beliefs.mean, beliefs.mean[sample])
     distances[sample, np.arange(len(sample))] = np.inf
     size = min(CANDIDATES_PER_QUESTION * count, MAX_CANDIDATES)
@@ -34,31 +42,33 @@ def choose(beliefs: Beliefs, evidence: Evidence, count: int, rng: np.random.Gene
         candidates = rng.permutation(evidence.pool)[:size]
     else:
         # The random ones guarantee a choice for as long as any question is left.
-        spare = TRIPLET.draw_fresh(n, count, evidence.barred, rng)
-        candidates = np.r_[_near_ties(sample[distances.argsort(axis=1)[:, :-1]], size, rng), spare]
-    candidates = TRIPLET.fresh(rng.permutation(candidates), evidence.barred)
+        spare, orders = uniform(evidence, lagging, count, rng), distances.argsort(axis=1)[:, :-1]
+        heads = rng.choice(lagging if len(lagging) else evidence.active, size)
+        ranks = _near_ranks(orders.shape[1], size, kind.width - 1, rng)
+        candidates = np.r_[np.c_[heads, sample[orders[heads[:, None], ranks]]], spare]
+    candidates = kind.fresh(rng.permutation(candidates), evidence.barred)
     if len(candidates) <= count:
         return candidates
 
-    worth = foresee(beliefs, candidates)[1] * _importance(beliefs, distances, sample)[candidates]
+    rows = kind.likeliest(beliefs.mean, candidates)
+    worth = foresee(beliefs, Data.of(kind, n, rows))[1]
+    worth = worth * _importance(beliefs, distances, sample)[rows]
     # Someone else may repeat a question. It is worth less, as people share their mistakes.
-    answered, keys = np.sort(TRIPLET.keys(evidence.fitted.rows)), TRIPLET.keys(candidates)
+    answered, keys = np.sort(kind.keys(evidence.fitted.rows)), kind.keys(rows)
     repeats = np.searchsorted(answered, keys, "right") - np.searchsorted(answered, keys, "left")
     worth /= 1 + repeats[:, None]
     unused, chosen = np.ones(n), []
-    for group in np.array_split(np.arange(len(candidates)), count):
-        chosen.append(group[(worth[group] * unused[candidates[group]]).sum(axis=1).argmax()])
-        unused[candidates[chosen[-1]]] *= REUSE
+    for group in np.array_split(np.arange(len(rows)), count):
+        chosen.append(group[(worth[group] * unused[rows[group]]).sum(axis=1).argmax()])
+        unused[rows[chosen[-1]]] *= REUSE
     return np.asarray(candidates[chosen])
 
 
-def _near_ties(orders: Ints, size: int, rng: np.random.Generator) -> Ints:
-    """Pairs a few ranks apart in a head's predicted order, more often near its top."""
-    n, length = orders.shape
-    head = rng.integers(n, size=size)
-    rank = ((length - 1) * rng.random(size) ** 1.5).astype(int)
-    later = np.minimum(rank + rng.geometric(0.3, size), length - 1)
-    return np.column_stack([head, orders[head, rank], orders[head, later]])
+def _near_ranks(length: int, size: int, options: int, rng: np.random.Generator) -> Ints:
+    """Rows of ranks that lie close together in a predicted order, more often near its top."""
+    steps = rng.geometric(1 / (1 + SKIPPED_RANKS / (options - 1)), (size, options - 1))
+    first = ((length - options + 1) * rng.random(size) ** 1.5).astype(int)
+    return np.asarray(np.minimum(np.c_[first, steps].cumsum(axis=1), np.arange(length)[-options:]))
 
 
 def _importance(beliefs: Beliefs, distances: Floats, sample: Ints) -> Floats:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.arrays import Floats
+from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.geometry import share_satisfied
+from frft_engine.embedding.data import Data, unknowns
+from frft_engine.embedding.people import NOBODY
 from frft_engine.evaluation.confidence import accuracy, clearly_better
 from frft_engine.settings import Setting, optional, real
-from frft_engine.strategies.maps.fitting import DIM
+from frft_engine.strategies.maps.fitting import DIM, data_of, kind_of
 from frft_engine.strategies.protocol import Evidence
 from frft_engine.strategies.trend import Trend
 
@@ -43,57 +44,58 @@ def judge(
     rng: np.random.Generator,
 ) -> tuple[str | None, Course]:
     """A reason to stop, if there is one; and what to remember for the next time."""
-    count = len(evidence.fitted)
+    data = data_of(evidence)
+    count, fewest = len(data), _fewest_answers(beliefs, data, evidence.settings[DIM])
     last = last or Course(Trend(), beliefs.mean, 0)
     course = last._replace(trend=last.trend.extended(count, estimate))
     doubled = count >= 2 * last.earlier_answers
     if doubled:
         course = Course(course.trend, beliefs.mean, count)
-    reason = _by_estimate(course.trend, evidence)
-    if reason is None or not _contradicted(beliefs, evidence, rng):
+    reason = _by_estimate(course.trend, evidence, fewest)
+    if reason is None or not _contradicted(beliefs, data, evidence.held_out.rows, rng):
         return reason, course
     # The estimate is no guide here, so the held-out answers say when more have stopped helping.
-    if doubled and _held_out_is_flat(beliefs, last, evidence):
+    if doubled and last.earlier_answers >= fewest and _held_out_is_flat(beliefs, last, evidence):
         return CONVERGED, course
     return None, course
 
 
-def _fewest_answers(evidence: Evidence) -> float:
+def _fewest_answers(beliefs: Beliefs, data: Data, dim: int) -> float:
     """Before n d log n answers, a flat estimate may mean that the map has yet to take shape."""
-    return evidence.n * evidence.settings[DIM] * math.log2(evidence.n)
+    return unknowns(beliefs, data) * dim * math.log2(data.n) / data.kind.worth
 
 
-def _by_estimate(trend: Trend, evidence: Evidence) -> str | None:
+def _by_estimate(trend: Trend, evidence: Evidence, fewest: float) -> str | None:
     target, min_gain = evidence.settings[TARGET], evidence.settings[MIN_GAIN]
     estimate = trend.estimates[-1]
     if target is not None and estimate >= target:
         return TARGET.name
     if target is None and 1 - estimate < min_gain / 2:
         return CONVERGED
-    if not min_gain or len(evidence.fitted) < 2 * _fewest_answers(evidence):
+    if not min_gain or len(evidence.fitted) < 2 * fewest:
         return None
     return CONVERGED if trend.gain() < min_gain else None
 
 
 def _held_out_is_flat(beliefs: Beliefs, last: Course, evidence: Evidence) -> bool:
     min_gain, held_out = evidence.settings[MIN_GAIN], evidence.held_out.rows
-    if not min_gain or last.earlier_answers < _fewest_answers(evidence):
-        return False
-    gain = share_satisfied(beliefs.mean, held_out) - share_satisfied(last.earlier_map, held_out)
-    return gain < min_gain
+    now, before = (
+        kind_of(evidence).hits(each, held_out) for each in (beliefs.mean, last.earlier_map)
+    )
+    return bool(min_gain and now.mean() - before.mean() < min_gain)
 
 
-def _contradicted(beliefs: Beliefs, evidence: Evidence, rng: np.random.Generator) -> bool:
+def _contradicted(beliefs: Beliefs, data: Data, held_out: Ints, rng: np.random.Generator) -> bool:
     """Held-out answers are clearly worse than foreseen, or clearly favour more dimensions."""
     from frft_engine.embedding import ep
     from frft_engine.embedding.ep_kernels import foresee
 
-    held_out = evidence.held_out.rows
-    observed = accuracy(beliefs.mean, held_out)
+    kind = data.kind
+    observed = accuracy(kind, beliefs.mean, held_out)
     if observed is None:
         return False
-    chance = foresee(beliefs, held_out)[0]
-    if observed.high < np.maximum(chance, 1 - chance).mean():
+    predicted = Data.of(kind.first_pick_only(), data.n, kind.likeliest(beliefs.mean, held_out))
+    if observed.high < foresee(beliefs._replace(people=NOBODY), predicted)[0].mean():
         return True
-    wider = ep.widen(beliefs, evidence.fitted.rows, rng)
-    return clearly_better(wider.mean, beliefs.mean, held_out)
+    wider = ep.widen(beliefs, data, rng)
+    return clearly_better(kind.hits(wider.mean, held_out), kind.hits(beliefs.mean, held_out))

@@ -6,8 +6,7 @@ import numpy as np
 
 from frft_engine.arrays import Floats
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.strategies.maps.fitting import DIM
-from frft_engine.strategies.protocol import Evidence
+from frft_engine.embedding.data import Data, unknowns
 
 # Answers per coordinate at which the extra dimensions go, and at which the first unfolding is due.
 PROJECT_AT, FIRST_UNFOLD_AT = 2.5, 4
@@ -23,21 +22,21 @@ class Tracked(NamedTuple):
 
 
 def track(
-    evidence: Evidence, last: Tracked | None, compass: Floats | None, rng: np.random.Generator
+    data: Data, dim: int, last: Tracked | None, compass: Floats | None, rng: np.random.Generator
 ) -> Tracked:
     """Bring the last plan's beliefs up to date. `compass` is the map as last shown."""
     from frft_engine.embedding import ep
 
-    n, dim, triples = evidence.n, evidence.settings[DIM], evidence.fitted.rows
-    count = len(triples)
-    lifted = count < PROJECT_AT * n * dim
+    count = len(data)
+    per_coordinate = data.worth / (unknowns(last.beliefs if last else None, data) * dim)
+    lifted = per_coordinate < PROJECT_AT
     in_step = last and LEAST_GROWTH * last.answers <= count <= MOST_GROWTH * last.answers
     if not lifted and not in_step:
-        return Tracked(ep.fit(triples, n, dim, rng, compass), count, count)
-    beliefs, _, unfolded_at = last or Tracked(ep.blank(n, dim, rng), 0, 0)
+        return Tracked(ep.fit(data, dim, rng, compass), count, count)
+    beliefs, _, unfolded_at = last or Tracked(ep.blank(data.n, dim, rng), 0, 0)
     if beliefs.dim > dim and not lifted:
         beliefs = beliefs.projected(dim).aligned(compass)
-    beliefs = ep.update(beliefs, triples, dim, rng)
-    if count >= max(FIRST_UNFOLD_AT * n * dim, UNFOLD_GROWTH * unfolded_at):
-        beliefs, unfolded_at = ep.unfold(beliefs, triples, rng).aligned(beliefs.mean), count
+    beliefs = ep.update(beliefs, data, dim, rng)
+    if per_coordinate >= FIRST_UNFOLD_AT and count >= UNFOLD_GROWTH * unfolded_at:
+        beliefs, unfolded_at = ep.unfold(beliefs, data, rng).aligned(beliefs.mean), count
     return Tracked(beliefs, count, unfolded_at)

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from frft_engine.arrays import Ints
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.strategies.maps import bayes, selection
+from frft_engine.strategies.maps import bayes
 from frft_engine.strategies.protocol import Evidence, Plan, Stop
 
 BATCHES = 8  # the questions do not depend on the beliefs, so those need refreshing far less often
@@ -15,11 +13,7 @@ BATCHES = 8  # the questions do not depend on the beliefs, so those need refresh
 def plan(
     evidence: Evidence, memory: bayes.Memory, rng: np.random.Generator, wanted: int
 ) -> Plan | Stop:
-    return bayes.plan(evidence, memory, rng, wanted, _choose, BATCHES)
-
-
-def _choose(_: Beliefs, evidence: Evidence, count: int, rng: np.random.Generator) -> Ints:
-    return selection.uniform(evidence, count, rng)
+    return bayes.plan(evidence, memory, rng, wanted, chooses=False, batches=BATCHES)
 
 
 STRATEGY = replace(bayes.STRATEGY, plan=plan)

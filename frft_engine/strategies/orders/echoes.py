@@ -12,7 +12,7 @@ import numpy as np
 from frft_engine.arrays import Ints
 from frft_engine.observations import Observations
 from frft_engine.ordering import chains
-from frft_engine.questions.comparison import SPAN
+from frft_engine.questions.kind import SPAN
 from frft_engine.questions.pair import PAIR
 from frft_engine.strategies.protocol import Evidence
 

@@ -39,7 +39,7 @@ def choose(
         pairs, worth = _candidates(belief, doubt, band, rng)
         best = PAIR.fresh(pairs[np.argsort(-worth)], barred)
         chosen = np.r_[chosen, _spread(best, min(size, count - len(chosen)), uses, evidence.n)]
-    return chosen if len(chosen) else PAIR.draw_fresh(evidence.n, count, barred, rng)
+    return chosen if len(chosen) else PAIR.draw_fresh(evidence.active, count, barred, rng)
 
 
 def _expecting(belief: Belief, coming: Ints) -> Band:

@@ -34,15 +34,17 @@ function summary(figures) {
   return [
     html("p", {}, html("strong", {}, `${count(answers)} answers`),
       ` from ${count(participants.length)} participant${participants.length === 1 ? "" : "s"}; ${count(done)} finished.`,
+      figures.retired.length > 0 && ` No longer asked about: ${figures.retired.join(", ")}.`,
       stop && ` The study has stopped (${stop}): ${why}.`),
     html("p", {}, figures.order ? orderQuality(figures) : mapQuality(figures)),
   ];
 }
 
-function mapQuality({ holdout_accuracy: held }) {
+function mapQuality({ holdout_accuracy: held, chance, picks }) {
   if (!held) return "No held-out answers have been scored yet.";
   return [html("strong", {}, `Held-out accuracy ${percent(held.value)}`),
-    ` (${percent(held.low)} to ${percent(held.high)}), on ${count(held.count)} random questions that the map was not fitted to.`];
+    ` (${percent(held.low)} to ${percent(held.high)}), on ${count(held.count)} random questions that the map was not fitted to.`,
+    ` Guessing ${picks > 1 ? "the first pick, which is the one scored, " : ""}gives ${percent(chance)}.`];
 }
 
 // A table that is drawn anew stays where it was scrolled to.
@@ -85,7 +87,7 @@ function draw(figures) {
   document.getElementById(figures.order ? "order-section" : "map-section").hidden = false;
   if (figures.order) showOrder(figures.order);
   else showMap(figures.map);
-  showTable("participants", participantTable(figures.participants, [
+  showTable("participants", participantTable(figures.participants, figures.options, [
     ["Finished", (p) => (p.completed ? "yes" : "")],
     ["", (p) => [
       action(p.excluded ? "Include" : "Exclude", () => owner("exclude", { participant: p.participant, excluded: !p.excluded })),

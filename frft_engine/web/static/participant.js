@@ -3,6 +3,9 @@
 
 const BLANK_MS = 150; // between questions, so that a new one is seen to be new
 const REDIRECT_MS = 3000;
+const SIDES = ["left", "right"];
+const KEYS = [..."123456789ABC"];
+const ORDINALS = ["1st", "2nd", "3rd"];
 const $ = (id) => document.getElementById(id);
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const element = (tag, properties = {}) => Object.assign(document.createElement(tag), properties);
@@ -87,45 +90,80 @@ async function load({ kind, name, url }) {
 }
 
 // A player has buttons of its own, so its choice gets a separate one.
-function option(side, content) {
+function option(content, position, count) {
   const plays = content instanceof HTMLMediaElement;
   const frame = element(plays ? "div" : "button", { className: "stimulus" });
   const button = plays ? element("button", { className: "choose", textContent: "Choose" }) : frame;
+  const cell = element("div", { id: count === 2 ? SIDES[position] : `option-${position}` });
   frame.append(content);
-  if (!content.textContent) button.ariaLabel = `Choose the ${side} one`;
+  if (!content.textContent) button.ariaLabel = count === 2 ? `Choose the ${cell.id} one` : `Choose option ${position + 1}`;
+  if (count > 2) cell.dataset.key = KEYS[position];
   button.disabled = true;
-  $(side).replaceChildren(...new Set([frame, button]));
-  return button;
+  cell.append(...new Set([frame, button]));
+  return { cell, button };
+}
+
+// The positions of the picks. One counts at once; several can be taken back until they are confirmed.
+function choose(options, wanted) {
+  return new Promise((resolve) => {
+    let picks = [];
+    function toggle(position) {
+      if (wanted === 1) return resolve([position]);
+      picks = picks.includes(position) ? picks.filter((p) => p !== position) : [...picks, position].slice(0, wanted);
+      options.forEach(({ cell, button }, at) => {
+        button.ariaPressed = picks.includes(at);
+        if (picks.includes(at)) cell.dataset.rank = ORDINALS[picks.indexOf(at)] ?? `${picks.indexOf(at) + 1}th`;
+        else delete cell.dataset.rank;
+      });
+      $("confirm").disabled = picks.length < wanted;
+      if (picks.length === wanted) $("confirm").focus();
+    }
+    options.forEach(({ button }, at) => Object.assign(button, { disabled: false, onclick: () => toggle(at) }));
+    $("confirm").onclick = () => resolve(picks);
+    document.onkeydown = (event) => {
+      const keys = options.length === 2 ? ["ArrowLeft", "ArrowRight"] : KEYS.slice(0, options.length);
+      const position = keys.findIndex((key) => key.toLowerCase() === event.key.toLowerCase());
+      const modified = event.altKey || event.ctrlKey || event.metaKey;
+      if (position >= 0 && !event.repeat && !modified && !(event.target instanceof HTMLMediaElement)) toggle(position);
+    };
+  }).finally(() => { document.onkeydown = null; });
 }
 
 async function ask(question, study) {
-  const [head, left, right] = await Promise.all(
-    [question.head && load(question.head), load(question.left), load(question.right), sleep(BLANK_MS)]);
+  const [, head, ...contents] = await Promise.all(
+    [sleep(BLANK_MS), question.head && load(question.head), ...question.options.map(load)]);
   $("head").hidden = !head;
   $("head").replaceChildren(head ?? "");
-  const buttons = { left: option("left", left), right: option("right", right) };
+  const options = contents.map((content, position) => option(content, position, contents.length));
+  $("options").replaceChildren(...options.map(({ cell }) => cell));
+  $("confirm").disabled = true;
   [$("message").hidden, $("question").hidden] = [true, false];
   $("question").dataset.id = question.id;
   await new Promise(requestAnimationFrame);
   const shownAt = performance.now();
   if (study.min_view_seconds) await sleep(1000 * study.min_view_seconds);
-  const choice = await new Promise((resolve) => {
-    for (const [side, button] of Object.entries(buttons)) {
-      Object.assign(button, { disabled: false, onclick: () => resolve(side) });
-    }
-    document.onkeydown = (event) => {
-      const side = { ArrowLeft: "left", ArrowRight: "right" }[event.key];
-      const modified = event.altKey || event.ctrlKey || event.metaKey;
-      if (side && !event.repeat && !modified && !(event.target instanceof HTMLMediaElement)) resolve(side);
-    };
-  });
+  const choice = await choose(options, study.picks);
   const responseTime = (performance.now() - shownAt) / 1000;
   $("question").hidden = true;
-  for (const media of [head, left, right]) {
+  for (const media of [head, ...contents]) {
     media?.pause?.();
     if (media?.src) URL.revokeObjectURL(media.src);
   }
   return { participant, question: question.id, choice, response_time: responseTime };
+}
+
+// Many options go in rows: at most two on a wide screen, and of three or four on a narrow one.
+function layOut({ question, options, picks, prompt }) {
+  const columns = { wide: options <= 5 ? options : Math.ceil(options / 2), narrow: options === 4 ? 2 : options <= 9 ? 3 : 4 };
+  for (const [screen, count] of Object.entries(columns)) {
+    $("question").style.setProperty(`--${screen}-columns`, count);
+    $("question").style.setProperty(`--${screen}-rows`, Math.ceil(options / count) + (question === "pick"));
+  }
+  $("question").className = options > 2 ? `${question} menu` : question;
+  $("prompt").textContent = prompt;
+  $("confirming").hidden = picks === 1;
+  $("keys").textContent = (options === 2 ? "Click, or press ← or →" : "Click, or press the key in an option's corner") +
+    (picks > 1 ? ". Again takes a pick back; Enter confirms." : "");
 }
 
 function showProgress({ answered, total, question }, study) {
@@ -150,8 +188,7 @@ function finish({ status, completion_code: code, redirect }) {
 async function main() {
   const study = await api("study");
   document.title = study.title;
-  $("prompt").textContent = study.prompt;
-  $("question").className = study.question;
+  layOut(study);
   const unsent = stored.get(`unsent:${participant}`);
   let turn = await (unsent ? send(unsent) : next());
   let instructed = turn.answered > 0;

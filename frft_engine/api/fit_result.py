@@ -1,0 +1,180 @@
+"""What a fit gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from frft_engine.api.given_features import GivenFeatures, feature_rows
+from frft_engine.arrays import Floats, Ints
+from frft_engine.distances import Distances
+from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.choice import NOISE_AWARE, SOE, Estimate
+from frft_engine.embedding.data import Data
+from frft_engine.embedding.people import NOBODY
+from frft_engine.errors import InputError
+from frft_engine.evaluation.confidence import Accuracy, accuracy, estimated_tau_ap
+from frft_engine.questions.triplet import TRIPLET
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Participant:
+    """How someone answers, as far as their answers show. With few, these are the group's values.
+
+    Attributes:
+        answers: How many of theirs were fitted.
+        noise: As `Fit.noise`. It says little about someone who mostly guesses.
+        lapse: As `Fit.lapse`. A guesser's is near 1/2 with triplets, and 2/3 with odd-one-out.
+        lean: As `Fit.lean`.
+        stretch: With `individual`, what each axis is multiplied by in their map; else None.
+    """
+
+    answers: int
+    noise: float
+    lapse: float
+    lean: float
+    stretch: tuple[float, ...] | None
+
+
+class Fit:
+    """An embedding, and what the answers say about how far to trust it.
+
+    `fit` and `Session.fit` make these.
+
+    Attributes:
+        embedding: Coordinates, of shape (n, dim).
+        dim: The number of dimensions.
+        method: What gave the coordinates: "soe" or "noise_aware".
+        covariance: Of each item's position given the others, of shape (n, dim, dim).
+        uncertainty: Each item's root mean square error, in the units of the coordinates.
+        lapse: The estimated chance that an answer is a wrong one, however easy the question.
+        explained: The share of the map's variance that the features explain; None without them.
+        holdout_accuracy: On a session's held-out answers; None if there are none.
+    """
+
+    def __init__(
+        self, found: Estimate, beliefs: Beliefs, data: Data, items: Sequence[Any], held_out: Ints
+    ) -> None:
+        self._beliefs, self._items, self._features = beliefs, items, data.features
+        self._people = beliefs.people_among(data.names)
+        self._counts = np.bincount(data.who, minlength=len(data.names))
+        # Beliefs count half of all random answers as lapses, as is right for two options.
+        self._wrong = 2 * (1 - 1 / data.kind.outcomes)
+        self.embedding: Floats = found.points.copy()
+        self.dim: int = beliefs.dim
+        self.method: str = NOISE_AWARE if found.beliefs else SOE
+        self.covariance: Floats = beliefs.covariance.copy()
+        self.uncertainty: Floats = np.sqrt(beliefs.variance)
+        self.lapse: float = beliefs.lapse * self._wrong
+        self.explained: float | None = None
+        if data.features and len(data):
+            self.explained = 0.0 if data.components is None else beliefs.widths.explained
+        self.holdout_accuracy: Accuracy | None = accuracy(data.kind, found.points, held_out)
+
+    @cached_property
+    def noise(self) -> float:
+        """The estimated error in judging a difference of two distances, in mean distances."""
+        return self._beliefs.sigma / self._mean_distance
+
+    @cached_property
+    def lean(self) -> float:
+        """How much the option shown first may lose by and still be picked, in mean distances.
+
+        It is negative if that option is avoided, and 0 if the answers do not say which it was.
+        """
+        total = float(self._people.lean @ self._counts)
+        return total / max(int(self._counts.sum()), 1) / self._mean_distance
+
+    @cached_property
+    def participants(self) -> dict[str, Participant]:
+        """By id, as a string; empty if the answers do not say who gave them."""
+        people = self._people
+        return {
+            name: Participant(
+                answers=int(self._counts[at]),
+                noise=float(people.sigma[at]) / self._mean_distance,
+                lapse=float(people.lapse[at]) * self._wrong,
+                lean=float(people.lean[at]) / self._mean_distance,
+                stretch=None if people.stretch is None else tuple(people.stretch[at].tolist()),
+            )
+            for at, name in enumerate(people.names)
+            if name
+        }
+
+    @cached_property
+    def estimated_tau_ap(self) -> float:
+        """Close to the true mean τ_AP where the model holds; too high where `dim` is too small."""
+        return estimated_tau_ap(self._beliefs)
+
+    def probability(self, head: Any, left: Any, right: Any, *, participant: Any = None) -> Any:
+        """The chance that `left` is chosen as closer to `head`. Takes items, or arrays of them.
+
+        With a participant, it goes by their noise and their own map. It leaves every lean out, so
+        it is as if the sides were drawn at random.
+        """
+        from frft_engine.embedding.ep_kernels import foresee
+
+        try:
+            given = np.stack(
+                np.broadcast_arrays(*(np.array(x, object) for x in (head, left, right))), -1
+            )
+            questions = np.array([self._index[item] for item in given.ravel()], int).reshape(-1, 3)
+        except KeyError as error:
+            raise InputError(f"there is no item {error.args[0]!r}") from None
+        except (ValueError, TypeError):
+            raise InputError("head, left and right must be items, or arrays of one shape") from None
+        people, names = NOBODY, None
+        if participant is not None:
+            people, names = self._people, [self._known(participant)] * len(questions)
+        data = Data.of(TRIPLET, len(self._items), questions, None, names)
+        chance = foresee(self._beliefs._replace(people=people), data)[0]
+        chance = chance.astype(float).reshape(given.shape[:-1])
+        return chance if chance.ndim else float(chance)
+
+    def embedding_of(self, participant: Any) -> Floats:
+        """A participant's own map, of shape (n, dim). It needs a fit with `individual=True`."""
+        stretch = self.participants[self._known(participant)].stretch
+        if stretch is None:
+            raise InputError("this fit has one map for all; fit with individual=True")
+        return self.embedding * stretch
+
+    def place(self, features: GivenFeatures) -> Floats:
+        """Coordinates on this map for further items, from a row of features each.
+
+        They are as good as `explained` is high.
+
+        >>> truth = cube(30, 2)
+        >>> session = fe.Session(25, strategy="bayes", features=truth[:25], budget=200)
+        >>> session.run(Oracle(truth))
+        >>> fit = session.fit()
+        >>> mean_tau_ap(truth, [*fit.embedding, *fit.place(truth[25:])]) > 0.9
+        True
+        """
+        from frft_engine.embedding.feature_prior import weights
+
+        if self._features is None:
+            raise InputError("this fit has no features to place items by; fit with features=")
+        known = self._features
+        new = known.basis.of(feature_rows(features, columns=known.values.shape[1]))
+        return new @ weights(known.components, self.embedding, self._beliefs.widths)
+
+    def _known(self, participant: Any) -> str:
+        if str(participant) not in self.participants:
+            raise InputError(f"this fit has no answers of a participant {participant!r}")
+        return str(participant)
+
+    @cached_property
+    def _mean_distance(self) -> float:
+        return Distances(self._beliefs.mean).mean() or 1
+
+    @cached_property
+    def _index(self) -> dict[Any, int]:
+        return {item: index for index, item in enumerate(self._items)}
+
+    def __repr__(self) -> str:
+        return (
+            f"<Fit: {len(self._items)} items, dim {self.dim}, {self.method}, "
+            f"noise {self.noise:.2g}, lapse {self.lapse:.2g}>"
+        )

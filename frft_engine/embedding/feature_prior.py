@@ -1,0 +1,132 @@
+"""Features as a prior: a position is features × W, plus a residual of the item's own.
+
+Both parts are Gaussian and shaped like the map. Their widths are learned, so useless features drop
+out, and good ones give way as the answers about an item add up. W is integrated over and never
+stored: it follows from the beliefs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+
+from frft_engine.arrays import Floats
+from frft_engine.embedding.beliefs import Widths
+
+SOLVER_STEPS = 6
+LEAST_SHARE = 1e-4  # of either part
+MOST_CHANGE = 1.5  # in a part's variance, in one step
+TILT_PRIOR, MOST_TILT_CHANGE = 0.5, 0.25  # its standard deviation; and its longest step
+
+
+class Posterior(NamedTuple):
+    mean: Floats
+    covariance: Floats  # W's uncertainty included
+    widths: Widths  # a step nearer to those that the answers favour
+
+
+def weights(components: Floats, points: Floats, widths: Widths) -> Floats:
+    """W's mean, given the positions' means. The components are orthogonal."""
+    prior = widths.explained * _emphasis(components, widths.tilt)
+    ridge = (components**2).sum(axis=0) + (1 - widths.explained) / prior
+    return np.asarray(components.T @ points / ridge[:, None])
+
+
+def _emphasis(components: Floats, tilt: float) -> Floats:
+    """The prior variance of each row of W, such that features × W has variance 1."""
+    variances = (components**2).mean(axis=0)
+    return np.asarray(variances**tilt / (variances ** (1 + tilt)).sum())
+
+
+class Regression:
+    """Combines the prior with what answers say of each item, for a round of sweeps.
+
+    W's mean is exact. For its covariance, items' precisions are taken to differ only by a factor.
+    Then there are axes, of the features and of the map, along which W's entries are independent.
+    """
+
+    def __init__(self, components: Floats, shape: Floats, widths: Widths, precision: Floats):
+        # Left to follow the map all the way, the shape would starve its lesser axes.
+        shape = (shape + np.eye(len(shape))) / 2
+        self._widths, self._root = widths, np.linalg.cholesky(shape)
+        self._variances = (components**2).mean(axis=0)
+        self._emphasis = _emphasis(components, widths.tilt)
+        components = components * np.sqrt(self._emphasis)
+        told = np.einsum("nij,ij->n", precision, shape) / len(shape)
+        told = told / (1 + (1 - widths.explained) * told)
+        self._factors = told / (told.sum() or 1)
+        strengths, self._axes = np.linalg.eigh(components.T * self._factors @ components)
+        self._strengths = np.maximum(strengths, 0)
+        self._features = (components @ self._axes).astype(np.float32)
+        self._w: Floats | None = None  # the last solution, in the map's coordinates
+
+    def __call__(self, mean: Floats, force: Floats, precision: Floats) -> Posterior:
+        """`force` and `precision` are of the answers, at `mean`."""
+        share, unit = self._widths.explained, np.eye(mean.shape[1])
+        rest, pull = 1 - share, force + _times(precision, mean)
+        precision = self._root.T @ precision @ self._root  # from here on, the prior is round
+        softening = np.linalg.inv(unit + rest * precision)  # by the residual, on the way to W
+        amounts, turn = np.linalg.eigh((softening @ precision).sum(axis=0))
+        root, amounts = self._root @ turn, np.maximum(amounts, 0)
+        precision, softening = turn.T @ precision @ turn, turn.T @ softening @ turn
+        pull, heard = pull @ root, self._strengths[:, None] * amounts
+        variance = share / (1 + share * heard)  # of each entry of W
+
+        start = np.zeros_like(variance) if self._w is None else self._w @ np.linalg.inv(root).T
+        w = self._solved(softening @ precision, _times(softening, pull), variance, start)
+        self._w = w @ root.T
+        mean = _times(softening, self._features @ w.astype(np.float32) + rest * pull)
+
+        # An item's prior is what the others say, so its own part in W is taken out.
+        doubt = self._features**2 @ variance.astype(np.float32)
+        doubt = doubt / np.maximum(1 - doubt * self._factors[:, None] * amounts, 1e-5)
+        covariance = np.linalg.inv(precision + unit / (rest + doubt + 1e-9)[:, None])
+
+        on_w = self._axes @ w / share, self._axes**2 @ (heard * variance / share)
+        on_rest = pull - _times(precision, mean), precision - precision @ covariance @ precision
+        return Posterior(mean @ root.T, root @ covariance @ root.T, self._revised(on_w, on_rest))
+
+    def _solved(self, precision: Floats, pull: Floats, variance: Floats, start: Floats) -> Floats:
+        features, shape = self._features, (variance.size, variance.size)
+
+        def stiffness(flat: Floats) -> Floats:
+            w = flat.reshape(variance.shape)
+            forces = _times(precision, features @ w.astype(np.float32)).astype(np.float32)
+            return np.ravel(features.T @ forces + w / self._widths.explained)
+
+        solution, _ = cg(
+            LinearOperator(shape, stiffness, dtype=float),
+            (features.T @ pull.astype(np.float32)).ravel().astype(float),
+            start.ravel(),
+            M=LinearOperator(shape, lambda flat: flat * variance.ravel(), dtype=float),
+            maxiter=SOLVER_STEPS * (3 if self._w is None else 1),
+        )
+        return np.asarray(solution.reshape(variance.shape))
+
+    def _revised(self, on_w: tuple[Floats, Floats], on_rest: tuple[Floats, Floats]) -> Widths:
+        """A step of Fisher scoring: a part widens if the forces on it are stronger than expected.
+
+        Each pair has the forces on a part, and the covariance that the prior expects of them.
+        """
+        (share, tilt), (forces, expected) = self._widths, on_rest
+        surplus = (forces**2).sum() - np.einsum("nii->", expected)
+        rest = _stepped(1 - share, surplus, (expected**2).sum())
+
+        forces, expected = on_w
+        levels = np.log(self._variances)
+        levels = share * (levels - self._variances * self._emphasis @ levels)[:, None]
+        slope = (levels * (forces**2 - expected)).sum() / 2 - tilt / TILT_PRIOR**2
+        information = ((levels * expected) ** 2).sum() / 2 + 1 / TILT_PRIOR**2
+        tilt += float(np.clip(slope / information / 2, -MOST_TILT_CHANGE, MOST_TILT_CHANGE))
+        share = _stepped(share, (forces**2 - expected).sum(), (expected**2).sum())
+        return Widths(float(np.clip(share / (share + rest), LEAST_SHARE, 1 - LEAST_SHARE)), tilt)
+
+
+def _stepped(variance: float, slope: float, information: float) -> float:
+    """A prior that is flat in the width keeps it from 0 until the answers rule out more."""
+    step = (slope + 1 / variance) / (information + 1 / variance**2)
+    return float(np.clip(variance + step, variance / MOST_CHANGE, variance * MOST_CHANGE))
+
+
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray(np.einsum("nij,nj->ni", matrices, vectors))

@@ -1,0 +1,87 @@
+"""Read items' features: a NumPy array with a row per item, or a table keyed by item."""
+
+from itertools import chain, dropwhile, islice
+from pathlib import Path
+
+import numpy as np
+
+from frft_engine import features
+from frft_engine.arrays import Floats
+from frft_engine.errors import InputError
+from frft_engine.formats import item_files, table
+from frft_engine.formats.csv_out import unguard
+from frft_engine.formats.table import Row, number
+
+KEY_TITLES = *item_files.TITLES, "file", "filename", "id", "index"
+ROWS_ABOVE_HEADER = 20
+TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+def read_features(path: Path) -> Floats | dict[str, Floats]:
+    if not path.is_file():
+        raise InputError(f"there is no file of features {path}")
+    if table.suffix(path) == ".npy":
+        return table.read_array(path)
+    rows = table.read_rows(path, columns=2)
+    top = list(islice(rows, ROWS_ABOVE_HEADER))
+    titles, key, body = _layout(top, path)
+    # A first column with no title counts the rows, as pandas and R write it.
+    columns = [at for at, title in enumerate(titles) if at != key and (title or at > key)]
+    found: dict[str, Floats] = {}
+    for row, cells in chain(body, rows):
+        place = f"{path}, row {row}"
+        if any(map(str.strip, cells[len(titles) :])):
+            raise InputError(f"{place}: {len(cells)} cells where {len(titles)} were expected")
+        cells = cells + [""] * (len(titles) - len(cells))
+        if not (name := unguard(cells[key])) or name in found:
+            cause = f"item {name!r} has a row already" if name else "the item's name is missing"
+            raise InputError(f"{place}: {cause}")
+        features.check_size(len(found) + 1, len(columns), str(path))
+        found[name] = _values(cells, columns, titles, f"{place} (item {name!r})")
+    if not found or not columns:
+        raise InputError(f"{path} holds no features")
+    return found
+
+
+def _layout(top: list[Row], path: Path) -> tuple[list[str], int, list[Row]]:
+    """The columns' titles, which of them holds the items, and the rows of items."""
+    if not top:
+        raise InputError(f"{path} is empty")
+    widest = max(len(_trimmed(cells)) for _, cells in top)
+    (_, first), *below = top = list(dropwhile(lambda row: _is_caption(row[1], widest), top))
+    titles = _trimmed(first)
+    plain = list(map(table.plain, titles))
+    if known := next((title for title in KEY_TITLES if title in plain), None):
+        return titles, plain.index(known), below
+    has_names = any(number(cells[0]) is None for _, cells in below)
+    if not titles[0] or (has_names and any(_value(cell) is None for cell in titles[1:])):
+        return titles, 0, below
+    if has_names:
+        return [str(column + 1) for column in range(widest)], 0, top
+    raise InputError(f'{path} does not say which item a row is of; add a column titled "item"')
+
+
+def _is_caption(cells: list[str], widest: int) -> bool:
+    return len(_trimmed(cells)) == 1 < widest
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    filled = [at for at, cell in enumerate(cells) if cell.strip()]
+    return [cell.strip() for cell in cells[: filled[-1] + 1]]
+
+
+def _value(cell: str) -> float | None:
+    value = number(cell)
+    return TRUTHS.get(cell.strip().casefold()) if value is None else value
+
+
+def _values(cells: list[str], columns: list[int], titles: list[str], place: str) -> Floats:
+    values = np.array([_value(cells[column]) for column in columns], float)  # None becomes NaN
+    if not np.isfinite(values).all():
+        column = columns[np.isfinite(values).argmin()]
+        cell = cells[column].strip()
+        cause = f"{cell!r:.60} is not a finite number" if cell else "the value is missing"
+        raise InputError(
+            f"{place}, column {titles[column]!r}: {cause}; mend it, or drop the column"
+        )
+    return values

@@ -73,6 +73,8 @@ def checked(
         values = values if items is None else values[_order(labels, items, name)]
     else:
         values = _table(given, items, name)
+        if values.shape == (columns, 1) and np.ndim(given) == 1:  # one item's, and not one of each
+            values = values.T
     if items is not None and len(values) != len(items):
         raise InputError(
             f"{name}: there are {len(values):,} rows for {len(items):,} items; give one for each"

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 FAR = 8  # standard deviations, past which a gap is simply on one side
+# From the gaps of a pick among three options, to those that picking either other one would have.
+OTHER_WINNERS = np.array([[[-1, 0], [-1, 1]], [[0, -1], [1, -1]]])
 
 
 class Probit(NamedTuple):
@@ -73,10 +75,26 @@ class Ranking(NamedTuple):
     lapse: Any
 
     def weigh(self, gaps: Any, covariance: Any) -> Weighed:
+        """The curvature is the expected one, as in `Probit`; past three outcomes, roughly so."""
+        weighed = self._weigh_in_turn(gaps, covariance)
+        if (self.options, self.picks) != (3, 1):
+            return weighed
+        xp = gaps.__array_namespace__()
+        information = xp.exp(weighed.log_chance) * weighed.force * weighed.force[:, None]
+        for swap in OTHER_WINNERS:
+            other = self._weigh_in_turn(
+                _mixed(swap, gaps),
+                _mixed(swap, xp.stack([_mixed(swap, row) for row in covariance])),
+            )
+            force = _mixed(swap.T, other.force)
+            information = information + xp.exp(other.log_chance) * force * force[:, None]
+        return weighed._replace(curvature=information)
+
+    def _weigh_in_turn(self, gaps: Any, covariance: Any) -> Weighed:
         xp = gaps.__array_namespace__()
         log_earnest, force, curvature = xp.zeros_like(gaps[0]), 0, 0
         for taken, step in enumerate(self._steps(gaps, covariance)):
-            # What this gap adds to those before: the expected curvature, as in `Probit`.
+            # What this gap adds to those before, as a choice between two.
             before, after = self._guess(taken), self._guess(taken + 1)
             earnest = (1 - 2 * self.lapse) * xp.exp(log_earnest)
             earnest, guessed = earnest / (earnest + before), after / (earnest + before)
@@ -122,6 +140,11 @@ def gap_signs(options: int, picks: int) -> Any:
     """From distances to gaps: each pick lies beyond the one before, the rest beyond the last."""
     each = np.eye(options, dtype=np.float32)
     return each[1:] - each[np.minimum(np.arange(options - 1), picks - 1)]
+
+
+def _mixed(matrix: Any, rows: Any) -> Any:
+    """The matrix, of two by two, times whatever has two rows."""
+    return rows.__array_namespace__().stack([a * rows[0] + b * rows[1] for a, b in matrix.tolist()])
 
 
 def _special(z: Any) -> Any:

@@ -5,6 +5,8 @@ import subprocess
 import sys
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
+from scipy.stats import chi2
 
 import frft_engine as fe
 from frft_engine.simulation import Oracle, mixture
@@ -12,6 +14,8 @@ from frft_engine.simulation import Oracle, mixture
 N = 20
 TRUTH = mixture(N, 2, seed=7)
 EXACT = Oracle(TRUTH)
+ODD, PICK = {"question": "odd_one_out"}, {"question": "pick", "picks": 2}
+MENUS = {"odd_one_out": ODD, "pick": PICK | {"options": 5}}  # a session's options
 
 
 def answer(session, count=10**9, oracle=EXACT, participant=None):
@@ -24,7 +28,9 @@ def answer(session, count=10**9, oracle=EXACT, participant=None):
 
 
 def shown(q):
-    return (q.head, q.left, q.right) if isinstance(q, fe.Question) else (q.left, q.right)
+    if isinstance(q, fe.Pair):
+        return q.left, q.right
+    return tuple(q.options) if q.head is None else (q.head, *q.options)
 
 
 def judge(scores, noise=0, lapse=0, seed=0):
@@ -46,20 +52,25 @@ def smaller(question):
 def meddle(session, rng, asked):
     """One call of any sort, by any of three participants; it may well be refused."""
     who, q = rng.choice(["a", "b", None]), asked and rng.choice(asked[-4:])
+    is_flexible = len(session.items) >= 900  # too many for a fit to be due
     with contextlib.suppress(fe.AnswerError, fe.NotReady):
-        match rng.choice("aaaaaattttttturrrsc") if q else "a":
+        match rng.choice("aaaaaattttttturrrsc" + "nx" * is_flexible) if q else "a":
             case "a":
                 asked += session.ask_many(rng.choice([1, 1, 3]), participant=who)
             case "t":
-                session.tell(
-                    q.id, rng.choice([q.left, q.right]), participant=rng.choice([who, None])
-                )
+                picks = getattr(q, "picks", 1)
+                picked = rng.choice(shown(q)[-2:]) if picks == 1 else rng.sample(q.options, picks)
+                session.tell(q.id, picked, participant=rng.choice([who, None]))
             case "u":
                 asked.append(session.undo(participant=who))
             case "r":
                 session.release(q.id)
             case "s":
                 session.skip(q.id)
+            case "n":
+                session.add([rng.choice([len(session.items), *session.retired])])
+            case "x":
+                session.retire([shown(q)[-1]])
             case "c":
                 session.configure(budget=session.progress.answers + rng.choice([1, 3, 99]))
 
@@ -83,6 +94,35 @@ def random_triples(truth, count, seed=0, **errors):
         head, a, b = rng.choice(len(truth), 3, replace=False)
         rows.append((head, a, b) if oracle(head, a, b) == a else (head, b, a))
     return np.array(rows)
+
+
+def random_rows(truth, count, question="triplet", picks=1, options=2, seed=0, noise=0, guesses=0):
+    """Answers of any kind, in the order that `fit` takes them. It shares no code with `Oracle`."""
+    rng, rows = np.random.default_rng([seed, 5]), []
+    distances = np.linalg.norm(truth[:, None] - truth, axis=2)
+    deviation = noise * distances.sum() / len(truth) / (len(truth) - 1) / 2**0.5
+    for _ in range(count):
+        items = rng.choice(len(truth), 3 if question != "pick" else options + 1, replace=False)
+        if question == "odd_one_out":
+            seen = distances[np.roll(items, 1), np.roll(items, 2)]
+        else:
+            seen = distances[items[0], items[1:]]
+        seen = rng.random(len(seen)) if rng.random() < guesses else rng.normal(seen, deviation)
+        if question == "odd_one_out":
+            rows.append(np.roll(items, 2 - seen.argmin()))
+        else:
+            picked = items[1:][seen.argsort()[:picks]]
+            rows.append([items[0], *picked, *(item for item in items[1:] if item not in picked)])
+    return np.array(rows)
+
+
+def covered(truth, fit):
+    """The share of true positions that lie in their 95% regions."""
+    truth = truth - truth.mean(axis=0)
+    rotation, scale = orthogonal_procrustes(truth, fit.embedding)
+    errors = truth @ rotation * scale / (truth**2).sum() - fit.embedding
+    squares = np.einsum("ni,nij,nj->n", errors, np.linalg.inv(fit.covariance), errors)
+    return np.mean(squares < chi2.ppf(0.95, fit.dim))
 
 
 def satisfied(points, triples):

@@ -1,7 +1,10 @@
 import re
 import runpy
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 from fastapi.testclient import TestClient
 from helpers import python
 
@@ -47,6 +50,20 @@ def test_web_app(tmp_path, monkeypatch):
             assert client.post("/answer", params=answer | {"winner": q["head"]}).status_code == 409
             assert len(client.get("/map").json()["pear"]) == 2
     assert app.state.session.progress.answers == 2
+
+
+def test_from_texts(monkeypatch, capsys):
+    """The model is no dependency, so a bag of words stands in for it."""
+
+    def encode(texts):
+        words = sorted({word for text in texts for word in text.split()})
+        return np.array([[word in text.split() for word in words] for text in texts], float)
+
+    model = SimpleNamespace(SentenceTransformer=lambda name: SimpleNamespace(encode=encode))
+    monkeypatch.setitem(sys.modules, "sentence_transformers", model)
+    runpy.run_path(ROOT / "examples" / "from_texts.py")
+    own, learned = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
+    assert own + 0.1 < learned > 0.8
 
 
 def test_rank_with_a_crowd():

@@ -14,6 +14,7 @@ from frft_engine.errors import InputError
 from frft_engine.likelihood import Probit
 
 MAX_COVARIANCE = 50_000_000  # numbers
+LEAST_SPREAD = 0.01  # the variance of the means, as a share of that of the beliefs
 
 
 def can_be_held(n: int, dim: int) -> bool:
@@ -31,7 +32,7 @@ def check_size(n: int, dim: int, advice: str) -> None:
 class Widths(NamedTuple):
     """Of the prior, where the items have features."""
 
-    explained: float = 0.9  # the share of its variance that lies with them
+    explained: float = 0.5  # the share of its variance that lies with them
     tilt: float = 0.0  # how far that favours their larger principal components
 
 
@@ -78,6 +79,13 @@ class Beliefs(NamedTuple):
         return self._replace(
             mean=np.r_[self.mean, new.mean], covariance=np.r_[self.covariance, new.covariance]
         )
+
+    def kept_apart(self) -> "Beliefs":
+        """Where answers show nothing the means shrink to a point, which none could leave again."""
+        spread, least = self.mean.var(axis=0).sum(), LEAST_SPREAD * self.variance.mean()
+        if not 0 < spread < least:
+            return self
+        return self._replace(mean=(self.mean - self.mean.mean(axis=0)) * np.sqrt(least / spread))
 
     def people_among(self, names: tuple[str, ...]) -> People:
         return self.people.among(names, self.sigma, self.lapse)

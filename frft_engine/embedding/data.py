@@ -15,6 +15,9 @@ from frft_engine.observations import NONE
 from frft_engine.questions.similarity import Similarity
 
 USEFUL = 0.25  # features that explain less than this do less good than a local prior can
+PROVEN = 0.55, 0.9  # the shares at which they begin to save answers, and save all that they can
+# W is taken for two items per component, and at least so many, or a fit trusts itself too soon.
+FEWEST_UNKNOWNS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +86,18 @@ class Data:
         return len(self) * self.kind.worth
 
 
-def follows_features(beliefs: Beliefs | None, data: Data) -> bool:
-    """Before there are beliefs, features are taken to be of use."""
-    return data.components is not None and (beliefs is None or beliefs.widths.explained >= USEFUL)
+def follows_features(beliefs: Beliefs, data: Data) -> bool:
+    return data.components is not None and beliefs.widths.explained >= USEFUL
 
 
-def unknowns(beliefs: Beliefs | None, data: Data) -> int:
-    """How many positions the answers have to find. Useful features stand in for the items."""
-    if data.components is None or not follows_features(beliefs, data):
+def fewest_unknowns(data: Data) -> int:
+    """How many positions the answers have to find, if the features are as good as can be."""
+    if data.components is None:
         return data.n
-    return min(data.n, int(data.components.shape[1]) + 1)
+    return min(data.n, max(2 * int(data.components.shape[1]), FEWEST_UNKNOWNS))
+
+
+def unknowns(beliefs: Beliefs | None, data: Data) -> float:
+    """Features stand in for the items as far as they have proved their worth."""
+    trust = np.interp(beliefs.widths.explained, PROVEN, (0, 1)) if beliefs else 0
+    return float(data.n * (fewest_unknowns(data) / data.n) ** trust)

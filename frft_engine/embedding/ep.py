@@ -10,15 +10,16 @@ import numpy as np
 from frft_engine.arrays import Floats
 from frft_engine.embedding import noise
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.data import Data, follows_features, unknowns
-from frft_engine.embedding.ep_kernels import MEAN_STEP, Swept, sweep
+from frft_engine.embedding.data import USEFUL, Data, follows_features, unknowns
+from frft_engine.embedding.ep_kernels import CURVED_STEP, MEAN_STEP, Swept, sweep
 from frft_engine.embedding.feature_prior import Regression
 from frft_engine.embedding.geometry import EXTRA_DIMS, lift, standardise
+from frft_engine.embedding.people import NOBODY
 from frft_engine.embedding.priors import Prior, local_prior, round_prior, shape_of, shaped_prior
 from frft_engine.embedding.rescue import rescue
 
 SWEEPS = 14
-PLENTY = 40  # answers per coordinate, from which half the sweeps do
+PLENTY = 40  # answers per coordinate, from which half the sweeps do, as they do with features
 HOT_SIGMA, HOT_LAPSE = 0.3, 0.02  # noise enough for items to move freely
 # Answers per coordinate from which the prior's shape, and then the noise, can be learned.
 SHAPE_FROM, NOISE_FROM = 1, 1.5
@@ -27,6 +28,8 @@ CLEAN_LAPSE, CLEAR_DOUBT = 0.015, 0.25
 # Curved sites are needed above this doubt. Below so many answers per item they would shrink the map
 # to a point, though its shape does better than chance.
 CURVED_DOUBT, CURVED_FROM = 0.02, 8
+FORMED = 0.6  # of the variance that features should explain, the part that has been found
+TRIAL_FROM, CONVINCING = 0.5, 0.7  # answers per coordinate; and the share that features explain
 
 
 def blank(n: int, dim: int, rng: np.random.Generator) -> Beliefs:
@@ -40,7 +43,8 @@ def update(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> 
     is_lifted, has_features = beliefs.dim > dim, follows_features(beliefs, data)
     if has_features and per_coordinate >= NOISE_FROM:
         # W has too few entries for its prior to hold the scale, which would drift with the noise.
-        beliefs = beliefs.scaled(float(np.mean(beliefs.mean**2) / (1 - beliefs.doubt)) ** -0.5)
+        variance = beliefs.mean.var() + beliefs.variance.mean() / beliefs.dim
+        beliefs = beliefs.scaled(float(variance) ** -0.5)
     if not is_lifted and not has_features:
         beliefs = rescue(beliefs, data.triples, rng)
     is_clean = beliefs.lapse < CLEAN_LAPSE and beliefs.doubt < CLEAR_DOUBT
@@ -53,7 +57,23 @@ def update(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> 
     curved = not is_lifted and _needs_curves(beliefs, data)
     swept = sweeps(beliefs, data, prior, _count(beliefs, data), curved)
     finish = noise.learned if per_coordinate >= NOISE_FROM else noise.scored
-    return finish(swept.beliefs, data, swept.cavities)
+    beliefs = finish(swept.beliefs, data, swept.cavities).kept_apart()
+    return beliefs if data.components is None else _on_trial(beliefs, data, dim)
+
+
+def _on_trial(beliefs: Beliefs, data: Data, dim: int) -> Beliefs:
+    """Features are set aside if no map has formed with them, once one might form without.
+
+    Until a map has, answers say little about their worth, and the doubt about W only blurs it.
+    """
+    share, per_coordinate = beliefs.widths.explained, data.worth / (data.n * dim)
+    has_formed = 1 - beliefs.doubt > FORMED * share
+    if has_formed or not USEFUL / 2 < share < CONVINCING or per_coordinate < TRIAL_FROM:
+        return beliefs
+    beliefs = beliefs._replace(widths=beliefs.widths._replace(explained=USEFUL / 2))
+    if per_coordinate >= NOISE_FROM:
+        return beliefs
+    return beliefs._replace(sigma=HOT_SIGMA, lapse=HOT_LAPSE, people=NOBODY)
 
 
 def sweeps(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool = False) -> Swept:
@@ -63,16 +83,18 @@ def sweeps(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool 
     if not follows_features(beliefs, data):  # but they may yet prove to be of use
         swept = sweep(beliefs, data, prior, times, curved)
         regress = Regression(data.components, shape_of(beliefs), beliefs.widths, swept.precision)
-        widths = regress(swept.beliefs.mean, swept.force, swept.precision).widths
+        regress(swept.beliefs.mean, swept.force, swept.precision)
+        widths = regress.revised(noise.surprise(beliefs, data, swept.cavities))
         return swept._replace(beliefs=swept.beliefs._replace(widths=widths))
-    swept, shape = sweep(beliefs, data, prior, 1), np.linalg.inv(prior.precision[0])
+    swept, shape = sweep(beliefs, data, prior, 1, curved), np.linalg.inv(prior.precision[0])
     regress = Regression(data.components, shape, beliefs.widths, swept.precision)
     for number in range(times):
-        swept = sweep(beliefs, data, prior, 1) if number else swept
-        mean, covariance, widths = regress(beliefs.mean, swept.force, swept.precision)
-        mean = beliefs.mean + MEAN_STEP * (mean - beliefs.mean)
-        beliefs = beliefs._replace(mean=mean, covariance=covariance, widths=widths)
-    return swept._replace(beliefs=beliefs)
+        swept = sweep(beliefs, data, prior, 1, curved) if number else swept
+        mean, covariance = regress(beliefs.mean, swept.force, swept.precision)
+        mean = beliefs.mean + (CURVED_STEP if curved else MEAN_STEP) * (mean - beliefs.mean)
+        beliefs = beliefs._replace(mean=mean, covariance=covariance)
+    widths = regress.revised(noise.surprise(beliefs, data, swept.cavities))
+    return swept._replace(beliefs=beliefs._replace(widths=widths))
 
 
 def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
@@ -130,9 +152,13 @@ def descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> dic
     return maps
 
 
+def as_noisy_as_people(beliefs: Beliefs) -> Beliefs:
+    return beliefs._replace(sigma=1.0, lapse=0.05)
+
+
 def _rough(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> Beliefs:
-    """From noise as high as people's, which the updates then bring down."""
-    noisy = beliefs._replace(sigma=1.0, lapse=0.05)
+    """From high noise, which the updates then bring down."""
+    noisy = as_noisy_as_people(beliefs)
     beliefs = sweeps(noisy, data, round_prior(noisy), SWEEPS).beliefs
     for _ in range(3):
         beliefs = update(beliefs, data, dim, rng)
@@ -149,9 +175,10 @@ def around(points: Floats, data: Data) -> Beliefs:
 
 
 def _needs_curves(beliefs: Beliefs, data: Data) -> bool:
-    enough = max(CURVED_FROM, NOISE_FROM * beliefs.dim) * data.n
+    enough = max(CURVED_FROM, NOISE_FROM * beliefs.dim) * unknowns(beliefs, data)
     return beliefs.doubt > CURVED_DOUBT and data.worth >= enough
 
 
 def _count(beliefs: Beliefs, data: Data) -> int:
-    return SWEEPS if data.worth < PLENTY * beliefs.mean.size else SWEEPS // 2
+    is_quick = data.worth >= PLENTY * beliefs.mean.size or follows_features(beliefs, data)
+    return SWEEPS // 2 if is_quick else SWEEPS

@@ -22,7 +22,16 @@ TILT_PRIOR, MOST_TILT_CHANGE = 0.5, 0.25  # its standard deviation; and its long
 class Posterior(NamedTuple):
     mean: Floats
     covariance: Floats  # W's uncertainty included
-    widths: Widths  # a step nearer to those that the answers favour
+
+
+class _Step(NamedTuple):
+    """What the widths are revised by, in the coordinates that the step worked in."""
+
+    forces_on_w: Floats
+    expected_on_w: Floats  # their variance under the prior
+    forces_on_items: Floats
+    precision: Floats
+    covariance: Floats
 
 
 def weights(components: Floats, points: Floats, widths: Widths) -> Floats:
@@ -82,9 +91,14 @@ class Regression:
         doubt = doubt / np.maximum(1 - doubt * self._factors[:, None] * amounts, 1e-5)
         covariance = np.linalg.inv(precision + unit / (rest + doubt + 1e-9)[:, None])
 
-        on_w = self._axes @ w / share, self._axes**2 @ (heard * variance / share)
-        on_rest = pull - _times(precision, mean), precision - precision @ covariance @ precision
-        return Posterior(mean @ root.T, root @ covariance @ root.T, self._revised(on_w, on_rest))
+        self._last = _Step(
+            w / share,
+            heard * variance / share,
+            pull - _times(precision, mean),
+            precision,
+            covariance,
+        )
+        return Posterior(mean @ root.T, root @ covariance @ root.T)
 
     def _solved(self, precision: Floats, pull: Floats, variance: Floats, start: Floats) -> Floats:
         features, shape = self._features, (variance.size, variance.size)
@@ -103,16 +117,18 @@ class Regression:
         )
         return np.asarray(solution.reshape(variance.shape))
 
-    def _revised(self, on_w: tuple[Floats, Floats], on_rest: tuple[Floats, Floats]) -> Widths:
-        """A step of Fisher scoring: a part widens if the forces on it are stronger than expected.
+    def revised(self, surprise: float) -> Widths:
+        """Fisher scoring at the last call: a part widens if its forces are stronger than expected.
 
-        Each pair has the forces on a part, and the covariance that the prior expects of them.
+        What shows a residual is that answers about an item pull the same way. How hard each pulls
+        by itself, their `surprise`, only shows how well the noise is known.
         """
-        (share, tilt), (forces, expected) = self._widths, on_rest
-        surplus = (forces**2).sum() - np.einsum("nii->", expected)
+        (share, tilt), last = self._widths, self._last
+        expected = last.precision - last.precision @ last.covariance @ last.precision
+        surplus = (last.forces_on_items**2).sum() - surprise * np.einsum("nii->", expected)
         rest = _stepped(1 - share, surplus, (expected**2).sum())
 
-        forces, expected = on_w
+        forces, expected = self._axes @ last.forces_on_w, self._axes**2 @ last.expected_on_w
         levels = np.log(self._variances)
         levels = share * (levels - self._variances * self._emphasis @ levels)[:, None]
         slope = (levels * (forces**2 - expected)).sum() / 2 - tilt / TILT_PRIOR**2
@@ -123,8 +139,8 @@ class Regression:
 
 
 def _stepped(variance: float, slope: float, information: float) -> float:
-    """A prior that is flat in the width keeps it from 0 until the answers rule out more."""
-    step = (slope + 1 / variance) / (information + 1 / variance**2)
+    """A weak prior draws it to a half, and keeps it from 0 until the answers rule out more."""
+    step = (slope + 1 / variance - 2) / (information + 1 / variance**2)
     return float(np.clip(variance + step, variance / MOST_CHANGE, variance * MOST_CHANGE))
 
 

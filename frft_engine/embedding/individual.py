@@ -17,7 +17,8 @@ from frft_engine.embedding.priors import shaped_prior
 from frft_engine.likelihood import Weighed, gap_signs
 
 ROUNDS = 12
-WIDTHS = np.array([1e-3, 0.03, 0.05, 0.07, 0.1, 0.14, 0.2, 0.27, 0.35, 0.45, 0.6, 0.8, 1])
+WIDTHS = np.array([0.03, 0.05, 0.07, 0.1, 0.14, 0.2, 0.27, 0.35, 0.45, 0.6, 0.8, 1])
+CLEAR_EVIDENCE = 8  # twice the log likelihood ratio; short of it, everyone has the common map
 LONGEST_STEP = 0.5  # in a stretch's log
 TURNING_STEPS = 100
 
@@ -91,6 +92,9 @@ def _restretched(beliefs: Beliefs, data: Data) -> Floats:
     def evidence(width: float) -> float:
         return float((pull**2 / (amounts + width**-2) - np.log1p(amounts * width**2)).sum())
 
-    found = np.einsum("pij,pj->pi", axes, pull / (amounts + max(WIDTHS, key=evidence) ** -2))
+    width = max(WIDTHS, key=evidence)
+    if evidence(width) < CLEAR_EVIDENCE + dim * dim:  # more, since the axes were chosen to suit
+        return np.ones_like(logs)
+    found = np.einsum("pij,pj->pi", axes, pull / (amounts + width**-2))
     logs += np.clip(found - logs, -LONGEST_STEP, LONGEST_STEP)
     return np.asarray(np.exp(logs - logs.mean(axis=1, keepdims=True)))

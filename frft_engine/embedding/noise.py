@@ -27,6 +27,7 @@ OWN_SIGMAS = np.array([0.35, 0.6, 1, 1.6, 2.6, 4.5], np.float32)
 OWN_LAPSES = np.array([0.003, 0.03, 0.08, 0.17, 0.3, 0.5], np.float32)
 LEAN_WIDTHS = np.array([0, 0.1, 0.3, 1, 3])
 USUAL_PEOPLE = 2  # the distribution is learned as if so many more were just like the group
+CLEAR_GAIN = 4  # in log likelihood; short of it, everyone is taken to be like the group
 EM_ROUNDS = 30
 NUMBERS_AT_A_TIME = 2**18
 
@@ -70,6 +71,12 @@ def weighed(people: People, data: Data, cavities: Cavities) -> Weighed:
     sigma, lapse = (values[data.who].astype(np.float32) for values in (people.sigma, people.lapse))
     likelihood = Ranking(data.kind.options, data.kind.picks, sigma, lapse)
     return likelihood.weigh(*cavities.leaning(people, data))
+
+
+def surprise(beliefs: Beliefs, data: Data, cavities: Cavities) -> float:
+    """How hard the answers pull, each by itself, as a share of what their noise foretells."""
+    said = weighed(beliefs.people_among(data.names), data, cavities)
+    return float((said.force**2).sum() / (np.trace(said.curvature).sum() + 1e-12))
 
 
 def _with_best(
@@ -142,4 +149,5 @@ def _posterior(log_likelihood: Floats, usual: int) -> Floats:
         chances = likelihood * counts
         chances /= chances.sum(axis=1, keepdims=True)
         counts = assumed + chances.sum(axis=0)
-    return np.asarray(chances)
+    gain = np.log(likelihood @ counts / counts.sum()).sum() - np.log(likelihood[:, usual]).sum()
+    return np.asarray(chances) if gain > CLEAR_GAIN else np.eye(columns)[[usual] * people]

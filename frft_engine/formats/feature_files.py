@@ -28,6 +28,7 @@ def read_features(path: Path) -> Floats | dict[str, Floats]:
     # A first column with no title counts the rows, as pandas and R write it.
     columns = [at for at, title in enumerate(titles) if at != key and (title or at > key)]
     found: dict[str, Floats] = {}
+    marks: set[str] = set()
     for row, cells in chain(body, rows):
         place = f"{path}, row {row}"
         if any(map(str.strip, cells[len(titles) :])):
@@ -38,6 +39,9 @@ def read_features(path: Path) -> Floats | dict[str, Floats]:
             raise InputError(f"{place}: {cause}")
         features.check_size(len(found) + 1, len(columns), str(path))
         found[name] = _values(cells, columns, titles, f"{place} (item {name!r})")
+        marks |= {".", ","} & set("".join(cells[column] for column in columns))
+        if len(marks) > 1:  # so that 1,200 could be either
+            raise InputError(f"{place}: the numbers have both decimal points and commas")
     if not found or not columns:
         raise InputError(f"{path} holds no features")
     return found

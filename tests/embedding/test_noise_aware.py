@@ -10,12 +10,14 @@ from scipy.stats import binomtest, norm
 
 import frft_engine as fe
 from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.data import Data
 from frft_engine.embedding.ep_kernels import _inverse, foresee
 from frft_engine.embedding.geometry import standardise
 from frft_engine.embedding.priors import local_prior, shaped_prior
 from frft_engine.embedding.rescue import rescue
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.evaluation.confidence import share
+from frft_engine.questions.triplet import TRIPLET
 
 ERRORS = {"noise": 0.15, "lapse": 0.07}
 
@@ -91,7 +93,7 @@ def test_foresight_agrees_with_sampling():
         (p.mean(), np.average(draws, axis=0, weights=p) - draws.mean(axis=0))
         for p in (first, 1 - first)
     ]
-    chance, shrinkage = foresee(beliefs, np.array([question]))
+    chance, shrinkage = foresee(beliefs, Data.of(TRIPLET, N, np.array([question])))
     assert chance[0] == pytest.approx(first.mean(), abs=0.005)
     assert shrinkage[0] == pytest.approx(
         sum(p * (move**2).sum(axis=1) for p, move in moves), rel=0.05

@@ -14,11 +14,13 @@ from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.state import State
 
-# None of these fits a map, as long as frft stays within its first sort.
+# None of these fits a map, within frft's first sort and the random start of bayes.
 CASES = [
     (fe.Session, "triplet", 60, "frft", {"holdout": 0.2}),
     (fe.Session, "triplet", 4, "random_tails", {"holdout": 0.2}),
     (fe.Session, "triplet", 9, "random_tails", {}),
+    (fe.Session, "odd_one_out", 900, "random", {"holdout": 0.2}),
+    (fe.Session, "pick", 900, "bayes", {"options": 4, "picks": 2}),
     (fe.Sorter, "pair", 6, "quicksort", {}),
     (fe.Sorter, "pair", 30, "timsort", {}),
     (fe.Sorter, "pair", 5, "bayes", {}),
@@ -33,6 +35,7 @@ def facts(state):
     ]
     return (
         (state.settings, state.stop, state.notes, list(state.log.events())),
+        (state.roster.names, state.roster.retired),
         (leases.status, leases.open, leases.answered, +leases.standing_by_role, leases.skipped),
         [(leases.held_by(p), leases.answered_by(p), sorted(leases.had_by(p))) for p in people],
         [leases.answer(question) for question in range(len(leases))],

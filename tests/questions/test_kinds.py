@@ -4,12 +4,16 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from helpers import satisfied
 from scipy.stats import chisquare
 
 from frft_engine import checks
 from frft_engine.questions import KINDS
+from frft_engine.questions.pick import PickKind
+from frft_engine.questions.similarity import passes_check
 
-kind = pytest.fixture(params=KINDS)(lambda request: KINDS[request.param])
+SMALL = KINDS | {"pick": PickKind(3, 2)}  # few enough questions to list
+kind = pytest.fixture(params=SMALL)(lambda request: SMALL[request.param])
 
 
 @pytest.fixture
@@ -35,7 +39,7 @@ def test_drawing_is_uniform_over_questions_and_layouts(kind, rng):
 @pytest.mark.parametrize("n", [5, 40])
 def test_fresh_questions_avoid_the_barred_and_each_other(kind, rng, n):
     barred = kind.keys(rng.permutation(kind.every(n)))[:7]
-    keys = kind.keys(kind.draw_fresh(n, 50, barred, rng))
+    keys = kind.keys(kind.draw_fresh(np.arange(n), 50, barred, rng))
     assert len(set(keys) - set(barred)) == len(keys) == min(50, kind.count(n) - 7)
 
 
@@ -52,12 +56,44 @@ def test_layouts_and_answers_keep_the_key(kind, rng):
 
 def test_a_row_gives_the_answer_away_whatever_the_layout(kind, rng):
     questions = kind.draw(9, 50, rng)
-    winners = questions[:, -2:].min(axis=1).tolist()
-    choices = list(map(kind.choice, questions.tolist(), winners))
-    rows = kind.rows(questions, np.array(choices))
-    assert rows[:, kind.columns.index("winner")].tolist() == winners
+    picks = np.sort(questions[:, -kind.options :])[:, : kind.picks].tolist()
+    told = [each if kind.picks > 1 else each[0] for each in picks]
+    choices = np.array(list(map(kind.choice, questions.tolist(), told)))
+    rows = kind.rows(questions, choices)
+    chosen = [title.startswith(("winner", "odd", "pick")) for title in kind.columns]
+    assert rows[:, chosen].tolist() == picks
     assert list(map(tuple, rows.tolist())) == list(
         map(kind.row, map(tuple, questions.tolist()), choices)
     )
-    with pytest.raises(ValueError, match="neither option"):
+    assert np.array_equal(kind.layouts(rows, choices), questions)
+    positions = kind.positions(choices)
+    assert np.take_along_axis(questions[:, -kind.options :], positions, 1).tolist() == picks
+    assert np.array_equal(kind.choices(positions), choices)
+    with pytest.raises(ValueError, match="option"):
         kind.choice(questions[0].tolist(), 99)
+
+
+def test_the_largest_pick_keeps_its_order_and_its_keys_apart(rng):
+    kind = PickKind(12, 11)
+    questions = kind.every(17)
+    assert len(set(kind.keys(questions))) == len(questions) == kind.count(17)
+    shown = questions[-1].tolist()
+    picks = rng.permutation(shown[1:])[:11].tolist()
+    assert kind.row(tuple(shown), kind.choice(shown, picks))[1:12] == tuple(picks)
+
+
+def test_worked_examples_of_the_triples_that_answers_imply():
+    assert KINDS["odd_one_out"].triples(np.array([[4, 5, 9]])).tolist() == [[5, 4, 9], [4, 5, 9]]
+    implied = PickKind(3, 2).triples(np.array([[0, 7, 8, 9]]))
+    assert implied.tolist() == [[0, 7, 8], [0, 7, 9], [0, 8, 9]]
+
+
+@pytest.mark.parametrize("name", ["triplet", "odd_one_out", "pick"])
+def test_a_map_predicts_the_answers_that_it_would_give_and_passes_checks(name, rng):
+    kind, points = SMALL[name], rng.normal(size=(9, 2))
+    rows = kind.likeliest(points, kind.draw(9, 3000, rng))
+    assert satisfied(points, kind.triples(rows)) == kind.hits(points, rows).mean() == 1
+    assert kind.hits(points, kind.draw(9, 3000, rng)).mean() == pytest.approx(kind.chance, abs=0.03)
+    asked = np.array([kind.shuffled(kind.draw_check(9, rng), rng) for _ in range(50)])
+    assert passes_check(kind.likeliest(points, asked)).all()
+    assert kind.is_possible(asked).all()

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frft_engine.embedding.beliefs import check_size
+from frft_engine.embedding.beliefs import Beliefs, check_size
 from frft_engine.embedding.choice import SOE, Estimate
-from frft_engine.embedding.data import unknowns
+from frft_engine.embedding.data import Data, fewest_unknowns, unknowns
 from frft_engine.embedding.geometry import EXTRA_DIMS
 from frft_engine.evaluation.confidence import estimated_tau_ap
 from frft_engine.settings import Settings
@@ -45,10 +45,10 @@ def plan(
     batches: int = 40,  # a batch is one part in this many of the answers so far
 ) -> Plan | Stop:
     data, dim, memory = data_of(evidence), evidence.settings[DIM], _grown(memory, evidence.n, rng)
-    if data.worth < FEWEST_FOR_BELIEFS * unknowns(None, data):
+    if data.worth < FEWEST_FOR_BELIEFS * fewest_unknowns(data):
         # Any beliefs in memory came from answers that have been excluded since.
         points = rng.normal(size=(data.n, dim)) if memory.points is None else memory.points
-        count = math.ceil((RANDOM_START * unknowns(None, data) - data.worth) / data.kind.worth)
+        count = math.ceil((RANDOM_START * fewest_unknowns(data) - data.worth) / data.kind.worth)
         lagging = newcomers.behind(evidence)
         count = max(wanted, newcomers.batch(lagging, count))
         return plan_of(selection.uniform(evidence, lagging, count, rng), Memory(points))
@@ -63,9 +63,8 @@ def plan(
         reason, course = stopping.judge(beliefs, quality, evidence, memory.course, rng)
         if reason:
             return Stop(reason, quality)
-    least = max(unknowns(beliefs, data) // 3, data.n // ITEMS_PER_QUESTION) / data.kind.worth
-    count = max(wanted, newcomers.batch(lagging, max(math.ceil(least), len(data) // batches)))
-    if chooses:
+    count = max(wanted, newcomers.batch(lagging, _batch(beliefs, data, batches)))
+    if chooses and data.worth >= FEWEST_FOR_BELIEFS * unknowns(beliefs, data):
         questions = selection.choose(beliefs, evidence, lagging, count, rng)
     else:
         questions = selection.uniform(evidence, lagging, count, rng)
@@ -83,6 +82,12 @@ def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Es
     beliefs = track(data, dim, memory.tracked, memory.points, rng).beliefs
     beliefs = beliefs.projected(dim) if beliefs.dim > dim else beliefs
     return Estimate.of(ep.update(beliefs, data, dim, rng), memory.points)
+
+
+def _batch(beliefs: Beliefs, data: Data, batches: int) -> int:
+    least = max(unknowns(beliefs, data) // 3, data.n // ITEMS_PER_QUESTION) / data.kind.worth
+    # Features that have yet to prove their worth may do so soon.
+    return max(min(math.ceil(least), len(data) // 2), len(data) // batches, 1)
 
 
 def _grown(memory: Memory, n: int, rng: np.random.Generator) -> Memory:

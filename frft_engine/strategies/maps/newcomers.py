@@ -7,11 +7,12 @@ from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.strategies.protocol import Evidence
 
 FEWEST_ANSWERS = 3  # about each, however few the others have
-PER_BATCH = 6  # questions about each, between two looks at where it lies
+AHEAD = 0.7  # of the others' variance; with the same, half of them would still be behind
+PER_BATCH = 1  # questions about each, between two looks at where it lies
 
 
 def behind(evidence: Evidence, beliefs: Beliefs | None = None) -> Ints:
-    """Those in fewer answers than a typical first item; with beliefs, and less certain too."""
+    """Those in fewer answers than a typical first item; with beliefs, and not yet more certain."""
     founders = len(evidence.settings.items)
     added = evidence.active[evidence.active >= founders]
     if not len(added):
@@ -19,7 +20,7 @@ def behind(evidence: Evidence, beliefs: Beliefs | None = None) -> Ints:
     counts = np.bincount(evidence.fitted.rows.ravel(), minlength=evidence.n)
     lags = counts < np.median(counts[:founders])
     if beliefs:
-        lags &= beliefs.variance > np.median(beliefs.variance[:founders])
+        lags &= beliefs.variance > AHEAD * np.median(beliefs.variance[:founders])
     return added[(lags | (counts < FEWEST_ANSWERS))[added]]
 
 
@@ -27,7 +28,7 @@ def batch(lagging: Ints, usual: int) -> int:
     """A few items need a smaller batch than all do; but not much smaller, since plans are dear."""
     if not len(lagging):
         return usual
-    return min(usual, max(PER_BATCH * len(lagging), usual // 8))
+    return min(usual, max(PER_BATCH * len(lagging), usual // 16))
 
 
 def random_questions(

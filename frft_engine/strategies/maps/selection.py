@@ -1,19 +1,24 @@
 """Pick the questions that should teach the beliefs most."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.embedding.data import Data
+from frft_engine.embedding.people import NOBODY
 from frft_engine.strategies.maps import newcomers
 from frft_engine.strategies.maps.fitting import kind_of
 from frft_engine.strategies.protocol import Evidence
 
 CANDIDATES_PER_QUESTION = 50
+CANDIDATES_FOR_THE_LAGGING = 400  # more, to find questions that are about several of them
 MAX_CANDIDATES = 1_000_000
 OPTIONS_SAMPLED = 512  # options are drawn from a sample this large, so that no array is n × n
 REUSE = 0.6  # each question in a batch cuts the worth of further ones about its items by this
 SKIPPED_RANKS = 2.3  # on average, between the nearest and the farthest option of a question
+RANGE = 3  # over about so many standard deviations of the map, the distances from an item lie
 
 
 def uniform(evidence: Evidence, lagging: Ints, count: int, rng: np.random.Generator) -> Ints:
@@ -31,28 +36,33 @@ def choose(
     """Up to `count` questions: the best from each group of candidates, spread over the items."""
     from scipy.spatial.distance import cdist
 
-    from frft_engine.embedding.ep_kernels import foresee
-
     kind, n = kind_of(evidence), evidence.n
     sample = rng.permutation(evidence.active)[:OPTIONS_SAMPLED]
     distances = cdist(beliefs.mean, beliefs.mean[sample])
     distances[sample, np.arange(len(sample))] = np.inf
-    size = min(CANDIDATES_PER_QUESTION * count, MAX_CANDIDATES)
+    lean = _typical_lean(beliefs) if kind.options == 2 else 0
+    per_question = CANDIDATES_FOR_THE_LAGGING if len(lagging) else CANDIDATES_PER_QUESTION
+    size = min(per_question * count, MAX_CANDIDATES)
     if evidence.pool is not None:
         candidates = rng.permutation(evidence.pool)[:size]
     else:
-        # The random ones guarantee a choice for as long as any question is left.
-        spare, orders = uniform(evidence, lagging, count, rng), distances.argsort(axis=1)[:, :-1]
+        orders = sample[distances.argsort(axis=1)[:, :-1]]
         heads = rng.choice(lagging if len(lagging) else evidence.active, size)
-        ranks = _near_ranks(orders.shape[1], size, kind.width - 1, rng)
-        candidates = np.r_[np.c_[heads, sample[orders[heads[:, None], ranks]]], spare]
+        # Someone who leans to a side is torn where the other side is ahead by as much.
+        skipped = SKIPPED_RANKS + lean * len(sample) / (RANGE * beliefs.mean.std())
+        ranks = _near_ranks(orders.shape[1], size, kind.width - 1, skipped, rng)
+        # The random ones guarantee a choice for as long as any question is left.
+        spare = uniform(evidence, lagging, count, rng)
+        candidates = np.r_[np.c_[heads, orders[heads[:, None], ranks]], spare]
     candidates = kind.fresh(rng.permutation(candidates), evidence.barred)
     if len(candidates) <= count:
         return candidates
 
     rows = kind.likeliest(beliefs.mean, candidates)
-    worth = foresee(beliefs, Data.of(kind, n, rows))[1]
-    worth = worth * _importance(beliefs, distances, sample)[rows]
+    importance = _importance(beliefs, distances, sample)
+    if len(lagging):
+        importance = importance * np.isin(np.arange(n), lagging)
+    worth = _shrinkage(beliefs, Data.of(kind, n, rows), lean) * importance[rows]
     # Someone else may repeat a question. It is worth less, as people share their mistakes.
     answered, keys = np.sort(kind.keys(evidence.fitted.rows)), kind.keys(rows)
     repeats = np.searchsorted(answered, keys, "right") - np.searchsorted(answered, keys, "left")
@@ -64,9 +74,27 @@ def choose(
     return np.asarray(candidates[chosen])
 
 
-def _near_ranks(length: int, size: int, options: int, rng: np.random.Generator) -> Ints:
+def _typical_lean(beliefs: Beliefs) -> float:
+    return float(np.median(np.abs(beliefs.people.lean))) if beliefs.people.names else 0
+
+
+def _shrinkage(beliefs: Beliefs, answers: Data, lean: float) -> Floats:
+    """The variance that each item should lose. Who will answer, and which side up, is not known."""
+    from frft_engine.embedding.ep_kernels import foresee
+
+    anyone = NOBODY.among(answers.names, beliefs.sigma, beliefs.lapse)
+    beliefs = beliefs._replace(people=anyone._replace(lean=np.array([lean])))
+    layouts = (
+        replace(answers, shown_first=np.full(len(answers), at)) for at in range(1 + bool(lean))
+    )
+    return np.asarray(np.mean([foresee(beliefs, each)[1] for each in layouts], axis=0))
+
+
+def _near_ranks(
+    length: int, size: int, options: int, skipped: float, rng: np.random.Generator
+) -> Ints:
     """Rows of ranks that lie close together in a predicted order, more often near its top."""
-    steps = rng.geometric(1 / (1 + SKIPPED_RANKS / (options - 1)), (size, options - 1))
+    steps = rng.geometric(1 / (1 + skipped / (options - 1)), (size, options - 1))
     first = ((length - options + 1) * rng.random(size) ** 1.5).astype(int)
     return np.asarray(np.minimum(np.c_[first, steps].cumsum(axis=1), np.arange(length)[-options:]))
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from frft_engine.arrays import Floats
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.data import Data, unknowns
+from frft_engine.embedding.data import Data, fewest_unknowns, unknowns
 
 # Answers per coordinate at which the extra dimensions go, and at which the first unfolding is due.
 PROJECT_AT, FIRST_UNFOLD_AT = 2.5, 4
 UNFOLD_GROWTH = 1.5
+EARLY_ROUNDS = 3
 # Imports, large batches and exclusions change the count by more than one round can catch up with.
 LEAST_GROWTH, MOST_GROWTH = 0.95, 1.5
 
@@ -31,12 +32,18 @@ def track(
     per_coordinate = data.worth / (unknowns(last.beliefs if last else None, data) * dim)
     lifted = per_coordinate < PROJECT_AT
     in_step = last and LEAST_GROWTH * last.answers <= count <= MOST_GROWTH * last.answers
-    if not lifted and not in_step:
+    # With good features, a start from scratch pays off sooner.
+    enough = not lifted or (not last and data.worth >= PROJECT_AT * fewest_unknowns(data) * dim)
+    if enough and not in_step:
         return Tracked(ep.fit(data, dim, rng, compass), count, count)
     beliefs, _, unfolded_at = last or Tracked(ep.blank(data.n, dim, rng), 0, 0)
+    if not last and data.features:  # or noise would pass for residuals, and count against them
+        beliefs = ep.as_noisy_as_people(beliefs)
     if beliefs.dim > dim and not lifted:
         beliefs = beliefs.projected(dim).aligned(compass)
-    beliefs = ep.update(beliefs, data, dim, rng)
+    # The worth of features is learned by a step a round, and early plans are far apart.
+    for _ in range(EARLY_ROUNDS if data.features and per_coordinate < 1 else 1):
+        beliefs = ep.update(beliefs, data, dim, rng)
     if per_coordinate >= FIRST_UNFOLD_AT and count >= UNFOLD_GROWTH * unfolded_at:
         beliefs, unfolded_at = ep.unfold(beliefs, data, rng).aligned(beliefs.mean), count
     return Tracked(beliefs, count, unfolded_at)

@@ -72,7 +72,7 @@ def picks() -> None:
 
 
 def against_random(name: str, run: Callable[..., Any], case: Any, budget: int) -> None:
-    marks = np.linspace(0.1, 1, 10) * budget
+    marks = np.array([0.3, 0.4, 0.5, 0.6, 0.7, 1]) * budget
     bayes, (goal,) = medians(run, case, marks), medians(run, case, [budget], "random")
     needed = np.interp(goal, np.maximum.accumulate(bayes), marks, right=np.inf)
     row(name, f"{budget:,}", *figures(np.array([bayes[-1], goal])), f"{needed / budget:.2f}")
@@ -101,7 +101,7 @@ def featured_curve(seed: int, case: Any, marks: Sequence[int], strategy: str = "
 
 def features() -> None:
     header("2,000 items with features", "answers", "bayes", "random", "share of random's answers")
-    for kind, dim in ("triplet", 5), ("triplet", 3), ("odd-one-out", 5), ("pick 2 of 8", 5):
+    for kind, dim in ("triplet", 5), ("odd-one-out", 3), ("pick 2 of 8", 3):
         budget = BUDGETS[kind] // 2
         against_random(f"{kind}, d = {dim}", featured_curve, (kind, dim), budget)
 
@@ -122,10 +122,9 @@ def loss_by_noise(seed: int, columns: int, strategy: str) -> Floats:
 
 
 def useless() -> None:
-    header("features of pure noise", "strategy", "τ_AP lost at 1,000", "2,000", "4,000")
+    header("features of pure noise", "τ_AP lost at 1,000", "2,000", "4,000")
     for columns in 5, 32, 384:
-        for strategy in "bayes", "random":
-            row(columns, strategy, *figures(medians(loss_by_noise, columns, strategy)))
+        row(columns, *figures(medians(loss_by_noise, columns, "bayes")))
 
 
 def with_guessers(seed: int, kind: str, strategy: str) -> list[float]:

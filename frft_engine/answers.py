@@ -109,25 +109,25 @@ def informative(answers: Answers) -> Mask:
     return np.asarray(np.logical_and.reduce([answers.roles != role for role in UNINFORMATIVE]))
 
 
-def kind(answers: Answers) -> Kind:
+def answer_kind(answers: Answers) -> Kind:
     sizes = {OPTIONS.name: answers.rows.shape[1] - 1, PICKS.name: answers.picks}
     return kind_of(answers.question, sizes)
 
 
 def map_kind(answers: Answers) -> Similarity:
-    if not isinstance(found := kind(answers), Similarity):
+    if not isinstance(found := answer_kind(answers), Similarity):
         raise InputError(f"these answers are to {found.name} questions, and have no triples")
     return found
 
 
-def choices(answers: Answers) -> Ints:
+def choices_of(answers: Answers) -> Ints:
     """As the kind of question codes them; NONE where the layout is not known."""
     positions = answers.positions
     if positions is None:
-        if kind(answers).options > 2:
+        if answer_kind(answers).options > 2:
             return np.full(len(answers.rows), NONE)
         positions = np.nan_to_num(1 - answers.chose_left, nan=NONE).astype(int)[:, None]
-    return np.where(positions[:, 0] == NONE, NONE, kind(answers).choices(positions))
+    return np.where(positions[:, 0] == NONE, NONE, answer_kind(answers).choices(positions))
 
 
 def chose_first(positions: Ints) -> Floats:
@@ -136,14 +136,14 @@ def chose_first(positions: Ints) -> Floats:
 
 
 def titles(answers: Answers) -> tuple[str, ...]:
-    asked, details = kind(answers), ("participant", "role", "seconds", "time", "excluded")
+    asked, details = answer_kind(answers), ("participant", "role", "seconds", "time", "excluded")
     return *asked.columns, *asked.places[-asked.options :], *details
 
 
 def records(answers: Answers) -> Iterator[dict[str, Any]]:
     """The rows of `Answers.table`, one at a time."""
     header, excluded = titles(answers), set(answers.excluded)
-    asked, chosen = kind(answers), choices(answers)
+    asked, chosen = answer_kind(answers), choices_of(answers)
     options = asked.layouts(answers.rows, chosen.clip(0))[:, -asked.options :]
     options[chosen == NONE] = NONE
     details = answers.participants, answers.roles, answers.seconds, answers.times

@@ -110,11 +110,14 @@ def _refuse_rows(name: str, array: Floats, bad: np.ndarray, cause: str) -> None:
 def answer_rows(values: ArrayLike, columns: tuple[str, ...], n_items: object) -> tuple[Ints, int]:
     """Rows of distinct item indexes, and the number of items."""
     name = "triples" if columns == ("head", "winner", "loser") else "answers"
+    advice = "; for other kinds of answer, give their question" if name == "triples" else ""
     array = numbers(name, values)
     if array.size == 0:
         raise InputError(f"there are no {name}")
     if array.ndim != 2 or array.shape[1] != len(columns):
-        raise InputError(f"{name} must be rows of ({', '.join(columns)}), not shape {array.shape}")
+        raise InputError(
+            f"{name} must be rows of ({', '.join(columns)}), not shape {array.shape}" + advice
+        )
     whole_number(f"the number of {name}", len(array), 1, MAX_TRIPLES * 3 // len(columns))
     if array.dtype.kind == "f":
         fractional = ~np.isfinite(array) | (array != np.round(array))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -28,9 +29,9 @@ class Basis(NamedTuple):
 
 
 class Features:
-    def __init__(self, values: Floats) -> None:
-        """`values` come from `checked`."""
-        self.values = values
+    def __init__(self, values: Floats, titles: tuple[str, ...] = ()) -> None:
+        """They come from `checked`. Only a table's columns have titles."""
+        self.values, self.titles = values, titles
 
     @cached_property
     def basis(self) -> Basis:
@@ -60,30 +61,72 @@ def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
     return squares / n, vectors if columns <= n else centred.T @ vectors / np.sqrt(squares)
 
 
+@dataclass(frozen=True)
+class Table:
+    """Features as they were given, before any check."""
+
+    rows: Any
+    labels: tuple[str, ...] = ()  # the item of each row, as text: a file cannot tell 7 from "7"
+    titles: tuple[str, ...] = ()  # of the columns
+    name: str = "features"  # what an error calls them
+
+    @classmethod
+    def of(cls, given: Any) -> "Table":
+        """From an array, a mapping by item, or what has an index as pandas' tables do."""
+        if isinstance(given, Table):
+            return given
+        if isinstance(given, Mapping):
+            return cls(list(given.values()), tuple(map(str, given)))
+        if callable(getattr(given, "index", len)):
+            return cls(given)
+        titles = tuple(map(str, getattr(given, "columns", ())))
+        if key := next((title for title in titles if title.casefold() == "item"), None):
+            return cls.of(given.set_index(key))
+        return cls(given, tuple(map(str, given.index)), titles)
+
+    @property
+    def is_counted(self) -> bool:
+        """Do the rows have no labels, or only their numbers?"""
+        return self.labels == tuple(map(str, range(len(self.labels))))
+
+    def count(self) -> int:
+        return len(self.labels) or len(checked(self).values)
+
+
 def checked(
-    given: Any,
+    table: Table,
     items: Sequence[Any] | None = None,
-    columns: int | None = None,
-    name: str = "features",
-) -> Floats:
-    """A row per item, from an array in their order, or from a mapping or a DataFrame by item."""
-    if labels := keys(given):
-        rows = list(given.values()) if isinstance(given, Mapping) else given
-        values = _table(rows, labels, name)
-        values = values if items is None else values[_order(labels, items, name)]
-    else:
-        values = _table(given, items, name)
-        if values.shape == (columns, 1) and np.ndim(given) == 1:  # one item's, and not one of each
-            values = values.T
-    if items is not None and len(values) != len(items):
+    like: Features | None = None,
+    spare: Sequence[Any] = (),
+) -> Features:
+    """A row for each of the items, with the columns of `like`. Rows of `spare` ones are let be."""
+    names = None if items is None else list(map(str, items))
+    is_keyed = bool(table.labels) and (not table.is_counted or set(names or ()) <= {*table.labels})
+    values = _values(table, table.labels if is_keyed else items)
+    if like and values.shape == (like.values.shape[1], 1) and np.ndim(table.rows) == 1:
+        values, titles = values.T, () if table.is_counted else table.labels
+        table, is_keyed = replace(table, titles=titles), False  # one item's, not one of each
+    if names is not None and is_keyed:
+        values = values[_order(table, names, set(map(str, spare)))]
+    if names is not None and len(values) != len(names):
         raise InputError(
-            f"{name}: there are {len(values):,} rows for {len(items):,} items; give one for each"
+            f"{table.name}: there are {len(values):,} rows for {len(names):,} items; "
+            "give one for each"
         )
-    if columns not in (None, values.shape[1]):
+    return Features(values, table.titles) if like is None else _with_columns_of(like, values, table)
+
+
+def _with_columns_of(like: Features, values: Floats, table: Table) -> Features:
+    if (ours := values.shape[1]) != (theirs := like.values.shape[1]):
         raise InputError(
-            f"{name}: there are {values.shape[1]:,} columns, where the other items have {columns:,}"
+            f"{table.name}: there are {ours:,} columns, where the other items have {theirs:,}"
         )
-    return values
+    if like.titles and table.titles and table.titles != like.titles:
+        places = {title.casefold(): place for place, title in enumerate(table.titles)}
+        if missing := [title for title in like.titles if title.casefold() not in places]:
+            raise InputError(f"{table.name}: there is no column {_first_of(missing)}")
+        values = values[:, [places[title.casefold()] for title in like.titles]]
+    return Features(values, like.titles)
 
 
 def check_size(rows: int, columns: int, name: str = "features") -> None:
@@ -94,18 +137,10 @@ def check_size(rows: int, columns: int, name: str = "features") -> None:
         )
 
 
-def keys(given: Any) -> list[Any]:
-    """The items that the rows are labelled with; none if they are only counted."""
-    if isinstance(given, Mapping):
-        return list(given)
-    is_labelled = hasattr(given, "columns") and hasattr(given, "index")
-    labels = list(given.index) if is_labelled else []
-    return [] if labels == list(range(len(labels))) else labels
-
-
-def _table(rows: Any, labels: Sequence[Any] | None, name: str) -> Floats:
+def _values(table: Table, labels: Sequence[Any] | None) -> Floats:
+    name = table.name
     try:
-        array = np.asarray(rows)
+        array = np.asarray(table.rows)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"these are of type {array.dtype}")
         array = array[:, None] if array.ndim == 1 else array
@@ -128,20 +163,18 @@ def _table(rows: Any, labels: Sequence[Any] | None, name: str) -> Floats:
     return values
 
 
-def _order(labels: list[Any], items: Sequence[Any], name: str) -> list[int]:
-    """Each item's row. Names are compared as text, since a file cannot tell 7 from "7"."""
-    rows = {str(key): row for row, key in enumerate(labels)}
-    if len(rows) < len(labels):
-        twice, _ = Counter(map(str, labels)).most_common(1)[0]
-        raise InputError(f"{name}: item {checks.quoted(twice)} has more than one row")
-    names = list(map(str, items))
-    if unknown := sorted(rows.keys() - set(names)):
-        raise InputError(
-            f"{name}: there is no item {_first_of(unknown)}; the items are named as in "
-            f"{checks.quoted(items[0])}"
-        )
-    if missing := [each for each in names if each not in rows]:
-        raise InputError(f"{name}: there is no row for item {_first_of(missing)}")
+def _order(table: Table, names: list[str], spare: set[str]) -> list[int]:
+    """Each item's row."""
+    rows = {label: row for row, label in enumerate(table.labels)}
+    if len(rows) < len(table.labels):
+        twice, _ = Counter(table.labels).most_common(1)[0]
+        raise InputError(f"{table.name}: item {checks.quoted(twice)} has more than one row")
+    missing = [each for each in names if each not in rows]
+    if unknown := sorted(rows.keys() - spare - set(names)):
+        advice = f"and no row for {_first_of(missing)}" if missing else "so leave its row out"
+        raise InputError(f"{table.name}: there is no item {_first_of(unknown)} here, {advice}")
+    if missing:
+        raise InputError(f"{table.name}: there is no row for item {_first_of(missing)}")
     return [rows[each] for each in names]
 
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from frft_engine import checks
 from frft_engine.answers import Answers
-from frft_engine.api.given_features import GivenFeatures, feature_rows
+from frft_engine.api.given_features import GivenFeatures, table_of
 from frft_engine.api.importing import imported
 from frft_engine.api.values import OpenQuestion
 from frft_engine.engine import erasure, evidence
@@ -20,6 +20,7 @@ from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Log, Record
 from frft_engine.engine.roster import Roster, checked_names, described
 from frft_engine.errors import AnswerError, InputError, StorageError
+from frft_engine.features import checked
 from frft_engine.questions import kind_of
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.pair import PAIR
@@ -49,7 +50,7 @@ def new_record(
     events = [] if answers is None else imported(answers, Roster(settings.items), kind)
     if features is not None:
         registry.require_flexible(settings, "use features")
-        events.append(described(feature_rows(features, settings.items)))
+        events.append(described(checked(table_of(features), settings.items)))
     return Record(settings, Log.of(events))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.api.given_features import GivenFeatures, feature_rows
+from frft_engine.api.given_features import GivenFeatures, table_of
 from frft_engine.arrays import Floats, Ints
 from frft_engine.distances import Distances
 from frft_engine.embedding.beliefs import Beliefs
@@ -16,6 +16,7 @@ from frft_engine.embedding.data import Data
 from frft_engine.embedding.people import NOBODY
 from frft_engine.errors import InputError
 from frft_engine.evaluation.confidence import Accuracy, accuracy, estimated_tau_ap
+from frft_engine.features import checked
 from frft_engine.questions.triplet import TRIPLET
 
 
@@ -157,7 +158,7 @@ class Fit:
         if self._features is None:
             raise InputError("this fit has no features to place items by; fit with features=")
         known = self._features
-        new = known.basis.of(feature_rows(features, columns=known.values.shape[1]))
+        new = known.basis.of(checked(table_of(features), like=known).values)
         return new @ weights(known.components, self.embedding, self._beliefs.widths)
 
     def _known(self, participant: Any) -> str:

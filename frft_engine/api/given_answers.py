@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from frft_engine import checks
 from frft_engine.answers import Answers, map_kind
-from frft_engine.api.given_features import GivenFeatures, read_given
+from frft_engine.api.given_features import GivenFeatures, table_of
 from frft_engine.embedding.data import Data
 from frft_engine.errors import InputError
-from frft_engine.features import Features, checked, keys
+from frft_engine.features import Features, checked
 from frft_engine.questions import kind_of_rows
 from frft_engine.questions.triplet import TRIPLET
 
@@ -45,13 +45,12 @@ def checked_data(
 
 def with_features(answers: Answers, features: GivenFeatures) -> tuple[Answers, Features]:
     """Where the items are indexes, features for 0 to n - 1 bring in those that no answer names."""
-    given, name = read_given(features)
-    items, labels = answers.items, keys(given)
-    count = len(labels) if labels else len(checked(given, name=name))
-    is_counted = not labels or set(map(str, labels)) == set(map(str, range(count)))
-    if is_counted and count > len(items) and set(items) <= set(range(count)):
-        answers = replace(answers, items=tuple(range(count)), rows=np.array(items)[answers.rows])
-    return answers, Features(checked(given, answers.items, name=name))
+    table, items = table_of(features), answers.items
+    indexes = range(table.count())
+    is_indexed = not table.labels or set(table.labels) == set(map(str, indexes))
+    if is_indexed and len(indexes) > len(items) and set(items) <= set(indexes):
+        answers = replace(answers, items=tuple(indexes), rows=np.array(items)[answers.rows])
+    return answers, checked(table, answers.items)
 
 
 def _from_rows(
@@ -65,10 +64,10 @@ def _from_rows(
     kind, known = kind_of_rows(question, checks.numbers("answers", rows).shape, picks), None
     indexes, n = checks.answer_rows(rows, kind.columns, n_items)
     if features is not None:
-        given, name = read_given(features)
+        table = table_of(features)
         if n_items is None:  # further rows are of items that no answer names
-            n = checks.item_count(max(n, len(keys(given) or checked(given, name=name))))
-        known = Features(checked(given, range(n), name=name))
+            n = checks.item_count(max(n, table.count()))
+        known = checked(table, range(n))
     names = None if participants is None else _names(participants, len(indexes))
     return Data.of(kind, n, indexes, None, names, known), range(n)
 
@@ -78,8 +77,15 @@ def _names(participants: Iterable[Any], count: int) -> list[str]:
         raise InputError(
             f"participants must have an id for each answer, not {checks.quoted(participants)}"
         )
-    # None and NaN, which is not itself, stand for someone unknown.
-    names = ["" if each is None or each != each else str(each) for each in participants]
+    names = list(map(_name, participants))
     if len(names) != count:
         raise InputError(f"there are {len(names):,} participants' ids for {count:,} answers")
     return names
+
+
+def _name(participant: object) -> str:
+    """A gap stands for someone unknown. In pandas, it also turns the integers into floats."""
+    if not isinstance(participant, str) and str(participant) in ("None", "nan", "<NA>"):
+        return ""
+    is_whole = isinstance(participant, float) and participant.is_integer()
+    return f"{participant:.0f}" if is_whole else str(participant)

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from frft_engine import answers as table
 from frft_engine import checks
-from frft_engine.answers import FIT, UNINFORMATIVE, Answers
+from frft_engine.answers import FIT, UNINFORMATIVE, Answers, answer_kind, choices_of
 from frft_engine.engine import events as ev
 from frft_engine.engine.roster import Roster
 from frft_engine.errors import InputError
@@ -26,10 +25,10 @@ def imported(answers: Iterable[Sequence[Any]], roster: Roster, kind: Kind) -> li
 def _from_table(answers: Answers, roster: Roster, kind: Kind) -> list[ev.Event]:
     if answers.question != kind.name:
         raise InputError(f"these answers are to {answers.question} questions, not {kind.name} ones")
-    if (theirs := table.kind(answers)).columns != kind.columns:
+    if (theirs := answer_kind(answers)).columns != kind.columns:
         raise InputError(f"these answers are to {theirs.description}, not {kind.description}")
     events: list[ev.Event] = []
-    choices = [None if choice == NONE else choice for choice in table.choices(answers).tolist()]
+    choices = [None if choice == NONE else choice for choice in choices_of(answers).tolist()]
     columns = answers.rows.tolist(), answers.participants, answers.roles, choices
     for number, (row, who, role, choice) in enumerate(zip(*columns, strict=True)):
         names = [answers.items[index] for index in row]

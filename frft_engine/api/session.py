@@ -9,7 +9,7 @@ from frft_engine import checks
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.fits import beliefs_of, check_individual, with_own_maps
-from frft_engine.api.given_features import GivenFeatures, feature_rows
+from frft_engine.api.given_features import GivenFeatures, table_of
 from frft_engine.api.values import Choice, Progress, Question
 from frft_engine.arrays import Floats
 from frft_engine.embedding.choice import check_method
@@ -18,6 +18,7 @@ from frft_engine.engine.engine import Engine
 from frft_engine.engine.roster import checked_names
 from frft_engine.errors import InputError
 from frft_engine.evaluation.confidence import accuracy
+from frft_engine.features import checked
 from frft_engine.questions import map_kinds
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.menu import Menu
@@ -90,7 +91,9 @@ class Session(BaseSession[Any]):
             (MAX_ANCHORS.name, max_anchors, MAX_ANCHORS.default),
             (SORT.name, sort, SORT.default),
         )
-        settings = {name: value for name, value, default in particular if value is not default} | {
+        settings = {
+            name: value for name, value, default in particular if np.any(value != default)
+        } | {
             "dim": dim,
             "seed": seed,
             "budget": budget,
@@ -124,7 +127,8 @@ class Session(BaseSession[Any]):
     def add(self, items: Iterable[Item], *, features: GivenFeatures | None = None) -> None:
         """Take in more items, which are asked about first. For bayes and random.
 
-        They need features if the others have them. A retired item comes back with its own.
+        They need features if the others have them. A retired item comes back with its own, so an
+        array has rows for the new ones alone; a table by item may have rows for all.
         A session that had stopped goes on, if its budget allows.
 
         >>> session = fe.Session(["ash", "birch", "elm", "fir"], strategy="bayes")
@@ -136,16 +140,16 @@ class Session(BaseSession[Any]):
         names = _listed(items)
         with self._engine.lock:
             state = self._engine.state
-            new, known = enrolment.newcomers(state, names), state.roster.features
-            columns = known.values.shape[1] if known else None
-            rows = None if features is None or not new else feature_rows(features, new, columns)
-            self._engine.add(names, rows)
+            new, roster, theirs = enrolment.newcomers(state, names), state.roster, None
+            if features is not None and new:
+                theirs = checked(table_of(features), new, roster.features, spare=roster.names)
+            self._engine.add(names, theirs)
 
     def retire(self, items: Iterable[Item]) -> None:
         """Ask no more about these items. For bayes and random.
 
         They keep their answers, which still count, and their places in `items` and in the map.
-        Open questions that show them are released.
+        Open questions that show them are released; only `undo` can bring one back.
         """
         self._engine.retire(_listed(items))
 

@@ -87,9 +87,9 @@ def serve(
         token = secrets.token_urlsafe(24)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         retired = len(opened.engine.state.roster.retired)
-        count = f"{len(session.items) - retired:,} items" + f" and {retired:,} retired" * bool(
-            retired
-        )
+        count = f"{len(session.items) - retired:,} items"
+        if retired:
+            count += f" and {retired:,} retired"
         typer.echo(
             f"{study}: {count}, {session.progress.answers:,} answers so far\n"
             f"Participants: {address}/\n"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers import Answers, choices, informative, map_kind
+from frft_engine.answers import Answers, choices_of, informative, map_kind
 from frft_engine.arrays import Floats, Ints, Mask
 from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.features import Features
@@ -52,7 +52,7 @@ class Data:
     def from_answers(cls, answers: Answers, features: Features | None = None) -> "Data":
         """Of those that say something about the map."""
         kept = informative(answers)
-        columns = answers.rows[kept], choices(answers)[kept], answers.participants[kept]
+        columns = answers.rows[kept], choices_of(answers)[kept], answers.participants[kept]
         return cls.of(map_kind(answers), len(answers.items), *columns, features)
 
     def __len__(self) -> int:

@@ -17,6 +17,7 @@ from frft_engine.embedding.data import Data
 from frft_engine.embedding.indexing import bucket, chunked, dot, scatter_add
 from frft_engine.embedding.menu_sites import MenuSites
 from frft_engine.embedding.noise import Cavities
+from frft_engine.embedding.people import People
 from frft_engine.embedding.priors import Prior
 from frft_engine.embedding.sites import Answerers, Field, Sites
 from frft_engine.embedding.triplet_sites import TripletSites
@@ -41,7 +42,7 @@ def sweep(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool =
     check_size(len(beliefs.mean), beliefs.dim, 'lower dim, or use method="soe"')
     size = bucket(len(data), 64 * CHUNK // (data.kind.options - 1) // CHUNK * CHUNK, growth=4)
     arrays = (array.astype(np.float32) for array in (beliefs.mean, beliefs.covariance, *prior))
-    chunks = _chunks(beliefs, data, size, CHUNK)
+    chunks = _chunks(beliefs.people_among(data.names).tempered(), data, size, CHUNK)
     swept = _sweep(_sites(data.kind), *arrays, chunks, len(data), times, curved)
     *results, cavities = map(np.asarray, swept)
     mean, covariance, force, precision = (array.astype(float) for array in results)
@@ -59,7 +60,9 @@ def foresee(beliefs: Beliefs, data: Data) -> tuple[Floats, Floats]:
     """Per answer that is yet to be given: its chance, and the variance each item should lose."""
     arrays = [jnp.asarray(array.astype(np.float32)) for array in (beliefs.mean, beliefs.covariance)]
     size = QUESTIONS_AT_A_TIME if data.kind.options == 2 else CHUNK
-    items, who = _chunks(beliefs, data, -(-max(len(data), 1) // size) * size, size)
+    items, who = _chunks(
+        beliefs.people_among(data.names), data, -(-max(len(data), 1) // size) * size, size
+    )
     sites = _sites(data.kind)
     parts = [_foresee(sites, *arrays, *_chunk((items, who), at)) for at in range(len(items))]
     table = np.concatenate(parts, axis=1).T[: len(data)]
@@ -70,9 +73,7 @@ def _sites(kind: Similarity) -> Sites:
     return TripletSites() if kind.spans == TRIPLET.spans else MenuSites(kind.spans, kind.picks)
 
 
-def _chunks(beliefs: Beliefs, data: Data, size: int, chunk: int) -> tuple[Any, Answerers]:
-    people = beliefs.people_among(data.names)
-
+def _chunks(people: People, data: Data, size: int, chunk: int) -> tuple[Any, Answerers]:
     def cut(values: Floats, padding: float) -> Any:
         padded = np.full((size, *values.shape[1:]), padding, np.float32)
         padded[: len(values)] = values

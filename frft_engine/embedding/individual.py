@@ -16,10 +16,10 @@ from frft_engine.embedding.ep_kernels import sweep
 from frft_engine.embedding.priors import shaped_prior
 from frft_engine.likelihood import Weighed, gap_signs
 
-ROUNDS = 12
+ROUNDS = 6
 WIDTHS = np.array([0.03, 0.05, 0.07, 0.1, 0.14, 0.2, 0.27, 0.35, 0.45, 0.6, 0.8, 1])
 CLEAR_EVIDENCE = 8  # twice the log likelihood ratio; short of it, everyone has the common map
-LONGEST_STEP = 0.5  # in a stretch's log
+STEP, LONGEST_STEP = 0.6, 0.5  # as a share of Newton's, which overshoots; and in a stretch's log
 TURNING_STEPS = 100
 
 
@@ -81,11 +81,17 @@ def _restretched(beliefs: Beliefs, data: Data) -> Floats:
         squares = (beliefs.mean[one] - beliefs.mean[other]) ** 2 + variances[one] + variances[other]
         squares *= np.exp(2 * logs[person])
         gradient = squares / np.sqrt(squares.sum(axis=2, keepdims=True))  # of distances, by logs
-        gradient -= gradient.mean(axis=2, keepdims=True)
         flat = gradient.reshape(-1, dim)
         precision[person] = flat.T @ (said.curvature @ gradient).reshape(-1, dim)
         pull[person] = said.force.ravel() @ flat + precision[person] @ logs[person]
 
+    # Stretching all axes alike is the same as being less noisy, which is learned apart from this.
+    along_all = precision.sum(axis=2)
+    share = along_all / (along_all.sum(axis=1, keepdims=True) + 1e-9)
+    pull -= share * pull.sum(axis=1, keepdims=True)
+    precision -= share[:, :, None] * along_all[:, None, :]
+    # And what everyone would stretch is for the common map to do.
+    pull -= precision @ np.linalg.lstsq(precision.sum(axis=0), pull.sum(axis=0), rcond=1e-6)[0]
     amounts, axes = np.linalg.eigh(precision)
     amounts, pull = np.maximum(amounts, 0), np.einsum("pij,pi->pj", axes, pull)
 
@@ -96,5 +102,6 @@ def _restretched(beliefs: Beliefs, data: Data) -> Floats:
     if evidence(width) < CLEAR_EVIDENCE + dim * dim:  # more, since the axes were chosen to suit
         return np.ones_like(logs)
     found = np.einsum("pij,pj->pi", axes, pull / (amounts + width**-2))
-    logs += np.clip(found - logs, -LONGEST_STEP, LONGEST_STEP)
+    logs += np.clip(STEP * (found - logs), -LONGEST_STEP, LONGEST_STEP)
+    logs -= logs.mean(axis=0)
     return np.asarray(np.exp(logs - logs.mean(axis=1, keepdims=True)))

@@ -31,6 +31,20 @@ class People(NamedTuple):
             names, of(self.sigma, sigma), of(self.lapse, lapse), of(self.lean, 0), stretch
         )
 
+    def tempered(self) -> "People":
+        """As their answers are weighed: half-way to a typical earnest person, on a log scale.
+
+        Part of someone's noise is a view of their own, which belongs in the common map. At full
+        weights the map would go to the majority's view, and the others then look ever noisier.
+        """
+        if self.stretch is not None:  # their views are allowed for
+            return self
+        earnest = np.maximum(1 - 2 * self.lapse, 1e-6)
+        typical = np.average(earnest, weights=earnest)
+        sigma = np.exp(np.average(np.log(self.sigma), weights=earnest))
+        lapse = (1 - np.sqrt(earnest * typical)) / 2
+        return self._replace(sigma=np.sqrt(self.sigma * sigma), lapse=lapse)
+
     def scaled(self, scale: float) -> "People":
         return self._replace(sigma=scale * self.sigma, lean=scale * self.lean)
 

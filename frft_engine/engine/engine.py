@@ -12,7 +12,6 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from frft_engine import streams
 from frft_engine.answers import FIT
-from frft_engine.arrays import Floats
 from frft_engine.engine import answering, dealing, enrolment, erasure, evidence, jobs
 from frft_engine.engine import events as ev
 from frft_engine.engine.journal import Journal
@@ -20,6 +19,7 @@ from frft_engine.engine.log import Log, Record
 from frft_engine.engine.state import State
 from frft_engine.engine.store import Store
 from frft_engine.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
+from frft_engine.features import Features
 from frft_engine.settings import SEED, Item
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Evidence, Glance, Plan, Stop
@@ -210,7 +210,7 @@ class Engine(Journal):
         self.append(ev.Configured(values))
 
     @atomic
-    def add(self, names: tuple[Item, ...], features: Floats | None) -> None:
+    def add(self, names: tuple[Item, ...], features: Features | None) -> None:
         self.append(*enrolment.add(self.state, names, features))
 
     @atomic

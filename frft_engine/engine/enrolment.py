@@ -5,12 +5,11 @@ An item keeps its index and its answers for good. Retiring it only ends the ques
 
 from dataclasses import replace
 
-from frft_engine import features
-from frft_engine.arrays import Floats
 from frft_engine.engine import events as ev
 from frft_engine.engine.roster import checked_names, described
 from frft_engine.engine.state import State
 from frft_engine.errors import InputError
+from frft_engine.features import Features, check_size
 from frft_engine.settings import Item
 from frft_engine.strategies import registry
 
@@ -25,8 +24,8 @@ def newcomers(state: State, names: tuple[Item, ...]) -> tuple[Item, ...]:
     return tuple(name for name in names if name not in roster.index)
 
 
-def add(state: State, names: tuple[Item, ...], rows: Floats | None) -> list[ev.Event]:
-    """`rows` are the features of the `newcomers`."""
+def add(state: State, names: tuple[Item, ...], features: Features | None) -> list[ev.Event]:
+    """`features` are those of the `newcomers`."""
     roster, new = state.roster, newcomers(state, names)
     events: list[ev.Event] = []
     if new:
@@ -34,11 +33,11 @@ def add(state: State, names: tuple[Item, ...], rows: Floats | None) -> list[ev.E
         registry.check_workable(replace(state.settings, items=everyone))
         events.append(ev.Added(new))
     if new and roster.features:
-        if rows is None:
+        if features is None:
             raise InputError("the other items have features, so give those of the new ones too")
-        features.check_size(len(roster) + len(new), rows.shape[1])
-        events.append(described(rows))
-    elif rows is not None:
+        check_size(len(roster) + len(new), features.values.shape[1])
+        events.append(described(features))
+    elif features is not None:
         raise InputError("the other items have no features, so the new ones can have none")
     if back := {roster.index[name] for name in names if name in roster.index}:
         events.append(ev.Retired(tuple(sorted(set(roster.retired) - back))))

@@ -99,6 +99,7 @@ class Described(NamedTuple):
 
     columns: int
     values: bytes  # row by row, as little-endian doubles
+    titles: tuple[str, ...]  # of the columns, if they have any
 
 
 class Retired(NamedTuple):

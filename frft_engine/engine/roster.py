@@ -44,12 +44,12 @@ class Roster:
             case ev.Retired(items):
                 self.check(np.array([items], int))
                 return replace(self, retired=items)
-            case ev.Described(columns, values):
+            case ev.Described(columns, values, titles):
                 rows: Floats = np.frombuffer(values, "<f8").reshape(-1, columns)
                 rows = np.concatenate([self.features.values, rows]) if self.features else rows
                 if len(rows) != len(self):
                     raise ValueError("the features are of another number of items")
-                return replace(self, features=Features(rows))
+                return replace(self, features=Features(rows, titles))
 
     def named(self, items: Iterable[int]) -> list[Item]:
         return [self.names[item] for item in items]
@@ -61,8 +61,9 @@ class Roster:
             raise ValueError("an event names an item twice, or one that does not exist")
 
 
-def described(features: Floats) -> ev.Described:
-    return ev.Described(features.shape[1], features.astype("<f8").tobytes())
+def described(features: Features) -> ev.Described:
+    values = features.values
+    return ev.Described(values.shape[1], values.astype("<f8").tobytes(), features.titles)
 
 
 def checked_names(items: object, fewest: int) -> tuple[Item, ...]:

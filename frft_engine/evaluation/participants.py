@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from frft_engine import streams
-from frft_engine.answers import CHECK, Answers, informative, kind
+from frft_engine.answers import CHECK, Answers, answer_kind, informative
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.embedding.data import Data
@@ -96,7 +96,7 @@ def participants(answers: Answers, predictions: Predictions | None = None) -> li
     counts, (log_odds, hits) = informative(answers), np.full((2, len(answers.rows)), np.nan)
     if predictions:
         log_odds[counts], hits[counts] = predictions
-    even = 1 / kind(answers).options
+    even = 1 / answer_kind(answers).options
     too_few, too_many = (1 - SIDEDNESS) * even, even + SIDEDNESS * (1 - even)
     seconds = {name: _known(answers.seconds[own]) for name, own in rows.items()}
     medians = {name: float(np.median(times)) for name, times in seconds.items() if times.size}

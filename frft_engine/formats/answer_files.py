@@ -12,7 +12,7 @@ from frft_engine.answers import Answers
 from frft_engine.errors import InputError
 from frft_engine.formats import table
 from frft_engine.formats.collector import Collector
-from frft_engine.formats.columns import ITEM_FIELDS, find_layout, top_rows
+from frft_engine.formats.columns import ITEM_FIELDS, find_layout, has_triplet_titles, top_rows
 from frft_engine.formats.menu_columns import MenuLayout, find_menu_layout
 from frft_engine.formats.table import Row
 from frft_engine.questions import kind_of_rows, map_kinds
@@ -69,14 +69,14 @@ def _read_table(
 ) -> Collector:
     rows = table.read_rows(path, columns=3)
     top = top_rows(rows, named, path)
-    names_a_winner = question in (None, TRIPLET.name) and "winner" in named
-    if not names_a_winner and (menu := find_menu_layout(top, rows, named, question, picks, path)):
+    is_of_triplets = question in (None, TRIPLET.name) and has_triplet_titles(top, named, path)
+    if not is_of_triplets and (menu := find_menu_layout(top, rows, named, question, picks, path)):
+        if sides:
+            raise InputError(f"{path}: choices is for triplets; here, an answer must name an item")
         return _read_menus(path, *menu)
     (columns, header), rows = find_layout(top, rows, named, path)
-    needed, collector = (
-        1 + max(columns.get(field, 0) for field in ITEM_FIELDS),
-        Collector(path, sides),
-    )
+    needed = 1 + max(columns.get(field, 0) for field in ITEM_FIELDS)
+    collector = Collector(path, sides)
     for row, cells in _evened(path, rows, header, needed, fewest=needed - 1):
         collector.add(row, **{field: cells[column] for field, column in columns.items()})
     return collector

@@ -108,6 +108,8 @@ class Collector:
         self.keep(place, row, positions, **details)
 
     def _position(self, place: object, pick: str, shown: list[str]) -> int:
+        if not pick:
+            raise self._error(place, "a pick is missing")
         spelt = [_as_index(option) or option for option in shown]
         if (_as_index(pick) or pick) not in spelt:
             raise self._error(place, f"{pick!r} is none of the options {tuple(shown)}")

@@ -48,6 +48,10 @@ def top_rows(rows: Iterator[Row], named: Mapping[str, str], path: Path) -> list[
     return top
 
 
+def has_triplet_titles(top: list[Row], named: Mapping[str, str], path: Path) -> bool:
+    return any(_match(cells, named, f"{path}, row {row}") for row, cells in top)
+
+
 def find_layout(
     top: list[Row], rows: Iterator[Row], named: Mapping[str, str], path: Path
 ) -> tuple[Layout, Iterator[Row]]:
@@ -70,7 +74,8 @@ def find_layout(
         raise InputError(f"{path} has no column head. Answers about pairs give an order, not a map")
     raise InputError(
         f"{path}, row {row}: found {found}, but not the columns head, winner, loser or head, left, "
-        "right, winner; name yours with --head, --winner, and --loser or --left and --right"
+        "right, winner; name yours with --head, --winner, and --loser or --left and --right. For "
+        "odd-one-out answers or picks, give --question"
     )
 
 

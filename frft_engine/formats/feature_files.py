@@ -8,6 +8,7 @@ import numpy as np
 from frft_engine import features
 from frft_engine.arrays import Floats
 from frft_engine.errors import InputError
+from frft_engine.features import Table
 from frft_engine.formats import item_files, table
 from frft_engine.formats.csv_out import unguard
 from frft_engine.formats.table import Row, number
@@ -17,14 +18,14 @@ ROWS_ABOVE_HEADER = 20
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 
-def read_features(path: Path) -> Floats | dict[str, Floats]:
+def read_features(path: Path) -> Table:
     if not path.is_file():
         raise InputError(f"there is no file of features {path}")
     if table.suffix(path) == ".npy":
-        return table.read_array(path)
+        return Table(table.read_array(path), name=str(path))
     rows = table.read_rows(path, columns=2)
     top = list(islice(rows, ROWS_ABOVE_HEADER))
-    titles, key, body = _layout(top, path)
+    titles, key, body, has_header = _layout(top, path)
     # A first column with no title counts the rows, as pandas and R write it.
     columns = [at for at, title in enumerate(titles) if at != key and (title or at > key)]
     found: dict[str, Floats] = {}
@@ -44,11 +45,12 @@ def read_features(path: Path) -> Floats | dict[str, Floats]:
             raise InputError(f"{place}: the numbers have both decimal points and commas")
     if not found or not columns:
         raise InputError(f"{path} holds no features")
-    return found
+    named = tuple(titles[column] for column in columns) if has_header else ()
+    return Table(list(found.values()), tuple(found), named, str(path))
 
 
-def _layout(top: list[Row], path: Path) -> tuple[list[str], int, list[Row]]:
-    """The columns' titles, which of them holds the items, and the rows of items."""
+def _layout(top: list[Row], path: Path) -> tuple[list[str], int, list[Row], bool]:
+    """The columns' titles, which holds the items, the rows of items, and if the file has titles."""
     if not top:
         raise InputError(f"{path} is empty")
     widest = max(len(_trimmed(cells)) for _, cells in top)
@@ -56,12 +58,12 @@ def _layout(top: list[Row], path: Path) -> tuple[list[str], int, list[Row]]:
     titles = _trimmed(first)
     plain = list(map(table.plain, titles))
     if known := next((title for title in KEY_TITLES if title in plain), None):
-        return titles, plain.index(known), below
+        return titles, plain.index(known), below, True
     has_names = any(number(cells[0]) is None for _, cells in below)
     if not titles[0] or (has_names and any(_value(cell) is None for cell in titles[1:])):
-        return titles, 0, below
+        return titles, 0, below, True
     if has_names:
-        return [str(column + 1) for column in range(widest)], 0, top
+        return [str(column + 1) for column in range(widest)], 0, top, False
     raise InputError(f'{path} does not say which item a row is of; add a column titled "item"')
 
 

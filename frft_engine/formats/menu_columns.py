@@ -1,7 +1,8 @@
 """Which column holds what, in a table of odd-one-out answers or of picks."""
 
+import re
 from collections.abc import Iterator, Mapping
-from itertools import chain, count, takewhile
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,15 +88,25 @@ def _match(
         return column(plain(named[name])) if name in named else column(*TITLES[name])
 
     def series(stem: str) -> list[int]:
-        return list(chain(*takewhile(bool, (column(f"{stem}{k}") for k in count(1)))))
+        """Counted from 0 or from 1."""
+        numbers = sorted({int(t[len(stem) :]) for t in titles if re.fullmatch(rf"{stem}\d\d?", t)})
+        if numbers and (numbers[0] > 1 or numbers[-1] - numbers[0] >= len(numbers)):
+            raise InputError(f"{place}: the columns {stem}_... are not numbered in a row")
+        return [at for k in numbers for at in column(f"{stem}{k}", f"{stem}{k:02}")]
 
-    odd, alike, shown, ranks = column("odd", "oddoneout"), *map(series, ("alike", "option", "rank"))
+    odd, alike, shown, ranks = (
+        field("winner") if "winner" in named else column("odd", "oddoneout"),
+        *map(series, ("alike", "option", "rank")),
+    )
     kind: Similarity
     if odd and (len(alike) == 2 or len(shown) == 3):
         kind, head, picked, others = ODD_ONE_OUT, [], odd, alike
     elif (ordered := series("pick") or ranks) and (head := field("head")):
         options = len(shown) or len(ordered) + len(series("other"))
-        kind = PickKind(options, min(len(ordered), options - 1) if picks is None else picks)
+        try:
+            kind = PickKind(options, min(len(ordered), options - 1) if picks is None else picks)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
         if kind.picks > len(ordered):
             raise InputError(f"{place}: there are columns for {len(ordered)} picks, not {picks}")
         picked, others = ordered[: kind.picks], ordered[kind.picks :] + series("other")

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from frft_engine import checks
-from frft_engine.api.given_features import feature_rows
+from frft_engine.api.given_features import table_of
 from frft_engine.arrays import Floats
 from frft_engine.distances import Dissimilarities
 from frft_engine.errors import InputError
+from frft_engine.features import checked
 from frft_engine.formats.geometry_files import read_geometry
 from frft_engine.simulation import datasets
 
@@ -49,7 +50,11 @@ class Scenario(NamedTuple):
         return read_geometry(Path(self.dataset), self.kind)
 
     def feature_rows(self) -> Floats | None:
-        return None if self.features is None else feature_rows(self.features, range(self.n))
+        return (
+            None
+            if self.features is None
+            else checked(table_of(self.features), range(self.n)).values
+        )
 
     def resolved(self, dim: int | None) -> tuple["Scenario", int]:
         """With the dataset as a user named it spelt out, and the dimension to embed it in."""

@@ -82,7 +82,10 @@ def in_use(question: str, strategy: str, given: Mapping[str, object]) -> dict[st
     """The given values as they are stored, checked, and without those of other strategies."""
     own, every = declared(question, strategy), declared(question)
     if unknown := given.keys() - every.keys():
-        raise InputError(f"there is no setting called {min(unknown)!r} for {question} questions")
+        name = min(unknown)
+        owners = (kind.name for kind in KINDS.values() if name in [s.name for s in kind.settings])
+        advice = "".join(f"; it goes with the question {owner}" for owner in owners)
+        raise InputError(f"there is no setting called {name!r} for {question} questions{advice}")
     values = {name: every[name].checked(value) for name, value in given.items()}
     return {name: value for name, value in values.items() if name in own}
 

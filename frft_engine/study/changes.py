@@ -1,15 +1,16 @@
 """How a study's items differ from those now in its folder or list, and taking that in."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine import features
-from frft_engine.arrays import Floats
 from frft_engine.engine.roster import Roster
 from frft_engine.errors import InputError
+from frft_engine.features import Table, checked
 from frft_engine.formats.feature_files import read_features
 
 
@@ -38,29 +39,19 @@ def describe(names: list[str], change: str) -> str:
     return f"{names[0]!r} {change}" + (f" (and {len(names) - 1} more)" if len(names) > 1 else "")
 
 
-def features_by_name(
-    path: Path, present: Sequence[str], known: Sequence[str] = ()
-) -> dict[str, Floats]:
-    """A table may leave a file's suffix out, and need not hold the items that are known already."""
-    given = read_features(path)
-    if not isinstance(given, dict):
-        return dict(zip(present, features.checked(given, present, name=str(path)), strict=True))
-    names = dict.fromkeys([*known, *present])
-    by_stem: dict[str, list[str]] = {}
-    for name in names:
-        by_stem.setdefault(name.rpartition(".")[0], []).append(name)
-    full = {stem: own[0] for stem, own in by_stem.items() if len(own) == 1 and stem not in names}
-    rows = {full.get(key, key): row for key, row in given.items()}
-    if len(rows) < len(given):
-        raise InputError(f"{path} names an item both with its suffix and without")
-    left_out = set(known) - rows.keys()
-    wanted = [name for name in names if name not in left_out]
-    return dict(zip(wanted, features.checked(rows, wanted, name=str(path)), strict=True))
+def features_by_name(path: Path, names: Sequence[str]) -> Table:
+    """With the items' own names, where the table leaves a file's suffix out."""
+    table, by_stem = read_features(path), defaultdict(list)
+    for name in (known := set(names)):
+        by_stem[name.rpartition(".")[0]].append(name)
+    full = {stem: own[0] for stem, own in by_stem.items() if len(own) == 1 and stem not in known}
+    return replace(table, labels=tuple(full.get(label, label) for label in table.labels))
 
 
 def features_of_the_new(
     path: Path | None, roster: Roster, present: Sequence[str], new: list[str]
-) -> Floats | None:
+) -> Table | None:
+    """The file may have the other items too, but must then agree with the study."""
     if path is None:
         if new and roster.features:
             raise InputError("the study's items have features; give the new ones' with --features")
@@ -68,10 +59,17 @@ def features_of_the_new(
     if roster.features is None:
         raise InputError("the study began without features; leave --features out")
     names, stored = list(map(str, roster.names)), roster.features.values
-    rows = features_by_name(path, present, names)
-    for name, before in zip(names, stored, strict=True):
-        now = rows.get(name, before)
-        # Loosely, since a model gives slightly different numbers from one run to the next.
-        if now.shape != before.shape or np.abs(now - before).max() > 1e-3 * np.abs(before).max():
-            raise InputError(f"{path}: the features of {name!r} are not those that the study has")
-    return np.array([rows[name] for name in new]) if new else None
+    table = features_by_name(path, [*names, *new])
+    if not table.labels:  # an array: of the items that are here, or still that of the study's own
+        is_the_old = not new and table.count() != len(present)
+        table = replace(table, labels=tuple(names if is_the_old else present))
+        checked(replace(table, labels=()), table.labels)
+    given = set(table.labels)
+    old = [item for item, name in enumerate(names) if name in given]
+    now = checked(table, [*new, *(names[item] for item in old)], roster.features).values
+    # Loosely, since a model gives slightly different numbers from one run to the next.
+    differs = ~np.isclose(now[len(new) :], stored[old], rtol=1e-6, atol=0.01 * stored.std(axis=0))
+    if differs.any():
+        name = names[old[differs.any(axis=1).argmax()]]
+        raise InputError(f"{path}: the features of {name!r} are not those that the study has")
+    return table

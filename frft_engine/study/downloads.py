@@ -69,7 +69,7 @@ def _participants_csv(study: Study, fit: Callable[[], Fit] | None) -> bytes:
 
     def row(person: dict[str, Any]) -> list[Any]:
         own = fitted.get(person["participant"])
-        estimates = (own and round(getattr(own, name), 3) for name in habits)
+        estimates = (own and round(getattr(own, name), 3) + 0.0 for name in habits)  # not -0.0
         return [*map(person.get, header), "; ".join(person["flags"]), *estimates]
 
     return csv_bytes([*header, "flags", *habits], map(row, people))

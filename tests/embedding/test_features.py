@@ -1,6 +1,7 @@
 """Features as a learned prior."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import TRUTH, N, covered, random_rows
 from scipy.linalg import block_diag
@@ -100,22 +101,20 @@ def test_features_that_tell_no_items_apart_change_nothing():
     assert (fit.explained, fit.place([[1, 2, 3]]).tolist()) == (0, [[0, 0]])
 
 
-class Frame:
-    """What is used of a DataFrame."""
+def test_pandas_goes_by_labels():
+    def stored(items, features):
+        session = fe.Session(items, strategy="bayes", features=features)
+        return session._engine.state.roster.features.values.ravel().tolist()  # noqa: SLF001
 
-    columns = ("x", "y")
-
-    def __init__(self, index, values):
-        self.index, self._values = index, values
-
-    def __array__(self, dtype=None, copy=None):
-        return self._values
-
-
-def test_a_frame_goes_by_its_index():
-    names = [f"item {k}" for k in range(N)]
-    given = TRUTH, Frame(names[::-1], TRUTH[::-1]), Frame(range(N), TRUTH)
-    assert len({fe.Session(names, strategy="bayes", features=f).snapshot() for f in given}) == 1
+    frame = pd.DataFrame({"size": [10, 11, 12]})
+    assert stored(list("abc"), frame) == stored([5, 6, 7], frame) == [10, 11, 12]
+    assert stored([2, 1, 0], frame) == [12, 11, 10]
+    assert stored(list("abc"), frame.assign(Item=list("cba"))) == [12, 11, 10]
+    assert stored(list("abc"), pd.Series([10, 11, 12], list("cba"))) == [12, 11, 10]
+    frame = pd.DataFrame(TRUTH, columns=["x", "y"])
+    fit = fe.fit(random_rows(TRUTH, 200, **ERRORS), features=frame)
+    assert np.array_equal(fit.place(frame[["y", "x"]]), fit.place(TRUTH))
+    assert np.array_equal(fit.place(frame.loc[3, ["y", "x"]]), fit.place(TRUTH[3]))
 
 
 @pytest.mark.parametrize(
@@ -128,6 +127,7 @@ def test_a_frame_goes_by_its_index():
         ([["a"], ["b"], ["c"]], "rows of numbers"),
         ({"ash": [1], "elm": [2], "fir": [3], "oak": [4]}, "no item 'oak'"),
         ({"ash": [1], "elm": [2]}, "no row for item 'fir'"),
+        ({}, "a row of numbers per item"),
         (np.zeros((3, 9000)), "past the limit of 8,192 columns"),
         (np.zeros((3, 0)), "a row of numbers per item"),
         ("nowhere.csv", "no file of features nowhere.csv"),

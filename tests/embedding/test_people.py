@@ -1,6 +1,7 @@
 """Each participant's noise, lean and own map."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import MENUS, TRUTH, N, answer, random_rows, satisfied
 
@@ -105,6 +106,14 @@ def test_people_who_see_alike_get_no_maps_of_their_own(habit):
     rows, who = crowd([TRUTH] * 20, 100, [habit] * 20)
     fit = fe.fit(rows, participants=who, individual=True)
     assert np.abs(np.log([each.stretch for each in fit.participants.values()])).max() < 0.2
+
+
+def test_gaps_among_the_ids_are_unknown_people():
+    rows = random_rows(TRUTH, 200, noise=0.3)
+    for ids in pd.Series(["1", None] * 100, dtype="string"), pd.Series([1, None] * 100):
+        assert {
+            name: p.answers for name, p in fe.fit(rows, participants=ids).participants.items()
+        } == {"1": 100}
 
 
 def test_what_is_refused():

@@ -31,7 +31,7 @@ def saved(tmp_path):
 )
 def test_a_table_of_features_however_it_was_saved(saved, text):
     found = read_features(saved(text))
-    assert {name: row.tolist() for name, row in found.items()} == {"ash": [1.5, 1], "007": [-2, 0]}
+    assert (found.labels, np.array(found.rows).tolist()) == (("ash", "007"), [[1.5, 1], [-2, 0]])
 
 
 @pytest.mark.parametrize(
@@ -80,6 +80,13 @@ PICKS = [("a", "c", "b", "d"), ("b", "d", "a", "c")]
             PICKS,
             [[1, 0], [2, 0]],
         ),
+        ("head,rank_0,rank_1,rank_2\na,c,b,d\nb,d,a,c\n", {}, PICKS, [[-1, -1]] * 2),
+        (
+            "option 0,option 1,option 2,key\nc,a,b,c\nd,a,b,b\n",
+            {"columns": {"winner": "key"}},
+            ODD,
+            [[0], [2]],
+        ),
         ("0 1 2\n3 0 1\n", {"question": "odd_one_out"}, [(0, 1, 2), (3, 0, 1)], [[-1], [-1]]),
         ("0,2,1,3\n", {"question": "pick", "picks": 2}, [(0, 2, 1, 3)], [[-1, -1]]),
     ],
@@ -88,6 +95,25 @@ def test_answers_of_other_kinds(saved, text, options, rows, positions):
     answers = fe.read_answers(saved(text), **options)
     assert (list(answers), answers.positions.tolist()) == (rows, positions)
     assert answers.question == ("odd_one_out" if len(rows[0]) == 3 else "pick")
+
+
+def test_columns_of_ranks_beside_a_triplet_are_passed_over(saved):
+    assert list(fe.read_answers(saved("head,winner,loser,rank1,rank2\nh,a,b,5,7\n"))) == [
+        ("h", "a", "b")
+    ]
+
+
+def test_later_features_are_matched_by_their_titles(saved):
+    def added(text):
+        first = saved("item,h,w\nash,1,2\nelm,3,1\nfir,0,5\n", "first.csv")
+        session = fe.Session(["ash", "elm", "fir"], strategy="bayes", features=first)
+        session = fe.Session.restore(session.snapshot())
+        session.add(["yew"], features=saved(text))
+        return session.snapshot()
+
+    assert added("item,h,w\nyew,7,8\n") == added("item,W,H\nash,2,1\nyew,8,7\n")
+    with pytest.raises(fe.InputError, match="no column 'w'"):
+        added("item,h,depth\nyew,7,8\n")
 
 
 def test_an_array_is_read_as_the_kind_says(tmp_path):
@@ -108,6 +134,9 @@ def test_an_item_shown_twice_makes_a_check(saved):
         ("head,winner,loser\na,b,c\n", {"question": "odd_one_out"}, "alike_1, alike_2, odd"),
         ("head,winner,loser\na,b,c\n", {"picks": 2}, "picks is for the question pick"),
         ("option_1,option_2,option_3,odd\na,b,c,d\n", {}, "row 2: 'd' is none of the options"),
+        ("head,rank_1,rank_2,rank_4\na,b,c,d\n", {}, "not numbered in a row"),
+        ("head,rank_1,x\na,b,c\n", {}, "file.csv, row 1: options must be at least 2"),
+        ("alike_1,alike_2,odd\n2,1,7\n", {"choices": ("1", "2")}, "choices is for triplets"),
         ("alike_1,alike_2,odd\na,,c\n", {}, "row 2: an item is missing"),
         ("alike_1,alike_2,odd\na,b,c\na,a,a\n", {}, "answer 2: too many of its options"),
         ("head,pick_1,other_1,other_2\na,b,c,d\n", {"picks": 2}, "columns for 1 picks, not 2"),

@@ -163,7 +163,7 @@ function layOut({ question, options, picks, prompt }) {
   $("prompt").textContent = prompt;
   $("confirming").hidden = picks === 1;
   $("keys").textContent = (options === 2 ? "Click, or press ← or →" : "Click, or press the key in an option's corner") +
-    (picks > 1 ? ". Again takes a pick back; Enter confirms." : "");
+    (picks > 1 ? ". Do so again to take a pick back. Enter confirms." : "");
 }
 
 function showProgress({ answered, total, question }, study) {

@@ -203,10 +203,10 @@ def coverage(seed: int, kind: str, residual: float | None, strategy: str) -> lis
 
 def regions() -> None:
     header("95% regions", "features", "strategy", "a quarter of the answers", "half", "all")
-    for kind, residual in *((kind, None) for kind in KINDS), ("triplet", 0), ("triplet", 0.3):
-        for strategy in "bayes", "random":
-            given = "none" if residual is None else f"residual {residual}"
-            row(kind, given, strategy, *figures(medians(coverage, kind, residual, strategy)))
+    plain = ((kind, None, strategy) for kind in KINDS for strategy in ("bayes", "random"))
+    for kind, residual, strategy in *plain, ("triplet", 0, "bayes"), ("triplet", 0.3, "random"):
+        given = "none" if residual is None else f"residual {residual}"
+        row(kind, given, strategy, *figures(medians(coverage, kind, residual, strategy)))
 
 
 if __name__ == "__main__":

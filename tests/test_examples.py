@@ -61,7 +61,7 @@ def test_from_texts(monkeypatch, capsys):
 
     model = SimpleNamespace(SentenceTransformer=lambda name: SimpleNamespace(encode=encode))
     monkeypatch.setitem(sys.modules, "sentence_transformers", model)
-    runpy.run_path(ROOT / "examples" / "from_texts.py")
+    runpy.run_path(str(ROOT / "examples" / "from_texts.py"))
     own, learned = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
     assert own + 0.1 < learned > 0.8
 

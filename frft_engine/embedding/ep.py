@@ -10,7 +10,7 @@ import numpy as np
 from frft_engine.arrays import Floats
 from frft_engine.embedding import noise
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.data import USEFUL, Data, follows_features, unknowns
+from frft_engine.embedding.data import USEFUL, Data, fewest_unknowns, follows_features, unknowns
 from frft_engine.embedding.ep_kernels import CURVED_STEP, MEAN_STEP, Swept, sweep
 from frft_engine.embedding.feature_prior import Regression
 from frft_engine.embedding.geometry import EXTRA_DIMS, lift, standardise
@@ -41,7 +41,10 @@ def update(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> 
     """One round for a map of `dim` dimensions: free stuck items; learn prior, places and noise."""
     per_coordinate = data.worth / (unknowns(beliefs, data) * dim)
     is_lifted, has_features = beliefs.dim > dim, follows_features(beliefs, data)
-    if has_features and per_coordinate >= NOISE_FROM:
+    learns_noise = per_coordinate >= NOISE_FROM
+    if has_features and _has_formed(beliefs):  # at too high a noise, their worth cannot show
+        learns_noise |= data.worth >= NOISE_FROM * fewest_unknowns(data) * dim
+    if has_features and learns_noise:
         # W has too few entries for its prior to hold the scale, which would drift with the noise.
         variance = beliefs.mean.var() + beliefs.variance.mean() / beliefs.dim
         beliefs = beliefs.scaled(float(variance) ** -0.5)
@@ -56,9 +59,13 @@ def update(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> 
         prior = shaped_prior(beliefs)
     curved = not is_lifted and _needs_curves(beliefs, data)
     swept = sweeps(beliefs, data, prior, _count(beliefs, data), curved)
-    finish = noise.learned if per_coordinate >= NOISE_FROM else noise.scored
+    finish = noise.learned if learns_noise else noise.scored
     beliefs = finish(swept.beliefs, data, swept.cavities).kept_apart()
     return beliefs if data.components is None else _on_trial(beliefs, data, dim)
+
+
+def _has_formed(beliefs: Beliefs) -> bool:
+    return 1 - beliefs.doubt > FORMED * beliefs.widths.explained
 
 
 def _on_trial(beliefs: Beliefs, data: Data, dim: int) -> Beliefs:
@@ -67,8 +74,7 @@ def _on_trial(beliefs: Beliefs, data: Data, dim: int) -> Beliefs:
     Until a map has, answers say little about their worth, and the doubt about W only blurs it.
     """
     share, per_coordinate = beliefs.widths.explained, data.worth / (data.n * dim)
-    has_formed = 1 - beliefs.doubt > FORMED * share
-    if has_formed or not USEFUL / 2 < share < CONVINCING or per_coordinate < TRIAL_FROM:
+    if _has_formed(beliefs) or not USEFUL / 2 < share < CONVINCING or per_coordinate < TRIAL_FROM:
         return beliefs
     beliefs = beliefs._replace(widths=beliefs.widths._replace(explained=USEFUL / 2))
     if per_coordinate >= NOISE_FROM:

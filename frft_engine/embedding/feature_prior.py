@@ -16,6 +16,7 @@ from frft_engine.embedding.beliefs import Widths
 SOLVER_STEPS = 6
 LEAST_SHARE = 1e-4  # of either part
 MOST_CHANGE = 1.5  # in a part's variance, in one step
+NOISE_ERROR = 1.25  # the factor in surprise that an error in the noise can account for
 TILT_PRIOR, MOST_TILT_CHANGE = 0.5, 0.25  # its standard deviation; and its longest step
 
 
@@ -121,8 +122,10 @@ class Regression:
         """Fisher scoring at the last call: a part widens if its forces are stronger than expected.
 
         What shows a residual is that answers about an item pull the same way. How hard each pulls
-        by itself, their `surprise`, only shows how well the noise is known.
+        by itself, their `surprise`, only shows how well the noise is known, up to a point: far from
+        1, it is the residual that blurs them too much or too little.
         """
+        surprise = float(np.clip(surprise, 1 / NOISE_ERROR, NOISE_ERROR))
         (share, tilt), last = self._widths, self._last
         expected = last.precision - last.precision @ last.covariance @ last.precision
         surplus = (last.forces_on_items**2).sum() - surprise * np.einsum("nii->", expected)

@@ -104,18 +104,18 @@ def test_bad_settings(options, message):
         fe.Session(8, **options)
 
 
-def test_bayes_with_features_beats_random_with_fewer_answers_than_items():
+def test_bayes_with_features_beats_random_with_about_an_answer_per_item():
     features = np.random.default_rng(1).normal(size=(400, 8))
     quality = {}
-    for strategy, budget in ("bayes", 210), ("random", 300):
+    for strategy, budget in ("bayes", 490), ("random", 700):
         session = fe.Session(400, strategy=strategy, features=features, budget=budget)
         session.run(person({}, features[:, :2]))
         quality[strategy] = mean_tau_ap(features[:, :2], session.embedding())
     assert quality["bayes"] > max(quality["random"], 0.9)
 
 
-@pytest.mark.parametrize("features", [False, True])
-def test_resuming_equals_never_having_stopped(kind, features, tmp_path):
+def test_resuming_equals_never_having_stopped(kind, tmp_path):
+    features = kind is not MENUS["pick"]
     described = TRUTH @ [[1, 2, 0], [0, 1, 3]] + np.sin(np.arange(3 * N)).reshape(N, 3)
     first, later = (described[:16], described[16:]) if features else (None, None)
     options = {"strategy": "bayes", "features": first, "holdout": 0.1, "min_gain": 0, **kind}

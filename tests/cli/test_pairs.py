@@ -81,7 +81,7 @@ def test_a_sorters_snapshot_has_a_status_but_no_map(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (("--question", "pairs"), "question must be one of triplet, pair"),
+        (("--question", "pairs"), "question must be one of triplet, odd_one_out, pick, pair"),
         (("--question", "pair", "--dim", 3), "no setting called 'dim' for pair questions"),
         (("--question", "pair", "--holdout", 0.1), "no setting called 'holdout'"),
         (("--question", "pair", "--checks", 2), "no attention checks"),

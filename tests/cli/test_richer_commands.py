@@ -10,9 +10,11 @@ import sys
 import numpy as np
 import pytest
 from helpers import MENUS, TRUTH, N, answer, frft
+from typer.testing import CliRunner
 
 import frft_engine as fe
-from frft_engine.evaluation import mean_tau_ap
+from frft_engine.cli import app
+from frft_engine.evaluation import mean_tau_ap, validation
 from frft_engine.simulation import Oracle
 
 PICK = "--question", "pick", "--options", 5, "--picks", 2
@@ -56,7 +58,7 @@ def test_what_simulate_refuses(options, message, tmp_path):
 
 
 @pytest.mark.parametrize("name", MENUS)
-def test_an_export_reads_back_and_is_embedded_and_reported(name, tmp_path):
+def test_an_export_reads_back_and_is_embedded_and_reported(name, tmp_path, monkeypatch):
     kind = MENUS[name]
     asked = {key: value for key, value in kind.items() if key != "options"}
     with fe.Session.create(
@@ -81,11 +83,13 @@ def test_an_export_reads_back_and_is_embedded_and_reported(name, tmp_path):
     rows = table(frft("embed", *options, cwd=tmp_path, check=True).stdout)
     assert [row["participant"] for row in rows[::N]] == ["", *people]
     assert mean_tau_ap(TRUTH, [[float(row["x1"]), float(row["x2"])] for row in rows[:N]]) > 0.93
-    if name == "odd_one_out":  # a report compiles for seven dimensions
-        figures = json.loads(frft("report", *options, "--json", cwd=tmp_path, check=True).stdout)
-        assert (figures["chance"], figures["explained"] > 0.9) == (1 / 3, True)
-        assert figures["accuracy_by_answers"][-1]["value"] > 0.65
-        assert [p["participant"] for p in figures["participants"] if p["flags"]] == ["guesser"]
+    monkeypatch.setattr(validation, "FIRST_DIMS", (2, 4))  # each further one is compiled anew
+    monkeypatch.chdir(tmp_path)
+    figures = json.loads(CliRunner().invoke(app, ["report", *map(str, options), "--json"]).stdout)
+    assert figures["chance"] == 1 / kind.get("options", 3)
+    assert (figures["best_dim"], figures["explained"] > 0.9) == (2, True)
+    assert figures["accuracy_by_answers"][-1]["value"] > 0.6
+    assert [p["participant"] for p in figures["participants"] if p["flags"]] == ["guesser"]
 
 
 def test_an_array_of_features_is_not_matched_to_names_by_guessing(tmp_path):

@@ -81,7 +81,7 @@ def test_unmentioned_items_and_contradictions_get_finite_coordinates(triples):
         ([[0, 1, -1]], {}, "row 0.*from 0 to"),
         ([[0, 1, 5]], {"n_items": 5}, "from 0 to 4"),
         ([[0, 1, 10**12]], {}, "from 0 to 999,999"),
-        ([[0, 1, 2], [1, 2, 1]], {}, "row 1.*three different"),
+        ([[0, 1, 2], [1, 2, 1]], {}, "row 1.*different items"),
         ([[0, 1, 2]], {"dim": 0}, "dim must be at least 1"),
         ([[0, 1, 2]], {"dim": 2.5}, "dim must be a whole number"),
         ([[0, 1, 2]], {"dim": 65}, "dim must be at most 64"),

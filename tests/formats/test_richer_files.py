@@ -26,7 +26,6 @@ def saved(tmp_path):
         ",item,size,tame\n0,ash,1.5,1\n1,007,-2,0\n",
         ",0,1\nash,1.5,1\n007,-2,0\n",
         "tree,size,tame\nash,1.5,1\n007,-2,0\n",
-        "ash 1.5 1\n007 -2 0\n",
     ],
 )
 def test_a_table_of_features_however_it_was_saved(saved, text):
@@ -52,6 +51,11 @@ def test_a_table_of_features_however_it_was_saved(saved, text):
 def test_a_bad_table_of_features(saved, text, message):
     with pytest.raises(fe.InputError, match=message):
         read_features(saved(text))
+
+
+def test_a_table_of_features_needs_no_header(saved):
+    found = read_features(saved("ash 1.5 1\nelm -2 0\n"))
+    assert (found.labels, found.titles, found.rows[0].tolist()) == (("ash", "elm"), (), [1.5, 1])
 
 
 def test_features_for_all_indexes_bring_in_the_items_that_no_answer_names(saved):

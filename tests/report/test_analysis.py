@@ -14,6 +14,7 @@ from frft_engine.evaluation import mean_tau_ap
 from frft_engine.evaluation.participants import ceiling
 from frft_engine.evaluation.validation import question_folds
 from frft_engine.formats.csv_out import csv_bytes, unguard
+from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report.analysis import analyse
 from frft_engine.simulation import Oracle, cube
 
@@ -53,7 +54,7 @@ def test_auto_finds_the_dimension(dim):
 
 def test_repeats_of_a_question_share_a_fold():
     triples = random_triples(TRUTH, 500)
-    folds = np.array(question_folds(np.r_[triples, triples[:, [0, 2, 1]]], 0))
+    folds = np.array(question_folds(TRIPLET.keys(np.r_[triples, triples[:, [0, 2, 1]]]), 0))
     assert (folds.sum(axis=0) == 1).all()
     assert np.array_equal(folds[:, :500], folds[:, 500:])
 

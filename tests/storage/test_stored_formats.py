@@ -11,6 +11,7 @@ from helpers import TRUTH, answer, drive
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
+from frft_engine.simulation import Oracle
 from frft_engine.sorts.registry import SORTS
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -20,6 +21,7 @@ FILES = [
     for name in json.loads((folder / "expected.json").read_text())
 ]
 SORTERS = json.loads((STORED / "format1" / "sorters.json").read_text())
+MENUS = json.loads((STORED / "format1" / "menus.json").read_text())
 QUESTION_ORDERS = json.loads((STORED / "question_orders.json").read_text())
 
 
@@ -53,6 +55,22 @@ def test_stored_sorters_open_whole_and_run_to_the_end(name, tmp_path):
         for each in sorter.ranks():  # the stored answers have slips, which may leave a doubt
             true = sorted(sorter.items).index(each.item) + 1
             assert (each.low or each.rank) <= true <= (each.high or each.rank) <= each.rank + 2
+
+
+@pytest.mark.parametrize("name", MENUS)
+def test_stored_features_rosters_and_other_kinds_open_whole(name, tmp_path):
+    path = STORED / "format1" / name
+    if path.suffix == ".frft":
+        session = fe.Session.open(shutil.copy(path, tmp_path))
+    else:
+        session = fe.Session.restore(path.read_bytes())
+    with session:
+        answers = session.answers()
+        assert {column: getattr(answers, column).tolist() for column in MENUS[name]} == MENUS[name]
+        assert (session.items, session.retired) == (tuple(range(20)), (2,))
+        assert answer(session, 40, Oracle(TRUTH, question=answers.question, picks=answers.picks))
+        fit = session.fit()
+        assert min(fit.explained, mean_tau_ap(TRUTH, fit.embedding)) > 0.75
 
 
 def question_order(sort):

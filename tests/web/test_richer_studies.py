@@ -88,10 +88,15 @@ def test_a_changed_folder_keeps_every_answer_role_and_completion(serve, pictures
     assert stored(server).retired == ("0.png",)
 
 
+def ready(page):
+    expect(page.locator("#option-0 button")).to_be_visible()
+    expect(page.locator("#option-0 button")).to_be_enabled()
+
+
 def begin(page, server):
     page.goto(server.url)
     page.get_by_role("button", name="Start").click()
-    expect(page.locator("#option-0 button")).to_be_enabled()
+    ready(page)
 
 
 def test_the_page_of_odd_one_out(page, serve):
@@ -100,7 +105,7 @@ def test_the_page_of_odd_one_out(page, serve):
     expect(page.locator("#head")).to_be_hidden()
     page.locator("#option-2 button").click()
     expect(page.locator("#count")).to_have_text("2 of 2")
-    expect(page.locator("#option-0 button")).to_be_enabled()
+    ready(page)
     page.keyboard.press("2")
     expect(page.locator("#title")).to_have_text("Thank you")
     assert stored(server).answers().positions.tolist() == [[2], [1]]

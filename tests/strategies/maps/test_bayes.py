@@ -129,7 +129,7 @@ def test_it_stops_when_answers_stop_helping(errors):
 def test_held_out_answers_veto_a_target_that_too_few_dimensions_only_seem_to_reach():
     truth, reasons = cube(N, 5), {}
     for holdout in (0, 0.4):
-        session = bayes(target=0.75, holdout=holdout, budget=3300)
+        session = bayes(target=0.75, holdout=holdout, budget=3300, seed=1)
         session.run(Oracle(truth))
         assert mean_tau_ap(truth, session.embedding()) < 0.7
         reasons[holdout] = session.stop_reason

@@ -66,6 +66,9 @@ def analyse(
         is_random if is_random[by_count.rows].sum() >= FEWEST_RANDOM else np.ones_like(is_random)
     )
     top = ceiling(data.rows[scored], data.kind)
+    curve = _learning_curve(by_count, scored[by_count.rows], len(data))
+    if top and top.accuracy < curve["accuracy_by_answers"][-1]["low"]:
+        top = None  # a map has passed it, so the repeats were too few to go by
     figures = {
         "question": data.kind.name,
         "options": data.kind.options,
@@ -83,7 +86,7 @@ def analyse(
         "notes": remarks(answers, features is not None),
         "accuracy_by_dim": [{"dim": d, **_accuracy(hits)} for d, hits in by_dim.hits.items()],
         "scored_answers": int(scored.sum()),
-        **_learning_curve(by_count, scored[by_count.rows], len(data)),
+        **curve,
         "ceiling": top and top._asdict(),
         "participants": people,
         "items": map_data(answers, fit, turn=not individual),

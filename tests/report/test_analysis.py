@@ -59,6 +59,15 @@ def test_repeats_of_a_question_share_a_fold():
     assert np.array_equal(folds[:, :500], folds[:, 500:])
 
 
+def test_a_ceiling_that_the_map_passes_is_not_claimed():
+    """The only repeats contradict each other, and all other answers are right."""
+    triples = random_triples(TRUTH, 250)
+    rows = np.r_[triples, triples[:35, [0, 2, 1]]]
+    answers = fe.Session(len(TRUTH), answers=rows).answers()
+    assert ceiling(rows).accuracy < 0.6
+    assert analyse(answers, 2, set())["ceiling"] is None
+
+
 def test_the_ceiling_is_the_best_accuracy_when_only_lapses_err():
     top = ceiling(random_triples(TRUTH[:10], 8000, lapse=0.2))
     assert (top.agreement, top.accuracy) == pytest.approx((0.68, 0.8), abs=0.015)

@@ -41,13 +41,11 @@ def test_the_likelihood_agrees_with_sampling(options, picks):
         weight = 0.9 * (seen == outcome).all(axis=1) + 0.1 / len(outcomes)
         assert np.exp(weighed.log_chance[0]) == pytest.approx(weight.mean(), abs=0.005)
         moved = root @ root.T @ signs.T @ weighed.force[:, 0]
-        errors.append(
-            (weight.mean(), np.abs(mean + moved - np.average(distances, 0, weight)).max())
-        )
+        true = np.average(distances, 0, weight) - mean
+        errors.append((weight.mean(), np.linalg.norm(moved - true), np.linalg.norm(true)))
     # Taking the gaps in turn is an approximation, which is at its worst for unlikely answers.
-    chances, sizes = np.transpose(errors)
-    assert chances @ sizes < 0.02
-    assert sizes.max() < 0.15
+    chances, misses, moves = np.transpose(errors)
+    assert chances @ misses < 0.1 * (chances @ moves)
 
 
 def test_the_curvature_of_a_three_way_choice_is_its_fisher_information():

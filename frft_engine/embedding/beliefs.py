@@ -64,6 +64,11 @@ class Beliefs(NamedTuple):
         return np.asarray(np.trace(self.covariance, axis1=1, axis2=2))
 
     @property
+    def total_variance(self) -> float:
+        """Of a coordinate, over the items and their uncertainty."""
+        return float(self.mean.var() + self.variance.mean() / self.dim)
+
+    @property
     def doubt(self) -> float:
         """The share of the map's variance that is uncertainty."""
         uncertain = self.variance.mean()
@@ -73,7 +78,7 @@ class Beliefs(NamedTuple):
         """With items added, which may lie anywhere on the map."""
         if n == len(self.mean):
             return self
-        count, spread = n - len(self.mean), self.mean.var() + self.variance.mean() / self.dim
+        count, spread = n - len(self.mean), self.total_variance
         points = self.mean.mean(axis=0) + 0.1 * spread**0.5 * rng.normal(size=(count, self.dim))
         new = Beliefs.around(points, spread, self.sigma, self.lapse)
         return self._replace(

@@ -6,6 +6,7 @@ import numpy as np
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs, can_be_held
+from frft_engine.embedding.broad import Shortcut
 from frft_engine.embedding.data import Data
 from frft_engine.embedding.geometry import EXTRA_DIMS, align, share_satisfied
 from frft_engine.errors import InputError
@@ -40,15 +41,18 @@ def estimate(
     previous: Floats | None = None,
 ) -> Estimate:
     """`rankings` and `unranked` say what `data` does. `previous` is a start and a compass."""
-    from frft_engine.embedding import soe
-
     check_method(method, data.features is not None)
     (count, n), triples, points = rankings.shape, data.triples, None
     if method == AUTO and (data.features or data.kind.options > 2):
         method = NOISE_AWARE
     if method == AUTO and not can_be_held(n, dim + EXTRA_DIMS):
         method = SOE
-    if method == SOE or (method == AUTO and not _contradictory(triples)):
+    shortcut = Shortcut(data, dim, rng)
+    if method == AUTO and ((not count and shortcut.shows_noise) or _contradictory(triples)):
+        method = NOISE_AWARE
+    if method != NOISE_AWARE:
+        from frft_engine.embedding import soe
+
         points = soe.fit(rankings, unranked, dim, rng, previous).points
         # Orders spelt out by neighbours alone were looked up, not asked. One by one their triples
         # are near-ties that look like noise, and only SOE reads them as orders.
@@ -59,7 +63,7 @@ def estimate(
             return Estimate(align(points, previous))
     from frft_engine.embedding import ep
 
-    return Estimate.of(ep.fit(data, dim, rng, points), previous)
+    return Estimate.of(shortcut.beliefs or ep.fit(data, dim, rng, points), previous)
 
 
 def _contradictory(triples: Ints) -> bool:

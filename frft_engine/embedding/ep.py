@@ -3,14 +3,13 @@
 These are the schedules that take beliefs from a rough start to a good fit.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from frft_engine import progress
 from frft_engine.arrays import Floats
-from frft_engine.embedding import noise
+from frft_engine.embedding import feature_trial, noise
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.data import USEFUL, Data, fewest_unknowns, follows_features, unknowns
+from frft_engine.embedding.data import Data, fewest_unknowns, follows_features, unknowns
 from frft_engine.embedding.ep_kernels import CURVED_STEP, MEAN_STEP, Swept, sweep
 from frft_engine.embedding.feature_prior import Regression
 from frft_engine.embedding.geometry import EXTRA_DIMS, lift, standardise
@@ -18,7 +17,7 @@ from frft_engine.embedding.people import NOBODY
 from frft_engine.embedding.priors import Prior, local_prior, round_prior, shape_of, shaped_prior
 from frft_engine.embedding.rescue import rescue
 
-SWEEPS = 14
+SWEEPS, BRIEF_SWEEPS = 14, 5
 PLENTY = 40  # answers per coordinate, from which half the sweeps do, as they do with features
 HOT_SIGMA, HOT_LAPSE = 0.3, 0.02  # noise enough for items to move freely
 # Answers per coordinate from which the prior's shape, and then the noise, can be learned.
@@ -28,8 +27,6 @@ CLEAN_LAPSE, CLEAR_DOUBT = 0.015, 0.25
 # Curved sites are needed above this doubt. Below so many answers per item they would shrink the map
 # to a point, though its shape does better than chance.
 CURVED_DOUBT, CURVED_FROM = 0.02, 8
-FORMED = 0.6  # of the variance that features should explain, the part that has been found
-TRIAL_FROM, CONVINCING = 0.5, 0.7  # answers per coordinate; and the share that features explain
 
 
 def blank(n: int, dim: int, rng: np.random.Generator) -> Beliefs:
@@ -37,18 +34,22 @@ def blank(n: int, dim: int, rng: np.random.Generator) -> Beliefs:
     return Beliefs.around(0.3 * rng.normal(size=(n, dim + EXTRA_DIMS)), 1, HOT_SIGMA, HOT_LAPSE)
 
 
-def update(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> Beliefs:
-    """One round for a map of `dim` dimensions: free stuck items; learn prior, places and noise."""
+def update(
+    beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator, briefly: bool = False
+) -> Beliefs:
+    """One round for a map of `dim` dimensions: free stuck items; learn prior, places and noise.
+
+    `briefly` is for broad questions, under which items move quickly and none gets stuck.
+    """
     per_coordinate = data.worth / (unknowns(beliefs, data) * dim)
     is_lifted, has_features = beliefs.dim > dim, follows_features(beliefs, data)
     learns_noise = per_coordinate >= NOISE_FROM
-    if has_features and _has_formed(beliefs):  # at too high a noise, their worth cannot show
+    if has_features and feature_trial.has_formed(beliefs):  # at too high a noise, their worth cannot show
         learns_noise |= data.worth >= NOISE_FROM * fewest_unknowns(data) * dim
     if has_features and learns_noise:
         # W has too few entries for its prior to hold the scale, which would drift with the noise.
-        variance = beliefs.mean.var() + beliefs.variance.mean() / beliefs.dim
-        beliefs = beliefs.scaled(float(variance) ** -0.5)
-    if not is_lifted and not has_features:
+        beliefs = beliefs.scaled(beliefs.total_variance**-0.5)
+    if not (is_lifted or has_features or briefly):
         beliefs = rescue(beliefs, data.triples, rng)
     is_clean = beliefs.lapse < CLEAN_LAPSE and beliefs.doubt < CLEAR_DOUBT
     if per_coordinate < SHAPE_FROM:
@@ -58,28 +59,14 @@ def update(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> 
     else:
         prior = shaped_prior(beliefs)
     curved = not is_lifted and _needs_curves(beliefs, data)
-    swept = sweeps(beliefs, data, prior, _count(beliefs, data), curved)
+    swept = sweeps(beliefs, data, prior, BRIEF_SWEEPS if briefly else _count(beliefs, data), curved)
     finish = noise.learned if learns_noise else noise.scored
     beliefs = finish(swept.beliefs, data, swept.cavities).kept_apart()
-    return beliefs if data.components is None else _on_trial(beliefs, data, dim)
-
-
-def _has_formed(beliefs: Beliefs) -> bool:
-    return 1 - beliefs.doubt > FORMED * beliefs.widths.explained
-
-
-def _on_trial(beliefs: Beliefs, data: Data, dim: int) -> Beliefs:
-    """Features are set aside if no map has formed with them, once one might form without.
-
-    Until a map has, answers say little about their worth, and the doubt about W only blurs it.
-    """
-    share, per_coordinate = beliefs.widths.explained, data.worth / (data.n * dim)
-    if _has_formed(beliefs) or not USEFUL / 2 < share < CONVINCING or per_coordinate < TRIAL_FROM:
-        return beliefs
-    beliefs = beliefs._replace(widths=beliefs.widths._replace(explained=USEFUL / 2))
-    if per_coordinate >= NOISE_FROM:
-        return beliefs
-    return beliefs._replace(sigma=HOT_SIGMA, lapse=HOT_LAPSE, people=NOBODY)
+    if feature_trial.has_failed(beliefs, data, dim):
+        beliefs = feature_trial.set_aside(beliefs)
+        if data.worth < NOISE_FROM * data.n * dim:  # too few to learn the noise without them
+            beliefs = beliefs._replace(sigma=HOT_SIGMA, lapse=HOT_LAPSE, people=NOBODY)
+    return beliefs
 
 
 def sweeps(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool = False) -> Swept:
@@ -105,6 +92,7 @@ def sweeps(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool 
 
 def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     """Refit at high noise with extra dimensions, through which stuck items find their way."""
+    progress.tell(f"unfolding at dim {beliefs.dim}")
     points = lift(beliefs.mean, beliefs.dim + EXTRA_DIMS, 0.3, rng)
     wide = Beliefs.around(points, 1, max(beliefs.sigma, HOT_SIGMA), max(beliefs.lapse, HOT_LAPSE))
     people = beliefs.people._replace(
@@ -124,10 +112,13 @@ def unfold(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     return max(beliefs, update(other, data, beliefs.dim, rng), key=lambda fit: fit.score)
 
 
-def settle(beliefs: Beliefs, data: Data, rng: np.random.Generator, least: int = 2) -> Beliefs:
+def settle(
+    beliefs: Beliefs, data: Data, rng: np.random.Generator, least: int = 2, briefly: bool = False
+) -> Beliefs:
     """Update until the fit has stopped improving."""
     for rounds in range(1, 25):
-        before, beliefs = beliefs, update(beliefs, data, beliefs.dim, rng)
+        progress.tell(f"round {rounds} at dim {beliefs.dim}")
+        before, beliefs = beliefs, update(beliefs, data, beliefs.dim, rng, briefly)
         if rounds >= least and abs(beliefs.score - before.score) < 2e-3 * abs(beliefs.score):
             break
     return beliefs
@@ -146,27 +137,19 @@ def quick_fit(
     beliefs = blank(data.n, dim, rng)
     if start is not None:
         beliefs = beliefs._replace(mean=lift(0.5 * standardise(start), beliefs.dim, 0.3, rng))
-    return settle(_rough(beliefs, data, dim, rng).projected(dim), data, rng, least=4)
-
-
-def descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> dict[int, Floats]:
-    """A map per dimension. Each starts as a shadow of the one above, which keeps it unfolded."""
-    beliefs, maps = _rough(blank(data.n, max(dims) - EXTRA_DIMS, rng), data, max(dims), rng), {}
-    for dim in sorted(dims, reverse=True):
-        beliefs = settle(beliefs.projected(dim), data, rng)
-        maps[dim] = beliefs.mean
-    return maps
+    return settle(rough(beliefs, data, dim, rng).projected(dim), data, rng, least=4)
 
 
 def as_noisy_as_people(beliefs: Beliefs) -> Beliefs:
     return beliefs._replace(sigma=1.0, lapse=0.05)
 
 
-def _rough(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> Beliefs:
+def rough(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> Beliefs:
     """From high noise, which the updates then bring down."""
     noisy = as_noisy_as_people(beliefs)
     beliefs = sweeps(noisy, data, round_prior(noisy), SWEEPS).beliefs
-    for _ in range(3):
+    for rounds in range(1, 4):
+        progress.tell(f"rough round {rounds} at dim {dim}")
         beliefs = update(beliefs, data, dim, rng)
     return beliefs
 

@@ -1,10 +1,9 @@
-"""Gathers, scatters and padding, in the forms that XLA runs fastest on a CPU."""
+"""Gathers, scatters and sums, in the forms that XLA runs fastest on a CPU."""
 
-from typing import Any
-
-import numpy as np
+import jax.numpy as jnp
 from jax import Array
-from numpy.typing import NDArray
+
+LONGEST_UNROLLED = 8
 
 
 def gather(values: Array, indexes: Array) -> Array:
@@ -17,24 +16,17 @@ def scatter_add(totals: Array, indexes: Array, values: Array) -> Array:
 
 
 def dot(a: Array, b: Array) -> Array:
-    """Dot products along a short last axis. Unrolled, they fuse with the gathers around them."""
+    """Dot products along the last axis. Unrolled, short ones fuse with the gathers around them."""
+    if a.shape[-1] > LONGEST_UNROLLED:
+        return row_sums(a * b)
     first, *rest = (a[..., k] * b[..., k] for k in range(a.shape[-1]))
     return sum(rest, first)
 
 
-def bucket(size: int, smallest: int, growth: int = 2) -> int:
-    """The padded size for `size`. Each new size costs a compilation, so there are few."""
-    while smallest < size:
-        smallest *= growth
-    return smallest
+def row_sums(values: Array) -> Array:
+    return product(values, jnp.ones(values.shape[-1], "f"))
 
 
-def chunked(rows: NDArray[Any], size: int, chunk: int) -> NDArray[np.int32]:
-    """Padded to `size` rows and cut into chunks, with shape (chunks, width, chunk)."""
-    return pad(rows.astype(np.int32), size).reshape(-1, chunk, rows.shape[1]).transpose(0, 2, 1)
-
-
-def pad(rows: NDArray[Any], size: int) -> NDArray[Any]:
-    padded = np.zeros((size, *rows.shape[1:]), rows.dtype)
-    padded[: len(rows)] = rows
-    return padded
+def product(a: Array, b: Array) -> Array:
+    """Of matrices, which a GPU would otherwise multiply in 10-bit precision."""
+    return jnp.matmul(a, b, precision="highest")

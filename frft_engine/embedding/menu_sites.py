@@ -5,9 +5,11 @@ uncertainty ties their distances together. A site is a force on each gap, and fo
 *leverage*: the share of its precision that this answer gave.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
@@ -15,7 +17,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from frft_engine.embedding.indexing import dot, gather
+from frft_engine.embedding.blocks import Blocks
+from frft_engine.embedding.indexing import dot, gather, product
 from frft_engine.embedding.sites import SITE_STEP, Answerers, Field, Said, taken_back
 from frft_engine.likelihood import Ranking, gap_signs
 
@@ -34,12 +37,14 @@ class Linear(NamedTuple):
     gaps: Array  # (gaps, answers)
     distances: Array  # (spans, answers)
     along: Array  # (spans, answers, dim): the gradient of each, by the position at its first end
+    covariances: Blocks  # (width, answers)
     gradients: list[Array]  # per group (items, ends, answers, dim): of a distance, by a position
     shifts: list[Array]  # the same, times the item's covariance
     shared: Array  # (links, answers): the covariance of two distances, through one item
     bent: Array  # (gaps, gaps, answers): the gaps' second-order covariance
 
 
+@jax.tree_util.register_static
 @dataclass(frozen=True)
 class MenuSites:
     spans: tuple[tuple[int, int], ...]
@@ -69,13 +74,13 @@ class MenuSites:
             gaps, between_gaps = cavity(site)
             weighed = likelihood.weigh(gaps + who.lean, between_gaps)
             curvature = without_itself(self._by_link(weighed.curvature), site)
-            leverage = _product(links_of_items, curvature * linear.shared) / directions
+            leverage = product(links_of_items, curvature * linear.shared) / directions
             target = jnp.concatenate([weighed.force, jnp.clip(leverage, 0, MOST_LEVERAGE)])
             return site + SITE_STEP * (target - site), curvature
 
         site, curvature = jax.lax.fori_loop(0, steps, step, (site, jnp.zeros_like(linear.shared)))
         gaps, between_gaps = cavity(site)
-        force = _product(self._gap_signs.T, site[:count])
+        force = product(self._gap_signs.T, site[:count])
 
         def at_the_cavity() -> Array:
             one, other = np.transpose(self.spans)
@@ -96,7 +101,7 @@ class MenuSites:
         between_gaps = self._between_gaps(linear.shared) + linear.bent
         weighed = self._likelihood(who).weigh(linear.gaps + who.lean, between_gaps)
         moves = _linked(linear.shifts, linear.shifts)
-        lost = _product(self._links_of_items, self._by_link(weighed.curvature) * moves)
+        lost = product(self._links_of_items, self._by_link(weighed.curvature) * moves)
         return jnp.concatenate([jnp.exp(weighed.log_chance)[None], lost])
 
     def _linear(self, field: Field, items: Array, who: Answerers) -> Linear:
@@ -111,15 +116,16 @@ class MenuSites:
         # Root mean square distances, which stay smooth where two means meet.
         distances = jnp.sqrt(dot(offsets, weights * offsets) + spread[one] + spread[other] + 1e-12)
         along = weights * offsets / distances[..., None]
-        covariances = at_items(field.covariance).reshape(*items.shape, dim, dim)
+        covariances = field.covariance.select(at_items)
         gradients = self._by_end(along)
         shifts = [
-            dot(covariances[group.places, None], gradient[..., None, :])
+            covariances.select(itemgetter((group.places, None))).times(gradient)
             for group, gradient in zip(self._groups, gradients, strict=True)
         ]
-        gaps = _product(self._gap_signs, distances)
+        gaps = product(self._gap_signs, distances)
         bent = self._bent(at_items(field.size), distances)
-        return Linear(gaps, distances, along, gradients, shifts, _linked(gradients, shifts), bent)
+        shared = _linked(gradients, shifts)
+        return Linear(gaps, distances, along, covariances, gradients, shifts, shared, bent)
 
     def _bent(self, size: Array, distances: Array) -> Array:
         (one, other), (place, a, b) = np.transpose(self.spans), self._links
@@ -134,27 +140,28 @@ class MenuSites:
         pulls = (force[g.spans][..., None] * v for g, v in zip(self._groups, by_end, strict=True))
         return jnp.concatenate([_total(list(each.swapaxes(0, 1))) for each in pulls])
 
-    def _precisions(self, linear: Linear, curvature: Array) -> Array:
+    def _precisions(self, linear: Linear, curvature: Array) -> Blocks:
         """From a curvature per link."""
         precisions, start = [], 0
-        for gradient in linear.gradients:
-            items, ends, _, dim = gradient.shape
+        for group, gradient in zip(self._groups, linear.gradients, strict=True):
+            items, ends, *_ = gradient.shape
             own = curvature[start : start + items * ends * ends].reshape(items, ends, ends, -1, 1)
             start += items * ends * ends
             mixed = _total([own[:, end] * gradient[:, end, None] for end in range(ends)])
-            outer = [mixed[:, end, :, :, None] * gradient[:, end, :, None] for end in range(ends)]
-            precisions.append(_total(outer).reshape(-1, dim * dim))
-        return jnp.concatenate(precisions)
+            outer = linear.covariances.select(itemgetter(group.places)).outer
+            first, *rest = (outer(mixed[:, end], gradient[:, end]) for end in range(ends))
+            precisions.append(first.map(lambda *parts: jax.lax.collapse(_total(parts), 0, 2), *rest))
+        return precisions[0].map(lambda *parts: jnp.concatenate(parts), *precisions[1:])
 
     def _likelihood(self, who: Answerers) -> Ranking:
         return Ranking(len(self.spans), self.picks, who.sigma, who.lapse)
 
     def _between_gaps(self, by_link: Array) -> Array:
         count = len(self.spans) - 1
-        return _product(self._links_of_gaps, by_link).reshape(count, count, -1)
+        return product(self._links_of_gaps, by_link).reshape(count, count, -1)
 
     def _by_link(self, between_gaps: Array) -> Array:
-        return _product(self._links_of_gaps.T, between_gaps.reshape(-1, between_gaps.shape[-1]))
+        return product(self._links_of_gaps.T, between_gaps.reshape(-1, between_gaps.shape[-1]))
 
     @property
     def _gap_signs(self) -> Any:
@@ -194,11 +201,6 @@ def _linked(ones: list[Array], others: list[Array]) -> Array:
     return jnp.concatenate([each.reshape(-1, each.shape[-1]) for each in products])
 
 
-def _total(parts: list[Array]) -> Array:
+def _total(parts: Sequence[Array]) -> Array:
     """Unrolled, so that it fuses."""
     return sum(parts[1:], parts[0])
-
-
-def _product(matrix: Any, values: Array) -> Array:
-    """A GPU would otherwise multiply in 10-bit precision."""
-    return jnp.matmul(matrix, values, precision="highest")

@@ -14,25 +14,25 @@ from typing import NamedTuple, Protocol
 import jax.numpy as jnp
 from jax import Array
 
+from frft_engine.embedding.blocks import Blocks
 from frft_engine.embedding.indexing import dot
 
 SITE_STEP = 0.5  # all sites change at once, so full steps would overshoot
 
 
 class Field(NamedTuple):
-    """The beliefs about all items. Matrices are rows, which XLA runs up to ten times faster."""
+    """The beliefs about all items."""
 
     mean: Array  # (n, dim)
-    covariance: Array  # (n, dim * dim)
+    covariance: Blocks
     variances: Array  # (n, dim): its diagonal
     size: Array  # (n,): its Frobenius norm where sites are curved, and else 0
     curved: Array
 
     @classmethod
-    def of(cls, mean: Array, covariance: Array, curved: Array) -> "Field":
-        rows = covariance.reshape(len(mean), -1)
-        size = curved * jnp.linalg.norm(rows, axis=1)
-        return cls(mean, rows, jnp.diagonal(covariance, axis1=1, axis2=2), size, curved)
+    def of(cls, mean: Array, covariance: Blocks, curved: Array) -> "Field":
+        size = curved * jnp.sqrt(covariance.inner(covariance))
+        return cls(mean, covariance, covariance.diagonal(), size, curved)
 
 
 class Answerers(NamedTuple):
@@ -47,12 +47,12 @@ class Answerers(NamedTuple):
 class Said(NamedTuple):
     site: Array  # (numbers, answers): where the next sweep takes up
     force: Array  # (width * answers, dim): for all first items, all second items, and so on
-    precision: Array  # (width * answers, dim * dim)
+    precision: Blocks  # likewise
     cavity: Array  # (gaps + gaps * gaps, answers): their means, without the lean; their covariance
 
 
 class Sites(Protocol):
-    """Hashable, since code is compiled for each. `items` have the shape (width, answers)."""
+    """Static in JAX's sense: code is compiled for each. `items` have the shape (width, answers)."""
 
     @property
     def numbers(self) -> int:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from frft_engine import progress
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.geometry import (
     EXTRA_DIMS,
@@ -151,6 +152,7 @@ def _best_attempt(attempt: Callable[[int, Floats], Attempt], limit: int) -> Atte
     for number in range(1, limit):
         if best.misfit <= GOOD_MISFIT or in_vain == 2:
             break
+        progress.tell(f"SOE's try {number + 1}")
         new = attempt(number, best.points)
         in_vain = 0 if new.misfit < 0.9 * best.misfit else in_vain + 1
         best = min(best, new, key=lambda attempt: attempt.misfit)

@@ -12,10 +12,12 @@ import numpy as np
 from jax import Array
 
 from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.indexing import bucket, chunked, dot, gather, pad, scatter_add
+from frft_engine.embedding.indexing import dot, gather, product, scatter_add
+from frft_engine.embedding.programs import bucket, chunked, compiled, item_bucket, pad
 from frft_engine.embedding.lbfgs import Descent, Reason, minimise
 
 CHUNK = 1024  # triples evaluated together: small enough to stay in the cache
+RANKINGS_AT_A_TIME = 4
 TINY = 1e-12  # under the square root, whose gradient at 0 is not finite
 ANCHOR_STIFFNESS = 0.1  # per item; far below 1, since few of an anchor's triples pull at a time
 
@@ -39,20 +41,23 @@ class Room(NamedTuple):
 def descend_triples(points: Floats, triples: Ints, stage: Stage, room: Room) -> Descent:
     """Lower the loss on `triples`, holding the spread of the points fixed."""
     n, dim = points.shape
+    items = item_bucket(n, 256, growth=4)
     chunks = chunked(triples, bucket(room.rows, 32 * CHUNK, growth=4), CHUNK)
-    stiffness = 1 + np.bincount(triples.ravel(), minlength=n).astype(np.float32)[:, None]
-    start = pad(points.T.astype(np.float32), room.dim).T
-    fitted, reason = _descend_triples(start, chunks, len(triples), n * dim, stiffness, stage)
-    return Descent(np.asarray(fitted, np.float64)[:, :dim], Reason(int(reason)))
+    stiffness = 1 + np.bincount(triples.ravel(), minlength=items).astype(np.float32)[:, None]
+    start = pad(pad(points.T, room.dim).T, items)
+    fitted, reason = _descend_triples(start, n, dim, chunks, len(triples), stiffness, stage)
+    return Descent(np.asarray(fitted, np.float64)[:n, :dim], Reason(int(reason)))
 
 
-@jax.jit
+@compiled
 def _descend_triples(
-    start: Array, chunks: Array, count: Array, coordinates: Array, stiffness: Array, stage: Stage
+    start: Array, n: Array, dim: Array, chunks: Array, count: Array, stiffness: Array, stage: Stage
 ) -> Descent:
+    coordinates, is_item = n * dim, jnp.arange(len(start))[:, None] < n
+
     def loss_and_gradient(points: Array) -> tuple[Array, Array]:
         # At a fixed spread the margin means the same throughout, and the fit cannot collapse.
-        centred = points - points.mean(axis=0)
+        centred = (points - points.sum(axis=0) / n) * is_item
         spread = jnp.sqrt(jnp.vdot(centred, centred) / coordinates + TINY)
         points = centred / spread
 
@@ -81,21 +86,23 @@ def descend_rankings(
 ) -> Descent:
     """Lower the loss on the triples (head, rank r, rank r + stride), for three strides."""
     count, n = rankings.shape
-    size = bucket(room.rows, 8)
-    ranks = np.empty_like(rankings)
-    np.put_along_axis(ranks, rankings, np.arange(n), axis=1)
-    stiffness = np.full(n, count, np.float32)
-    stiffness[rankings[:, 0]] += ANCHOR_STIFFNESS * n
-    padded = [pad(rows.astype(np.int32), size) for rows in (rankings, ranks)]
-    start = pad(points.T.astype(np.float32), room.dim)
-    inputs = start, *padded, count, strides.astype(np.int32), stiffness
+    items, rows = item_bucket(n, 128, growth=2), bucket(room.rows, 32, growth=4)
+    rankings = pad(pad(rankings.T, items, np.arange(n, items)[:, None]).T, rows)
+    ranks = np.zeros_like(rankings)
+    np.put_along_axis(ranks[:count], rankings[:count], np.arange(items), axis=1)
+    stiffness = np.full(items, count, np.float32)
+    stiffness[rankings[:count, 0]] += ANCHOR_STIFFNESS * n
+    chunks = (each.reshape(-1, RANKINGS_AT_A_TIME, items) for each in (rankings, ranks))
+    start = pad(pad(points, items).T, room.dim)
+    inputs = start, n, *chunks, count, strides.astype(np.int32), stiffness
     fitted, reason = _descend_rankings(*inputs, stage)
-    return Descent(np.asarray(fitted, np.float64).T[:, : points.shape[1]], Reason(int(reason)))
+    return Descent(np.asarray(fitted, np.float64).T[:n, : points.shape[1]], Reason(int(reason)))
 
 
-@jax.jit
+@compiled
 def _descend_rankings(
-    start: Array,
+    start: Array,  # (dim, items)
+    n: Array,
     rankings: Array,
     ranks: Array,
     count: Array,
@@ -103,29 +110,34 @@ def _descend_rankings(
     stiffness: Array,
     stage: Stage,
 ) -> Descent:
-    size, n = rankings.shape
-    heads, row, rank = rankings[:, 0], jnp.arange(size)[:, None], jnp.arange(n)
-    flat_rankings, flat_ranks = rankings + row * n, ranks + row * n
+    _, size, items = rankings.shape
+    row, rank = jnp.arange(size)[:, None], jnp.arange(items)
 
     def shifted(rows: Array, by: Array) -> Array:
-        return jax.lax.dynamic_slice_in_dim(jnp.pad(rows, ((0, 0), (n, n))), n + by, n, axis=1)
+        padded = jnp.pad(rows, ((0, 0), (items, items)))
+        return jax.lax.dynamic_slice_in_dim(padded, items + by, items, axis=1)
 
-    def loss_and_gradient(points: Array) -> tuple[Array, Array]:  # points: (dim, n)
-        centres = points[:, heads]
-        squares = ((x - centre[:, None]) ** 2 for x, centre in zip(points, centres, strict=True))
-        distances = jnp.sqrt(sum(squares, TINY))
-        ranked = gather(distances.ravel(), flat_rankings)
-        loss, slope = jnp.float32(0), jnp.zeros_like(ranked)
-        for stride in strides:
-            real = (row < count) & (rank > 0) & (rank + stride < n)
-            excess = jnp.maximum(ranked + stage.margin - shifted(ranked, stride), 0) * real
-            loss += jnp.vdot(excess, excess) / 2
-            slope += excess - shifted(excess, -stride)
-        pull = gather(slope.ravel(), flat_ranks) / distances
-        # A GPU would otherwise multiply in 10-bit precision, too coarse for these differences.
-        with jax.default_matmul_precision("highest"):
-            on_items = points * (jnp.ones(size, "f") @ pull) - centres @ pull
-            on_heads = centres * (pull @ jnp.ones(n, "f")) - points @ pull.T
-        return loss, on_items.at[:, heads].add(on_heads)
+    def loss_and_gradient(points: Array) -> tuple[Array, Array]:
+        def add_chunk(index: Array, totals: tuple[Array, Array]) -> tuple[Array, Array]:
+            loss, gradient = totals
+            heads = rankings[index, :, 0]
+            centres = points[:, heads]
+            squares = ((x - at[:, None]) ** 2 for x, at in zip(points, centres, strict=True))
+            distances = jnp.sqrt(sum(squares, TINY))
+            ranked = gather(distances.ravel(), rankings[index] + row * items)
+            slope = jnp.zeros_like(ranked)
+            for stride in strides:
+                real = (index * size + row < count) & (rank > 0) & (rank + stride < n)
+                excess = jnp.maximum(ranked + stage.margin - shifted(ranked, stride), 0) * real
+                loss += jnp.vdot(excess, excess) / 2
+                slope += excess - shifted(excess, -stride)
+            pull = gather(slope.ravel(), ranks[index] + row * items) / distances
+            on_items = points * product(jnp.ones(size, "f"), pull) - product(centres, pull)
+            on_heads = centres * product(pull, jnp.ones(items, "f")) - product(points, pull.T)
+            return loss, (gradient + on_items).at[:, heads].add(on_heads)
+
+        nothing = jnp.float32(0), jnp.zeros_like(points)
+        totals: tuple[Array, Array] = jax.lax.fori_loop(0, -(-count // size), add_chunk, nothing)
+        return totals
 
     return minimise(loss_and_gradient, start, stiffness, stage.iterations, stage.tolerance)

@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from frft_engine.embedding.blocks import Blocks
 from frft_engine.embedding.indexing import dot, gather
 from frft_engine.embedding.sites import SITE_STEP, Answerers, Field, Said, taken_back
 from frft_engine.likelihood import Probit
@@ -20,7 +21,7 @@ class Margins(NamedTuple):
     distances: Array  # (2, questions)
     along: Array  # (2, questions, dim): their gradients, by the head's position
     gradient: Array  # (3 * questions, dim): for the heads, the first options, then the second
-    outer: Array  # (3 * questions, dim * dim): each gradient times itself
+    outer: Blocks  # each gradient times itself
     variance: Array  # (3, questions): each item's part of the margin's variance
     bent: Array  # (questions,): and its second-order variance
 
@@ -29,6 +30,7 @@ class Margins(NamedTuple):
         return self.distances[1] - self.distances[0]
 
 
+@jax.tree_util.register_static
 @dataclass(frozen=True)
 class TripletSites:
     numbers = 4
@@ -59,7 +61,7 @@ class TripletSites:
         return Said(
             site,
             jnp.tile(site[0], 3)[:, None] * gradient,
-            site[1:].reshape(-1, 1) * margins.outer,
+            margins.outer.map(lambda part: site[1:].reshape(-1, 1) * part),
             jnp.stack([margin, _total(variance) + margins.bent]),
         )
 
@@ -84,9 +86,9 @@ def _margins(field: Field, items: Array, who: Answerers) -> Margins:
     distances = jnp.sqrt(dot(offsets, weighted) + spread[:1] + spread[1:] + 1e-12)
     along = weighted / distances[..., None]
     gradient = _gradient(along)
-    outer = (gradient[:, :, None] * gradient[:, None, :]).reshape(len(items), -1)
-    products = outer * gather(field.covariance, items)
-    variance = jnp.matmul(products, jnp.ones(dim * dim, "f"), precision="highest")
+    covariances = field.covariance.select(lambda rows: gather(rows, items))
+    outer = covariances.outer(gradient, gradient)
+    variance = covariances.inner(outer)
     size = gather(field.size, items).reshape(3, -1)
     near, far = (size[:1] + size[1:]) / distances
     bent = (near**2 + far**2) / 2 - size[0] ** 2 / (distances[0] * distances[1])
@@ -99,9 +101,8 @@ def _gradient(along: Array) -> Array:
 
 def _shifts(field: Field, items: Array, margins: Margins) -> Array:
     """(3, questions, dim): how far a unit force on the margin moves each item."""
-    dim = field.mean.shape[1]
-    covariances = gather(field.covariance, items.ravel()).reshape(-1, dim, dim)
-    return dot(covariances, margins.gradient[:, None, :]).reshape(3, -1, dim)
+    covariances = field.covariance.select(lambda rows: gather(rows, items.ravel()))
+    return covariances.times(margins.gradient).reshape(*items.shape, -1)
 
 
 def _total(parts: Array) -> Array:

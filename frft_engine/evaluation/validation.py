@@ -3,13 +3,16 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from frft_engine import streams
 from frft_engine.arrays import Floats, Ints, Mask
+from frft_engine.embedding.broad import Shortcut
 from frft_engine.embedding.data import Data
+from frft_engine.embedding.geometry import EXTRA_DIMS
 from frft_engine.errors import InputError
 from frft_engine.evaluation.confidence import Z
 
@@ -33,7 +36,9 @@ def in_threads(function: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
     """Compiled code runs outside Python's lock, so threads do use several cores."""
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, FOLDS))
     try:
-        return list(pool.map(function, arguments))
+        # A context says who listens to progress.
+        futures = [pool.submit(copy_context().run, function, each) for each in arguments]
+        return [future.result() for future in futures]
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -76,10 +81,9 @@ def _cross_validate(
 
 def by_dimension(data: Data, seed: int) -> Tested:
     """Tries up to 7 dimensions, and goes on to 20 for as long as the last one tried helps."""
-    from frft_engine.embedding import ep
 
     def trying(dims: Sequence[int]) -> Tested:
-        return _cross_validate(data, seed, lambda part, rng: ep.descending(part, dims, rng))
+        return _cross_validate(data, seed, lambda part, rng: _descending(part, dims, rng))
 
     tested = trying([dim for dim in FIRST_DIMS if dim < data.n])
     for dim in MORE_DIMS:
@@ -88,13 +92,31 @@ def by_dimension(data: Data, seed: int) -> Tested:
     return tested
 
 
+def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> dict[int, Floats]:
+    """A map per dimension. Each starts as a shadow of the one above, which keeps it unfolded."""
+    from frft_engine.embedding import ep
+
+    top, *lower = sorted(dims, reverse=True)
+    beliefs = Shortcut(data, top, rng).beliefs
+    is_broad = beliefs is not None
+    if beliefs is None:
+        beliefs = ep.rough(ep.blank(data.n, top - EXTRA_DIMS, rng), data, top, rng)
+        beliefs = ep.settle(beliefs.projected(top), data, rng)
+    maps = {top: beliefs.mean}
+    for dim in lower:
+        beliefs = ep.settle(beliefs.projected(dim), data, rng, briefly=is_broad)
+        maps[dim] = beliefs.mean
+    return maps
+
+
 def by_answer_count(data: Data, dim: int, seed: int) -> Tested:
     """Settings are positions in SHARES: the share of the other folds that the map was fitted to."""
     from frft_engine.embedding import ep
 
     def maps(part: Data, rng: np.random.Generator) -> dict[int, Floats]:
         firsts = (part.where(slice(max(1, round(share * len(part))))) for share in SHARES)
-        return {at: ep.quick_fit(each, dim, rng).mean for at, each in enumerate(firsts)}
+        fits = (Shortcut(each, dim, rng).beliefs or ep.quick_fit(each, dim, rng) for each in firsts)
+        return {at: beliefs.mean for at, beliefs in enumerate(fits)}
 
     return _cross_validate(data, seed, maps)
 

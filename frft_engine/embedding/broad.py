@@ -1,0 +1,75 @@
+"""The short way to beliefs, for many answers to broad questions such as random ones.
+
+Those draw each item towards its place from anywhere, so a sketch and a few rounds will do. Near-ties
+do not: they need the passes through extra dimensions in `ep.fit`, at ten times the cost.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from frft_engine.arrays import Floats
+from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.data import Data
+from frft_engine.embedding.geometry import gaps, share_satisfied
+
+ANSWERS_PER_ITEM = 40
+MOST_UNEVEN = 0.5  # the deviation of the items' numbers of answers, as a share of their mean
+LEAST_GAIN = 0.008  # over guessing, in the log likelihood of an answer
+LEAST_BREADTH = 0.95  # the gaps that were asked about, as a share of those of random questions
+SURELY_WRONG = 0.025  # of the answers that a sketch is surest of; exact ones seldom get there
+FAR_FROM_EXACT = 0.96  # of the answers satisfied; with exact ones, even a folded map has more
+SAMPLE = 10_000
+
+
+class Shortcut:
+    """Nothing is worked out until it is asked for."""
+
+    def __init__(self, data: Data, dim: int, rng: np.random.Generator) -> None:
+        self._data, self._dim, self._rng = data, dim, rng.spawn(1)[0]
+        self._sample = data.where(slice(None, None, -(-len(data) // SAMPLE)))
+
+    @cached_property
+    def beliefs(self) -> Beliefs | None:
+        """None if no map forms, or one under which the questions were not broad."""
+        if self._sketch is None:
+            return None
+        from frft_engine.embedding import ep
+
+        gap = gaps(self._sketch, self._sample.triples)
+        sigma = 0.6 * np.mean(gap**2) / max(gap.mean(), 0.1)  # about as a probit fit would have it
+        beliefs = Beliefs.around(0.8 * self._sketch, 0.3, float(sigma), 0.05)
+        beliefs = ep.settle(beliefs, self._data, self._rng, least=3, briefly=True)
+        has_formed = beliefs.score + math.log(self._data.kind.outcomes) >= LEAST_GAIN
+        return beliefs if has_formed and self._are_broad(beliefs.mean) else None
+
+    @property
+    def shows_noise(self) -> bool:
+        """Are the answers so plainly noisy that no map could satisfy them all?"""
+        if self._sketch is None:
+            return False
+        gap = gaps(self._sketch, self._sample.triples)
+        surest = gap[np.abs(gap) >= np.quantile(np.abs(gap), 0.75)]
+        if (surest < 0).mean() < SURELY_WRONG or self.beliefs is None:
+            return False
+        return share_satisfied(self.beliefs.mean, self._sample.triples) < FAR_FROM_EXACT
+
+    @cached_property
+    def _sketch(self) -> Floats | None:
+        """None without enough answers about every item."""
+        data = self._data
+        if data.features or data.worth < ANSWERS_PER_ITEM * data.n or self._dim > data.n / 2:
+            return None
+        counts = np.bincount(data.rows.ravel(), minlength=data.n)
+        if counts.std() > MOST_UNEVEN * counts.mean():
+            return None
+        from frft_engine.embedding.spectral import sketch
+
+        return sketch(data.triples, data.n, self._dim, self._rng)
+
+    def _are_broad(self, points: Floats) -> bool:
+        kind, asked = self._data.kind, self._sample.rows
+        random = kind.draw(len(points), len(asked), self._rng)
+        ranges = [np.ptp(kind.distances(points, rows), axis=1).mean() for rows in (asked, random)]
+        return bool(ranges[0] >= LEAST_BREADTH * ranges[1])

@@ -1,0 +1,20 @@
+"""Long work says how far it has got, to whoever listens. By default nobody does."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_listener: ContextVar[Callable[[str], object]] = ContextVar("listener", default=lambda _: None)
+
+
+def tell(detail: str) -> None:
+    _listener.get()(detail)
+
+
+@contextmanager
+def listening(listener: Callable[[str], object]) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

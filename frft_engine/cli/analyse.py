@@ -14,7 +14,7 @@ from frft_engine.api import fits
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.given_answers import with_features
 from frft_engine.api.sorter import Sorter
-from frft_engine.cli.terminal import console, given, progress_bar, require_extra
+from frft_engine.cli.terminal import console, given, require_extra, stages
 from frft_engine.embedding.data import Data
 from frft_engine.errors import InputError
 from frft_engine.evaluation.coverage import remarks
@@ -105,8 +105,8 @@ def embed(
         check_output(out, file, features or file)
     columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
     columns |= given(participant=participant, role=role, seconds=seconds)
-    with progress_bar() as bar:
-        task = bar.add_task("reading", total=None)
+    with stages() as begin:
+        begin("reading")
         reading = _reading(columns, choices, question, picks)
         source = _load(file, reading, features, dim, exclude or [])
         answers = source.answers.without(source.excluded)
@@ -114,7 +114,7 @@ def embed(
         console.print(f"{len(answers):,} answers about {data.n:,} items{_of_kind(data.kind)}")
         for remark in remarks(answers, source.features is not None):
             console.print(f"note: {remark}")
-        bar.update(task, description="fitting" if source.dim else "trying dimensions")
+        begin("fitting" if source.dim else "trying dimensions")
         found = fits.estimate_map(data, source.dim or "auto", seed, method, individual)
     points = found.points
     if individual:
@@ -167,8 +167,8 @@ def report(
         require_extra("plot", "PIL")
     columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
     columns |= given(participant=participant, role=role, seconds=seconds)
-    with progress_bar() as bar:
-        task = bar.add_task("reading", total=analysis.STEPS + 1)
+    with stages(analysis.STEPS + 1) as begin:
+        begin("reading")
         reading = _reading(columns, choices, question, picks)
         answers, excluded, chosen_dim, study, known = _load(
             file, reading, features, dim, exclude or []
@@ -186,7 +186,7 @@ def report(
             chosen_dim,
             excluded,
             checks.whole_number("seed", seed, 0),
-            announce=lambda step: bar.update(task, description=step, advance=1),
+            announce=begin,
             features=known,
             individual=individual,
         )

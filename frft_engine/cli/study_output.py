@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from frft_engine.api.values import Rank
-from frft_engine.cli.terminal import console, printable, progress_bar
+from frft_engine.cli.terminal import console, printable, stages
 from frft_engine.errors import InputError
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.questions.pair import PAIR
@@ -109,8 +109,9 @@ def export(
     with tempfile.TemporaryDirectory() as scratch:
         study_file.create(Path(scratch, BACKUP), opened.engine.record()).close()
         write_whole(out / BACKUP, Path(scratch, BACKUP).read_bytes())
-    with progress_bar() as bar:
-        for name, content in bar.track(files.items(), description="exporting"):
+    with stages(len(files)) as begin:
+        for name, content in files.items():
+            begin(name)
             write_whole(out / name, content())
     console.print(f"Wrote {', '.join(files)} and {BACKUP} to {out}")
 

@@ -2,7 +2,8 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
@@ -11,11 +12,13 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from typer import Option
 
+from frft_engine import progress
 from frft_engine.errors import FrftError
 from frft_engine.questions import map_kinds
 from frft_engine.strategies import registry
 
 INTERRUPTED = 130  # the exit status that shells give to Ctrl-C
+QUIET_SECONDS = 10  # between lines of progress, where there is no terminal to draw a bar in
 
 # Without markup, so that brackets in users' names stay text.
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -30,6 +33,30 @@ def progress_bar() -> Progress:
         redirect_stdout=False,
         disable=not console.is_terminal,
     )
+
+
+@contextmanager
+def stages(total: int | None = None) -> Iterator[Callable[[str], None]]:
+    """Gives a function that begins a stage. Its name is shown with how far a fit in it has got."""
+    stage, last_line = "", time.monotonic()
+
+    def show(detail: str) -> None:
+        nonlocal last_line
+        text = f"{stage}: {detail}" if detail else stage
+        bar.update(task, description=text)
+        if not console.is_terminal and time.monotonic() - last_line >= QUIET_SECONDS:
+            last_line = time.monotonic()
+            console.print(text)
+
+    def begin(name: str) -> None:
+        nonlocal stage
+        bar.advance(task, bool(stage))
+        stage = name
+        show("")
+
+    with progress_bar() as bar, progress.listening(show):
+        task = bar.add_task("", total=total)
+        yield begin
 
 
 @contextmanager

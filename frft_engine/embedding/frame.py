@@ -8,11 +8,11 @@ from jax import Array
 from frft_engine.arrays import Floats
 from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.embedding.blocks import Blocks
-from frft_engine.embedding.geometry import principal_axes
+from frft_engine.embedding.geometry import EXTRA_DIMS, principal_axes
 from frft_engine.embedding.programs import item_bucket, pad
 
-import os
-WHOLE_UP_TO, BLOCK = int(os.environ.get("W",12)), int(os.environ.get("K",6))  # dimensions
+WHOLE_UP_TO = 10 + EXTRA_DIMS
+BLOCK = 6  # dimensions; with fewer, maps of exact answers come out worse
 
 
 class Frame:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from frft_engine import progress
 from frft_engine.arrays import Floats, Ints, grouped
 from frft_engine.embedding import ep, noise
 from frft_engine.embedding.beliefs import Beliefs
@@ -30,7 +31,8 @@ def fit(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     beliefs = beliefs._replace(
         people=people._replace(stretch=np.ones((len(data.names), beliefs.dim)))
     )
-    for _ in range(ROUNDS):
+    for rounds in range(1, ROUNDS + 1):
+        progress.tell(f"individual maps, round {rounds} of {ROUNDS}")
         beliefs = beliefs._replace(
             people=beliefs.people._replace(stretch=_restretched(beliefs, data))
         )

@@ -150,7 +150,9 @@ class MenuSites:
             mixed = _total([own[:, end] * gradient[:, end, None] for end in range(ends)])
             outer = linear.covariances.select(itemgetter(group.places)).outer
             first, *rest = (outer(mixed[:, end], gradient[:, end]) for end in range(ends))
-            precisions.append(first.map(lambda *parts: jax.lax.collapse(_total(parts), 0, 2), *rest))
+            precisions.append(
+                first.map(lambda *parts: jax.lax.collapse(_total(parts), 0, 2), *rest)
+            )
         return precisions[0].map(lambda *parts: jnp.concatenate(parts), *precisions[1:])
 
     def _likelihood(self, who: Answerers) -> Ranking:

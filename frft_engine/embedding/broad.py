@@ -1,6 +1,6 @@
 """The short way to beliefs, for many answers to broad questions such as random ones.
 
-Those draw each item towards its place from anywhere, so a sketch and a few rounds will do. Near-ties
+Those draw each item to its place from anywhere, so a sketch and a few rounds will do. Near-ties
 do not: they need the passes through extra dimensions in `ep.fit`, at ten times the cost.
 """
 

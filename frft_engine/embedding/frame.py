@@ -19,7 +19,7 @@ class Frame:
     """There the items are padded. In many dimensions, each also gets axes that suit `Blocks`.
 
     Those are the map's principal axes, reflected so that the first points from the centre to the
-    item. All distances to an item grow that way, so answers say far more about it than about others.
+    item. All distances to an item grow that way, so answers say far more of it than of others.
     """
 
     def __init__(self, beliefs: Beliefs) -> None:

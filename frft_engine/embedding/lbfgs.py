@@ -10,9 +10,8 @@ import optax
 from jax import Array
 
 MEMORY = 6
-SUFFICIENT_DECREASE = 1e-4
 BACKTRACK = 0.3
-SMALLEST_STEP = 1e-6
+MOST_BACKTRACKS = 11
 PATIENCE = 10  # iterations between two looks at how fast the loss falls
 
 
@@ -33,9 +32,8 @@ class Descent(NamedTuple):
 
 class _State(NamedTuple):
     points: Array
-    loss: Array
     direction: Array
-    slope: Array
+    search: Any  # holds the loss and its gradient at the points
     curvature: Any
     iteration: Array
     earlier_loss: Array
@@ -59,29 +57,40 @@ def minimise(
     """
     scale = jax.lax.rsqrt(stiffness)
     lbfgs = optax.scale_by_lbfgs(MEMORY, scale_init_precond=True)
-    blank = lbfgs.init(start)
-    infinity = jnp.float32(jnp.inf)
+    line_search = optax.scale_by_backtracking_linesearch(
+        MOST_BACKTRACKS,
+        decrease_factor=BACKTRACK,
+        increase_factor=BACKTRACK**-MOST_BACKTRACKS,  # each search starts at a whole step
+        store_grad=True,
+    )
+
+    @jax.custom_jvp
+    def loss_at(points: Array) -> Array:
+        return loss_and_gradient(points * scale)[0]
+
+    @loss_at.defjvp
+    def _with_slope(at: tuple[Array], along: tuple[Array]) -> tuple[Array, Array]:
+        loss, gradient = loss_and_gradient(at[0] * scale)
+        return loss, jnp.vdot(gradient * scale, along[0])
 
     def iterate(state: _State) -> _State:
-        def too_long(trial: tuple[Array, Array, Array]) -> Array:
-            step, loss, _ = trial
-            promised = state.loss + SUFFICIENT_DECREASE * step * state.slope
-            return ~(loss <= promised) & (step > SMALLEST_STEP)
-
-        def shorten(trial: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-            step = trial[0] * BACKTRACK
-            return step, *loss_and_gradient((state.points + step * state.direction) * scale)
-
-        untried = (jnp.float32(1 / BACKTRACK), jnp.float32(jnp.nan), start)
-        step, loss, gradient = jax.lax.while_loop(too_long, shorten, untried)
-        improved = loss < state.loss
-        points = jnp.where(improved, state.points + step * state.direction, state.points)
-        gradient = gradient * scale
+        before = state.search
+        step, search = line_search.update(
+            state.direction,
+            before,
+            state.points,
+            value=before.value,
+            grad=before.grad,
+            value_fn=loss_at,
+        )
+        loss, gradient = search.value, search.grad
+        improved = loss < before.value
+        points = jnp.where(improved, state.points + step, state.points)
         ascent, curvature = lbfgs.update(gradient, state.curvature, points)
         # Backtracking does not guarantee positive curvature: where it fails, forget the past.
         downhill = jnp.vdot(ascent, gradient) > 0
         direction = -jnp.where(downhill, ascent, 0.5 * gradient)
-        curvature = curvature._replace(weights_memory=curvature.weights_memory * downhill)
+        curvature = optax.tree.where(downhill, curvature, lbfgs.init(points))
         look = state.iteration % PATIENCE == 0
         slow = look & (loss > (1 - tolerance) * state.earlier_loss)
         reason = jnp.int32(Reason.RUNNING)
@@ -89,26 +98,19 @@ def minimise(
         reason = jnp.where(slow, Reason.SLOW.value, reason)
         reason = jnp.where(improved, reason, Reason.STUCK.value)
         reason = jnp.where(loss == 0, Reason.SOLVED.value, reason)
+        earlier_loss = jnp.where(look, loss, state.earlier_loss)
         return _State(
-            points,
-            loss,
-            direction,
-            jnp.vdot(direction, gradient),
-            curvature,
-            state.iteration + 1,
-            jnp.where(look, loss, state.earlier_loss),
-            reason,
+            points, direction, search, curvature, state.iteration + 1, earlier_loss, reason
         )
 
     # A first step of length zero evaluates the start.
     first = _State(
         start / scale,
-        infinity,
         jnp.zeros_like(start),
-        jnp.float32(0),
-        blank,
+        line_search.init(start),
+        lbfgs.init(start),
         jnp.int32(0),
-        infinity,
+        jnp.float32(jnp.inf),
         jnp.int32(Reason.RUNNING),
     )
     last: _State = jax.lax.while_loop(lambda state: state.reason == Reason.RUNNING, iterate, first)

@@ -13,8 +13,8 @@ from jax import Array
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.indexing import dot, gather, product, scatter_add
-from frft_engine.embedding.programs import bucket, chunked, compiled, item_bucket, pad
 from frft_engine.embedding.lbfgs import Descent, Reason, minimise
+from frft_engine.embedding.programs import bucket, chunked, compiled, item_bucket, pad
 
 CHUNK = 1024  # triples evaluated together: small enough to stay in the cache
 RANKINGS_AT_A_TIME = 4

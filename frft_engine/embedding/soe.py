@@ -92,14 +92,20 @@ def fit_rankings(
     def finish(points: Floats, stride: float = n / 32) -> Attempt:
         best = _rate_rankings(coarse_to_fine(points, stride), rankings)
         for sharpness in (10, 100):
-            if best.misfit > 0:
-                sharper = _rate_rankings(descend(best.points, 1, sharpness), rankings)
-                best = min(best, sharper, key=lambda attempt: attempt.misfit)
+            if best.misfit == 0:
+                break
+            sharper = _rate_rankings(descend(best.points, 1, sharpness), rankings)
+            if sharper.misfit >= best.misfit:
+                break
+            best = sharper
         return best
 
     def attempt(number: int, best: Floats) -> Attempt:
         if number == 0:
-            return finish(_rank_components(rankings, dim, rng) if start is None else start)
+            # A map of the rankings before these was open, and is more often a trap than a help.
+            if start is None or count <= dim + 1:
+                return finish(_rank_components(rankings, dim, rng))
+            return finish(start)
         wide = room.dim
         lifted = lift(best, wide, 0.3, rng) if number % 2 else _rank_components(rankings, wide, rng)
         return finish(project(coarse_to_fine(lifted), dim))

@@ -9,6 +9,7 @@ import numpy as np
 
 from frft_engine.answers import map_kind
 from frft_engine.api.session import Session
+from frft_engine.api.values import Choice, Question
 from frft_engine.arrays import Floats
 from frft_engine.distances import Dissimilarities
 from frft_engine.errors import InputError
@@ -60,24 +61,30 @@ class Simulation:
 
     def steps(self) -> Iterator[Mark | None]:
         """Answer until the session stops. After each answer, yield the new mark or None."""
-        session = self.session
+        session, head = self.session, None
+        by_anchors = registry.named(self._kind.name, session.strategy).plans_sorts
         for answers in count(session.progress.answers):
-            if self._late_items_are_due():
-                self._add_late_items()
             participant, oracle = self._crowd[answers % len(self._crowd)]
-            question = session.ask(participant=participant)
-            if question is None and len(session.items) < self.scenario.n:  # it has stopped early
-                self._add_late_items()
-                question = session.ask(participant=participant)
+            question, mark = self._ask(participant), None
+            # An anchor's end shows in the next head, and by then the session has planned its map.
+            if by_anchors and (question is None or question.head != head):
+                mark = self._mark_anchor(is_planned=question is not None)
             if question is None:
+                yield from [mark] if mark else []
                 return
-            head = () if question.head is None else (question.head,)
-            session.tell(question.id, oracle(*head, *question.options))
-            if self._mark_is_due():
-                self.curve.append(self.measure())
-                yield self.curve[-1]
-            else:
-                yield None
+            head = question.head
+            shown = question.options if head is None else (head, *question.options)
+            session.tell(question.id, oracle(*shown))
+            yield mark if by_anchors else self._mark_growth(answers + 1)
+
+    def _ask(self, participant: str | None) -> Question | Choice | None:
+        if self._late_items_are_due():
+            self._add_late_items()
+        question: Question | Choice | None = self.session.ask(participant=participant)
+        if question is None and len(self.session.items) < self.scenario.n:  # it has stopped early
+            self._add_late_items()
+            question = self.session.ask(participant=participant)
+        return question
 
     def _late_items_are_due(self) -> bool:
         if len(self.session.items) == self.scenario.n:
@@ -90,20 +97,35 @@ class Simulation:
         late = range(first, self.scenario.n)
         self.session.add(late, features=None if features is None else features[first:])
 
-    def _mark_is_due(self) -> bool:
-        """At the end of each anchor; without anchors, each time the answers have grown a little."""
-        progress, last = self.session.progress, self.curve[-1] if self.curve else Mark(0, 0, 0, 0)
-        if registry.named(self._kind.name, self.session.strategy).plans_sorts:
-            return len(progress.anchors) > last.anchors
-        n = self.scenario.n if self.scenario.features is None else min(self.scenario.n, 50)
-        step = 3 * n / self._kind.worth
-        return progress.answers >= max(MARK_GROWTH * last.answers, last.answers + step)
+    def _mark_anchor(self, is_planned: bool) -> Mark | None:
+        if len(self.session.progress.anchors) == (self.curve[-1].anchors if self.curve else 0):
+            return None
+        # For exact answers, `embedding` would only repeat the plan's fit.
+        planned = self.session._engine.memory.points  # noqa: SLF001
+        self.curve.append(self.measure(planned if is_planned and self._is_exact() else None))
+        return self.curve[-1]
 
-    def measure(self) -> Mark:
+    def _is_exact(self) -> bool:
+        """Is there a map that satisfies every answer?"""
+        world, truth = self.scenario, self.truth
+        has_room = not isinstance(truth, Dissimilarities) and truth.shape[1] <= self.session.dim
+        return has_room and not (world.noise or world.lapse or world.lean or world.guessers)
+
+    def _mark_growth(self, answers: int) -> Mark | None:
+        """Without anchors, there is a mark each time the answers have grown a little."""
+        last = self.curve[-1].answers if self.curve else 0
+        n = self.scenario.n if self.scenario.features is None else min(self.scenario.n, 50)
+        if answers < max(MARK_GROWTH * last, last + 3 * n / self._kind.worth):
+            return None
+        self.curve.append(self.measure())
+        return self.curve[-1]
+
+    def measure(self, points: Floats | None = None) -> Mark:
+        """Of `points`, or else of the session's embedding."""
         progress = self.session.progress
         if self.curve and self.curve[-1].answers == progress.answers:
             return self.curve[-1]
-        points = self.session.embedding()
+        points = self.session.embedding() if points is None else points
         truth = _of_the_first(len(points), self.truth)
         return Mark(
             progress.answers,

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from frft_engine.cli import jax_settings
+from frft_engine.cli import process
 from frft_engine.cli.analyse import embed, report
 from frft_engine.cli.ask import ask
 from frft_engine.cli.reproduce import reproduce
@@ -39,7 +39,7 @@ def _frft(
 
 def main() -> None:
     warnings.showwarning = lambda message, *_, **__: console.print(f"warning: {message}")
-    jax_settings.apply()
+    process.set_up()
     try:
         app(prog_name="frft")
     except FrftError as error:

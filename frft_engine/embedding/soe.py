@@ -34,6 +34,7 @@ TRIPLE_STAGES = (
 MARGIN_PER_RANK = 2.5  # over n: about the distance between two neighbours in a ranking
 SAMPLED_ITEMS = 2000
 GOOD_MISFIT = 2e-5
+NEAR_MISS = 0.002  # a misfit past one rank that a narrower margin may still mend
 
 
 class Attempt(NamedTuple):
@@ -92,7 +93,7 @@ def fit_rankings(
     def finish(points: Floats, stride: float = n / 32) -> Attempt:
         best = _rate_rankings(coarse_to_fine(points, stride), rankings)
         for sharpness in (10, 100):
-            if best.misfit == 0:
+            if not 0 < best.misfit < 1 / n + NEAR_MISS:
                 break
             sharper = _rate_rankings(descend(best.points, 1, sharpness), rankings)
             if sharper.misfit >= best.misfit:

@@ -1,5 +1,7 @@
-"""How JAX runs in the command's own processes. In an app's process, that is for the app to say."""
+"""Settings for the command's own processes. In an app's process, they are for the app to make."""
 
+import atexit
+import gc
 import os
 import warnings
 from contextlib import suppress
@@ -9,8 +11,15 @@ from platformdirs import user_cache_path
 CACHE_BYTES = 200_000_000  # some thousand programs; those used longest ago then go
 
 
-def apply() -> None:
-    """As environment variables, which workers inherit. Any that the user has set stay."""
+def set_up() -> None:
+    _set_up_jax()
+    # Searching JAX's many objects for cycles, again and again and at exit, would take a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
+def _set_up_jax() -> None:
+    """By environment variables, which workers inherit. Any that the user has set stay."""
     settings = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}  # or it takes 3/4 of a GPU's memory
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         settings |= _cache_settings()

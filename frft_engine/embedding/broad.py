@@ -33,6 +33,11 @@ class Shortcut:
     @cached_property
     def beliefs(self) -> Beliefs | None:
         """None if no map forms, or one under which the questions were not broad."""
+        return self.draft if self.draft and self._are_broad(self.draft.mean) else None
+
+    @cached_property
+    def draft(self) -> Beliefs | None:
+        """None if no map forms. On near-ties it is no more than a start."""
         if self._sketch is None:
             return None
         from frft_engine.embedding import ep
@@ -42,7 +47,7 @@ class Shortcut:
         beliefs = Beliefs.around(0.8 * self._sketch, 0.3, float(sigma), 0.05)
         beliefs = ep.settle(beliefs, self._data, self._rng, least=3, briefly=True)
         has_formed = beliefs.score + math.log(self._data.kind.outcomes) >= LEAST_GAIN
-        return beliefs if has_formed and self._are_broad(beliefs.mean) else None
+        return beliefs if has_formed else None
 
     @property
     def shows_noise(self) -> bool:

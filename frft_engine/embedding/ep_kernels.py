@@ -14,7 +14,7 @@ from frft_engine.arrays import Floats
 from frft_engine.embedding.beliefs import Beliefs, check_size
 from frft_engine.embedding.blocks import Blocks
 from frft_engine.embedding.data import Data
-from frft_engine.embedding.frame import Frame
+from frft_engine.embedding.frame import SPARE_VARIANCE, Frame
 from frft_engine.embedding.indexing import scatter_add
 from frft_engine.embedding.menu_sites import MenuSites
 from frft_engine.embedding.noise import Cavities
@@ -42,7 +42,7 @@ class Swept(NamedTuple):
 
 def sweep(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool = False) -> Swept:
     check_size(len(beliefs.mean), beliefs.dim, 'lower dim, or use method="soe"')
-    frame, gaps = Frame(beliefs), data.kind.options - 1
+    frame, gaps = Frame(beliefs, len(data)), data.kind.options - 1
     size = bucket(len(data), 64 // gaps * CHUNK, growth=4)
     prior_force = prior.pull - np.einsum("nij,nj->ni", prior.precision, beliefs.mean)
     mean, covariance, force, precision, cavities = _sweep(
@@ -50,7 +50,7 @@ def sweep(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool =
         frame.vectors(beliefs.mean),
         frame.blocks(beliefs.covariance),
         frame.vectors(prior_force),
-        frame.blocks(prior.precision),
+        frame.blocks(prior.precision, spare=1 / SPARE_VARIANCE),
         _chunks(beliefs.people_among(data.names).tempered(), data, size, CHUNK),
         len(data),
         times,

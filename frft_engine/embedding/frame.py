@@ -11,6 +11,9 @@ from frft_engine.embedding.blocks import Blocks
 from frft_engine.embedding.geometry import EXTRA_DIMS, principal_axes
 from frft_engine.embedding.programs import item_bucket, pad
 
+# With so few answers a compilation costs more than spare dimensions, so several share one.
+FEW_ANSWERS, SHARED_DIMS = 2**15, (4, 7)
+SPARE_VARIANCE = 1e-14
 WHOLE_UP_TO = 10 + EXTRA_DIMS
 BLOCK = 6  # dimensions; with fewer, maps of exact answers come out worse
 
@@ -22,10 +25,13 @@ class Frame:
     item. All distances to an item grow that way, so answers say far more of it than of others.
     """
 
-    def __init__(self, beliefs: Beliefs) -> None:
+    def __init__(self, beliefs: Beliefs, answers: int = 0) -> None:
         self._n, dim = beliefs.mean.shape
         self._padded = item_bucket(self._n, 256, growth=4)
-        self._size, self._axes, self._mirror = dim, np.eye(dim), None
+        self._size = dim
+        if answers <= FEW_ANSWERS and beliefs.people.stretch is None:
+            self._size = next((size for size in SHARED_DIMS if size >= dim), dim)
+        self._axes, self._mirror = np.eye(dim, self._size), None
         if dim > WHOLE_UP_TO and beliefs.people.stretch is None:  # stretches need the map's axes
             self._size, self._axes = BLOCK, principal_axes(beliefs.mean, dim)
             normals = (beliefs.mean - beliefs.mean.mean(axis=0)) @ self._axes
@@ -37,9 +43,14 @@ class Frame:
     def vectors(self, vectors: Floats) -> Any:
         return pad(vectors @ self._axes, self._padded)
 
-    def blocks(self, matrices: Floats) -> Blocks:
+    def blocks(self, matrices: Floats, spare: float = SPARE_VARIANCE) -> Blocks:
+        """`spare` is the diagonal in spare dimensions."""
+        dim, padded = self._axes.shape
         if self._mirror is not None:
             matrices = self._own_axes.mT @ matrices @ self._own_axes
+        elif padded > dim:
+            matrices, given = np.tile(spare * np.eye(padded), (self._n, 1, 1)), matrices
+            matrices[:, :dim, :dim] = given
         block = matrices[:, : self._size, : self._size].reshape(self._n, -1)
         blocks = Blocks(block, np.linalg.diagonal(matrices)[:, self._size :], self._mirror)
         return blocks.map(lambda part: pad(part, self._padded, part[0]))  # zeros have no inverse
@@ -49,7 +60,10 @@ class Frame:
 
     def blocks_back(self, blocks: Blocks) -> Floats:
         block, rest, _ = blocks.map(lambda part: np.asarray(part)[: self._n])
-        matrices, later = np.zeros((self._n, *self._axes.shape)), range(self._size, len(self._axes))
+        dim, padded = self._axes.shape
+        matrices, later = np.zeros((self._n, padded, padded)), range(self._size, padded)
         matrices[:, : self._size, : self._size] = block.reshape(-1, self._size, self._size)
         matrices[:, later, later] = rest
-        return matrices if self._mirror is None else self._own_axes @ matrices @ self._own_axes.mT
+        if self._mirror is None:
+            return matrices[:, :dim, :dim]
+        return self._own_axes @ matrices @ self._own_axes.mT

@@ -97,14 +97,15 @@ def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> di
     from frft_engine.embedding import ep
 
     top, *lower = sorted(dims, reverse=True)
-    beliefs = Shortcut(data, top, rng).beliefs
-    is_broad = beliefs is not None
+    shortcut = Shortcut(data, top, rng)
+    beliefs = shortcut.beliefs
     if beliefs is None:
-        beliefs = ep.rough(ep.blank(data.n, top - EXTRA_DIMS, rng), data, top, rng)
-        beliefs = ep.settle(beliefs.projected(top), data, rng)
+        start = shortcut.draft or ep.rough(ep.blank(data.n, top - EXTRA_DIMS, rng), data, top, rng)
+        beliefs = ep.settle(start.projected(top), data, rng)
     maps = {top: beliefs.mean}
     for dim in lower:
-        beliefs = ep.settle(beliefs.projected(dim), data, rng, briefly=is_broad)
+        # Where a dimension is not missed, the first round shows it.
+        beliefs = ep.settle(beliefs.projected(dim), data, rng, 1, briefly=bool(shortcut.beliefs))
         maps[dim] = beliefs.mean
     return maps
 

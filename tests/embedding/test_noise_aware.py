@@ -10,8 +10,9 @@ from scipy.stats import binomtest, norm
 
 import frft_engine as fe
 from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.blocks import Blocks
 from frft_engine.embedding.data import Data
-from frft_engine.embedding.ep_kernels import _inverse, foresee
+from frft_engine.embedding.ep_kernels import foresee
 from frft_engine.embedding.geometry import standardise
 from frft_engine.embedding.priors import local_prior, shaped_prior
 from frft_engine.embedding.rescue import rescue
@@ -147,4 +148,6 @@ print(set(ThreadPoolExecutor(6).map(fit, range(6))))
 def test_our_inverse_equals_numpys():
     roots = np.random.default_rng(0).normal(size=(9, 5, 8))
     matrices = roots @ roots.transpose(0, 2, 1)
-    assert np.allclose(_inverse(jnp.asarray(matrices)), np.linalg.inv(matrices), atol=1e-4)
+    inverse = Blocks(jnp.asarray(matrices.reshape(9, 25)), jnp.full((9, 2), 4.0)).inverse()
+    assert np.allclose(inverse.block.reshape(9, 5, 5), np.linalg.inv(matrices), atol=1e-4)
+    assert (inverse.rest == 0.25).all()

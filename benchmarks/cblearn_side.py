@@ -1,6 +1,6 @@
 """cblearn's half of the comparisons. It runs under cblearn's own Python, without our package.
 
-python cblearn_side.py TRIPLES.npy OUT.npy DIM STARTS
+python cblearn_side.py TRIPLES.npy OUT.npy DIM STARTS [MODEL]    # SOE by default; the others have one start
 """
 
 import json
@@ -9,10 +9,12 @@ import sys
 import time
 
 import numpy as np
-from cblearn.embedding import SOE
+from cblearn import embedding
 
 triples, out, dim, starts = np.load(sys.argv[1]), sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
+name = sys.argv[5] if sys.argv[5:] else "SOE"
+model = getattr(embedding, name)(dim, random_state=0, **{"n_init": starts} if name == "SOE" else {})
 start = time.perf_counter()
-np.save(out, SOE(dim, n_init=starts, random_state=0).fit_transform(triples))
+np.save(out, model.fit_transform(triples))
 megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 print(json.dumps({"seconds": time.perf_counter() - start, "megabytes": megabytes}))

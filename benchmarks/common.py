@@ -16,6 +16,7 @@ from frft_engine.simulation import Oracle
 from frft_engine.simulation.scenario import Scenario
 
 ROOT = Path(__file__).resolve().parent.parent
+OUR_SIDE, CBLEARN_SIDE = (ROOT / "benchmarks" / f"{whose}_side.py" for whose in ("our", "cblearn"))
 
 
 def dataset(name: str, n: int = 500, seed: int = 0) -> Floats:
@@ -55,6 +56,10 @@ def python_with(name: str, requirement: str) -> str:
 
 def cblearn_python() -> str:
     return python_with("cblearn", "cblearn==0.4.0")  # which pins an old NumPy
+
+
+def release_python() -> str:
+    return python_with("release", f"frft-engine[plot] @ git+{ROOT.as_uri()}@505eddb")
 
 
 def answered(questions: Ints, oracle: Oracle) -> Ints:

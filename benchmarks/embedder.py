@@ -1,15 +1,21 @@
 """Our embedder beside cblearn's SOE, on the same triples, each in a process of its own."""
 
-import json
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import numpy as np
-from common import answered, cblearn_python, dataset, header, in_new_process, peak_megabytes, row
+from common import (
+    CBLEARN_SIDE,
+    OUR_SIDE,
+    answered,
+    cblearn_python,
+    dataset,
+    header,
+    in_new_process,
+    row,
+)
 
 import frft_engine as fe
 from frft_engine.arrays import Floats, Ints
@@ -18,7 +24,6 @@ from frft_engine.evaluation import mean_tau_ap
 from frft_engine.questions.triplet import random_tails
 from frft_engine.simulation import Oracle
 
-CBLEARN_SIDE = Path(__file__).with_name("cblearn_side.py")
 CBLEARN_DEFAULT_STARTS = 10
 
 
@@ -36,26 +41,15 @@ def workloads() -> Iterator[tuple[str, Floats, Ints]]:
     yield "1,000 items, 160,000, a few heads", points, answered(questions, Oracle(points))
 
 
-def our_side(triples: str, out: str, dim: str, repeats: str) -> None:
-    """Times the median repeat, which is compiled; or the first fit, if there are no repeats."""
-    rows, seconds = np.load(triples), []
-    for seed in range(1 + int(repeats)):
-        start = time.perf_counter()
-        points = fe.embed(rows, dim=int(dim), seed=seed)
-        seconds.append(time.perf_counter() - start)
-    np.save(out, points)
-    print(json.dumps({"seconds": median(seconds[1:] or seconds), "megabytes": peak_megabytes()}))
-
-
 def compare(folder: Path) -> None:
     python, files = cblearn_python(), (folder / "triples.npy", folder / "points.npy")
     header("triples", "embedder", "seconds", "peak MB", "satisfied", "τ_AP")
     for number, (name, truth, triples) in enumerate(workloads()):
         np.save(files[0], triples)
         sides = [
-            ("ours, compiled", sys.executable, __file__, 5, "seconds"),
+            ("ours, compiled", sys.executable, OUR_SIDE, 5, "seconds"),
             ("cblearn, one start", python, CBLEARN_SIDE, 1, "seconds"),
-            ("ours, whole process", sys.executable, __file__, 0, "process_seconds"),
+            ("ours, whole process", sys.executable, OUR_SIDE, 0, "process_seconds"),
             (
                 "cblearn, whole process",
                 python,
@@ -72,8 +66,5 @@ def compare(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        our_side(*sys.argv[1:])
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            compare(Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch:
+        compare(Path(scratch))

@@ -12,12 +12,11 @@ import time
 from pathlib import Path
 from statistics import median
 
-from common import ROOT, dataset, header, in_new_process, peak_megabytes, python_with, row
+from common import dataset, header, in_new_process, peak_megabytes, release_python, row
 
 import frft_engine as fe
 from frft_engine.simulation import Oracle
 
-RELEASE = f"git+{ROOT.as_uri()}@505eddb"
 ROUNDS = 5  # the two sides take turns, each time in a new process
 NEVER_STOP = {"frft": {"tolerance": 0, "max_anchors": 999}, "bayes": {"min_gain": 0}}
 
@@ -78,7 +77,7 @@ def refusing(path: str) -> dict[str, float]:
 
 
 def compare(folder: Path) -> None:
-    pythons = python_with("release", RELEASE), sys.executable
+    pythons = release_python(), sys.executable
     header("work", "strategy", "505eddb", "now", "times faster")
     for strategy in NEVER_STOP:
         study, snapshot = folder / f"{strategy}.frft", folder / f"{strategy}.snapshot"

@@ -1,0 +1,155 @@
+"""Speed where users meet it, beside cblearn and release 505eddb, each in its own environment.
+
+    python speed.py FOLDER [noisy] [commands] [dimensions] [sizes]
+
+The folder holds things and alien_eggs_30, each with an answers.csv.gz.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from common import (
+    CBLEARN_SIDE,
+    OUR_SIDE,
+    answered,
+    cblearn_python,
+    dataset,
+    header,
+    in_new_process,
+    release_python,
+    row,
+)
+from richer_real import load, split
+
+import frft_engine as fe
+from frft_engine.arrays import Ints
+from frft_engine.embedding.geometry import share_satisfied
+from frft_engine.questions.odd_one_out import ODD_ONE_OUT
+from frft_engine.questions.triplet import random_tails
+from frft_engine.simulation import Oracle
+
+ROUNDS = 3
+TESTED = 100_000
+
+
+def simulated(n: int, dim: int, count: int, noise: float) -> tuple[Ints, Ints]:
+    rng = np.random.default_rng(1)
+    oracle = Oracle(rng.normal(size=(n, dim)), noise=noise, lapse=0.1)
+    triples = answered(random_tails(rng.integers(n, size=count + TESTED), n, rng), oracle)
+    return triples[:count], triples[count:]
+
+
+def things(folder: Path, count: int) -> tuple[Ints, Ints]:
+    """Odd-one-out answers to learn from, and to test on."""
+    rows, _ = load(folder / "things")
+    at, held = split(rows, False, 0)
+    return rows[at[:count]], rows[held]
+
+
+def noisy_sets(folder: Path) -> Iterator[tuple[str, int, Ints, Ints]]:
+    yield "80,000 simulated, 900 items", 5, *simulated(900, 5, 80_000, noise=0.8)
+    yield "80,000 from THINGS", 5, *map(ODD_ONE_OUT.triples, things(folder, 40_000))
+    yield "419,000 simulated, 1,800 items", 10, *simulated(1800, 10, 419_000, noise=0.55)
+
+
+def noisy(folder: Path, scratch: Path) -> None:
+    files, cblearn = (scratch / "triples.npy", scratch / "points.npy"), cblearn_python()
+    release = release_python()
+    header("triples", "d", "embedder", "seconds", "over ours, compiled", "held-out accuracy")
+    for name, dim, train, test in noisy_sets(folder):
+        np.save(files[0], train)
+        is_large = len(train) > 100_000  # compiling is then a small part, and cblearn takes long
+        sides = [
+            ("ours, compiled", sys.executable, OUR_SIDE, 3),
+            ("ours, first call", sys.executable, OUR_SIDE, 0),
+            ("505eddb, first call", release, OUR_SIDE, 0),
+        ]
+        if not is_large:
+            sides.append(("505eddb, compiled", release, OUR_SIDE, 1))
+            models = "SOE", "STE", "TSTE", "CKL"
+            sides += [(f"cblearn's {model}", cblearn, CBLEARN_SIDE, 1, model) for model in models]
+        ours = None
+        for label, python, script, *options in sides:
+            seconds = in_new_process(script, *files, dim, *options, python=python)["seconds"]
+            ours, accuracy = ours or seconds, share_satisfied(np.load(files[1]), test)
+            row(name, dim, label, f"{seconds:.3g}", f"{seconds / ours:.1f}", f"{accuracy:.3f}")
+
+
+def commands(folder: Path, scratch: Path) -> None:
+    def seconds(python: str, command: list[object], cache: Path) -> float:
+        arguments = [python, "-m", "frft_engine", *map(str, command)]
+        env, start = os.environ | {"XDG_CACHE_HOME": str(cache)}, time.perf_counter()
+        subprocess.run(arguments, cwd=scratch, env=env, check=True, capture_output=True)
+        return time.perf_counter() - start
+
+    eggs = folder.resolve() / "alien_eggs_30" / "answers.csv.gz"
+    pythons = release_python(), sys.executable, sys.executable
+    header("command", "505eddb", "first run", "times faster", "second run", "times faster")
+    for label, command in (
+        ("`frft simulate cities --plot`", ["simulate", "cities", "--plot", "cities.png"]),
+        ("`frft embed` on the eggs", ["embed", eggs, "-o", "map.csv"]),
+    ):
+        caches = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(ROUNDS))
+        rounds = [[seconds(python, command, cache) for python in pythons] for cache in caches]
+        then, *now = map(median, zip(*rounds, strict=True))
+        row(label, f"{then:.1f} s", *(f"{each:.1f} s | {then / each:.1f}" for each in now))
+
+
+def dimensions(folder: Path, _: Path) -> None:
+    header("d", "`bayes`, 60 items: ms a question", "THINGS, 100,000: seconds", "accuracy")
+    train, test = things(folder, 100_000)
+    for dim in 10, 20, 30, 50:
+        for _ in range(2):  # the first session compiles
+            session = fe.Session(60, dim=dim, strategy="bayes", budget=2000, min_gain=0)
+            start = time.perf_counter()
+            session.run(Oracle(dataset(f"mixture{dim}", 60), noise=0.05, lapse=0.05))
+            each = (time.perf_counter() - start) / session.progress.answers
+        start = time.perf_counter()
+        points = fe.embed(train, dim=dim, question=ODD_ONE_OUT.name)
+        seconds, accuracy = time.perf_counter() - start, ODD_ONE_OUT.hits(points, test).mean()
+        row(dim, f"{1000 * each:.1f}", f"{seconds:.1f}", f"{accuracy:.3f}")
+
+
+def sizes(*_: Path) -> None:
+    header("200 sessions: compilations", "sessions that compiled", "MB gained", "mappings gained")
+    *cells, _seconds = in_new_process(__file__).values()
+    row(*cells)
+
+
+def many_sessions() -> dict[str, int]:
+    """Of 10 to 408 items, with both strategies, in two and three dimensions. Needs Linux."""
+    import jax
+
+    def usage() -> Ints:
+        pages, mappings = (Path("/proc/self", name).read_text() for name in ("statm", "maps"))
+        megabytes = int(pages.split()[1]) * os.sysconf("SC_PAGE_SIZE") // 2**20
+        return np.array([megabytes, mappings.count("\n")])
+
+    before, compiling = usage(), []
+    jax.monitoring.register_event_duration_secs_listener(
+        lambda event, *_, **__: "backend_compile" in event and compiling.append(n)
+    )
+    for number, n in enumerate(range(10, 410, 2)):
+        strategy, dim = ("bayes", "frft")[number % 2], 2 + number // 2 % 2
+        session = fe.Session(n, dim=dim, strategy=strategy, budget=(4, 10)[number % 2] * n)
+        session.run(Oracle(dataset(f"mixture{dim}", n)))
+        session.embedding()
+    megabytes, mappings = (usage() - before).tolist()
+    return {"all": len(compiling), "sessions": len({*compiling}), "MB": megabytes, "maps": mappings}
+
+
+if __name__ == "__main__":
+    if not sys.argv[1:]:
+        print(json.dumps(many_sessions()))
+    for part in noisy, commands, dimensions, sizes:
+        if part.__name__ in sys.argv or len(sys.argv) == 2:
+            with tempfile.TemporaryDirectory() as temporary:
+                part(Path(sys.argv[1]), Path(temporary))

@@ -1,6 +1,8 @@
 """cblearn's half of the comparisons. It runs under cblearn's own Python, without our package.
 
-python cblearn_side.py TRIPLES.npy OUT.npy DIM STARTS [MODEL]    # SOE by default; the others have one start
+python cblearn_side.py TRIPLES.npy OUT.npy DIM STARTS [MODEL]
+
+The model is SOE by default. The others have one start.
 """
 
 import json

@@ -59,7 +59,8 @@ def cblearn_python() -> str:
 
 
 def release_python() -> str:
-    return python_with("release", f"frft-engine[plot] @ git+{ROOT.as_uri()}@505eddb")
+    clone = ROOT.as_uri().replace("file://", "file://localhost")  # older pips want a host
+    return python_with("release", f"frft-engine[plot] @ git+{clone}@505eddb")
 
 
 def answered(questions: Ints, oracle: Oracle) -> Ints:

@@ -44,9 +44,8 @@ def update(
     per_coordinate = data.worth / (unknowns(beliefs, data) * dim)
     is_lifted, has_features = beliefs.dim > dim, follows_features(beliefs, data)
     learns_noise = per_coordinate >= NOISE_FROM
-    if has_features and feature_trial.has_formed(
-        beliefs
-    ):  # at too high a noise, their worth cannot show
+    # At too high a noise, the worth of features cannot show.
+    if has_features and feature_trial.has_formed(beliefs):
         learns_noise |= data.worth >= NOISE_FROM * fewest_unknowns(data) * dim
     if has_features and learns_noise:
         # W has too few entries for its prior to hold the scale, which would drift with the noise.

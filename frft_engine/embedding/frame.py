@@ -31,7 +31,8 @@ class Frame:
         self._size = dim
         if answers <= FEW_ANSWERS and beliefs.people.stretch is None:
             self._size = next((size for size in SHARED_DIMS if size >= dim), dim)
-        self._axes, self._mirror = np.eye(dim, self._size), None
+        self._axes: Floats = np.eye(dim, self._size)
+        self._mirror = None
         if dim > WHOLE_UP_TO and beliefs.people.stretch is None:  # stretches need the map's axes
             self._size, self._axes = BLOCK, principal_axes(beliefs.mean, dim)
             normals = (beliefs.mean - beliefs.mean.mean(axis=0)) @ self._axes
@@ -56,7 +57,8 @@ class Frame:
         return blocks.map(lambda part: pad(part, self._padded, part[0]))  # zeros have no inverse
 
     def vectors_back(self, vectors: Array) -> Floats:
-        return np.asarray(vectors)[: self._n] @ self._axes.T
+        turned: Floats = np.asarray(vectors)[: self._n] @ self._axes.T
+        return turned
 
     def blocks_back(self, blocks: Blocks) -> Floats:
         block, rest, _ = blocks.map(lambda part: np.asarray(part)[: self._n])
@@ -66,4 +68,5 @@ class Frame:
         matrices[:, later, later] = rest
         if self._mirror is None:
             return matrices[:, :dim, :dim]
-        return self._own_axes @ matrices @ self._own_axes.mT
+        turned: Floats = self._own_axes @ matrices @ self._own_axes.mT
+        return turned

@@ -56,6 +56,6 @@ def pad(rows: NDArray[Any], size: int, value: Any = 0) -> NDArray[Any]:
     return padded
 
 
-def chunked(rows: NDArray[Any], size: int, chunk: int) -> NDArray[Any]:
+def chunked(rows: NDArray[Any], size: int, chunk: int) -> Any:
     """Padded to `size` rows and cut into chunks, with shape (chunks, width, chunk)."""
     return pad(rows, size).reshape(-1, chunk, rows.shape[1]).transpose(0, 2, 1)

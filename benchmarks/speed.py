@@ -13,7 +13,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from common import (
@@ -36,7 +35,7 @@ from frft_engine.questions.odd_one_out import ODD_ONE_OUT
 from frft_engine.questions.triplet import random_tails
 from frft_engine.simulation import Oracle
 
-ROUNDS = 3
+ROUNDS = 5
 TESTED = 100_000
 
 
@@ -91,16 +90,22 @@ def commands(folder: Path, scratch: Path) -> None:
         return time.perf_counter() - start
 
     eggs = folder.resolve() / "alien_eggs_30" / "answers.csv.gz"
-    pythons = release_python(), sys.executable, sys.executable
-    header("command", "505eddb", "first run", "times faster", "second run", "times faster")
+    release = release_python()
+
+    def one_round(command: list[object]) -> list[float]:
+        """Each side starts with an empty cache folder, as on a new machine."""
+        theirs, ours = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(2))
+        sides = (release, theirs), (sys.executable, ours)
+        return [seconds(python, command, cache) for python, cache in sides * 2]
+
+    header("command", "run", "505eddb", "now", "times faster")
     for label, command in (
         ("`frft simulate cities --plot`", ["simulate", "cities", "--plot", "cities.png"]),
         ("`frft embed` on the eggs", ["embed", eggs, "-o", "map.csv"]),
     ):
-        caches = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(ROUNDS))
-        rounds = [[seconds(python, command, cache) for python in pythons] for cache in caches]
-        then, *now = map(median, zip(*rounds, strict=True))
-        row(label, f"{then:.1f} s", *(f"{each:.1f} s | {then / each:.1f}" for each in now))
+        medians = np.median([one_round(command) for _ in range(ROUNDS)], axis=0).reshape(2, 2)
+        for run, (then, now) in zip(("first", "second"), medians, strict=True):
+            row(label, run, f"{then:.1f} s", f"{now:.1f} s", f"{then / now:.1f}")
 
 
 def dimensions(folder: Path, _: Path) -> None:

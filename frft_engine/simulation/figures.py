@@ -83,7 +83,9 @@ def simulation_figure(
     summaries: Sequence[Mapping[str, Any]], truth: Floats, errors: Floats
 ) -> Figure:
     """The last run's error map above every run's learning curves."""
-    figure = Figure(figsize=(10, 8.5), layout="constrained")
+    figure = Figure(figsize=(10, 8.5))
+    # An automatic layout would double the time that drawing takes.
+    figure.subplots_adjust(left=0.09, right=0.97, bottom=0.06, top=0.96, wspace=0.25, hspace=0.17)
     panels = figure.subplot_mosaic([["map", "map"], ["tau_ap", "rmse"]], height_ratios=(3, 2))
     last = summaries[-1]
     anchors = [anchor["item"] for anchor in last["anchors"]]

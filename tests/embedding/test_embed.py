@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 import frft_engine as fe
-from frft_engine.embedding import soe_kernels
+from frft_engine.embedding import soe, soe_kernels
 from frft_engine.embedding.geometry import ranking_triples
 from frft_engine.evaluation import mean_tau_ap
 
@@ -53,6 +53,16 @@ def test_exact_triples_are_all_satisfied(seed):
     points = fe.embed(triples, dim=2, seed=seed)
     assert satisfied(points, triples) == 1
     assert mean_tau_ap(TRUTH, points) > 0.9
+
+
+@pytest.mark.parametrize(("count", "is_followed"), [(3, False), (4, True)])
+def test_a_start_counts_only_if_it_came_from_enough_rankings(count, is_followed):
+    rankings = np.argsort(cdist(TRUTH[:count], TRUTH), axis=1)
+    plain, started = (
+        soe.fit_rankings(rankings, 2, np.random.default_rng(0), start).points
+        for start in (None, TRUTH)
+    )
+    assert np.array_equal(plain, started) != is_followed
 
 
 def test_the_seed_decides_the_result():

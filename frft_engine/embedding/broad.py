@@ -1,7 +1,7 @@
 """The short way to beliefs, for many answers to broad questions such as random ones.
 
 Those draw each item to its place from anywhere, so a sketch and a few rounds will do. Near-ties
-do not: they need the passes through extra dimensions in `ep.fit`, at ten times the cost.
+do not: they need the slow cooling in `ep.fit`, at three to ten times the cost.
 """
 
 import math
@@ -16,7 +16,10 @@ from frft_engine.embedding.geometry import gaps, share_satisfied
 
 ANSWERS_PER_ITEM = 40
 MOST_UNEVEN = 0.5  # the deviation of the items' numbers of answers, as a share of their mean
-LEAST_GAIN = 0.008  # over guessing, in the log likelihood of an answer
+LEAST_ROUNDS = 4
+LEAST_GAIN = 0.008  # for a map to count as formed
+# Only beliefs as sharp as this can hold a cluster the wrong way round, and so need unfolding.
+SHARP_GAIN, SHARP_DOUBT = 0.12, 0.15
 LEAST_BREADTH = 0.95  # the gaps that were asked about, as a share of those of random questions
 SURELY_WRONG = 0.025  # of the answers that a sketch is surest of; exact ones seldom get there
 FAR_FROM_EXACT = 0.96  # of the answers satisfied; with exact ones, even a folded map has more
@@ -32,22 +35,35 @@ class Shortcut:
 
     @cached_property
     def beliefs(self) -> Beliefs | None:
-        """None if no map forms, or one under which the questions were not broad."""
-        return self.draft if self.draft and self._are_broad(self.draft.mean) else None
+        """None where the short way is closed."""
+        if self.draft is None or not self.is_open:
+            return None
+        if self._gain(self.draft) < SHARP_GAIN or self.draft.doubt > SHARP_DOUBT:
+            return self.draft
+        from frft_engine.embedding import ep
+
+        other = ep.widen(self.draft, self._data, self._rng).projected(self._dim)
+        return max(self.draft, self._settled(other), key=lambda fit: fit.score)
+
+    @cached_property
+    def is_open(self) -> bool:
+        """Does a map form, and one under which the questions were broad?"""
+        if self.draft is None:
+            return False
+        kind, asked, points = self._data.kind, self._sample.rows, self.draft.mean
+        random = kind.draw(len(points), len(asked), self._rng)
+        ranges = [np.ptp(kind.distances(points, rows), axis=1).mean() for rows in (asked, random)]
+        return bool(ranges[0] >= LEAST_BREADTH * ranges[1])
 
     @cached_property
     def draft(self) -> Beliefs | None:
         """None if no map forms. On near-ties it is no more than a start."""
         if self._sketch is None:
             return None
-        from frft_engine.embedding import ep
-
         gap = gaps(self._sketch, self._sample.triples)
         sigma = 0.6 * np.mean(gap**2) / max(gap.mean(), 0.1)  # about as a probit fit would have it
-        beliefs = Beliefs.around(0.8 * self._sketch, 0.3, float(sigma), 0.05)
-        beliefs = ep.settle(beliefs, self._data, self._rng, least=3, briefly=True)
-        has_formed = beliefs.score + math.log(self._data.kind.outcomes) >= LEAST_GAIN
-        return beliefs if has_formed else None
+        beliefs = self._settled(Beliefs.around(0.8 * self._sketch, 0.3, float(sigma), 0.05))
+        return beliefs if self._gain(beliefs) >= LEAST_GAIN else None
 
     @property
     def shows_noise(self) -> bool:
@@ -73,8 +89,11 @@ class Shortcut:
 
         return sketch(data.triples, data.n, self._dim, self._rng)
 
-    def _are_broad(self, points: Floats) -> bool:
-        kind, asked = self._data.kind, self._sample.rows
-        random = kind.draw(len(points), len(asked), self._rng)
-        ranges = [np.ptp(kind.distances(points, rows), axis=1).mean() for rows in (asked, random)]
-        return bool(ranges[0] >= LEAST_BREADTH * ranges[1])
+    def _settled(self, beliefs: Beliefs) -> Beliefs:
+        from frft_engine.embedding import ep
+
+        return ep.settle(beliefs, self._data, self._rng, least=LEAST_ROUNDS, briefly=True)
+
+    def _gain(self, beliefs: Beliefs) -> float:
+        """Over guessing, in the log likelihood of an answer."""
+        return beliefs.score + math.log(self._data.kind.outcomes)

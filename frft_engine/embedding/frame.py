@@ -8,14 +8,13 @@ from jax import Array
 from frft_engine.arrays import Floats
 from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.embedding.blocks import Blocks
-from frft_engine.embedding.geometry import EXTRA_DIMS, principal_axes
+from frft_engine.embedding.geometry import principal_axes
 from frft_engine.embedding.programs import item_bucket, pad
 
 # With so few answers a compilation costs more than spare dimensions, so several share one.
 FEW_ANSWERS, SHARED_DIMS = 2**15, (4, 7)
 SPARE_VARIANCE = 1e-14
-WHOLE_UP_TO = 10 + EXTRA_DIMS
-BLOCK = 6  # dimensions; with fewer, maps of exact answers come out worse
+BLOCK = 12  # dimensions; with fewer, maps of exact answers come out worse
 
 
 class Frame:
@@ -33,7 +32,7 @@ class Frame:
             self._size = next((size for size in SHARED_DIMS if size >= dim), dim)
         self._axes: Floats = np.eye(dim, self._size)
         self._mirror = None
-        if dim > WHOLE_UP_TO and beliefs.people.stretch is None:  # stretches need the map's axes
+        if dim > BLOCK and beliefs.people.stretch is None:  # stretches need the map's axes
             self._size, self._axes = BLOCK, principal_axes(beliefs.mean, dim)
             normals = (beliefs.mean - beliefs.mean.mean(axis=0)) @ self._axes
             normals[:, 0] += np.copysign(np.linalg.norm(normals, axis=1) + 1e-9, normals[:, 0])

@@ -98,14 +98,13 @@ def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> di
 
     top, *lower = sorted(dims, reverse=True)
     shortcut = Shortcut(data, top, rng)
-    beliefs = shortcut.beliefs
-    if beliefs is None:
-        start = shortcut.draft or ep.rough(ep.blank(data.n, top - EXTRA_DIMS, rng), data, top, rng)
-        beliefs = ep.settle(start.projected(top), data, rng)
+    beliefs = shortcut.draft or ep.rough(ep.blank(data.n, top - EXTRA_DIMS, rng), data, top, rng)
+    if not shortcut.is_open:
+        beliefs = ep.settle(beliefs.projected(top), data, rng)
     maps = {top: beliefs.mean}
     for dim in lower:
         # Where a dimension is not missed, the first round shows it.
-        beliefs = ep.settle(beliefs.projected(dim), data, rng, 1, briefly=bool(shortcut.beliefs))
+        beliefs = ep.settle(beliefs.projected(dim), data, rng, 1, briefly=shortcut.is_open)
         maps[dim] = beliefs.mean
     return maps
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from helpers import python, random_triples
 
-import frft_engine as fe
 from frft_engine.embedding import ep, frame, programs, soe_kernels
 from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.embedding.data import Data
@@ -88,13 +87,19 @@ def test_padding_changes_no_descent(monkeypatch):
     assert np.allclose(padded, descents(), atol=1e-3)
 
 
-def test_blocks_fit_as_well_as_whole_matrices(monkeypatch):
-    truth = mixture(40, 14, seed=3)
-    triples = random_triples(truth, 3000, noise=0.05, lapse=0.02)
-    options = {"dim": 14, "method": "noise_aware"}
-    blocks = fe.fit(triples, **options)
-    monkeypatch.setattr(frame, "WHOLE_UP_TO", 64)
-    whole = fe.fit(triples, **options)
+@pytest.mark.parametrize("seed", range(2))
+def test_blocks_fit_as_well_as_whole_matrices(seed, monkeypatch):
+    truth = mixture(40, 18, seed=seed)
+    data = Data.of(TRIPLET, 40, random_triples(truth, 3000, seed, noise=0.05, lapse=0.02))
+
+    def fitted():  # from the truth, so that both end at the same optimum
+        return ep.settle(Beliefs.around(truth, 0.3, 0.5, 0.02), data, np.random.default_rng(0), 6)
+
+    blocks = fitted()
+    monkeypatch.setattr(frame, "BLOCK", 64)
+    whole = fitted()
     assert not np.allclose(blocks.covariance, whole.covariance)
-    assert mean_tau_ap(truth, blocks.embedding) > mean_tau_ap(truth, whole.embedding) - 0.01
-    assert blocks.uncertainty.mean() == pytest.approx(whole.uncertainty.mean(), rel=0.25)
+    assert mean_tau_ap(truth, blocks.mean) == pytest.approx(
+        mean_tau_ap(truth, whole.mean), abs=0.01
+    )
+    assert blocks.doubt == pytest.approx(whole.doubt, rel=0.25)

@@ -31,6 +31,17 @@ def test_it_is_as_good_as_the_long_way(seed, noise, lapse):
     assert mean_tau_ap(truth, short.mean) > mean_tau_ap(truth, long.mean) - 0.015
 
 
+def test_sharp_answers_do_not_leave_clusters_folded():
+    def tau(seed):
+        truth = mixture(80, 8, seed=seed)
+        triples = random_triples(truth, 8000, seed, noise=0.05, lapse=0.02)
+        way = Shortcut(Data.of(TRIPLET, 80, triples), 8, np.random.default_rng(seed))
+        return [mean_tau_ap(truth, beliefs.mean) for beliefs in (way.draft, way.beliefs)]
+
+    draft, final = np.mean([tau(seed) for seed in range(4)], axis=0)
+    assert final > draft + 0.003
+
+
 def test_plainly_noisy_answers_need_neither_soe_nor_the_long_way(monkeypatch):
     monkeypatch.delattr(soe, "fit")
     monkeypatch.delattr(ep, "fit")

@@ -13,13 +13,13 @@ from typer import Argument, Option
 
 from frft_engine import checks
 from frft_engine.api.base import new_record
+from frft_engine.cli.painter import painter
 from frft_engine.cli.terminal import (
     INTERRUPTED,
     console,
     deferred_interrupt,
     given,
     progress_bar,
-    require_extra,
     setting_option,
 )
 from frft_engine.distances import Dissimilarities
@@ -42,6 +42,7 @@ def _option(text: str, default: str | bool = False, panel: str | None = None) ->
 
 
 def simulate(
+    context: typer.Context,
     dataset: Annotated[
         str | None,
         Argument(help="cities, mixture or cube (cube5 has 5 dimensions); or a file of your own."),
@@ -81,11 +82,7 @@ def simulate(
     resume: Annotated[Path | None, _option("Carry on from this snapshot.")] = None,
 ) -> None:
     """Run a study on a simulated participant, and measure the map against the truth."""
-    if plot:
-        require_extra("plot", "matplotlib")
-        from frft_engine.simulation import figures
-
-        figures.check_picture_path(plot)
+    draw = context.with_resource(painter(plot)) if plot else None
     if snapshot:
         check_output(snapshot, Path(dataset or ""))
     names = strategy and list(dict.fromkeys(",".join(strategy).replace(" ", "").split(",")))
@@ -118,10 +115,10 @@ def simulate(
         typer.echo(json.dumps(summaries[0] if len(summaries) == 1 else summaries, indent=2))
     else:
         typer.echo("\n\n".join(map(_describe, summaries)))
-    if plot:
+    if draw:
         truth, points = simulation.truth, simulation.session.embedding()
         places = points if isinstance(truth, Dissimilarities) else truth
-        figures.save(figures.simulation_figure(summaries, places, item_errors(truth, points)), plot)
+        draw(summaries, places, item_errors(truth, points))
         console.print(f"Drew {plot}")
 
 

@@ -14,14 +14,13 @@ from matplotlib.ticker import StrMethodFormatter
 from frft_engine.arrays import Floats
 from frft_engine.embedding.geometry import project
 from frft_engine.errors import InputError
-from frft_engine.formats.output import check_output, write_whole
+from frft_engine.formats.output import write_whole
 
 Curve = Sequence[Mapping[str, Any]]
 LARGEST_RADIUS = 9  # points
 
 
-def check_picture_path(path: Path) -> None:
-    check_output(path)
+def check_picture_format(path: Path) -> None:
     if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
         raise InputError(
             f"cannot tell a picture format from {path.name}; end it in .png, .svg or .pdf"

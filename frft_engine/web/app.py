@@ -16,7 +16,7 @@ from frft_engine.study.setup import Study
 from frft_engine.web import assets, owner_api, participant_api
 from frft_engine.web.desk import Desk
 from frft_engine.web.limits import Gate
-from frft_engine.web.worker import Worker
+from frft_engine.worker import Worker
 
 STATUS_CODES = {UnknownQuestion: 404, TooSoon: 429, AnswerError: 409, StorageError: 503}
 

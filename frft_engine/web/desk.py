@@ -13,7 +13,7 @@ from frft_engine.engine.planner import Planner
 from frft_engine.errors import AnswerError, InputError, StorageError
 from frft_engine.study.conductor import Conductor
 from frft_engine.study.setup import Study
-from frft_engine.web.worker import Worker
+from frft_engine.worker import Worker
 
 T = TypeVar("T")
 TICK_SECONDS = 0.05

@@ -12,7 +12,7 @@ from frft_engine.study import downloads, status
 from frft_engine.study.setup import Study
 from frft_engine.web.assets import asset
 from frft_engine.web.desk import Desk
-from frft_engine.web.worker import Worker
+from frft_engine.worker import Worker
 
 
 class Person(BaseModel):

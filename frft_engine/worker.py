@@ -1,4 +1,4 @@
-"""A process for slow work, which in a thread would hold Python's lock against requests."""
+"""A process for slow work, which in a thread would hold Python's lock against the main work."""
 
 import multiprocessing
 import os
@@ -38,13 +38,13 @@ class Worker:
 
 
 def _settle_in(niceness: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     if hasattr(os, "nice"):
         os.nice(niceness)
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    threading.Thread(target=_end_with_the_parent, daemon=True).start()
 
 
-def _end_with_the_server() -> None:
-    if server := multiprocessing.parent_process():
-        server.join()
+def _end_with_the_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
         os._exit(0)

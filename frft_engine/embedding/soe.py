@@ -4,6 +4,8 @@ These are the schedules that take its loss from a rough start to a full fit.
 """
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -101,23 +103,23 @@ def fit_rankings(
             best = sharper
         return best
 
-    def attempt(number: int, best: Floats) -> Attempt:
-        if number == 0:
-            # A map of the rankings before these was open, and is more often a trap than a help.
-            if start is None or count <= dim + 1:
-                return finish(_rank_components(rankings, dim, rng))
-            return finish(start)
+    def restart(near: Floats | None) -> Callable[[], Attempt]:
         wide = room.dim
-        lifted = lift(best, wide, 0.3, rng) if number % 2 else _rank_components(rankings, wide, rng)
-        return finish(project(coarse_to_fine(lifted), dim))
+        lifted = (
+            _rank_components(rankings, wide, rng) if near is None else lift(near, wide, 0.3, rng)
+        )
+        return lambda: finish(project(coarse_to_fine(lifted), dim))
 
     if n > 8 * SAMPLED_ITEMS and dim < count < SAMPLED_ITEMS:
         # Untangle a sample, with all the tries it takes, and leave only fine work for the whole.
         sample, among_sample = sample_rankings(rankings, SAMPLED_ITEMS, rng)
         rough = fit_rankings(among_sample, dim, rng, None if start is None else start[sample])
         return finish(trilaterate(rankings, sample, rough.points), n / SAMPLED_ITEMS)
+    # A map of the rankings before these was open, and is more often a trap than a help.
+    if start is None or count <= dim + 1:
+        start = _rank_components(rankings, dim, rng)
     # So few rankings leave the map open, however well it fits them.
-    return _best_attempt(attempt, MAX_ATTEMPTS if count > dim else 1)
+    return _best_attempt(finish(start), restart, MAX_ATTEMPTS if count > dim else 1)
 
 
 def fit_triples(
@@ -136,33 +138,50 @@ def fit_triples(
 
     room = Room(2 * len(triples), dim + EXTRA_DIMS)
 
-    def attempt(number: int, best: Floats) -> Attempt:
-        if number == 0 and start is not None:
+    def first() -> Attempt:
+        if start is not None:
             return _refine(start, triples, TRIPLE_STAGES[2 if settled else 0 :], room)
-        points = lift(best, room.dim, 0.3, rng) if number % 2 else rng.normal(size=(n, room.dim))
-        if number == 0:
-            # The quick way: a sample of the triples is usually enough to rough the map out.
-            sample = triples[rng.permutation(len(triples))[: SAMPLE_PER_COORDINATE * n * dim]]
-            points = descend_triples(points, sample, ROUGH_STAGE, room).points
-            return _refine(project(points, dim), triples, TRIPLE_STAGES, room)
-        implied = np.r_[triples, shortcuts(triples, n, rng)]
-        points = _descend(points, implied, LIFTED_STAGES, room)
+        points = rng.normal(size=(n, room.dim))
+        # The quick way: a sample of the triples is usually enough to rough the map out.
+        sample = triples[rng.permutation(len(triples))[: SAMPLE_PER_COORDINATE * n * dim]]
+        points = descend_triples(points, sample, ROUGH_STAGE, room).points
+        return _refine(project(points, dim), triples, TRIPLE_STAGES, room)
+
+    def untangle(lifted: Floats, implied: Ints) -> Attempt:
+        points = _descend(lifted, implied, LIFTED_STAGES, room)
         points = _descend(project(points, dim), implied, TRIPLE_STAGES[:2], room)
         return _refine(points, triples, TRIPLE_STAGES[2:], room)
 
-    return _best_attempt(attempt, attempts)
+    def restart(near: Floats | None) -> Callable[[], Attempt]:
+        lifted = rng.normal(size=(n, room.dim)) if near is None else lift(near, room.dim, 0.3, rng)
+        return partial(untangle, lifted, np.r_[triples, shortcuts(triples, n, rng)])
+
+    return _best_attempt(first(), restart, attempts)
 
 
-def _best_attempt(attempt: Callable[[int, Floats], Attempt], limit: int) -> Attempt:
-    """Try again while triples stay unsatisfied, until two tries in a row have not helped."""
-    best, in_vain = attempt(0, np.zeros(0)), 0
-    for number in range(1, limit):
-        if best.misfit <= GOOD_MISFIT or in_vain == 2:
+def _best_attempt(
+    best: Attempt, restart: Callable[[Floats | None], Callable[[], Attempt]], limit: int
+) -> Attempt:
+    """Try again while triples stay unsatisfied, until two tries in a row have not helped.
+
+    Tries go in pairs, side by side: one from near the best map, and one afresh. `restart` draws
+    all that is random before it hands one out, so timing changes no result.
+    """
+    in_vain = 0
+
+    def is_over() -> bool:
+        return best.misfit <= GOOD_MISFIT or in_vain == 2
+
+    for made in range(1, limit, 2):
+        if is_over():
             break
-        progress.tell(f"SOE's try {number + 1}")
-        new = attempt(number, best.points)
-        in_vain = 0 if new.misfit < 0.9 * best.misfit else in_vain + 1
-        best = min(best, new, key=lambda attempt: attempt.misfit)
+        progress.tell(f"SOE's try {made + 1}")
+        with ThreadPoolExecutor(2) as pool:
+            pair = [pool.submit(restart(near)) for near in (best.points, None)[: limit - made]]
+        for new in (future.result() for future in pair):
+            if not is_over():
+                in_vain = 0 if new.misfit < 0.9 * best.misfit else in_vain + 1
+                best = min(best, new, key=lambda attempt: attempt.misfit)
     return best
 
 

@@ -3,9 +3,11 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -23,11 +25,12 @@ class Worker:
         return ProcessPoolExecutor(1, context, _settle_in, (self._niceness,))
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        try:
-            return self._pool.submit(function, *arguments)
-        except BrokenExecutor:
-            self._pool = self._new_pool()
-            return self._pool.submit(function, *arguments)
+        with _interrupts_held():
+            try:
+                return self._pool.submit(function, *arguments)
+            except BrokenExecutor:
+                self._pool = self._new_pool()
+                return self._pool.submit(function, *arguments)
 
     def close(self) -> None:
         """At once: nothing that it does is worth waiting for."""
@@ -35,6 +38,19 @@ class Worker:
         for process in list(self._pool._processes.values()):  # noqa: SLF001
             process.kill()
         self._pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A process that starts meanwhile inherits this, and so outlives Ctrl-C during its imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _settle_in(niceness: int) -> None:

@@ -5,6 +5,8 @@ import gc
 import os
 import warnings
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -21,22 +23,35 @@ def set_up() -> None:
 def _set_up_jax() -> None:
     """By environment variables, which workers inherit. Any that the user has set stay."""
     settings = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}  # or it takes 3/4 of a GPU's memory
-    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        settings |= _cache_settings()
-        # A full disk or a damaged entry only costs a compilation.
-        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ and (folder := _cache_folder()):
+        settings["JAX_COMPILATION_CACHE_DIR"] = str(folder)
+        settings["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(CACHE_BYTES)
+        settings["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+        _empty_when_damaged(folder)
     for name, value in settings.items():
         os.environ.setdefault(name, value)
 
 
-def _cache_settings() -> dict[str, str]:
-    folder = user_cache_path("frft", appauthor=False) / "compiled"
-    with suppress(OSError):
+def _cache_folder() -> Path | None:
+    """None if it cannot be written."""
+    try:
+        folder = user_cache_path("frft", appauthor=False) / "compiled"
         folder.mkdir(parents=True, exist_ok=True)
-    if not os.access(folder, os.W_OK):
-        return {}
-    return {
-        "JAX_COMPILATION_CACHE_DIR": str(folder),
-        "JAX_COMPILATION_CACHE_MAX_SIZE": str(CACHE_BYTES),
-        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
-    }
+    except (OSError, RuntimeError):  # the second is for a user with no home
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+def _empty_when_damaged(folder: Path) -> None:
+    """JAX only warns, and never replaces what a full disk or a kill has left half written."""
+    show = warnings.showwarning
+
+    def empty_or_show(message: Warning | str, *details: Any) -> None:
+        if "persistent compilation cache" not in str(message):
+            show(message, *details)
+            return
+        with suppress(OSError):
+            for entry in folder.glob("jit_*"):
+                entry.unlink(missing_ok=True)
+
+    warnings.showwarning = empty_or_show  # type: ignore[assignment]

@@ -50,7 +50,8 @@ def stages(total: int | None = None) -> Iterator[Callable[[str], None]]:
 
     def begin(name: str) -> None:
         nonlocal stage
-        bar.advance(task, bool(stage))
+        if stage:
+            bar.advance(task)
         stage = name
         show("")
 

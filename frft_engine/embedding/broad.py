@@ -26,8 +26,8 @@ FAR_FROM_EXACT = 0.96  # of the answers satisfied; with exact ones, even a folde
 SAMPLE = 10_000
 
 
-class Shortcut:
-    """Nothing is worked out until it is asked for."""
+class ShortWay:
+    """Each property may run a fit, but only once, and only when it is asked for."""
 
     def __init__(self, data: Data, dim: int, rng: np.random.Generator) -> None:
         self._data, self._dim, self._rng = data, dim, rng.spawn(1)[0]
@@ -35,8 +35,8 @@ class Shortcut:
 
     @cached_property
     def beliefs(self) -> Beliefs | None:
-        """None where the short way is closed."""
-        if self.draft is None or not self.is_open:
+        """None where it does not apply."""
+        if self.draft is None or not self.applies:
             return None
         if self._gain(self.draft) < SHARP_GAIN or self.draft.doubt > SHARP_DOUBT:
             return self.draft
@@ -46,7 +46,7 @@ class Shortcut:
         return max(self.draft, self._settled(other), key=lambda fit: fit.score)
 
     @cached_property
-    def is_open(self) -> bool:
+    def applies(self) -> bool:
         """Does a map form, and one under which the questions were broad?"""
         if self.draft is None:
             return False
@@ -62,6 +62,7 @@ class Shortcut:
             return None
         gap = gaps(self._sketch, self._sample.triples)
         sigma = 0.6 * np.mean(gap**2) / max(gap.mean(), 0.1)  # about as a probit fit would have it
+        # The sketch has variance 1, of which about a third is taken to be error.
         beliefs = self._settled(Beliefs.around(0.8 * self._sketch, 0.3, float(sigma), 0.05))
         return beliefs if self._gain(beliefs) >= LEAST_GAIN else None
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs, can_be_held
-from frft_engine.embedding.broad import Shortcut
+from frft_engine.embedding.broad import ShortWay
 from frft_engine.embedding.data import Data
 from frft_engine.embedding.geometry import EXTRA_DIMS, align, share_satisfied
 from frft_engine.errors import InputError
@@ -47,8 +47,8 @@ def estimate(
         method = NOISE_AWARE
     if method == AUTO and not can_be_held(n, dim + EXTRA_DIMS):
         method = SOE
-    shortcut = Shortcut(data, dim, rng)
-    if method == AUTO and ((not count and shortcut.shows_noise) or _contradictory(triples)):
+    short_way = ShortWay(data, dim, rng)
+    if method == AUTO and ((not count and short_way.shows_noise) or _contradictory(triples)):
         method = NOISE_AWARE
     if method != NOISE_AWARE:
         from frft_engine.embedding import soe
@@ -63,7 +63,7 @@ def estimate(
             return Estimate(align(points, previous))
     from frft_engine.embedding import ep
 
-    return Estimate.of(shortcut.beliefs or ep.fit(data, dim, rng, points), previous)
+    return Estimate.of(short_way.beliefs or ep.fit(data, dim, rng, points), previous)
 
 
 def _contradictory(triples: Ints) -> bool:

@@ -64,7 +64,7 @@ def minimise(
         store_grad=True,
     )
 
-    @jax.custom_jvp
+    @jax.custom_jvp  # the search differentiates the loss, and must get the hand-derived gradient
     def loss_at(points: Array) -> Array:
         return loss_and_gradient(points * scale)[0]
 

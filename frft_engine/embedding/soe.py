@@ -36,7 +36,7 @@ TRIPLE_STAGES = (
 MARGIN_PER_RANK = 2.5  # over n: about the distance between two neighbours in a ranking
 SAMPLED_ITEMS = 2000
 GOOD_MISFIT = 2e-5
-NEAR_MISS = 0.002  # a misfit past one rank that a narrower margin may still mend
+NEAR_MISS = 0.002  # narrower margins are tried up to this misfit, plus that of one rank
 
 
 class Attempt(NamedTuple):
@@ -115,7 +115,7 @@ def fit_rankings(
         sample, among_sample = sample_rankings(rankings, SAMPLED_ITEMS, rng)
         rough = fit_rankings(among_sample, dim, rng, None if start is None else start[sample])
         return finish(trilaterate(rankings, sample, rough.points), n / SAMPLED_ITEMS)
-    # A map of the rankings before these was open, and is more often a trap than a help.
+    # The start then rested on `dim` rankings at most, and is more often a trap than a help.
     if start is None or count <= dim + 1:
         start = _rank_components(rankings, dim, rng)
     # So few rankings leave the map open, however well it fits them.

@@ -10,7 +10,7 @@ import numpy as np
 
 from frft_engine import streams
 from frft_engine.arrays import Floats, Ints, Mask
-from frft_engine.embedding.broad import Shortcut
+from frft_engine.embedding.broad import ShortWay
 from frft_engine.embedding.data import Data
 from frft_engine.embedding.geometry import EXTRA_DIMS
 from frft_engine.errors import InputError
@@ -97,14 +97,14 @@ def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> di
     from frft_engine.embedding import ep
 
     top, *lower = sorted(dims, reverse=True)
-    shortcut = Shortcut(data, top, rng)
-    beliefs = shortcut.draft or ep.rough(ep.blank(data.n, top - EXTRA_DIMS, rng), data, top, rng)
-    if not shortcut.is_open:
+    short_way = ShortWay(data, top, rng)
+    beliefs = short_way.draft or ep.rough(ep.blank(data.n, top - EXTRA_DIMS, rng), data, top, rng)
+    if not short_way.applies:  # then a draft is only a start
         beliefs = ep.settle(beliefs.projected(top), data, rng)
     maps = {top: beliefs.mean}
     for dim in lower:
         # Where a dimension is not missed, the first round shows it.
-        beliefs = ep.settle(beliefs.projected(dim), data, rng, 1, briefly=shortcut.is_open)
+        beliefs = ep.settle(beliefs.projected(dim), data, rng, least=1, briefly=short_way.applies)
         maps[dim] = beliefs.mean
     return maps
 
@@ -115,7 +115,7 @@ def by_answer_count(data: Data, dim: int, seed: int) -> Tested:
 
     def maps(part: Data, rng: np.random.Generator) -> dict[int, Floats]:
         firsts = (part.where(slice(max(1, round(share * len(part))))) for share in SHARES)
-        fits = (Shortcut(each, dim, rng).beliefs or ep.quick_fit(each, dim, rng) for each in firsts)
+        fits = (ShortWay(each, dim, rng).beliefs or ep.quick_fit(each, dim, rng) for each in firsts)
         return {at: beliefs.mean for at, beliefs in enumerate(fits)}
 
     return _cross_validate(data, seed, maps)

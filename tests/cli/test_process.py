@@ -1,12 +1,16 @@
 """What the command sets up for its own process, and its progress."""
 
+import multiprocessing
 import os
+import signal
 import sys
+from contextlib import closing
 
 import pytest
 from helpers import TRUTH, frft, python, random_triples
 
-from frft_engine.cli import analyse, terminal
+from frft_engine.cli import analyse, process, terminal
+from frft_engine.worker import Worker
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cache folder is set by XDG")
 
@@ -24,7 +28,7 @@ def environment(cache, **settings):
     return plain | {"XDG_CACHE_HOME": str(cache)} | settings
 
 
-def test_the_cache_is_used_and_a_damaged_or_impossible_one_does_no_harm(tmp_path, answers):
+def test_the_cache_is_used_and_a_damaged_or_impossible_one_does_no_lasting_harm(tmp_path, answers):
     def embedded(cache, **settings):
         return frft("embed", answers, "--dim", 2, env=environment(cache, **settings), check=True)
 
@@ -38,6 +42,23 @@ def test_the_cache_is_used_and_a_damaged_or_impossible_one_does_no_harm(tmp_path
         again = embedded(cache)
         assert again.stdout == first.stdout
         assert "cache" not in again.stderr.lower()
+    assert "cache hit" in embedded(tmp_path, JAX_LOG_COMPILES="1").stderr
+
+
+def test_a_user_with_no_home_gets_no_cache(monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr("pwd.getpwuid", lambda uid: {}[uid])
+    process._set_up_jax()  # noqa: SLF001
+    assert list(os.environ) == ["XLA_PYTHON_CLIENT_PREALLOCATE"]
+
+
+def test_a_worker_outlives_ctrl_c_while_it_starts():
+    others = set(multiprocessing.active_children())
+    with closing(Worker(niceness=0)) as worker:
+        future = worker.submit(abs, -3)
+        (child,) = set(multiprocessing.active_children()) - others
+        os.kill(child.pid, signal.SIGINT)
+        assert future.result() == 3
 
 
 @pytest.mark.parametrize("own", [False, True])

@@ -87,6 +87,19 @@ def test_padding_changes_no_descent(monkeypatch):
     assert np.allclose(padded, descents(), atol=1e-3)
 
 
+def test_blocks_hold_what_is_known_along_each_items_radius():
+    rng = np.random.default_rng(0)
+    points, vectors = rng.normal(size=(2, 30, 20))
+    radii = points - points.mean(axis=0)
+    matrices = np.eye(20) + radii[:, :, None] * radii[:, None]
+    laid_out = frame.Frame(Beliefs.around(points, 1, 1, 0))
+    blocks = laid_out.blocks(matrices)
+    assert blocks.rest.shape[1] == 20 - frame.BLOCK
+    assert np.allclose(laid_out.blocks_back(blocks), matrices, atol=1e-4)
+    product = laid_out.vectors_back(blocks.times(laid_out.vectors(vectors)))
+    assert np.allclose(product, (matrices @ vectors[..., None])[..., 0], atol=1e-3)
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_blocks_fit_as_well_as_whole_matrices(seed, monkeypatch):
     truth = mixture(40, 18, seed=seed)

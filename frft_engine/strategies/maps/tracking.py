@@ -6,7 +6,7 @@ import numpy as np
 
 from frft_engine.arrays import Floats
 from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.broad import Shortcut
+from frft_engine.embedding.broad import ShortWay
 from frft_engine.embedding.data import Data, fewest_unknowns, unknowns
 
 # Answers per coordinate at which the extra dimensions go, and at which the first unfolding is due.
@@ -36,7 +36,7 @@ def track(
     # With good features, a start from scratch pays off sooner.
     enough = not lifted or (not last and data.worth >= PROJECT_AT * fewest_unknowns(data) * dim)
     if enough and not in_step:
-        afresh = Shortcut(data, dim, rng).beliefs or ep.fit(data, dim, rng, compass)
+        afresh = ShortWay(data, dim, rng).beliefs or ep.fit(data, dim, rng, compass)
         return Tracked(afresh, count, count)
     beliefs, _, unfolded_at = last or Tracked(ep.blank(data.n, dim, rng), 0, 0)
     if not last and data.features:  # or noise would pass for residuals, and count against them

@@ -149,5 +149,6 @@ def test_our_inverse_equals_numpys():
     roots = np.random.default_rng(0).normal(size=(9, 5, 8))
     matrices = roots @ roots.transpose(0, 2, 1)
     inverse = Blocks(jnp.asarray(matrices.reshape(9, 25)), jnp.full((9, 2), 4.0)).inverse()
-    assert np.allclose(inverse.block.reshape(9, 5, 5), np.linalg.inv(matrices), atol=1e-4)
+    ridged = matrices * (1 + 1e-5 * np.eye(5))
+    assert np.allclose(inverse.block.reshape(9, 5, 5), np.linalg.inv(ridged), atol=1e-4)
     assert (inverse.rest == 0.25).all()

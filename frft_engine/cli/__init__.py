@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from frft_engine.cli import process
-from frft_engine.cli.analyse import embed, report
 from frft_engine.cli.ask import ask
+from frft_engine.cli.embed import embed
+from frft_engine.cli.report import report
 from frft_engine.cli.reproduce import reproduce
 from frft_engine.cli.serve import serve
 from frft_engine.cli.simulate import simulate

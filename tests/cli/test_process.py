@@ -9,7 +9,8 @@ from contextlib import closing
 import pytest
 from helpers import TRUTH, frft, python, random_triples
 
-from frft_engine.cli import analyse, process, terminal
+from frft_engine.cli import process, terminal
+from frft_engine.cli.embed import embed
 from frft_engine.worker import Worker
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cache folder is set by XDG")
@@ -80,6 +81,6 @@ finally:
 
 def test_a_long_fit_shows_progress_without_a_terminal(tmp_path, answers, capsys, monkeypatch):
     monkeypatch.setattr(terminal, "QUIET_SECONDS", 0)
-    analyse.embed(answers, tmp_path / "map.csv")
+    embed(answers, tmp_path / "map.csv")
     lines = capsys.readouterr().err.splitlines()
     assert "trying dimensions: round 1 at dim 3" in lines  # from the threads of the folds

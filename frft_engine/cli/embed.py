@@ -1,0 +1,93 @@
+"""`frft embed`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from frft_engine.api import fits
+from frft_engine.api.fit_result import Fit
+from frft_engine.cli.source import (
+    Choices,
+    Column,
+    Dim,
+    Exclude,
+    FeatureFile,
+    File,
+    Individual,
+    Picks,
+    Question,
+    Seed,
+    load,
+    reading_options,
+)
+from frft_engine.cli.terminal import console, given, stages
+from frft_engine.embedding.data import Data
+from frft_engine.evaluation.coverage import remarks
+from frft_engine.formats.csv_out import embedding_csv, individual_csv
+from frft_engine.formats.output import check_output, write_whole
+from frft_engine.questions.kind import Kind
+from frft_engine.questions.triplet import TRIPLET
+from frft_engine.report.verdict import dimensions
+
+
+def embed(
+    file: File,
+    out: Annotated[
+        Path | None, Option("--out", "-o", help="The CSV to write.", show_default="standard output")
+    ] = None,
+    dim: Dim = None,
+    question: Question = None,
+    picks: Picks = None,
+    features: FeatureFile = None,
+    individual: Individual = False,
+    exclude: Exclude = None,
+    method: Annotated[str, Option(help="auto, soe or noise_aware.")] = "auto",
+    seed: Seed = 0,
+    head: Column = None,
+    winner: Column = None,
+    loser: Column = None,
+    left: Column = None,
+    right: Column = None,
+    participant: Column = None,
+    role: Column = None,
+    seconds: Column = None,
+    choices: Choices = None,
+) -> None:
+    """Turn answers into coordinates: a CSV with the columns item, x1, x2, ...
+
+    With --individual the first column is participant, which is empty for the common map.
+    """
+    if out:
+        check_output(out, file, features or file)
+    columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
+    columns |= given(participant=participant, role=role, seconds=seconds)
+    with stages() as begin:
+        begin("reading")
+        reading = reading_options(columns, choices, question, picks)
+        source = load(file, reading, features, dim, exclude or [])
+        answers = source.answers.without(source.excluded)
+        data = Data.from_answers(answers, source.features)
+        console.print(f"{len(answers):,} answers about {data.n:,} items{_of_kind(data.kind)}")
+        for remark in remarks(answers, source.features is not None):
+            console.print(f"note: {remark}")
+        begin("fitting" if source.dim else "trying dimensions")
+        found = fits.estimate_map(data, source.dim or "auto", seed, method, individual)
+    points = found.points
+    if individual:
+        fit = Fit(found, fits.beliefs_of(found, data), data, answers.items, data.rows[:0])
+        maps = {name: fit.embedding_of(name) for name in fit.participants}
+        content = individual_csv(answers.items, {"": points} | maps)
+    else:
+        content = embedding_csv(answers.items, points)
+    if out:
+        write_whole(out, content)
+    else:
+        sys.stdout.buffer.write(content)
+    chosen = "" if source.dim else ", chosen by cross-validation"
+    console.print(f"Wrote {out or 'the map'} in {dimensions(points.shape[1])}{chosen}")
+
+
+def _of_kind(kind: Kind) -> str:
+    return "" if kind is TRIPLET else f", {kind.description}"

@@ -1,0 +1,109 @@
+"""The answers that a command analyses: the options that name them, and their loading."""
+
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from typer import Argument, Option
+
+from frft_engine import checks
+from frft_engine.answers import Answers
+from frft_engine.api.given_answers import with_features
+from frft_engine.api.sorter import Sorter
+from frft_engine.errors import InputError
+from frft_engine.features import Features
+from frft_engine.formats import table
+from frft_engine.formats.answer_files import read_answers
+from frft_engine.storage.files import read_saved
+from frft_engine.study.setup import Study
+
+COLUMNS = "Columns of any other table"
+
+File = Annotated[Path, Argument(help="A file of answers, a snapshot or a study file.")]
+Dim = Annotated[
+    str | None,
+    Option(help="A number of dimensions, or auto.", show_default="a session's own, or auto"),
+]
+Exclude = Annotated[
+    list[str] | None, Option(help="Leave these participants out; repeat it, or use commas.")
+]
+Seed = Annotated[int, Option(help="For the random starts and the folds.")]
+Question = Annotated[
+    str | None,
+    Option(help="triplet, odd_one_out or pick.", show_default="as the file's titles say"),
+]
+Picks = Annotated[int | None, Option(help="For pick: how many of a row's options were picked.")]
+FeatureFile = Annotated[
+    Path | None,
+    Option(
+        help="A table keyed by item, or a .npy with a row per index.", show_default="a session's"
+    ),
+]
+Individual = Annotated[bool, Option("--individual", help="Fit a map for each participant too.")]
+Column = Annotated[str | None, Option(metavar="TITLE", rich_help_panel=COLUMNS)]
+Choices = Annotated[
+    str | None,
+    Option(
+        metavar="LEFT,RIGHT",
+        help="What the winner column holds, if it names a side: 0,1 or f,j.",
+        rich_help_panel=COLUMNS,
+    ),
+]
+
+
+class Source(NamedTuple):
+    answers: Answers
+    excluded: set[str]
+    dim: int | None  # None to choose it from the answers
+    study: Study | None
+    features: Features | None
+
+
+def reading_options(
+    columns: dict[str, str], choices: str | None, question: str | None, picks: int | None
+) -> dict[str, Any]:
+    """The options of `read_answers`."""
+    left, _, right = (choices or "").partition(",")
+    sides = (left, right) if choices else None
+    return {"columns": columns, "choices": sides, "question": question, "picks": picks}
+
+
+def load(
+    path: Path, reading: dict[str, Any], features: Path | None, dim: str | None, exclude: list[str]
+) -> Source:
+    if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
+        raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
+    engine = read_saved(path)
+    study = None if engine is None else Study.of(path, engine)
+    if study:
+        session = study.session
+        if isinstance(session, Sorter):
+            raise InputError(
+                f"{path} is a sort, and has no map; frft status and frft export give its order"
+            )
+        answers, excluded, own_dim = session.answers(), set(session.excluded), session.dim
+        described = study.engine.state.roster.features
+        for name, own in ("question", answers.question), ("picks", answers.picks):
+            if reading[name] not in (None, own):
+                raise InputError(f"{path} has {name} {own}; leave --{name} out")
+    else:
+        answers, excluded, own_dim, described = read_answers(path, **reading), set(), None, None
+    if features:
+        if not study and table.suffix(features) == ".npy" and isinstance(answers.items[0], str):
+            raise InputError(
+                f"{path} names its items, and {features} does not say which row is whose; "
+                'save the features as a CSV with a column "item"'
+            )
+        answers, described = with_features(answers, features)
+    known = set(answers.participants)
+    for names in exclude:
+        for name in [names] if names in known else map(str.strip, names.split(",")):
+            if name not in known:
+                raise InputError(f"{path} has no participant {name!r} to exclude")
+            excluded.add(name)
+    if not len(answers.without(excluded)):
+        raise InputError(f"{path} has no answers left to fit")
+    if dim is None or dim == "auto":
+        return Source(answers, excluded, None if dim else own_dim, study, described)
+    return Source(
+        answers, excluded, checks.dimension(int(dim), len(answers.items)), study, described
+    )

@@ -1,39 +1,87 @@
 """Every random stream, by name. A stream follows from a seed and from numbers in the log.
 
 So nothing random has a state to store, and a resumed session draws what an unbroken one would.
+None is a stream that a user is likely to draw: a fit that began from the very numbers that made
+their truth would know too much.
 """
 
 from hashlib import blake2b
 
 from numpy.random import PCG64, Generator, SeedSequence, default_rng
 
-# Spawned streams differ from every `default_rng(seed)`, and from each other. Give a new stream one.
-_DATASET, _ORACLE, _COMPLETION, _INDIVIDUAL = 1, 2, 3, 4
 
-
-def dataset(seed: int) -> Generator:
-    return default_rng(SeedSequence(seed, spawn_key=(_DATASET,)))
-
-
-def oracle(seed: int, skipped_draws: int) -> Generator:
-    return Generator(PCG64(SeedSequence(seed, spawn_key=(_ORACLE,))).advance(skipped_draws))
+def _named(name: str, seed: int, *numbers: int) -> Generator:
+    digest = blake2b(" ".join(map(str, ("frft_engine", name, seed, *numbers))).encode()).digest()
+    return default_rng(int.from_bytes(digest[:16]))
 
 
 def completion(seed: int) -> Generator:
     """For imagining how a sort will go on."""
-    return default_rng(SeedSequence(seed, spawn_key=(_COMPLETION,)))
+    return _named("completion", seed)
 
 
 def individual_fit(seed: int) -> Generator:
-    return default_rng(SeedSequence(seed, spawn_key=(_INDIVIDUAL,)))
+    return _named("individual fit", seed)
 
 
 def plan(seed: int, step: int) -> Generator:
-    return default_rng([seed, step])
+    return _named("plan", seed, step)
 
 
 def random_question(seed: int, question: int) -> Generator:
-    return default_rng([seed, question, 1])
+    return _named("random question", seed, question)
+
+
+def designed_question(seed: int, question: int) -> Generator:
+    return _named("designed question", seed, question)
+
+
+def fit(seed: int) -> Generator:
+    return _named("fit", seed)
+
+
+def traversal(seed: int) -> Generator:
+    """For picking anchors and landmarks outside a session."""
+    return _named("traversal", seed)
+
+
+def folds(seed: int) -> Generator:
+    return _named("folds", seed)
+
+
+def refit(seed: int, fold: int) -> Generator:
+    return _named("refit", seed, fold)
+
+
+def permutations(seed: int) -> Generator:
+    """For dealing participants into groups at random."""
+    return _named("permutations", seed)
+
+
+def guesses(seed: int) -> Generator:
+    """For the lists on which the paper's sorts are compared."""
+    return _named("guesses", seed)
+
+
+def measurement() -> Generator:
+    """The same numbers each time, so that two measurements differ only by what they measure."""
+    return _named("measurement", 0)
+
+
+def lot(seed: int, job: int, question: tuple[int, ...]) -> bytes:
+    """Random bytes to lay a question out with. A hash is far quicker than a generator."""
+    return blake2b(" ".join(map(str, (seed, job, *question))).encode()).digest()
+
+
+# Stored simulations and studies draw these again when they resume, so they can never change.
+
+
+def dataset(seed: int) -> Generator:
+    return default_rng(SeedSequence(seed, spawn_key=(1,)))
+
+
+def oracle(seed: int, skipped_draws: int) -> Generator:
+    return Generator(PCG64(SeedSequence(seed, spawn_key=(2,))).advance(skipped_draws))
 
 
 def shared_questions(seed: int) -> Generator:
@@ -44,39 +92,3 @@ def shared_questions(seed: int) -> Generator:
 def slots(seed: int, participant: str) -> Generator:
     """For where in someone's quota the shared questions and the checks come."""
     return default_rng([seed, 3, *participant.encode()])
-
-
-def designed_question(seed: int, question: int) -> Generator:
-    return default_rng([seed, question, 4])
-
-
-def fit(seed: int) -> Generator:
-    return default_rng(seed)
-
-
-def traversal(seed: int) -> Generator:
-    """For picking anchors and landmarks outside a session."""
-    return default_rng(seed)
-
-
-def folds(seed: int) -> Generator:
-    return default_rng(seed)
-
-
-def refit(seed: int, fold: int) -> Generator:
-    return default_rng([seed, fold])
-
-
-def guesses(seed: int) -> Generator:
-    """For the lists on which the paper's sorts are compared."""
-    return default_rng(seed)
-
-
-def measurement() -> Generator:
-    """The same numbers each time, so that two measurements differ only by what they measure."""
-    return default_rng(0)
-
-
-def lot(seed: int, job: int, question: tuple[int, ...]) -> bytes:
-    """Random bytes to lay a question out with. A hash is far quicker than a generator."""
-    return blake2b(" ".join(map(str, (seed, job, *question))).encode()).digest()

@@ -28,12 +28,13 @@ def painter(path: Path) -> Iterator[Callable[[Summaries, Floats, Floats], None]]
 
 
 def _check_format(path: Path) -> None:
-    from frft_engine.simulation import figures
+    from frft_engine.report.figure_files import check_picture_format
 
-    figures.check_picture_format(path)
+    check_picture_format(path)
 
 
 def _draw(path: Path, summaries: Summaries, places: Floats, errors: Floats) -> None:
-    from frft_engine.simulation import figures
+    from frft_engine.report.figure_files import save
+    from frft_engine.simulation.figures import simulation_figure
 
-    figures.save(figures.simulation_figure(summaries, places, errors), path)
+    save(simulation_figure(summaries, places, errors), path)

@@ -55,7 +55,7 @@ def write_results(out: Path, scale: "Scale") -> None:
     from frft_engine.paper import sweep
     from frft_engine.paper.claims import claims
     from frft_engine.paper.figures import figures
-    from frft_engine.simulation.figures import save
+    from frft_engine.report.figure_files import save
 
     runs, folder = sweep.runs(scale), out / "runs"
     finished = sum(run.path(folder).exists() for run in runs)

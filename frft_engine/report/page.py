@@ -3,7 +3,7 @@
 import base64
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
@@ -15,38 +15,62 @@ from frft_engine.errors import InputError
 from frft_engine.questions import kind_of
 from frft_engine.report.verdict import dimensions
 
+PLOTLY = "plotly.min.js"
+SHARED_SCRIPTS = PLOTLY, "dom.js", "plot.js"
 THUMBNAIL_PIXELS = 96
 IMAGE_SUFFIXES = ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"
 
 
 def static(name: str) -> str:
-    return (files(__package__) / "static" / name).read_text(encoding="utf-8")
+    folder = files("plotly") / "package_data" if name == PLOTLY else files(__package__) / "static"
+    return (folder / name).read_text(encoding="utf-8")
+
+
+def document(
+    title: str,
+    template: str,
+    fields: dict[str, str],
+    scripts: Sequence[str],
+    data: object,
+    styles: Sequence[str] = (),
+) -> str:
+    """One HTML file that can run only its own scripts, and can fetch nothing.
+
+    `template`, `scripts` and `styles` name files in `static`, beyond those that every page has.
+    `fields` fill the template, and must be HTML already. `data` is the JSON in the element #data.
+    """
+    sources = [static(name) for name in (*SHARED_SCRIPTS, *scripts)]
+    hashes = (base64.b64encode(sha256(source.encode()).digest()).decode() for source in sources)
+    return Template(static("document.html")).substitute(
+        title=escape(title),
+        style="".join(map(static, ["report.css", *styles])),
+        body=Template(static(template)).substitute(fields),
+        # "<" could end the script element.
+        data=json.dumps(data, allow_nan=False).replace("<", "\\u003c"),
+        scripts="\n".join(f"<script>{source}</script>" for source in sources),
+        script_hashes=" ".join(f"'sha256-{each}'" for each in hashes),
+    )
 
 
 def render(title: str, figures: dict[str, Any], thumbnails: dict[str, str]) -> str:
-    script = static("charts.js") + static("map.js") + static("report.js")
     items = for_display(figures["items"], thumbnails)
-    # "<" could end the script element.
-    data = json.dumps(figures | {"items": items}, allow_nan=False).replace("<", "\\u003c")
     topics = "dimensions", "more_answers", "features", "participants"
     points = map(figures["verdict"].get, topics)
     kind = kind_of(figures["question"], figures)
     counts = [f"{figures['answers']:,} answers ({kind.description})", f"{len(items):,} items"]
     if people := sum(not row["excluded"] for row in figures["participants"]):
         counts.append(f"{people:,} participant{'s' * (people > 1)}")
-    return Template(static("report.html")).substitute(
-        title=escape(title),
-        chance=f"{figures['chance']:.0%}",
-        counts=" · ".join([*counts, f"a map in {dimensions(figures['dim'])}"]),
-        verdict="".join(_lead_in_bold(text) for text in points if text),
-        notes="".join(
+    fields = {
+        "title": escape(title),
+        "chance": f"{figures['chance']:.0%}",
+        "counts": " · ".join([*counts, f"a map in {dimensions(figures['dim'])}"]),
+        "verdict": "".join(lead_in_bold(text) for text in points if text),
+        "notes": "".join(
             f"<li>{escape(note[0].upper() + note[1:])}.</li>" for note in figures["notes"]
         ),
-        style=static("report.css"),
-        script=script,
-        script_hash=base64.b64encode(sha256(script.encode()).digest()).decode(),
-        data=data,
-    )
+    }
+    scripts = "charts.js", "map.js", "report.js"
+    return document(f"{title}: report", "report.html", fields, scripts, figures | {"items": items})
 
 
 def for_display(items: list[dict[str, Any]], thumbnails: dict[str, str]) -> list[dict[str, Any]]:
@@ -65,7 +89,7 @@ def swatch(colour: str) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(drawing.encode()).decode()
 
 
-def _lead_in_bold(text: str) -> str:
+def lead_in_bold(text: str) -> str:
     lead, stop, rest = escape(text).partition(". ")
     return f"<p><strong>{lead}{stop}</strong>{rest}</p>"
 

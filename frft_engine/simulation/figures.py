@@ -1,36 +1,19 @@
 """Figures of simulations. Needs the `plot` extra."""
 
-import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from frft_engine.arrays import Floats
 from frft_engine.embedding.geometry import project
-from frft_engine.errors import InputError
-from frft_engine.formats.output import write_whole
 
 Curve = Sequence[Mapping[str, Any]]
 LARGEST_RADIUS = 9  # points
-
-
-def check_picture_format(path: Path) -> None:
-    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-        raise InputError(
-            f"cannot tell a picture format from {path.name}; end it in .png, .svg or .pdf"
-        )
-
-
-def save(figure: Figure, path: Path) -> None:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=110)
-    write_whole(path, buffer.getvalue())
 
 
 def error_map(

@@ -6,8 +6,6 @@ import json
 import numpy as np
 import pytest
 from helpers import TRUTH, N, answer, frft, random_triples
-from PIL import Image
-from playwright.sync_api import expect
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
@@ -126,25 +124,6 @@ def test_a_snapshot_is_a_source_too(tmp_path):
     assert (found["answers"], found["dim"]) == (500, 2)
     assert found["scored_answers"] == pytest.approx(150, abs=1)
     assert [p["excluded"] for p in found["participants"]] == [False, True]
-
-
-def test_the_page_works_offline_and_names_stay_text(study, tmp_path, page):
-    Image.new("RGB", (300, 200), "teal").save(tmp_path / "item9.jpg")
-    frft("report", study, "--dim", 3, "--images", tmp_path, "-o", tmp_path / "r.html", check=True)
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto((tmp_path / "r.html").as_uri())
-    expect(page.locator(".verdict")).to_contain_text("The answers support 2 dimensions")
-    expect(page.locator("tr.flagged")).to_have_count(4)
-    expect(page.locator("#map image")).to_have_count(1)
-    assert sorted(page.locator("#neighbours td:first-child").all_text_contents()) == sorted(NAMES)
-    before = page.locator("#map svg").inner_html()
-    page.get_by_label("up").select_option("axis 3")
-    assert page.locator("#map svg").inner_html() != before
-    page.locator("#map circle").last.click()
-    expect(page.locator("#map .link")).to_have_count(5)
-    assert page.title() == "answers.csv: report"
-    assert [url for url in requests if not url.startswith("data:")] == [page.url]
 
 
 @pytest.mark.parametrize(

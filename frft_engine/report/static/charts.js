@@ -1,24 +1,5 @@
-// Charts and tables, shared by the report and the dashboard. All text goes in as text nodes.
+// Charts and tables, shared by the report and the dashboard.
 "use strict";
-
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else if (value !== false && value != null) node.setAttribute(name, value);
-  }
-  for (const child of children.flat(2)) if (child != null && child !== false) node.append(child);
-  return node;
-}
-const html = (tag, attributes = {}, ...children) =>
-  fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-
-const show = (id, ...nodes) => document.getElementById(id).replaceChildren(...nodes);
-const count = (value) => value.toLocaleString("en");
-const percent = (value, digits = 0) => (value == null ? "–" : `${(100 * value).toFixed(digits)}%`);
-const extent = (values) =>
-  values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
 
 function roundTicks(low, high) {
   const rough = (high - low) / 5 || 1;
@@ -61,16 +42,6 @@ function lineChart({ points, xLabel, yLabel, ticks, formatX = count, formatY, lo
       text("chosen", x(p.x), y(p.y) + 26, "middle"),
     ]),
   );
-}
-
-// columns: [title, cell(row), isNumber?]
-function table(columns, rows, rowClass = () => null) {
-  const kind = (isNumber) => ({ class: isNumber && "number" });
-  return html("div", { class: "scroll", tabindex: 0 }, html("table", {},
-    html("thead", {}, html("tr", {}, columns.map(([title, , n]) => html("th", kind(n), title)))),
-    html("tbody", {}, rows.map((row) => html("tr", { class: rowClass(row) },
-      columns.map(([, cell, n]) => html("td", kind(n), cell(row)))))),
-  ));
 }
 
 function participantTable(people, options, moreColumns) {

@@ -1,0 +1,57 @@
+// Plotly as every page uses it: one look, names that stay text, and the view as a file.
+"use strict";
+
+const COLOURS = { ink: "#1d2330", quiet: "#5a6373", line: "#dde1e8", accent: "#2159b8", warn: "#b4480b", band: "rgba(33, 89, 184, 0.13)" };
+const FONT = { family: "Helvetica, Arial, sans-serif", size: 12, color: COLOURS.ink };
+const AXIS = { gridcolor: COLOURS.line, linecolor: COLOURS.line, zeroline: false };
+const PNG_SCALE = 3; // a plot 700 pixels wide then fills 7 inches at 300 dpi
+
+// Plotly reads tags and entities in any text. Pass users' text through this, and never put it in a
+// template, where "%{x}" means something. Control characters would make an SVG file unreadable.
+const literal = (text) =>
+  text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`).replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, " ");
+
+// Draws into `element`, or updates what it holds.
+function plot(element, traces, layout = {}, config = {}) {
+  return Plotly.react(element, traces, {
+    font: FONT, showlegend: false, margin: { l: 56, r: 16, t: 12, b: 44 }, hovermode: "closest",
+    hoverlabel: { bgcolor: "#fff", bordercolor: COLOURS.quiet, font: FONT },
+    ...layout, xaxis: { ...AXIS, ...layout.xaxis }, yaxis: { ...AXIS, ...layout.yaxis },
+  }, {
+    // Plotly's own buttons cannot be reached by keyboard, and one of them uploads the data.
+    displayModeBar: false, showTips: false, typesetMath: false, responsive: true, ...config,
+  });
+}
+
+function saveFile(name, blob) {
+  const href = URL.createObjectURL(blob);
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+// A copy of what is on screen. `Plotly.toImage` would decode entities in names a second time.
+function svgText(element) {
+  const [drawing, overlay] = [...element.querySelectorAll(".main-svg")].map((layer) => layer.cloneNode(true));
+  drawing.prepend(svg("rect", { width: "100%", height: "100%", fill: "#fff" }));
+  drawing.append(...overlay.children);
+  for (const part of drawing.querySelectorAll(".draglayer, .hoverlayer, .zoomlayer")) part.remove();
+  drawing.setAttribute("viewBox", `0 0 ${drawing.getAttribute("width")} ${drawing.getAttribute("height")}`);
+  return new XMLSerializer().serializeToString(drawing);
+}
+
+const asSvg = async (element) => new Blob([svgText(element)], { type: "image/svg+xml" });
+
+async function asPng(element) {
+  const image = html("img", { src: `data:image/svg+xml;charset=utf-8,${encodeURIComponent(svgText(element))}` });
+  await image.decode();
+  const canvas = html("canvas", { width: PNG_SCALE * image.width, height: PNG_SCALE * image.height });
+  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+  return new Promise((resolve) => canvas.toBlob(resolve));
+}
+
+// Two buttons, which save the plot in `element` as `name`.svg and `name`.png.
+const saveButtons = (element, name) => Object.entries({ svg: asSvg, png: asPng }).map(([suffix, convert]) =>
+  html("button", {
+    "aria-label": `Save ${name} as ${suffix.toUpperCase()}`,
+    onclick: async () => saveFile(`${name}.${suffix}`, await convert(element)),
+  }, suffix.toUpperCase()));

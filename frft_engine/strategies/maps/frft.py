@@ -1,11 +1,13 @@
 """FRFT Adaptive Sort: Algorithm 1 of "Triple Selection for Ordinal Embedding"."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from frft_engine.embedding.geometry import order_around
+from frft_engine.evaluation.metrics import tau_ap
 from frft_engine.settings import Setting, one_of, optional, real, whole
 from frft_engine.sorts.registry import NEWEST
 from frft_engine.strategies import redoing
@@ -18,17 +20,29 @@ from frft_engine.strategies.maps.fitting import (
     soe_points,
 )
 from frft_engine.strategies.maps.traversal import next_anchor
-from frft_engine.strategies.protocol import EXHAUSTED, Evidence, Plan, SortJob, Stop, Strategy
+from frft_engine.strategies.protocol import (
+    EXHAUSTED,
+    Evidence,
+    Plan,
+    SortJob,
+    SortSoFar,
+    Stop,
+    Strategy,
+)
 
 HYBRID = "hybrid"
 TOLERANCE = Setting(
-    "tolerance", 0.5, real(0), "Stop once an anchor's order was guessed with less disorder."
+    "tolerance",
+    0.5,
+    real(0),
+    "Stop once an anchor's order was guessed with less disorder, and the latest guesses put the "
+    "map's loss of tau_AP under a fiftieth of this.",
 )
 MAX_ANCHORS: Setting[int | None] = Setting(
     "max_anchors",
     None,
     optional(whole(1)),
-    "Stop at this many anchors; by default (dim + 1) log2 n.",
+    "Stop at this many anchors; by default (dim + 1) log2 n, or twice that while a map fits.",
 )
 SORT = Setting(
     "sort",
@@ -42,6 +56,8 @@ REASONS = {
     MAX_ANCHORS.name: "the limit on anchors is reached",
 }
 
+LOSS_PER_TOLERANCE = 0.02
+ITEMS_GUESSED = 200  # over the guesses that the loss is judged by; a short one is right by luck
 NOISY_MISFIT = 0.003
 NOISY = (
     "no map fits these answers: some are wrong, or dim is too small. One wrong answer derails a "
@@ -62,13 +78,17 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
 
     # Reg is 1 for a reversed list too, and the second anchor's order is nearly the reverse of the
     # first's. So a guess only counts once it was made from dim + 1 anchors.
-    disorders = [sort.disorder for sort in sorts[settings[DIM] + 1 :]]
-    if disorders and disorders[-1] < settings[TOLERANCE]:
-        return Stop(TOLERANCE.name)
+    guessed, tolerance = sorts[settings[DIM] + 1 :], settings[TOLERANCE]
+    disorders = [sort.disorder for sort in guessed]
+    if disorders and disorders[-1] < tolerance:
+        unsorted = 1 - len(sorts) / n  # the anchors' own orders are known
+        if unsorted * _loss(guessed, n) < LOSS_PER_TOLERANCE * tolerance:
+            return Stop(TOLERANCE.name)
     if len(sorts) == n:
         return Stop(EXHAUSTED)
     # By default a little over the paper's d log n, so that answers no map fits end a run too.
-    if len(sorts) >= (settings[MAX_ANCHORS] or (settings[DIM] + 1) * math.log2(n)):
+    usual = (settings[DIM] + 1) * math.log2(n) * (1 if memory.warned else 2)
+    if len(sorts) >= (settings[MAX_ANCHORS] or usual):
         return Stop(MAX_ANCHORS.name)
 
     anchor = next_anchor(n, (np.r_[sort.job.head, sort.order] for sort in sorts), rng)
@@ -80,6 +100,17 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     if len(sorts) >= settings[DIM] + 3 and misfit > NOISY_MISFIT and not memory.warned:
         return Plan(job, Memory(points, warned=True), NOISY)
     return Plan(job, Memory(points, warned=memory.warned))
+
+
+def _loss(guessed: Sequence[SortSoFar], n: int) -> float:
+    """1 - τ_AP of the latest guesses. Each that is still lacking counts as a random one."""
+    count = math.ceil(ITEMS_GUESSED / n)
+    scores = (
+        tau_ap(sort.job.items, sort.order.tolist())
+        for sort in guessed[-count:]
+        if sort.order is not None
+    )
+    return 1 - sum(scores) / count
 
 
 def _hybrid_sort(disorders: list[float], n: int) -> str:

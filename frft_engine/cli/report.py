@@ -1,6 +1,7 @@
 """`frft report`."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from typer import Option
 
 from frft_engine import checks
+from frft_engine.cli.report_outputs import Outputs, parse_axes
 from frft_engine.cli.source import (
     Choices,
     Column,
@@ -22,22 +24,37 @@ from frft_engine.cli.source import (
     load,
     reading_options,
 )
-from frft_engine.cli.terminal import console, given, require_extra, stages
+from frft_engine.cli.terminal import console, given, printable, require_extra, stages
 from frft_engine.errors import InputError
-from frft_engine.formats.output import check_output, write_whole
 from frft_engine.report import analysis, page
+from frft_engine.report.pictures import find_pictures, unpictured
+from frft_engine.report.tables import MAX_MATRIX_ITEMS
 from frft_engine.study import downloads
+from frft_engine.study.setup import Study
 
 MAX_REPORT_ITEMS = 20_000
+FIGURE = "The map as a figure"
 
 
 def report(
     file: File,
     out: Annotated[
-        Path | None,
-        Option("--out", "-o", help="The page to write; the figures, if it ends in .json."),
+        list[Path] | None,
+        Option(
+            "--out",
+            "-o",
+            help="The page to write; the map, if it ends in .svg, .png or .pdf; the data, if in "
+            ".json. Repeat it for several.",
+        ),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    coordinates: Annotated[
+        Path | None, Option(help="A CSV to write: the coordinates, with their uncertainty.")
+    ] = None,
+    distances: Annotated[
+        Path | None,
+        Option(help=f"A CSV to write: the distances among up to {MAX_MATRIX_ITEMS:,} items."),
+    ] = None,
     dim: Dim = None,
     question: Question = None,
     picks: Picks = None,
@@ -48,6 +65,19 @@ def report(
         Path | None, Option(help="A folder of pictures named after the items.")
     ] = None,
     seed: Seed = 0,
+    axes: Annotated[
+        str | None,
+        Option(
+            metavar="ACROSS,UP",
+            help="The axes to show.",
+            show_default="1,2",
+            rich_help_panel=FIGURE,
+        ),
+    ] = None,
+    labels: Annotated[bool, Option(help="Name the items.", rich_help_panel=FIGURE)] = True,
+    uncertainty: Annotated[
+        bool, Option(help="Shade where each item may lie.", rich_help_panel=FIGURE)
+    ] = True,
     head: Column = None,
     winner: Column = None,
     loser: Column = None,
@@ -59,12 +89,14 @@ def report(
     choices: Choices = None,
 ) -> None:
     """One page: the map, its dimensions, whether more answers would help, and the participants."""
-    if not (out or as_json):
+    outputs = Outputs(out or [], coordinates, distances, parse_axes(axes), labels, uncertainty)
+    if not (outputs.paths or as_json):
         raise InputError("say where the report goes: -o report.html, or --json")
-    if out:
-        check_output(out, file, features or file)
+    outputs.check(file, features or file)
     if images:
         require_extra("plot", "PIL")
+        if not images.is_dir():
+            raise InputError(f"{images} is not a folder; --images takes a folder of pictures")
     columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
     columns |= given(participant=participant, role=role, seconds=seconds)
     with stages(analysis.STEPS + 1) as begin:
@@ -76,11 +108,10 @@ def report(
         checks.whole_number(
             "the number of items in a report", len(answers.items), 3, MAX_REPORT_ITEMS
         )
-        pictures = page.thumbnails(images, answers.items) if images else {}
-        if images and not pictures:
-            raise InputError(f"{images} holds no picture that is named after an item")
-        if study and not images:
-            pictures = downloads.pictures(study)
+        outputs.check_size(len(answers.items), chosen_dim)
+        pictures, notes = _pictures(images, study, answers.items)
+        for note in [*notes, *unpictured(answers.items, pictures)]:
+            console.print(f"note: {printable(note)}")
         figures = analysis.analyse(
             answers,
             chosen_dim,
@@ -92,9 +123,21 @@ def report(
         )
     if as_json:
         typer.echo(json.dumps(figures))
-    if out:
-        is_json = out.suffix.lower() == ".json"
-        text = json.dumps(figures) if is_json else page.render(file.name, figures, pictures)
-        write_whole(out, text.encode(errors="replace"))
-        console.print(*(v for v in figures["verdict"].values() if isinstance(v, str)), sep="\n")
-        console.print(f"Wrote {out}")
+    if outputs.paths:
+        console.print(*page.paragraphs(figures["verdict"]), sep="\n")
+        outputs.write(file.name, figures, pictures, notes)
+
+
+def _pictures(
+    folder: Path | None, study: Study | None, items: Sequence[object]
+) -> tuple[dict[str, str], list[str]]:
+    """Thumbnails by item, and notes on how they were chosen."""
+    if not folder:
+        return downloads.pictures(study) if study else {}, []
+    from frft_engine.report.thumbnails import thumbnails
+
+    paths, notes = find_pictures(folder, items)
+    if not paths:
+        problem = f"{folder} holds no picture that is named after an item"
+        raise InputError(f"{folder}: {printable(notes[0])}" if notes else problem)
+    return thumbnails(paths), notes

@@ -32,3 +32,9 @@ def file_type(path: Path) -> FileType:
     if suffix in FIGURE_SUFFIXES:
         return FileType.FIGURE
     return FileType.JSON if suffix == ".json" else FileType.PAGE
+
+
+def check_table_name(path: Path) -> None:
+    suffix = path.suffix.lower()
+    if suffix != ".csv" and suffix in {*OTHER_FORMATS, *FIGURE_SUFFIXES, ".json", ".html", ".htm"}:
+        raise InputError(f"{path.name} would hold CSV; end its name in .csv")

@@ -1,24 +1,29 @@
 """The report as one HTML file that needs nothing else."""
 
 import base64
-import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import Any
 
-from frft_engine.errors import InputError
 from frft_engine.questions import kind_of
+from frft_engine.report import tables
+from frft_engine.report.pictures import unpictured
 from frft_engine.report.verdict import dimensions
 
 PLOTLY = "plotly.min.js"
 SHARED_SCRIPTS = PLOTLY, "dom.js", "plot.js"
-THUMBNAIL_PIXELS = 96
-IMAGE_SUFFIXES = ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"
+MAP_SCRIPTS = (
+    "charts.js",
+    "map-frame.js",
+    "map-layout.js",
+    "map-scene.js",
+    "map-gestures.js",
+    "map.js",
+)
 
 
 def static(name: str) -> str:
@@ -52,25 +57,30 @@ def document(
     )
 
 
-def render(title: str, figures: dict[str, Any], thumbnails: dict[str, str]) -> str:
+def render(
+    title: str, figures: dict[str, Any], thumbnails: dict[str, str], notes: Sequence[str] = ()
+) -> str:
+    """`notes` are shown after those of the analysis."""
     items = for_display(figures["items"], thumbnails)
-    topics = "dimensions", "more_answers", "features", "participants"
-    points = map(figures["verdict"].get, topics)
     kind = kind_of(figures["question"], figures)
     counts = [f"{figures['answers']:,} answers ({kind.description})", f"{len(items):,} items"]
     if people := sum(not row["excluded"] for row in figures["participants"]):
         counts.append(f"{people:,} participant{'s' * (people > 1)}")
+    notes = [*figures["notes"], *notes, *unpictured((row["item"] for row in items), thumbnails)]
     fields = {
         "title": escape(title),
         "chance": f"{figures['chance']:.0%}",
         "counts": " · ".join([*counts, f"a map in {dimensions(figures['dim'])}"]),
-        "verdict": "".join(lead_in_bold(text) for text in points if text),
-        "notes": "".join(
-            f"<li>{escape(note[0].upper() + note[1:])}.</li>" for note in figures["notes"]
-        ),
+        "verdict": "".join(map(lead_in_bold, paragraphs(figures["verdict"]))),
+        "notes": "".join(f"<li>{escape(note[0].upper() + note[1:])}.</li>" for note in notes),
+        "methods": escape(figures.get("methods", "")),
     }
-    scripts = "charts.js", "map.js", "report.js"
-    return document(f"{title}: report", "report.html", fields, scripts, figures | {"items": items})
+    data = figures | {"items": items, "csv": tables.for_page(items)}
+    return document(f"{title}: report", "report.html", fields, [*MAP_SCRIPTS, "report.js"], data)
+
+
+def paragraphs(verdict: dict[str, Any]) -> list[str]:
+    return [value for value in verdict.values() if isinstance(value, str)]
 
 
 def for_display(items: list[dict[str, Any]], thumbnails: dict[str, str]) -> list[dict[str, Any]]:
@@ -85,32 +95,11 @@ def for_display(items: list[dict[str, Any]], thumbnails: dict[str, str]) -> list
 
 def swatch(colour: str) -> str:
     disc = f'<circle cx="1" cy="1" r="1" fill="{escape(colour)}"/>'
-    drawing = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2">{disc}</svg>'
+    size = 'width="160" height="160" viewBox="0 0 2 2"'  # some browsers export none without it
+    drawing = f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{disc}</svg>'
     return "data:image/svg+xml;base64," + base64.b64encode(drawing.encode()).decode()
 
 
 def lead_in_bold(text: str) -> str:
     lead, stop, rest = escape(text).partition(". ")
     return f"<p><strong>{lead}{stop}</strong>{rest}</p>"
-
-
-def thumbnails(folder: Path, items: Iterable[object]) -> dict[str, str]:
-    """Data URLs for the items that name a picture in the folder, with or without its suffix."""
-    from PIL import Image, ImageOps
-
-    pictures = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in IMAGE_SUFFIXES]
-    by_name = {
-        name: path
-        for path in pictures
-        for name in (path.stem, path.name, path.relative_to(folder).as_posix())
-    }
-    found = {}
-    for name in filter(by_name.__contains__, map(str, items)):
-        try:
-            with Image.open(by_name[name]) as image:
-                image.thumbnail((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS))
-                ImageOps.exif_transpose(image).convert("RGBA").save(buffer := io.BytesIO(), "webp")
-        except (OSError, Image.DecompressionBombError) as error:
-            raise InputError(f"{by_name[name]} cannot be read as a picture: {error}") from None
-        found[name] = "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
-    return found

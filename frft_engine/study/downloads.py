@@ -14,6 +14,7 @@ from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Rank
 from frft_engine.formats.csv_out import csv_bytes, embedding_csv
 from frft_engine.report import analysis, page
+from frft_engine.report.pictures import find_pictures
 from frft_engine.study import status
 from frft_engine.study.conductor import COMPLETED, CONSENTED
 from frft_engine.study.setup import Study
@@ -51,7 +52,11 @@ def pictures(study: Study) -> dict[str, str]:
     kind, names, folder = study.stimuli
     if kind == COLOUR:
         return {name: page.swatch(name) for name in names}
-    return page.thumbnails(folder, names) if folder and find_spec("PIL") else {}
+    if not folder or not find_spec("PIL"):
+        return {}
+    from frft_engine.report.thumbnails import thumbnails
+
+    return thumbnails(find_pictures(folder, names).paths)
 
 
 def _answers_csv(study: Study) -> bytes:

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from frft_engine.report import page
 
-BORROWED = "report.css", "dom.js", "charts.js", "map.js"
+BORROWED = "report.css", *page.SHARED_SCRIPTS, *page.MAP_SCRIPTS
 PUBLIC = (*BORROWED, "participant.css", "participant.js", "dashboard.js", "order.js")
 MEDIA_TYPES = {"css": "text/css", "js": "text/javascript"}
 

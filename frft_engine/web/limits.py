@@ -14,10 +14,11 @@ PER_PARTICIPANT = 10, 40
 PER_ADDRESS = 2000, 10_000
 NEWCOMERS_PER_ADDRESS = 2, 1000
 
+POLICY = "default-src 'self'; img-src 'self' blob: data:; media-src blob:; base-uri 'none'"
+# Plotly adds style elements as it loads. Inline scripts and style attributes stay barred.
+DASHBOARD_HEADERS = {"Content-Security-Policy": f"{POLICY}; style-src-elem 'self' 'unsafe-inline'"}
 HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' blob: data:; media-src blob:; base-uri 'none'"
-    ),
+    "Content-Security-Policy": POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",  # addresses hold participants' ids and the owner's token
     "Cache-Control": "no-store",

@@ -12,6 +12,7 @@ from frft_engine.study import downloads, status
 from frft_engine.study.setup import Study
 from frft_engine.web.assets import asset
 from frft_engine.web.desk import Desk
+from frft_engine.web.limits import DASHBOARD_HEADERS
 from frft_engine.worker import Worker
 
 
@@ -44,7 +45,7 @@ def router(study: Study, desk: Desk, reader: Worker, token: str) -> APIRouter:
 
     @api.get("/dashboard")
     async def dashboard() -> HTMLResponse:
-        return HTMLResponse(asset("dashboard.html"))
+        return HTMLResponse(asset("dashboard.html"), headers=DASHBOARD_HEADERS)
 
     @api.get("/owner/figures")
     async def figures() -> dict[str, Any]:

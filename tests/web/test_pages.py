@@ -21,6 +21,14 @@ def at_question(page, number):
     expect(page.locator("#left button")).to_be_enabled()
 
 
+def width_in_view(page):
+    low, high = page.evaluate(
+        """() => new Promise(requestAnimationFrame)
+            .then(() => document.querySelector(".map").layout.xaxis.range)"""
+    )
+    return high - low
+
+
 def start(page, server, query=""):
     page.goto(f"{server.url}/{query}")
     page.get_by_role("button", name="Start").click()
@@ -135,14 +143,22 @@ def test_the_dashboard(page, serve, pictures):
     server = serve("--items", pictures, "--quota", 20)
     for who in ("steady", MARKUP):
         server.take_part(who)
+    logged = []
+    page.on("console", lambda message: logged.append(message.text))
     page.goto(f"{server.url}/dashboard?token={server.token}")
     expect(page.locator("#summary")).to_contain_text("40 answers from 2 participants; 2 finished")
     expect(page.locator("#summary")).to_contain_text("on 4 random questions")
     expect(page.locator("#map image")).to_have_count(6)
-    expect(page.locator("#timeline polyline")).to_have_count(1)
+    expect(page.locator("#timeline .ytitle")).to_have_text("answers")
+    page.get_by_label("Find an item on the map").fill("3.p")
+    for _ in range(8):
+        page.get_by_label("Zoom in").click()
+    zoomed = width_in_view(page)
     row = page.locator("tr", has_text=MARKUP)
     row.get_by_role("button", name="Exclude").click()
     expect(row).to_contain_text("excluded")
+    expect(page.locator("#map .details strong")).to_have_text("3.png")
+    assert width_in_view(page) < 5 * zoomed  # the new map differs in size, but not by 1.6 ** 8
     with page.expect_download() as download:
         page.get_by_role("link", name="answers.csv").click()
     exported = fe.read_answers(download.value.path())
@@ -151,6 +167,8 @@ def test_the_dashboard(page, serve, pictures):
     row.get_by_role("button", name="Erase").click()
     expect(row).to_have_count(0)
     assert set(answers(server).participants) == {"steady"}
+    assert logged == []
+    assert "unsafe" not in server.client.get("/").headers["Content-Security-Policy"]
     assert page.title() == "Dashboard"
 
 

@@ -1,53 +1,50 @@
 // Charts and tables, shared by the report and the dashboard.
 "use strict";
 
-function roundTicks(low, high) {
-  const rough = (high - low) / 5 || 1;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough);
-  const first = Math.floor(low / step);
-  const length = Math.max(Math.ceil(high / step) - first, 1) + 1;
-  return Array.from({ length }, (_, k) => (first + k) * step);
+const MOST_DOTS = 30;
+
+// points: {x, y, low?, high?, text}. rules: {y, label, colour}, dashed lines across.
+// stretch: {from, to, label}, a shaded part of the x axis.
+function lineChart(element, { points, xaxis, yaxis, rules = [], stretch }) {
+  const along = (key) => ({ x: points.map((p) => p.x), y: points.map((p) => p[key] ?? p.y) });
+  const edge = { mode: "lines", line: { width: 0 }, hoverinfo: "skip" };
+  const note = (text, color, place) => ({ text, font: { color }, showarrow: false, ...place });
+  const shapes = rules.map(({ y, colour }) =>
+    ({ type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, line: { color: colour, width: 1, dash: "dash" } }));
+  const annotations = rules.map(({ y, label, colour }) =>
+    note(label, colour, { xref: "paper", x: 1, xanchor: "right", y, yanchor: "bottom" }));
+  if (stretch) {
+    const { from, to, label } = stretch;
+    shapes.push({ type: "rect", x0: from, x1: to, yref: "paper", y0: 0, y1: 1, layer: "below", fillcolor: "#fdf1e4", line: { width: 0 } });
+    annotations.push(note(label, COLOURS.warn, { x: (from + to) / 2, yref: "paper", y: 1, yanchor: "bottom" }));
+  }
+  const [low, high] = extent([...along("low").y, ...along("high").y, ...rules.map((rule) => rule.y)]);
+  const slack = 0.09 * (high - low) || 0.01;
+  const fixed = { fixedrange: true, automargin: true };
+  return plot(element, [
+    { ...along("low"), ...edge },
+    { ...along("high"), ...edge, fill: "tonexty", fillcolor: COLOURS.band },
+    {
+      ...along("y"), mode: points.length > MOST_DOTS ? "lines" : "lines+markers", line: { color: COLOURS.accent },
+      hoverinfo: "text", hovertext: points.map((p) => p.text),
+    },
+  ], {
+    shapes, annotations, dragmode: false, margin: { l: 56, r: 16, t: 22, b: 44 },
+    xaxis: { ...fixed, showgrid: false, ...xaxis }, yaxis: { ...fixed, range: [low - slack, high + slack], ...yaxis },
+  });
 }
 
-// points: {x, y, low?, high?}. rule: {y, label}, a dashed line across. ticks: where x is labelled.
-function lineChart({ points, xLabel, yLabel, ticks, formatX = count, formatY, logX, rule, ringed }) {
-  const [width, height, left, right, top, bottom] = [480, 290, 62, 28, 12, 44];
-  const heights = points.flatMap((p) => [p.low ?? p.y, p.high ?? p.y]).concat(rule ? rule.y : []);
-  const yTicks = roundTicks(...extent(heights));
-  const warp = logX ? Math.log : (value) => value;
-  const [x0, x1] = extent(points.map((p) => warp(p.x)));
-  const x = (value) => left + ((warp(value) - x0) / (x1 - x0 || 1)) * (width - left - right);
-  const y = (value) =>
-    top + ((yTicks.at(-1) - value) / (yTicks.at(-1) - yTicks[0])) * (height - top - bottom);
-  const along = (key) => points.map((p) => `${x(p.x)},${y(p[key] ?? p.y)}`);
-  const across = (value, kind) =>
-    svg("line", { class: kind, x1: left, x2: width - right, y1: y(value), y2: y(value) });
-  const text = (content, atX, atY, anchor, more = {}) =>
-    svg("text", { x: atX, y: atY, "text-anchor": anchor, ...more }, content);
-  const dot = (p) =>
-    svg("circle", { class: "dot", cx: x(p.x), cy: y(p.y), r: 3.5 },
-      svg("title", {}, `${formatX(p.x)}: ${formatY(p.y, 1)}`));
-  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${yLabel} by ${xLabel}` },
-    yTicks.map((t) => [across(t, "grid"), text(formatY(t, yTicks[1] - yTicks[0] < 0.01 ? 1 : 0), left - 8, y(t) + 4, "end")]),
-    (ticks ?? points.map((p) => p.x)).map((t) => text(formatX(t), x(t), height - bottom + 18, "middle")),
-    text(xLabel, (left + width - right) / 2, height - 6, "middle"),
-    text(yLabel, -(height - bottom) / 2, 12, "middle", { transform: "rotate(-90)" }),
-    svg("polygon", { class: "band", points: [...along("low"), ...along("high").reverse()].join(" ") }),
-    svg("polyline", { class: "series", points: along("y").join(" ") }),
-    points.length <= 30 && points.map(dot),
-    rule && [across(rule.y, "rule"), text(rule.label, left + 4, y(rule.y) + 15, "start", { class: "rule-label" })],
-    points.filter((p) => p.x === ringed).map((p) => [
-      svg("circle", { class: "series", cx: x(p.x), cy: y(p.y), r: 8 }),
-      text("chosen", x(p.x), y(p.y) + 26, "middle"),
-    ]),
-  );
+// A paragraph of plain text, with its first sentence in bold.
+function leadInBold(text) {
+  const end = text.includes(". ") ? text.indexOf(". ") + 1 : text.length;
+  return html("p", {}, html("strong", {}, text.slice(0, end)), text.slice(end));
 }
 
 function participantTable(people, options, moreColumns) {
   const known = (key) => people.some((p) => p[key] != null);
   const columns = [
     ["Participant", (p) => p.participant],
+    known("standing") && ["Standing", (p) => p.standing],
     ["Answers", (p) => count(p.answers), true],
     people.some((p) => p.checks) && ["Failed checks", (p) => `${p.failed_checks} of ${p.checks}`, true],
     known("median_seconds") &&

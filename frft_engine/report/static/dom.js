@@ -14,9 +14,11 @@ const html = (tag, attributes = {}, ...children) =>
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const show = (id, ...nodes) => document.getElementById(id).replaceChildren(...nodes);
+const byId = (id) => document.getElementById(id);
+const show = (id, ...nodes) => byId(id).replaceChildren(...nodes);
 const count = (value) => value.toLocaleString("en");
 const percent = (value, digits = 0) => (value == null ? "–" : `${(100 * value).toFixed(digits)}%`);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const extent = (values) =>
   values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
 

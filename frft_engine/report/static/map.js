@@ -1,114 +1,257 @@
-// The map of items. `mapView` returns its element, and a function that draws new items into it.
+// The map to explore: what is chosen, searched for and in view, and the controls that change that.
+"use strict";
 
-function mapView() {
-  const MOST_LABELS = 400;
-  const view = { axes: [0, 1], labels: true, pictures: true, uncertainty: true, chosen: null };
-  const root = html("div");
-  const [controls, canvas, caption] = ["controls", null, "quiet"].map((c) => html("div", { class: c }));
-  let items = [];
-  root.append(controls, canvas, caption);
+const MOST_RINGS = 40;
+const PICK_PIXELS = 16;
+const NEIGHBOUR_PIXELS = { tooClose: 36, wanted: 90 };
+const LEAST_WIDTH = { screen: 260, paper: 760 }; // so that a phone prints a whole sheet's worth
+const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
-  function drawControls() {
-    const dim = items[0].position.length;
-    const change = (apply) => (event) => { apply(event.target); draw(); };
-    const axisMenu = (name, which) => html("label", {}, `${name} `,
-      html("select", { onchange: change((menu) => { view.axes[which] = Number(menu.value); }) },
-        items[0].position.map((_, k) =>
-          html("option", { value: k, selected: k === view.axes[which] }, `axis ${k + 1}`))));
+const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+
+// The items whose names hold `query`: the whole name first, then those that start with it.
+function searched(items, query) {
+  const wanted = folded(query.trim());
+  const rank = (name) => [name === query, folded(name) === wanted, folded(name).startsWith(wanted), true].indexOf(true);
+  const found = items.filter((item) => folded(item.item).includes(wanted));
+  return found.map((item) => [rank(item.item), item]).sort((a, b) => a[0] - b[0]).map(([, item]) => item);
+}
+
+class MapView {
+  #items = [];
+  #points = new Map(); // by name, from left to right
+  #turns = []; // the points in the order in which they get room
+  #shares = [];
+  #axes = [0, 1];
+  #view = null;
+  #chosen = null; // a name, like those found: the dashboard replaces the items
+  #found = [];
+  #shown = { labels: true, pictures: true, uncertainty: true };
+  #thumbnails = new Map();
+  #drawn = null; // the spots and pictures on screen
+  #due = false;
+  #leastWidth = LEAST_WIDTH.screen;
+
+  #search = html("input", {
+    type: "search", placeholder: "Find an item", "aria-label": "Find an item on the map",
+    oninput: () => this.#find(), onkeydown: (event) => event.key === "Enter" && this.#step(event.shiftKey ? -1 : 1),
+  });
+  #options = html("span", { class: "options" });
+  #canvas = html("div", { class: "map", tabindex: 0, role: "application", "aria-label": "Map of the items", "aria-describedby": "map-help" });
+  #details = html("p", { class: "details", role: "status" });
+  #caption = html("p", { class: "quiet" });
+
+  constructor(root) {
+    const button = (text, label, onclick) => html("button", { "aria-label": label, title: label, onclick }, text);
+    const map = {
+      pixelOf: (event) => this.#pixelOf(event),
+      move: (...motion) => this.#look(this.#frame.moved(...motion)),
+      pan: (right, down) => map.move(1, { x: right, y: down }, { x: 0, y: 0 }),
+      reset: () => this.#look(null),
+      step: (by) => this.#step(by),
+      pick: (pixel) => this.#pick(pixel),
+      clear: () => { this.#search.value = ""; this.#find(); },
+      search: () => this.#search.select(),
+    };
+    root.replaceChildren(
+      html("div", { class: "controls" },
+        html("span", { class: "group find" }, this.#search,
+          button("‹", "Previous item", () => map.step(-1)), button("›", "Next item", () => map.step(1))),
+        html("span", { class: "group" },
+          button("+", "Zoom in", () => map.move(ZOOM_STEP)), button("−", "Zoom out", () => map.move(1 / ZOOM_STEP)),
+          button("Reset", "Reset the view", map.reset)),
+        html("span", { class: "group" }, saveButtons(this.#canvas, "map")),
+        this.#options),
+      this.#canvas, this.#details, this.#caption,
+      html("p", { class: "quiet on-screen", id: "map-help" },
+        "Click an item for its nearest neighbours. Drag to pan and Ctrl-scroll to zoom, or use two fingers. " +
+        "Keys on the map: arrows pan, + and − zoom, 0 resets, n and p step through the items, / finds, Esc clears."));
+    listenForGestures(this.#canvas, map);
+    let width = this.#canvas.clientWidth;
+    new ResizeObserver(() => {
+      if (width !== this.#canvas.clientWidth) this.#drawSoon();
+      width = this.#canvas.clientWidth;
+    }).observe(this.#canvas);
+    addEventListener("beforeprint", () => {
+      this.#leastWidth = LEAST_WIDTH.paper;
+      if (this.#drawn) this.#draw();
+      this.#canvas.querySelectorAll(".main-svg").forEach(makeScalable);
+    });
+    addEventListener("afterprint", () => { this.#leastWidth = LEAST_WIDTH.screen; this.#drawSoon(); });
+  }
+
+  // The view, the search and the choice stay as they are.
+  show(items) {
+    const offered = (list) => [list[0]?.position.length, list.some((item) => item.image)].join();
+    const changed = offered(items) !== offered(this.#items);
+    this.#items = items;
+    this.#shares = spreadShares(items);
+    if (Math.max(...this.#axes) >= Math.max(this.#shares.length, 2)) this.#axes = [0, 1];
+    if (changed) this.#showOptions();
+    this.#project();
+    this.#match();
+    this.#describe();
+    this.#draw();
+  }
+
+  get #frame() {
+    return new Frame(this.#turns, Math.max(this.#canvas.clientWidth, this.#leastWidth), this.#view);
+  }
+
+  #project() {
+    this.#points = new Map(project(this.#items, this.#axes).map((point) => [point.item.item, point]));
+    // Scattered, since neighbours in the list are often neighbours on the map; and the same each time.
+    this.#turns = this.#items.map((item, k) => [(k * GOLDEN) % 1, this.#points.get(item.item)])
+      .sort((a, b) => a[0] - b[0]).map(([, point]) => point);
+  }
+
+  #showOptions() {
+    const menus = [0, 1].map((which) => html("select", {
+      onchange: (event) => {
+        const axis = Number(event.target.value);
+        if (axis === this.#axes[1 - which]) this.#axes.reverse();
+        this.#axes[which] = axis;
+        menus[1 - which].value = this.#axes[1 - which];
+        this.#project();
+        this.#look(null);
+      },
+    }, this.#shares.map((_, k) => html("option", { value: k, selected: k === this.#axes[which] }, `axis ${k + 1}`))));
     const toggle = (key) => html("label", {}, html("input", {
-      type: "checkbox", checked: view[key], onchange: change((box) => { view[key] = box.checked; }),
+      type: "checkbox", checked: this.#shown[key],
+      onchange: (event) => { this.#shown[key] = event.target.checked; this.#drawSoon(); },
     }), ` ${key}`);
-    fill(controls, {}, [
-      dim > 2 && [axisMenu("across", 0), axisMenu("up", 1)],
-      toggle("labels"), items.some((item) => item.image) && toggle("pictures"), toggle("uncertainty"),
+    this.#options.replaceChildren();
+    fill(this.#options, {}, [
+      this.#shares.length > 2 && [html("label", {}, "across ", menus[0]), html("label", {}, "up ", menus[1])],
+      toggle("labels"), this.#items.some((item) => item.image) && toggle("pictures"), toggle("uncertainty"),
     ]);
   }
 
-  function place(width) {
-    const [i, j] = view.axes;
-    const flat = items[0].position.length === 1;
-    const order = [...items].sort((a, b) => a.position[0] - b.position[0]);
-    const row = new Map(order.map((item, rank) => [item, rank % 12]));
-    const [[x0, x1], [y0, y1]] = [i, flat ? i : j].map((k) => extent(items.map((item) => item.position[k])));
-    const margin = Math.min(60, width / 10);
-    const scale = Math.min((width - 2 * margin) / (x1 - x0 || 1), flat ? Infinity : 520 / (y1 - y0 || 1));
-    const height = flat ? 400 : Math.max(240, (y1 - y0) * scale + 80);
-    const spots = new Map(items.map((item) => {
-      const c = item.covariance;
-      return [item.item, {
-        item,
-        x: width / 2 + (item.position[i] - (x0 + x1) / 2) * scale,
-        y: flat ? 35 + 30 * row.get(item) : height / 2 - (item.position[j] - (y0 + y1) / 2) * scale,
-        spread: (flat ? [c[0][0], 0, 0] : [c[i][i], c[i][j], c[j][j]]).map((v) => v * scale * scale),
-      }];
-    }));
-    return { height, spots, flat };
+  #look(view) {
+    this.#view = view;
+    this.#drawSoon();
   }
 
-  function ellipse({ x, y, spread: [a, b, c] }) {
-    const [middle, half] = [(a + c) / 2, Math.hypot((a - c) / 2, b)];
-    const radius = (variance) => Math.max(2 * Math.sqrt(Math.max(variance, 0)), 3);
-    const turn = (-90 / Math.PI) * Math.atan2(2 * b, a - c);
-    return svg("ellipse", {
-      class: "band", rx: radius(middle + half), ry: radius(middle - half),
-      transform: `translate(${x} ${y}) rotate(${turn})`,
+  #pixelOf({ clientX, clientY }) {
+    const [corner, { margin }] = [this.#canvas.getBoundingClientRect(), this.#drawn.frame];
+    return { x: clientX - corner.left - margin.l, y: clientY - corner.top - margin.t };
+  }
+
+  #match() {
+    const query = this.#search.value;
+    this.#found = query.trim() ? searched(this.#items, query).map((item) => item.item) : [];
+  }
+
+  #find() {
+    this.#match();
+    this.#visit(this.#found[0]);
+  }
+
+  // Through what the search found, or else through all items from left to right.
+  #step(by) {
+    const names = this.#found.length ? this.#found : [...this.#points.keys()];
+    const now = names.indexOf(this.#chosen);
+    const next = now < 0 ? Math.min(by, 0) : (now + by) % names.length;
+    this.#visit(names.at(next));
+  }
+
+  #pick(pixel) {
+    const { spots, pictures, labels } = this.#drawn;
+    const distance = (spot) => Math.hypot(spot.x - pixel.x, spot.y - pixel.y);
+    const hit = [...pictures, ...labels].find((box) => overlap(box, { ...pixel, width: 0, height: 0 }));
+    const [nearest] = spots.filter((spot) => distance(spot) < PICK_PIXELS).sort((a, b) => distance(a) - distance(b));
+    this.#choose((hit?.spot ?? nearest)?.item.item);
+  }
+
+  #choose(name) {
+    this.#chosen = name;
+    this.#describe();
+    this.#drawSoon();
+  }
+
+  // Chooses an item and brings it into view, close enough to tell it from its neighbours.
+  #visit(name) {
+    this.#choose(name);
+    const point = this.#points.get(name);
+    if (!point) return;
+    const frame = this.#frame;
+    const at = frame.toPixels(point.at);
+    const reach = Math.max(0, ...point.item.neighbours
+      .map((other) => frame.toPixels(this.#points.get(other).at))
+      .map(({ x, y }) => Math.hypot(x - at.x, frame.flat ? 0 : y - at.y)));
+    const huddled = reach > 0 && reach < NEIGHBOUR_PIXELS.tooClose;
+    if (huddled) this.#look(frame.moved(NEIGHBOUR_PIXELS.wanted / reach, at, frame.middle));
+    else if (!frame.holds(at, PICTURE.smallest / 2)) this.#look(frame.moved(1, at, frame.middle));
+  }
+
+  #describe() {
+    const item = this.#points.get(this.#chosen)?.item;
+    const place = this.#found.indexOf(this.#chosen) + 1;
+    const neighbour = (name) => html("button", {
+      class: "chip", onclick: () => { this.#canvas.focus({ preventScroll: true }); this.#visit(name); },
+    }, name);
+    this.#details.replaceChildren();
+    fill(this.#details, {}, item ? [
+      place > 0 && this.#found.length > 1 && `${count(place)} of ${count(this.#found.length)} found: `,
+      html("strong", {}, item.item),
+      `, in ${count(item.answers)} answer${item.answers === 1 ? "" : "s"}, uncertainty ${item.uncertainty.toPrecision(2)}. Nearest: `,
+      item.neighbours.map(neighbour),
+    ] : [this.#search.value.trim() && !this.#found.length ? `No item's name holds “${this.#search.value}”.` : null]);
+  }
+
+  // The dashboard's pictures are the study's own files, which plotly would inline at full size.
+  #pictureOf({ image }) {
+    if (image.startsWith("data:")) return image;
+    if (!this.#thumbnails.has(image)) {
+      this.#thumbnails.set(image, null);
+      pngThumbnail(image).then((url) => { this.#thumbnails.set(image, url); this.#drawSoon(); }, () => {});
+    }
+    return this.#thumbnails.get(image);
+  }
+
+  #drawSoon() {
+    if (this.#due || !this.#items.length) return;
+    this.#due = true;
+    requestAnimationFrame(() => { this.#due = false; this.#draw(); });
+  }
+
+  #draw() {
+    const frame = this.#frame;
+    const all = new Map(this.#turns.map((point) => [point.item.item, { ...point, ...frame.toPixels(point.at) }]));
+    const chosen = all.get(this.#chosen);
+    const near = chosen?.item.neighbours.map((name) => all.get(name)) ?? [];
+    const found = this.#found.slice(0, MOST_RINGS).map((name) => all.get(name));
+    for (const spot of chosen ? [chosen, ...near] : []) spot.pressing = true;
+    for (const spot of found) spot.ringed = true;
+    const spots = [...new Set([chosen, ...near, ...found, ...all.values()])].filter((spot) => spot && frame.holds(spot));
+    const arranged = arrange(spots, frame, this.#shown);
+    const [traces, layout] = mapScene({
+      frame, spots, chosen, near, found, arranged,
+      axes: this.#axes, shares: this.#shares, shown: this.#shown, pictureOf: (item) => this.#pictureOf(item),
     });
+    plot(this.#canvas, traces, layout, { responsive: false, doubleClick: false, showAxisDragHandles: false });
+    if (!this.#drawn) this.#canvas.on("plotly_relayout", () => this.#followDrag());
+    this.#drawn = { frame, spots, ...arranged };
+    this.#caption.textContent = this.#captionOf(frame, spots.length, arranged);
   }
 
-  // Each label takes the first free spot around its item, or stays hidden.
-  function labeller(width, spots) {
-    const taken = spots.size > MOST_LABELS ? [] : [...spots.values()].map(({ x, y }) => [x - 3, y - 3, x + 3, y + 3]);
-    let placed = 0;
-    return ({ item, x, y }, reach, forced) => {
-      if (placed >= MOST_LABELS && !forced) return null;
-      const name = item.item.length > 26 ? `${item.item.slice(0, 25)}…` : item.item;
-      const w = 7 * name.length;
-      const boxes = [[reach, -6], [-reach - w, -6], [-w / 2, -reach - 12], [-w / 2, reach]]
-        .map(([dx, dy]) => [x + dx, y + dy, x + dx + w, y + dy + 12])
-        .filter((box) => box[0] >= 0 && box[2] <= width);
-      const free = (a) => taken.every((b) => a[2] < b[0] || a[0] > b[2] || a[3] < b[1] || a[1] > b[3]);
-      const box = boxes.find(free) ?? (forced ? boxes[0] : null);
-      if (!box) return null;
-      taken.push(box);
-      placed += 1;
-      return svg("text", { x: (box[0] + box[2]) / 2, y: box[3] - 2, "text-anchor": "middle" }, name);
-    };
+  // With Shift, plotly zooms to a box of any shape; the next drawing makes the scales equal again.
+  #followDrag() {
+    const { frame } = this.#drawn;
+    const [[left, right], [low, high]] = [this.#canvas.layout.xaxis.range, this.#canvas.layout.yaxis.range];
+    const [a, b] = [frame.toPixels([left, high]), frame.toPixels([right, low])];
+    const factor = Math.min(frame.width / (b.x - a.x), frame.flat ? Infinity : frame.height / (b.y - a.y));
+    this.#look(frame.moved(factor, { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 }, frame.middle));
   }
 
-  function draw() {
-    const width = Math.max(root.clientWidth, 320);
-    const { height, spots, flat } = place(width);
-    const chosen = spots.get(view.chosen);
-    const near = chosen ? chosen.item.neighbours.map((name) => spots.get(name)) : [];
-    const label = labeller(width, spots);
-    const size = Math.max(14, Math.min(48, (0.4 * width) / Math.sqrt(items.length)));
-    const mark = (spot) => {
-      const { item, x, y } = spot;
-      const pictured = view.pictures && item.image;
-      const forced = spot === chosen || near.includes(spot);
-      const onclick = () => { view.chosen = spot === chosen ? null : item.item; draw(); };
-      return svg("g", { class: spot === chosen ? "item chosen" : "item", onclick },
-        svg("title", {}, item.item),
-        pictured
-          ? svg("image", { href: item.image, x: x - size / 2, y: y - size / 2, width: size, height: size })
-          : svg("circle", { class: "dot", cx: x, cy: y, r: items.length > 1000 ? 2 : 4 }),
-        (forced || (view.labels && !pictured)) && label(spot, pictured ? size / 2 + 2 : 7, forced));
-    };
-    // The chosen item and its neighbours get their labels first, and are drawn on top.
-    const ordered = [...new Set([chosen, ...near, ...spots.values()])].filter(Boolean);
-    canvas.replaceChildren(svg("svg", { class: "map", viewBox: `0 0 ${width} ${height}`, "aria-label": "Map of the items" },
-      view.uncertainty && ordered.map(ellipse),
-      near.map(({ x, y }) => svg("line", { class: "link", x1: chosen.x, y1: chosen.y, x2: x, y2: y })),
-      ordered.map(mark).reverse()));
-    caption.textContent = "Items that are judged alike lie close together. " +
-      (flat ? "Only left to right counts; the rows make room. " : "") +
-      "Shading reaches two standard deviations. Click an item for its nearest neighbours.";
+  #captionOf(frame, inView, { pictures, named: { size: named } }) {
+    return [
+      "Items that are judged alike lie close together.",
+      frame.flat && "Only left to right counts; the rows make room.",
+      this.#shown.uncertainty && "Shading reaches two standard deviations.",
+      pictures.some((picture) => picture.moved) && "Pictures that would overlap stand aside, on a line from their place.",
+      inView < this.#items.length && `${count(inView)} of ${count(this.#items.length)} items are in view.`,
+      named > 0 && named < inView && `There is room for ${count(named)} of ${count(inView)}; the rest are dots until you zoom in.`,
+    ].filter(Boolean).join(" ");
   }
-
-  addEventListener("resize", () => items.length && draw());
-  return [root, (newItems) => {
-    items = newItems;
-    if (!controls.hasChildNodes()) drawControls();
-    draw();
-  }];
 }

@@ -4,6 +4,8 @@
 const COLOURS = { ink: "#1d2330", quiet: "#5a6373", line: "#dde1e8", accent: "#2159b8", warn: "#b4480b", band: "rgba(33, 89, 184, 0.13)" };
 const FONT = { family: "Helvetica, Arial, sans-serif", size: 12, color: COLOURS.ink };
 const AXIS = { gridcolor: COLOURS.line, linecolor: COLOURS.line, zeroline: false };
+const XLINK = "http://www.w3.org/1999/xlink";
+const THUMBNAIL_PIXELS = 160;
 const PNG_SCALE = 3; // a plot 700 pixels wide then fills 7 inches at 300 dpi
 
 // Plotly reads tags and entities in any text. Pass users' text through this, and never put it in a
@@ -23,30 +25,58 @@ function plot(element, traces, layout = {}, config = {}) {
   });
 }
 
+function makeScalable(layer) {
+  layer.setAttribute("viewBox", `0 0 ${layer.getAttribute("width")} ${layer.getAttribute("height")}`);
+}
+
+// Plotly draws at the screen's size in pixels. The style sheet scales that to the paper.
+const layers = () => document.querySelectorAll(".main-svg");
+addEventListener("beforeprint", () => layers().forEach(makeScalable));
+addEventListener("afterprint", () => layers().forEach((layer) => layer.removeAttribute("viewBox")));
+
 function saveFile(name, blob) {
   const href = URL.createObjectURL(blob);
   html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+async function loaded(src) {
+  const image = html("img", { src });
+  await image.decode();
+  return image;
+}
+
+function painted(image, scale) {
+  const [width, height] = [image.width, image.height].map((side) => Math.ceil(scale * side));
+  const canvas = html("canvas", { width, height });
+  const pen = Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" });
+  pen.drawImage(image, 0, 0, width, height);
+  return canvas;
+}
+
+async function pngThumbnail(url) {
+  const image = await loaded(url);
+  return painted(image, Math.min(1, THUMBNAIL_PIXELS / Math.max(image.width, image.height))).toDataURL();
+}
+
 // A copy of what is on screen. `Plotly.toImage` would decode entities in names a second time.
-function svgText(element) {
+async function svgText(element) {
   const [drawing, overlay] = [...element.querySelectorAll(".main-svg")].map((layer) => layer.cloneNode(true));
   drawing.prepend(svg("rect", { width: "100%", height: "100%", fill: "#fff" }));
   drawing.append(...overlay.children);
   for (const part of drawing.querySelectorAll(".draglayer, .hoverlayer, .zoomlayer")) part.remove();
-  drawing.setAttribute("viewBox", `0 0 ${drawing.getAttribute("width")} ${drawing.getAttribute("height")}`);
+  // Drawing programs do not read WebP.
+  await Promise.all([...drawing.querySelectorAll("image")].map(async (image) =>
+    image.setAttributeNS(XLINK, "xlink:href", await pngThumbnail(image.href.baseVal))));
+  makeScalable(drawing);
   return new XMLSerializer().serializeToString(drawing);
 }
 
-const asSvg = async (element) => new Blob([svgText(element)], { type: "image/svg+xml" });
+const asSvg = async (element) => new Blob([await svgText(element)], { type: "image/svg+xml" });
 
 async function asPng(element) {
-  const image = html("img", { src: `data:image/svg+xml;charset=utf-8,${encodeURIComponent(svgText(element))}` });
-  await image.decode();
-  const canvas = html("canvas", { width: PNG_SCALE * image.width, height: PNG_SCALE * image.height });
-  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
-  return new Promise((resolve) => canvas.toBlob(resolve));
+  const image = await loaded(`data:image/svg+xml;charset=utf-8,${encodeURIComponent(await svgText(element))}`);
+  return new Promise((resolve) => painted(image, PNG_SCALE).toBlob(resolve));
 }
 
 // Two buttons, which save the plot in `element` as `name`.svg and `name`.png.

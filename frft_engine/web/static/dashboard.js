@@ -3,8 +3,7 @@
 
 const REFRESH_MS = 5000;
 const token = new URLSearchParams(location.search).get("token");
-const [mapElement, drawMap] = mapView();
-show("map", mapElement);
+const map = new MapView(byId("map"));
 let timer, drawn;
 
 async function owner(route, body) {
@@ -60,31 +59,36 @@ function showOrder(order) {
 }
 
 function showMap(items) {
-  document.getElementById("no-map").hidden = items.length > 0;
-  mapElement.hidden = items.length === 0;
-  if (items.length) drawMap(items);
+  byId("no-map").hidden = items.length > 0;
+  byId("map").hidden = items.length === 0;
+  if (items.length) map.show(items);
 }
 
-function timeline(points) {
-  if (points.length < 2) return html("p", { class: "quiet" }, "Nothing yet.");
-  const [first, last] = [points[0][0], points.at(-1)[0]];
-  const style = last - first > 86_400
-    ? { month: "short", day: "numeric" } : { timeStyle: last - first > 600 ? "short" : "medium", hourCycle: "h23" };
-  return lineChart({
-    points: points.map(([x, y]) => ({ x, y })), ticks: [0, 1, 2, 3].map((k) => first + (k * (last - first)) / 3),
-    formatX: (seconds) => new Date(1000 * seconds).toLocaleString([], style), formatY: count,
-    xLabel: "time", yLabel: "answers",
+function showTimeline(points) {
+  const enough = points.length > 1;
+  byId("no-timeline").hidden = enough;
+  byId("timeline").hidden = !enough;
+  if (!enough) return;
+  // Plotly knows no time zones, so it gets the time that the owner's clock showed.
+  const onTheClock = (date) => new Date(date - 60_000 * date.getTimezoneOffset()).toISOString().slice(0, -1);
+  lineChart(byId("timeline"), {
+    points: points.map(([seconds, y]) => {
+      const date = new Date(1000 * seconds);
+      return { x: onTheClock(date), y, text: `${count(y)} by ${date.toLocaleString()}` };
+    }),
+    xaxis: { type: "date", nticks: 5 },
+    yaxis: { title: { text: "answers" }, range: [0, 1.05 * points.at(-1)[1]], tickformat: ",~f" },
   });
 }
 
 function draw(figures) {
   show("title", figures.title);
   show("summary", ...summary(figures));
-  show("timeline", timeline(figures.timeline));
+  showTimeline(figures.timeline);
   show("downloads", ...figures.downloads.map((name) =>
     html("li", {}, html("a", { href: `owner/download/${name}?token=${encodeURIComponent(token)}` }, name))));
-  document.getElementById("report-note").hidden = !figures.downloads.includes("report.html");
-  document.getElementById(figures.order ? "order-section" : "map-section").hidden = false;
+  byId("report-note").hidden = !figures.downloads.includes("report.html");
+  byId(figures.order ? "order-section" : "map-section").hidden = false;
   if (figures.order) showOrder(figures.order);
   else showMap(figures.map);
   showTable("participants", participantTable(figures.participants, figures.options, [

@@ -1,0 +1,63 @@
+"""The map as CSV: coordinates with their uncertainty, and the distances between items."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from frft_engine.errors import InputError
+from frft_engine.formats.csv_out import csv_text, guard
+
+MAX_MATRIX_ITEMS = 2000  # a file of 28 MB, which a browser can still make
+
+Items = Sequence[dict[str, Any]]  # the rows of `analysis.map_data`
+
+
+def coordinates_csv(items: Items) -> str:
+    """Standard deviations and correlations, which together give each item's covariance."""
+    axes = range(len(items[0]["position"]))
+    pairs = list(combinations(axes, 2))
+    header = ["item", *(f"x{k + 1}" for k in axes), *(f"sd{k + 1}" for k in axes)]
+    header += [*(f"r{i + 1}_{j + 1}" for i, j in pairs), "uncertainty", "answers"]
+
+    def row(item: dict[str, Any]) -> list[object]:
+        covariance = item["covariance"]
+        sd = [max(covariance[k][k], 0) ** 0.5 for k in axes]
+        correlations = (covariance[i][j] / (sd[i] * sd[j] or 1) for i, j in pairs)
+        spread = (round(value, 5) + 0.0 for value in (*sd, *correlations))  # not -0.0
+        return [str(item["item"]), *item["position"], *spread, item["uncertainty"], item["answers"]]
+
+    return csv_text([header, *map(row, items)])
+
+
+def check_matrix_size(count: int) -> None:
+    if count > MAX_MATRIX_ITEMS:
+        raise InputError(
+            f"a matrix of distances takes up to {MAX_MATRIX_ITEMS:,} items, not {count:,}; "
+            "write --coordinates, and work out the distances that you need from those"
+        )
+
+
+def distances_csv(items: Items) -> str:
+    """Over all axes. static/report.js writes the same bytes."""
+    points, labels = np.array([item["position"] for item in items]), _labels(items)
+    lines = [["item", *labels]]
+    for label, point in zip(labels, points, strict=True):
+        distances = np.linalg.norm(points - point, axis=1).tolist()
+        lines.append([label, ",".join(f"{each:.4f}" for each in distances)])
+    return "".join(",".join(line) + "\r\n" for line in lines)
+
+
+def for_page(items: Items) -> dict[str, Any]:
+    """What the page needs to offer both tables."""
+    return {
+        "coordinates": coordinates_csv(items),
+        "labels": _labels(items) if len(items) <= MAX_MATRIX_ITEMS else None,
+        "most_items": MAX_MATRIX_ITEMS,
+    }
+
+
+def _labels(items: Items) -> list[str]:
+    """Always quoted, so that a reader cannot take a name's semicolon for the separator."""
+    return ['"' + guard(str(item["item"])).replace('"', '""') + '"' for item in items]

@@ -27,6 +27,7 @@ from frft_engine.errors import (
     NoisyAnswersWarning,
     NotReady,
     StorageError,
+    TooFewAnswersWarning,
 )
 from frft_engine.formats.answer_files import read_answers
 
@@ -50,6 +51,7 @@ __all__ = [
     "SortProgress",
     "Sorter",
     "StorageError",
+    "TooFewAnswersWarning",
     "embed",
     "fit",
     "frft_ranking",

@@ -18,7 +18,11 @@ class StorageError(FrftError):
 
 
 class NoisyAnswersWarning(UserWarning):
-    """An `frft` session has sorted orders that no map fits, so some answers are likely wrong."""
+    """No map fits a session's answers: with `frft` some are wrong, else they may be guesses."""
+
+
+class TooFewAnswersWarning(UserWarning):
+    """The budget is far too small for a map, or the answers say less than their number suggests."""
 
 
 class NotReady(FrftError):

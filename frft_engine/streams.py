@@ -49,6 +49,10 @@ def folds(seed: int) -> Generator:
     return _named("folds", seed)
 
 
+def halves() -> Generator:
+    return _named("halves", 0)
+
+
 def refit(seed: int, fold: int) -> Generator:
     return _named("refit", seed, fold)
 

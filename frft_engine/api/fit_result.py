@@ -15,7 +15,8 @@ from frft_engine.embedding.choice import NOISE_AWARE, SOE, Estimate
 from frft_engine.embedding.data import Data
 from frft_engine.embedding.people import NOBODY
 from frft_engine.errors import InputError
-from frft_engine.evaluation.confidence import Accuracy, accuracy, estimated_tau_ap
+from frft_engine.evaluation.confidence import Accuracy, accuracy
+from frft_engine.evaluation.quality import quality
 from frft_engine.features import checked
 from frft_engine.questions.triplet import TRIPLET
 
@@ -59,6 +60,7 @@ class Fit:
         self, found: Estimate, beliefs: Beliefs, data: Data, items: Sequence[Any], held_out: Ints
     ) -> None:
         self._beliefs, self._items, self._features = beliefs, items, data.features
+        self._points, self._data = found.points, data
         self._people = beliefs.people_among(data.names)
         self._counts = np.bincount(data.who, minlength=len(data.names))
         # Beliefs count half of all random answers as lapses, as is right for two options.
@@ -106,8 +108,11 @@ class Fit:
 
     @cached_property
     def estimated_tau_ap(self) -> float:
-        """Close to the true mean τ_AP where the model holds; too high where `dim` is too small."""
-        return estimated_tau_ap(self._beliefs)
+        """Close to the true mean τ_AP where the model holds; too high where `dim` is too small.
+
+        While the answers are too few to rule out chance, it errs on the low side.
+        """
+        return quality(self._points, self._beliefs, self._data, borrowed=self.method == SOE).tau_ap
 
     def probability(self, head: Any, left: Any, right: Any, *, participant: Any = None) -> Any:
         """The chance that `left` is chosen as closer to `head`. Takes items, or arrays of them.

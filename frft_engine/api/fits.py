@@ -1,6 +1,7 @@
 """The public ways to turn answers into a map."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +17,8 @@ from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.embedding.choice import AUTO, METHODS, SOE, Estimate, check_method, estimate
 from frft_engine.embedding.data import Data
 from frft_engine.embedding.orders import find_rankings
-from frft_engine.errors import InputError
+from frft_engine.errors import InputError, TooFewAnswersWarning
+from frft_engine.evaluation.coverage import gaps
 from frft_engine.evaluation.validation import by_dimension, smallest_good
 
 
@@ -36,7 +38,8 @@ def embed(
     """Coordinates, of shape (n_items, dim), that put each head nearer to its winner than its loser.
 
     The result is centred and has standard deviation 1: answers say nothing about position, scale or
-    orientation.
+    orientation. The axes go from the longest to the shortest. A `TooFewAnswersWarning` names groups
+    of items that no answer connects, and repeats that look like copies.
 
     Args:
         triples: Rows of item indexes from 0, as `question` says. Or `Answers`, which bring their
@@ -59,7 +62,8 @@ def embed(
     >>> sorted(points[:, 0])[1] == points[1, 0]  # item 1 lies between the others
     np.True_
     """
-    data, _ = checked_data(triples, question, picks, n_items, participants, features)
+    data, items = checked_data(triples, question, picks, n_items, participants, features)
+    warn_of_gaps(data, items)
     return estimate_map(data, dim, seed, method, individual).points
 
 
@@ -83,8 +87,14 @@ def fit(
     True
     """
     data, items = checked_data(triples, question, picks, n_items, participants, features)
+    warn_of_gaps(data, items)
     found = estimate_map(data, dim, seed, method, individual)
     return Fit(found, beliefs_of(found, data), data, items, data.rows[:0])
+
+
+def warn_of_gaps(data: Data, items: Sequence[Any]) -> None:
+    for gap in gaps(data.kind, data.rows, items, data.features is not None):
+        warnings.warn(gap, TooFewAnswersWarning, stacklevel=3)
 
 
 def beliefs_of(found: Estimate, data: Data) -> Beliefs:
@@ -102,7 +112,7 @@ def estimate_map(
     if individual:
         check_individual(data, method)
     if isinstance(dim, str) and dim == "auto":
-        dim = smallest_good(by_dimension(data, seed))
+        dim = smallest_good(by_dimension(data))
     dim, triples = checks.dimension(dim, data.n), data.triples
     rankings = find_rankings(triples, data.n)
     unranked = triples[~np.isin(triples[:, 0], rankings[:, 0])]
@@ -121,4 +131,5 @@ def with_own_maps(found: Estimate, data: Data, seed: int) -> Estimate:
     from frft_engine.embedding import individual
 
     beliefs = individual.fit(beliefs_of(found, data), data, streams.individual_fit(seed))
-    return Estimate.of(beliefs, None)
+    beliefs = beliefs.standardised()  # and not turned, since these axes have a meaning
+    return Estimate(beliefs.mean, beliefs)

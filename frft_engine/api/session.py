@@ -1,5 +1,6 @@
 """Learn a map by asking."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from frft_engine import checks
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
 from frft_engine.api.fit_result import Fit
-from frft_engine.api.fits import beliefs_of, check_individual, with_own_maps
+from frft_engine.api.fits import beliefs_of, check_individual, warn_of_gaps, with_own_maps
 from frft_engine.api.given_features import GivenFeatures, table_of
 from frft_engine.api.values import Choice, Progress, Question
 from frft_engine.arrays import Floats
@@ -16,7 +17,7 @@ from frft_engine.embedding.choice import check_method
 from frft_engine.engine import enrolment, evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.roster import checked_names
-from frft_engine.errors import InputError
+from frft_engine.errors import InputError, TooFewAnswersWarning
 from frft_engine.evaluation.confidence import accuracy
 from frft_engine.features import checked
 from frft_engine.questions import map_kinds
@@ -28,7 +29,7 @@ from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import BUDGET, HOLDOUT_SHARE, SEED, Item
 from frft_engine.sorts.registry import plain_name
 from frft_engine.strategies import redoing
-from frft_engine.strategies.maps.fitting import DIM, METHOD, data_of
+from frft_engine.strategies.maps.fitting import DIM, METHOD, data_of, too_small
 from frft_engine.strategies.maps.frft import MAX_ANCHORS, SORT, TOLERANCE
 from frft_engine.strategies.maps.stopping import MIN_GAIN, TARGET
 
@@ -106,6 +107,7 @@ class Session(BaseSession[Any]):
         checks.one_of("question", question, self._KINDS)
         check_method(method, features is not None)
         super().__init__(Engine(new_record(question, items, strategy, settings, answers, features)))
+        warn_of_budget(self._engine)
 
     @staticmethod
     def _posed(kind: Kind, question_id: int, items: list[Item]) -> Question | Choice:
@@ -170,6 +172,7 @@ class Session(BaseSession[Any]):
         """
         view = self._engine.view()
         data = data_of(view.evidence)
+        warn_of_gaps(data, self.items[: data.n])
         if individual:
             check_individual(data, view.evidence.settings[METHOD])
         found = with_own_maps(view.estimate(), data, self.seed) if individual else view.estimate()
@@ -208,6 +211,12 @@ class Session(BaseSession[Any]):
 
     def __repr__(self) -> str:
         return self._describe(f"dim {self.dim}")
+
+
+def warn_of_budget(engine: Engine) -> None:
+    budget = engine.state.settings[BUDGET]
+    if budget is not None and (doubt := too_small(engine.view().evidence, budget)):
+        warnings.warn(doubt, TooFewAnswersWarning, stacklevel=3)
 
 
 def _listed(items: object) -> tuple[Item, ...]:

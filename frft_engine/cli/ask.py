@@ -13,7 +13,7 @@ from frft_engine.cli import study_options as shared
 from frft_engine.cli.study_output import order_lines
 from frft_engine.cli.terminal import printable
 from frft_engine.errors import AnswerError
-from frft_engine.report.verdict import counted
+from frft_engine.report.summary import counted
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR

@@ -29,7 +29,7 @@ from frft_engine.formats.csv_out import embedding_csv, individual_csv
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.triplet import TRIPLET
-from frft_engine.report.verdict import dimensions
+from frft_engine.report.summary import dimensions
 
 
 def embed(

@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 from frft_engine import checks
+from frft_engine.api.session import Session
 from frft_engine.cli.report_outputs import Outputs, parse_axes
 from frft_engine.cli.source import (
     Choices,
@@ -120,6 +121,7 @@ def report(
             announce=begin,
             features=known,
             individual=individual,
+            session=study.session if study and isinstance(study.session, Session) else None,
         )
     if as_json:
         typer.echo(json.dumps(figures))

@@ -12,7 +12,7 @@ from frft_engine.errors import InputError
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.report import page, tables
 from frft_engine.report.file_types import FileType, check_table_name, file_type
-from frft_engine.report.verdict import dimensions
+from frft_engine.report.summary import dimensions
 
 
 def parse_axes(text: str | None) -> tuple[int, int] | None:

@@ -28,7 +28,7 @@ from frft_engine.evaluation.metrics import item_errors
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.questions import map_kind_of
 from frft_engine.questions.triplet import TRIPLET
-from frft_engine.report.verdict import dimensions
+from frft_engine.report.summary import dimensions
 from frft_engine.simulation.runner import Mark, Simulation
 from frft_engine.simulation.scenario import Scenario
 from frft_engine.strategies import registry

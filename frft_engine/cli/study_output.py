@@ -15,11 +15,13 @@ from frft_engine.errors import InputError
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.questions.pair import PAIR
 from frft_engine.questions.triplet import TRIPLET
-from frft_engine.report.verdict import counted, dimensions
+from frft_engine.report import summary
+from frft_engine.report.summary import counted, dimensions
 from frft_engine.storage import study_file
 from frft_engine.storage.files import read_saved
 from frft_engine.study import downloads
 from frft_engine.study.setup import Study
+from frft_engine.study.status import map_so_far
 from frft_engine.study.status import status as status_of
 
 RANKS_SHOWN = 50
@@ -33,7 +35,10 @@ def status(
 ) -> None:
     """Where a study stands."""
     opened = _read(study)
-    found = status_of(opened, opened.session.answers())
+    with stages() as begin:
+        begin("fitting")
+        answers = opened.session.answers()
+        found = status_of(opened, answers, map_so_far(opened, answers))
     if as_json:
         typer.echo(json.dumps(found, indent=2))
         return
@@ -47,19 +52,21 @@ def status(
         f"{study}: {found['items']:,} items {work}, {found['strategy']}, "
         + (f"stopped ({stop})" if stop else "open"),
         f"answers: {found['answers']:,}, with {counted(found['open_questions'], 'question')} open",
+        f"  {summary.answers_used(found)}",
         f"participants: {len(people):,} ({', '.join(tally)})",
     ]
+    if people and "dim" in found:
+        lines.append(f"  {printable(summary.standings(people))}")
     if (kind := opened.engine.state.kind).name not in (TRIPLET.name, PAIR.name):
         lines.insert(1, f"question: {kind.description}")
     if found["retired"]:
         lines.append(f"retired: {printable(', '.join(found['retired']))}")
     if found["last_answer"]:
         lines.append(f"last answer: {found['last_answer']}")
-    if held := found.get("holdout_accuracy"):
-        lines.append(
-            f"held-out accuracy: {held['value']:.1%} ({held['low']:.1%} to {held['high']:.1%}), "
-            f"on {held['count']:,} answers; guessing gives {found['chance']:.0%}"
-        )
+    if found["stop_explained"]:
+        lines.append(f"stopped: {found['stop_explained']}")
+    if found.get("holdout_accuracy"):
+        lines.append(f"held-out accuracy: {summary.held_out_accuracy(found)}")
     if "order" in found:
         ranks = [Rank(**row) for row in found["order"]]
         lines += _estimates(found) + order_lines(ranks, found["questions_left"])
@@ -68,8 +75,6 @@ def status(
 
 def _estimates(found: dict[str, Any]) -> list[str]:
     lines = []
-    if found["stop_explained"]:
-        lines.append(f"stopped: {found['stop_explained']}")
     if found["questions_left"]:
         lines.append(f"questions left: about {found['questions_left']:,}")
     if found["estimated_tau"] is not None:

@@ -8,7 +8,7 @@ from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs, can_be_held
 from frft_engine.embedding.broad import ShortWay
 from frft_engine.embedding.data import Data
-from frft_engine.embedding.geometry import EXTRA_DIMS, align, share_satisfied
+from frft_engine.embedding.geometry import EXTRA_DIMS, orientation, share_satisfied
 from frft_engine.errors import InputError
 from frft_engine.questions.triplet import TRIPLET
 
@@ -22,7 +22,8 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, beliefs: Beliefs, reference: Floats | None) -> "Estimate":
-        beliefs = beliefs.standardised().aligned(reference)
+        beliefs = beliefs.standardised()
+        beliefs = beliefs.along(orientation(beliefs.mean, reference))
         return cls(beliefs.mean, beliefs)
 
 
@@ -60,7 +61,7 @@ def estimate(
             len(unranked) < len(triples) / 2 and len(triples) - len(unranked) < 1.1 * count * n
         )
         if method == SOE or looked_up or share_satisfied(points, triples) >= CONSISTENT:
-            return Estimate(align(points, previous))
+            return Estimate(points @ orientation(points, previous))
     from frft_engine.embedding import ep
 
     return Estimate.of(short_way.beliefs or ep.fit(data, dim, rng, points), previous)

@@ -28,10 +28,22 @@ def lift(points: Floats, dim: int, spread: float, rng: np.random.Generator) -> F
     return np.c_[points, spread * rng.normal(size=(len(points), dim - points.shape[1]))]  # type: ignore[no-any-return]
 
 
+def upright_axes(points: Floats) -> Floats:
+    """The principal axes, each pointing from the earlier items towards the later ones."""
+    axes = principal_axes(points, points.shape[1])
+    order = np.linspace(-1, 1, len(points))
+    return np.asarray(axes * np.where(order @ points @ axes < 0, -1, 1))
+
+
 def rotation_onto(points: Floats, reference: Floats) -> Floats:
     """The rotation or reflection that brings centred `points` nearest to `reference`."""
     left, _, right = np.linalg.svd(points.T @ (reference - reference.mean(axis=0)))
     return np.asarray(left @ right)
+
+
+def orientation(points: Floats, reference: Floats | None) -> Floats:
+    """How to turn a map that is to be shown: as the last one was, or else upright."""
+    return upright_axes(points) if reference is None else rotation_onto(points, reference)
 
 
 def align(points: Floats, reference: Floats | None) -> Floats:

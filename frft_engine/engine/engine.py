@@ -221,12 +221,12 @@ class Engine(Journal):
         """Returns how many answers had to stay, anonymously."""
         kept = None
 
-        def without_them(state: State) -> Log | None:
+        def without_them(state: State) -> tuple[Log, Any] | None:
             nonlocal kept
             if not erasure.mentions(state.log, participant):
                 return None
             log, kept = erasure.without(state, participant)
-            return log
+            return log, erasure.memory_after(state, log, self.memory)
 
         self.rewrite(without_them)
         if kept is None:

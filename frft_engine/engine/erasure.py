@@ -4,7 +4,7 @@ Their questions stay, under an alias and released. So do their answers to sorts,
 since a sort cannot be replayed without them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from frft_engine.engine import events as ev
 from frft_engine.engine.leases import ANSWERED
@@ -29,6 +29,12 @@ def took_part(log: Log, participant: str) -> bool:
 def mentions(log: Log, participant: str) -> bool:
     exclusions = (changes.get(EXCLUDED.name, ()) for (changes,) in log.each(ev.Configured))
     return took_part(log, participant) or any(participant in each for each in exclusions)
+
+
+def memory_after(state: State, new: Log, memory: Any) -> Any:
+    """The strategy's bearings, provided that they come mostly from other people's answers."""
+    before, after = (log.count(ev.Answered) + log.count(ev.Imported) for log in (state.log, new))
+    return state.strategy.bearings(memory) if after > before / 2 else None
 
 
 def without(state: State, participant: str) -> Erasure:

@@ -72,17 +72,18 @@ class Journal:
         for event in events:
             self._apply(event)
 
-    def rewrite(self, change: Callable[[State], Log | None]) -> None:
-        """The one exception to appending: replace the log, unless `change` gives None."""
+    def rewrite(self, change: Callable[[State], tuple[Log, Any] | None]) -> None:
+        """The one exception to appending: replace log and memory, unless `change` gives None."""
         with self.lock:
             assert not self._in_transaction
             with self._store.lock() if self._store else nullcontext():
                 if self._store:
                     self._catch_up(self._store)
-                if (log := change(self.state)) is not None:
+                if (changed := change(self.state)) is not None:
                     if self._store:
-                        self._store.replace(Position(self._generation, len(self.state.log)), log)
-                    self._load(log, None)  # the memory came from the old log
+                        end = Position(self._generation, len(self.state.log))
+                        self._store.replace(end, *changed)
+                    self._load(*changed)
                     self._generation += 1
             if self._store:  # in either case, since this step may have failed the last time
                 self._store.scrub()

@@ -33,7 +33,7 @@ class Store(Protocol):
     def append(self, expected: Position, events: Sequence[Event], memory: Any = None) -> None:
         """Fails if the log does not end at `expected`. Without a memory, the stored one stays."""
 
-    def replace(self, expected: Position, log: Log) -> None:
+    def replace(self, expected: Position, log: Log, memory: Any = None) -> None:
         """As `append`, but it drops the log and the memory first, and starts a new generation."""
 
     def scrub(self) -> None:

@@ -1,18 +1,14 @@
-"""How good a map is, judged without the truth."""
+"""The share of answers that a map predicts, and how sure that share is."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from frft_engine import streams
 from frft_engine.arrays import Floats, Ints, Mask
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.evaluation.metrics import mean_tau_ap
 from frft_engine.questions.similarity import Similarity
 
 Z = 1.96  # for 95% intervals
-ESTIMATE_HEADS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +40,3 @@ def clearly_better(hits: Mask, rivals: Mask) -> bool:
     """A sign test on the answers that one map predicts and the other does not."""
     difference = hits.astype(int) - rivals
     return bool(difference.sum() > Z * math.sqrt(np.abs(difference).sum()))
-
-
-def estimated_tau_ap(beliefs: Beliefs) -> float:
-    """τ_AP of the mean against a draw from the beliefs, which stands in for the truth.
-
-    The draws use the same random numbers each time, so that two estimates differ by the beliefs.
-    """
-    rng, n = streams.measurement(), len(beliefs.mean)
-    draws = [beliefs.sample(rng) for _ in range(int(np.clip(300 // n, 1, 8)))]
-    return float(np.mean([mean_tau_ap(draw, beliefs.mean, heads=ESTIMATE_HEADS) for draw in draws]))

@@ -1,23 +1,20 @@
 """What a set of answers cannot tell, and what became of its rows."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
-from frft_engine.answers import CHECK, PRACTICE, SURPLUS, Answers, informative
+from frft_engine.answers import CHECK, PRACTICE, SURPLUS, Answers, informative, map_kind
 from frft_engine.arrays import Ints
-from frft_engine.questions.similarity import passes_check, repeats_an_item
+from frft_engine.questions.similarity import Similarity, passes_check, repeats_an_item
 
 NAMES_SHOWN = 8
+FEWEST_COPIES = 100  # a crowd may well agree on fewer repeats than this
 
 
 def remarks(answers: Answers, has_features: bool = False) -> list[str]:
-    """The reader's notes, then checks, unmentioned items and unconnected groups."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    def names(indexes: Ints) -> str:
-        shown = ", ".join(repr(answers.items[index]) for index in indexes[:NAMES_SHOWN])
-        return shown + (", ..." if len(indexes) > NAMES_SHOWN else "")
-
+    """The reader's notes, then checks, unmentioned items, and the `gaps`."""
     found, n, rows = list(answers.notes), len(answers.items), answers.rows[informative(answers)]
     if len(checks := answers.rows[answers.roles == CHECK]):
         failed = (repeats_an_item(checks) & ~passes_check(checks)).sum()
@@ -26,23 +23,60 @@ def remarks(answers: Answers, has_features: bool = False) -> list[str]:
         found.append(f"practice answers, not fitted: {practice:,}")
     if surplus := (answers.roles == SURPLUS).sum():
         found.append(f"late answers that were repeats or past a limit, not fitted: {surplus:,}")
-    mentioned = np.bincount(rows.ravel(), minlength=n) > 0
-    if not mentioned.all():
+    if len(unmentioned := np.flatnonzero(np.bincount(rows.ravel(), minlength=n) == 0)):
         meaning = "come from their features alone" if has_features else "mean nothing"
         found.append(
-            f"no answer mentions {(~mentioned).sum():,} of the items, so their places {meaning}: "
-            f"{names(np.flatnonzero(~mentioned))}"
+            f"no answer mentions {len(unmentioned):,} of the items, so their places {meaning}: "
+            f"{_names(answers.items, unmentioned)}"
         )
-    if has_features:  # which connect all items
-        return found
+    return found + gaps(map_kind(answers), rows, answers.items, has_features)
+
+
+def gaps(kind: Similarity, rows: Ints, items: Sequence[Any], has_features: bool) -> list[str]:
+    """Where the answers say less than their number suggests. Features connect all items."""
+    found = None if has_features else _unconnected(rows, items), _copies(kind, rows, len(items))
+    return [each for each in found if each]
+
+
+def groups(rows: Ints, n: int) -> Ints:
+    """Per item, a label that it shares with those that a chain of answers connects it to."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     edges = np.repeat(rows[:, 0], rows.shape[1] - 1), rows[:, 1:].ravel()
     graph = coo_array((np.ones(len(edges[0]), bool), edges), shape=(n, n))
-    group = connected_components(graph, directed=False)[1]
-    labels, sizes = np.unique(group[mentioned], return_counts=True)
-    if len(labels) > 1:
-        found.append(
-            f"the items fall into {len(labels):,} groups that no answer connects, so distances "
-            f"between groups mean nothing; the smallest is "
-            f"{names(np.flatnonzero(group == labels[sizes.argmin()]))}"
-        )
-    return found
+    return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def _unconnected(rows: Ints, items: Sequence[Any]) -> str | None:
+    group = groups(rows, len(items))
+    labels, sizes = np.unique(group, return_counts=True)
+    labels, sizes = labels[sizes > 1], sizes[sizes > 1]  # an item alone is in no answer
+    if len(labels) < 2:
+        return None
+    return (
+        f"the items fall into {len(labels):,} groups that no answer connects, so distances "
+        f"between groups mean nothing; the smallest is "
+        f"{_names(items, np.flatnonzero(group == labels[sizes.argmin()]))}"
+    )
+
+
+def _copies(kind: Similarity, rows: Ints, n: int) -> str | None:
+    """Many repeats that never disagree, of a small part of all questions."""
+    questions, _ = kind.votes(rows)
+    distinct = len(np.unique(questions))
+    repeats = len(rows) - distinct
+    if distinct < len(questions) or repeats < max(FEWEST_COPIES, len(rows) / 2):
+        return None
+    if distinct > kind.count(n) / 2:
+        return None
+    return (
+        f"the {len(rows):,} answers are to only {distinct:,} different questions, and repeats "
+        "never disagree; if they are copies, remove them, or the noise and the uncertainty come "
+        "out too small"
+    )
+
+
+def _names(items: Sequence[Any], indexes: Ints) -> str:
+    shown = ", ".join(repr(items[index]) for index in indexes[:NAMES_SHOWN])
+    return shown + (", ..." if len(indexes) > NAMES_SHOWN else "")

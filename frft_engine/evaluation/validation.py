@@ -1,5 +1,9 @@
-"""Cross-validation: how well maps predict answers that they were not fitted to."""
+"""Cross-validation: how well maps predict answers that they were not fitted to.
 
+A user's seed plays no part: the same answers must give the same verdict.
+"""
+
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +23,10 @@ from frft_engine.evaluation.confidence import Z
 FOLDS = 5
 ENOUGH_TESTED = 14_000  # answers, which tell accuracies apart to about half a point
 FIRST_DIMS, MORE_DIMS = (1, 2, 3, 4, 5, 6, 7), (10, 14, 20)
-NEGLIGIBLE = 0.002  # a gain in accuracy too small to be worth a dimension
+# Gains in accuracy from further dimensions: one that they must clearly pass to be needed, one that
+# they must stay under to seem idle, and one that they must clearly stay under to be ruled out.
+NEEDED, IDLE, RULED_OUT = 0.004, 0.003, 0.015
+ANSWERS_TO_RULE_OUT = 20  # per coordinate; with fewer, a dimension may just not have shown yet
 SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
 
 T = TypeVar("T")
@@ -79,7 +86,7 @@ def _cross_validate(
     return Tested(rows, keys[rows], hits)
 
 
-def by_dimension(data: Data, seed: int) -> Tested:
+def by_dimension(data: Data, seed: int = 0) -> Tested:
     """Tries up to 7 dimensions, and goes on to 20 for as long as the last one tried helps."""
 
     def trying(dims: Sequence[int]) -> Tested:
@@ -87,7 +94,7 @@ def by_dimension(data: Data, seed: int) -> Tested:
 
     tested = trying([dim for dim in FIRST_DIMS if dim < data.n])
     for dim in MORE_DIMS:
-        if dim < data.n and smallest_good(tested) == max(tested.hits):
+        if dim < data.n and _fewest_with_idle_rest(tested) == max(tested.hits):
             tested.hits.update(trying([dim]).hits)
     return tested
 
@@ -109,7 +116,7 @@ def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> di
     return maps
 
 
-def by_answer_count(data: Data, dim: int, seed: int) -> Tested:
+def by_answer_count(data: Data, dim: int, seed: int = 0) -> Tested:
     """Settings are positions in SHARES: the share of the other folds that the map was fitted to."""
     from frft_engine.embedding import ep
 
@@ -130,8 +137,40 @@ def gain(better: Mask, worse: Mask, questions: Ints) -> tuple[float, float]:
     return float(difference.mean()), Z * float(np.linalg.norm(by_question)) / len(difference)
 
 
+def beats_chance(tested: Tested, chance: float) -> bool:
+    """By twice the usual margin, since several maps are tried, and folds share their training."""
+    best = max(tested.hits.values(), key=np.mean)
+    _, margin = gain(best, np.zeros_like(best), tested.questions)
+    of_guesses = Z * math.sqrt(chance * (1 - chance) / len(best))
+    return bool(best.mean() - chance > 2 * max(margin, of_guesses))
+
+
 def smallest_good(tested: Tested) -> int:
     """The smallest dimension that the best one does not clearly beat."""
+    gains = _gains_of_the_best(tested)
+    return min(dim for dim, (value, margin) in gains.items() if value - margin <= NEEDED)
+
+
+def dimension_range(tested: Tested, data: Data) -> tuple[int, int | None] | None:
+    """Fewer predict clearly worse, and more add next to nothing; None for what cannot be told."""
+    if not beats_chance(tested, data.kind.chance):
+        return None
+    low = smallest_good(tested)
+    high = max(low, _fewest_with_idle_rest(tested))
+    further = [hits for dim, hits in tested.hits.items() if dim > high]
+    is_bounded = (
+        bool(further)
+        and data.worth >= ANSWERS_TO_RULE_OUT * data.n * (high + 1)
+        and sum(gain(max(further, key=np.mean), tested.hits[high], tested.questions)) <= RULED_OUT
+    )
+    return low, high if is_bounded else None
+
+
+def _fewest_with_idle_rest(tested: Tested) -> int:
+    gains = _gains_of_the_best(tested)
+    return min(dim for dim, (value, margin) in gains.items() if value <= max(IDLE, margin / 2))
+
+
+def _gains_of_the_best(tested: Tested) -> dict[int, tuple[float, float]]:
     best = max(tested.hits.values(), key=np.mean)
-    gains = {dim: gain(best, hits, tested.questions) for dim, hits in tested.hits.items()}
-    return min(dim for dim, (value, margin) in gains.items() if value <= max(margin, NEGLIGIBLE))
+    return {dim: gain(best, hits, tested.questions) for dim, hits in tested.hits.items()}

@@ -49,9 +49,15 @@ class Similarity(Kind):
         return np.sqrt(squares)
 
     def hits(self, points: Floats, rows: Ints) -> Mask:
-        """Which answers' first picks a map predicts."""
+        """Which answers' first picks a map predicts.
+
+        Of tied options it names the one with the earliest items, and so is right as often as a
+        guess is.
+        """
         distances = self.distances(points, rows)
-        return np.asarray(distances[:, 0] < distances[:, 1:].min(axis=1))
+        is_nearest = distances == distances.min(axis=1, keepdims=True)
+        indexes = rows[:, np.array(self.spans)].sum(axis=2)
+        return np.asarray(np.where(is_nearest, indexes, np.inf).argmin(axis=1) == 0)
 
     def likeliest(self, points: Floats, questions: Ints) -> Ints:
         """The rows of the answers that a map predicts."""

@@ -9,22 +9,25 @@ import numpy as np
 from frft_engine.answers import HOLDOUT, Answers, informative
 from frft_engine.api import fits
 from frft_engine.api.fit_result import Fit
+from frft_engine.api.session import Session
 from frft_engine.arrays import Mask
 from frft_engine.embedding.choice import AUTO
 from frft_engine.embedding.data import Data
-from frft_engine.embedding.geometry import principal_axes
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.confidence import share
 from frft_engine.evaluation.coverage import remarks
-from frft_engine.evaluation.participants import ceiling, others_predictions, participants
+from frft_engine.evaluation.participants import ceiling, participants
+from frft_engine.evaluation.reliability import split_half
 from frft_engine.evaluation.validation import Tested
 from frft_engine.features import Features
+from frft_engine.report import summary
+from frft_engine.report.methods import methods
 from frft_engine.report.verdict import verdict
 
 NEIGHBOURS = 5
 RANDOM_ROLES = {"random", "randomsampling", "test", "testing", HOLDOUT}
 FEWEST_RANDOM = 100
-STEPS = 4
+STEPS = 5
 
 
 def analyse(
@@ -35,29 +38,33 @@ def analyse(
     announce: Callable[[str], object] = lambda step: None,
     features: Features | None = None,
     individual: bool = False,
+    session: Session | None = None,
 ) -> dict[str, Any]:
-    """With `dim` None, the map has the dimension that cross-validation picks."""
+    """With `dim` None, the map has the dimension that cross-validation picks.
+
+    The seed decides the map's random starts, and no verdict. `session` collected the answers.
+    """
     answers = everyone.without(excluded)
     data = Data.from_answers(answers, features)
     if individual:
         fits.check_individual(data, AUTO)
     announce("trying dimensions")
-    by_dim = validation.by_dimension(data, seed)
-    best_dim = validation.smallest_good(by_dim)
+    by_dim = validation.by_dimension(data)
+    best_dim, dim_range = validation.smallest_good(by_dim), validation.dimension_range(by_dim, data)
     announce("fitting the map")
     found = fits.estimate_map(data, dim or best_dim, seed)
-    common = fits.beliefs_of(found, data)
     found = fits.with_own_maps(found, data, seed) if individual else found
-    fit = Fit(found, found.beliefs or common, data, answers.items, data.rows[:0])
+    fit = Fit(found, fits.beliefs_of(found, data), data, answers.items, data.rows[:0])
     announce("refitting on fewer answers")
-    by_count = validation.by_answer_count(data, fit.dim, seed)
+    by_count = validation.by_answer_count(data, fit.dim)
+    announce("comparing halves")
+    reliability = split_half(data, fit.dim)
     announce("comparing participants")
-    predictions = others_predictions(Data.from_answers(everyone, features), common, seed, excluded)
     people = [
         person._asdict()
         | _as_fitted(fit, person.participant)
         | {"excluded": person.participant in excluded}
-        for person in participants(everyone, predictions)
+        for person in participants(everyone, excluded, features)
     ]
 
     # Adaptive questions are near-ties by design, and would make any map look poor.
@@ -75,8 +82,13 @@ def analyse(
         "picks": data.kind.picks,
         "chance": data.kind.chance,
         "answers": len(data),
+        **summary.tally(everyone, excluded),
+        "strategy": session and session.strategy,
+        "holdout_accuracy": _held_out(session, excluded, fit.dim),
         "dim": fit.dim,
         "best_dim": best_dim,
+        "dim_range": dim_range and list(dim_range),
+        "reliability": reliability._asdict(),
         "method": fit.method,
         "noise": fit.noise,
         "lapse": fit.lapse,
@@ -86,12 +98,20 @@ def analyse(
         "notes": remarks(answers, features is not None),
         "accuracy_by_dim": [{"dim": d, **_accuracy(hits)} for d, hits in by_dim.hits.items()],
         "scored_answers": int(scored.sum()),
+        "scores_random_only": not scored.all(),
         **curve,
         "ceiling": top and top._asdict(),
         "participants": people,
-        "items": map_data(answers, fit, turn=not individual),
+        "items": map_data(answers, fit),
     }
-    return {"verdict": verdict(figures), **figures}
+    return {"verdict": verdict(figures), "methods": methods(figures), **figures}
+
+
+def _held_out(session: Session | None, excluded: set[str], dim: int) -> dict[str, Any] | None:
+    """As status and dashboard give it, provided that the report is of the same map."""
+    if session is None or (excluded, dim) != (set(session.excluded), session.dim):
+        return None
+    return summary.held_out(summary.fit_of(session)) if HOLDOUT in session.answers().roles else None
 
 
 def _as_fitted(fit: Fit, participant: str) -> dict[str, Any]:
@@ -119,14 +139,13 @@ def _learning_curve(tested: Tested, scored: Mask, total: int) -> dict[str, Any]:
     }
 
 
-def map_data(answers: Answers, fit: Fit, *, turn: bool) -> list[dict[str, Any]]:
-    """A row per item that answers or features place. `turn` lays the map along its longest axes."""
+def map_data(answers: Answers, fit: Fit) -> list[dict[str, Any]]:
+    """A row per item that answers or features place."""
     from scipy.spatial import KDTree
 
     counts = np.bincount(answers.rows[informative(answers)].ravel(), minlength=len(answers.items))
     shown = np.flatnonzero(counts) if fit.explained is None else np.arange(len(counts))
-    axes = principal_axes(fit.embedding[shown], fit.dim) if turn else np.eye(fit.dim)
-    points, covariance = fit.embedding[shown] @ axes, axes.T @ fit.covariance[shown] @ axes
+    points, covariance = fit.embedding[shown], fit.covariance[shown]
     nearest = KDTree(points).query(points, min(NEIGHBOURS + 1, len(shown)))[1]
     return [
         {

@@ -12,7 +12,7 @@ from typing import Any
 from frft_engine.questions import kind_of
 from frft_engine.report import tables
 from frft_engine.report.pictures import unpictured
-from frft_engine.report.verdict import dimensions
+from frft_engine.report.summary import dimensions
 
 PLOTLY = "plotly.min.js"
 SHARED_SCRIPTS = PLOTLY, "dom.js", "plot.js"

@@ -3,49 +3,45 @@
 from typing import Any
 
 from frft_engine.embedding.data import USEFUL
+from frft_engine.report import summary
+from frft_engine.report.summary import counted, dimensions
 
-WORTHWHILE = 0.005  # the gain in accuracy, from doubling the answers, that counts as helping
+WORTHWHILE = 0.01  # the gain in accuracy, from doubling the answers, that counts as helping
 CLEARLY_SMALL = 0.015
+AMPLE_PER_ITEM = 40  # answers, with which even very noisy ones beat chance
 
 
 def verdict(figures: dict[str, Any]) -> dict[str, Any]:
     helps, advice = _more_answers(figures)
     found = {"dimensions": _dimensions(figures), "more_answers": advice, "more_answers_help": helps}
+    found["reliability"] = _reliability(figures)
     if figures["explained"] is not None:
         found["features"] = _features(figures)
-    flagged = sum(bool(p["flags"]) and not p["excluded"] for p in figures["participants"])
-    if flagged:
-        found["participants"] = (
-            f"{flagged} of {len(figures['participants'])} participants look{'s' * (flagged == 1)} "
-            "doubtful. Check the table of participants; --exclude refits without them."
-        )
-    return found
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def dimensions(count: int) -> str:
-    return counted(count, "dimension")
+    return found | summary.paragraphs(figures)
 
 
 def _at_chance(figures: dict[str, Any]) -> bool:
-    rows = *figures["accuracy_by_dim"], figures["accuracy_by_answers"][-1]
-    return all(row["low"] <= figures["chance"] + 0.01 for row in rows)
+    return figures["dim_range"] is None
 
 
 def _dimensions(figures: dict[str, Any]) -> str:
-    best, tried = figures["best_dim"], figures["accuracy_by_dim"][-1]["dim"]
+    too_few = "There are too few answers to tell the number of dimensions."
     if _at_chance(figures):
+        if figures["answers"] < AMPLE_PER_ITEM * len(figures["items"]):
+            return f"{too_few} No map predicts them clearly better than chance."
         return "No map predicts these answers better than chance, so they show no dimension."
-    if best == tried:
-        text = f"The answers need at least {dimensions(best)}. That is the most that were tried."
+    low, high = figures["dim_range"]
+    fewer = ", and fewer predict worse." if low > 1 else "."
+    if high == low:
+        text = f"The answers support {dimensions(low)}. More do not predict clearly better{fewer}"
+    elif high:
+        text = f"The answers support {low} to {high} dimensions. Those predict about alike{fewer}"
+    elif low > 1:
+        text = f"The answers need at least {dimensions(low)} so far. They do not rule out more."
     else:
-        text = f"The answers support {dimensions(best)}. More do not predict clearly better"
-        text += ", and fewer predict worse." if best > 1 else "."
-    if figures["dim"] != best:
-        text += f" The map below has {figures['dim']}, as asked."
+        text = f"{too_few} So far, one predicts as well as more."
+    if figures["dim"] != figures["best_dim"] or high not in (low, None):
+        text += f" The map has {figures['dim']}{', as asked' * (figures['dim'] != low)}."
     return text
 
 
@@ -57,11 +53,23 @@ def _features(figures: dict[str, Any]) -> str:
     return f"The features are {use}. {share}"
 
 
+def _reliability(figures: dict[str, Any]) -> str:
+    found = figures["reliability"]
+    halves = f"Distances in the maps of two halves of the {found['split_by']}s correlate at r = "
+    halves += f"{found['halves']:.2f}"
+    if found["splits"] > 1:
+        halves += f", on average over {counted(found['splits'], 'split')}"
+    if _at_chance(figures):
+        return f"The map is not shown to be reliable. {halves}, as chance may give."
+    shared = " Both halves had the features, which raises it." * (figures["explained"] is not None)
+    return f"Split-half reliability is {found['value']:.2f}. {halves}.{shared}"
+
+
 def _more_answers(figures: dict[str, Any]) -> tuple[bool | None, str]:
     gain, (half, whole) = figures["gain_from_last_doubling"], figures["accuracy_by_answers"][-2:]
     evidence = (
-        f"Doubling them, from {half['answers']:,} to {whole['answers']:,}, took held-out accuracy "
-        f"from {half['value']:.1%} to {whole['value']:.1%}."
+        f"Doubling them, from {half['answers']:,} to {whole['answers']:,}, took cross-validated "
+        f"accuracy from {half['value']:.1%} to {whole['value']:.1%}."
     )
     if top := figures["ceiling"]:
         evidence += f" Disagreement on repeated questions caps it at about {top['accuracy']:.0%}."
@@ -69,6 +77,7 @@ def _more_answers(figures: dict[str, Any]) -> tuple[bool | None, str]:
         return None, "Either the answers are far too few, or they are guesses."
     if gain["low"] > 0 and gain["value"] >= WORTHWHILE:
         return True, f"More answers would help. {evidence}"
-    if gain["high"] < CLEARLY_SMALL:
+    # With few answers, accuracy can fall by luck as they double.
+    if max(gain["high"], gain["high"] - gain["value"]) < CLEARLY_SMALL:
         return False, f"More answers of this kind would add little. {evidence}"
     return None, f"There are too few answers to tell whether more would help. {evidence}"

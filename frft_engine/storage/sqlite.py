@@ -101,11 +101,11 @@ class SqliteStore:
             if memory is not None:
                 _put(self._database, "cache", cache.encode(memory))
 
-    def replace(self, expected: Position, log: Log) -> None:
+    def replace(self, expected: Position, log: Log, memory: Any = None) -> None:
         with self._writing(expected):
             self._database.execute("DELETE FROM events")
             _insert(self._database, 0, log.events())
-            _put(self._database, "cache", cache.encode(None))
+            _put(self._database, "cache", cache.encode(memory))
             _put(self._database, "generation", expected.generation + 1)
 
     def scrub(self) -> None:

@@ -98,8 +98,8 @@ class Stop(NamedTuple):
     memory: Any = None  # None keeps the last
 
 
-def plan_of(questions: Ints, memory: object) -> Plan | Stop:
-    return Plan(questions, memory) if len(questions) else Stop(EXHAUSTED)
+def plan_of(questions: Ints, memory: object, warning: str | None = None) -> Plan | Stop:
+    return Plan(questions, memory, warning) if len(questions) else Stop(EXHAUSTED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +112,7 @@ class Strategy(Generic[Memory, Result]):
         outlook: For orders, how much is left to ask.
         memory: A dataclass of arrays and numbers that saves work between plans. Its defaults are
             the empty memory, from which the strategy must be able to start at any time.
+        bearings: What of a memory outlives an erasure, so that the result keeps its look.
         settings: Those that it reads, beyond the common ones.
         reasons: Why it stops by itself, by name. Without any, it asks every question there is.
         check: Refuses settings that would fail only once answers have been paid for.
@@ -126,6 +127,7 @@ class Strategy(Generic[Memory, Result]):
     estimate: Callable[[Evidence, Memory, np.random.Generator], Result]
     outlook: Callable[[Glance, Memory], Any] = lambda *_: None
     memory: type[Memory]
+    bearings: Callable[[Memory], Memory | None] = lambda memory: None
     settings: tuple[Setting[Any], ...] = ()
     reasons: Mapping[str, str] = field(default_factory=dict)
     check: Callable[[Settings], None] = lambda settings: None

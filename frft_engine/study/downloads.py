@@ -7,13 +7,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from frft_engine.answers import records, titles
+import numpy as np
+
+from frft_engine.answers import HOLDOUT, informative, records, titles
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Rank
 from frft_engine.formats.csv_out import csv_bytes, embedding_csv
-from frft_engine.report import analysis, page
+from frft_engine.report import analysis, page, summary
 from frft_engine.report.pictures import find_pictures
 from frft_engine.study import status
 from frft_engine.study.conductor import COMPLETED, CONSENTED
@@ -25,7 +27,7 @@ Files = dict[str, Callable[[], bytes]]  # by name, each made only when it is cal
 
 def exports(study: Study) -> Files:
     session = study.session
-    fit = cache(session.fit) if isinstance(session, Session) else None
+    fit = cache(partial(summary.fit_of, session)) if isinstance(session, Session) else None
     files: Files = {
         "answers.csv": partial(_answers_csv, study),
         "participants.csv": partial(_participants_csv, study, fit),
@@ -34,7 +36,7 @@ def exports(study: Study) -> Files:
     if isinstance(session, Sorter):
         return files | {"order.csv": partial(_order_csv, session)}
     assert fit
-    return files | {"embedding.csv": lambda: embedding_csv(session.items, fit().embedding)}
+    return files | {"embedding.csv": partial(_embedding_csv, session, fit)}
 
 
 def downloads(study: Study) -> Files:
@@ -75,9 +77,20 @@ def _participants_csv(study: Study, fit: Callable[[], Fit] | None) -> bytes:
     def row(person: dict[str, Any]) -> list[Any]:
         own = fitted.get(person["participant"])
         estimates = (own and round(getattr(own, name), 3) + 0.0 for name in habits)  # not -0.0
-        return [*map(person.get, header), "; ".join(person["flags"]), *estimates]
+        agreement = person["agreement"] and round(person["agreement"], 3)
+        checked = agreement, person["standing"]
+        return [*map(person.get, header), "; ".join(person["flags"]), *estimates, *checked]
 
-    return csv_bytes([*header, "flags", *habits], map(row, people))
+    return csv_bytes([*header, "flags", *habits, "agreement", "standing"], map(row, people))
+
+
+def _embedding_csv(session: Session, fit: Callable[[], Fit]) -> bytes:
+    """Only its header, until there is an answer to fit."""
+    answers = session.answers()
+    used = answers.without(answers.excluded)
+    if not (informative(used) & (used.roles != HOLDOUT)).any():
+        return embedding_csv((), np.zeros((0, session.dim)))
+    return embedding_csv(session.items, fit().embedding)
 
 
 def _order_csv(sorter: Sorter) -> bytes:
@@ -87,6 +100,6 @@ def _order_csv(sorter: Sorter) -> bytes:
 def _report(study: Study, session: Session) -> bytes:
     features = study.engine.state.roster.features
     figures = analysis.analyse(
-        session.answers(), session.dim, set(session.excluded), features=features
+        session.answers(), session.dim, set(session.excluded), features=features, session=session
     )
     return page.render(study.path.name, figures, pictures(study)).encode(errors="replace")

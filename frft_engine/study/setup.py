@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from frft_engine.api.base import new_record, wrap
-from frft_engine.api.session import Session
+from frft_engine.api.session import Session, warn_of_budget
 from frft_engine.api.sorter import Sorter
 from frft_engine.engine.engine import Engine
 from frft_engine.errors import InputError
@@ -97,7 +97,10 @@ def _started(
         options = registry.in_use(kind.name, strategy, MAP_DEFAULTS) | options
     options[METADATA.name] = {KEY: stored}
     rows = features_by_name(features, names) if features else None
-    return study_file.create(path, new_record(kind.name, names, strategy, options, features=rows))
+    engine = study_file.create(path, new_record(kind.name, names, strategy, options, features=rows))
+    if kind is not PAIR:
+        warn_of_budget(engine)
+    return engine
 
 
 def _refuse_other(study: Study, fixed: dict[str, Any]) -> None:

@@ -2,22 +2,26 @@
 
 from dataclasses import asdict
 from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from frft_engine.answers import Answers
+from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.evaluation.participants import participants
-from frft_engine.report import analysis, page
+from frft_engine.report import analysis, page, summary
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study.conductor import COMPLETED, CONSENTED
 from frft_engine.study.setup import Study
 
 TIMELINE_POINTS = 200
 FEWEST_WITH_FEATURES = 100  # answers for a map; without features it takes one per item
+
+_latest: dict[bytes, dict[str, Any]] = {}
 
 
 def date(seconds: float | None) -> str | None:
@@ -35,15 +39,25 @@ def people(study: Study, answers: Answers) -> list[dict[str, Any]]:
         person._asdict()
         | {note: when(person.participant, note) for note in (CONSENTED, COMPLETED)}
         | {"excluded": person.participant in answers.excluded}
-        for person in participants(answers)
+        for person in participants(
+            answers, set(answers.excluded), study.engine.state.roster.features
+        )
     ]
 
 
-def status(study: Study, answers: Answers) -> dict[str, Any]:
-    """Quick, since it fits no map: a map's quality is as of the last plan."""
+def map_so_far(study: Study, answers: Answers) -> Fit | None:
+    """None for a sort, and while the answers are too few to place the items."""
+    session, has_features = study.session, study.engine.state.roster.features is not None
+    fewest = min(len(session.items), FEWEST_WITH_FEATURES if has_features else np.inf)
+    if isinstance(session, Sorter) or len(answers.without(answers.excluded)) < fewest:
+        return None
+    return summary.fit_of(session)
+
+
+def status(study: Study, answers: Answers, fit: Fit | None) -> dict[str, Any]:
     session, state = study.session, study.engine.state
     leases, stop = state.leases, session.stop_reason
-    return {
+    figures = {
         "items": len(session.items),
         "retired": list(map(str, state.roster.named(state.roster.retired))),
         "question": answers.question,
@@ -54,19 +68,20 @@ def status(study: Study, answers: Answers) -> dict[str, Any]:
         "stop_reason": stop,
         "stop_explained": stop and explain_stop(answers.question, session.strategy, stop),
         "answers": leases.answered,
+        **summary.tally(answers, set(answers.excluded)),
         "open_questions": len(leases.open),
         "last_answer": date(answers.times[-1]) if len(answers.times) else None,
-        **(_of_an_order(session) if isinstance(session, Sorter) else _of_a_map(session)),
+        **(_of_an_order(session) if isinstance(session, Sorter) else _of_a_map(session, fit)),
         "participants": people(study, answers),
     }
+    return figures | {"summary": list(summary.paragraphs(figures).values())}
 
 
-def _of_a_map(session: Session) -> dict[str, Any]:
-    progress = session.progress
+def _of_a_map(session: Session, fit: Fit | None) -> dict[str, Any]:
     return {
         "dim": session.dim,
-        "estimated_tau_ap": progress.estimated_tau_ap,
-        "holdout_accuracy": progress.holdout_accuracy and asdict(progress.holdout_accuracy),
+        "estimated_tau_ap": fit and fit.estimated_tau_ap,
+        "holdout_accuracy": summary.held_out(fit),
     }
 
 
@@ -78,23 +93,24 @@ def _of_an_order(sorter: Sorter) -> dict[str, Any]:
 
 
 def dashboard(path: Path) -> dict[str, Any]:
+    """The figures take several fits, so they are kept for as long as the study stays the same."""
     study = Study.read(path)
-    session = study.session
-    every = session.answers()
-    figures: dict[str, Any] = status(study, every) | {"timeline": _timeline(every), "map": []}
-    answers = every.without(every.excluded)
-    if isinstance(session, Sorter):
-        for row in figures["order"]:
-            row["item"] = str(row["item"])  # JavaScript would round a long integer
-    elif len(answers) >= min(len(session.items), _enough_with_features(study)):
-        fit = session.fit()
-        figures["map"] = page.for_display(analysis.map_data(answers, fit, turn=False), {})
-        figures["holdout_accuracy"] = fit.holdout_accuracy and asdict(fit.holdout_accuracy)
+    state = sha256(study.session.snapshot()).digest()
+    if state not in _latest:
+        _latest.clear()
+        _latest[state] = _dashboard(study)
+    return _latest[state]
+
+
+def _dashboard(study: Study) -> dict[str, Any]:
+    every = study.session.answers()
+    fit = map_so_far(study, every)
+    figures: dict[str, Any] = status(study, every, fit) | {"timeline": _timeline(every), "map": []}
+    for row in figures.get("order", ()):
+        row["item"] = str(row["item"])  # JavaScript would round a long integer
+    if fit:
+        figures["map"] = page.for_display(analysis.map_data(every.without(every.excluded), fit), {})
     return figures
-
-
-def _enough_with_features(study: Study) -> float:
-    return FEWEST_WITH_FEATURES if study.engine.state.roster.features else np.inf
 
 
 def _timeline(answers: Answers) -> list[tuple[float, int]]:

@@ -9,7 +9,7 @@ from frft_engine.embedding.beliefs import Beliefs, check_size
 from frft_engine.embedding.choice import SOE, Estimate
 from frft_engine.embedding.data import Data, fewest_unknowns, unknowns
 from frft_engine.embedding.geometry import EXTRA_DIMS
-from frft_engine.evaluation.confidence import estimated_tau_ap
+from frft_engine.evaluation.quality import quality
 from frft_engine.settings import Settings
 from frft_engine.strategies.maps import newcomers, selection, stopping
 from frft_engine.strategies.maps.fitting import (
@@ -34,6 +34,7 @@ ITEMS_PER_QUESTION = 50  # a plan's cost grows with the items, so a batch has at
 class Memory(MapMemory):
     tracked: Tracked | None = None
     course: stopping.Course | None = None
+    warned: bool = False
 
 
 def plan(
@@ -56,19 +57,21 @@ def plan(
     tracked, course = track(data, dim, memory.tracked, memory.points, rng), None
     beliefs = tracked.beliefs
     shown = Estimate.of(beliefs.projected(dim), memory.points)
-    quality = estimated_tau_ap(shown.beliefs or beliefs)
+    judged = quality(shown.points, shown.beliefs or beliefs, data)
     lagging = newcomers.behind(evidence, beliefs if chooses else None)
     # Until it has been unfolded the map may be folded, and sure of itself all the same.
     if tracked.unfolded_at and not len(lagging):
-        reason, course = stopping.judge(beliefs, quality, evidence, memory.course, rng)
+        reason, course = stopping.judge(beliefs, judged, evidence, memory.course, rng)
         if reason:
-            return Stop(reason, quality)
+            return Stop(reason, judged.tau_ap)
     count = max(wanted, newcomers.batch(lagging, _batch(beliefs, data, batches)))
     if chooses and data.worth >= FEWEST_FOR_BELIEFS * unknowns(beliefs, data):
         questions = selection.choose(beliefs, evidence, lagging, count, rng)
     else:
         questions = selection.uniform(evidence, lagging, count, rng)
-    return plan_of(questions, Memory(shown.points, quality, tracked, course))
+    warns = not memory.warned and stopping.looks_like_guesses(judged, data, dim)
+    memory = Memory(shown.points, judged.tau_ap, tracked, course, memory.warned or warns)
+    return plan_of(questions, memory, stopping.GUESSES if warns else None)
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Estimate:
@@ -112,6 +115,7 @@ STRATEGY = Strategy(
     plan=plan,
     estimate=estimate,
     memory=Memory,
+    bearings=Memory.bearings,
     settings=(*MAP_SETTINGS, stopping.TARGET, stopping.MIN_GAIN),
     reasons=stopping.REASONS,
     check=check,

@@ -103,6 +103,7 @@ STRATEGY = Strategy(
     plan=plan,
     estimate=from_answers,
     memory=MapMemory,
+    bearings=MapMemory.bearings,
     settings=MAP_SETTINGS,
     check=check_map,
     max_items=MAX_ITEMS,

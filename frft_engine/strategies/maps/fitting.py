@@ -1,6 +1,8 @@
 """The map of a session's answers, and the settings and memory that every map strategy has."""
 
+import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding import choice
 from frft_engine.embedding.beliefs import Beliefs, check_size
 from frft_engine.embedding.choice import AUTO, METHODS, NOISE_AWARE, Estimate
-from frft_engine.embedding.data import Data
+from frft_engine.embedding.data import Data, fewest_unknowns
 from frft_engine.embedding.geometry import EXTRA_DIMS, align
 from frft_engine.questions.similarity import Similarity
 from frft_engine.settings import HOLDOUT_SHARE, Setting, Settings, one_of, whole
@@ -21,6 +23,7 @@ METHOD = Setting(
     "method", AUTO, one_of(*METHODS), "How the map is fitted: auto, soe or noise_aware."
 )
 MAP_SETTINGS = DIM, METHOD, HOLDOUT_SHARE
+FEWEST_PER_COORDINATE = 4  # exact answers, which reach a τ_AP of about 0.7
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,30 @@ class MapMemory:
     points: Floats | None = None  # the map as last planned with
     estimate: float | None = None  # of its τ_AP, if the strategy makes one
 
+    def bearings(self) -> Self:
+        """Only the map, by which the next one is turned."""
+        return type(self)(points=self.points)
+
 
 def check_map(settings: Settings) -> None:
     n, dim = len(settings.items), settings[DIM]
     checks.dimension(dim, n)
     if settings[METHOD] == NOISE_AWARE:
         check_size(n, dim + EXTRA_DIMS, 'lower dim, or use method="soe"')
+
+
+def too_small(evidence: Evidence, budget: int) -> str | None:
+    """What to tell someone whose budget cannot give a map, even if every answer is right."""
+    data, dim = data_of(evidence), evidence.settings[DIM]
+    needed = FEWEST_PER_COORDINATE * fewest_unknowns(data) * dim / data.kind.worth
+    needed = math.ceil(min(needed, data.kind.count(data.n)))
+    if len(data) + budget * (1 - evidence.settings[HOLDOUT_SHARE]) >= needed:
+        return None
+    return (
+        f"a budget of {budget:,} is far too small for {data.n:,} items with dim {dim}: a rough "
+        f"map takes about {needed:,} exact answers, and several times as many from people. Raise "
+        "the budget, or lower dim or the number of items"
+    )
 
 
 def kind_of(evidence: Evidence) -> Similarity:

@@ -122,6 +122,7 @@ STRATEGY = Strategy(
     plan=plan,
     estimate=from_answers,
     memory=Memory,
+    bearings=Memory.bearings,
     settings=(*MAP_SETTINGS, TOLERANCE, MAX_ANCHORS, SORT),
     reasons=REASONS,
     check=check_map,

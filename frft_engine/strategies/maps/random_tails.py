@@ -22,5 +22,10 @@ def plan(
 
 
 STRATEGY = Strategy(
-    plan=plan, estimate=from_answers, memory=MapMemory, settings=MAP_SETTINGS, check=check_map
+    plan=plan,
+    estimate=from_answers,
+    memory=MapMemory,
+    bearings=MapMemory.bearings,
+    settings=MAP_SETTINGS,
+    check=check_map,
 )

@@ -10,22 +10,36 @@ from frft_engine.embedding.beliefs import Beliefs
 from frft_engine.embedding.data import Data, unknowns
 from frft_engine.embedding.people import NOBODY
 from frft_engine.evaluation.confidence import accuracy, clearly_better
+from frft_engine.evaluation.metrics import mean_tau_ap
+from frft_engine.evaluation.quality import ESTIMATE_HEADS, Quality
 from frft_engine.settings import Setting, optional, real
 from frft_engine.strategies.maps.fitting import DIM, data_of, kind_of
 from frft_engine.strategies.protocol import Evidence
-from frft_engine.strategies.trend import Trend
+from frft_engine.strategies.trend import WINDOW, Trend
 
 TARGET: Setting[float | None] = Setting(
     "target", None, optional(real(0, 1)), "Stop when the estimated tau_AP reaches this."
 )
 MIN_GAIN = Setting(
-    "min_gain", 0.004, real(0, 1), "Stop when 30% more answers add less tau_AP; 0 turns this off."
+    "min_gain",
+    0.004,
+    real(0, 1),
+    "Stop when 30% more answers add less tau_AP, or when they show no map; 0 turns both off.",
 )
-CONVERGED = "converged"
+CONVERGED, NO_MAP = "converged", "no_map"
 REASONS = {
     TARGET.name: "the estimated tau_AP reached the target",
     CONVERGED: "more answers have stopped helping",
+    NO_MAP: "the answers show no map, and may be guesses",
 }
+GUESSES = (
+    "the answers so far show no more of a map than coin flips would: they are guesses, or very "
+    "noisy. Check that the question is understood, and that the items can be told apart"
+)
+# In units of n d log n answers, by which even very noisy ones have begun to show a map.
+DOUBT_FROM, GIVE_UP_FROM = 3, 8
+# In simulations, 30% more answers add about this share of the error that a map's movement implies.
+GAIN_PER_ERROR = 0.07
 
 
 class Course(NamedTuple):
@@ -38,20 +52,22 @@ class Course(NamedTuple):
 
 def judge(
     beliefs: Beliefs,
-    estimate: float,
+    judged: Quality,
     evidence: Evidence,
     last: Course | None,
     rng: np.random.Generator,
 ) -> tuple[str | None, Course]:
     """A reason to stop, if there is one; and what to remember for the next time."""
-    data = data_of(evidence)
-    count, fewest = len(data), _fewest_answers(beliefs, data, evidence.settings[DIM])
+    data, dim = data_of(evidence), evidence.settings[DIM]
+    count, fewest = len(data), _fewest_answers(unknowns(beliefs, data), data, dim)
     last = last or Course(Trend(), beliefs.mean, 0)
-    course = last._replace(trend=last.trend.extended(count, estimate))
+    last = course = last._replace(trend=last.trend.extended(count, judged.tau_ap))
     doubled = count >= 2 * last.earlier_answers
     if doubled:
-        course = Course(course.trend, beliefs.mean, count)
-    reason = _by_estimate(course.trend, evidence, fewest)
+        course = Course(last.trend, beliefs.mean, count)
+    if evidence.settings[MIN_GAIN] and looks_like_guesses(judged, data, dim, GIVE_UP_FROM):
+        return NO_MAP, course
+    reason = _by_estimate(beliefs, judged, last, evidence, fewest)
     if reason is None or not _contradicted(beliefs, data, evidence.held_out.rows, rng):
         return reason, course
     # The estimate is no guide here, so the held-out answers say when more have stopped helping.
@@ -60,21 +76,41 @@ def judge(
     return None, course
 
 
-def _fewest_answers(beliefs: Beliefs, data: Data, dim: int) -> float:
+def looks_like_guesses(judged: Quality, data: Data, dim: int, patience: float = DOUBT_FROM) -> bool:
+    return not judged.shows_a_map and len(data) >= patience * _fewest_answers(data.n, data, dim)
+
+
+def _fewest_answers(positions: float, data: Data, dim: int) -> float:
     """Before n d log n answers, a flat estimate may mean that the map has yet to take shape."""
-    return unknowns(beliefs, data) * dim * math.log2(data.n) / data.kind.worth
+    return positions * dim * math.log2(data.n) / data.kind.worth
 
 
-def _by_estimate(trend: Trend, evidence: Evidence, fewest: float) -> str | None:
+def _by_estimate(
+    beliefs: Beliefs, judged: Quality, course: Course, evidence: Evidence, fewest: float
+) -> str | None:
     target, min_gain = evidence.settings[TARGET], evidence.settings[MIN_GAIN]
-    estimate = trend.estimates[-1]
-    if target is not None and estimate >= target:
+    if target is not None and judged.tau_ap >= target:
         return TARGET.name
-    if target is None and 1 - estimate < min_gain / 2:
+    if target is None and 1 - judged.tau_ap < min_gain / 2:
         return CONVERGED
-    if not min_gain or len(evidence.fitted) < 2 * fewest:
+    count = len(evidence.fitted)
+    if not min_gain or not judged.is_formed or count < 2 * fewest:
         return None
-    return CONVERGED if trend.gain() < min_gain else None
+    # Under noise the estimate can stall by luck, so the map must have come to rest as well.
+    if course.trend.gain() < min_gain and _gain_by_movement(beliefs, course, count) < min_gain:
+        return CONVERGED
+    return None
+
+
+def _gain_by_movement(beliefs: Beliefs, course: Course, count: int) -> float:
+    """What 30% more answers should add, going by how far the latest ones have moved the map.
+
+    Errors fall as the root of the answers, so a share s of new ones moves a map by √s of its error.
+    """
+    if count < WINDOW * course.earlier_answers or not course.earlier_answers:
+        return math.inf
+    moved = 1 - mean_tau_ap(beliefs.mean, course.earlier_map, heads=ESTIMATE_HEADS)
+    return GAIN_PER_ERROR * moved / math.sqrt(1 - course.earlier_answers / count)
 
 
 def _held_out_is_flat(beliefs: Beliefs, last: Course, evidence: Evidence) -> bool:

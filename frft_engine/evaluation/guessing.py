@@ -1,0 +1,120 @@
+"""Whose answers a coin explains, and whose it does not.
+
+People are paid by this, so it follows from the answers alone: no seed or dimension is chosen.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from frft_engine import streams
+from frft_engine.arrays import Floats, Ints
+from frft_engine.embedding.broad import ShortWay
+from frft_engine.embedding.data import Data, fewest_unknowns
+from frft_engine.embedding.people import NOBODY
+from frft_engine.evaluation.quality import FULL_EVIDENCE, evidence
+from frft_engine.evaluation.validation import FOLDS, in_threads
+from frft_engine.questions.similarity import Similarity
+
+GUESSES, DIFFERENT = "answers look like guesses", "sees things differently"
+CLEAR, UNTOLD, UNCHECKED = "all clear", "too few answers to tell", "not checked"
+
+BEYOND_A_COIN = 2.6  # standard deviations; about one guesser in fifty passes some test by luck
+GUESSING_ODDS = 20  # a coin must explain their answers this much better than the others' map does
+SKILLS = np.array([0.5, 0.75, 1])  # an honest person's edge over a coin, as a share of the group's
+FEWEST_DIMS, MOST_DIMS, ANSWERS_PER_COORDINATE = 2, 5, 10
+ITEM_WEIGHT = 0.5  # sharing one item makes two options less alike than sharing both
+FEWEST_FOR_CONSISTENCY = 20  # with fewer answers, luck has a long tail
+
+
+class Finding(NamedTuple):
+    standing: str
+    agreement: float | None  # the share of their answers that the others' map predicts
+
+
+def findings(data: Data, excluded: set[str]) -> dict[str, Finding]:
+    """By participant. The excluded are judged too, but nobody is judged by their answers."""
+    odds, hits = _others_predictions(data, excluded)
+    order = np.argsort(data.who, kind="stable")
+    each_ones = np.split(order, np.cumsum(np.bincount(data.who, minlength=len(data.names)))[:-1])
+    return {
+        name: Finding(
+            _standing(odds[own], data.kind, data.rows[own]),
+            None if np.isnan(hits[own[0]]) else float(hits[own].mean()),
+        )
+        for name, own in zip(data.names, each_ones, strict=False)
+        if name
+    }
+
+
+def consistency(kind: Similarity, rows: Ints) -> float:
+    """How far someone's answers agree with each other, in standard deviations of a coin's.
+
+    Under any map of their own, a pair or an item that wins in one question tends to win in others.
+    """
+    from scipy.sparse import coo_array
+
+    if len(rows) < FEWEST_FOR_CONSISTENCY:
+        return 0
+    ends = np.sort(rows[:, np.array(kind.spans)].astype(np.int64), axis=2)  # (answers, options, 2)
+    n = int(ends.max()) + 1
+    keys = np.dstack([ends, n + ends[..., 0] * n + ends[..., 1]])
+    won = (np.arange(kind.options) == 0) - kind.chance
+    values = np.broadcast_to(np.outer(won, [ITEM_WEIGHT, ITEM_WEIGHT, 1]), keys.shape).ravel()
+    answer = np.repeat(np.arange(len(rows)), keys[0].size)
+    votes = coo_array((values, (answer, np.unique(keys.ravel(), return_inverse=True)[1]))).tocsr()
+    # Sums over every two answers of their product and of its square, without forming those pairs.
+    with_itself = (votes * votes).sum(axis=1)
+    products = (votes.sum(axis=0) ** 2).sum() - with_itself.sum()
+    squares = ((votes.T @ votes) ** 2).sum() - (with_itself**2).sum()
+    return float(products / np.sqrt(2 * squares)) if squares > 1e-9 else 0
+
+
+def _standing(odds: Floats, kind: Similarity, rows: Ints) -> str:
+    if np.isnan(odds).any():
+        return CLEAR if consistency(kind, rows) > BEYOND_A_COIN else UNCHECKED
+    edge = odds - 1  # 0 on average for a coin
+    agreeing = edge.sum() / (np.linalg.norm(edge) or 1)
+    if agreeing > BEYOND_A_COIN:
+        return CLEAR
+    if_honest = np.logaddexp.reduce(np.log1p(SKILLS[:, None] * edge).sum(axis=1))
+    if_honest -= np.log(len(SKILLS))
+    if if_honest > np.log(GUESSING_ODDS):
+        return CLEAR
+    has_own_view = agreeing < -BEYOND_A_COIN or consistency(kind, rows) > BEYOND_A_COIN
+    if if_honest < -np.log(GUESSING_ODDS):
+        return DIFFERENT if has_own_view else GUESSES
+    return CLEAR if has_own_view else UNTOLD
+
+
+def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]:
+    """Per answer, its odds against a guess and whether it is predicted, by a map of other people.
+
+    They are NaN where those give no map that has formed. Participants are left out a fifth at a
+    time, so that the cost does not grow with their number.
+    """
+    from frft_engine.embedding import ep
+    from frft_engine.embedding.ep_kernels import foresee
+
+    chance, hit = np.full((2, len(data)), np.nan)
+    trusted = np.array([name not in excluded for name in data.names], bool)[data.who]
+    group, counted = data.who % FOLDS, data.where(trusted)
+    if len(data.names) < 2 or counted.worth < fewest_unknowns(data):
+        return chance, hit
+    dim = int(counted.worth / (ANSWERS_PER_COORDINATE * fewest_unknowns(data)))
+    dim, rng = min(max(dim, FEWEST_DIMS), MOST_DIMS, data.n - 1), streams.fit(0)
+    short_way = ShortWay(counted, dim, rng)
+    overall = short_way.beliefs or ep.quick_fit(counted, dim, rng)
+
+    def predict(number: int) -> None:
+        own, others = group == number, data.where((group != number) & trusted)
+        if not own.any() or not len(others):
+            return
+        beliefs = ep.settle(overall, others, streams.refit(0, number), briefly=short_way.applies)
+        if evidence(beliefs, others) >= FULL_EVIDENCE:
+            # As for a stranger: with their own noise, a guesser would be foreseen well.
+            chance[own] = foresee(beliefs._replace(people=NOBODY), data.where(own))[0]
+            hit[own] = data.kind.hits(beliefs.mean, data.rows[own])
+
+    in_threads(predict, range(FOLDS))
+    return np.maximum(chance * data.kind.outcomes, 1e-6), hit

@@ -1,0 +1,115 @@
+"""How good a map is, judged without the truth.
+
+A draw from the beliefs stands in for the truth. But beliefs sit on one of many maps that fit, and
+even coin flips have such maps. So they are taken at their word only as far as the answers hold more
+evidence for a map than chance would give.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from frft_engine import streams
+from frft_engine.arrays import Floats, Ints
+from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.data import Data, unknowns
+from frft_engine.evaluation.coverage import groups
+from frft_engine.evaluation.metrics import mean_tau_ap
+from frft_engine.observations import NONE
+
+ESTIMATE_HEADS = 100
+# Evidence is in nats per coordinate. These bound what simulated coin flips reach: a part that a fit
+# finds by its search among maps, which fades as the answers per coordinate grow, and one of luck.
+SEARCHED, SEARCH_FADES, LUCK = 0.4, (4, 12), 1.2
+FULL_EVIDENCE = 0.5  # beyond chance; from there on, estimates match the truth in simulations
+LEAST_TRUST = 0.25
+AMPLE_EVIDENCE = 5
+LEAST_AXIS = 0.1  # of the longest one's variance, for an axis to have coordinates worth counting
+MOSTLY_DISTINCT = 0.8
+
+
+class Quality(NamedTuple):
+    tau_ap: float
+    evidence: float  # for a map, beyond what chance gives
+
+    @property
+    def shows_a_map(self) -> bool:
+        return self.evidence > 0
+
+    @property
+    def is_formed(self) -> bool:
+        return self.evidence >= FULL_EVIDENCE
+
+
+def quality(points: Floats, beliefs: Beliefs, data: Data, *, borrowed: bool = False) -> Quality:
+    """`borrowed` beliefs were laid around another fit's points, and are too sure of those.
+
+    The same random numbers serve each time, so that two estimates differ by the beliefs.
+    """
+    from frft_engine.embedding import ep
+
+    rng, distinct = streams.measurement(), one_per_question(data)
+    if not len(distinct):
+        return Quality(0.0, -math.inf)
+    if distinct is not data or (borrowed and evidence(beliefs, data) < AMPLE_EVIDENCE):
+        if distinct.worth >= SEARCH_FADES[1] * points.size:  # and so only one map fits
+            beliefs = ep.settle(beliefs, distinct, rng)
+        else:
+            beliefs = ep.quick_fit(distinct, beliefs.dim, rng, points)
+    group = np.zeros(data.n, int) if data.features else groups(data.rows, data.n)
+    draws = (_draw(beliefs, group, rng) for _ in range(int(np.clip(300 // data.n, 1, 8))))
+    believed = np.mean([mean_tau_ap(draw, points, heads=ESTIMATE_HEADS) for draw in draws])
+    found = evidence(beliefs, distinct)
+    return Quality(float(believed * np.interp(found, (0, FULL_EVIDENCE), (LEAST_TRUST, 1))), found)
+
+
+def evidence(beliefs: Beliefs, data: Data) -> float:
+    """How much better each answer is predicted from the others than with no map, less chance's."""
+    spread = np.linalg.svd(beliefs.mean - beliefs.mean.mean(axis=0), compute_uv=False) ** 2
+    coordinates = unknowns(beliefs, data) * int((spread >= LEAST_AXIS * spread[0]).sum())
+    gain = len(data) * (beliefs.score + math.log(data.kind.outcomes)) - _gain_by_sides(data)
+    searched = np.interp(math.log(data.worth / coordinates), np.log(SEARCH_FADES), (SEARCHED, 0))
+    return float(gain / coordinates - searched - LUCK / math.sqrt(coordinates))
+
+
+def one_per_question(data: Data) -> Data:
+    """Repeats would vouch for each other, so a question counts once, with its commonest answer.
+
+    One with a tied vote is left out. Where repeats are too few to matter, this is `data` itself.
+    """
+    distinct, question = np.unique(data.kind.keys(data.rows), return_inverse=True)
+    if len(distinct) >= MOSTLY_DISTINCT * len(data):
+        return data
+    picks = question * data.n + data.kind.first_picks(data.rows)
+    _, example, votes = np.unique(picks, return_index=True, return_counts=True)
+    most = np.zeros(len(distinct), int)
+    np.maximum.at(most, question[example], votes)
+    leading = example[votes == most[question[example]]]
+    winners = leading[np.bincount(question[leading])[question[leading]] == 1]
+    # A majority is nobody's answer, and has no side.
+    return Data.of(data.kind, data.n, data.rows[np.sort(winners)], features=data.features)
+
+
+def _gain_by_sides(data: Data) -> float:
+    """In log likelihood, from knowing only how often each person picks the option shown first."""
+    from scipy.special import betaln
+
+    known, even = data.shown_first != NONE, data.kind.chance
+    count = np.bincount(data.who[known], minlength=len(data.names))
+    first = np.bincount(data.who[data.shown_first == 0], minlength=len(data.names))
+    by_habit = betaln(first + 0.5, count - first + 0.5) - betaln(0.5, 0.5)
+    by_guessing = first * math.log(even) + (count - first) * math.log(1 - even)
+    return float(np.maximum(by_habit - by_guessing, 0).sum())
+
+
+def _draw(beliefs: Beliefs, group: Ints, rng: np.random.Generator) -> Floats:
+    """Groups that no answer connects may lie any way round, and anywhere on the map."""
+    points = beliefs.sample(rng)
+    labels, sizes = np.unique(group, return_counts=True)
+    spread = points.std()
+    for label in labels[(sizes > 1) & (labels != labels[sizes.argmax()])]:
+        turn = np.linalg.svd(rng.normal(size=(beliefs.dim, beliefs.dim)))
+        shift = spread * rng.normal(size=beliefs.dim)
+        points[group == label] = points[group == label] @ turn.U @ turn.Vh + shift
+    return points

@@ -1,0 +1,112 @@
+"""The counts and sentences that status, dashboard, export and report share."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from frft_engine.answers import CHECK, PRACTICE, SURPLUS, Answers
+from frft_engine.api.fit_result import Fit
+from frft_engine.api.session import Session
+from frft_engine.errors import TooFewAnswersWarning
+from frft_engine.evaluation.guessing import CLEAR, DIFFERENT, UNCHECKED, UNTOLD
+
+NAMES_SHOWN = 20
+UNUSED = {CHECK: "attention check", PRACTICE: "practice answer", SURPLUS: "late answer"}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def dimensions(count: int) -> str:
+    return counted(count, "dimension")
+
+
+def tally(everyone: Answers, excluded: set[str]) -> dict[str, Any]:
+    kept = everyone.without(excluded)
+    unused = {role: int((kept.roles == role).sum()) for role in UNUSED}
+    return {
+        "answers_given": len(everyone.rows),
+        "answers_used": len(kept),
+        "answers_unused": unused | {"excluded": len(everyone.rows) - len(kept.rows)},
+    }
+
+
+def fit_of(session: Session) -> Fit:
+    """Its warnings are among the notes, and so are not raised as well."""
+    with warnings.catch_warnings(action="ignore", category=TooFewAnswersWarning):
+        return session.fit()
+
+
+def held_out(fit: Fit | None) -> dict[str, Any] | None:
+    return asdict(fit.holdout_accuracy) if fit and fit.holdout_accuracy else None
+
+
+def paragraphs(figures: dict[str, Any]) -> dict[str, str]:
+    """By topic. Each begins with a sentence that can stand alone."""
+    found = {"answers": answers_used(figures)}
+    if figures.get("holdout_accuracy"):
+        found["held_out"] = f"Held-out accuracy: {held_out_accuracy(figures)}."
+    if figures["participants"]:
+        found["participants"] = standings(figures["participants"])
+    return found
+
+
+def answers_used(figures: dict[str, Any]) -> str:
+    text = f"{counted(figures['answers_used'], 'answer')} used"
+    if not (unused := left_out(figures)):
+        return f"{text}."
+    return f"{text}, of {figures['answers_given']:,} given. Left out: {unused}."
+
+
+def left_out(figures: dict[str, Any]) -> str:
+    unused = figures["answers_unused"]
+    parts = [counted(unused[role], noun) for role, noun in UNUSED.items() if unused[role]]
+    if unused["excluded"]:
+        parts.append(f"{counted(unused['excluded'], 'answer')} of excluded participants")
+    return ", ".join(parts)
+
+
+def held_out_accuracy(figures: dict[str, Any]) -> str:
+    held, first_pick = figures["holdout_accuracy"], " the first pick" * (figures["picks"] > 1)
+    return (
+        f"{held['value']:.1%} ({held['low']:.1%} to {held['high']:.1%}), on "
+        f"{counted(held['count'], 'answer')} that the study set aside; guessing{first_pick} gives "
+        f"{figures['chance']:.0%}"
+    )
+
+
+def standings(people: list[dict[str, Any]]) -> str:
+    """Who is doubtful and who is excluded, by name; and how many could be checked at all."""
+    included = [person for person in people if not person["excluded"]]
+    doubtful = [f"{p['participant']} ({', '.join(p['flags'])})" for p in included if p["flags"]]
+    clear, different, untold, unchecked = (
+        [p["participant"] for p in included if p["standing"] == standing]
+        for standing in (CLEAR, DIFFERENT, UNTOLD, UNCHECKED)
+    )
+    who = "participant" if len(included) == len(people) else "included participant"
+    if doubtful:
+        among = counted(len(included), who)
+        text = f"{len(doubtful):,} of {among} look{'s' * (len(doubtful) == 1)} doubtful."
+        text += f" Look at {_listed(doubtful)}."
+    elif len(unchecked) == len(included):
+        text = "Participants were not checked for guessing. That takes a map of other people's."
+    elif len(clear) == len(included):
+        text = f"All clear: no {who} looks doubtful."
+    else:
+        text = f"No {who} is flagged."
+    if different:
+        text += f" No guessers, but at odds with the others: {_listed(different)}."
+    if untold:
+        text += f" Too few answers to tell: {counted(len(untold), 'participant')}."
+    if unchecked and (doubtful or len(unchecked) < len(included)):
+        text += f" Not checked, for want of a map of the others' answers: {len(unchecked):,}."
+    if excluded := [person["participant"] for person in people if person["excluded"]]:
+        text += f" Excluded: {_listed(excluded)}."
+    return text
+
+
+def _listed(names: Sequence[str]) -> str:
+    rest = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(names[:NAMES_SHOWN]) + rest

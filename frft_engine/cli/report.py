@@ -75,6 +75,10 @@ def report(
             rich_help_panel=FIGURE,
         ),
     ] = None,
+    width: Annotated[
+        float | None,
+        Option(help="In inches. More has room for more.", show_default="7", rich_help_panel=FIGURE),
+    ] = None,
     labels: Annotated[bool, Option(help="Name the items.", rich_help_panel=FIGURE)] = True,
     uncertainty: Annotated[
         bool, Option(help="Shade where each item may lie.", rich_help_panel=FIGURE)
@@ -90,7 +94,9 @@ def report(
     choices: Choices = None,
 ) -> None:
     """One page: the map, its dimensions, whether more answers would help, and the participants."""
-    outputs = Outputs(out or [], coordinates, distances, parse_axes(axes), labels, uncertainty)
+    outputs = Outputs(
+        out or [], coordinates, distances, parse_axes(axes), labels, uncertainty, width
+    )
     if not (outputs.paths or as_json):
         raise InputError("say where the report goes: -o report.html, or --json")
     outputs.check(file, features or file)

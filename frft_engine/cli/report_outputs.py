@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from frft_engine.cli.terminal import console, require_extra
+from frft_engine.cli.terminal import console, given, require_extra
 from frft_engine.errors import InputError
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.report import page, tables
 from frft_engine.report.file_types import FileType, check_table_name, file_type
 from frft_engine.report.summary import dimensions
+
+NARROWEST, WIDEST = 3, 24  # inches: from a journal's column to a poster
 
 
 def parse_axes(text: str | None) -> tuple[int, int] | None:
@@ -33,6 +35,7 @@ class Outputs:
     axes: tuple[int, int] | None
     labels: bool
     uncertainty: bool
+    inches: float | None
 
     @property
     def paths(self) -> list[Path]:
@@ -56,11 +59,13 @@ class Outputs:
                 raise InputError(f"for a table, give --coordinates {path} or --distances {path}")
         for path in self._tables:
             check_table_name(path)
+        if self.inches is not None and not NARROWEST <= self.inches <= WIDEST:
+            raise InputError(f"--width must be {NARROWEST} to {WIDEST} inches, not {self.inches:g}")
         if self._of(FileType.FIGURE):
             require_extra("plot", "matplotlib", "PIL")
-        elif self.axes or not self.labels or not self.uncertainty:
+        elif self.axes or not self.labels or not self.uncertainty or self.inches:
             raise InputError(
-                "--axes, --no-labels and --no-uncertainty are for a figure; add -o map.svg"
+                "--axes, --width, --no-labels and --no-uncertainty are for a figure; add -o map.svg"
             )
 
     def check_size(self, items: int, dim: int | None) -> None:
@@ -95,7 +100,8 @@ class Outputs:
     def _draw(self, paths: list[Path], items: tables.Items, thumbnails: dict[str, str]) -> None:
         from frft_engine.report.figure import View, write_figure
 
-        view = View(self.axes or (0, 1), self.labels, self.uncertainty)
+        chosen = given(axes=self.axes, inches=self.inches)
+        view = View(labels=self.labels, uncertainty=self.uncertainty, **chosen)
         notes = []
         for path in paths:
             notes += write_figure(path, items, thumbnails, view)

@@ -21,11 +21,11 @@ from frft_engine.report.page import swatch
 from frft_engine.report.thumbnails import decoded
 
 POINTS_PER_INCH = 72
-WIDTH = 7 * POINTS_PER_INCH  # both columns of a journal's page
-LEFT, RIGHT, BOTTOM, TOP = 40, 4, 32, 16
-LOWEST, TALLEST, PADDING = 200, 480, 64
+LEFT, RIGHT, BOTTOM, TOP, PADDING = 40, 4, 32, 24, 64  # points
+LOWEST, TALLEST = 0.45, 1.05  # of the width
 ROWS, ROW_HEIGHT = 10, 22  # a map of one dimension deals its items into rows
-LABEL_SIZE, LONGEST_LABEL, LONGEST_UNDER_PICTURE = 6.5, 32, 18
+LABEL_SIZE = 6.5
+LONGEST_LABEL, LONGEST_OF_MANY = 48, 24  # letters
 DEVIATIONS = 2
 INK, QUIET, ACCENT = "#1d2330", "#5a6373", "#2159b8"
 # The first that is installed sets the look. The later ones fill in other scripts.
@@ -38,6 +38,7 @@ class View(NamedTuple):
     axes: tuple[int, int] = (0, 1)
     labels: bool = True
     uncertainty: bool = True
+    inches: float = 7  # wide: both columns of a journal's page
 
 
 class _Frame(NamedTuple):
@@ -75,13 +76,11 @@ def map_figure(items: Items, thumbnails: Mapping[str, str], view: View) -> tuple
     positions = np.array([item["position"] for item in items])
     flat = positions.shape[1] == 1
     places = _in_rows(positions[:, 0]) if flat else positions[:, view.axes]
-    frame = _frame_around(places, flat)
+    frame = _frame_around(places, flat, view.inches)
     names = [str(item["item"]) for item in items]
     has_picture = [name in thumbnails for name in names]
-    labels = [
-        _shortened(name, LONGEST_UNDER_PICTURE if name in thumbnails else LONGEST_LABEL)
-        for name in names
-    ]
+    longest = LONGEST_LABEL if len(items) <= placement.FEW else LONGEST_OF_MANY
+    labels = [_shortened(name, longest) for name in names]
     label_width = cache(lambda item: _width(labels[item])) if view.labels else None
     arranged = placement.arrange(frame.to_points(places), frame.size, has_picture, label_width)
     named = sorted({*arranged.pictures, *arranged.labels})
@@ -102,7 +101,7 @@ def map_figure(items: Items, thumbnails: Mapping[str, str], view: View) -> tuple
     if 0 < len(named) < len(items):
         return figure, [
             f"the figure has room for {len(named):,} of {len(items):,} items, and shows the rest "
-            "as dots; the page can zoom in, and save any view"
+            "as dots; a greater --width has room for more"
         ]
     return figure, []
 
@@ -112,14 +111,15 @@ def _in_rows(values: Floats) -> Floats:
     return np.column_stack([values, -ROW_HEIGHT * (ranks % ROWS)])
 
 
-def _frame_around(places: Floats, flat: bool) -> _Frame:
+def _frame_around(places: Floats, flat: bool, inches: float) -> _Frame:
     low, high = places.min(axis=0), places.max(axis=0)
-    span, width = np.maximum(high - low, 1e-3), WIDTH - LEFT - RIGHT
-    scale = (width - PADDING) / span[0]
+    span, width = np.maximum(high - low, 1e-3), inches * POINTS_PER_INCH - LEFT - RIGHT
+    padding = min(PADDING, width / 5)
+    scale = (width - padding) / span[0]
     if flat:
         return _Frame(np.array([width, span[1] + PADDING]), (low + high) / 2, np.array([scale, 1]))
-    height = float(np.clip(span[1] * scale + PADDING, LOWEST, TALLEST))
-    scale = min(scale, (height - PADDING) / span[1])
+    height = float(np.clip(span[1] * scale + padding, LOWEST * width, TALLEST * width))
+    scale = min(scale, (height - padding) / span[1])
     return _Frame(np.array([width, height]), (low + high) / 2, np.array([scale, scale]))
 
 
@@ -150,7 +150,7 @@ def _title_axes(axes: Axes, positions: Floats, view: View) -> None:
         heading = f"In view: {shares[list(shown)].sum():.0%} of the spread, "
         heading += f"on 2 of {len(shares)} axes."
     if view.uncertainty:
-        heading += " Shading reaches two standard deviations."
+        heading += "\nShading reaches two standard deviations."
     axes.set_title(heading, loc="left", size=7, color=QUIET, pad=4)
 
 

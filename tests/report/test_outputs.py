@@ -42,7 +42,7 @@ def report(tmp_path, monkeypatch):
 def test_each_file_holds_what_its_name_says(report, tmp_path):
     Image.new("RGB", (60, 40), (255, 0, 255)).save(tmp_path / "item12.png")
     outputs = [f"-om.{suffix}" for suffix in ("svg", "png", "pdf", "JPG", "v2")]
-    printed = report(*outputs, "--images", ".", "--axes", "3,1").stderr
+    printed = report(*outputs, "--images", ".", "--axes", "3,1", "--width", "5").stderr
     assert "note: no picture for 19 of 20 items: " in printed
     assert (tmp_path / "m.v2").read_text("utf-8").startswith("<!doctype html>")
     assert Image.open(tmp_path / "m.JPG").format == "JPEG"
@@ -50,7 +50,7 @@ def test_each_file_holds_what_its_name_says(report, tmp_path):
     assert pdf.startswith(b"%PDF")
     assert b"/Type3" not in pdf
     pixels = np.asarray(Image.open(tmp_path / "m.png").convert("RGB"), int)
-    assert pixels.shape[1] == 7 * 300
+    assert pixels.shape[1] == 5 * 300
     assert (np.abs(pixels - [255, 0, 255]).sum(axis=2) < 20).sum() > 100 * 60
     shares = POINTS.var(axis=0) / POINTS.var(axis=0).sum()
     titles = [f"axis {k + 1} ({shares[k]:.0%} of the spread)" for k in (2, 0)]
@@ -117,6 +117,7 @@ def test_the_matrix_is_labelled_and_can_be_simulated(tmp_path, names):
         ("--distances m.csv", "up to 2,000 items, not 2,001"),
         ("-o m.svg --axes 2,2", "two different axes"),
         ("-o m.svg --axes 1,3 --dim 2", "has no axis 3"),
+        ("-o m.svg --width nan", "3 to 24 inches"),
         ("-o m.html --axes 1,2", "for a figure"),
         ("-o m.html --images nowhere", "not a folder"),
         ("-o m.html --images .", "holds no picture"),

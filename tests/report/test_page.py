@@ -149,6 +149,11 @@ def test_the_map_by_mouse(opened):
     [area] = boxes(opened, ".nsewdrag")
     shift = 100 * np.ptp(whole[0]) / area["width"]
     assert view(opened)[0] == pytest.approx(whole[0] - shift, abs=0.02)
+    opened.keyboard.down("Control")
+    opened.mouse.wheel(0, -60)
+    opened.keyboard.up("Control")
+    view(opened)  # the wheel takes a frame to arrive
+    assert np.ptp(view(opened)[0]) == pytest.approx(np.ptp(whole[0]) / 2**0.5, rel=0.01)
     opened.get_by_label("Reset the view").click()
 
 

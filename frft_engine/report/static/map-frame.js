@@ -1,7 +1,7 @@
 // The part of the map that is in view, and the way between the map's units and pixels.
 "use strict";
 
-const MARGIN = { l: 48, r: 2, t: 24, b: 42 };
+const MARGIN = { l: 56, r: 2, t: 24, b: 42 };
 const ROWS = { count: 10, pixels: 34 }; // a map of one dimension deals its items into rows
 const ZOOM = { least: 0.5, most: 5000 };
 

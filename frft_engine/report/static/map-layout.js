@@ -4,7 +4,7 @@
 const MOST_TRIED = 1200; // of the items in view; by then there is no room left
 const MOST_LABELS = { usually: 250, inACrowd: 80 }; // more would hide the shape of a crowd
 const FEW = 150; // up to so many dots, labels keep clear of all of them
-const LABEL = { size: 11, height: 13, longest: 26, longestUnderPicture: 18, gap: 6 };
+const LABEL = { size: 11, height: 13, longest: 40, longestUnderPicture: 22, gap: 6 };
 const PICTURE = { smallest: 40, largest: 72, gap: 3 };
 const ROOMY = 3; // times the area of the pictures; with less, moving them aside makes a tangle
 const AROUND = [[1, 0], [-1, 0], [0, -1], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1]];

@@ -29,7 +29,7 @@ const pathShape = (paths, fillcolor, line) =>
 
 function mapAxes(frame, axes, shares) {
   const axis = (k) => ({
-    range: frame.ranges[k], showgrid: false, showline: true, mirror: true, ticks: "outside", ticklen: 3,
+    range: frame.ranges[k], exponentformat: "none", showgrid: false, showline: true, mirror: true, ticks: "outside", ticklen: 3,
     tickcolor: COLOURS.line, tickfont: { size: 11, color: COLOURS.quiet },
     title: { text: `axis ${axes[k] + 1} (${percent(shares[axes[k]])} of the spread)`, standoff: 6 },
   });
@@ -90,6 +90,7 @@ function mapScene({ frame, axes, shares, spots, chosen, near, found, shown, arra
     crowded && pathShape(others.map((spot) => speckPath(spot, frame)), "rgba(33, 89, 184, 0.35)", { width: 0 }),
     shown.uncertainty && pathShape(
       shaded.map((spot) => ellipsePath(spot, frame)), "rgba(33, 89, 184, 0.08)", { width: 0.5, color: "rgba(33, 89, 184, 0.3)" }),
+    shown.uncertainty && chosen && pathShape([ellipsePath(chosen, frame)], "transparent", { width: 1, color: COLOURS.warn }),
     ...found.filter((spot) => spot !== chosen && frame.holds(spot)).map((spot) => ring(spot, 1)),
     chosen && frame.holds(chosen) && ring(chosen, 3),
   ];

@@ -50,7 +50,7 @@ def figures(labels, dim=2, **changes):
         "picks": 1,
         "chance": 0.5,
         "answers": 3510,
-        "scored_answers": 3510,
+        "scores_random_only": False,
         "dim": dim,
         "dim_range": [2, 3],
         "individual": False,

@@ -44,6 +44,7 @@ def report(
         Option(
             "--out",
             "-o",
+            metavar="<path>",
             help="The page to write; the map, if it ends in .svg, .png or .pdf; the data, if in "
             ".json. Repeat it for several.",
         ),
@@ -132,7 +133,7 @@ def report(
     if as_json:
         typer.echo(json.dumps(figures))
     if outputs.paths:
-        console.print(*page.paragraphs(figures["verdict"]), sep="\n")
+        console.print(*map(printable, page.paragraphs(figures["verdict"])), sep="\n")
         outputs.write(file.name, figures, pictures, notes)
 
 

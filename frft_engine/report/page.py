@@ -73,7 +73,7 @@ def render(
         "counts": " · ".join([*counts, f"a map in {dimensions(figures['dim'])}"]),
         "verdict": "".join(map(lead_in_bold, paragraphs(figures["verdict"]))),
         "notes": "".join(f"<li>{escape(note[0].upper() + note[1:])}.</li>" for note in notes),
-        "methods": escape(figures.get("methods", "")),
+        "methods": escape(figures["methods"]),
     }
     data = figures | {"items": items, "csv": tables.for_page(items)}
     return document(f"{title}: report", "report.html", fields, [*MAP_SCRIPTS, "report.js"], data)

@@ -146,8 +146,10 @@ def test_the_dashboard(page, serve, pictures):
     logged = []
     page.on("console", lambda message: logged.append(message.text))
     page.goto(f"{server.url}/dashboard?token={server.token}")
-    expect(page.locator("#summary")).to_contain_text("40 answers from 2 participants; 2 finished")
-    expect(page.locator("#summary")).to_contain_text("on 4 random questions")
+    words = server.owner("figures").json()["summary"]
+    expect(page.locator("#summary p")).to_have_text([*words, "2 of 2 participants finished."])
+    expect(page.locator("#summary strong").first).to_have_text("40 answers used.")
+    expect(page.locator("#participants th").nth(1)).to_have_text("Standing")
     expect(page.locator("#map image")).to_have_count(6)
     expect(page.locator("#timeline .ytitle")).to_have_text("answers")
     page.get_by_label("Find an item on the map").fill("3.p")

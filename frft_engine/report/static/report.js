@@ -21,11 +21,11 @@ function accuracyChart(id, rows, key, title, { xaxis, rule, stretch }) {
   const points = rows.map(({ [key]: x, value: y, low, high }) =>
     ({ x, y, low, high, text: `${count(x)}: ${percent(y, 1)} (${percent(low, 1)} to ${percent(high, 1)})` }));
   const chance = { y: figures.chance, label: `chance ${percent(figures.chance)}`, colour: COLOURS.quiet };
-  fill(byId(id), { role: "img", "aria-label": `Held-out accuracy by ${title}. ${points.map((p) => p.text).join("; ")}` }, []);
+  fill(byId(id), { role: "img", "aria-label": `Cross-validated accuracy by ${title}. ${points.map((p) => p.text).join("; ")}` }, []);
   lineChart(byId(id), {
     points, stretch, rules: [chance, rule].filter(Boolean),
     xaxis: { title: { text: title }, tickvals: points.map((p) => p.x), tickformat: ",d", ...xaxis },
-    yaxis: { title: { text: "held-out accuracy" }, tickformat: ".1~%" },
+    yaxis: { title: { text: "cross-validated accuracy" }, tickformat: ".1~%" },
   });
   show(`${id}-save`, ...saveButtons(byId(id), `accuracy-${id}`));
 }
@@ -37,16 +37,16 @@ function allowedDimensions([low, high], most) {
 
 const { ceiling, dim_range: dimRange, accuracy_by_dim: byDim } = figures;
 accuracyChart("by-dim", byDim, "dim", "dimensions", { stretch: dimRange && allowedDimensions(dimRange, byDim.at(-1).dim) });
-show("by-dim-caption", "The share of answers predicted by maps fitted without their questions. ",
-  dimRange ? "The shaded range is the number of dimensions that the answers allow." : "The answers are too few to mark a number of dimensions.");
+show("by-dim-caption", "The same measure, for maps of each number of dimensions. ",
+  dimRange ? "The shaded range is the number of dimensions that the answers allow." : "None is clearly above chance, so no range is marked.");
 accuracyChart("by-answers", figures.accuracy_by_answers, "answers", "answers fitted", {
   xaxis: { type: "log" },
   rule: ceiling && { y: ceiling.accuracy, label: `ceiling ${percent(ceiling.accuracy)}`, colour: COLOURS.warn },
 });
 show("by-answers-caption",
-  "The share of held-out answers predicted by maps fitted to more and more answers, with 95% intervals. ",
+  "The share of answers predicted by maps fitted without their questions, with 95% intervals. ",
   `Guessing ${figures.picks > 1 ? "the first pick, which is the one scored, " : ""}gives ${percent(figures.chance)}. `,
-  figures.scored_answers < figures.answers ? "Only answers to random questions are scored. " : "",
+  figures.scores_random_only ? "Only answers to random questions are scored. " : "",
   ceiling
     ? `On ${count(ceiling.questions)} repeated questions two answers agree ${percent(ceiling.agreement)} ` +
       "of the time, which sets the ceiling for any map."
@@ -73,7 +73,6 @@ async function copyMethods() {
     show("copied", "Selected: copy it with the keyboard or the menu.");
   }
 }
-byId("methods-section").hidden = !figures.methods;
 byId("copy").addEventListener("click", copyMethods);
 
 const ROWS_SHOWN = 500;

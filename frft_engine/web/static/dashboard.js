@@ -28,22 +28,18 @@ async function erase({ participant }) {
 }
 
 function summary(figures) {
-  const { answers, participants, stop_reason: stop, stop_explained: why } = figures;
-  const done = participants.filter((p) => p.completed).length;
-  return [
-    html("p", {}, html("strong", {}, `${count(answers)} answers`),
-      ` from ${count(participants.length)} participant${participants.length === 1 ? "" : "s"}; ${count(done)} finished.`,
-      figures.retired.length > 0 && ` No longer asked about: ${figures.retired.join(", ")}.`,
-      stop && ` The study has stopped (${stop}): ${why}.`),
-    html("p", {}, figures.order ? orderQuality(figures) : mapQuality(figures)),
+  const { answers, participants, retired, stop_reason: stop, stop_explained: why } = figures;
+  const people = `${count(participants.length)} participant${participants.length === 1 ? "" : "s"}`;
+  const done = count(participants.filter((p) => p.completed).length);
+  const news = [
+    retired.length > 0 && ` No longer asked about: ${retired.join(", ")}.`,
+    stop && ` The study has stopped (${stop}): ${why}.`,
   ];
-}
-
-function mapQuality({ holdout_accuracy: held, chance, picks }) {
-  if (!held) return "No held-out answers have been scored yet.";
-  return [html("strong", {}, `Held-out accuracy ${percent(held.value)}`),
-    ` (${percent(held.low)} to ${percent(held.high)}), on ${count(held.count)} random questions that the map was not fitted to.`,
-    ` Guessing ${picks > 1 ? "the first pick, which is the one scored, " : ""}gives ${percent(chance)}.`];
+  if (!figures.order) return [...figures.summary.map(leadInBold), html("p", {}, `${done} of ${people} finished.`, news)];
+  return [
+    html("p", {}, html("strong", {}, `${count(answers)} answers`), ` from ${people}; ${done} finished.`, news),
+    html("p", {}, orderQuality(figures)),
+  ];
 }
 
 // A table that is drawn anew stays where it was scrolled to.

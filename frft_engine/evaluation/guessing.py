@@ -12,7 +12,7 @@ from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.broad import ShortWay
 from frft_engine.embedding.data import Data, fewest_unknowns
 from frft_engine.embedding.people import NOBODY
-from frft_engine.evaluation.quality import FULL_EVIDENCE, evidence
+from frft_engine.evaluation.quality import evidence
 from frft_engine.evaluation.validation import FOLDS, in_threads
 from frft_engine.questions.similarity import Similarity
 
@@ -22,9 +22,13 @@ CLEAR, UNTOLD, UNCHECKED = "all clear", "too few answers to tell", "not checked"
 BEYOND_A_COIN = 2.6  # standard deviations; about one guesser in fifty passes some test by luck
 GUESSING_ODDS = 20  # a coin must explain their answers this much better than the others' map does
 SKILLS = np.array([0.5, 0.75, 1])  # an honest person's edge over a coin, as a share of the group's
-FEWEST_DIMS, MOST_DIMS, ANSWERS_PER_COORDINATE = 2, 5, 10
+FEWEST_DIMS, MOST_DIMS, ANSWERS_PER_COORDINATE = 2, 5, 20
+LEAST_EVIDENCE = 0.1  # beyond chance, for a map to judge anybody by
 ITEM_WEIGHT = 0.5  # sharing one item makes two options less alike than sharing both
 FEWEST_FOR_CONSISTENCY = 20  # with fewer answers, luck has a long tail
+# A view of one's own gives a consistency of about twice this for each answer per item. Where that is
+# little, a hint of one is enough to spare someone the flag.
+HALF_A_VIEW, LEAST_HINT = 0.3, 2
 
 
 class Finding(NamedTuple):
@@ -39,7 +43,7 @@ def findings(data: Data, excluded: set[str]) -> dict[str, Finding]:
     each_ones = np.split(order, np.cumsum(np.bincount(data.who, minlength=len(data.names)))[:-1])
     return {
         name: Finding(
-            _standing(odds[own], data.kind, data.rows[own]),
+            _standing(odds[own], data.where(own)),
             None if np.isnan(hits[own[0]]) else float(hits[own].mean()),
         )
         for name, own in zip(data.names, each_ones, strict=False)
@@ -70,9 +74,9 @@ def consistency(kind: Similarity, rows: Ints) -> float:
     return float(products / np.sqrt(2 * squares)) if squares > 1e-9 else 0
 
 
-def _standing(odds: Floats, kind: Similarity, rows: Ints) -> str:
+def _standing(odds: Floats, own: Data) -> str:
     if np.isnan(odds).any():
-        return CLEAR if consistency(kind, rows) > BEYOND_A_COIN else UNCHECKED
+        return CLEAR if consistency(own.kind, own.rows) > BEYOND_A_COIN else UNCHECKED
     edge = odds - 1  # 0 on average for a coin
     agreeing = edge.sum() / (np.linalg.norm(edge) or 1)
     if agreeing > BEYOND_A_COIN:
@@ -81,16 +85,17 @@ def _standing(odds: Floats, kind: Similarity, rows: Ints) -> str:
     if_honest -= np.log(len(SKILLS))
     if if_honest > np.log(GUESSING_ODDS):
         return CLEAR
-    has_own_view = agreeing < -BEYOND_A_COIN or consistency(kind, rows) > BEYOND_A_COIN
-    if if_honest < -np.log(GUESSING_ODDS):
-        return DIFFERENT if has_own_view else GUESSES
-    return CLEAR if has_own_view else UNTOLD
+    consistent, is_at_odds = consistency(own.kind, own.rows), if_honest < -np.log(GUESSING_ODDS)
+    if consistent > BEYOND_A_COIN or agreeing < -BEYOND_A_COIN:
+        return DIFFERENT if is_at_odds else CLEAR
+    has_a_hint = consistent > max(HALF_A_VIEW * own.worth / own.n, LEAST_HINT)
+    return GUESSES if is_at_odds and not has_a_hint else UNTOLD
 
 
 def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]:
     """Per answer, its odds against a guess and whether it is predicted, by a map of other people.
 
-    They are NaN where those give no map that has formed. Participants are left out a fifth at a
+    They are NaN where those show no map. Participants are left out a fifth at a
     time, so that the cost does not grow with their number.
     """
     from frft_engine.embedding import ep
@@ -111,7 +116,7 @@ def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]
         if not own.any() or not len(others):
             return
         beliefs = ep.settle(overall, others, streams.refit(0, number), briefly=short_way.applies)
-        if evidence(beliefs, others) >= FULL_EVIDENCE:
+        if evidence(beliefs, others) >= LEAST_EVIDENCE:
             # As for a stranger: with their own noise, a guesser would be foreseen well.
             chance[own] = foresee(beliefs._replace(people=NOBODY), data.where(own))[0]
             hit[own] = data.kind.hits(beliefs.mean, data.rows[own])

@@ -116,7 +116,8 @@ def guesses() -> None:
         row(
             name,
             f"{dict(reasons)}, {warned} warned; estimate at most {max(last):.2f} at the end, and "
-            f"under 0.2 in {np.mean(np.array(looks) < 0.2):.1%} of looks (at most {max(looks):.2f})",
+            f"under 0.2 in {np.mean(np.array(looks) < 0.2):.1%} of looks "
+            f"(at most {max(looks):.2f})",
         )
 
 

@@ -26,8 +26,8 @@ FEWEST_DIMS, MOST_DIMS, ANSWERS_PER_COORDINATE = 2, 5, 20
 LEAST_EVIDENCE = 0.1  # beyond chance, for a map to judge anybody by
 ITEM_WEIGHT = 0.5  # sharing one item makes two options less alike than sharing both
 FEWEST_FOR_CONSISTENCY = 20  # with fewer answers, luck has a long tail
-# A view of one's own gives a consistency of about twice this for each answer per item. Where that is
-# little, a hint of one is enough to spare someone the flag.
+# A view of one's own gives a consistency of about twice this for each answer per item. Where that
+# is little, a hint of one is enough to spare someone the flag.
 HALF_A_VIEW, LEAST_HINT = 0.3, 2
 
 

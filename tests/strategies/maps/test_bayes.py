@@ -118,12 +118,42 @@ def test_it_stops_at_a_target_and_goes_on_to_a_higher_one():
         assert mean_tau_ap(TRUTH, session.embedding()) == pytest.approx(target, abs=0.07)
 
 
-@pytest.mark.parametrize("errors", [{}, {"noise": 0.1, "lapse": 0.05}, {"lapse": 0.5}])
+@pytest.mark.parametrize("errors", [{}, {"noise": 0.1, "lapse": 0.05}])
 def test_it_stops_when_answers_stop_helping(errors):
     session = bayes(min_gain=0.02)
     session.run(Oracle(TRUTH, **errors))
     assert session.stop_reason == "converged"
-    assert errors == {"lapse": 0.5} or mean_tau_ap(TRUTH, session.embedding()) > 0.85
+    assert mean_tau_ap(TRUTH, session.embedding()) > 0.85
+
+
+def test_heavy_noise_is_not_taken_for_convergence():
+    """Its estimate stalls now and then, while 30% more answers still add about 0.03."""
+    for seed in range(3):
+        session = bayes(seed=seed, budget=1200)
+        session.run(Oracle(TRUTH, noise=0.4, lapse=0.15, seed=seed))
+        assert session.stop_reason == "budget"
+
+
+@pytest.mark.parametrize("errors", [{"lapse": 0.5}, {"lean": 9}], ids=["coin", "always left"])
+def test_guesses_get_a_warning_and_a_reason_of_their_own(errors):
+    session = bayes()
+    with pytest.warns(fe.NoisyAnswersWarning, match="coin flips") as caught:
+        session.run(Oracle(TRUTH, **errors))
+    assert (len(caught), session.stop_reason) == (1, "no_map")
+    assert max(session.progress.estimated_tau_ap, session.fit().estimated_tau_ap) < 0.2
+    session.configure(min_gain=0)
+    assert session.ask()
+
+
+def test_a_budget_that_cannot_give_a_map_is_warned_of():
+    with pytest.warns(fe.TooFewAnswersWarning, match="2,500 is far too small .* about 3,000"):
+        bayes(150, dim=5, budget=2500)
+    with warnings.catch_warnings(action="error"):
+        bayes(150, dim=5, budget=3000)
+        bayes(150, dim=5, budget=2500, question="pick")
+        bayes(150, dim=5, budget=2500, features=cube(150, 5))
+        bayes(budget=10, answers=random_triples(TRUTH, 200))
+        bayes(4, budget=12)  # which is every question
 
 
 def test_held_out_answers_veto_a_target_that_too_few_dimensions_only_seem_to_reach():
@@ -216,6 +246,26 @@ def test_late_answers_keep_the_held_out_share_and_are_not_asked_for_twice():
             assert identity(other) != identity(q)
             session.release(other.id)
     assert (session.answers().roles == "holdout").sum() == 10
+
+
+def test_erasing_a_few_answers_leaves_the_map_as_it_lies(tmp_path):
+    with fe.Session.create(tmp_path / "s", N, strategy="bayes", min_gain=0) as session:
+        answer(session, 400, participant="stays")
+        answer(session, 2, participant="leaves")
+        before = session.embedding()
+        session.erase("leaves")
+        stored = fe.Session.open(tmp_path / "s", readonly=True)
+        assert np.array_equal(stored.embedding(), session.embedding())
+        assert np.abs(session.embedding() - before).mean() < 0.1
+
+
+def test_erasing_most_answers_leaves_no_map_that_they_made():
+    session = bayes(min_gain=0, holdout=0.2)
+    answer(session, 60, participant="stays")
+    answer(session, 200, participant="leaves")
+    assert session.progress.holdout_accuracy  # which is of the map in its memory
+    session.erase("leaves")
+    assert session.progress.holdout_accuracy is None
 
 
 def test_erasing_lifts_a_stop_that_rested_on_the_erased_answers():

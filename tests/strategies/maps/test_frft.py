@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.simulation import Oracle
+from frft_engine.simulation import Oracle, cube
 
 CITIES = """
 import json, jax.monitoring, frft_engine as fe
@@ -55,6 +55,14 @@ def test_each_anchor_has_the_largest_smallest_rank(seed):
         smallest = ranks[anchors[:k]].min(axis=0)
         assert smallest[anchors[k]] == smallest.max()
     assert mean_tau_ap(TRUTH, session.embedding()) > 0.999
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_lucky_guess_does_not_end_a_small_run(seed):
+    truth, session = cube(N, 2, seed=seed), fe.Session(N, seed=seed)
+    session.run(Oracle(truth))
+    assert session.stop_reason == "tolerance"
+    assert mean_tau_ap(truth, session.embedding()) >= 0.97
 
 
 def test_early_guesses_neither_stop_the_run_nor_switch_the_sort():

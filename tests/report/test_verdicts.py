@@ -1,0 +1,89 @@
+"""What a report concludes, and what it declines to."""
+
+import numpy as np
+import pytest
+from helpers import TRUTH, N, random_triples
+from scipy.spatial.distance import pdist
+
+import frft_engine as fe
+from frft_engine.embedding.data import Data
+from frft_engine.evaluation import validation
+from frft_engine.evaluation.reliability import split_half
+from frft_engine.questions.triplet import TRIPLET
+from frft_engine.report import summary
+from frft_engine.report.analysis import analyse
+
+
+def answers_of(count, **errors):
+    return fe.Session(N, answers=random_triples(TRUTH, count, **errors)).answers()
+
+
+@pytest.mark.parametrize("lapse", [0, 0.5])
+def test_forty_answers_are_too_few_to_tell(lapse):
+    figures = analyse(answers_of(40, lapse=lapse), None, set())
+    assert figures["verdict"]["dimensions"].startswith("There are too few answers to tell")
+    assert figures["verdict"]["more_answers_help"] is not False
+    # Most items are in none of the first few answers, and so are tied.
+    assert figures["accuracy_by_answers"][0]["value"] > 0.3
+
+
+def test_no_verdict_follows_the_seed():
+    answers = answers_of(300, noise=0.2, lapse=0.05)
+    first, second = (analyse(answers, None, set(), seed) for seed in (1, 2))
+    assert first["verdict"] == second["verdict"]
+    assert first["dim_range"][1] is None
+    reliability = f"r = {first['reliability']['halves']:.2f}"
+    assert reliability in first["methods"]
+    assert "300 answers about 20 items" in first["methods"]
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "count", "expected"),
+    [
+        ([0.7, 0.8, 0.8, 0.8], 20_000, (2, 2)),
+        ([0.7, 0.795, 0.8, 0.8], 20_000, (2, 3)),
+        ([0.7, 0.75, 0.78, 0.8], 20_000, (4, None)),
+        ([0.7, 0.8, 0.8, 0.8], 1000, (2, None)),
+        ([0.5, 0.51, 0.5, 0.5], 20_000, None),
+    ],
+)
+def test_the_range_of_dimensions(accuracies, count, expected):
+    """Maps agree on all but a tenth of the answers, where each is right by its own luck."""
+    rng, evenly = np.random.default_rng(0), (np.arange(count) + 0.5) / count
+    hits = {}
+    for dim, accuracy in enumerate(accuracies, 1):
+        hits[dim] = evenly < accuracy
+        doubtful = np.abs(evenly - accuracy) < 0.05
+        hits[dim][doubtful] = rng.permutation(hits[dim][doubtful])
+    tested = validation.Tested(np.arange(count), np.arange(count), hits)
+    data = Data.of(TRIPLET, N, np.zeros((count, 3), int))
+    assert validation.dimension_range(tested, data) == expected
+
+
+def test_reliability_is_the_squared_correlation_with_the_truth():
+    rows = random_triples(TRUTH, 600, noise=0.3, lapse=0.05)
+    found = split_half(Data.of(TRIPLET, N, rows, None, np.arange(600) % 6), 2)
+    true = np.corrcoef(pdist(TRUTH), pdist(fe.embed(rows)))[0, 1] ** 2
+    assert (found.split_by, found.value) == ("participant", pytest.approx(true, abs=0.08))
+
+
+def test_copies_of_guesses_are_not_reliable():
+    rows = np.tile(random_triples(TRUTH, 400, lapse=0.5), (10, 1))
+    found = split_half(Data.of(TRIPLET, N, rows), 2)
+    assert (found.split_by, found.value) == ("question", pytest.approx(0, abs=0.3))
+
+
+@pytest.mark.parametrize(
+    ("standings", "start"),
+    [
+        (["all clear", "all clear"], "All clear"),
+        (["not checked", "not checked"], "Participants were not checked"),
+        (["all clear", "not checked"], "No participant is flagged. Not checked"),
+        (["all clear", "too few answers to tell"], "No participant is flagged. Too few"),
+    ],
+)
+def test_all_clear_is_said_only_of_people_who_were_checked(standings, start):
+    people = [
+        {"participant": "p", "flags": [], "excluded": False, "standing": s} for s in standings
+    ]
+    assert summary.standings(people).startswith(start)

@@ -5,6 +5,8 @@ Public are the names in `__all__` here and in `sorts`, `evaluation` and `simulat
 """
 
 from frft_engine.answers import Answers
+from frft_engine.api.comparing import compare
+from frft_engine.api.comparison_result import Comparison
 from frft_engine.api.fit_result import Fit, Participant
 from frft_engine.api.fits import embed, fit
 from frft_engine.api.ranking import frft_ranking
@@ -35,6 +37,7 @@ __all__ = [
     "AnswerError",
     "Answers",
     "Choice",
+    "Comparison",
     "Dissimilarities",
     "Fit",
     "FrftError",
@@ -52,6 +55,7 @@ __all__ = [
     "Sorter",
     "StorageError",
     "TooFewAnswersWarning",
+    "compare",
     "embed",
     "fit",
     "frft_ranking",

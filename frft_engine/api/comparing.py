@@ -1,0 +1,134 @@
+"""The public way to ask whether two groups see the items differently."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from frft_engine import checks, streams
+from frft_engine.answers import Answers
+from frft_engine.api import fits, pooling
+from frft_engine.api.comparison_result import Comparison, cannot_tell, verdict
+from frft_engine.api.given_groups import Group, Groups, checked_groups
+from frft_engine.arrays import Floats
+from frft_engine.distances import Distances
+from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.broad import LEAST_GAIN
+from frft_engine.embedding.choice import NOISE_AWARE
+from frft_engine.embedding.data import Data
+from frft_engine.errors import InputError
+from frft_engine.evaluation.alignment import distance_correlation, superimposed
+from frft_engine.evaluation.comparison import LEVEL, Outcome, permutation_test
+from frft_engine.evaluation.validation import by_dimension, smallest_good
+
+SPARE_DIMS = 2  # of the common map, for a difference that the groups' own dimensions cannot hold
+STEPS = 5
+NO_MAP = (
+    "no map predicts these answers much better than chance, so they are too few or too noisy to "
+    "show a difference"
+)
+
+
+def compare(
+    first: Answers,
+    second: Answers | None = None,
+    *,
+    by: Mapping[Any, Any] | None = None,
+    groups: tuple[Any, Any] | None = None,
+    paired: bool = True,
+    dim: int | Literal["auto"] = "auto",
+    seed: int = 0,
+) -> Comparison:
+    """Do two groups see the items differently? A permutation test over their participants.
+
+    Groups that only differ in how noisy they are have the same map. See [comparing](comparing.md).
+
+    Args:
+        first: One group's answers; with `by`, everyone's. Excluded participants are left out.
+        second: The other group's answers, to the same kind of question. Items are matched by name.
+        by: In the place of `second`, each participant's group.
+        groups: With `by`, the two to compare, if there are more. Else what to call the two.
+        paired: Take an id that both groups have for one person who took part twice. The test holds
+            even if they are two, but it then takes six a group, and not four, to show anything.
+        dim: The maps' number of dimensions, or "auto" as in `embed`.
+        seed: Decides the random starts and the permutations.
+    """
+    if not isinstance(paired, bool):
+        raise InputError(f"paired must be True or False, not {checks.quoted(paired)}")
+    return compare_groups(checked_groups(first, second, by, groups), paired, dim, seed)
+
+
+def compare_groups(
+    groups: Groups,
+    paired: bool,
+    dim: int | str,
+    seed: int,
+    announce: Callable[[str], object] = lambda step: None,
+) -> Comparison:
+    seed, shared = checks.whole_number("seed", seed, 0), groups.shared_items
+    pool = pooling.pool(groups, paired)
+    notes = [*groups.notes, *pool.notes]
+    pooling.check_size(pool.data, 1 + SPARE_DIMS)  # before any long work, as far as is known
+    announce("choosing the dimensions")
+    dim = _dimension(groups, dim)
+
+    outcome, obstacle = Outcome(math.nan, np.full(len(shared), math.nan), 0), pool.obstacle
+    if not obstacle:
+        announce("fitting one map to all")
+        beliefs = common_map(pool.data, dim, seed)
+        announce("permuting participants")
+        outcome = permutation_test(beliefs, pool.data, pool.labels, streams.permutations(seed))
+        if outcome.p_value > LEVEL and beliefs.score < LEAST_GAIN - math.log(
+            pool.data.kind.outcomes
+        ):
+            notes.append(NO_MAP)
+
+    maps = []
+    for group in groups.both:
+        announce("fitting a group's map")
+        maps.append(_own_map(group, shared, dim, seed))
+    has_moved = outcome.item_p_values <= LEVEL
+    one, other = superimposed(maps[0], maps[1], has_moved)
+    shifts = np.linalg.norm(one - other, axis=1) / (Distances(np.r_[one, other]).mean() or 1)
+
+    items = tuple(groups.first.items[name] for name in shared)
+    moved = tuple(items[at] for at in np.lexsort((-shifts, outcome.item_p_values)) if has_moved[at])
+    names = groups.first.name, groups.second.name
+    return Comparison(
+        verdict=cannot_tell(names, obstacle)
+        if obstacle
+        else verdict(names, outcome.p_value, moved),
+        p_value=None if obstacle else outcome.p_value,
+        permutations=outcome.labellings,
+        groups=names,
+        participants=pool.sizes,
+        items=items,
+        embeddings=(one, other),
+        correlation=distance_correlation(one, other),
+        shifts=shifts,
+        item_p_values=outcome.item_p_values,
+        moved=moved,
+        notes=tuple(notes),
+    )
+
+
+def common_map(data: Data, dim: int, seed: int) -> Beliefs:
+    dim = min(dim + SPARE_DIMS, checks.MAX_DIM)
+    pooling.check_size(data, dim)
+    return fits.beliefs_of(fits.estimate_map(data, dim, seed, NOISE_AWARE), data)
+
+
+def _dimension(groups: Groups, dim: int | str) -> int:
+    items = list(groups.first.items | groups.second.items)
+    if not (isinstance(dim, str) and dim == "auto"):
+        return checks.dimension(dim, len(items))
+    everyone = pooling.joined(*(pooling.data_about(group, items) for group in groups.both))
+    return smallest_good(by_dimension(everyone))
+
+
+def _own_map(group: Group, shared: list[str], dim: int, seed: int) -> Floats:
+    """Of the shared items, from all of the group's answers."""
+    points = fits.estimate_map(pooling.data_about(group, list(group.items)), dim, seed).points
+    place = {name: at for at, name in enumerate(group.items)}
+    return points[[place[name] for name in shared]].astype(float)

@@ -9,6 +9,7 @@ import typer
 
 from frft_engine.cli import process
 from frft_engine.cli.ask import ask
+from frft_engine.cli.compare import compare
 from frft_engine.cli.embed import embed
 from frft_engine.cli.report import report
 from frft_engine.cli.reproduce import reproduce
@@ -19,7 +20,7 @@ from frft_engine.cli.terminal import console
 from frft_engine.errors import FrftError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (simulate, reproduce, embed, report, ask, serve, status, export):
+for command in (simulate, reproduce, embed, report, compare, ask, serve, status, export):
     app.command()(command)
 
 

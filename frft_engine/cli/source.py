@@ -67,6 +67,17 @@ def reading_options(
     return {"columns": columns, "choices": sides, "question": question, "picks": picks}
 
 
+def named_participants(exclude: list[str], known: set[str], place: str) -> set[str]:
+    """Those of `--exclude`. An id may itself hold a comma."""
+    found = set()
+    for names in exclude:
+        for name in [names] if names in known else map(str.strip, names.split(",")):
+            if name not in known:
+                raise InputError(f"{place} has no participant {name!r} to exclude")
+            found.add(name)
+    return found
+
+
 def load(
     path: Path, reading: dict[str, Any], features: Path | None, dim: str | None, exclude: list[str]
 ) -> Source:
@@ -94,12 +105,7 @@ def load(
                 'save the features as a CSV with a column "item"'
             )
         answers, described = with_features(answers, features)
-    known = set(answers.participants)
-    for names in exclude:
-        for name in [names] if names in known else map(str.strip, names.split(",")):
-            if name not in known:
-                raise InputError(f"{path} has no participant {name!r} to exclude")
-            excluded.add(name)
+    excluded |= named_participants(exclude, set(answers.participants), str(path))
     if not len(answers.without(excluded)):
         raise InputError(f"{path} has no answers left to fit")
     if dim is None or dim == "auto":

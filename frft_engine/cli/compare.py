@@ -1,0 +1,155 @@
+"""`frft compare`."""
+
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from frft_engine.answers import Answers
+from frft_engine.api import comparing
+from frft_engine.api.given_groups import checked_groups
+from frft_engine.cli.report_outputs import parse_axes
+from frft_engine.cli.source import (
+    Choices,
+    Column,
+    Dim,
+    Exclude,
+    File,
+    Picks,
+    Question,
+    Source,
+    load,
+    named_participants,
+    reading_options,
+)
+from frft_engine.cli.terminal import console, given, printable, require_extra, stages
+from frft_engine.errors import InputError
+from frft_engine.formats import table
+from frft_engine.formats.group_files import read_groups
+from frft_engine.formats.output import check_output, write_whole
+from frft_engine.report import comparison
+from frft_engine.report.file_types import FileType, file_type
+
+
+def compare(
+    file: File,
+    other: Annotated[Path | None, Argument(help="The same, for the other group.")] = None,
+    by: Annotated[
+        str | None,
+        Option(
+            metavar="TITLE", help="With one file: the column that has each participant's group."
+        ),
+    ] = None,
+    participants: Annotated[
+        Path | None,
+        Option(help="A table of participants that has that column.", show_default="the answers"),
+    ] = None,
+    groups: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="With --by, the two to compare. Else what to call the files."),
+    ] = None,
+    unpaired: Annotated[
+        bool, Option("--unpaired", help="Ids that both files have are of different people.")
+    ] = False,
+    out: Annotated[
+        list[Path] | None,
+        Option("--out", "-o", help="A page, .json, or a figure: .svg, .png or .pdf. Repeatable."),
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    axes: Annotated[str | None, Option(help="The axes of a figure.", show_default="1,2")] = None,
+    dim: Dim = None,
+    question: Question = None,
+    picks: Picks = None,
+    exclude: Exclude = None,
+    seed: Annotated[int, Option(help="For the random starts and the permutations.")] = 0,
+    head: Column = None,
+    winner: Column = None,
+    loser: Column = None,
+    left: Column = None,
+    right: Column = None,
+    participant: Column = None,
+    role: Column = None,
+    seconds: Column = None,
+    choices: Choices = None,
+) -> None:
+    """Do two groups see the items differently? Give two files, or one and --by."""
+    if (other is None) == (by is None):
+        raise InputError("give either two files, or one file and --by COLUMN")
+    if participants and by is None:
+        raise InputError("--participants goes with one file and --by COLUMN")
+    paths = [file, other] if other else [file]
+    for path in out or []:
+        check_output(path, *paths, participants or file)
+        if file_type(path) is FileType.FIGURE:
+            require_extra("plot", "matplotlib", "PIL")
+    shown = parse_axes(axes)
+    columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
+    columns |= given(participant=participant, role=role, seconds=seconds)
+    with stages(comparing.STEPS + 1) as begin:
+        begin("reading")
+        reading = reading_options(columns, choices, question, picks)
+        sources = [load(path, reading, None, dim, []) for path in paths]
+        answers, names = _less_excluded(sources, exclude or [], paths), _given_names(groups)
+        if by is None:
+            found = checked_groups(answers[0], answers[1], None, names or _file_names(paths))
+        else:
+            labels = read_groups(participants or _as_table(file, sources[0]), by, participant)
+            found = checked_groups(answers[0], None, labels, names)
+        own_dim = sources[0].dim if sources[0].dim == sources[-1].dim else None
+        result = comparing.compare_groups(found, not unpaired, own_dim or "auto", seed, begin)
+    figures = comparison.figures(result, found, not unpaired)
+    for note in result.notes:
+        console.print(f"note: {printable(note)}")
+    text = json.dumps(figures) if as_json else f"{result.verdict}\n{figures['likeness']}"
+    typer.echo(text.encode(sys.stdout.encoding, "backslashreplace"))  # it may lack names' letters
+    for path in out or []:
+        _write(path, f"{file.name} by {by}" if by else " and ".join(result.groups), figures, shown)
+
+
+def _less_excluded(sources: list[Source], exclude: list[str], paths: list[Path]) -> list[Answers]:
+    known = {name for source in sources for name in source.answers.participants}
+    named = named_participants(exclude, known, " with ".join(map(str, paths)))
+    return [replace(each.answers, excluded=tuple(each.excluded | named)) for each in sources]
+
+
+def _given_names(groups: list[str] | None) -> list[str] | None:
+    """Names that hold a comma are given by repeating the option."""
+    if groups and len(groups) == 1:
+        return [name.strip() for name in groups[0].split(",")]
+    return groups or None
+
+
+def _file_names(paths: list[Path]) -> list[str]:
+    """As short as will tell them apart."""
+    if paths[0].samefile(paths[1]):
+        raise InputError(f"{paths[0]} is given twice; to compare groups within it, use --by")
+    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    return stems if stems[0] != stems[1] else list(map(str, paths))
+
+
+def _as_table(file: Path, source: Source) -> Path:
+    if source.study or table.suffix(file) in (".npy", ".json"):
+        raise InputError(
+            f"{file} has no columns to group by. Give a table with the columns participant and "
+            "that of --by, as --participants FILE; frft export writes a study's participants.csv"
+        )
+    return file
+
+
+def _write(path: Path, title: str, figures: dict[str, Any], axes: tuple[int, int] | None) -> None:
+    kind = file_type(path)
+    if kind is FileType.FIGURE:
+        from frft_engine.report.comparison_figure import write_figure
+
+        if axes and max(axes) >= figures["dim"]:
+            raise InputError(f"the maps have no axis {max(axes) + 1}; change --axes or --dim")
+        for note in write_figure(path, figures, axes or (0, 1)):
+            console.print(f"note: {note}")
+    else:
+        text = json.dumps(figures) if kind is FileType.JSON else comparison.render(title, figures)
+        write_whole(path, text.encode(errors="replace"))
+    console.print(f"Wrote {path}")

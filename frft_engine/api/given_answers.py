@@ -77,13 +77,13 @@ def _names(participants: Iterable[Any], count: int) -> list[str]:
         raise InputError(
             f"participants must have an id for each answer, not {checks.quoted(participants)}"
         )
-    names = list(map(_name, participants))
+    names = list(map(participant_id, participants))
     if len(names) != count:
         raise InputError(f"there are {len(names):,} participants' ids for {count:,} answers")
     return names
 
 
-def _name(participant: object) -> str:
+def participant_id(participant: object) -> str:
     """A gap stands for someone unknown. In pandas, it also turns the integers into floats."""
     if not isinstance(participant, str) and str(participant) in ("None", "nan", "<NA>"):
         return ""

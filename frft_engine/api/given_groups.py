@@ -8,7 +8,7 @@ import numpy as np
 
 from frft_engine import checks
 from frft_engine.answers import Answers, informative, map_kind
-from frft_engine.api.given_answers import _name as as_text
+from frft_engine.api.given_answers import participant_id as as_text
 from frft_engine.errors import InputError
 from frft_engine.evaluation.coverage import NAMES_SHOWN, remarks
 

@@ -66,7 +66,7 @@ def status(
     if found["stop_explained"]:
         lines.append(f"stopped: {found['stop_explained']}")
     if found.get("holdout_accuracy"):
-        lines.append(f"held-out accuracy: {summary.held_out_accuracy(found)}")
+        lines.append(summary.held_out_accuracy(found))
     if "order" in found:
         ranks = [Rank(**row) for row in found["order"]]
         lines += _estimates(found) + order_lines(ranks, found["questions_left"])

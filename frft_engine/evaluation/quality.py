@@ -43,10 +43,7 @@ class Quality(NamedTuple):
 
 
 def quality(points: Floats, beliefs: Beliefs, data: Data, *, borrowed: bool = False) -> Quality:
-    """`borrowed` beliefs were laid around another fit's points, and are too sure of those.
-
-    The same random numbers serve each time, so that two estimates differ by the beliefs.
-    """
+    """`borrowed` beliefs were laid around another fit's points, and are too sure of those."""
     from frft_engine.embedding import ep
 
     rng, distinct = streams.measurement(), one_per_question(data)
@@ -57,11 +54,17 @@ def quality(points: Floats, beliefs: Beliefs, data: Data, *, borrowed: bool = Fa
             beliefs = ep.settle(beliefs, distinct, rng)
         else:
             beliefs = ep.quick_fit(distinct, beliefs.dim, rng, points)
+    found = evidence(beliefs, distinct)
+    trust = np.interp(found, (0, FULL_EVIDENCE), (LEAST_TRUST, 1))
+    return Quality(float(trust * believed_tau_ap(points, beliefs, data)), found)
+
+
+def believed_tau_ap(points: Floats, beliefs: Beliefs, data: Data) -> float:
+    """The same random numbers serve each time, so that two estimates differ by the beliefs."""
+    rng = streams.measurement()
     group = np.zeros(data.n, int) if data.features else groups(data.rows, data.n)
     draws = (_draw(beliefs, group, rng) for _ in range(int(np.clip(300 // data.n, 1, 8))))
-    believed = np.mean([mean_tau_ap(draw, points, heads=ESTIMATE_HEADS) for draw in draws])
-    found = evidence(beliefs, distinct)
-    return Quality(float(believed * np.interp(found, (0, FULL_EVIDENCE), (LEAST_TRUST, 1))), found)
+    return float(np.mean([mean_tau_ap(draw, points, heads=ESTIMATE_HEADS) for draw in draws]))
 
 
 def evidence(beliefs: Beliefs, data: Data) -> float:

@@ -1,23 +1,20 @@
 """Two groups' maps as a figure for a paper. Needs the `plot` extra."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from frft_engine.api.comparison_result import p_text
 from frft_engine.arrays import Floats
-from frft_engine.report.figure import ACCENT, FONTS, INK, LABEL_SIZE, QUIET, _shortened
-from frft_engine.report.figure_files import save_for_print
+from frft_engine.report.figure import ACCENT, INK, LABEL_SIZE, QUIET, shortened
+from frft_engine.report.figure_files import write_for_print
 
 SIZE = 7, 5.6  # inches: both columns of a journal's page
 FAINT = "#b9bfca"
@@ -28,18 +25,7 @@ LABEL_GAP = 4  # points
 
 def write_figure(path: Path, figures: dict[str, Any], shown: tuple[int, int]) -> list[str]:
     """Of `comparison.figures`. Gives notes on what the figure had to leave out."""
-    installed = {font.name for font in fontManager.ttflist}
-    fonts = [*(font for font in FONTS if font in installed), "sans-serif"]
-    style: Any = {"font.family": fonts, "font.size": 8, "text.parse_math": False}
-    with matplotlib.rc_context(), warnings.catch_warnings(record=True) as caught:
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(style)
-        warnings.simplefilter("always")
-        figure, notes = comparison_figure(figures, shown[: figures["dim"]])
-        save_for_print(figure, path)
-    if path.suffix.lower() != ".svg" and any("Glyph" in str(each.message) for each in caught):
-        notes.append("the figure's fonts lack letters of some names; an .svg keeps them as text")
-    return notes
+    return write_for_print(path, lambda: comparison_figure(figures, shown[: figures["dim"]]))
 
 
 def comparison_figure(figures: dict[str, Any], shown: tuple[int, ...]) -> tuple[Figure, list[str]]:
@@ -84,7 +70,7 @@ def _frame(axes: Axes, figures: dict[str, Any], shown: tuple[int, ...]) -> None:
     axes.set_title(heading, loc="left", size=8, pad=20)
     keys = [Line2D([], [], color=c, marker=m, linestyle="", markersize=4) for c, m in LOOKS]
     keys += [Line2D([], [], color=INK, marker=">", markersize=4), Line2D([], [], color=FAINT)]
-    names = [_shortened(group["name"], LONGEST_LABEL) for group in figures["groups"]]
+    names = [shortened(group["name"], LONGEST_LABEL) for group in figures["groups"]]
     names += ["moved", "not shown to have moved"]
     axes.legend(keys, names, ncols=4, loc=(0, 1.005), frameon=False, borderpad=0.2)
 
@@ -103,7 +89,7 @@ def _label(axes: Axes, items: list[dict[str, Any]], places: Floats) -> list[int]
         ways = [(0, up), (across, 0), (0, -up), (-across, 0)]
         for right, above in ways[1::2] if end[1] == start[1] else ways:
             text = axes.annotate(
-                _shortened(str(item["item"]), LONGEST_LABEL),
+                shortened(str(item["item"]), LONGEST_LABEL),
                 start,
                 (LABEL_GAP * right, LABEL_GAP * above),
                 textcoords="offset points",

@@ -1,22 +1,20 @@
 """The map as a figure for a paper. Needs the `plot` extra."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from frft_engine.arrays import Floats
 from frft_engine.report import placement
-from frft_engine.report.figure_files import save_for_print
+from frft_engine.report.figure_files import write_for_print
 from frft_engine.report.page import swatch
 from frft_engine.report.thumbnails import decoded
 
@@ -28,8 +26,6 @@ LABEL_SIZE = 6.5
 LONGEST_LABEL, LONGEST_OF_MANY = 48, 24  # letters
 DEVIATIONS = 2
 INK, QUIET, ACCENT = "#1d2330", "#5a6373", "#2159b8"
-# The first that is installed sets the look. The later ones fill in other scripts.
-FONTS = ("Arial", "Liberation Sans", "DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS")
 
 Items = Sequence[dict[str, Any]]  # the rows of `analysis.map_data`
 
@@ -57,19 +53,7 @@ class _Frame(NamedTuple):
 
 def write_figure(path: Path, items: Items, thumbnails: Mapping[str, str], view: View) -> list[str]:
     """Gives notes on what the figure had to leave out."""
-    installed = {font.name for font in fontManager.ttflist}
-    fonts = [*(font for font in FONTS if font in installed), "sans-serif"]
-    style: Any = {"font.family": fonts, "font.size": 8}
-    # From the defaults, since a user's own settings could crop the figure or call for TeX.
-    with matplotlib.rc_context(), warnings.catch_warnings(record=True) as caught:
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(style)
-        warnings.simplefilter("always")
-        figure, notes = map_figure(items, thumbnails, view)
-        save_for_print(figure, path)
-    if path.suffix.lower() != ".svg" and any("Glyph" in str(each.message) for each in caught):
-        notes.append("the figure's fonts lack letters of some names; an .svg keeps them as text")
-    return notes
+    return write_for_print(path, lambda: map_figure(items, thumbnails, view))
 
 
 def map_figure(items: Items, thumbnails: Mapping[str, str], view: View) -> tuple[Figure, list[str]]:
@@ -80,7 +64,7 @@ def map_figure(items: Items, thumbnails: Mapping[str, str], view: View) -> tuple
     names = [str(item["item"]) for item in items]
     has_picture = [name in thumbnails for name in names]
     longest = LONGEST_LABEL if len(items) <= placement.FEW else LONGEST_OF_MANY
-    labels = [_shortened(name, longest) for name in names]
+    labels = [shortened(name, longest) for name in names]
     label_width = cache(lambda item: _width(labels[item])) if view.labels else None
     arranged = placement.arrange(frame.to_points(places), frame.size, has_picture, label_width)
     named = sorted({*arranged.pictures, *arranged.labels})
@@ -215,7 +199,7 @@ def _draw_label(axes: Axes, place: Floats, label: str, among_dots: bool) -> None
         text.set_bbox({"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3})
 
 
-def _shortened(name: str, longest: int) -> str:
+def shortened(name: str, longest: int) -> str:
     """From the middle, since the names of files tend to differ at their ends."""
     name = "".join(letter if letter.isprintable() else " " for letter in name)
     if len(name) <= longest:

@@ -1,16 +1,22 @@
 """Write a matplotlib figure to a file. Needs the `plot` extra."""
 
 import io
+import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
 from frft_engine.errors import InputError
 from frft_engine.formats.output import write_whole
 
 SCREEN_DPI, PRINT_DPI = 110, 300
+# The first that is installed sets the look. The later ones fill in other scripts.
+FONTS = ("Arial", "Liberation Sans", "DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS")
 TRUETYPE = 42  # journals refuse matplotlib's usual Type 3 fonts
 
 
@@ -28,7 +34,25 @@ def save(figure: Figure, path: Path, dpi: int = SCREEN_DPI) -> None:
     write_whole(path, buffer.getvalue())
 
 
-def save_for_print(figure: Figure, path: Path) -> None:
-    """At the resolution that journals ask for, and with text that can still be edited."""
-    with matplotlib.rc_context({"pdf.fonttype": TRUETYPE, "svg.fonttype": "none"}):
+def write_for_print(path: Path, draw: Callable[[], tuple[Figure, list[str]]]) -> list[str]:
+    """At the resolution that journals ask for, and with text that can still be edited.
+
+    `draw` gives the figure, and notes on what it had to leave out, which are passed on.
+    """
+    installed = {font.name for font in fontManager.ttflist}
+    style: Any = {
+        "font.family": [*(font for font in FONTS if font in installed), "sans-serif"],
+        "font.size": 8,
+        "text.parse_math": False,
+        "pdf.fonttype": TRUETYPE,
+        "svg.fonttype": "none",
+    }
+    # From the defaults, since a user's own settings could crop the figure or call for TeX.
+    with matplotlib.rc_context(), warnings.catch_warnings(record=True, action="always") as caught:
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(style)
+        figure, notes = draw()
         save(figure, path, PRINT_DPI)
+    if path.suffix.lower() != ".svg" and any("Glyph" in str(each.message) for each in caught):
+        notes.append("the figure's fonts lack letters of some names; an .svg keeps them as text")
+    return notes

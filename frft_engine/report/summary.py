@@ -47,7 +47,7 @@ def paragraphs(figures: dict[str, Any]) -> dict[str, str]:
     """By topic. Each begins with a sentence that can stand alone."""
     found = {"answers": answers_used(figures)}
     if figures.get("holdout_accuracy"):
-        found["held_out"] = f"Held-out accuracy: {held_out_accuracy(figures)}."
+        found["held_out"] = held_out_accuracy(figures)
     if figures["participants"]:
         found["participants"] = standings(figures["participants"])
     return found
@@ -71,9 +71,9 @@ def left_out(figures: dict[str, Any]) -> str:
 def held_out_accuracy(figures: dict[str, Any]) -> str:
     held, first_pick = figures["holdout_accuracy"], " the first pick" * (figures["picks"] > 1)
     return (
-        f"{held['value']:.1%} ({held['low']:.1%} to {held['high']:.1%}), on "
-        f"{counted(held['count'], 'answer')} that the study set aside; guessing{first_pick} gives "
-        f"{figures['chance']:.0%}"
+        f"Held-out accuracy is {held['value']:.1%}. That is on {counted(held['count'], 'answer')} "
+        f"that the study set aside, with a 95% interval of {held['low']:.1%} to "
+        f"{held['high']:.1%}; guessing{first_pick} gives {figures['chance']:.0%}."
     )
 
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.embedding.choice import CONSISTENT
 from frft_engine.embedding.data import Data, unknowns
 from frft_engine.embedding.people import NOBODY
 from frft_engine.evaluation.confidence import accuracy, clearly_better
 from frft_engine.evaluation.metrics import mean_tau_ap
-from frft_engine.evaluation.quality import ESTIMATE_HEADS, Quality
+from frft_engine.evaluation.quality import ESTIMATE_HEADS, Quality, believed_tau_ap
 from frft_engine.settings import Setting, optional, real
 from frft_engine.strategies.maps.fitting import DIM, data_of, kind_of
 from frft_engine.strategies.protocol import Evidence
@@ -38,8 +39,9 @@ GUESSES = (
 )
 # In units of n d log n answers, by which even very noisy ones have begun to show a map.
 DOUBT_FROM, GIVE_UP_FROM = 3, 8
-# In simulations, 30% more answers add about this share of the error that a map's movement implies.
-GAIN_PER_ERROR = 0.07
+# In simulations, 30% more answers add about this share of a map's error. With few items luck adds
+# more: as much again at this many.
+GAIN_PER_ERROR, LUCKY_ITEMS = 0.07, 20
 
 
 class Course(NamedTuple):
@@ -67,7 +69,7 @@ def judge(
         course = Course(last.trend, beliefs.mean, count)
     if evidence.settings[MIN_GAIN] and looks_like_guesses(judged, data, dim, GIVE_UP_FROM):
         return NO_MAP, course
-    reason = _by_estimate(beliefs, judged, last, evidence, fewest)
+    reason = _by_estimate(beliefs, judged, last, evidence, data, fewest)
     if reason is None or not _contradicted(beliefs, data, evidence.held_out.rows, rng):
         return reason, course
     # The estimate is no guide here, so the held-out answers say when more have stopped helping.
@@ -86,31 +88,34 @@ def _fewest_answers(positions: float, data: Data, dim: int) -> float:
 
 
 def _by_estimate(
-    beliefs: Beliefs, judged: Quality, course: Course, evidence: Evidence, fewest: float
+    beliefs: Beliefs, judged: Quality, course: Course, evidence: Evidence, data: Data, fewest: float
 ) -> str | None:
     target, min_gain = evidence.settings[TARGET], evidence.settings[MIN_GAIN]
     if target is not None and judged.tau_ap >= target:
         return TARGET.name
     if target is None and 1 - judged.tau_ap < min_gain / 2:
         return CONVERGED
-    count = len(evidence.fitted)
-    if not min_gain or not judged.is_formed or count < 2 * fewest:
+    if not min_gain or not judged.is_formed or len(data) < 2 * fewest:
         return None
-    # Under noise the estimate can stall by luck, so the map must have come to rest as well.
-    if course.trend.gain() < min_gain and _gain_by_movement(beliefs, course, count) < min_gain:
-        return CONVERGED
-    return None
+    # Under noise the estimate can stall by luck, so little error must be left as well.
+    is_flat = course.trend.gain() < min_gain
+    return CONVERGED if is_flat and _gain_to_come(beliefs, course, data) < min_gain else None
 
 
-def _gain_by_movement(beliefs: Beliefs, course: Course, count: int) -> float:
-    """What 30% more answers should add, going by how far the latest ones have moved the map.
+def _gain_to_come(beliefs: Beliefs, course: Course, data: Data) -> float:
+    """What 30% more answers may add, going by the error that the map seems to have.
 
     Errors fall as the root of the answers, so a share s of new ones moves a map by √s of its error.
     """
-    if count < WINDOW * course.earlier_answers or not course.earlier_answers:
+    if not course.earlier_answers or len(data) < WINDOW * course.earlier_answers:
         return math.inf
     moved = 1 - mean_tau_ap(beliefs.mean, course.earlier_map, heads=ESTIMATE_HEADS)
-    return GAIN_PER_ERROR * moved / math.sqrt(1 - course.earlier_answers / count)
+    error = (1 + LUCKY_ITEMS / data.n) * moved / math.sqrt(1 - course.earlier_answers / len(data))
+    # A map also rests once someone has had all the telling questions. Unless they never err,
+    # another person's answers to those would move it again.
+    if data.kind.hits(beliefs.mean, data.rows).mean() < CONSISTENT:
+        error = max(error, 1 - believed_tau_ap(beliefs.mean, beliefs, data))
+    return GAIN_PER_ERROR * error
 
 
 def _held_out_is_flat(beliefs: Beliefs, last: Course, evidence: Evidence) -> bool:

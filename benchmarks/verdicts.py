@@ -21,7 +21,7 @@ from frft_engine.simulation import Oracle, cube
 
 NOISES = {"none": (0, 0), "light": (0.1, 0.03), "medium": (0.2, 0.1), "heavy": (0.4, 0.15)}
 FIRST_SEED = 500  # the constants were set on others
-MOST_ANSWERS = 200_000
+MOST_PER_ITEM = 1500  # answers
 
 
 def truths(n: int, dim: int, runs: int) -> Iterator[tuple[int, np.ndarray]]:
@@ -47,10 +47,10 @@ def random_answers(truth: np.ndarray, total: int, seed: int, **errors: float) ->
 
 
 def stops() -> None:
-    for (n, runs), (name, (noise, lapse)) in product([(10, 8), (30, 6), (100, 2)], NOISES.items()):
+    for (n, runs), (name, (noise, lapse)) in product([(10, 6), (30, 6), (100, 2)], NOISES.items()):
         reasons, added, lengths = Counter(), [], []
         for seed, truth in truths(n, 2, runs):
-            session = fe.Session(n, strategy="bayes", seed=seed, budget=MOST_ANSWERS)
+            session = fe.Session(n, strategy="bayes", seed=seed, budget=MOST_PER_ITEM * n)
             oracle, people = Oracle(truth, noise=noise, lapse=lapse, seed=seed), count()
             run_as_a_crowd(session, oracle, people)
             reasons[session.stop_reason] += 1
@@ -63,7 +63,8 @@ def stops() -> None:
         row(
             f"stops, n = {n}, noise {name}",
             f"{dict(reasons)}, at a median of {np.median(lengths or [0]):,.0f} answers; 30% more "
-            f"add {np.mean(added or [0]):.3f}, at most {max(added, default=0):.3f}",
+            f"add {np.mean(added or [0]):.3f}, at most {max(added, default=0):.3f}, and over 0.02 "
+            f"in {sum(each > 0.02 for each in added)}",
         )
 
 

@@ -6,6 +6,9 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Workers share the cores, and idle BLAS threads that spin make small matrices ten times as slow.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 NO_BROWSER = "no Chromium on PATH or in $CHROMIUM"
 
 settings.register_profile(

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 from helpers import TRUTH, N, answer, frft, random_triples
+from playwright.sync_api import expect
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
@@ -14,6 +15,7 @@ from frft_engine.evaluation.validation import question_folds
 from frft_engine.formats.csv_out import csv_bytes, unguard
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report.analysis import analyse
+from frft_engine.report.page import render
 from frft_engine.simulation import Oracle, cube
 
 HOSTILE = [
@@ -91,6 +93,14 @@ def test_the_verdict_on_more_answers(tmp_path, count, lapse, helps, words):
     verdict = analyse(fe.read_answers(tmp_path / "t.npy"), 2, set())["verdict"]
     assert verdict["more_answers_help"] is helps
     assert words in verdict["more_answers"]
+
+
+def test_the_page_shows_what_the_analysis_found(figures, page, tmp_path):
+    (tmp_path / "report.html").write_text(render("a.csv", figures, {}), "utf-8")
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator("#participants tbody tr", has_text="all clear")).to_have_count(6)
+    expect(page.locator("body")).to_contain_text(figures["methods"])
+    expect(page.locator(".verdict")).to_contain_text("Look at <p0> (answers look like guesses)")
 
 
 def test_neighbours_are_the_nearest_in_the_map(figures):

@@ -12,12 +12,26 @@ import frft_engine as fe
 
 STORED = Path(__file__).parents[1] / "stored" / "format1"
 EXPECTED = json.loads((STORED / "served.json").read_text())
+FITTED = "estimated_tau_ap", "holdout_accuracy", "agreement"
 
 
 @pytest.fixture
 def path(tmp_path):
     shutil.copytree(STORED / "pictures", tmp_path / "pictures")
     return shutil.copy(STORED / "served.frft", tmp_path / "study.frft")
+
+
+def stored_facts(status):
+    """Without the figures that a fit works out anew."""
+
+    def kept(row, like):
+        return {key: row[key] for key in like if key not in FITTED}
+
+    like = EXPECTED["status"]
+    return kept(status, like) | {
+        "participants": [kept(row, like["participants"][0]) for row in status["participants"]],
+        "held out": status["holdout_accuracy"]["count"],
+    }
 
 
 def test_answers_design_and_participants_are_whole(path):
@@ -27,7 +41,7 @@ def test_answers_design_and_participants_are_whole(path):
     assert session.metadata == EXPECTED["metadata"]
     assert list(session.excluded) == EXPECTED["excluded"]
     status = json.loads(frft("status", path, "--json", check=True).stdout)
-    assert {key: status[key] for key in EXPECTED["status"]} == EXPECTED["status"]
+    assert stored_facts(status) == stored_facts(EXPECTED["status"])
 
 
 def test_it_is_served_again_by_its_own_design(path, serve):

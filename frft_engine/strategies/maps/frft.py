@@ -35,8 +35,8 @@ TOLERANCE = Setting(
     "tolerance",
     0.5,
     real(0),
-    "Stop once an anchor's order was guessed with less disorder, and the latest guesses put the "
-    "map's loss of tau_AP under a fiftieth of this.",
+    "Stop once an anchor's order was guessed with less disorder. At the default or under it, the "
+    "latest guesses must also put the map's tau_AP above 0.99.",
 )
 MAX_ANCHORS: Setting[int | None] = Setting(
     "max_anchors",
@@ -56,7 +56,7 @@ REASONS = {
     MAX_ANCHORS.name: "the limit on anchors is reached",
 }
 
-LOSS_PER_TOLERANCE = 0.02
+MOST_LOSS = 0.01  # of τ_AP
 ITEMS_GUESSED = 200  # over the guesses that the loss is judged by; a short one is right by luck
 NOISY_MISFIT = 0.003
 NOISY = (
@@ -82,7 +82,7 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     disorders = [sort.disorder for sort in guessed]
     if disorders and disorders[-1] < tolerance:
         unsorted = 1 - len(sorts) / n  # the anchors' own orders are known
-        if unsorted * _loss(guessed, n) < LOSS_PER_TOLERANCE * tolerance:
+        if tolerance > TOLERANCE.default or unsorted * _loss(guessed, n) < MOST_LOSS:
             return Stop(TOLERANCE.name)
     if len(sorts) == n:
         return Stop(EXHAUSTED)

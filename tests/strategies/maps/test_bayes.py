@@ -25,7 +25,7 @@ def unending(strategy):
 
 
 def final_tau(strategy, seed, **errors):
-    session = fe.Session(N, strategy=strategy, seed=seed, budget=500, **unending(strategy))
+    session = fe.Session(N, strategy=strategy, seed=seed, budget=350, **unending(strategy))
     session.run(Oracle(TRUTH, seed=seed, **errors))
     return mean_tau_ap(TRUTH, session.embedding())
 
@@ -40,7 +40,7 @@ def test_it_beats_random_questions_and_sorting(errors):
 
 
 def test_the_cities_take_fewer_questions_than_sorting():
-    session = bayes(500, dim=3, seed=9, budget=14_500)
+    session = bayes(500, dim=3, seed=9, budget=15_500)
     session.run(Oracle(cities()))
     assert mean_tau_ap(cities(), session.embedding()) >= 0.99
     assert session.progress.estimated_tau_ap > 0.98
@@ -159,12 +159,12 @@ def test_a_budget_that_cannot_give_a_map_is_warned_of():
 def test_held_out_answers_veto_a_target_that_too_few_dimensions_only_seem_to_reach():
     truth, reasons = cube(N, 5), {}
     for holdout in (0, 0.4):
-        session = bayes(target=0.75, holdout=holdout, budget=3300, seed=1)
+        session = bayes(target=0.82, holdout=holdout, budget=3300, seed=1)
         session.run(Oracle(truth))
         assert mean_tau_ap(truth, session.embedding()) < 0.7
         reasons[holdout] = session.stop_reason
     # The estimate is past the target, so only the held-out answers can have ended the second run.
-    assert session.progress.estimated_tau_ap > 0.75
+    assert session.progress.estimated_tau_ap > 0.82
     assert reasons == {0: "target", 0.4: "converged"}
 
 

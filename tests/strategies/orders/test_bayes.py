@@ -208,7 +208,7 @@ def test_a_slip_that_comes_after_the_stop_is_mended(seed):
     assert sorter.order() == scores.argsort().tolist()
 
 
-@pytest.mark.parametrize("seed", [4, 11])
+@pytest.mark.parametrize("seed", [5, 13])  # whose first question is of two neighbours
 def test_one_word_against_another_leaves_two_neighbours_in_doubt(seed):
     _, sorter, (earlier, later) = after_a_late_slip(seed)
     assert later - earlier == 1

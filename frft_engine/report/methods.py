@@ -75,7 +75,9 @@ def _validation(figures: dict[str, Any]) -> list[str]:
         return [*found, "That is not clearly above chance."]
     if figures["dim"] == figures["best_dim"]:
         tried = figures["accuracy_by_dim"][-1]["dim"]
-        found.append(f"Of up to {dimensions(tried)}, this was the fewest that more did not beat.")
+        found.append(
+            f"We took the fewest dimensions, of up to {tried}, that more did not clearly beat."
+        )
     return [
         *found,
         f"Distances in maps of two halves of the {reliability['split_by']}s correlated at r = "

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from frft_engine.embedding.data import Data
 from frft_engine.errors import InputError
 from frft_engine.evaluation.alignment import distance_correlation, superimposed
 from frft_engine.evaluation.comparison import LEVEL, Outcome, permutation_test
+from frft_engine.evaluation.quality import FULL_EVIDENCE, evidence
 from frft_engine.evaluation.validation import by_dimension, smallest_good
 
 SPARE_DIMS = 2  # of the common map, for a difference that the groups' own dimensions cannot hold
@@ -28,6 +29,15 @@ NO_MAP = (
     "no map predicts these answers much better than chance, so they are too few or too noisy to "
     "show a difference"
 )
+NO_COMMON_MAP = (
+    "each group's answers give a clear map, but the test needs one map of both, and none fits. "
+    "That in itself points to a difference: look at the maps and their correlation"
+)
+
+
+class _OwnMap(NamedTuple):
+    points: Floats  # of the shared items
+    is_formed: bool
 
 
 def compare(
@@ -73,23 +83,25 @@ def compare_groups(
     announce("choosing the dimensions")
     dim = _dimension(groups, dim)
 
-    outcome, obstacle = Outcome(math.nan, np.full(len(shared), math.nan), 0), pool.obstacle
+    untested = Outcome(math.nan, np.full(len(shared), math.nan), 0)
+    outcome, obstacle = untested, pool.obstacle
     if not obstacle:
         announce("fitting one map to all")
         beliefs = common_map(pool.data, dim, seed)
         announce("permuting participants")
         outcome = permutation_test(beliefs, pool.data, pool.labels, streams.permutations(seed))
-        if outcome.p_value > LEVEL and beliefs.score < LEAST_GAIN - math.log(
-            pool.data.kind.outcomes
-        ):
-            notes.append(NO_MAP)
 
     maps = []
     for group in groups.both:
         announce("fitting a group's map")
         maps.append(_own_map(group, shared, dim, seed))
+    if not obstacle and outcome.p_value > LEVEL and not _predicts(beliefs, pool.data):
+        if all(own.is_formed for own in maps):
+            outcome, obstacle = untested, NO_COMMON_MAP
+        else:
+            notes.append(NO_MAP)
     has_moved = outcome.item_p_values <= LEVEL
-    one, other = superimposed(maps[0], maps[1], has_moved)
+    one, other = superimposed(maps[0].points, maps[1].points, has_moved)
     shifts = np.linalg.norm(one - other, axis=1) / (Distances(np.r_[one, other]).mean() or 1)
 
     items = tuple(groups.first.items[name] for name in shared)
@@ -127,8 +139,14 @@ def _dimension(groups: Groups, dim: int | str) -> int:
     return smallest_good(by_dimension(everyone))
 
 
-def _own_map(group: Group, shared: list[str], dim: int, seed: int) -> Floats:
-    """Of the shared items, from all of the group's answers."""
-    points = fits.estimate_map(pooling.data_about(group, list(group.items)), dim, seed).points
+def _predicts(beliefs: Beliefs, data: Data) -> bool:
+    return beliefs.score + math.log(data.kind.outcomes) >= LEAST_GAIN
+
+
+def _own_map(group: Group, shared: list[str], dim: int, seed: int) -> _OwnMap:
+    """From all of the group's answers."""
+    data = pooling.data_about(group, list(group.items))
+    found = fits.estimate_map(data, dim, seed)
     place = {name: at for at, name in enumerate(group.items)}
-    return points[[place[name] for name in shared]].astype(float)
+    points = found.points[[place[name] for name in shared]].astype(float)
+    return _OwnMap(points, evidence(fits.beliefs_of(found, data), data) >= FULL_EVIDENCE)

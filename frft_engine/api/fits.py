@@ -107,10 +107,8 @@ def beliefs_of(found: Estimate, data: Data) -> Beliefs:
 def estimate_map(
     data: Data, dim: int | str, seed: int, method: str = AUTO, individual: bool = False
 ) -> Estimate:
-    rng = streams.fit(checks.whole_number("seed", seed, 0))
-    check_method(checks.one_of("method", method, METHODS), data.features is not None)
-    if individual:
-        check_individual(data, method)
+    check_options(data, seed, method, individual)
+    rng = streams.fit(int(seed))
     if isinstance(dim, str) and dim == "auto":
         dim = smallest_good(by_dimension(data))
     dim, triples = checks.dimension(dim, data.n), data.triples
@@ -118,6 +116,13 @@ def estimate_map(
     unranked = triples[~np.isin(triples[:, 0], rankings[:, 0])]
     found = estimate(data, rankings, unranked, dim, method, rng)
     return with_own_maps(found, data, seed) if individual else found
+
+
+def check_options(data: Data, seed: int, method: str, individual: bool) -> None:
+    checks.whole_number("seed", seed, 0)
+    check_method(checks.one_of("method", method, METHODS), data.features is not None)
+    if individual:
+        check_individual(data, method)
 
 
 def check_individual(data: Data, method: str) -> None:

@@ -187,6 +187,9 @@ class Session(BaseSession[Any]):
             latest = redoing.latest(evidence.sorts(state))
             sorts = [sort for sort in latest if sort.order is not None]
             at_stop = state.stop.estimate if state.stop else None
+            estimate = memory.estimate if at_stop is None else at_stop
+            if memory.points is not None and len(memory.points) < len(self.items):
+                estimate = None  # it was made before items were added
             tested = None
             if memory.points is not None and isinstance(state.kind, Similarity):
                 rows = evidence.held_out(state)
@@ -196,7 +199,7 @@ class Session(BaseSession[Any]):
                 answers=state.leases.answered,
                 open_questions=len(state.leases.open),
                 budget=state.settings[BUDGET],
-                estimated_tau_ap=memory.estimate if at_stop is None else at_stop,
+                estimated_tau_ap=estimate,
                 holdout_accuracy=tested,
                 anchors=tuple(self.items[sort.job.head or 0] for sort in sorts),
                 disorder=tuple(sort.disorder for sort in sorts),

@@ -24,6 +24,7 @@ from frft_engine.cli.source import (
 )
 from frft_engine.cli.terminal import console, given, stages
 from frft_engine.embedding.data import Data
+from frft_engine.evaluation import validation
 from frft_engine.evaluation.coverage import remarks
 from frft_engine.formats.csv_out import embedding_csv, individual_csv
 from frft_engine.formats.output import check_output, write_whole
@@ -72,8 +73,9 @@ def embed(
         console.print(f"{len(answers):,} answers about {data.n:,} items{_of_kind(data.kind)}")
         for remark in remarks(answers, source.features is not None):
             console.print(f"note: {remark}")
+        fits.check_options(data, seed, method, individual)
         begin("fitting" if source.dim else "trying dimensions")
-        found = fits.estimate_map(data, source.dim or "auto", seed, method, individual)
+        found = fits.estimate_map(data, source.dim or _dimension(data), seed, method, individual)
     points = found.points
     if individual:
         fit = Fit(found, fits.beliefs_of(found, data), data, answers.items, data.rows[:0])
@@ -87,6 +89,16 @@ def embed(
         sys.stdout.buffer.write(content)
     chosen = "" if source.dim else ", chosen by cross-validation"
     console.print(f"Wrote {out or 'the map'} in {dimensions(points.shape[1])}{chosen}")
+
+
+def _dimension(data: Data) -> int:
+    tested = validation.by_dimension(data)
+    allowed = validation.dimension_range(tested, data)
+    if allowed is None:
+        console.print("note: no map predicts these answers clearly better than chance")
+    elif allowed[1] is None:
+        console.print("note: the answers do not rule out more dimensions; frft report says more")
+    return validation.smallest_good(tested)
 
 
 def _of_kind(kind: Kind) -> str:

@@ -130,6 +130,8 @@ def report(
             individual=individual,
             session=study.session if study and isinstance(study.session, Session) else None,
         )
+    for note in figures["notes"]:
+        console.print(f"note: {printable(note)}")
     if as_json:
         typer.echo(json.dumps(figures))
     if outputs.paths:

@@ -26,7 +26,7 @@ Dim = Annotated[
 Exclude = Annotated[
     list[str] | None, Option(help="Leave these participants out; repeat it, or use commas.")
 ]
-Seed = Annotated[int, Option(help="For the random starts and the folds.")]
+Seed = Annotated[int, Option(help="For the random starts of the map.")]
 Question = Annotated[
     str | None,
     Option(help="triplet, odd_one_out or pick.", show_default="as the file's titles say"),

@@ -21,7 +21,7 @@ from frft_engine.storage import study_file
 from frft_engine.storage.files import read_saved
 from frft_engine.study import downloads
 from frft_engine.study.setup import Study
-from frft_engine.study.status import map_so_far
+from frft_engine.study.status import NO_MAP_YET, map_so_far
 from frft_engine.study.status import status as status_of
 
 RANKS_SHOWN = 50
@@ -67,6 +67,8 @@ def status(
         lines.append(f"stopped: {found['stop_explained']}")
     if found.get("holdout_accuracy"):
         lines.append(summary.held_out_accuracy(found))
+    if NO_MAP_YET in found["summary"]:
+        lines.append(NO_MAP_YET)
     if "order" in found:
         ranks = [Rank(**row) for row in found["order"]]
         lines += _estimates(found) + order_lines(ranks, found["questions_left"])

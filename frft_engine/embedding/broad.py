@@ -20,10 +20,17 @@ LEAST_ROUNDS = 4
 LEAST_GAIN = 0.008  # for a map to count as formed
 # Only beliefs as sharp as this can hold a cluster the wrong way round, and so need unfolding.
 SHARP_GAIN, SHARP_DOUBT = 0.12, 0.15
-LEAST_BREADTH = 0.95  # the gaps that were asked about, as a share of those of random questions
+LEAST_BREADTH = 0.95
 SURELY_WRONG = 0.025  # of the answers that a sketch is surest of; exact ones seldom get there
 FAR_FROM_EXACT = 0.96  # of the answers satisfied; with exact ones, even a folded map has more
 SAMPLE = 10_000
+
+
+def breadth(data: Data, points: Floats, rng: np.random.Generator) -> float:
+    """The gaps that were asked about, as a share of those of random questions."""
+    kind, random = data.kind, data.kind.draw(len(points), len(data), rng)
+    asked, usual = (np.ptp(kind.distances(points, rows), axis=1) for rows in (data.rows, random))
+    return float(asked.mean() / (usual.mean() or 1))
 
 
 class ShortWay:
@@ -50,10 +57,7 @@ class ShortWay:
         """Does a map form, and one under which the questions were broad?"""
         if self.draft is None:
             return False
-        kind, asked, points = self._data.kind, self._sample.rows, self.draft.mean
-        random = kind.draw(len(points), len(asked), self._rng)
-        ranges = [np.ptp(kind.distances(points, rows), axis=1).mean() for rows in (asked, random)]
-        return bool(ranges[0] >= LEAST_BREADTH * ranges[1])
+        return breadth(self._sample, self.draft.mean, self._rng) >= LEAST_BREADTH
 
     @cached_property
     def draft(self) -> Beliefs | None:

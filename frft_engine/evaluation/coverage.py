@@ -34,8 +34,22 @@ def remarks(answers: Answers, has_features: bool = False) -> list[str]:
 
 def gaps(kind: Similarity, rows: Ints, items: Sequence[Any], has_features: bool) -> list[str]:
     """Where the answers say less than their number suggests. Features connect all items."""
-    found = None if has_features else _unconnected(rows, items), _copies(kind, rows, len(items))
-    return [each for each in found if each]
+    found = [] if has_features else _unconnected(rows, items)
+    if has_copies(kind, rows, len(items)):
+        found.append(
+            f"the {len(rows):,} answers are to only {len(np.unique(kind.keys(rows))):,} different "
+            "questions, and repeats never disagree; if they are copies, remove them, or the noise "
+            "and the uncertainty come out too small, and people seem to agree"
+        )
+    return found
+
+
+def has_copies(kind: Similarity, rows: Ints, n: int) -> bool:
+    """Many repeats that never disagree, of a small part of all questions."""
+    questions, _ = kind.votes(rows)
+    distinct = len(np.unique(questions))
+    are_many = len(rows) - distinct >= max(FEWEST_COPIES, len(rows) / 2)
+    return are_many and distinct == len(questions) and distinct <= kind.count(n) / 2
 
 
 def groups(rows: Ints, n: int) -> Ints:
@@ -48,33 +62,17 @@ def groups(rows: Ints, n: int) -> Ints:
     return np.asarray(connected_components(graph, directed=False)[1])
 
 
-def _unconnected(rows: Ints, items: Sequence[Any]) -> str | None:
+def _unconnected(rows: Ints, items: Sequence[Any]) -> list[str]:
     group = groups(rows, len(items))
     labels, sizes = np.unique(group, return_counts=True)
     labels, sizes = labels[sizes > 1], sizes[sizes > 1]  # an item alone is in no answer
     if len(labels) < 2:
-        return None
-    return (
+        return []
+    return [
         f"the items fall into {len(labels):,} groups that no answer connects, so distances "
         f"between groups mean nothing; the smallest is "
         f"{_names(items, np.flatnonzero(group == labels[sizes.argmin()]))}"
-    )
-
-
-def _copies(kind: Similarity, rows: Ints, n: int) -> str | None:
-    """Many repeats that never disagree, of a small part of all questions."""
-    questions, _ = kind.votes(rows)
-    distinct = len(np.unique(questions))
-    repeats = len(rows) - distinct
-    if distinct < len(questions) or repeats < max(FEWEST_COPIES, len(rows) / 2):
-        return None
-    if distinct > kind.count(n) / 2:
-        return None
-    return (
-        f"the {len(rows):,} answers are to only {distinct:,} different questions, and repeats "
-        "never disagree; if they are copies, remove them, or the noise and the uncertainty come "
-        "out too small"
-    )
+    ]
 
 
 def _names(items: Sequence[Any], indexes: Ints) -> str:

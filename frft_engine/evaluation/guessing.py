@@ -75,28 +75,31 @@ def consistency(kind: Similarity, rows: Ints) -> float:
 
 
 def _standing(odds: Floats, own: Data) -> str:
+    """`odds` are of each of their answers under the others' map, against a guess."""
+    # Both z-scores have mean 0 and deviation 1 for a coin.
+    z_self = consistency(own.kind, own.rows)
     if np.isnan(odds).any():
-        return CLEAR if consistency(own.kind, own.rows) > BEYOND_A_COIN else UNCHECKED
-    edge = odds - 1  # 0 on average for a coin
-    agreeing = edge.sum() / (np.linalg.norm(edge) or 1)
-    if agreeing > BEYOND_A_COIN:
-        return CLEAR
+        return CLEAR if z_self > BEYOND_A_COIN else UNCHECKED
+    edge = odds - 1
+    z_others = edge.sum() / (np.linalg.norm(edge) or 1)
+    # The log of the Bayes factor, for an honest member of the group against a coin.
     if_honest = np.logaddexp.reduce(np.log1p(SKILLS[:, None] * edge).sum(axis=1))
     if_honest -= np.log(len(SKILLS))
-    if if_honest > np.log(GUESSING_ODDS):
+
+    if z_others > BEYOND_A_COIN or if_honest > np.log(GUESSING_ODDS):
         return CLEAR
-    consistent, is_at_odds = consistency(own.kind, own.rows), if_honest < -np.log(GUESSING_ODDS)
-    if consistent > BEYOND_A_COIN or agreeing < -BEYOND_A_COIN:
+    is_at_odds = if_honest < -np.log(GUESSING_ODDS)
+    if z_self > BEYOND_A_COIN or z_others < -BEYOND_A_COIN:  # no coin, whatever else they are
         return DIFFERENT if is_at_odds else CLEAR
-    has_a_hint = consistent > max(HALF_A_VIEW * own.worth / own.n, LEAST_HINT)
-    return GUESSES if is_at_odds and not has_a_hint else UNTOLD
+    may_have_a_view = z_self > max(HALF_A_VIEW * own.worth / own.n, LEAST_HINT)
+    return GUESSES if is_at_odds and not may_have_a_view else UNTOLD
 
 
 def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]:
     """Per answer, its odds against a guess and whether it is predicted, by a map of other people.
 
-    They are NaN where those show no map. Participants are left out a fifth at a
-    time, so that the cost does not grow with their number.
+    They are NaN where those show no map. Participants are left out a fifth at a time, so that the
+    cost does not grow with their number.
     """
     from frft_engine.embedding import ep
     from frft_engine.embedding.ep_kernels import foresee
@@ -109,7 +112,7 @@ def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]
     dim = int(counted.worth / (ANSWERS_PER_COORDINATE * fewest_unknowns(data)))
     dim, rng = min(max(dim, FEWEST_DIMS), MOST_DIMS, data.n - 1), streams.fit(0)
     short_way = ShortWay(counted, dim, rng)
-    overall = short_way.beliefs or ep.quick_fit(counted, dim, rng)
+    overall = short_way.beliefs or ep.fit(counted, dim, rng)
 
     def predict(number: int) -> None:
         own, others = group == number, data.where((group != number) & trusted)

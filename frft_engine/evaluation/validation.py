@@ -64,14 +64,18 @@ def question_folds(keys: Ints, seed: int) -> list[Mask]:
 
 
 def _cross_validate(
-    data: Data, seed: int, maps: Callable[[Data, np.random.Generator], dict[int, Floats]]
+    data: Data,
+    seed: int,
+    maps: Callable[[Data, np.random.Generator], dict[int, Floats]],
+    in_order: bool = False,
 ) -> Tested:
     keys = data.kind.keys(data.rows)
     folds = question_folds(keys, seed)
 
     def test(number: int) -> list[tuple[int, Mask]]:
         held, rng = folds[number], streams.refit(seed, number)
-        fitted = maps(data.where(rng.permutation(np.flatnonzero(~held))), rng)
+        rest = np.flatnonzero(~held)
+        fitted = maps(data.where(rest if in_order else rng.permutation(rest)), rng)
         return [
             (setting, data.kind.hits(points, data.rows[held]))
             for setting, points in sorted(fitted.items())
@@ -116,8 +120,11 @@ def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> di
     return maps
 
 
-def by_answer_count(data: Data, dim: int, seed: int = 0) -> Tested:
-    """Settings are positions in SHARES: the share of the other folds that the map was fitted to."""
+def by_answer_count(data: Data, dim: int, adaptive: bool, seed: int = 0) -> Tested:
+    """Settings are positions in SHARES: the share of the other folds that the map was fitted to.
+
+    Adaptive answers are taken from the start, since later ones say little without the earlier.
+    """
     from frft_engine.embedding import ep
 
     def maps(part: Data, rng: np.random.Generator) -> dict[int, Floats]:
@@ -125,7 +132,7 @@ def by_answer_count(data: Data, dim: int, seed: int = 0) -> Tested:
         fits = (ShortWay(each, dim, rng).beliefs or ep.quick_fit(each, dim, rng) for each in firsts)
         return {at: beliefs.mean for at, beliefs in enumerate(fits)}
 
-    return _cross_validate(data, seed, maps)
+    return _cross_validate(data, seed, maps, in_order=adaptive)
 
 
 def gain(better: Mask, worse: Mask, questions: Ints) -> tuple[float, float]:

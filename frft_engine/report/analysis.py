@@ -6,17 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from frft_engine import streams
 from frft_engine.answers import HOLDOUT, Answers, informative
 from frft_engine.api import fits
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
-from frft_engine.arrays import Mask
+from frft_engine.arrays import Ints, Mask
+from frft_engine.embedding.broad import breadth
 from frft_engine.embedding.choice import AUTO
 from frft_engine.embedding.data import Data
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.confidence import share
 from frft_engine.evaluation.coverage import remarks
 from frft_engine.evaluation.participants import ceiling, participants
+from frft_engine.evaluation.quality import quality
 from frft_engine.evaluation.reliability import split_half
 from frft_engine.evaluation.validation import Tested
 from frft_engine.features import Features
@@ -27,6 +30,7 @@ from frft_engine.report.verdict import verdict
 NEIGHBOURS = 5
 RANDOM_ROLES = {"random", "randomsampling", "test", "testing", HOLDOUT}
 FEWEST_RANDOM = 100
+NEAR_TIES = 0.8  # the breadth under which questions were plainly chosen
 STEPS = 5
 
 
@@ -53,12 +57,15 @@ def analyse(
     best_dim, dim_range = validation.smallest_good(by_dim), validation.dimension_range(by_dim, data)
     announce("fitting the map")
     found = fits.estimate_map(data, dim or best_dim, seed)
+    common = fits.beliefs_of(found, data)
+    judged = quality(found.points, common, data, borrowed=found.beliefs is None)
+    adaptive = judged.is_formed and breadth(data, found.points, streams.measurement()) < NEAR_TIES
     found = fits.with_own_maps(found, data, seed) if individual else found
-    fit = Fit(found, fits.beliefs_of(found, data), data, answers.items, data.rows[:0])
+    fit = Fit(found, found.beliefs or common, data, answers.items, data.rows[:0])
     announce("refitting on fewer answers")
-    by_count = validation.by_answer_count(data, fit.dim)
+    by_count = validation.by_answer_count(data, fit.dim, adaptive)
     announce("comparing halves")
-    reliability = split_half(data, fit.dim)
+    reliability = split_half(data, fit.dim, common if adaptive else None)
     announce("comparing participants")
     people = [
         person._asdict()
@@ -74,7 +81,7 @@ def analyse(
     )
     top = ceiling(data.rows[scored], data.kind)
     curve = _learning_curve(by_count, scored[by_count.rows], len(data))
-    if top and top.accuracy < curve["accuracy_by_answers"][-1]["low"]:
+    if top and top.accuracy < curve["accuracy_by_answers"][-1]["value"]:
         top = None  # a map has passed it, so the repeats were too few to go by
     figures = {
         "question": data.kind.name,
@@ -96,9 +103,13 @@ def analyse(
         "explained": fit.explained,
         "individual": individual,
         "notes": remarks(answers, features is not None),
-        "accuracy_by_dim": [{"dim": d, **_accuracy(hits)} for d, hits in by_dim.hits.items()],
+        "accuracy_by_dim": [
+            {"dim": d, **_accuracy(hits, by_dim.questions)} for d, hits in by_dim.hits.items()
+        ],
         "scored_answers": int(scored.sum()),
         "scores_random_only": not scored.all(),
+        "adaptive": adaptive,
+        "estimated_tau_ap": judged.tau_ap,
         **curve,
         "ceiling": top and top._asdict(),
         "participants": people,
@@ -120,10 +131,13 @@ def _as_fitted(fit: Fit, participant: str) -> dict[str, Any]:
     return {name: getattr(fitted, name, None) for name in ("noise", "lapse", "lean", "stretch")}
 
 
-def _accuracy(hits: Mask) -> dict[str, Any]:
+def _accuracy(hits: Mask, questions: Ints) -> dict[str, Any]:
+    """Repeats of a question err together, and so may widen the interval."""
     accuracy = share(int(hits.sum()), len(hits))
     assert accuracy
-    return asdict(accuracy)
+    value, margin = validation.gain(hits, np.zeros_like(hits), questions)
+    low, high = min(accuracy.low, value - margin), max(accuracy.high, value + margin)
+    return asdict(accuracy) | {"low": max(low, 0), "high": min(high, 1)}
 
 
 def _learning_curve(tested: Tested, scored: Mask, total: int) -> dict[str, Any]:
@@ -132,7 +146,7 @@ def _learning_curve(tested: Tested, scored: Mask, total: int) -> dict[str, Any]:
     value, margin = validation.gain(hits[-1], hits[-2], tested.questions[scored])
     return {
         "accuracy_by_answers": [
-            {"answers": max(1, round(part * trained)), **_accuracy(each)}
+            {"answers": max(1, round(part * trained)), **_accuracy(each, tested.questions[scored])}
             for part, each in zip(validation.SHARES, hits, strict=True)
         ],
         "gain_from_last_doubling": {"value": value, "low": value - margin, "high": value + margin},

@@ -22,10 +22,7 @@ def figures(found: Comparison, groups: Groups, paired: bool) -> dict[str, Any]:
     variances = np.concatenate(found.embeddings).var(axis=0)
     return {
         "verdict": found.verdict,
-        "likeness": (
-            f"The distances in their maps correlate at r = {found.correlation:.2f}; "
-            "noise alone keeps that below 1."
-        ),
+        "likeness": _likeness(found),
         "p_value": found.p_value,
         "permutations": found.permutations,
         "correlation": found.correlation,
@@ -52,6 +49,13 @@ def figures(found: Comparison, groups: Groups, paired: bool) -> dict[str, Any]:
     }
 
 
+def _likeness(found: Comparison) -> str:
+    text = f"The distances in their maps correlate at r = {found.correlation:.2f}."
+    if found.p_value is not None and found.p_value > LEVEL:
+        text += " Noise alone would keep that below 1."
+    return text
+
+
 def _methods(found: Comparison, groups: Groups, paired: bool) -> str:
     one, other = (
         f"{group.name!r} ({counted(len(group.answers), 'answer')}; {counted(size, 'participant')} "
@@ -62,8 +66,8 @@ def _methods(found: Comparison, groups: Groups, paired: bool) -> str:
         f"With frft-engine {version('frft-engine')}, maps in "
         f"{dimensions(found.embeddings[0].shape[1])} were fitted separately to the "
         f"{map_kind(groups.first.answers).description} judgements of {one} and {other}, and "
-        f"aligned on {len(found.items):,} shared items by Procrustes' method. Their distances "
-        f"correlated at r = {found.correlation:.2f}."
+        f"aligned by Procrustes' method. The distances among their {len(found.items):,} shared "
+        f"items correlated at r = {found.correlation:.2f}."
     )
     if found.p_value is None:
         return f"{maps} The answers allowed no test of the difference."

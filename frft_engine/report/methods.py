@@ -5,6 +5,7 @@ from typing import Any
 
 from frft_engine.embedding.choice import SOE
 from frft_engine.report.summary import counted, dimensions, left_out
+from frft_engine.report.verdict import is_understated
 
 TASKS = {
     "triplet": "which of two items was more like a third",
@@ -73,13 +74,20 @@ def _validation(figures: dict[str, Any]) -> list[str]:
     ]
     if figures["dim_range"] is None:
         return [*found, "That is not clearly above chance."]
-    if figures["dim"] == figures["best_dim"]:
-        tried = figures["accuracy_by_dim"][-1]["dim"]
-        found.append(
-            f"We took the fewest dimensions, of up to {tried}, that more did not clearly beat."
-        )
+    if figures["adaptive"] and not figures["scores_random_only"]:
+        found.append("These were mostly near-ties, and so harder than random questions.")
+    low, high = figures["dim_range"]
+    tried = figures["accuracy_by_dim"][-1]["dim"]
+    allowed = f"at least {low}" if high is None else f"{low} to {high}" if high > low else f"{low}"
+    found.append(
+        f"Of up to {dimensions(tried)} that were tried, cross-validation supported {allowed}."
+    )
+    if is_understated(figures):
+        return found
+    started = ", each refitted from the whole map," * figures["adaptive"]
     return [
         *found,
-        f"Distances in maps of two halves of the {reliability['split_by']}s correlated at r = "
-        f"{reliability['halves']:.2f} (Spearman-Brown reliability {reliability['value']:.2f}).",
+        f"Distances in maps of two halves of the {reliability['split_by']}s{started} correlated "
+        f"at r = {reliability['halves']:.2f} (Spearman-Brown reliability "
+        f"{reliability['value']:.2f}).",
     ]

@@ -86,7 +86,9 @@ def standings(people: list[dict[str, Any]]) -> str:
         for standing in (CLEAR, DIFFERENT, UNTOLD, UNCHECKED)
     )
     who = "participant" if len(included) == len(people) else "included participant"
-    if doubtful:
+    if not included:
+        text = "Every participant is excluded."
+    elif doubtful:
         among = counted(len(included), who)
         text = f"{len(doubtful):,} of {among} look{'s' * (len(doubtful) == 1)} doubtful."
         text += f" Look at {_listed(doubtful)}."
@@ -97,7 +99,7 @@ def standings(people: list[dict[str, Any]]) -> str:
     else:
         text = f"No {who} is flagged."
     if different:
-        text += f" No guessers, but at odds with the others: {_listed(different)}."
+        text += f" Consistent, but at odds with the others: {_listed(different)}."
     if untold:
         text += f" Too few answers to tell: {counted(len(untold), 'participant')}."
     if unchecked and (doubtful or len(unchecked) < len(included)):

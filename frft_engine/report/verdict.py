@@ -8,6 +8,7 @@ from frft_engine.report.summary import counted, dimensions
 
 WORTHWHILE = 0.01  # the gain in accuracy, from doubling the answers, that counts as helping
 CLEARLY_SMALL = 0.015
+HALVES_HOLD = 0.8
 AMPLE_PER_ITEM = 40  # answers, with which even very noisy ones beat chance
 
 
@@ -24,10 +25,14 @@ def _at_chance(figures: dict[str, Any]) -> bool:
     return figures["dim_range"] is None
 
 
+def _is_ample(figures: dict[str, Any]) -> bool:
+    return bool(figures["answers"] >= AMPLE_PER_ITEM * len(figures["items"]))
+
+
 def _dimensions(figures: dict[str, Any]) -> str:
     too_few = "There are too few answers to tell the number of dimensions."
     if _at_chance(figures):
-        if figures["answers"] < AMPLE_PER_ITEM * len(figures["items"]):
+        if not _is_ample(figures):
             return f"{too_few} No map predicts them clearly better than chance."
         return "No map predicts these answers better than chance, so they show no dimension."
     low, high = figures["dim_range"]
@@ -53,6 +58,11 @@ def _features(figures: dict[str, Any]) -> str:
     return f"The features are {use}. {share}"
 
 
+def is_understated(figures: dict[str, Any]) -> bool:
+    """Half of a set of near-ties can fail to hold a map that the whole holds well."""
+    return bool(figures["adaptive"] and figures["reliability"]["halves"] < HALVES_HOLD)
+
+
 def _reliability(figures: dict[str, Any]) -> str:
     found = figures["reliability"]
     halves = f"Distances in the maps of two halves of the {found['split_by']}s correlate at r = "
@@ -61,6 +71,11 @@ def _reliability(figures: dict[str, Any]) -> str:
         halves += f", on average over {counted(found['splits'], 'split')}"
     if _at_chance(figures):
         return f"The map is not shown to be reliable. {halves}, as chance may give."
+    if is_understated(figures):
+        return (
+            "Split-half reliability cannot be told from these answers. Their questions were chosen "
+            f"adaptively, so each half needs the other. {halves}, which understates the whole."
+        )
     shared = " Both halves had the features, which raises it." * (figures["explained"] is not None)
     return f"Split-half reliability is {found['value']:.2f}. {halves}.{shared}"
 
@@ -73,6 +88,14 @@ def _more_answers(figures: dict[str, Any]) -> tuple[bool | None, str]:
     )
     if top := figures["ceiling"]:
         evidence += f" Disagreement on repeated questions caps it at about {top['accuracy']:.0%}."
+    if _at_chance(figures) and _is_ample(figures):
+        return None, "The answers may be guesses. Find out why before you collect more."
+    if figures["adaptive"] and not figures["scores_random_only"]:
+        return None, (
+            "Accuracy cannot tell whether more answers would help. The questions were chosen to be "
+            "near-ties, and too few were random. If the map has dimensions enough, its estimated "
+            f"tau_AP with the true one is {figures['estimated_tau_ap']:.2f}, where 1 is perfect."
+        )
     if _at_chance(figures):
         return None, "Either the answers are far too few, or they are guesses."
     if gain["low"] > 0 and gain["value"] >= WORTHWHILE:

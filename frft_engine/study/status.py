@@ -20,6 +20,8 @@ from frft_engine.study.setup import Study
 
 TIMELINE_POINTS = 200
 FEWEST_WITH_FEATURES = 100  # answers for a map; without features it takes one per item
+CLEAR_MAP = 0.2  # an estimated τ_AP that guesses seldom reach
+NO_MAP_YET = "The answers show no clear map so far. They are too few, or they are guesses."
 
 _latest: dict[bytes, dict[str, Any]] = {}
 
@@ -74,7 +76,8 @@ def status(study: Study, answers: Answers, fit: Fit | None) -> dict[str, Any]:
         **(_of_an_order(session) if isinstance(session, Sorter) else _of_a_map(session, fit)),
         "participants": people(study, answers),
     }
-    return figures | {"summary": list(summary.paragraphs(figures).values())}
+    unclear = [NO_MAP_YET] if fit and fit.estimated_tau_ap < CLEAR_MAP else []
+    return figures | {"summary": [*summary.paragraphs(figures).values(), *unclear]}
 
 
 def _of_a_map(session: Session, fit: Fit | None) -> dict[str, Any]:

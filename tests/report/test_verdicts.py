@@ -12,6 +12,7 @@ from frft_engine.evaluation.reliability import split_half
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report import summary
 from frft_engine.report.analysis import analyse
+from frft_engine.simulation import Oracle
 
 
 def answers_of(count, **errors):
@@ -67,9 +68,20 @@ def test_reliability_is_the_squared_correlation_with_the_truth():
     assert (found.split_by, found.value) == ("participant", pytest.approx(true, abs=0.08))
 
 
+def test_adaptive_answers_are_not_judged_as_random_ones_would_be():
+    session = fe.Session(N, strategy="bayes", budget=800, seed=2)
+    session.run(Oracle(TRUTH, noise=0.1, lapse=0.05))
+    figures = analyse(session.answers(), 2, set())
+    assert np.corrcoef(pdist(TRUTH), pdist(session.embedding()))[0, 1] > 0.99
+    told = figures["verdict"]["reliability"]
+    assert figures["reliability"]["value"] > 0.9 or "cannot be told" in told
+    assert figures["verdict"]["more_answers"].startswith("Accuracy cannot tell")
+
+
 def test_copies_of_guesses_are_not_reliable():
-    rows = np.tile(random_triples(TRUTH, 400, lapse=0.5), (10, 1))
-    found = split_half(Data.of(TRIPLET, N, rows), 2)
+    rows = random_triples(TRUTH, 400, lapse=0.5)
+    rows = np.tile(rows[np.unique(TRIPLET.keys(rows), return_index=True)[1]], (10, 1))
+    found = split_half(Data.of(TRIPLET, N, rows, None, np.arange(10).repeat(len(rows) // 10)), 2)
     assert (found.split_by, found.value) == ("question", pytest.approx(0, abs=0.3))
 
 

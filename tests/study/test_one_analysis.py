@@ -56,6 +56,13 @@ def test_all_four_agree(path, capsys):
         assert [float(row["x1"]), float(row["x2"])] == pytest.approx(item["position"], abs=1e-3)
 
 
+def test_status_says_when_there_is_no_map(tmp_path, capsys):
+    with fe.Session.create(tmp_path / "left.frft", N, strategy="bayes") as session:
+        answer(session, 200, lambda head, left, right: left)
+    print_status(tmp_path / "left.frft")
+    assert "no clear map so far" in capsys.readouterr().out
+
+
 def test_without_answers_there_are_no_coordinates(tmp_path):
     fe.Session.create(tmp_path / "empty.frft", N, strategy="bayes").close()
     assert downloads.download(tmp_path / "empty.frft", "embedding.csv").split() == [b"item,x1,x2"]

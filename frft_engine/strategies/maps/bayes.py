@@ -71,7 +71,7 @@ def plan(
         questions = selection.uniform(evidence, lagging, count, rng)
     warns = not memory.warned and stopping.looks_like_guesses(judged, data, dim)
     memory = Memory(shown.points, judged.tau_ap, tracked, course, memory.warned or warns)
-    return plan_of(questions, memory, stopping.GUESSES if warns else None)
+    return plan_of(questions, memory, stopping.NO_MAP_YET if warns else None)
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Estimate:

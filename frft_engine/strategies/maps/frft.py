@@ -35,7 +35,7 @@ TOLERANCE = Setting(
     "tolerance",
     0.5,
     real(0),
-    "Stop once an anchor's order was guessed with less disorder. At the default or under it, the "
+    "Stop once an anchor's order was guessed with less disorder. At 0.5 or under, the "
     "latest guesses must also put the map's tau_AP above 0.99.",
 )
 MAX_ANCHORS: Setting[int | None] = Setting(
@@ -56,7 +56,7 @@ REASONS = {
     MAX_ANCHORS.name: "the limit on anchors is reached",
 }
 
-MOST_LOSS = 0.01  # of τ_AP
+STRICT_UP_TO, MOST_LOSS = 0.5, 0.01  # up to this tolerance, so much τ_AP may be lost
 ITEMS_GUESSED = 200  # over the guesses that the loss is judged by; a short one is right by luck
 NOISY_MISFIT = 0.003
 NOISY = (
@@ -82,7 +82,7 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     disorders = [sort.disorder for sort in guessed]
     if disorders and disorders[-1] < tolerance:
         unsorted = 1 - len(sorts) / n  # the anchors' own orders are known
-        if tolerance > TOLERANCE.default or unsorted * _loss(guessed, n) < MOST_LOSS:
+        if tolerance > STRICT_UP_TO or unsorted * _loss(guessed, n) < MOST_LOSS:
             return Stop(TOLERANCE.name)
     if len(sorts) == n:
         return Stop(EXHAUSTED)

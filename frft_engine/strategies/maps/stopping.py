@@ -33,7 +33,7 @@ REASONS = {
     CONVERGED: "more answers have stopped helping",
     NO_MAP: "the answers show no map, and may be guesses",
 }
-GUESSES = (
+NO_MAP_YET = (
     "the answers so far show no more of a map than coin flips would: they are guesses, or very "
     "noisy. Check that the question is understood, and that the items can be told apart"
 )
@@ -63,10 +63,9 @@ def judge(
     data, dim = data_of(evidence), evidence.settings[DIM]
     count, fewest = len(data), _fewest_answers(unknowns(beliefs, data), data, dim)
     last = last or Course(Trend(), beliefs.mean, 0)
-    last = course = last._replace(trend=last.trend.extended(count, judged.tau_ap))
+    last = last._replace(trend=last.trend.extended(count, judged.tau_ap))
     doubled = count >= 2 * last.earlier_answers
-    if doubled:
-        course = Course(last.trend, beliefs.mean, count)
+    course = Course(last.trend, beliefs.mean, count) if doubled else last
     if evidence.settings[MIN_GAIN] and looks_like_guesses(judged, data, dim, GIVE_UP_FROM):
         return NO_MAP, course
     reason = _by_estimate(beliefs, judged, last, evidence, data, fewest)

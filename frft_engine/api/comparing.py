@@ -30,7 +30,7 @@ NO_MAP = (
     "show a difference"
 )
 NO_COMMON_MAP = (
-    "each group's answers give a clear map, but the test needs one map of both, and none fits. "
+    "Each group's answers give a clear map, but the test needs one map of both, and none fits. "
     "That in itself points to a difference: look at the maps and their correlation"
 )
 

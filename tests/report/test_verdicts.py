@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from helpers import TRUTH, N, random_triples
+from helpers import TRUTH, N, answer, random_triples
 from scipy.spatial.distance import pdist
 
 import frft_engine as fe
+from frft_engine.cli.embed import embed
+from frft_engine.cli.report import report
 from frft_engine.embedding.data import Data
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.reliability import split_half
@@ -99,3 +101,26 @@ def test_all_clear_is_said_only_of_people_who_were_checked(standings, start):
         {"participant": "p", "flags": [], "excluded": False, "standing": s} for s in standings
     ]
     assert summary.standings(people).startswith(start)
+
+
+def test_the_command_prints_what_the_answers_cannot_tell(tmp_path, capsys):
+    rows = np.r_[random_triples(TRUTH[:10], 20), 10 + random_triples(TRUTH[10:], 20)]
+    np.save(tmp_path / "answers.npy", rows)
+    report(tmp_path / "answers.npy", dim="2", as_json=True)
+    assert "2 groups that no answer connects" in " ".join(capsys.readouterr().err.split())
+    embed(tmp_path / "answers.npy")
+    assert "no map predicts these answers" in capsys.readouterr().err
+
+
+def test_two_clear_and_unrelated_maps_are_never_called_no_different():
+    studies = []
+    for seed in 1, 2:
+        truth = np.random.default_rng(seed).normal(size=(N, 2))
+        session = fe.Session(N, strategy="bayes")
+        oracle = Oracle(truth, noise=0.1, lapse=0.05)
+        for turn in range(800):
+            answer(session, 1, oracle, f"p{turn % 6}")
+        studies.append(session.answers())
+    found = fe.compare(*studies, dim=2)
+    assert found.correlation < 0.3
+    assert not found.verdict.startswith("No difference")

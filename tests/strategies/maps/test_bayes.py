@@ -274,3 +274,11 @@ def test_erasing_lifts_a_stop_that_rested_on_the_erased_answers():
     session.erase("p")
     assert (session.stop_reason, session.progress.estimated_tau_ap) == (None, None)
     assert session.ask()
+
+
+def test_adding_items_voids_the_last_estimate():
+    session = bayes(target=0.7)
+    answer(session)
+    assert session.progress.estimated_tau_ap >= 0.7
+    session.add([N])
+    assert session.progress.estimated_tau_ap is None

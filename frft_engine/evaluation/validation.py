@@ -23,9 +23,9 @@ from frft_engine.evaluation.confidence import Z
 FOLDS = 5
 ENOUGH_TESTED = 14_000  # answers, which tell accuracies apart to about half a point
 FIRST_DIMS, MORE_DIMS = (1, 2, 3, 4, 5, 6, 7), (10, 14, 20)
-# Gains in accuracy from further dimensions: one that they must clearly pass to be needed, one that
-# they must stay under to seem idle, and one that they must clearly stay under to be ruled out.
-NEEDED, IDLE, RULED_OUT = 0.004, 0.003, 0.015
+# Gains in accuracy from further dimensions: one too small to be worth any, one that they must
+# clearly pass to be called needed, and one that they must clearly stay under to be ruled out.
+NEGLIGIBLE, NEEDED, RULED_OUT = 0.002, 0.004, 0.015
 ANSWERS_TO_RULE_OUT = 20  # per coordinate; with fewer, a dimension may just not have shown yet
 SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
 
@@ -155,15 +155,16 @@ def beats_chance(tested: Tested, chance: float) -> bool:
 def smallest_good(tested: Tested) -> int:
     """The smallest dimension that the best one does not clearly beat."""
     gains = _gains_of_the_best(tested)
-    return min(dim for dim, (value, margin) in gains.items() if value - margin <= NEEDED)
+    return min(dim for dim, (value, margin) in gains.items() if value <= max(margin, NEGLIGIBLE))
 
 
 def dimension_range(tested: Tested, data: Data) -> tuple[int, int | None] | None:
     """Fewer predict clearly worse, and more add next to nothing; None for what cannot be told."""
     if not beats_chance(tested, data.kind.chance):
         return None
-    low = smallest_good(tested)
-    high = max(low, _fewest_with_idle_rest(tested))
+    gains = _gains_of_the_best(tested)
+    low = min(dim for dim, (value, margin) in gains.items() if value - margin <= NEEDED)
+    high = _fewest_with_idle_rest(tested)
     further = [hits for dim, hits in tested.hits.items() if dim > high]
     is_bounded = (
         bool(further)
@@ -175,7 +176,9 @@ def dimension_range(tested: Tested, data: Data) -> tuple[int, int | None] | None
 
 def _fewest_with_idle_rest(tested: Tested) -> int:
     gains = _gains_of_the_best(tested)
-    return min(dim for dim, (value, margin) in gains.items() if value <= max(IDLE, margin / 2))
+    return min(
+        dim for dim, (value, margin) in gains.items() if value <= max(NEGLIGIBLE, margin / 2)
+    )
 
 
 def _gains_of_the_best(tested: Tested) -> dict[int, tuple[float, float]]:

@@ -45,8 +45,10 @@ def _dimensions(figures: dict[str, Any]) -> str:
         text = f"The answers need at least {dimensions(low)} so far. They do not rule out more."
     else:
         text = f"{too_few} So far, one predicts as well as more."
-    if figures["dim"] != figures["best_dim"] or high not in (low, None):
-        text += f" The map has {figures['dim']}{', as asked' * (figures['dim'] != low)}."
+    if figures["dim"] != figures["best_dim"]:
+        text += f" The map has {figures['dim']}, as asked."
+    elif figures["dim"] != low or high not in (low, None):
+        text += f" The map has {figures['dim']}."
     return text
 
 

@@ -9,7 +9,7 @@ from frft_engine.embedding.beliefs import Beliefs, check_size
 from frft_engine.embedding.choice import SOE, Estimate
 from frft_engine.embedding.data import Data, fewest_unknowns, unknowns
 from frft_engine.embedding.geometry import EXTRA_DIMS
-from frft_engine.evaluation.quality import quality
+from frft_engine.evaluation.quality import Quality, quality
 from frft_engine.settings import Settings
 from frft_engine.strategies.maps import newcomers, selection, stopping
 from frft_engine.strategies.maps.fitting import (
@@ -28,6 +28,9 @@ MAX_ITEMS = 20_000
 # Answers per item. The first plan asks for the second number, so a few may still be out.
 FEWEST_FOR_BELIEFS, RANDOM_START = 2, 3
 ITEMS_PER_QUESTION = 50  # a plan's cost grows with the items, so a batch has at least their share
+# A coin answers a near-tie just as the map expects, so guesses can build a map that grows ever
+# surer. Only easier questions show that up. This share is random, until answers plainly are none.
+PROBES, PLAIN_GAIN, PLAIN_EVIDENCE = 0.25, 0.15, 2
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def plan(
             return Stop(reason, judged.tau_ap)
     count = max(wanted, newcomers.batch(lagging, _batch(beliefs, data, batches)))
     if chooses and data.worth >= FEWEST_FOR_BELIEFS * unknowns(beliefs, data):
-        questions = selection.choose(beliefs, evidence, lagging, count, rng)
+        probes = rng.binomial(count, PROBES) if _may_be_guesses(beliefs, judged, data) else 0
+        questions = selection.choose_and_probe(beliefs, evidence, lagging, count, probes, rng)
     else:
         questions = selection.uniform(evidence, lagging, count, rng)
     warns = not memory.warned and stopping.looks_like_guesses(judged, data, dim)
@@ -85,6 +89,11 @@ def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Es
     beliefs = track(data, dim, memory.tracked, memory.points, rng).beliefs
     beliefs = beliefs.projected(dim) if beliefs.dim > dim else beliefs
     return Estimate.of(ep.update(beliefs, data, dim, rng), memory.points)
+
+
+def _may_be_guesses(beliefs: Beliefs, judged: Quality, data: Data) -> bool:
+    gain = beliefs.score + math.log(data.kind.outcomes)
+    return gain < PLAIN_GAIN and judged.evidence < PLAIN_EVIDENCE
 
 
 def _batch(beliefs: Beliefs, data: Data, batches: int) -> int:

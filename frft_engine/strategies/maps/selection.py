@@ -30,6 +30,22 @@ def uniform(evidence: Evidence, lagging: Ints, count: int, rng: np.random.Genera
     return evidence.kind.draw_fresh(evidence.active, count, evidence.barred, rng)
 
 
+def choose_and_probe(
+    beliefs: Beliefs,
+    evidence: Evidence,
+    lagging: Ints,
+    count: int,
+    probes: int,
+    rng: np.random.Generator,
+) -> Ints:
+    """As `choose`, with so many of the questions drawn at random."""
+    if not 0 < probes < count:
+        return choose(beliefs, evidence, lagging, count, rng)
+    chosen = choose(beliefs, evidence, lagging, count - probes, rng)
+    mixed = np.r_[chosen, uniform(evidence, lagging, probes, rng)]
+    return evidence.kind.fresh(rng.permutation(mixed), evidence.barred)
+
+
 def choose(
     beliefs: Beliefs, evidence: Evidence, lagging: Ints, count: int, rng: np.random.Generator
 ) -> Ints:

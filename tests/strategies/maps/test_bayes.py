@@ -145,6 +145,13 @@ def test_guesses_get_a_warning_and_a_reason_of_their_own(errors):
     assert session.ask()
 
 
+@pytest.mark.parametrize("seed", [507, 529])  # on near-ties alone, these reach about 0.5
+def test_guesses_do_not_build_a_map_that_confirms_itself(seed):
+    session = bayes(30, seed=seed, budget=600)
+    session.run(Oracle(cube(30, 2), lapse=0.5, seed=seed))
+    assert session.progress.estimated_tau_ap < 0.2
+
+
 def test_a_budget_that_cannot_give_a_map_is_warned_of():
     with pytest.warns(fe.TooFewAnswersWarning, match="2,500 is far too small .* about 3,000"):
         bayes(150, dim=5, budget=2500)

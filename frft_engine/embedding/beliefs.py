@@ -92,10 +92,6 @@ class Beliefs(NamedTuple):
             return self
         return self._replace(mean=(self.mean - self.mean.mean(axis=0)) * np.sqrt(least / spread))
 
-    def lapsing(self, least: float) -> "Beliefs":
-        people = self.people._replace(lapse=self.people.lapse.clip(least))
-        return self._replace(lapse=max(self.lapse, least), people=people)
-
     def people_among(self, names: tuple[str, ...]) -> People:
         return self.people.among(names, self.sigma, self.lapse)
 

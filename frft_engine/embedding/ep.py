@@ -20,9 +20,6 @@ from frft_engine.embedding.rescue import rescue
 SWEEPS, BRIEF_SWEEPS = 14, 5
 PLENTY = 40  # answers per coordinate, from which half the sweeps do, as they do with features
 HOT_SIGMA, HOT_LAPSE = 0.3, 0.02  # noise enough for items to move freely
-# With extra dimensions a map can bend to any answer. Had it learned that none is wrong, it would
-# stay bent, and sure of itself.
-LIFTED_LAPSE = 0.04
 # Answers per coordinate from which the prior's shape, and then the noise, can be learned.
 SHAPE_FROM, NOISE_FROM = 1, 1.5
 # With more flips or more doubt than this, a local prior draws items into false clusters.
@@ -66,8 +63,6 @@ def update(
     swept = sweeps(beliefs, data, prior, BRIEF_SWEEPS if briefly else _count(beliefs, data), curved)
     finish = noise.learned if learns_noise else noise.scored
     beliefs = finish(swept.beliefs, data, swept.cavities).kept_apart()
-    if is_lifted:
-        beliefs = beliefs.lapsing(LIFTED_LAPSE)
     if feature_trial.has_failed(beliefs, data, dim):
         beliefs = feature_trial.set_aside(beliefs)
         if data.worth < NOISE_FROM * data.n * dim:  # too few to learn the noise without them
@@ -100,9 +95,11 @@ def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     """Refit at high noise with extra dimensions, through which stuck items find their way."""
     progress.tell(f"unfolding at dim {beliefs.dim}")
     points = lift(beliefs.mean, beliefs.dim + EXTRA_DIMS, 0.3, rng)
-    wide = Beliefs.around(points, 1, max(beliefs.sigma, HOT_SIGMA), beliefs.lapse)
-    people = beliefs.people._replace(sigma=beliefs.people.sigma.clip(HOT_SIGMA))
-    wide = wide._replace(people=people, widths=beliefs.widths).lapsing(HOT_LAPSE)
+    wide = Beliefs.around(points, 1, max(beliefs.sigma, HOT_SIGMA), max(beliefs.lapse, HOT_LAPSE))
+    people = beliefs.people._replace(
+        sigma=beliefs.people.sigma.clip(HOT_SIGMA), lapse=beliefs.people.lapse.clip(HOT_LAPSE)
+    )
+    wide = wide._replace(people=people, widths=beliefs.widths)
     return sweeps(wide, data, round_prior(wide), 3 * _count(wide, data)).beliefs
 
 

@@ -19,9 +19,11 @@ from frft_engine.evaluation.metrics import mean_tau_ap
 from frft_engine.observations import NONE
 
 ESTIMATE_HEADS = 100
-# Evidence is in nats per coordinate. These bound what simulated coin flips reach: a part that a fit
-# finds by its search among maps, which fades as the answers per coordinate grow, and one of luck.
-SEARCHED, SEARCH_FADES, LUCK = 0.4, (4, 12), 1.2
+# Evidence is in nats per coordinate. These bound what false maps reach in simulations: a part that
+# is luck, and one that a fit finds by its search among maps. That fades as the answers per
+# coordinate grow, and is larger in a fit that allows for no lapses, which bends to every answer.
+LUCK, SEARCH_FADES = 1.2, (4, 12)
+LAPSES, SEARCHED = (0.02, 0.07), (0.85, 0.4)
 FULL_EVIDENCE = 0.5  # beyond chance; from there on, estimates match the truth in simulations
 LEAST_TRUST = 0.25
 AMPLE_EVIDENCE = 5
@@ -72,7 +74,8 @@ def evidence(beliefs: Beliefs, data: Data) -> float:
     spread = np.linalg.svd(beliefs.mean - beliefs.mean.mean(axis=0), compute_uv=False) ** 2
     coordinates = unknowns(beliefs, data) * int((spread >= LEAST_AXIS * spread[0]).sum())
     gain = len(data) * (beliefs.score + math.log(data.kind.outcomes)) - _gain_by_sides(data)
-    searched = np.interp(math.log(data.worth / coordinates), np.log(SEARCH_FADES), (SEARCHED, 0))
+    searched = np.interp(beliefs.lapse, LAPSES, SEARCHED)
+    searched *= np.interp(math.log(data.worth / coordinates), np.log(SEARCH_FADES), (1, 0))
     return float(gain / coordinates - searched - LUCK / math.sqrt(coordinates))
 
 

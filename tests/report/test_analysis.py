@@ -86,7 +86,7 @@ def test_each_kind_of_doubtful_participant_is_flagged(figures):
 
 @pytest.mark.parametrize(
     ("count", "lapse", "helps", "words"),
-    [(400, 0, True, "would help"), (12_000, 0.1, False, "add little"), (900, 0.5, None, "guesses")],
+    [(200, 0, True, "would help"), (12_000, 0.1, False, "add little"), (900, 0.5, None, "guesses")],
 )
 def test_the_verdict_on_more_answers(tmp_path, count, lapse, helps, words):
     np.save(tmp_path / "t.npy", random_triples(TRUTH, count, noise=0.05, lapse=lapse))

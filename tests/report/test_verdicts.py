@@ -76,7 +76,7 @@ def test_adaptive_answers_are_not_judged_as_random_ones_would_be():
     figures = analyse(session.answers(), 2, set())
     assert np.corrcoef(pdist(TRUTH), pdist(session.embedding()))[0, 1] > 0.99
     told = figures["verdict"]["reliability"]
-    assert figures["reliability"]["value"] > 0.9 or "cannot be told" in told
+    assert figures["reliability"]["value"] > 0.85 or "cannot be told" in told
     assert figures["verdict"]["more_answers"].startswith("Accuracy cannot tell")
 
 

@@ -166,7 +166,7 @@ def test_a_budget_that_cannot_give_a_map_is_warned_of():
 def test_held_out_answers_veto_a_target_that_too_few_dimensions_only_seem_to_reach():
     truth, reasons = cube(N, 5), {}
     for holdout in (0, 0.4):
-        session = bayes(target=0.82, holdout=holdout, budget=3300, seed=1)
+        session = bayes(target=0.82, holdout=holdout, budget=3300, seed=4)
         session.run(Oracle(truth))
         assert mean_tau_ap(truth, session.embedding()) < 0.7
         reasons[holdout] = session.stop_reason

@@ -120,6 +120,8 @@ def export(
         for name, content in files.items():
             begin(name)
             write_whole(out / name, content())
+    for note in downloads.notes(opened):
+        console.print(f"note: {note}")
     console.print(f"Wrote {', '.join(files)} and {BACKUP} to {out}")
 
 

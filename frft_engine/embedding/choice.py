@@ -8,7 +8,7 @@ from frft_engine.arrays import Floats, Ints
 from frft_engine.embedding.beliefs import Beliefs, can_be_held
 from frft_engine.embedding.broad import ShortWay
 from frft_engine.embedding.data import Data
-from frft_engine.embedding.geometry import EXTRA_DIMS, orientation, share_satisfied
+from frft_engine.embedding.geometry import EXTRA_DIMS, orientation, share_satisfied, standardise
 from frft_engine.errors import InputError
 from frft_engine.questions.triplet import TRIPLET
 
@@ -61,10 +61,19 @@ def estimate(
             len(unranked) < len(triples) / 2 and len(triples) - len(unranked) < 1.1 * count * n
         )
         if method == SOE or looked_up or share_satisfied(points, triples) >= CONSISTENT:
+            points = _centre_unmentioned(points, triples)
             return Estimate(points @ orientation(points, previous))
     from frft_engine.embedding import ep
 
     return Estimate.of(short_way.beliefs or ep.fit(data, dim, rng, points), previous)
+
+
+def _centre_unmentioned(points: Floats, triples: Ints) -> Floats:
+    """SOE leaves an item that is in no answer at its random start, which would pass for a place."""
+    mentioned = np.bincount(triples.ravel(), minlength=len(points)) > 0
+    if mentioned.all():
+        return points
+    return standardise(np.where(mentioned[:, None], points, points[mentioned].mean(axis=0)))
 
 
 def _contradictory(triples: Ints) -> bool:

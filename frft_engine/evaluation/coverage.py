@@ -14,8 +14,8 @@ FEWEST_COPIES = 100  # a crowd may well agree on fewer repeats than this
 
 
 def remarks(answers: Answers, has_features: bool = False) -> list[str]:
-    """The reader's notes, then checks, unmentioned items, and the `gaps`."""
-    found, n, rows = list(answers.notes), len(answers.items), answers.rows[informative(answers)]
+    """The reader's notes, then the answers that are not fitted, and the `caveats`."""
+    found = list(answers.notes)
     if len(checks := answers.rows[answers.roles == CHECK]):
         failed = (repeats_an_item(checks) & ~passes_check(checks)).sum()
         found.append(f"attention checks, not fitted: {len(checks):,}, of which {failed:,} failed")
@@ -23,7 +23,13 @@ def remarks(answers: Answers, has_features: bool = False) -> list[str]:
         found.append(f"practice answers, not fitted: {practice:,}")
     if surplus := (answers.roles == SURPLUS).sum():
         found.append(f"late answers that were repeats or past a limit, not fitted: {surplus:,}")
-    if len(unmentioned := np.flatnonzero(np.bincount(rows.ravel(), minlength=n) == 0)):
+    return found + caveats(answers, answers.rows[informative(answers)], has_features)
+
+
+def caveats(answers: Answers, rows: Ints, has_features: bool) -> list[str]:
+    """On a map of these rows of the answers: the items that they leave out, and the `gaps`."""
+    found, mentions = [], np.bincount(rows.ravel(), minlength=len(answers.items))
+    if len(unmentioned := np.flatnonzero(mentions == 0)):
         meaning = "come from their features alone" if has_features else "mean nothing"
         found.append(
             f"no answer mentions {len(unmentioned):,} of the items, so their places {meaning}: "

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers import HOLDOUT, informative, records, titles
+from frft_engine.answers import HOLDOUT, Answers, informative, records, titles
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Rank
+from frft_engine.arrays import Ints
+from frft_engine.evaluation.coverage import caveats
 from frft_engine.formats.csv_out import csv_bytes, embedding_csv
 from frft_engine.report import analysis, page, summary
 from frft_engine.report.pictures import find_pictures
@@ -47,6 +49,15 @@ def downloads(study: Study) -> Files:
 
 def download(path: Path, name: str) -> bytes:
     return downloads(Study.read(path))[name]()
+
+
+def notes(study: Study) -> list[str]:
+    """What the answers cannot tell of the map in `embedding.csv`."""
+    if isinstance(study.session, Sorter):
+        return []
+    answers, has_features = study.session.answers(), study.engine.state.roster.features is not None
+    rows = _fitted_rows(answers)
+    return caveats(answers, rows, has_features) if len(rows) else ["there is no map yet"]
 
 
 def pictures(study: Study) -> dict[str, str]:
@@ -86,11 +97,15 @@ def _participants_csv(study: Study, fit: Callable[[], Fit] | None) -> bytes:
 
 def _embedding_csv(session: Session, fit: Callable[[], Fit]) -> bytes:
     """Only its header, until there is an answer to fit."""
-    answers = session.answers()
-    used = answers.without(answers.excluded)
-    if not (informative(used) & (used.roles != HOLDOUT)).any():
+    if not len(_fitted_rows(session.answers())):
         return embedding_csv((), np.zeros((0, session.dim)))
     return embedding_csv(session.items, fit().embedding)
+
+
+def _fitted_rows(answers: Answers) -> Ints:
+    used = answers.without(answers.excluded)
+    rows: Ints = used.rows[informative(used) & (used.roles != HOLDOUT)]
+    return rows
 
 
 def _order_csv(sorter: Sorter) -> bytes:

@@ -4,12 +4,14 @@ import csv
 import io
 import json
 
+import numpy as np
 import pytest
-from helpers import TRUTH, N, answer
+from helpers import TRUTH, N, answer, random_triples
 
 import frft_engine as fe
 from frft_engine.cli.embed import embed
 from frft_engine.cli.report import report
+from frft_engine.cli.study_output import export
 from frft_engine.cli.study_output import status as print_status
 from frft_engine.simulation import Oracle
 from frft_engine.study import downloads, status
@@ -67,3 +69,13 @@ def test_without_answers_there_are_no_coordinates(tmp_path):
     fe.Session.create(tmp_path / "empty.frft", N, strategy="bayes").close()
     assert downloads.download(tmp_path / "empty.frft", "embedding.csv").split() == [b"item,x1,x2"]
     assert status.dashboard(tmp_path / "empty.frft")["estimated_tau_ap"] is None
+
+
+def test_an_item_in_no_answer_is_named_and_gets_no_random_place(tmp_path, capsys):
+    rows = random_triples(TRUTH[:-1], 300)
+    fe.Session.create(tmp_path / "study.frft", N, strategy="frft", answers=rows).close()
+    export(tmp_path / "study.frft", tmp_path)
+    points = np.loadtxt(tmp_path / "embedding.csv", delimiter=",", skiprows=1)[:, 1:]
+    assert points[-1] == pytest.approx([0, 0], abs=1e-3)
+    assert points.std() == pytest.approx(1, abs=1e-3)
+    assert f"places mean nothing: {N - 1}" in " ".join(capsys.readouterr().err.split())

@@ -76,12 +76,12 @@ def sweeps(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool 
         return sweep(beliefs, data, prior, times, curved)
     if not follows_features(beliefs, data):  # but they may yet prove to be of use
         swept = sweep(beliefs, data, prior, times, curved)
-        regress = Regression(data.components, shape_of(beliefs), beliefs.widths, swept.precision)
+        regress = _regression(beliefs, data.components, shape_of(beliefs), swept)
         regress(swept.beliefs.mean, swept.force, swept.precision)
         widths = regress.revised(noise.surprise(beliefs, data, swept.cavities))
         return swept._replace(beliefs=swept.beliefs._replace(widths=widths))
     swept, shape = sweep(beliefs, data, prior, 1, curved), np.linalg.inv(prior.precision[0])
-    regress = Regression(data.components, shape, beliefs.widths, swept.precision)
+    regress = _regression(beliefs, data.components, shape, swept)
     for number in range(times):
         swept = sweep(beliefs, data, prior, 1, curved) if number else swept
         mean, covariance = regress(beliefs.mean, swept.force, swept.precision)
@@ -162,6 +162,17 @@ def around(points: Floats, data: Data) -> Beliefs:
         swept = sweep(beliefs, data, round_prior(beliefs), 4)
         beliefs = noise.learned(swept.beliefs, data, swept.cavities)._replace(mean=points)
     return beliefs
+
+
+def _regression(beliefs: Beliefs, components: Floats, shape: Floats, swept: Swept) -> Regression:
+    """While the map is in doubt its shape is rounded, or it would starve its lesser axes.
+
+    Later on that would hold spare dimensions open, and the fit would swing about in them. They add
+    doubt themselves, so the roundness has to fall faster than the doubt does.
+    """
+    roundness = min(2 * beliefs.doubt**2, 0.5)
+    shape = (1 - roundness) * shape + roundness * np.eye(beliefs.dim)
+    return Regression(components, shape, beliefs.widths, swept.precision)
 
 
 def _needs_curves(beliefs: Beliefs, data: Data) -> bool:

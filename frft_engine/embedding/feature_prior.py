@@ -56,8 +56,6 @@ class Regression:
     """
 
     def __init__(self, components: Floats, shape: Floats, widths: Widths, precision: Floats):
-        # Left to follow the map all the way, the shape would starve its lesser axes.
-        shape = (shape + np.eye(len(shape))) / 2
         self._widths, self._root = widths, np.linalg.cholesky(shape)
         self._variances = (components**2).mean(axis=0)
         self._emphasis = _emphasis(components, widths.tilt)

@@ -62,6 +62,14 @@ def test_pure_noise_costs_next_to_nothing(columns, count):
     assert np.mean(losses) < 0.01
 
 
+@pytest.mark.parametrize("kind", [{}, {"question": "odd_one_out"}])
+def test_spare_dimensions_do_no_harm(kind):
+    rows = random_rows(TRUTH, 800, noise=0.1, guesses=0.1, **kind)
+    fit = fe.fit(rows, dim=4, features=TRUTH, **kind)
+    assert mean_tau_ap(TRUTH, fit.embedding) > 0.9
+    assert fit.noise == pytest.approx(0.1, abs=0.04)
+
+
 def test_the_share_is_learned_and_features_give_way_to_answers():
     truth, features = world(1, residual=0.8)
     fit = fe.fit(random_rows(truth, 8000, **ERRORS), features=features)

@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 # Workers share the cores, and idle BLAS threads that spin make small matrices ten times as slow.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Tests start the command some hundred times, and without bytecode each start takes twice as long.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 NO_BROWSER = "no Chromium on PATH or in $CHROMIUM"
 
@@ -22,10 +25,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def shared_compilations(tmp_path_factory):
-    """Let the processes that tests start reuse each other's compiled code."""
-    os.environ["JAX_COMPILATION_CACHE_DIR"] = str(tmp_path_factory.mktemp("compiled"))
+def pytest_configure(config):
+    """Let the workers, and the processes that tests start, reuse each other's compiled code."""
+    if hasattr(config, "workerinput"):  # a worker inherits these
+        return
+    folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    config.add_cleanup(folder.cleanup)
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
+    os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(10**9)  # only with a size does JAX lock it
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 

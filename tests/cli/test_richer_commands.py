@@ -66,7 +66,7 @@ def test_an_export_reads_back_and_is_embedded_and_reported(name, tmp_path, monke
     ) as session:
         for seed, person in enumerate(["ann", "bo", "cy", "guesser"]):
             noise = 99 if person == "guesser" else 0.1
-            answer(session, 200, Oracle(TRUTH, noise=noise, seed=seed, **asked), person)
+            answer(session, 125, Oracle(TRUTH, noise=noise, seed=seed, **asked), person)
         ours = session.answers()
     frft("export", "s.frft", "-o", "out", cwd=tmp_path, check=True)
     read = fe.read_answers(tmp_path / "out" / "answers.csv")

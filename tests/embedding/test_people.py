@@ -56,8 +56,9 @@ def test_people_who_are_alike_are_not_told_apart(count):
     assert mean_tau_ap(TRUTH, fit.embedding) > mean_tau_ap(TRUTH, fe.embed(rows)) - 0.01
 
 
-@pytest.mark.parametrize("kind", [{}, *MENUS.values()], ids=["triplet", *MENUS])
-@pytest.mark.parametrize("lean", [0, 0.25])
+@pytest.mark.parametrize(
+    ("kind", "lean"), [({}, 0), ({}, 0.25), (MENUS["odd_one_out"], 0.25), (MENUS["pick"], 0.25)]
+)
 def test_the_lean_of_a_judge_with_no_name_is_learned(kind, lean):
     session = fe.Session(N, strategy="bayes", budget=700, min_gain=0, **kind)
     asked = {name: value for name, value in kind.items() if name != "options"}

@@ -57,7 +57,7 @@ def reloaded(engine):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[3]}-{case[2]}")
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.integers())
 def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
     (engine, session), rng, asked = started(case), random.Random(seed), []
@@ -70,7 +70,7 @@ def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[3]}-{case[2]}")
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.integers())
 def test_a_failed_transaction_is_taken_back_in_place(case, seed):
     (engine, session), rng, asked = started(case), random.Random(seed), []

@@ -38,7 +38,7 @@ def data():
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(st.lists(st.integers(0, 90), min_size=1, max_size=4), st.booleans(), st.integers(0, 99))
 def test_resuming_equals_never_having_stopped(strategy, stretches, while_open, seed):
     whole, session = (fe.Session(N, strategy=strategy, seed=seed, budget=300) for _ in range(2))

@@ -1,164 +1,209 @@
-"""A live study under load, on loopback: python live.py [commits] [load] [kills]"""
+"""A live study under load, on loopback: python live.py [commits] [load] [owner] [kills]"""
 
-import http.client
+import asyncio
 import json
 import random
 import re
-import subprocess
 import sys
 import tempfile
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import uvloop
 from common import dataset, header, row
+from scipy.spatial.distance import cdist
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.simulation import Oracle
 
 TRUTH = dataset("mixture3", 300)
-ERRORS = {"noise": 0.05, "lapse": 0.05}
-PEOPLE, QUOTA, KILLS = 200, 75, 100
+DISTANCES = cdist(TRUTH, TRUTH).tolist()
+NOISE, LAPSE = 0.05 * np.mean(DISTANCES), 0.05
+PEOPLE, QUOTA, KILLS, REFRESH_SECONDS = 1000, 100, 1000, 3
+FIGURES = "/owner/figures?drawn=-1"  # as the dashboard asks, but with the map each time
 
 
 class Server:
-    def __init__(self, folder: Path, quota: int) -> None:
+    def __init__(self, folder: Path) -> None:
         (folder / "items.txt").write_text("\n".join(map(str, range(len(TRUTH)))))
-        self.path, self.port, self.token = folder / "study.frft", 0, ""
-        self.start("--items", folder / "items.txt", "--dim", 3, "--quota", quota)
+        self.folder, self.path, self.port, self.token = folder, folder / "study.frft", 0, ""
 
-    def start(self, *options: object) -> None:
-        command = [
-            sys.executable,
-            "-m",
-            "frft_engine",
-            "serve",
-            self.path,
-            "--port",
-            self.port,
-            *options,
-        ]
-        self.process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True)
-        line = next(line for line in self.process.stdout if line.startswith("Dashboard"))
+    async def start(self, quota: int) -> "Server":
+        options = "--items", "items.txt", "--dim", 3, "--quota", quota, "--port", self.port
+        self.process = await asyncio.create_subprocess_exec(
+            *map(str, (sys.executable, "-m", "frft_engine", "serve", self.path, *options)),
+            cwd=self.folder,
+            stdout=asyncio.subprocess.PIPE,
+        )
+        line = (await self.process.stdout.readuntil(b"Ctrl-C")).decode()
         port, self.token = re.search(r":(\d+)/dashboard\?token=(.*)", line).groups()
         self.port = int(port)
-        watcher = http.client.HTTPConnection("127.0.0.1", self.port)
-        watcher.request("GET", "/api/study")
-        watcher.getresponse().read()
+        await Client(self).request("/api/study")
+        return self
 
-    def kill(self) -> None:
+    async def kill(self) -> None:
         self.process.kill()
-        self.process.wait()
+        await self.process.wait()
+
+    def stored(self) -> fe.Session:
+        return fe.Session.open(self.path, readonly=True)
+
+
+class Client:
+    """Just enough HTTP, since a full client costs more than the server does. It resends."""
+
+    def __init__(self, server: Server) -> None:
+        self._server, self._streams = server, None
+
+    async def request(self, route: str, **body: object) -> Any:
+        content = json.dumps(body) if body else ""
+        head = f"{'POST' if body else 'GET'} {route} HTTP/1.1\r\nHost: study\r\n"
+        head += f"Authorization: Bearer {self._server.token}\r\n"
+        head += f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
+        while True:
+            try:
+                status, reply = await self._exchange((head + content).encode())
+                if status == 200:
+                    return json.loads(reply)
+                assert status == 429, reply
+            except (OSError, asyncio.IncompleteReadError):
+                if self._streams:
+                    self._streams[1].close()
+                self._streams = None
+            await asyncio.sleep(0.1)
+
+    async def _exchange(self, request: bytes) -> tuple[int, bytes]:
+        if not self._streams or self._streams[1].is_closing():
+            self._streams = await asyncio.open_connection("127.0.0.1", self._server.port)
+        reader, writer = self._streams
+        writer.write(request)
+        head = await reader.readuntil(b"\r\n\r\n")
+        length = int(re.search(rb"content-length: (\d+)", head)[1])
+        return int(head.split()[1]), await reader.readexactly(length)
+
+
+def closer(head: int, left: int, right: int) -> int:
+    left_wins = DISTANCES[head][left] + random.gauss(0, NOISE) < DISTANCES[head][right]
+    return left if left_wins != (random.random() < LAPSE) else right
 
 
 class Participant:
-    """Resends as the page does. Keeps each acknowledged answer, and how long it took."""
+    """Keeps each acknowledged answer, and how long the next question took to come."""
 
     def __init__(self, number: int, server: Server) -> None:
-        self.name, self.oracle = f"p{number}", Oracle(TRUTH, seed=number, **ERRORS)
-        self.connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)
+        self.name, self._client = f"p{number}", Client(server)
         self.acknowledged: list[tuple[str, str, str]] = []
         self.seconds: list[float] = []
+        self.stops = False
 
-    def post(self, route: str, **body: object) -> dict[str, Any]:
-        content = json.dumps({"participant": self.name, **body})
-        while True:
-            try:
-                self.connection.request(
-                    "POST", route, content, {"Content-Type": "application/json"}
-                )
-                response = self.connection.getresponse()
-                reply = response.read()
-                if response.status == 200:
-                    return json.loads(reply)
-                assert response.status == 429, reply
-            except (OSError, http.client.HTTPException):
-                self.connection.close()
-            time.sleep(0.2)
-
-    def take_part(self, pace: float, stop: threading.Event) -> None:
-        time.sleep(random.uniform(0, pace))
-        turn, due = self.post("/api/next"), time.monotonic()
-        while (question := turn["question"]) and not stop.is_set():
-            time.sleep(max(0, (due := max(due + pace, time.monotonic())) - time.monotonic()))
+    async def take_part(self, pace: float) -> None:
+        await asyncio.sleep(random.uniform(0, pace))
+        turn = await self._client.request("/api/next", participant=self.name)
+        due = time.monotonic()
+        while (question := turn["question"]) and not self.stops:
+            due = max(due + pace, time.monotonic())
+            await asyncio.sleep(due - time.monotonic())
             head, left, right = (question[place]["name"] for place in ("head", "left", "right"))
-            chose_left = self.oracle(int(head), int(left), int(right)) == int(left)
+            chose_left = closer(int(head), int(left), int(right)) == int(left)
+            answer = {"question": question["id"], "choice": 1 - chose_left, "response_time": pace}
             start = time.perf_counter()
-            turn = self.post(
-                "/api/answer", question=question["id"], choice="left" if chose_left else "right"
-            )
+            turn = await self._client.request("/api/answer", participant=self.name, **answer)
             self.seconds.append(time.perf_counter() - start)
             self.acknowledged.append((head, left, right) if chose_left else (head, right, left))
 
 
-def watch_the_dashboard(server: Server, stop: threading.Event) -> None:
-    while not stop.wait(5):
-        connection = http.client.HTTPConnection("127.0.0.1", server.port)
-        connection.request("GET", f"/owner/figures?token={server.token}")
-        assert connection.getresponse().status == 200
+def in_ms(seconds: Any, *percentiles: float) -> str:
+    return ", ".join(f"{1000 * value:,.0f} ms" for value in np.percentile(seconds, percentiles))
 
 
-def load(folder: Path) -> None:
-    server, stop = Server(folder, QUOTA), threading.Event()
+async def timed(work: Any) -> float:
+    start = time.perf_counter()
+    await work
+    return time.perf_counter() - start
+
+
+async def watch_the_dashboard(server: Server, refreshes: list[float]) -> None:
+    client = Client(server)
+    while True:
+        refreshes.append(await timed(client.request(FIGURES)))
+        await asyncio.sleep(REFRESH_SECONDS)
+
+
+async def load(folder: Path) -> None:
+    server, refreshes = await Server(folder).start(QUOTA), []
     people = [Participant(number, server) for number in range(PEOPLE)]
-    with ThreadPoolExecutor(PEOPLE + 1) as pool:
-        owner = pool.submit(watch_the_dashboard, server, stop)
-        start = time.perf_counter()
-        list(pool.map(lambda person: person.take_part(1, stop), people))
-        elapsed = time.perf_counter() - start
-        stop.set()
-        owner.result()
-    server.kill()
-    waits = 1000 * np.concatenate([person.seconds for person in people])
-    row(f"{PEOPLE} participants, dashboard open", f"{len(waits):,} answers in {elapsed:.0f} s")
-    row(
-        "answer to next question: median, 99th percentile, longest",
-        ", ".join(f"{value:.0f} ms" for value in np.percentile(waits, [50, 99, 100])),
+    owner, own_time = (
+        asyncio.create_task(watch_the_dashboard(server, refreshes)),
+        time.process_time(),
     )
+    elapsed = await timed(asyncio.gather(*(person.take_part(1) for person in people)))
+    own_time = time.process_time() - own_time
+    assert not owner.done()
+    owner.cancel()
+    await server.kill()
+    waits = np.concatenate([person.seconds for person in people])
+    row(f"{PEOPLE:,} participants, dashboard open", f"{len(waits):,} answers in {elapsed:.0f} s")
+    row("answer to next question: median, 99th percentile, longest", in_ms(waits, 50, 99, 100))
+    row("dashboard refresh: median, longest", in_ms(refreshes or [elapsed], 50, 100))
+    row("the load generator's share of one core", f"{own_time / elapsed:.0%}")
     alone = fe.Session(
         len(TRUTH), dim=3, strategy="bayes", holdout=0.1, min_gain=0, budget=len(waits)
     )
-    alone.run(Oracle(TRUTH, **ERRORS))
-    sessions = fe.Session.open(server.path, readonly=True), alone
-    row(
-        "τ_AP live, and one at a time",
-        ", ".join(f"{mean_tau_ap(TRUTH, s.embedding()):.3f}" for s in sessions),
-    )
+    alone.run(closer)
+    taus = (f"{mean_tau_ap(TRUTH, each.embedding()):.3f}" for each in (server.stored(), alone))
+    row("τ_AP live, and one at a time", ", ".join(taus))
 
 
-def kills(folder: Path) -> None:
-    server, stop, rng = Server(folder, 100_000), threading.Event(), random.Random(0)
+async def owner(folder: Path) -> None:
+    """The same 300 people at each size, so that only the log grows."""
+    for answers in 10, 100, 1000:
+        server, people = await Server(folder).start(answers), range(300)
+        await asyncio.gather(*(Participant(k, server).take_part(0.1) for k in people))
+        client, refreshes = Client(server), []
+        await client.request("/owner/figures")
+        for number in range(5):
+            turn = await client.request("/api/next", participant=f"new {number}")
+            answer = {"question": turn["question"]["id"], "choice": 0}
+            await client.request("/api/answer", participant=f"new {number}", **answer)
+            refreshes.append(await timed(client.request(FIGURES)))
+        erasure = await timed(client.request("/owner/erase", participant="p7"))
+        await server.kill()
+        row(
+            f"at {answers * len(people):,} answers: a refresh after one more, and an erasure",
+            f"{in_ms(refreshes, 50)}, {in_ms([erasure], 50)}",
+        )
+        for file in folder.glob("study.frft*"):
+            file.unlink()
+
+
+async def kills(folder: Path) -> None:
+    server = await Server(folder).start(100_000)
     people = [Participant(number, server) for number in range(40)]
-    with ThreadPoolExecutor(len(people)) as pool:
-        running = [pool.submit(person.take_part, 0.15, stop) for person in people]
-        for kill in range(KILLS):
-            # Some lives are long enough for a plan to come in from the background.
-            time.sleep(rng.uniform(4, 8) if kill % 20 == 10 else rng.uniform(0.05, 0.5))
-            server.kill()
-            server.start()
-        stop.set()
-        for future in running:
-            future.result()
-    server.kill()
-    answers = fe.Session.open(server.path, readonly=True).answers()
-    stored: dict[str, list[tuple[str, ...]]] = {}
+    running = asyncio.gather(*(person.take_part(0.15) for person in people))
+    for kill in range(KILLS):
+        # Some lives are long enough for a plan to come in from the background.
+        await asyncio.sleep(random.uniform(4, 8) if kill % 50 == 10 else random.uniform(0.02, 0.3))
+        await server.kill()
+        await server.start(100_000)
+    for person in people:
+        person.stops = True
+    await running
+    await server.kill()
+    answers, stored = server.stored().answers(), {person.name: [] for person in people}
     for answer in answers.table():
-        triple = answer["head"], answer["winner"], answer["loser"]
-        stored.setdefault(answer["participant"], []).append(triple)
+        stored[answer["participant"]].append((answer["head"], answer["winner"], answer["loser"]))
     acknowledged = sum(len(person.acknowledged) for person in people)
     exact = sum(stored[person.name] == person.acknowledged for person in people)
     row(
-        f"{KILLS} times `kill -9` under load",
+        f"{KILLS:,} times `kill -9` under load",
         f"{acknowledged:,} answers acknowledged, {len(answers.rows):,} stored; "
         f"the two lists are equal for {exact} of {len(people)} participants",
     )
 
 
-def commits(folder: Path) -> None:
+async def commits(folder: Path) -> None:
     with fe.Session.create(folder / "alone.frft", 5000) as session:
         costs = []
         for _ in range(10):
@@ -175,7 +220,8 @@ def commits(folder: Path) -> None:
 
 if __name__ == "__main__":
     header("measure", "result")
-    for part in (commits, load, kills):
+    for part in (commits, load, owner, kills):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            random.seed(0)
             with tempfile.TemporaryDirectory() as scratch:
-                part(Path(scratch))
+                uvloop.run(part(Path(scratch)))

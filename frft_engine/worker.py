@@ -19,6 +19,7 @@ class Worker:
     def __init__(self, niceness: int) -> None:
         self._niceness = niceness
         self._pool = self._new_pool()
+        self._latest: Future[Any] | None = None
 
     def _new_pool(self) -> ProcessPoolExecutor:
         context = multiprocessing.get_context("spawn")  # JAX does not survive a fork
@@ -27,17 +28,28 @@ class Worker:
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         with _interrupts_held():
             try:
-                return self._pool.submit(function, *arguments)
+                self._latest = self._pool.submit(function, *arguments)
             except BrokenExecutor:
                 self._pool = self._new_pool()
-                return self._pool.submit(function, *arguments)
+                self._latest = self._pool.submit(function, *arguments)
+        return self._latest
+
+    def interrupt(self) -> None:
+        """All work that is not done fails with BrokenExecutor."""
+        if self._latest and not self._latest.done():
+            self._kill()
+            self._pool.shutdown()
+            self._pool = self._new_pool()
 
     def close(self) -> None:
         """At once: nothing that it does is worth waiting for."""
+        self._kill()
+        self._pool.shutdown(cancel_futures=True)
+
+    def _kill(self) -> None:
         # Python 3.14 has `kill_workers` for this; before it there is no public way.
         for process in list(self._pool._processes.values()):  # noqa: SLF001
             process.kill()
-        self._pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

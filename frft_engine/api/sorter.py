@@ -101,10 +101,10 @@ class Sorter(BaseSession[Pair]):
             state, memory = self._engine.state, self._engine.memory
             glance, stop = self._engine.glance(), state.stop
             answers, held = state.leases.answered, len(state.leases.open)
-            stopped = state.stop_reason is not None
+            stopped, spent = state.stop_reason is not None, state.spent
         outlook: Outlook = state.strategy.outlook(glance, memory)
         budget = glance.settings[BUDGET]
-        limits = outlook.questions_left, None if budget is None else budget - answers
+        limits = outlook.questions_left, None if budget is None else budget - spent
         left = min((limit for limit in limits if limit is not None), default=None)
         return SortProgress(
             answers=answers,

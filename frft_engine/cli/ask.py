@@ -25,6 +25,7 @@ def ask(
     demo: shared.Demo = False,
     update_items: shared.UpdateItems = False,
     features: shared.FeatureFile = None,
+    answers: shared.AnswerFile = None,
     question: shared.Question = None,
     options: shared.Options = None,
     picks: shared.Picks = None,
@@ -40,7 +41,7 @@ def ask(
     checks.participant(participant)
     flags = {"question": question, "dim": dim, "strategy": strategy, "seed": seed, "prompt": prompt}
     flags |= {"options": options, "picks": picks}
-    opened = shared.study_from(study, items, demo, design, flags, features, update_items)
+    opened = shared.study_from(study, items, demo, design, flags, features, update_items, answers)
     with opened.session as session:
         # No server can be running beside us, so whoever holds a question has gone.
         for held in session.open_questions():

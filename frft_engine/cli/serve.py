@@ -2,6 +2,7 @@
 
 import secrets
 import socket
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -9,23 +10,34 @@ import typer
 from typer import Option
 
 from frft_engine.cli import study_options as shared
-from frft_engine.cli.terminal import require_extra, setting_option
+from frft_engine.cli.terminal import console, require_extra, setting_option
 from frft_engine.errors import InputError
-from frft_engine.study.setup import MAP_DEFAULTS
+from frft_engine.study import controls, recruiting
+from frft_engine.study.inspection import huge_files
+from frft_engine.study.setup import MAP_DEFAULTS, Study
 
-DESIGN = "Design (remembered by the study)"
+DESIGN, RECRUITING = "Design (remembered by the study)", "Recruiting (remembered too)"
+# Every other parameter of the command is a setting of the same name.
+NOT_SETTINGS = {"study", "items", "demo", "update_items", "features", "answers", "design"}
+NOT_SETTINGS |= {"host", "port", "origin", "field"}
 
 
 def _design(text: str, default: str | bool = False) -> Any:
     return Option(help=text, show_default=default, rich_help_panel=DESIGN)
 
 
+def _recruiting(text: str, default: str | bool = False) -> Any:
+    return Option(help=text, show_default=default, rich_help_panel=RECRUITING)
+
+
 def serve(
+    context: typer.Context,
     study: shared.StudyPath,
     items: shared.Items = None,
     demo: shared.Demo = False,
     update_items: shared.UpdateItems = False,
     features: shared.FeatureFile = None,
+    answers: shared.AnswerFile = None,
     question: shared.Question = None,
     options: shared.Options = None,
     picks: shared.Picks = None,
@@ -48,55 +60,68 @@ def serve(
     checks: Annotated[int | None, _design("Attention checks per participant.")] = None,
     break_every: Annotated[int | None, _design("Offer a rest after so many answers.")] = None,
     min_view_seconds: Annotated[float | None, _design("Before an answer is taken.")] = None,
+    min_play_seconds: Annotated[
+        float | None, _design("Each sound or video must play so long, or to its end, first.")
+    ] = None,
     abandon_seconds: Annotated[float | None, _design("Until a question is freed.", "120")] = None,
-    completion_code: Annotated[str | None, _design("Shown at the end.")] = None,
-    redirect: Annotated[str | None, _design("The address to go to at the end.")] = None,
     budget: Annotated[int | None, setting_option("budget", DESIGN)] = None,
     origin: Annotated[list[str] | None, _design("Let pages from this origin call the API.")] = None,
+    field: Annotated[
+        list[str] | None, _recruiting("A field of the address to store, such as SESSION_ID.")
+    ] = None,
+    completion_code: Annotated[str | None, _recruiting("For those who finish.")] = None,
+    redirect: Annotated[
+        str | None, _recruiting("Where they go then. {participant} and {FIELD} are filled in.")
+    ] = None,
+    screen_out_after: Annotated[
+        int | None, _recruiting("So many failed checks.", "2 with a code or redirect, or never")
+    ] = None,
+    screened_out_code: Annotated[str | None, _recruiting("For those who are screened out.")] = None,
+    screened_out_redirect: Annotated[str | None, _recruiting("Where they go then.")] = None,
+    declined_code: Annotated[str | None, _recruiting("For those who do not consent.")] = None,
+    declined_redirect: Annotated[str | None, _recruiting("Where they go then.")] = None,
+    closed_code: Annotated[str | None, _recruiting("For those who come too late.")] = None,
+    closed_redirect: Annotated[str | None, _recruiting("Where they go then.")] = None,
 ) -> None:
     """Run a study in the browser, or resume one."""
     require_extra("web", "fastapi", "uvicorn")
     from frft_engine.web.app import run
 
-    flags: dict[str, Any] = {
-        "question": question,
-        "options": options,
-        "picks": picks,
-        "dim": dim,
-        "strategy": strategy,
-        "seed": seed,
-        "title": title,
-        "instructions": instructions,
-        "prompt": prompt,
-        "consent": consent,
-        "quota": quota,
-        "holdout": holdout,
-        "practice": practice,
-        "validation": validation,
-        "checks": checks,
-        "break_every": break_every,
-        "min_view_seconds": min_view_seconds,
-        "abandon_seconds": abandon_seconds,
-        "completion_code": completion_code,
-        "redirect": redirect,
-        "budget": budget,
-        "origins": origin,
-    }
-    opened = shared.study_from(study, items, demo, design, flags, features, update_items)
-    with opened.session as session, _listen(host, port) as listener, suppress(KeyboardInterrupt):
+    flags = {name: value for name, value in context.params.items() if name not in NOT_SETTINGS}
+    flags |= {"origins": origin, "fields": field}
+    opened = shared.study_from(study, items, demo, design, flags, features, update_items, answers)
+    with opened.session, _listen(host, port) as listener, suppress(KeyboardInterrupt):
+        for doubt in _doubts(opened):
+            console.print(f"warning: {doubt}")
         token = secrets.token_urlsafe(24)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        retired = len(opened.engine.state.roster.retired)
-        count = f"{len(session.items) - retired:,} items"
-        if retired:
-            count += f" and {retired:,} retired"
         typer.echo(
-            f"{study}: {count}, {session.progress.answers:,} answers so far\n"
+            f"{study}: {_standing(opened)}\n"
             f"Participants: {address}/\n"
             f"Dashboard (keep it secret): {address}/dashboard?token={token}\n"
             "Ctrl-C stops the server. Every answer is saved as it comes."
         )
         run(opened, token, listener)
+
+
+def _standing(study: Study) -> str:
+    state = study.engine.state
+    text = f"{len(state.roster.active):,} items"
+    if state.roster.retired:
+        text += f" and {len(state.roster.retired):,} retired"
+    text += f", {state.leases.answered:,} answers so far"
+    if earlier := state.leases.imported.total():
+        text += f", and {earlier:,} from before"
+    return text
+
+
+def _doubts(study: Study) -> Iterator[str]:
+    if huge := huge_files(study.active_files()):
+        yield huge
+    for slot in recruiting.unknown_slots(study.design):
+        yield f"{slot} in a redirect is not filled in; only {{participant}} and each --field are"
+    if (admission := controls.admission(study.engine.state)) != controls.OPEN:
+        yield f"the study is {admission}; the dashboard can reopen it"
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from frft_engine.cli.terminal import given, setting_option
+from frft_engine import progress
+from frft_engine.cli.terminal import console, given, setting_option
 from frft_engine.errors import InputError
 from frft_engine.study.changes import Changes
 from frft_engine.study.design import read_design
@@ -32,6 +33,10 @@ Picks = Annotated[int | None, setting_option("picks")]
 FeatureFile = Annotated[
     Path | None, Option(help="A table keyed by item, or a .npy in the order of the items.")
 ]
+AnswerFile = Annotated[
+    Path | None,
+    Option(help="Earlier answers to start from: a file of them, a snapshot or a study file."),
+]
 UpdateItems = Annotated[
     bool,
     Option("--update-items", help="Add the items that are new, and retire those that are gone."),
@@ -54,6 +59,7 @@ def study_from(
     flags: dict[str, Any],
     features: Path | None,
     update_items: bool,
+    answers: Path | None,
 ) -> Study:
     if items and demo:
         raise InputError("give --items or --demo, not both")
@@ -66,4 +72,5 @@ def study_from(
         offer = "Add the new ones and retire the missing ones? Every answer is kept."
         return typer.confirm(f"The items have changed: {changes}. {offer}")
 
-    return open_study(path, stimuli or None, settings, features, agree)
+    with progress.listening(console.print):
+        return open_study(path, stimuli or None, settings, features, agree, answers)

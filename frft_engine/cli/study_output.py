@@ -21,7 +21,7 @@ from frft_engine.storage import study_file
 from frft_engine.storage.files import read_saved
 from frft_engine.study import downloads
 from frft_engine.study.setup import Study
-from frft_engine.study.status import NO_MAP_YET, map_so_far
+from frft_engine.study.status import NO_MAP_YET
 from frft_engine.study.status import status as status_of
 
 RANKS_SHOWN = 50
@@ -37,8 +37,7 @@ def status(
     opened = _read(study)
     with stages() as begin:
         begin("fitting")
-        answers = opened.session.answers()
-        found = status_of(opened, answers, map_so_far(opened, answers))
+        found = status_of(opened)
     if as_json:
         typer.echo(json.dumps(found, indent=2))
         return
@@ -50,13 +49,18 @@ def status(
     work = f"in {dimensions(found['dim'])}" if "dim" in found else "to sort"
     lines = [
         f"{study}: {found['items']:,} items {work}, {found['strategy']}, "
-        + (f"stopped ({stop})" if stop else "open"),
+        + (f"stopped ({stop})" if stop else found["admission"]),
         f"answers: {found['answers']:,}, with {counted(found['open_questions'], 'question')} open",
         f"  {summary.answers_used(found)}",
         f"participants: {len(people):,} ({', '.join(tally)})",
     ]
-    if people and "dim" in found:
-        lines.append(f"  {printable(summary.standings(people))}")
+    if (judged := [person for person in people if person["standing"]]) and "dim" in found:
+        lines.append(f"  {printable(summary.standings(judged))}")
+    if found["budget"]:
+        lines.append(f"budget: {found['spent']:,} of {found['budget']:,} spent")
+    for unshown in found["unshown"]:
+        seers = counted(unshown["participants"], "participant")
+        lines.append(f"could not be shown to {seers}: {printable(unshown['item'])}")
     if (kind := opened.engine.state.kind).name not in (TRIPLET.name, PAIR.name):
         lines.insert(1, f"question: {kind.description}")
     if found["retired"]:
@@ -103,7 +107,7 @@ def export(
         Path | None, Option("--out", "-o", help="The folder to write.", show_default="STUDY-export")
     ] = None,
 ) -> None:
-    """Write answers, participants, the map or order, a snapshot, and a backup to serve from."""
+    """Write answers, participants, payments, the map or order, a snapshot, and a backup."""
     opened, out = _read(study), out or study.with_name(f"{study.stem}-export")
     files = downloads.exports(opened)
     out.mkdir(parents=True, exist_ok=True)

@@ -1,14 +1,23 @@
-"""What to hand out next. Each function looks at the state, and returns a question to log."""
+"""What to hand out next. Each function looks at the state, and returns a question to log.
+
+Where one takes items to `avoid`, its question shows none of them.
+"""
+
+from collections.abc import Iterable, Set
+from itertools import islice
 
 import numpy as np
 
 from frft_engine import streams
 from frft_engine.answers import FIT, HOLDOUT
+from frft_engine.arrays import Ints
 from frft_engine.engine import events as ev
 from frft_engine.engine.sorting import Sorting
 from frft_engine.engine.state import State
 from frft_engine.questions.kind import Shown
 from frft_engine.settings import EXCLUDED, HOLDOUT_SHARE, SEED
+
+LOOKED_THROUGH = 200  # planned questions, for one without the items to avoid
 
 
 def is_turned_away(state: State, participant: str | None) -> bool:
@@ -32,32 +41,52 @@ def waits_on(state: State, asked: ev.Asked) -> bool:
     return asked.job is not None and state.jobs.is_free(asked.job)
 
 
-def planned_question(state: State, participant: str | None) -> ev.Asked | None:
+def showable(state: State, avoid: Set[int]) -> Ints:
+    active = state.roster.active
+    return active[~np.isin(active, list(avoid))] if avoid else active
+
+
+def sort_shows(state: State, items: Set[int]) -> bool:
+    """Does the question that the oldest sort waits on show one of these?"""
+    if not items or not (sorts := state.jobs.unfinished_sorts()):
+        return False
+    return not items.isdisjoint(sorts[0].with_head(sorts[0].pair or ()))
+
+
+def planned_question(state: State, participant: str | None, avoid: Set[int]) -> ev.Asked | None:
     """The oldest free one, leaving aside single questions that this participant has had."""
     if sorts := state.jobs.unfinished_sorts():
         if state.leases.open and any(holders(state, sorting) for sorting in sorts):
             return None
+        if sort_shows(state, avoid):
+            return None
         oldest, pair = sorts[0], sorts[0].pair
         assert pair is not None
         return _laid_out(state, oldest.number, oldest.with_head(pair), participant)
-    for job in state.jobs.free:
+    free: Iterable[int] = state.jobs.free
+    if avoid:  # questions that nobody can be shown pile up among the oldest
+        free = islice(reversed(state.jobs.free), LOOKED_THROUGH)
+    for job in free:
         question = state.jobs.question(job)
-        if _is_new(state, question, participant, may_repeat=state.strategy.repeats):
+        is_new = _is_new(state, question, participant, may_repeat=state.strategy.repeats)
+        if is_new and avoid.isdisjoint(question):
             return _laid_out(state, job, question, participant)
     return None
 
 
-def held_out_question(state: State, participant: str | None) -> ev.Asked | None:
+def held_out_question(state: State, participant: str | None, avoid: Set[int]) -> ev.Asked | None:
     """A random question to test the fit on, whenever those fall short of their share."""
     share, standing = state.settings.values.get(HOLDOUT_SHARE.name), state.leases.standing_by_role
     if not share or standing[HOLDOUT] + 1 > share * (standing[HOLDOUT] + standing[FIT] + 1):
         return None
-    return random_question(state, participant, HOLDOUT)
+    return random_question(state, participant, HOLDOUT, avoid)
 
 
-def random_question(state: State, participant: str | None, role: str) -> ev.Asked | None:
+def random_question(
+    state: State, participant: str | None, role: str, avoid: Set[int]
+) -> ev.Asked | None:
     """One that is new to this participant, if any is."""
-    kind, items = state.kind, state.roster.active
+    kind, items = state.kind, showable(state, avoid)
     rng = streams.random_question(state.settings[SEED], len(state.leases))
     shown = tuple(items[kind.draw(len(items), 1, rng)[0]].tolist())
     if not _is_new(state, shown, participant):

@@ -6,7 +6,8 @@ Plans take seconds, so they are made outside every lock, and dropped if an event
 import math
 import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
+from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -15,7 +16,7 @@ from frft_engine.answers import FIT
 from frft_engine.engine import answering, dealing, enrolment, erasure, evidence, jobs
 from frft_engine.engine import events as ev
 from frft_engine.engine.journal import Journal
-from frft_engine.engine.log import Log, Record
+from frft_engine.engine.log import Record
 from frft_engine.engine.state import State
 from frft_engine.engine.store import Store
 from frft_engine.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
@@ -62,6 +63,7 @@ class Engine(Journal):
     def __init__(self, record: Record, store: Store | None = None, generation: int = 0) -> None:
         super().__init__(record, store, generation)
         self.ran_dry = False  # has someone gone without a planned question since the last plan?
+        self.avoided: Set[int] = frozenset()  # the items that the latest asker cannot be shown
         self._planning = threading.Lock()  # so that threads do not all make the same plan
 
     def pose(self, question: ev.Asked) -> None:
@@ -70,8 +72,11 @@ class Engine(Journal):
 
     def view(self, asker: str | None = None) -> View:
         with self.lock:
-            step = self.state.log.count(ev.Planned)
-            return View(evidence.evidence(self.state, asker), self.memory, step, self.epoch)
+            step, known = self.state.log.count(ev.Planned), evidence.evidence(self.state, asker)
+            if asker and self.avoided and self.state.strategy.flexible:
+                # Or plans would dwell on them, as the items that least is known about.
+                known = replace(known, retired=tuple(sorted({*known.retired, *self.avoided})))
+            return View(known, self.memory, step, self.epoch)
 
     def glance(self) -> Glance:
         with self.lock:
@@ -119,16 +124,18 @@ class Engine(Journal):
                     warnings.warn(outcome.warning, NoisyAnswersWarning, stacklevel=3)
 
     @atomic
-    def ask_at_once(self, participant: str) -> Lease | None:
-        """As `ask`, for where a `Planner` makes the plans."""
-        stopped = False
-        short = self._deal(participant, 1)
-        if short and not self.state.strategy.plans_sorts:
-            self._fill_in(participant)
-            stopped = self.state.stop is not None
+    def ask_at_once(self, participant: str, avoid: Set[int] = frozenset()) -> Lease | None:
+        """As `ask`, for where a `Planner` makes the plans. It shows no item to `avoid`."""
+        state, stopped, self.avoided = self.state, False, avoid
+        is_short = self._deal(participant, 1, avoid) > 0
+        if state.strategy.plans_sorts:  # a sort is waited for, unless they cannot help it on
+            is_short = is_short and dealing.sort_shows(state, avoid)
+        if is_short:
+            self._fill_in(participant, avoid)
+            stopped = state.stop is not None or bool(avoid)
         return next(iter(self._held(participant, 1, stopped)), None)
 
-    def _deal(self, participant: str | None, count: int) -> int:
+    def _deal(self, participant: str | None, count: int, avoid: Set[int] = frozenset()) -> int:
         """Hand out what is planned. Returns how many more questions a new plan should bring."""
         state = self.state
         if state.stopped_for_all or dealing.is_turned_away(state, participant):
@@ -136,18 +143,19 @@ class Engine(Journal):
         for short in range(count - len(state.leases.held_by(participant)), 0, -1):
             if state.budget_left < 1:
                 break
-            if (planned := dealing.planned_question(state, participant)) is None:
-                return 0 if state.jobs.unfinished_sorts() else short
-            self.pose(dealing.held_out_question(state, participant) or planned)
+            if (planned := dealing.planned_question(state, participant, avoid)) is None:
+                waits = state.jobs.unfinished_sorts() and not dealing.sort_shows(state, avoid)
+                return 0 if waits else short
+            self.pose(dealing.held_out_question(state, participant, avoid) or planned)
         return 0
 
-    def _fill_in(self, participant: str) -> None:
+    def _fill_in(self, participant: str, avoid: Set[int]) -> None:
         """A random question is worth less than a planned one, but more than a wait."""
-        question = dealing.held_out_question(self.state, participant)
-        question = question or dealing.random_question(self.state, participant, FIT)
+        question = dealing.held_out_question(self.state, participant, avoid)
+        question = question or dealing.random_question(self.state, participant, FIT, avoid)
         if question:
             self.pose(question)
-        elif not self.state.stop and not self.state.strategy.repeats:  # or a plan may bring more
+        elif not (avoid or self.state.stop or self.state.strategy.repeats):  # none can be left
             self.append(ev.Stopped(EXHAUSTED))
         self.ran_dry = self.state.stop is None
 
@@ -217,18 +225,18 @@ class Engine(Journal):
     def retire(self, names: tuple[Item, ...]) -> None:
         self.append(*enrolment.retire(self.state, names))
 
-    def erase(self, participant: str) -> int:
-        """Returns how many answers had to stay, anonymously."""
+    def erase(self, participant: str, *, refund: bool = True) -> int:
+        """Returns how many answers had to stay, anonymously. `refund` frees their budget."""
         kept = None
 
-        def without_them(state: State) -> tuple[Log, Any] | None:
+        def without_them(state: State) -> dict[int, ev.Event]:
             nonlocal kept
             if not erasure.mentions(state.log, participant):
-                return None
-            log, kept = erasure.without(state, participant)
-            return log, erasure.memory_after(state, log, self.memory)
+                return {}
+            edits, kept = erasure.without(state, participant, refund=refund)
+            return edits
 
-        self.rewrite(without_them)
+        self.amend(without_them, erasure.memory_after)
         if kept is None:
             raise InputError(f"there is no participant {participant!r} here; nobody was erased")
         return kept

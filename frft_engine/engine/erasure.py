@@ -1,11 +1,15 @@
-"""A log as it would be without one participant. Other people's questions keep their ids.
+"""The edits that take one participant out of a log. Every other event keeps its place.
 
 Their questions stay, under an alias and released. So do their answers to sorts, with no times,
 since a sort cannot be replayed without them.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple, get_args
 
+import numpy as np
+
+from frft_engine.answers import PRACTICE
 from frft_engine.engine import events as ev
 from frft_engine.engine.leases import ANSWERED
 from frft_engine.engine.log import Log
@@ -14,15 +18,16 @@ from frft_engine.settings import EXCLUDED
 
 ANONYMOUS, ANONYMOUS_EXCLUDED = "(erased)", "(erased and excluded)"
 ALIASES = ANONYMOUS, ANONYMOUS_EXCLUDED
+ABOUT_A_PERSON = ev.Imported, *get_args(ev.Personal)  # and about no question
 
 
 class Erasure(NamedTuple):
-    log: Log
+    edits: dict[int, ev.Event]  # by position
     kept: int  # answers that had to stay for the sake of sorts
 
 
 def took_part(log: Log, participant: str) -> bool:
-    named = ev.Asked, ev.Answered, ev.Surplus, ev.Imported, ev.Noted
+    named = ev.Asked, ev.Answered, ev.Surplus, *ABOUT_A_PERSON
     return any(participant in log.column(each, "participant") for each in named)
 
 
@@ -37,35 +42,59 @@ def memory_after(state: State, new: Log, memory: Any) -> Any:
     return state.strategy.bearings(memory) if after > before / 2 else None
 
 
-def without(state: State, participant: str) -> Erasure:
-    log = state.log
+def without(state: State, participant: str, *, refund: bool) -> Erasure:
+    """With `refund`, the budget that their answers used is free again."""
+    log, leases = state.log, state.leases
     alias = ANONYMOUS_EXCLUDED if participant in state.settings[EXCLUDED] else ANONYMOUS
-    answered = {a.question for a in log.each(ev.Answered) if a.participant == participant}
-    kept = {question for question in answered if state.sorting_of(state.leases.asked(question))}
-    theirs = answered | {a.question for a in log.each(ev.Surplus) if a.participant == participant}
-    theirs |= {q for q, who in enumerate(log.column(ev.Asked, "participant")) if who == participant}
-    new = Log()
+    answered = {answer.question for _, answer in _by(log, ev.Answered, participant)}
+    kept = {question for question in answered if state.sorting_of(leases.asked(question))}
+    theirs = answered | {answer.question for _, answer in _by(log, ev.Surplus, participant)}
+    theirs |= set(_rows_by(log, ev.Asked, participant))
 
-    def rewritten(event: ev.Event) -> ev.Event | None:
-        match event:
-            case ev.Asked() if new.count(ev.Asked) in theirs:
-                return event._replace(participant=alias, time=None)
-            case ev.Answered(question, choice) if question in kept:
-                return ev.Answered(question, choice, alias)
-            case ev.Answered() | ev.Surplus() | ev.Withdrawn() if event.question in theirs:
-                return event if event.question in kept else None
-            case ev.Stopped():  # it may have rested on their answers
-                return None
-            case ev.Imported() | ev.Noted() if event.participant == participant:
-                return None
-            case ev.Configured(changes) if participant in changes.get(EXCLUDED.name, ()):
-                names = {*changes[EXCLUDED.name], ANONYMOUS_EXCLUDED} - {participant}
-                return ev.Configured(changes | {EXCLUDED.name: tuple(sorted(names))})
-        return event
+    edits: dict[int, ev.Event] = {}
+    for position, asked in _at(log, ev.Asked, sorted(theirs)):
+        edits[position] = asked._replace(participant=alias, time=None)
+    for position, (question, choice, *_) in _about(log, ev.Answered, theirs):
+        is_paid = leases.status[question] == ANSWERED and leases.asked(question).role != PRACTICE
+        if question in kept:
+            edits[position] = ev.Answered(question, choice, alias)
+        else:
+            edits[position] = ev.Erased(paid=is_paid and not refund)
+    gone = [*_about(log, ev.Surplus, theirs), *_about(log, ev.Withdrawn, theirs - kept)]
+    gone += (found for each in ABOUT_A_PERSON for found in _by(log, each, participant))
+    gone += _every(log, ev.Stopped)  # a stop may have rested on their answers
+    edits |= {position: ev.Erased() for position, _ in gone}
+    for position, (changes,) in _every(log, ev.Configured):
+        if participant in changes.get(EXCLUDED.name, ()):
+            names = {*changes[EXCLUDED.name], ANONYMOUS_EXCLUDED} - {participant}
+            edits[position] = ev.Configured(changes | {EXCLUDED.name: tuple(sorted(names))})
 
-    for event in filter(None, map(rewritten, log.events())):
-        new.append(event)
     closed = {*kept, *log.column(ev.Released, "question"), *log.column(ev.Skipped, "question")}
-    for question in sorted(theirs - closed):
-        new.append(ev.Released(question))
-    return Erasure(new, sum(state.leases.status[question] == ANSWERED for question in kept))
+    edits |= dict(enumerate(map(ev.Released, sorted(theirs - closed)), len(log)))
+    return Erasure(edits, sum(leases.status[question] == ANSWERED for question in kept))
+
+
+# These find events of one type, each after its position, without making an object of the others.
+
+
+def _at(log: Log, event_type: Any, rows: list[int]) -> Iterator[tuple[int, Any]]:
+    positions = log.positions(event_type)[rows].tolist()
+    return zip(positions, (log.event(event_type, row) for row in rows), strict=True)
+
+
+def _every(log: Log, event_type: Any) -> Iterator[tuple[int, Any]]:
+    return _at(log, event_type, list(range(log.count(event_type))))
+
+
+def _about(log: Log, event_type: Any, questions: set[int]) -> Iterator[tuple[int, Any]]:
+    is_about = np.isin(log.numbers(event_type, "question"), list(questions))
+    return _at(log, event_type, np.flatnonzero(is_about).tolist())
+
+
+def _by(log: Log, event_type: Any, participant: str) -> Iterator[tuple[int, Any]]:
+    return _at(log, event_type, _rows_by(log, event_type, participant))
+
+
+def _rows_by(log: Log, event_type: Any, participant: str) -> list[int]:
+    is_theirs = log.codes(event_type, "participant") == log.code(participant)
+    return np.flatnonzero(is_theirs).tolist()

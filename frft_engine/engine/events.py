@@ -88,6 +88,27 @@ class Noted(NamedTuple):
     time: int | None = None
 
 
+class Tagged(NamedTuple):
+    """A fact about someone, such as a field of the address that they came by."""
+
+    participant: str
+    name: str
+    value: str
+
+
+class Unshown(NamedTuple):
+    """Someone's browser could not show this item."""
+
+    participant: str
+    item: int
+
+
+class Erased(NamedTuple):
+    """It stands in the place of an event that was erased, so that all others keep theirs."""
+
+    paid: bool = False  # it was an answer, which goes on using up the budget
+
+
 class Added(NamedTuple):
     """New items, which take the next indexes."""
 
@@ -110,6 +131,17 @@ class Retired(NamedTuple):
 
 RosterChange = Added | Described | Retired
 Transition = Answered | Surplus | Released | Skipped | Withdrawn  # of a question that was asked
-Event = Planned | Stopped | Asked | Transition | Configured | Imported | Noted | RosterChange
+Personal = Noted | Tagged | Unshown
+Event = (
+    Planned
+    | Stopped
+    | Asked
+    | Transition
+    | Configured
+    | Imported
+    | Personal
+    | Erased
+    | RosterChange
+)
 TYPES: tuple[Any, ...] = get_args(Event)
 FIELDS_OF_ITEMS = "shown", "row"  # these hold as many items as a question shows

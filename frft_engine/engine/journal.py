@@ -5,7 +5,7 @@ A writer takes the store's lock, catches up on what others have written, decides
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from typing import Any, TypeVar
 
@@ -72,18 +72,24 @@ class Journal:
         for event in events:
             self._apply(event)
 
-    def rewrite(self, change: Callable[[State], tuple[Log, Any] | None]) -> None:
-        """The one exception to appending: replace log and memory, unless `change` gives None."""
+    def amend(
+        self,
+        edits_to: Callable[[State], Mapping[int, ev.Event]],
+        memory_after: Callable[[State, Log, Any], Any],
+    ) -> None:
+        """The one exception to appending: put other events in the place of some."""
         with self.lock:
             assert not self._in_transaction
             with self._store.lock() if self._store else nullcontext():
                 if self._store:
                     self._catch_up(self._store)
-                if (changed := change(self.state)) is not None:
+                if edits := edits_to(self.state):
+                    log = self.state.log.amended(edits)
+                    memory = memory_after(self.state, log, self.memory)
                     if self._store:
                         end = Position(self._generation, len(self.state.log))
-                        self._store.replace(end, *changed)
-                    self._load(*changed)
+                        self._store.amend(end, edits, memory)
+                    self._load(log, memory)
                     self._generation += 1
             if self._store:  # in either case, since this step may have failed the last time
                 self._store.scrub()

@@ -16,14 +16,17 @@ all three back.
 
 from collections import Counter, defaultdict
 from enum import IntEnum
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from frft_engine.answers import SURPLUS as SURPLUS_ROLE
 from frft_engine.arrays import Ints, Mask, grouped
 from frft_engine.engine import events as ev
 from frft_engine.engine.log import Log
 from frft_engine.questions.kind import Kind
+
+K = TypeVar("K")
 
 
 class Status(IntEnum):
@@ -58,12 +61,19 @@ class Leases:
         self.open = {q: log.event(ev.Asked, q) for q in np.flatnonzero(status == OPEN).tolist()}
         self.answered = int((status == ANSWERED).sum())
         self.standing_by_role: Counter[str | None] = Counter()
+        self.open_by_role = Counter(asked.role for asked in self.open.values())
+        self.answered_by_role: Counter[str | None] = Counter()
+        self.asked_of: Counter[str | None] = Counter()  # by participant, whatever became of them
+        # Answers by who gave them and by their role, surplus ones too.
+        self.given: Counter[tuple[str | None, str | None]] = Counter()
+        self.imported: Counter[tuple[str | None, str | None]] = Counter()
         self.skipped: Counter[int] = Counter()  # by key
         self._held: defaultdict[str | None, set[int]] = defaultdict(set)
         self._had: defaultdict[str | None, Counter[int]] = defaultdict(Counter)  # by key
         self._answered: defaultdict[str | None, list[int]] = defaultdict(list)  # withdrawn ones too
         self._answer_rows = [0] * len(status)  # for a question with an answer, its row in the log
         self._load(status)
+        self._count(status)
 
     def _load(self, status: Ints) -> None:
         log, standing = self._log, np.isin(status, STANDING)
@@ -99,6 +109,18 @@ class Leases:
             answer_rows[log.numbers(event_type, "question")] = np.arange(log.count(event_type))
         self._answer_rows = answer_rows.tolist()
 
+    def _count(self, status: Ints) -> None:
+        log, answered = self._log, self._log.numbers(ev.Answered, "question")
+        counts = status[answered] == ANSWERED
+        roles = log.codes(ev.Asked, "role")[answered[counts]]
+        self.given = _pairs(log, log.codes(ev.Answered, "participant")[counts], roles)
+        for (_, role), count in self.given.items():
+            self.answered_by_role[role] += count
+        self.given.update((who, SURPLUS_ROLE) for who in log.column(ev.Surplus, "participant"))
+        importers, roles = (log.codes(ev.Imported, field) for field in ("participant", "role"))
+        self.imported = _pairs(log, importers, roles)
+        self.asked_of.update(log.column(ev.Asked, "participant"))
+
     def __len__(self) -> int:
         return len(self.status)
 
@@ -126,19 +148,18 @@ class Leases:
     def had_by(self, participant: str | None) -> list[int]:
         return list(self._had.get(participant, ()))
 
-    def knows(self, participant: str) -> bool:
-        return participant in self._had
-
     def where(self, *statuses: Status) -> Mask:
         return np.isin(np.frombuffer(bytes(self.status), np.uint8), statuses)
 
     def ask(self, asked: ev.Asked) -> None:
         self.status.append(RELEASED)  # which counts for nothing
         self._answer_rows.append(0)
+        _add(self.asked_of, asked.participant, 1)
         self.move(len(self.status) - 1, asked, OPEN)
 
     def take_back_ask(self, asked: ev.Asked) -> None:
         self.move(len(self.status) - 1, asked, RELEASED)
+        _add(self.asked_of, asked.participant, -1)
         del self.status[-1], self._answer_rows[-1]
 
     def apply(self, event: ev.Transition, asked: ev.Asked) -> None:
@@ -167,6 +188,8 @@ class Leases:
         if status == OPEN:
             self.open[question] = asked
             self._held[asked.participant].add(question)
+        if change := (status == OPEN) - (before == OPEN):
+            _add(self.open_by_role, asked.role, change)
         if change := (status in STANDING) - (before in STANDING):
             self.standing_by_role[asked.role] += change
             _add(self._had[asked.participant], self._kind.key(asked.shown), change)
@@ -175,11 +198,24 @@ class Leases:
         if change := (status == ANSWERED) - (before == ANSWERED):
             self.answered += change
             answerer = self._log.column(ev.Answered, "participant")[self._answer_rows[question]]
+            _add(self.answered_by_role, asked.role, change)
+            _add(self.given, (answerer, asked.role), change)
             if answerer != asked.participant:
                 _add(self._had[answerer], self._kind.key(asked.shown), change)
+        if change := (status == SURPLUS) - (before == SURPLUS):
+            answerer = self._log.column(ev.Surplus, "participant")[self._answer_rows[question]]
+            _add(self.given, (answerer, SURPLUS_ROLE), change)
 
 
-def _add(counts: Counter[int], key: int, change: int) -> None:
+def _pairs(log: Log, first: Ints, second: Ints) -> Counter[tuple[str | None, str | None]]:
+    """How often each two texts stand side by side, in two columns of their codes."""
+    texts = log.texts
+    pairs, counts = np.unique(first.astype(np.int64) * len(texts) + second, return_counts=True)
+    names = ((texts[pair // len(texts)], texts[pair % len(texts)]) for pair in pairs.tolist())
+    return Counter(dict(zip(names, counts.tolist(), strict=True)))
+
+
+def _add(counts: Counter[K], key: K, change: int) -> None:
     """A key is in `counts` only while its count is above zero."""
     if count := counts.get(key, 0) + change:
         counts[key] = count

@@ -49,6 +49,14 @@ class ItemColumn:
     def copy(self) -> "ItemColumn":
         return copy.deepcopy(self)
 
+    def taken(self, rows: Ints) -> "ItemColumn":
+        if not len(rows):
+            return ItemColumn()
+        column = self.copy()
+        flat = np.array(self._flat, np.intc).reshape(-1, self._width)[rows]
+        column._flat = array("i", flat.tobytes())  # noqa: SLF001
+        return column
+
     def places(self) -> list[list[int]]:
         """All first items, all second items, and so on."""
         return [self._flat[place :: self._width].tolist() for place in range(self._width)]
@@ -59,6 +67,12 @@ class ItemColumn:
 
 def _empty_table(event_type: Any) -> Table:
     return [ItemColumn() if field in FIELDS_OF_ITEMS else [] for field in event_type._fields]
+
+
+def _taken(column: Any, rows: Ints) -> Any:
+    if isinstance(column, ItemColumn):
+        return column.taken(rows)
+    return list(map(column.__getitem__, rows.tolist()))
 
 
 class Log:
@@ -89,6 +103,19 @@ class Log:
     def copy(self) -> "Log":
         tables = {each: [column.copy() for column in table] for each, table in self.tables.items()}
         return Log(bytes(self.order), tables)
+
+    def amended(self, edits: Mapping[int, Event]) -> "Log":
+        """A copy with these events at these positions, which may run on past the end."""
+        grown = self.copy()
+        for event in edits.values():
+            grown.append(event)
+        sources = np.arange(max(len(self), max(edits, default=-1) + 1))
+        sources[list(edits)] = np.arange(len(self), len(grown))
+        order, tables = np.frombuffer(bytes(grown.order), np.uint8)[sources], {}
+        for each, table in grown.tables.items():
+            rows = np.searchsorted(grown.positions(each), sources[order == CODES[each]])
+            tables[each] = [_taken(column, rows) for column in table]
+        return Log(order.tobytes(), tables)
 
     def append(self, event: Event) -> None:
         self.order.append(CODES[type(event)])

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from frft_engine.answers import UNINFORMATIVE
+from frft_engine.answers import PRACTICE, UNINFORMATIVE
 from frft_engine.engine import events as ev
 from frft_engine.engine.jobs import Jobs
 from frft_engine.engine.leases import STANDING, Leases
@@ -39,6 +39,9 @@ class State:
         self.notes: dict[tuple[str, str], int | None] = {
             (participant, note): time for participant, note, time in log.each(ev.Noted)
         }
+        self.tags = {(participant, name): value for participant, name, value in log.each(ev.Tagged)}
+        self.unshown = set(log.each(ev.Unshown))
+        self._paid_and_erased = sum(log.column(ev.Erased, "paid"))
         self.stop = _standing_stop(log)
         self._inverses: list[Callable[[], object]] = []  # of what is not committed yet
 
@@ -49,9 +52,15 @@ class State:
             self.roster.check(self.log.items(event_type, field, self.kind.width), may_repeat)
 
     @property
+    def spent(self) -> int:
+        """Of the budget. Practice is free."""
+        practice = self.leases.answered_by_role[PRACTICE]
+        return int(self.leases.answered - practice + self._paid_and_erased)
+
+    @property
     def stop_reason(self) -> str | None:
         budget = self.settings[BUDGET]
-        if budget is not None and self.leases.answered >= budget:
+        if budget is not None and self.spent >= budget:
             return BUDGET_SPENT
         return self.stop.reason if self.stop else None
 
@@ -71,8 +80,9 @@ class State:
     @property
     def budget_left(self) -> float:
         """Each open question has a part of the budget set aside for its answer."""
-        budget = self.settings[BUDGET]
-        return np.inf if budget is None else budget - self.leases.answered - len(self.leases.open)
+        if (budget := self.settings[BUDGET]) is None:
+            return np.inf
+        return budget - self.spent - len(self.leases.open) + self.leases.open_by_role[PRACTICE]
 
     def sorting_of(self, asked: ev.Asked) -> Sorting | None:
         return None if asked.job is None else self.jobs.sorts.get(asked.job)
@@ -106,6 +116,12 @@ class State:
             case ev.Noted(participant, note, time) if (participant, note) not in self.notes:
                 self.notes[participant, note] = time
                 self._inverses.append(partial(self.notes.pop, (participant, note)))
+            case ev.Tagged(participant, name, value):  # a name is given only once
+                self.tags[participant, name] = value
+                self._inverses.append(partial(self.tags.pop, (participant, name)))
+            case ev.Unshown():
+                self.unshown.add(event)
+                self._inverses.append(partial(self.unshown.discard, event))
 
     def commit(self) -> None:
         self._inverses.clear()

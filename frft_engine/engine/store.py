@@ -1,6 +1,6 @@
 """What the engine needs of a log's durable home. tests/storage/test_contract.py holds the rules."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -9,12 +9,12 @@ from frft_engine.engine.log import Log
 
 
 class Position(NamedTuple):
-    generation: int = 0  # counts the times that the log was replaced
+    generation: int = 0  # counts the times that the log was amended
     length: int = 0
 
 
 class News(NamedTuple):
-    start: Position  # where the reader was; or the start of the log, if that has been replaced
+    start: Position  # where the reader was; or the start of the log, if that has been amended
     log: Log  # the events from there on
     memory: Any  # as last stored
 
@@ -33,10 +33,10 @@ class Store(Protocol):
     def append(self, expected: Position, events: Sequence[Event], memory: Any = None) -> None:
         """Fails if the log does not end at `expected`. Without a memory, the stored one stays."""
 
-    def replace(self, expected: Position, log: Log, memory: Any = None) -> None:
-        """As `append`, but it drops the log and the memory first, and starts a new generation."""
+    def amend(self, expected: Position, edits: Mapping[int, Event], memory: Any = None) -> None:
+        """As `append`, but by position. It drops the stored memory, and starts a new generation."""
 
     def scrub(self) -> None:
-        """Remove what traces a replaced log has left."""
+        """Remove what traces the events that were amended have left."""
 
     def close(self) -> None: ...

@@ -23,6 +23,7 @@ from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import Item
 
 NO_ANSWER = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+MARKED = "1", "true", "yes"
 CHECK_ROLES = {"check", "catch", "attention", "attention_check", "attention check"}
 LONGEST_MEDIAN_SECONDS = 100  # a column of longer times is in milliseconds
 # 3, and 3.0 or 3.000e+00 as pandas and NumPy write it; but not 007, which is a name.
@@ -118,7 +119,7 @@ class Collector:
     def _leaves_out(self, question: tuple[str, ...], excluded: str) -> bool:
         if {name.casefold() for name in question} <= NO_ANSWER:
             self._left_out["with no question"] += 1
-        elif excluded.strip().casefold() in ("1", "true", "yes"):
+        elif excluded.strip().casefold() in MARKED:
             self._left_out["marked as excluded"] += 1
         else:
             return False

@@ -1,7 +1,8 @@
 """The counts and sentences that status, dashboard, export and report share."""
 
 import warnings
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -24,12 +25,21 @@ def dimensions(count: int) -> str:
 
 
 def tally(everyone: Answers, excluded: set[str]) -> dict[str, Any]:
-    kept = everyone.without(excluded)
-    unused = {role: int((kept.roles == role).sum()) for role in UNUSED}
+    return tally_of(Counter(zip(everyone.participants, everyone.roles, strict=True)), excluded)
+
+
+def tally_of(counts: Mapping[tuple[Any, Any], int], excluded: set[str]) -> dict[str, Any]:
+    """From the number of answers by participant and role."""
+    given, unused = sum(counts.values()), dict.fromkeys([*UNUSED, "excluded"], 0)
+    for (participant, role), count in counts.items():
+        if participant in excluded:
+            unused["excluded"] += count
+        elif role in UNUSED:
+            unused[role] += count
     return {
-        "answers_given": len(everyone.rows),
-        "answers_used": len(kept),
-        "answers_unused": unused | {"excluded": len(everyone.rows) - len(kept.rows)},
+        "answers_given": given,
+        "answers_used": given - sum(unused.values()),
+        "answers_unused": unused,
     }
 
 

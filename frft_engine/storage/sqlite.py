@@ -3,8 +3,8 @@
 import functools
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import compress
 from operator import itemgetter
 from pathlib import Path
@@ -19,6 +19,7 @@ from frft_engine.engine.store import News, Position
 from frft_engine.errors import StorageError
 from frft_engine.settings import Settings
 from frft_engine.storage import cache, codec
+from frft_engine.storage.whereabouts import Whereabouts
 
 APPLICATION_ID = int.from_bytes(b"FRFT")
 SCHEMA = f"""
@@ -27,6 +28,8 @@ PRAGMA user_version = {codec.FORMAT};
 CREATE TABLE parts (name TEXT PRIMARY KEY, data BLOB NOT NULL, crc INTEGER NOT NULL);
 CREATE TABLE events (number INTEGER PRIMARY KEY, data BLOB NOT NULL, crc INTEGER NOT NULL);
 """
+# With NORMAL, a power cut can undo commits. On macOS, so can it after a plain fsync.
+DURABLE = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;"
 # Few enough to stay in the CPU's cache, and to be freed before the garbage collector sees them.
 ROWS_AT_ONCE = 256
 NOT_WRITTEN = "could not be written, and is as it was"
@@ -42,11 +45,11 @@ def explaining(path: Path, outcome: str) -> Iterator[None]:
 
 
 def initialise(database: sqlite3.Connection, record: Record) -> None:
-    database.executescript(SCHEMA)
+    database.executescript(DURABLE + SCHEMA)
     with database:
         _put(database, "settings", codec.encode_settings(record.settings))
         _put(database, "cache", cache.encode(record.memory))
-        _insert(database, 0, record.log.events())
+        _insert(database, enumerate(record.log.events()))
     database.execute("PRAGMA journal_mode = WAL")
 
 
@@ -56,12 +59,13 @@ class SqliteStore:
     def __init__(self, path: Path, database: sqlite3.Connection, held: ExitStack) -> None:
         self._path, self._database, self._held = path, database, held
         self._refusal: str | None = None
-        database.execute("PRAGMA synchronous = FULL")  # with NORMAL, a power cut can undo commits
+        database.executescript(DURABLE)
         if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise StorageError(f"{path} is not a study file of frft_engine")
         codec.check_format(str(path), database.execute("PRAGMA user_version").fetchone()[0])
         with codec.decoding(str(path)):
             self.settings: Settings = codec.decode_settings(self._part("settings"))
+        self._whereabouts, self._was_gone = Whereabouts(path), False
 
     def check_writable(self) -> None:
         if self._refusal:
@@ -72,6 +76,11 @@ class SqliteStore:
         if self._refusal or self._database.in_transaction:
             yield
             return
+        if gone := self._gone():
+            raise StorageError(
+                f"{gone} was deleted, moved or replaced, so nothing more can be stored; put it "
+                "back, or open the study again where it is now"
+            )
         try:
             with explaining(self._path, NOT_WRITTEN):
                 self._database.execute("BEGIN IMMEDIATE")
@@ -97,14 +106,13 @@ class SqliteStore:
 
     def append(self, expected: Position, events: Sequence[Event], memory: Any = None) -> None:
         with self._writing(expected):
-            _insert(self._database, expected.length, events)
+            _insert(self._database, enumerate(events, expected.length))
             if memory is not None:
                 _put(self._database, "cache", cache.encode(memory))
 
-    def replace(self, expected: Position, log: Log, memory: Any = None) -> None:
+    def amend(self, expected: Position, edits: Mapping[int, Event], memory: Any = None) -> None:
         with self._writing(expected):
-            self._database.execute("DELETE FROM events")
-            _insert(self._database, 0, log.events())
+            _insert(self._database, edits.items())
             _put(self._database, "cache", cache.encode(memory))
             _put(self._database, "generation", expected.generation + 1)
 
@@ -117,8 +125,19 @@ class SqliteStore:
                 raise sqlite3.OperationalError("a reader is busy with it")
 
     def close(self, refusal: str = "is closed") -> None:
+        if not self._refusal:
+            self._gone()
         self._refusal = self._refusal or refusal
         self._held.close()
+
+    def _gone(self) -> Path | None:
+        """A file that has just moved is given its latest answers, out of the write-ahead log."""
+        gone = self._whereabouts.gone()
+        if gone and not self._was_gone:
+            with suppress(sqlite3.Error):
+                self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._was_gone = gone is not None
+        return gone
 
     @contextmanager
     def _writing(self, expected: Position) -> Iterator[None]:
@@ -152,9 +171,9 @@ def _put(database: sqlite3.Connection, name: str, value: object) -> None:
     database.execute("REPLACE INTO parts VALUES (?, ?, ?)", (name, *_sealed(value)))
 
 
-def _insert(database: sqlite3.Connection, start: int, events: Iterable[Event]) -> None:
-    rows = ((number, *_sealed(codec.encode_event(e))) for number, e in enumerate(events, start))
-    database.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
+def _insert(database: sqlite3.Connection, events: Iterable[tuple[int, Event]]) -> None:
+    rows = ((number, *_sealed(codec.encode_event(event))) for number, event in events)
+    database.executemany("REPLACE INTO events VALUES (?, ?, ?)", rows)
 
 
 def _sealed(value: object) -> tuple[bytes, int]:

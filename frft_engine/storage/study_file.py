@@ -3,7 +3,8 @@
 import os
 import sqlite3
 from contextlib import ExitStack, closing
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
@@ -78,8 +79,16 @@ def _connect(path: Path) -> sqlite3.Connection:
     mode = "rw"
     if not os.access(path, os.W_OK) or not os.access(path.resolve().parent, os.W_OK):
         mode = "ro" if _beside(path, "-wal").exists() else "ro&immutable=1"
-    uri = f"{path.resolve().as_uri()}?mode={mode}"
+    uri = f"{_uri(path.resolve())}?mode={mode}"
     return sqlite3.connect(uri, uri=True, check_same_thread=False)  # the engine has a lock
+
+
+def _uri(path: PurePath) -> str:
+    """Not `as_uri`, which gives the server of a network path as a host. SQLite refuses any."""
+    slashed = path.as_posix()
+    return "file://" + quote(
+        os.fsencode(slashed if slashed.startswith("/") else f"/{slashed}"), "/:"
+    )
 
 
 def _lock(path: Path, held: ExitStack) -> None:

@@ -1,6 +1,5 @@
 """How a study's items differ from those now in its folder or list, and taking that in."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from frft_engine.engine.roster import Roster
 from frft_engine.errors import InputError
 from frft_engine.features import Table, checked
 from frft_engine.formats.feature_files import read_features
+from frft_engine.study.spelling import as_items
 
 
 class Changes(NamedTuple):
@@ -40,12 +40,8 @@ def describe(names: list[str], change: str) -> str:
 
 
 def features_by_name(path: Path, names: Sequence[str]) -> Table:
-    """With the items' own names, where the table leaves a file's suffix out."""
-    table, by_stem = read_features(path), defaultdict(list)
-    for name in (known := set(names)):
-        by_stem[name.rpartition(".")[0]].append(name)
-    full = {stem: own[0] for stem, own in by_stem.items() if len(own) == 1 and stem not in known}
-    return replace(table, labels=tuple(full.get(label, label) for label in table.labels))
+    table = read_features(path)
+    return replace(table, labels=as_items(table.labels, names))
 
 
 def features_of_the_new(

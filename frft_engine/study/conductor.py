@@ -1,22 +1,29 @@
 """Takes each participant through a design: consent, practice, their quota, and the end."""
 
-from functools import lru_cache
+import logging
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from frft_engine import streams
-from frft_engine.answers import CHECK, PRACTICE, VALIDATION
-from frft_engine.engine import dealing
+from frft_engine import checks
+from frft_engine.answers import CHECK
+from frft_engine.engine import answering, dealing
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
 from frft_engine.errors import AnswerError, InputError, NotReady
-from frft_engine.settings import SEED
-from frft_engine.study.design import Design
+from frft_engine.study import controls, recruiting, roll
+from frft_engine.study.design import CLOSED, DECLINED, FINISHED, SCREENED_OUT, Design, Exit
+from frft_engine.study.roll import COMPLETED, CONSENTED, STARTED
+from frft_engine.study.script import Script, failed_checks
+from frft_engine.study.seats import Seats
+from frft_engine.study.stopwatch import Stopwatch
 
-CONSENTED, COMPLETED = "consented", "completed"
+Stage = Literal["consent", "ready", "question", "wait", "done", "closed"]
+Reason = Literal["finished", "screened_out", "declined", "closed", "unshowable", "paused"]
 
-Stage = Literal["consent", "question", "wait", "done", "closed"]
+logger = logging.getLogger("frft_engine")
 
 
 class UnknownQuestion(AnswerError):
@@ -27,97 +34,198 @@ class TooSoon(AnswerError):
     pass
 
 
+@dataclass(frozen=True)
+class Visit:
+    """What a request says of a participant."""
+
+    participant: str
+    consents: bool = False
+    declines: bool = False
+    starts: bool = True  # or a newcomer only looks, and nothing is stored
+    fields: Mapping[str, str] = field(default_factory=dict)
+    cannot_show: Set[int] = frozenset()
+
+
+class Reply(NamedTuple):
+    question: int
+    positions: list[int]  # of the picks among the options, from 0
+    seconds: float | None
+    must_count: bool = False  # or it may be taken as a resend, or be kept as surplus
+
+
 class Turn(NamedTuple):
     status: Stage
-    answered: int  # practice included
+    reason: Reason | None = None
     question: int | None = None
     asked: ev.Asked | None = None
+    answered: int = 0  # like the total, with practice
+    total: int = 0
+    exit: Exit = Exit()
 
 
 class Conductor:
     """It never plans, so each call is quick. Call it inside a transaction of the engine."""
 
     def __init__(self, engine: Engine, design: Design) -> None:
-        self._engine, self._design, state = engine, design, engine.state
-        self._seed, self._total = state.settings[SEED], design.practice + design.quota
-        rng, none_barred = streams.shared_questions(self._seed), np.zeros(0, int)
-        first_items = np.arange(len(state.settings.items))  # so that adding some changes nothing
-        self._shared = state.kind.draw_fresh(first_items, design.validation, none_barred, rng)
-        self._slots = lru_cache(maxsize=4096)(self._draw_slots)
+        self._engine, self._design = engine, design
+        self._total = design.practice + design.quota
+        self._script, self._stopwatch = Script(engine.state, design), Stopwatch(engine)
+        self.seats = Seats(engine, design)
 
-    def turn(self, participant: str, *, consents: bool = False) -> Turn:
-        state, design = self._engine.state, self._design
-        answered = len(state.leases.answered_by(participant))
-        held = state.leases.held_by(participant)
-        if (participant, COMPLETED) in state.notes or answered >= self._total:
-            return self._finish(participant, answered)
-        if state.stopped_for_all and not held:
-            return self._finish(participant, answered)
-        if design.consent and (participant, CONSENTED) not in state.notes:
-            if not consents:
-                return Turn("consent", answered)
-            self._note(participant, CONSENTED)
-        if not held and state.budget_left > 0:
-            self._pose_by_design(participant, answered - design.practice)
-        try:
-            lease = self._engine.ask_at_once(participant)
-        except NotReady:
-            return Turn("wait", answered)
-        return Turn("question", answered, *lease) if lease else self._finish(participant, answered)
+    def turn(self, visit: Visit) -> Turn:
+        state, who = self._engine.state, visit.participant
+        answered = len(state.leases.answered_by(who))
+        turn = self._ending(visit, answered) or self._entrance(visit)
+        turn = turn or self._question(visit, answered)
+        is_enrolled, total = roll.is_enrolled(state, who), self._total
+        if is_enrolled:
+            self._keep_fields(visit)
+        if is_enrolled and turn.status not in ("done", "closed"):
+            self.seats.keep(who)
+            total = self._design.practice + self.seats.used(who) + self.seats.room(who)
+        else:
+            self.seats.leave(who)
+        return turn._replace(answered=answered, total=total, exit=self._exit(visit, turn.reason))
 
-    def answer(
-        self, participant: str, question: int, positions: list[int], seconds: float | None
-    ) -> Turn:
-        """`positions` are those of the picks among the options, from 0."""
-        leases, kind = self._engine.state.leases, self._engine.state.kind
+    def answer(self, visit: Visit, reply: Reply) -> Turn:
+        state, who, design = self._engine.state, visit.participant, self._design
+        question, choice, leases = reply.question, self._choice(reply.positions), state.leases
+        if question >= len(leases) or (asked := leases.asked(question)).participant != who:
+            raise UnknownQuestion(f"you were not asked a question with the id {question}")
+        if question in leases.open and self._stopwatch.seconds(question) < design.min_view_seconds:
+            raise TooSoon(f"a question must be shown for {design.min_view_seconds:g} s")
+        milliseconds = None if reply.seconds is None else round(1000 * reply.seconds)
+        answer = ev.Answered(question, choice, who, milliseconds)
+        quota = 0 if (who, SCREENED_OUT) in state.notes else self._total
+        if reply.must_count and self._is_one_too_many(answer, quota):
+            raise AnswerError(
+                f"question {question} has been dealt with elsewhere; it is not stored"
+            )
+        self._engine.tell(answer, quota)
+        if asked.role == CHECK and 0 < design.failures_to_screen_out <= failed_checks(state, who):
+            self._note(who, SCREENED_OUT)
+        return self.turn(visit)
+
+    def release_abandoned(self) -> None:
+        for question in self._stopwatch.out_for(self._design.abandon_seconds):
+            self._engine.release(question)
+        self.seats.free_abandoned()
+
+    def erase(self, participant: str) -> int:
+        """Outside any transaction. Their answers were paid for, so the budget stays spent."""
+        self.seats.leave(checks.participant(participant))
+        return self._engine.erase(participant, refund=False)
+
+    def _choice(self, positions: list[int]) -> int:
+        kind = self._engine.state.kind
         if len({*positions} & {*range(kind.options)}) != kind.picks or len(positions) != kind.picks:
             wanted = "a position" if kind.picks == 1 else f"{kind.picks} different positions"
             raise InputError(f"choice must be {wanted} from 0 to {kind.options - 1}")
-        choice = int(kind.choices(np.array([positions]))[0])
-        if question >= len(leases) or leases.asked(question).participant != participant:
-            raise UnknownQuestion(f"you were not asked a question with the id {question}")
-        if 0 <= self._seconds_since(leases.asked(question)) < self._design.min_view_seconds:
-            raise TooSoon(f"a question must be shown for {self._design.min_view_seconds:g} s")
-        milliseconds = None if seconds is None else round(1000 * seconds)
-        self._engine.tell(ev.Answered(question, choice, participant, milliseconds), self._total)
-        return self.turn(participant)
+        return int(kind.choices(np.array([positions]))[0])
 
-    def release_abandoned(self) -> None:
-        for question, asked in list(self._engine.state.leases.open.items()):
-            if self._seconds_since(asked) > self._design.abandon_seconds:
+    def _is_one_too_many(self, answer: ev.Answered, quota: int) -> bool:
+        """As one from a second tab can be. Only a resend has the very same response time."""
+        state = self._engine.state
+        if stored := state.leases.answer(answer.question):
+            return (stored.choice, stored.response_time) != (answer.choice, answer.response_time)
+        events = answering.tell(state, answer, quota)
+        is_within_quota = len(state.leases.answered_by(answer.participant)) < quota
+        if events and is_within_quota and state.budget_left < 1:
+            return False  # it is only late, and so is kept
+        return not any(isinstance(event, ev.Answered) for event in events)
+
+    # The steps of a turn. The first two give None to let someone on to the next.
+
+    def _ending(self, visit: Visit, answered: int) -> Turn | None:
+        state, who = self._engine.state, visit.participant
+        if (who, SCREENED_OUT) in state.notes:
+            return Turn("done", SCREENED_OUT)
+        if (who, COMPLETED) in state.notes or answered >= self._total:
+            return self._finish(who)
+        if controls.admission(state) == controls.CLOSED and not roll.is_enrolled(state, who):
+            return Turn("closed", CLOSED)
+        self._give_up_unshowable(visit)
+        if not state.leases.held_by(who) and (state.stopped_for_all or not self.seats.room(who)):
+            return self._finish(who)
+        if len(dealing.showable(state, visit.cannot_show)) < state.kind.width:
+            return Turn("closed", "unshowable")
+        return None
+
+    def _entrance(self, visit: Visit) -> Turn | None:
+        state, who = self._engine.state, visit.participant
+        lacks_consent = self._design.consent and (who, CONSENTED) not in state.notes
+        if lacks_consent and visit.declines:
+            return Turn("closed", DECLINED)
+        if controls.admission(state) == controls.PAUSED:
+            return Turn("wait", "paused")
+        if lacks_consent:
+            if not visit.consents:
+                return Turn("consent")
+            self._note(who, CONSENTED)
+        if not roll.has_started(state, who):
+            if not visit.starts:
+                return Turn("ready")
+            self._note(who, STARTED)
+        return None
+
+    def _question(self, visit: Visit, answered: int) -> Turn:
+        state, who, avoid = self._engine.state, visit.participant, visit.cannot_show
+        if not state.leases.held_by(who) and (
+            scripted := self._script.question(state, who, answered, avoid)
+        ):
+            self._engine.pose(scripted)
+        try:
+            lease = self._engine.ask_at_once(who, avoid)
+        except NotReady:
+            return Turn("wait")
+        if lease is None:
+            return self._finish(who)
+        self._stopwatch.seconds(lease[0])  # which starts it
+        return Turn("question", None, *lease)
+
+    def _finish(self, participant: str) -> Turn:
+        """Whoever got past the practice has earned their code, even if the study ends early."""
+        state = self._engine.state
+        answered = len(state.leases.answered_by(participant))
+        has_stood_by = participant in self.seats and answered >= self._design.practice > 0
+        has_earned = has_stood_by or roll.towards_quota(state, participant) > 0
+        if not has_earned and (participant, COMPLETED) not in state.notes:
+            return Turn("closed", CLOSED)
+        self._note(participant, COMPLETED)
+        return Turn("done", FINISHED)
+
+    def _give_up_unshowable(self, visit: Visit) -> None:
+        state, who = self._engine.state, visit.participant
+        for question in state.leases.held_by(who) if visit.cannot_show else ():
+            items = visit.cannot_show & {*state.leases.open[question].shown}
+            if items:
                 self._engine.release(question)
+            for item in sorted(items):
+                self._report(ev.Unshown(who, item))
 
-    def _seconds_since(self, asked: ev.Asked) -> float:
-        return ((self._engine.now() or 0) - (asked.time or 0)) / 1000
+    def _report(self, unshown: ev.Unshown) -> None:
+        state = self._engine.state
+        if all(earlier.item != unshown.item for earlier in state.unshown):
+            name = state.roster.names[unshown.item]
+            logger.warning("a participant's browser could not show %r; see the dashboard", name)
+        if unshown not in state.unshown:
+            self._engine.append(unshown)
+
+    def _keep_fields(self, visit: Visit) -> None:
+        for name, value in visit.fields.items():
+            if (visit.participant, name) not in self._engine.state.tags:
+                self._engine.append(ev.Tagged(visit.participant, name, value))
+
+    def _exit(self, visit: Visit, reason: Reason | None) -> Exit:
+        if reason is None or reason not in self._design.exits:
+            return Exit()
+        design, who, tags = self._design, visit.participant, self._engine.state.tags
+        code, redirect = design.exits[reason]
+        fields = {
+            name: tags.get((who, name)) or visit.fields.get(name, "") for name in design.fields
+        }
+        return Exit(code, recruiting.filled(design, redirect, who, fields))
 
     def _note(self, participant: str, note: str) -> None:
-        self._engine.append(ev.Noted(participant, note, self._engine.now()))
-
-    def _finish(self, participant: str, answered: int) -> Turn:
-        """Whoever took part has earned their code, even if the study ends short of their quota."""
-        if not answered:
-            return Turn("closed", 0)
-        if (participant, COMPLETED) not in self._engine.state.notes:
-            self._note(participant, COMPLETED)
-        return Turn("done", answered)
-
-    def _draw_slots(self, participant: str) -> list[int]:
-        """Where in their quota this person gets the shared questions, and then the checks."""
-        rng, count = streams.slots(self._seed, participant), len(self._shared) + self._design.checks
-        return [int(slot) for slot in rng.choice(self._design.quota, count, replace=False)]
-
-    def _pose_by_design(self, participant: str, position: int) -> None:
-        state, slots = self._engine.state, self._slots(participant)
-        if position < 0:
-            if practice := dealing.random_question(state, participant, PRACTICE):
-                self._engine.pose(practice)
-        elif position in slots:
-            rng = streams.designed_question(self._seed, len(state.leases))
-            if (number := slots.index(position)) < len(self._shared):
-                role, question = VALIDATION, self._shared[number]
-            else:
-                active = state.roster.active
-                role, question = CHECK, active[list(state.kind.draw_check(len(active), rng))]
-            if not np.isin(question, state.roster.retired).any():  # or they get an ordinary one
-                shown = state.kind.shuffled(tuple(question.tolist()), rng)
-                self._engine.pose(ev.Asked(None, shown, participant, role))
+        if (participant, note) not in self._engine.state.notes:
+            self._engine.append(ev.Noted(participant, note, self._engine.now()))

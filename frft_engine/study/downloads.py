@@ -9,46 +9,51 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers import HOLDOUT, Answers, informative, records, titles
+from frft_engine.answers import records, titles
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Rank
 from frft_engine.arrays import Ints
+from frft_engine.engine.erasure import ALIASES
 from frft_engine.evaluation.coverage import caveats
 from frft_engine.formats.csv_out import csv_bytes, embedding_csv
 from frft_engine.report import analysis, page, summary
 from frft_engine.report.pictures import find_pictures
-from frft_engine.study import status
-from frft_engine.study.conductor import COMPLETED, CONSENTED
+from frft_engine.study import payments, status
+from frft_engine.study.roll import COMPLETED, CONSENTED, IMPORTED, date
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
 
+REPORT = "report.html"
 Files = dict[str, Callable[[], bytes]]  # by name, each made only when it is called for
+People = list[dict[str, Any]]
 
 
 def exports(study: Study) -> Files:
     session = study.session
     fit = cache(partial(summary.fit_of, session)) if isinstance(session, Session) else None
+    people = cache(partial(status.people, study))
     files: Files = {
         "answers.csv": partial(_answers_csv, study),
-        "participants.csv": partial(_participants_csv, study, fit),
+        "participants.csv": lambda: _participants_csv(study, people(), fit),
+        "payments.csv": lambda: _payments_csv(study, people()),
         "session.snapshot": session.snapshot,
     }
     if isinstance(session, Sorter):
         return files | {"order.csv": partial(_order_csv, session)}
     assert fit
-    return files | {"embedding.csv": partial(_embedding_csv, session, fit)}
+    return files | {"embedding.csv": partial(_embedding_csv, study, session, fit)}
 
 
 def downloads(study: Study) -> Files:
     if isinstance(study.session, Sorter):
         return exports(study)
-    return exports(study) | {"report.html": partial(_report, study, study.session)}
+    return exports(study) | {REPORT: partial(_report, study, study.session)}
 
 
-def download(path: Path, name: str) -> bytes:
-    return downloads(Study.read(path))[name]()
+def download(path: Path, name: str, rescued: bytes | None = None) -> bytes:
+    return downloads(Study.read(path, rescued))[name]()
 
 
 def notes(study: Study) -> list[str]:
@@ -56,7 +61,7 @@ def notes(study: Study) -> list[str]:
     if isinstance(study.session, Sorter):
         return []
     answers, has_features = study.session.answers(), study.engine.state.roster.features is not None
-    rows = _fitted_rows(answers)
+    rows = _fitted_rows(study)
     return caveats(answers, rows, has_features) if len(rows) else ["there is no map yet"]
 
 
@@ -74,38 +79,58 @@ def pictures(study: Study) -> dict[str, str]:
 
 def _answers_csv(study: Study) -> bytes:
     answers = study.session.answers()
-    rows = ((row | {"time": status.date(row["time"])}).values() for row in records(answers))
+    rows = ((row | {"time": date(row["time"])}).values() for row in records(answers))
     return csv_bytes(titles(answers), rows)
 
 
-def _participants_csv(study: Study, fit: Callable[[], Fit] | None) -> bytes:
+def _participants_csv(study: Study, people: People, fit: Callable[[], Fit] | None) -> bytes:
     header = ["participant", "answers", CONSENTED, COMPLETED, "checks", "failed_checks"]
     header += ["median_seconds", "left_share", "excluded"]
-    people = status.people(study, study.session.answers())
-    fitted = fit().participants if fit and people else {}
+    fitted = fit().participants if fit and any(person["standing"] for person in people) else {}
     habits = ["noise", "lapse", "lean"] if fit else []
 
     def row(person: dict[str, Any]) -> list[Any]:
         own = fitted.get(person["participant"])
         estimates = (own and round(getattr(own, name), 3) + 0.0 for name in habits)  # not -0.0
         agreement = person["agreement"] and round(person["agreement"], 3)
-        checked = agreement, person["standing"]
+        checked = agreement, person["standing"], person["outcome"]
         return [*map(person.get, header), "; ".join(person["flags"]), *estimates, *checked]
 
-    return csv_bytes([*header, "flags", *habits, "agreement", "standing"], map(row, people))
+    columns = [*header, "flags", *habits, "agreement", "standing", "outcome"]
+    return _with_fields(study, columns, people, row)
 
 
-def _embedding_csv(session: Session, fit: Callable[[], Fit]) -> bytes:
+def _payments_csv(study: Study, people: People) -> bytes:
+    def row(person: dict[str, Any]) -> list[Any]:
+        decision, reasons = payments.advice(person, study.design.quota)
+        details = map(person.get, ("outcome", "towards_quota", COMPLETED))
+        return [person["participant"], decision, "; ".join(reasons), *details]
+
+    recruited = [p for p in people if p["outcome"] != IMPORTED and p["participant"] not in ALIASES]
+    header = ["participant", "decision", "reasons", "outcome", "answers", COMPLETED]
+    return _with_fields(study, header, recruited, row)
+
+
+def _with_fields(
+    study: Study, header: list[str], people: People, row: Callable[[dict[str, Any]], list[Any]]
+) -> bytes:
+    """A table of people, which ends with the fields of the addresses that they came by."""
+    stored = (name for person in people for name in person["fields"])
+    names = list(dict.fromkeys([*study.design.fields, *stored]))
+    titles = (f"address_{name}" if name.lower() in header else name for name in names)
+    rows = ([*row(person), *map(person["fields"].get, names)] for person in people)
+    return csv_bytes([*header, *titles], rows)
+
+
+def _embedding_csv(study: Study, session: Session, fit: Callable[[], Fit]) -> bytes:
     """Only its header, until there is an answer to fit."""
-    if not len(_fitted_rows(session.answers())):
+    if not len(_fitted_rows(study)):
         return embedding_csv((), np.zeros((0, session.dim)))
     return embedding_csv(session.items, fit().embedding)
 
 
-def _fitted_rows(answers: Answers) -> Ints:
-    used = answers.without(answers.excluded)
-    rows: Ints = used.rows[informative(used) & (used.roles != HOLDOUT)]
-    return rows
+def _fitted_rows(study: Study) -> Ints:
+    return study.engine.view().evidence.fitted.rows
 
 
 def _order_csv(sorter: Sorter) -> bytes:

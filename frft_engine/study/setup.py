@@ -1,4 +1,4 @@
-"""Start a study or resume it. Its design and its stimuli are kept in the session's metadata."""
+"""Start a study or resume it."""
 
 import os
 from collections.abc import Callable
@@ -11,19 +11,23 @@ import numpy as np
 from frft_engine.api.base import new_record, wrap
 from frft_engine.api.session import Session, warn_of_budget
 from frft_engine.api.sorter import Sorter
+from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.errors import InputError
 from frft_engine.questions import kind_of
 from frft_engine.questions.pair import PAIR
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import METADATA
-from frft_engine.storage import study_file
+from frft_engine.storage import snapshot, study_file
 from frft_engine.strategies import registry
+from frft_engine.study import earlier, metadata
 from frft_engine.study.changes import Changes, describe, features_by_name, features_of_the_new
 from frft_engine.study.design import SESSION_OPTIONS, Design
+from frft_engine.study.inspection import check_files
+from frft_engine.study.metadata import KEY
+from frft_engine.study.spelling import located, respelt
 from frft_engine.study.stimuli import MEDIA, TEXT, Stimuli, read_stimuli
 
-KEY = "frft_study"
 FIXED = "question", "options", "picks", "strategy", "dim", "seed"
 DEFAULT_STRATEGY = "bayes"
 # People are promised a quota, so a study of a map does not end by itself unless its owner asks.
@@ -41,15 +45,23 @@ class Study(NamedTuple):
     def of(cls, path: Path, engine: Engine) -> "Study":
         """As stored. A session that was made in Python has text items and the default design."""
         session = wrap(Sorter, engine) if engine.state.kind is PAIR else wrap(Session, engine)
-        stored = session.metadata.get(KEY, {})
+        stored = metadata.stored(engine.state)
         kind, names = stored.get("kind", TEXT), tuple(map(str, session.items))
-        folder = (path.resolve().parent / stored["folder"]).resolve() if kind == MEDIA else None
+        folder = (
+            located(path.resolve().parent, stored["folder"]).resolve() if kind == MEDIA else None
+        )
         design = Design.checked(stored.get("design", {}), engine.state.kind)
         return cls(path, engine, session, design, Stimuli(kind, names, folder))
 
     @classmethod
-    def read(cls, path: Path) -> "Study":
-        return cls.of(path, study_file.load(path, readonly=True))
+    def read(cls, path: Path, rescued: bytes | None = None) -> "Study":
+        """`rescued` is a snapshot, to stand in for a file that has gone."""
+        engine = snapshot.decode(rescued) if rescued else study_file.load(path, readonly=True)
+        return cls.of(path, engine)
+
+    def active_files(self) -> dict[str, Path]:
+        retired = {self.stimuli.names[item] for item in self.engine.state.roster.retired}
+        return {name: file for name, file in self.stimuli.files().items() if name not in retired}
 
 
 def open_study(
@@ -58,6 +70,7 @@ def open_study(
     given: dict[str, Any],
     features: Path | None = None,
     agree: Callable[[Changes], bool] = lambda changes: False,
+    answers: Path | None = None,
 ) -> Study:
     """`given` has settings of the session and of the design. The study remembers them.
 
@@ -67,13 +80,13 @@ def open_study(
     options = {name: given[name] for name in SESSION_OPTIONS if name in given}
     changes = {name: value for name, value in given.items() if name not in fixed | options}
     if not path.exists():
-        if stimuli is None:
-            raise InputError(f"there is no study {path}; to start one, give --items or --demo")
-        return Study.of(path, _started(path, stimuli, fixed | options, changes, features))
+        return Study.of(path, _started(path, stimuli, fixed | options, changes, features, answers))
     engine = study_file.load(path, readonly=False)
     try:
         study = Study.of(path, engine)
         _refuse_other(study, fixed)
+        if answers:
+            _refuse_other_answers(study, answers, fixed)
         design = Design.checked(asdict(study.design) | changes, engine.state.kind)
         _resume(study, stimuli or _found_again(study), design, options, features, agree)
         return Study.of(path, engine)
@@ -84,20 +97,34 @@ def open_study(
 
 def _started(
     path: Path,
-    stimuli: Stimuli,
+    stimuli: Stimuli | None,
     options: dict[str, Any],
     design: dict[str, Any],
     features: Path | None,
+    answer_file: Path | None,
 ) -> Engine:
+    answers, origin = None, {}
+    if answer_file:
+        answers = earlier.read_earlier(answer_file, options.get("question"), options.get("picks"))
+        options, origin = (
+            earlier.kind_settings(answers) | options,
+            {"answers": earlier.fingerprint(answers)},
+        )
+        stimuli = stimuli or earlier.stimuli_of(answers)
+        answers = earlier.about(stimuli, answers, answer_file)
+    if stimuli is None:
+        raise InputError(f"there is no study {path}; to start one, give --items or --demo")
     kind = kind_of(options.pop("question", TRIPLET.name), options)
     strategy, names = options.pop("strategy", DEFAULT_STRATEGY), stimuli.names
-    stored = _describe(path, stimuli, Design.checked(design, kind), stimuli.digests())
-    stimuli.check_files()
+    stored = _describe(path, stimuli, Design.checked(design, kind), stimuli.digests()) | origin
+    if answers is not None and kind is PAIR and registry.named(PAIR.name, strategy).plans_sorts:
+        raise InputError(f"{strategy} cannot start from earlier answers; use --strategy bayes")
+    check_files(stimuli.files())
     if kind is not PAIR:
         options = registry.in_use(kind.name, strategy, MAP_DEFAULTS) | options
     options[METADATA.name] = {KEY: stored}
     rows = features_by_name(features, names) if features else None
-    engine = study_file.create(path, new_record(kind.name, names, strategy, options, features=rows))
+    engine = study_file.create(path, new_record(kind.name, names, strategy, options, answers, rows))
     if kind is not PAIR:
         warn_of_budget(engine)
     return engine
@@ -116,16 +143,37 @@ def _refuse_other(study: Study, fixed: dict[str, Any]) -> None:
             )
 
 
-def _describe(path: Path, stimuli: Stimuli, design: Design, digests: list[str]) -> dict[str, Any]:
-    # Relative, so that a study and its folder can be moved together.
-    folder = (
-        stimuli.folder and Path(os.path.relpath(stimuli.folder, path.resolve().parent)).as_posix()
+def _refuse_other_answers(study: Study, file: Path, fixed: dict[str, Any]) -> None:
+    began_with = metadata.stored(study.engine.state).get("answers")
+    # Reading the study's own file by another way would drop SQLite's locks on it.
+    if began_with and not file.samefile(study.path):
+        question = study.engine.state.kind.name
+        if (
+            earlier.fingerprint(earlier.read_earlier(file, question, fixed.get("picks")))
+            == began_with
+        ):
+            return
+    raise InputError(
+        f"{study.path} did not begin with the answers in {file}, and only a new study can take "
+        "them; leave --answers out, or start a new study file"
     )
+
+
+def _seen_from(study: Path, folder: Path) -> str:
+    """Relative, so that a study and its folder can be moved together."""
+    try:
+        return Path(os.path.relpath(folder, study.resolve().parent)).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return folder.as_posix()
+
+
+def _describe(path: Path, stimuli: Stimuli, design: Design, digests: list[str]) -> dict[str, Any]:
+    folder = stimuli.folder and _seen_from(path, stimuli.folder)
     return {"kind": stimuli.kind, "folder": folder, "digests": digests, "design": asdict(design)}
 
 
 def _absent(study: Study) -> list[str]:
-    return list(study.session.metadata.get(KEY, {}).get("absent", []))
+    return list(metadata.stored(study.engine.state).get("absent", []))
 
 
 def _found_again(study: Study) -> Stimuli:
@@ -148,15 +196,24 @@ def _resume(
     agree: Callable[[Changes], bool],
 ) -> None:
     session, roster = study.session, study.engine.state.roster
+    stimuli = stimuli._replace(names=respelt(stimuli.names, study.stimuli.names))
     changes = Changes.between(roster, _absent(study), stimuli.names)
     if any(changes):
         _check_agreed(study, stimuli, changes, agree)
-    stimuli._replace(names=(*changes.new, *changes.back)).check_files()
+    judged = {
+        study.stimuli.names[item]
+        for item in np.unique(evidence.observations(study.engine.state).rows)
+    }
+    resting = {study.stimuli.names[item] for item in roster.retired} - {*changes.back}
+    check_files(
+        {name: file for name, file in stimuli.files().items() if name not in resting}, judged
+    )
     rows = features_of_the_new(features, roster, stimuli.names, changes.new)
     names = [*study.stimuli.names, *changes.new]
-    stored = _describe(study.path, stimuli, design, _digests(study, stimuli, names))
-    if absent := {*_absent(study), *changes.missing} - {*changes.back}:
-        stored["absent"] = sorted(absent)
+    stored = metadata.stored(study.engine.state) | {
+        **_describe(study.path, stimuli, design, _digests(study, stimuli, names, judged)),
+        "absent": sorted({*_absent(study), *changes.missing} - {*changes.back}),
+    }
     items = dict(zip(study.stimuli.names, roster.names, strict=True))
 
     def change() -> None:
@@ -187,14 +244,15 @@ def _check_agreed(
         )
 
 
-def _digests(study: Study, stimuli: Stimuli, names: list[str]) -> list[str]:
+def _digests(study: Study, stimuli: Stimuli, names: list[str], judged: set[str]) -> list[str]:
     """For each of these names. A file that is gone keeps its digest, in case it comes back."""
-    stored = study.session.metadata.get(KEY, {}).get("digests", [])
+    stored = metadata.stored(study.engine.state).get("digests", [])
     before = dict(zip(names, stored, strict=False))
     now = dict(zip(stimuli.names, stimuli.digests(), strict=False))
     # A file that no answer is about may be mended, since a broken one cannot be answered about.
-    judged = (names[index] for index in np.unique(study.session.answers().rows))
-    if swapped := [n for n in judged if before.get(n) and now.get(n, before[n]) != before[n]]:
+    if swapped := [
+        n for n in sorted(judged) if before.get(n) and now.get(n, before[n]) != before[n]
+    ]:
         raise InputError(
             f"the items have changed since {study.path} began: "
             f"{describe(swapped, 'has other content')}; put it back as it was. Under another name, "

@@ -1,8 +1,10 @@
-"""Where a study stands: the figures of `frft status` and of the dashboard."""
+"""Where a study stands: the figures of `frft status` and of the dashboard.
 
+The `facts` are quick, however long the log is. The `analysis` takes fits of all the answers.
+"""
+
+from collections import Counter
 from dataclasses import asdict
-from datetime import UTC, datetime
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -12,42 +14,115 @@ from frft_engine.answers import Answers
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
-from frft_engine.evaluation.participants import participants
-from frft_engine.report import analysis, page, summary
+from frft_engine.engine import events as ev
+from frft_engine.engine.state import State
+from frft_engine.evaluation.participants import Participant, participants
+from frft_engine.report import page, summary
+from frft_engine.report.analysis import map_data
+from frft_engine.settings import BUDGET, EXCLUDED
 from frft_engine.strategies.registry import explain_stop
-from frft_engine.study.conductor import COMPLETED, CONSENTED
+from frft_engine.study import controls
+from frft_engine.study.roll import date, roll
 from frft_engine.study.setup import Study
 
 TIMELINE_POINTS = 200
 FEWEST_WITH_FEATURES = 100  # answers for a map; without features it takes one per item
 CLEAR_MAP = 0.2  # an estimated τ_AP that guesses seldom reach
 NO_MAP_YET = "The answers show no clear map so far. They are too few, or they are guesses."
+NOT_ANALYSED = dict.fromkeys(Participant._fields) | {"checks": 0, "failed_checks": 0, "flags": []}
 
-_latest: dict[bytes, dict[str, Any]] = {}
-
-
-def date(seconds: float | None) -> str | None:
-    if seconds is None or np.isnan(seconds):
-        return None
-    return datetime.fromtimestamp(round(seconds, 3), UTC).isoformat(timespec="milliseconds")
+Figures = dict[str, Any]
 
 
-def people(study: Study, answers: Answers) -> list[dict[str, Any]]:
-    def when(participant: str, note: str) -> str | None:
-        milliseconds = study.engine.state.notes.get((participant, note))
-        return None if milliseconds is None else date(milliseconds / 1000)
+def status(study: Study) -> Figures:
+    answers = study.session.answers()
+    return combined(facts(study), _analysis(study, answers, _map_so_far(study, answers)))
 
+
+def people(study: Study) -> list[Figures]:
+    return _joined(roll(study.engine.state), _judged(study, study.session.answers()))
+
+
+def facts(study: Study) -> Figures:
+    state = study.engine.state
+    leases, kind, stop, strategy = (
+        state.leases,
+        state.kind,
+        state.stop_reason,
+        state.settings.strategy,
+    )
+    times = state.log.column(ev.Answered, "time")
+    return {
+        "items": len(state.roster),
+        "retired": list(map(str, state.roster.named(state.roster.retired))),
+        "unshown": _unshown(state),
+        "question": kind.name,
+        "options": kind.options,
+        "picks": kind.picks,
+        "chance": 1 / kind.options,
+        "strategy": strategy,
+        "admission": controls.admission(state),
+        "stop_reason": stop,
+        "stop_explained": stop and explain_stop(kind.name, strategy, stop),
+        "quota": study.design.quota,
+        "budget": state.settings[BUDGET],
+        "spent": state.spent,
+        "answers": leases.answered,
+        **summary.tally_of(leases.given + leases.imported, set(state.settings[EXCLUDED])),
+        "open_questions": len(leases.open),
+        "last_answer": next((date(time / 1000) for time in reversed(times) if time), None),
+        "participants": roll(state),
+    }
+
+
+def timeline(state: State) -> list[tuple[float, int]]:
+    """(seconds, answers by then), for a sample of the answers."""
+    times = state.log.column(ev.Answered, "time")
+    shown = np.unique(np.linspace(0, len(times) - 1, min(len(times), TIMELINE_POINTS)).astype(int))
+    timed = [row for row in shown.tolist() if times[row]]
+    seconds = np.maximum.accumulate([times[row] / 1000 for row in timed])  # clocks get set back
+    return [(at, row + 1) for at, row in zip(seconds.tolist(), timed, strict=True)]
+
+
+def analysis(path: Path) -> Figures:
+    """For the dashboard, which draws the map too."""
+    study = Study.read(path)
+    every = study.session.answers()
+    fit = _map_so_far(study, every)
+    figures: Figures = _analysis(study, every, fit) | {"map": []}
+    for row in figures.get("order", ()):
+        row["item"] = str(row["item"])  # JavaScript would round a long integer
+    if fit:
+        figures["map"] = page.for_display(map_data(every.without(every.excluded), fit), {})
+    return figures
+
+
+def combined(facts: Figures, analysis: Figures) -> Figures:
+    """The analysis may be older than the facts, or be empty."""
+    everyone = _joined(facts["participants"], analysis.get("participants", []))
+    figures = analysis | facts | {"participants": everyone}
+    judged = [person for person in everyone if person["standing"]]
+    paragraphs = list(summary.paragraphs(figures | {"participants": judged}).values())
+    quality = analysis.get("estimated_tau_ap")
+    unclear = [NO_MAP_YET] if quality is not None and quality < CLEAR_MAP else []
+    return figures | {"summary": paragraphs + unclear}
+
+
+def _joined(everyone: list[Figures], judged: list[Figures]) -> list[Figures]:
+    by_name = {person["participant"]: person for person in judged}
+    return [by_name.get(person["participant"], NOT_ANALYSED) | person for person in everyone]
+
+
+def _unshown(state: State) -> list[Figures]:
+    """The items that browsers could not show, of those that are still asked about."""
+    counts, retired = Counter(item for _, item in state.unshown), set(state.roster.retired)
     return [
-        person._asdict()
-        | {note: when(person.participant, note) for note in (CONSENTED, COMPLETED)}
-        | {"excluded": person.participant in answers.excluded}
-        for person in participants(
-            answers, set(answers.excluded), study.engine.state.roster.features
-        )
+        {"index": item, "item": str(state.roster.names[item]), "participants": counts[item]}
+        for item in sorted(counts.keys() - retired)
     ]
 
 
-def map_so_far(study: Study, answers: Answers) -> Fit | None:
+def _map_so_far(study: Study, answers: Answers) -> Fit | None:
     """None for a sort, and while the answers are too few to place the items."""
     session, has_features = study.session, study.engine.state.roster.features is not None
     fewest = min(len(session.items), FEWEST_WITH_FEATURES if has_features else np.inf)
@@ -56,31 +131,18 @@ def map_so_far(study: Study, answers: Answers) -> Fit | None:
     return summary.fit_of(session)
 
 
-def status(study: Study, answers: Answers, fit: Fit | None) -> dict[str, Any]:
-    session, state = study.session, study.engine.state
-    leases, stop = state.leases, session.stop_reason
-    figures = {
-        "items": len(session.items),
-        "retired": list(map(str, state.roster.named(state.roster.retired))),
-        "question": answers.question,
-        "options": state.kind.options,
-        "picks": state.kind.picks,
-        "chance": 1 / state.kind.options,
-        "strategy": session.strategy,
-        "stop_reason": stop,
-        "stop_explained": stop and explain_stop(answers.question, session.strategy, stop),
-        "answers": leases.answered,
-        **summary.tally(answers, set(answers.excluded)),
-        "open_questions": len(leases.open),
-        "last_answer": date(answers.times[-1]) if len(answers.times) else None,
-        **(_of_an_order(session) if isinstance(session, Sorter) else _of_a_map(session, fit)),
-        "participants": people(study, answers),
-    }
-    unclear = [NO_MAP_YET] if fit and fit.estimated_tau_ap < CLEAR_MAP else []
-    return figures | {"summary": [*summary.paragraphs(figures).values(), *unclear]}
+def _analysis(study: Study, answers: Answers, fit: Fit | None) -> Figures:
+    session = study.session
+    result = _of_an_order(session) if isinstance(session, Sorter) else _of_a_map(session, fit)
+    return result | {"participants": _judged(study, answers)}
 
 
-def _of_a_map(session: Session, fit: Fit | None) -> dict[str, Any]:
+def _judged(study: Study, answers: Answers) -> list[Figures]:
+    features = study.engine.state.roster.features
+    return [person._asdict() for person in participants(answers, set(answers.excluded), features)]
+
+
+def _of_a_map(session: Session, fit: Fit | None) -> Figures:
     return {
         "dim": session.dim,
         "estimated_tau_ap": fit and fit.estimated_tau_ap,
@@ -88,35 +150,8 @@ def _of_a_map(session: Session, fit: Fit | None) -> dict[str, Any]:
     }
 
 
-def _of_an_order(sorter: Sorter) -> dict[str, Any]:
+def _of_an_order(sorter: Sorter) -> Figures:
     progress = sorter.progress
     estimates = "questions_left", "estimated_tau", "noise", "lapse"
     order = [asdict(rank) for rank in sorter.ranks()]
     return {name: getattr(progress, name) for name in estimates} | {"order": order}
-
-
-def dashboard(path: Path) -> dict[str, Any]:
-    """The figures take several fits, so they are kept for as long as the study stays the same."""
-    study = Study.read(path)
-    state = sha256(study.session.snapshot()).digest()
-    if state not in _latest:
-        _latest.clear()
-        _latest[state] = _dashboard(study)
-    return _latest[state]
-
-
-def _dashboard(study: Study) -> dict[str, Any]:
-    every = study.session.answers()
-    fit = map_so_far(study, every)
-    figures: dict[str, Any] = status(study, every, fit) | {"timeline": _timeline(every), "map": []}
-    for row in figures.get("order", ()):
-        row["item"] = str(row["item"])  # JavaScript would round a long integer
-    if fit:
-        figures["map"] = page.for_display(analysis.map_data(every.without(every.excluded), fit), {})
-    return figures
-
-
-def _timeline(answers: Answers) -> list[tuple[float, int]]:
-    times = np.sort(answers.times[~np.isnan(answers.times)])
-    shown = np.unique(np.linspace(0, len(times) - 1, min(len(times), TIMELINE_POINTS)).astype(int))
-    return [(float(times[k]), int(k) + 1) for k in shown]

@@ -2,12 +2,12 @@
 
 import colorsys
 from hashlib import file_digest
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from frft_engine.errors import InputError
 from frft_engine.formats.item_files import read_item_list
+from frft_engine.study.spelling import located
 
 TEXT, COLOUR, MEDIA = "text", "colour", "media"
 # Only what browsers show. Spelt out, since `mimetypes` differs from one machine to the next.
@@ -23,7 +23,6 @@ MEDIA_TYPES = {
     ".m4v": "video/mp4",
     ".mov": "video/quicktime",
 }
-DECODABLE = ".png", ".jpg", ".jpeg", ".gif", ".bmp"
 UNSHOWABLE = ".tif", ".tiff", ".heic", ".avi", ".wmv", ".mkv", ".aif", ".aiff", ".wma"
 
 
@@ -40,32 +39,21 @@ class Stimuli(NamedTuple):
         """An item that was added in Python may be no file, and is shown as text."""
         return MEDIA_TYPES.get(Path(self.names[index]).suffix.lower(), "text/plain")
 
-    def check_files(self) -> None:
-        """A file that cannot be shown would hold up every participant who draws it."""
-        for path in (self.folder / name for name in self.names) if self.folder else ():
-            if not path.stat().st_size or (path.suffix.lower() in DECODABLE and not _decodes(path)):
-                raise InputError(f"{path} is empty or damaged; mend it or take it out")
+    def file(self, index: int) -> Path:
+        assert self.folder
+        return located(self.folder, self.names[index])
+
+    def files(self) -> dict[str, Path]:
+        """By name; none for texts and colours."""
+        return {name: self.file(index) for index, name in enumerate(self.names) if self.folder}
 
     def digests(self) -> list[str]:
         """Of each file, so that a picture swapped mid-study does not go unnoticed."""
         found = []
-        for name in self.names if self.folder else ():
-            with Path(self.folder or "", name).open("rb") as file:
+        for path in self.files().values():
+            with path.open("rb") as file:
                 found.append(file_digest(file, "sha256").hexdigest()[:16])
         return found
-
-
-def _decodes(path: Path) -> bool:
-    if not find_spec("PIL"):  # then there is no web extra either, and pictures go by name
-        return True
-    from PIL import Image
-
-    try:
-        with Image.open(path) as image:
-            image.verify()
-    except (OSError, SyntaxError, Image.DecompressionBombError):
-        return False
-    return True
 
 
 def read_stimuli(path: Path) -> Stimuli:

@@ -1,6 +1,7 @@
 """The server: routes, limits, and what each error looks like to a client."""
 
 import socket
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
@@ -13,26 +14,28 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from frft_engine.errors import AnswerError, FrftError, StorageError
 from frft_engine.study.conductor import TooSoon, UnknownQuestion
 from frft_engine.study.setup import Study
-from frft_engine.web import assets, owner_api, participant_api
+from frft_engine.web import assets, media, owner_api, participant_api
 from frft_engine.web.desk import Desk
 from frft_engine.web.limits import Gate
-from frft_engine.worker import Worker
+from frft_engine.web.readers import Readers
 
 STATUS_CODES = {UnknownQuestion: 404, TooSoon: 429, AnswerError: 409, StorageError: 503}
+OPEN_FILES = 10_240  # the most that every macOS allows
 
 
 def create_app(study: Study, token: str) -> FastAPI:
-    desk, reader = Desk(study), Worker(niceness=8)
+    desk, readers = Desk(study), Readers()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with study.session, closing(desk), closing(reader):
+        with study.session, closing(desk), closing(readers):
             yield
 
     # FastAPI's own documentation pages would load scripts from other hosts.
     app = FastAPI(title="frft study", version="1", lifespan=lifespan, docs_url=None, redoc_url=None)
     app.include_router(participant_api.router(study, desk))
-    app.include_router(owner_api.router(study, desk, reader, token))
+    app.include_router(media.router(study))
+    app.include_router(owner_api.router(study, desk, readers, token))
     app.add_middleware(Gate)
     app.add_middleware(
         CORSMiddleware,
@@ -50,6 +53,12 @@ def create_app(study: Study, token: str) -> FastAPI:
         if name not in assets.PUBLIC:
             raise HTTPException(404)
         return Response(assets.asset(name), media_type=assets.MEDIA_TYPES[name.rpartition(".")[2]])
+
+    @app.exception_handler(owner_api.WrongToken)
+    async def wrong_token(request: Request, error: owner_api.WrongToken) -> Response:
+        if "text/html" in request.headers.get("accept", ""):  # a person, and no program
+            return HTMLResponse(assets.asset("wrong-token.html"), error.status_code)
+        return JSONResponse({"detail": error.detail}, error.status_code)
 
     @app.exception_handler(FrftError)
     async def refused(_: Request, error: FrftError) -> JSONResponse:
@@ -69,7 +78,20 @@ def create_app(study: Study, token: str) -> FastAPI:
     return app
 
 
+def _allow_many_connections() -> None:
+    """Each is an open file, and the usual limit is 1,024; on macOS, 256."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    now, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if most == resource.RLIM_INFINITY else min(OPEN_FILES, most)
+    if 0 <= now < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+
+
 def run(study: Study, token: str, listener: socket.socket) -> None:
+    _allow_many_connections()
     # No access log: addresses hold participants' ids and the owner's token.
     config = uvicorn.Config(
         create_app(study, token),

@@ -19,6 +19,7 @@ T = TypeVar("T")
 TICK_SECONDS = 0.05
 SWEEP_SECONDS = 1
 MAX_BATCH = 500
+FAULT_SECONDS = 5  # longer than a page waits to try again; an idle commit succeeds on a full disk
 
 logger = logging.getLogger("frft_engine")
 
@@ -31,12 +32,13 @@ class _Request(NamedTuple):
 
 class Desk:
     def __init__(self, study: Study) -> None:
-        self._engine, self._worker = study.engine, Worker(niceness=3)
+        self._engine, self._worker = study.engine, Worker(niceness=10)
         self.conductor = Conductor(study.engine, study.design)
         self._planner = Planner(study.engine, self._worker.submit)
         self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
         self._closing = threading.Event()
-        self._next_sweep = 0.0
+        self._next_sweep = self._failed_at = 0.0
+        self.fault: str | None = None  # why a commit has lately failed
         self._thread = threading.Thread(target=self._serve, name="desk", daemon=True)
         self._thread.start()
 
@@ -45,6 +47,10 @@ class Desk:
         future: Future[T] = Future()
         self._requests.put(_Request(work, future, alone))
         return await asyncio.wrap_future(future)
+
+    async def look(self, work: Callable[[], T]) -> T:
+        """For work that only reads. It is done even while nothing can be stored."""
+        return await self.do(work, alone=True)
 
     def close(self) -> None:
         self._closing.set()
@@ -83,10 +89,13 @@ class Desk:
     def _commit(self, batch: list[_Request]) -> None:
         try:
             results = self._engine.transaction(self._work_off, batch)
+            if time.monotonic() > self._failed_at + FAULT_SECONDS:
+                self.fault = None
         except Exception as error:
-            logger.error(
-                "nothing was stored: %s", error, exc_info=not isinstance(error, StorageError)
-            )
+            if str(error) != self.fault:
+                is_a_bug = not isinstance(error, StorageError)
+                logger.error("nothing was stored: %s", error, exc_info=is_a_bug)
+            self.fault, self._failed_at = str(error), time.monotonic()
             results = [error] * len(batch)
         for (_, future, _), result in zip(batch, results, strict=True):
             if isinstance(result, Exception):

@@ -9,10 +9,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 4096
 MAX_TRACKED = 100_000
-# (per second, at once). A hall of 500 people behind one address stays under those for addresses.
+# (per second, at once). A hall of 2,000 people behind one address stays under those for addresses.
 PER_PARTICIPANT = 10, 40
-PER_ADDRESS = 2000, 10_000
-NEWCOMERS_PER_ADDRESS = 2, 1000
+PER_ADDRESS = 5000, 30_000
+NEWCOMERS_PER_ADDRESS = 2, 3000
 
 POLICY = "default-src 'self'; img-src 'self' blob: data:; media-src blob:; base-uri 'none'"
 # Plotly adds style elements as it loads. Inline scripts and style attributes stay barred.

@@ -1,6 +1,7 @@
 """The three ways to a state agree: from a whole log, event by event, and by rolling back."""
 
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -37,6 +38,7 @@ def facts(state):
         (state.settings, state.stop, state.notes, list(state.log.events())),
         (state.roster.names, state.roster.retired),
         (leases.status, leases.open, leases.answered, +leases.standing_by_role, leases.skipped),
+        (leases.open_by_role, leases.answered_by_role, leases.asked_of, leases.given),
         [(leases.held_by(p), leases.answered_by(p), sorted(leases.had_by(p))) for p in people],
         [leases.answer(question) for question in range(len(leases))],
         (state.jobs.free, sorts, [sorting.pair for sorting in state.jobs.sorts.values()]),
@@ -67,6 +69,22 @@ def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
             assert facts(engine.state) == facts(reloaded(engine))
             held_out = engine.view().evidence.held_out.rows
             assert np.array_equal(evidence.held_out(engine.state), held_out)
+    given = Counter((row["participant"], row["role"]) for row in session.answers().table())
+    assert engine.state.leases.given == given
+
+
+@pytest.mark.parametrize("case", CASES[::2], ids=lambda case: f"{case[3]}-{case[2]}")
+@settings(max_examples=8)
+@given(st.integers())
+def test_amending_the_columns_equals_amending_a_list(case, seed):
+    (engine, session), rng, asked = started(case), random.Random(seed), []
+    for _ in range(60):
+        meddle(session, rng, asked)
+    events = list(engine.state.log.events())
+    places = *rng.sample(range(len(events)), len(events) // 2), len(events) + 1, len(events)
+    edits = {place: rng.choice(events) for place in places}
+    expected = [event for _, event in sorted((dict(enumerate(events)) | edits).items())]
+    assert list(engine.state.log.amended(edits).events()) == expected
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[3]}-{case[2]}")

@@ -10,7 +10,6 @@ from helpers import N, answer
 import frft_engine as fe
 from frft_engine.api.base import new_record, wrap
 from frft_engine.engine import events as ev
-from frft_engine.engine.log import Log
 from frft_engine.engine.state import State
 from frft_engine.engine.store import Position
 from frft_engine.sorts.registry import SORTS
@@ -27,6 +26,8 @@ EVENTS = [
     ev.Withdrawn(1),
     ev.Configured({"budget": 7}),
     ev.Noted("pé", "consented", 4),
+    ev.Tagged("pé", "SESSION_ID", "s1"),
+    ev.Unshown("pé", 3),
     ev.Stopped("exhausted"),
 ]
 
@@ -77,7 +78,7 @@ def test_a_write_from_a_stale_position_fails_and_changes_nothing(connections, ex
     with pytest.raises(fe.StorageError, match="another session"):
         second.append(expected, EVENTS[2:], MapMemory(np.eye(N, 2)))
     with pytest.raises(fe.StorageError, match="another session"):
-        second.replace(expected, Log())
+        second.amend(expected, {0: ev.Erased()})
     news = second.read(Position())
     assert (list(news.log.events()), news.memory) == (EVENTS[:2], None)
 
@@ -90,13 +91,13 @@ def test_a_write_is_all_or_nothing(connections):
     writer.append(Position(), EVENTS[:1])
 
 
-def test_replacing_sends_readers_back_to_the_start_even_at_the_same_length(connections):
+def test_amending_sends_readers_back_to_the_start_even_at_the_same_length(connections):
     writer, reader = connections()
-    writer.append(Position(), EVENTS[:1], MapMemory(np.eye(N, 2)))
-    writer.replace(Position(0, 1), Log.of(EVENTS[-1:]))
+    writer.append(Position(), EVENTS[:2], MapMemory(np.eye(N, 2)))
+    writer.amend(Position(0, 2), {0: ev.Erased(paid=True)})
     writer.scrub()
-    news = reader.read(Position(0, 1))
-    assert (news.start, list(news.log.events()), news.memory) == (Position(1), EVENTS[-1:], None)
+    news, amended = reader.read(Position(0, 2)), [ev.Erased(paid=True), EVENTS[1]]
+    assert (news.start, list(news.log.events()), news.memory) == (Position(1), amended, None)
 
 
 def test_the_lock_holds_another_writer_back(connections):

@@ -15,10 +15,15 @@ from frft_engine.cli.study_output import export
 from frft_engine.cli.study_output import status as print_status
 from frft_engine.simulation import Oracle
 from frft_engine.study import downloads, status
+from frft_engine.study.setup import Study
 
 
 def table(content):
     return list(csv.DictReader(io.StringIO(content.decode())))
+
+
+def dashboard(path):
+    return status.combined(status.facts(Study.read(path)), status.analysis(path))
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +43,7 @@ def test_all_four_agree(path, capsys):
     print_status(path, as_json=True)
     told = json.loads(capsys.readouterr().out)
     report(path, as_json=True)
-    reported, shown = json.loads(capsys.readouterr().out), status.dashboard(path)
+    reported, shown = json.loads(capsys.readouterr().out), dashboard(path)
     exported = table(downloads.download(path, "participants.csv"))
 
     standings = dict.fromkeys(["a", "b", "c", "gone"], "all clear") | {"guesser": "doubtful"}
@@ -68,7 +73,7 @@ def test_status_says_when_there_is_no_map(tmp_path, capsys):
 def test_without_answers_there_are_no_coordinates(tmp_path):
     fe.Session.create(tmp_path / "empty.frft", N, strategy="bayes").close()
     assert downloads.download(tmp_path / "empty.frft", "embedding.csv").split() == [b"item,x1,x2"]
-    assert status.dashboard(tmp_path / "empty.frft")["estimated_tau_ap"] is None
+    assert dashboard(tmp_path / "empty.frft")["estimated_tau_ap"] is None
 
 
 def test_an_item_in_no_answer_is_named_and_gets_no_random_place(tmp_path, capsys):

@@ -17,8 +17,8 @@ def answers(server):
 
 def at_question(page, number):
     expect(page.locator("#count")).to_contain_text(f"{number} of")
-    expect(page.locator("#left button")).to_be_visible()
-    expect(page.locator("#left button")).to_be_enabled()
+    expect(page.locator("#left button").last).to_be_visible()
+    expect(page.locator("#left button").last).to_be_enabled()
 
 
 def width_in_view(page):
@@ -147,7 +147,8 @@ def test_the_dashboard(page, serve, pictures):
     page.on("console", lambda message: logged.append(message.text))
     page.goto(f"{server.url}/dashboard?token={server.token}")
     words = server.owner("figures").json()["summary"]
-    expect(page.locator("#summary p")).to_have_text([*words, "2 of 2 participants finished."])
+    expect(page.locator("#summary p")).to_have_text(words)
+    expect(page.locator("#recruited")).to_contain_text("2 of 2 participants finished")
     expect(page.locator("#summary strong").first).to_have_text("40 answers used.")
     expect(page.locator("#participants th").nth(1)).to_have_text("Standing")
     expect(page.locator("#map image")).to_have_count(6)

@@ -40,20 +40,26 @@ function leadInBold(text) {
   return html("p", {}, html("strong", {}, text.slice(0, end)), text.slice(end));
 }
 
-function participantTable(people, options, moreColumns) {
+const flagsOf = (person) => (person.excluded ? ["excluded", ...person.flags] : person.flags);
+const participantClass = (person) => (person.excluded ? "excluded" : person.flags.length > 0 && "flagged");
+
+// As `table` takes them, and then with what each sorts by.
+function participantColumns(people, options) {
   const known = (key) => people.some((p) => p[key] != null);
-  const columns = [
-    ["Participant", (p) => p.participant],
-    known("standing") && ["Standing", (p) => p.standing],
-    ["Answers", (p) => count(p.answers), true],
-    people.some((p) => p.checks) && ["Failed checks", (p) => `${p.failed_checks} of ${p.checks}`, true],
-    known("median_seconds") &&
-      ["Median time", (p) => (p.median_seconds == null ? "–" : `${p.median_seconds.toFixed(1)} s`), true],
-    known("left_share") && [options > 2 ? "Chose first" : "Chose left", (p) => percent(p.left_share), true],
-    known("agreement") && ["Agreement", (p) => percent(p.agreement), true],
-    ["Flags", (p) => (p.excluded ? ["excluded", ...p.flags] : p.flags).join("; ")],
-    ...moreColumns,
+  const seconds = (value) => (value == null ? "–" : `${value.toFixed(1)} s`);
+  return [
+    ["Participant", (p) => directed(p.participant), false, (p) => p.participant],
+    known("standing") && ["Standing", (p) => p.standing, false, (p) => p.standing],
+    ["Answers", (p) => count(p.answers), true, (p) => p.answers],
+    people.some((p) => p.checks) && ["Failed checks", (p) => `${p.failed_checks} of ${p.checks}`, true, (p) => p.failed_checks],
+    known("median_seconds") && ["Median time", (p) => seconds(p.median_seconds), true, (p) => p.median_seconds],
+    known("left_share") && [options > 2 ? "Chose first" : "Chose left", (p) => percent(p.left_share), true, (p) => p.left_share],
+    known("agreement") && ["Agreement", (p) => percent(p.agreement), true, (p) => p.agreement],
+    ["Flags", (p) => flagsOf(p).join("; "), false, (p) => -flagsOf(p).length],
   ].filter(Boolean);
+}
+
+function participantTable(people, options, moreColumns) {
   const doubtfulFirst = [...people].sort((a, b) => b.flags.length - a.flags.length);
-  return table(columns, doubtfulFirst, (p) => (p.excluded ? "excluded" : p.flags.length > 0 && "flagged"));
+  return table([...participantColumns(people, options), ...moreColumns], doubtfulFirst, participantClass);
 }

@@ -142,7 +142,7 @@ show("test", figures.p_value == null ? "There was no test; the verdict says why.
   `The share that differ at least as much as the true groups is p = ${figures.p}.`);
 
 show("items", table([
-  ["Item", (item) => item.item],
+  ["Item", (item) => directed(item.item)],
   ["Shift", (item) => item.shift.toFixed(2), true],
   ["p", (item) => item.p, true],
   ["Result", (item) => (item.moved ? "moved" : "")],

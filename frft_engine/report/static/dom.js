@@ -22,6 +22,18 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const extent = (values) =>
   values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
 
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
+
+// That of most words. dir="auto" goes by the first, which may be a foreign name.
+function direction(text) {
+  const words = text.match(/[\p{L}\p{M}]+/gu) ?? [];
+  const leftward = words.filter((word) => RIGHT_TO_LEFT.test(word)).length;
+  return leftward > 0 && 2 * leftward >= words.length ? "rtl" : "ltr";
+}
+
+// A user's text, in its own direction, and without effect on what stands around it.
+const directed = (text) => html("bdi", { dir: direction(String(text)) }, text);
+
 // columns: [title, cell(row), isNumber?]
 function table(columns, rows, rowClass = () => null) {
   const kind = (isNumber) => ({ class: isNumber && "number" });

@@ -193,7 +193,7 @@ class MapView {
     this.#details.replaceChildren();
     fill(this.#details, {}, item ? [
       place > 0 && this.#found.length > 1 && `${count(place)} of ${count(this.#found.length)} found: `,
-      html("strong", {}, item.item),
+      html("strong", {}, directed(item.item)),
       `, in ${count(item.answers)} answer${item.answers === 1 ? "" : "s"}, uncertainty ${item.uncertainty.toPrecision(2)}. Nearest: `,
       item.neighbours.map(neighbour),
     ] : [this.#search.value.trim() && !this.#found.length ? `No item's name holds “${this.#search.value}”.` : null]);

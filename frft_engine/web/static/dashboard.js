@@ -1,60 +1,88 @@
 // The owner's dashboard, drawn with the report's charts.
 "use strict";
 
-const REFRESH_MS = 5000;
-const token = new URLSearchParams(location.search).get("token");
+const [REFRESH_MS, FIRST_ANALYSIS_MS] = [3000, 1000];
+const ADMISSIONS = {
+  open: "Open.",
+  paused: "Paused: nobody gets a question, and participants' pages wait.",
+  closed: "Closed: newcomers are turned away, and those who have begun may finish.",
+};
 const map = new MapView(byId("map"));
-let timer, drawn;
+const people = new PeopleTable(byId("participants"), byId("search"), byId("shown"), (person) => [
+  action("Exclude", () => change("exclude", { participant: person().participant, excluded: !person().excluded })),
+  action("Erase", () => erase(person().participant)),
+]);
+let timer, order;
+let [refreshes, drawn] = [0, -1]; // the second is the number of the analysis on show
 
-async function owner(route, body) {
-  const response = await fetch(`owner/${route}`, {
-    method: body ? "POST" : "GET",
-    headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-  });
-  const content = await response.json();
-  if (!response.ok) throw new Error(content.detail);
-  return content;
-}
+const change = (route, body) => owner(route, body).then(refresh);
+const several = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
-const action = (label, work) => html("button", {
-  onclick: () => work().then(refresh, (error) => alert(`That did not work: ${error.message}`)),
-}, label);
-
-async function erase({ participant }) {
+async function erase(participant) {
   if (!confirm(`Erase ${participant} and their answers? This cannot be undone.`)) return;
   const { kept_for_sorts: kept } = await owner("erase", { participant });
+  await refresh();
   if (kept) alert(`Sorts depend on ${kept} of their answers. Those stay, without an id or times.`);
 }
 
-function summary(figures) {
-  const { answers, participants, retired, stop_reason: stop, stop_explained: why } = figures;
-  const people = `${count(participants.length)} participant${participants.length === 1 ? "" : "s"}`;
-  const done = count(participants.filter((p) => p.completed).length);
-  const news = [
-    retired.length > 0 && ` No longer asked about: ${retired.join(", ")}.`,
-    stop && ` The study has stopped (${stop}): ${why}.`,
-  ];
-  if (!figures.order) return [...figures.summary.map(leadInBold), html("p", {}, `${done} of ${people} finished.`, news)];
-  return [
-    html("p", {}, html("strong", {}, `${count(answers)} answers`), ` from ${people}; ${done} finished.`, news),
-    html("p", {}, orderQuality(figures)),
-  ];
+function showAddress() {
+  const address = new URL(".", location).href;
+  fill(byId("address"), { href: address }, [address]);
+  byId("local").hidden = !["127.0.0.1", "localhost", "[::1]"].includes(location.hostname);
+  byId("preview").href = withToken("preview");
 }
 
-// A table that is drawn anew stays where it was scrolled to.
-function showTable(id, node) {
-  const scrolled = document.querySelector(`#${id} .scroll`)?.scrollTop ?? 0;
-  show(id, node);
-  node.scrollTop = scrolled;
+function showAdmission({ admission, stop_reason: stop, stop_explained: why }) {
+  const hasEnded = stop && stop !== "exhausted";
+  const remedy = stop === "budget" ? " To go on, restart it with a higher --budget." : "";
+  update(byId("admission"), hasEnded ? `The study has stopped (${stop}): ${why}.${remedy}` : ADMISSIONS[admission]);
+  const button = (label, wanted) => action(label, () => change("admission", { admission: wanted }));
+  update(byId("controls"), admission !== "open" && button("Reopen", "open"),
+    !hasEnded && admission !== "paused" && button("Pause", "paused"), admission !== "closed" && button("Close", "closed"));
 }
 
-function showOrder(order) {
+function showProgress({ participants, under_way: underWay, quota, budget, spent }) {
+  const finished = participants.filter((p) => p.completed).length;
+  const recruited = participants.filter((p) => p.outcome !== "imported").length;
+  update(byId("recruited"),
+    `${count(finished)} of ${several(recruited, "participant")} finished, and ${count(underWay)} under way. The quota is ${several(quota, "answer")} each.`);
+  update(byId("budget"), budget && [
+    html("progress", { max: budget, value: spent, "aria-label": "Budget" }), ` ${count(spent)} of the budget of ${several(budget, "answer")} spent.`,
+  ]);
+}
+
+function showTrouble({ unshown, may_retire: mayRetire }) {
+  const remedy = ({ index }) => (mayRetire
+    ? action("Retire it", () => change("retire", { index, retired: true }))
+    : "This study cannot finish its work without it: mend the file, and restart.");
+  update(byId("trouble"), unshown.map((each) => html("p", {},
+    directed(each.item), ` could not be shown to ${several(each.participants, "participant")}, who went on without it. `, remedy(each))));
+}
+
+function showSummary(figures) {
+  const { retired, analysis, answers_given: given } = figures;
+  const findings = figures.question === "pair"
+    ? [leadInBold(figures.summary[0]), order && html("p", {}, orderQuality({ ...figures, order }))]
+    : figures.summary.map(leadInBold);
+  update(byId("summary"), findings,
+    retired.length > 0 && html("p", {}, "No longer asked about: ", retired.map((name, at) => [at > 0 && ", ", directed(name)]), "."));
+  let age = "";
+  if (analysis.failed) age = " The last analysis failed; see the server's console.";
+  else if (!analysis.number) age = " Working out the result and the flags…";
+  else if (analysis.answers !== given) age = ` The result and the flags are as of ${several(analysis.answers, "answer")}.`;
+  show("updated", `Updated at ${new Date().toLocaleTimeString()}.${age}`);
+}
+
+function showOrder() {
+  const scrolled = document.querySelector("#order .scroll")?.scrollTop ?? 0;
+  byId("order-section").hidden = false;
   show("order-caption", orderCaption(order));
-  showTable("order", orderTable(order));
+  show("order", orderTable(order));
+  byId("order").firstChild.scrollTop = scrolled;
 }
 
 function showMap(items) {
+  byId("map-section").hidden = false;
   byId("no-map").hidden = items.length > 0;
   byId("map").hidden = items.length === 0;
   if (items.length) map.show(items);
@@ -64,7 +92,8 @@ function showTimeline(points) {
   const enough = points.length > 1;
   byId("no-timeline").hidden = enough;
   byId("timeline").hidden = !enough;
-  if (!enough) return;
+  if (!enough || byId("timeline").dataset.last === String(points.at(-1))) return;
+  byId("timeline").dataset.last = points.at(-1);
   // Plotly knows no time zones, so it gets the time that the owner's clock showed.
   const onTheClock = (date) => new Date(date - 60_000 * date.getTimezoneOffset()).toISOString().slice(0, -1);
   lineChart(byId("timeline"), {
@@ -77,35 +106,61 @@ function showTimeline(points) {
   });
 }
 
+// Fetched in the background. To follow the link would halt the page, and cancel the download before.
+function downloadLink(name) {
+  const state = html("span", { class: "quiet", role: "status" });
+  async function save(event) {
+    event.preventDefault();
+    if (state.textContent) return;
+    state.textContent = " being made…";
+    try {
+      const href = URL.createObjectURL(await ownerFile(`download/${name}`));
+      html("a", { href, download: name }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    } catch (error) {
+      complain(error);
+    }
+    state.textContent = "";
+  }
+  return html("li", {}, html("a", { href: withToken(`owner/download/${name}`), onclick: save }, name), state);
+}
+
 function draw(figures) {
-  show("title", figures.title);
-  show("summary", ...summary(figures));
+  order = figures.order ?? order;
+  update(byId("title"), figures.title);
+  for (const part of [showAdmission, showProgress, showTrouble, showSummary]) part(figures);
   showTimeline(figures.timeline);
-  show("downloads", ...figures.downloads.map((name) =>
-    html("li", {}, html("a", { href: `owner/download/${name}?token=${encodeURIComponent(token)}` }, name))));
+  if (!byId("downloads").children.length) show("downloads", ...figures.downloads.map(downloadLink));
   byId("report-note").hidden = !figures.downloads.includes("report.html");
-  byId(figures.order ? "order-section" : "map-section").hidden = false;
-  if (figures.order) showOrder(figures.order);
-  else showMap(figures.map);
-  showTable("participants", participantTable(figures.participants, figures.options, [
-    ["Finished", (p) => (p.completed ? "yes" : "")],
-    ["", (p) => [
-      action(p.excluded ? "Include" : "Exclude", () => owner("exclude", { participant: p.participant, excluded: !p.excluded })),
-      " ", action("Erase", () => erase(p)),
-    ]],
-  ]));
+  if (figures.order) showOrder();
+  else if (figures.map && figures.question !== "pair") showMap(figures.map);
+  people.show(figures);
+  drawn = figures.analysis.number;
+}
+
+// What grows above the table must not push another person's row under the pointer.
+function holdingTheTable(work) {
+  const top = () => byId("participants").getBoundingClientRect().top;
+  const before = top();
+  const isInUse = byId("participants").matches(":hover") || (scrollY > 0 && before < innerHeight);
+  work();
+  if (isInUse) scrollBy(0, top() - before);
 }
 
 async function refresh() {
-  try {
-    const figures = await owner("figures");
-    if (drawn !== JSON.stringify(figures)) draw(figures);
-    drawn = JSON.stringify(figures);
-    show("updated", `Updated at ${new Date().toLocaleTimeString()}`);
-  } catch (error) {
-    show("updated", `Not updated: ${error.message}`);
-  }
+  const number = ++refreshes;
   clearTimeout(timer);
-  timer = setTimeout(refresh, REFRESH_MS);
+  try {
+    const figures = await owner(`figures?drawn=${drawn}`, undefined, FIGURES_MS);
+    if (number !== refreshes) return;
+    holdingTheTable(() => draw(figures));
+    warn(figures.fault ? `Answers cannot be stored, so participants are waiting: ${figures.fault}. The downloads still hold every answer.` : "");
+  } catch (error) {
+    if (number !== refreshes) return;
+    warn(error instanceof OutOfTouch ? error.message : `Not updated: ${error.message}`);
+  }
+  timer = setTimeout(refresh, drawn === 0 ? FIRST_ANALYSIS_MS : REFRESH_MS);
 }
+
+showAddress();
 refresh();

@@ -27,7 +27,7 @@ function orderTable(order) {
     svg("circle", { class: "dot", cx: x(rank), cy: 7, r: 4 }));
   const columns = [
     ["Rank", (row) => count(row.rank), true],
-    ["Item", (row) => [row.image && html("img", { src: row.image, alt: "", loading: "lazy" }), row.item]],
+    ["Item", (row) => [row.image && html("img", { src: row.image, alt: "", loading: "lazy" }), directed(row.item)]],
     order[0].low && ["Likely ranks", ({ low, high }) => (low === high ? count(low) : `${count(low)} to ${count(high)}`)],
     ["", bar],
   ];

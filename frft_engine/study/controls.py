@@ -1,0 +1,42 @@
+"""What an owner can change while a study runs. Call these inside a transaction of the engine."""
+
+from typing import Final, Literal
+
+from frft_engine.engine.engine import Engine
+from frft_engine.engine.state import State
+from frft_engine.errors import InputError
+from frft_engine.settings import EXCLUDED, METADATA
+from frft_engine.study.metadata import KEY, stored
+
+Admission = Literal["open", "paused", "closed"]
+OPEN: Final = "open"
+PAUSED: Final = "paused"  # nobody gets a question
+CLOSED: Final = "closed"  # only those who have begun do
+
+
+def admission(state: State) -> Admission:
+    found: Admission = stored(state).get("admission", OPEN)
+    return found
+
+
+def admit(engine: Engine, wanted: Admission) -> None:
+    own = stored(engine.state) | {"admission": wanted}
+    engine.configure({METADATA.name: engine.state.settings[METADATA] | {KEY: own}})
+
+
+def exclude(engine: Engine, participant: str, excluded: bool) -> None:
+    others = set(engine.state.settings[EXCLUDED]) - {participant}
+    engine.configure({EXCLUDED.name: others | {participant} if excluded else others})
+
+
+def retire(engine: Engine, index: int, retired: bool) -> None:
+    roster = engine.state.roster
+    if not 0 <= index < len(roster):
+        raise InputError(f"there is no item number {index}")
+    name = roster.names[index]
+    if retired:
+        engine.retire((name,))
+    elif str(name) in stored(engine.state).get("absent", ()):
+        raise InputError(f"{name!r} is missing; put it back, and restart with --update-items")
+    elif index in roster.retired:
+        engine.add((name,), None)

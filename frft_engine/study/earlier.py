@@ -1,0 +1,64 @@
+"""Earlier answers for a new study to start from."""
+
+import warnings
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+
+from frft_engine.answers import Answers, informative
+from frft_engine.engine import evidence
+from frft_engine.errors import InputError
+from frft_engine.formats.answer_files import read_answers
+from frft_engine.formats.pair_files import read_pairs
+from frft_engine.questions.pair import PAIR
+from frft_engine.questions.pick import PICK
+from frft_engine.report.pictures import listed
+from frft_engine.storage.files import read_saved
+from frft_engine.study.spelling import as_items
+from frft_engine.study.stimuli import TEXT, Stimuli
+
+
+def read_earlier(path: Path, question: str | None, picks: int | None) -> Answers:
+    """From a file of answers, a snapshot or a study file. Its items' names are all strings."""
+    if engine := read_saved(path):
+        answers = evidence.answers(engine.state)
+    elif question == PAIR.name:
+        answers = read_pairs(path)
+    else:
+        answers = read_answers(path, question=question, picks=picks)
+    for note in answers.notes:
+        warnings.warn(f"{path}: {note}", stacklevel=2)
+    return replace(answers, items=tuple(map(str, answers.items)))
+
+
+def kind_settings(answers: Answers) -> dict[str, object]:
+    """The settings that ask the same kind of question."""
+    sizes = {"options": answers.rows.shape[1] - 1, "picks": answers.picks}
+    return {"question": answers.question, **(sizes if answers.question == PICK.name else {})}
+
+
+def stimuli_of(answers: Answers) -> Stimuli:
+    return Stimuli(TEXT, _named(answers))
+
+
+def about(stimuli: Stimuli, answers: Answers, path: Path) -> Answers:
+    """With the study's own names for the items."""
+    answers = replace(answers, items=as_items(answers.items, stimuli.names))
+    known = set(stimuli.names)
+    if strangers := [name for name in _named(answers) if name not in known]:
+        raise InputError(
+            f"{path} has answers about items that the study lacks: {listed(strangers)}. Its own "
+            f"have names such as {stimuli.names[0]!r}; add those items, or take out those rows"
+        )
+    return answers
+
+
+def fingerprint(answers: Answers) -> str:
+    """By which a study knows the answers that it began with, so that one command also resumes."""
+    return sha256(repr(list(answers)).encode()).hexdigest()[:16]
+
+
+def _named(answers: Answers) -> tuple[str, ...]:
+    return tuple(answers.items[index] for index in np.unique(answers.rows[informative(answers)]))

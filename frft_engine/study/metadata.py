@@ -1,0 +1,14 @@
+"""A study keeps its design, its stimuli and its admission in its session's metadata."""
+
+from typing import Any
+
+from frft_engine.engine.state import State
+from frft_engine.settings import METADATA
+
+KEY = "frft_study"
+
+
+def stored(state: State) -> dict[str, Any]:
+    """Not a copy. It is empty for a session that was made in Python."""
+    found: dict[str, Any] = state.settings[METADATA].get(KEY, {})
+    return found

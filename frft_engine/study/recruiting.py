@@ -1,0 +1,41 @@
+"""What recruiting platforms put in a participant's address, and what they want back."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import quote, unquote
+
+from frft_engine.study.design import Design
+
+# Prolific writes {{%NAME%}}, SONA %NAME%, and Qualtrics ${e://Field/name}.
+_PLACEHOLDER = re.compile(r"\{\{.*\}\}|%[A-Za-z_]+%|\$\{.*\}")
+_SLOT = re.compile(r"\{([^{}]*)\}")
+PARTICIPANT = "participant"
+
+
+def is_unfilled(value: str) -> bool:
+    """Is it still the platform's placeholder? A link that was pasted may have encoded it twice."""
+    return any(_PLACEHOLDER.fullmatch(each.strip()) for each in (value, unquote(value)))
+
+
+def fields_of(design: Design, given: Mapping[str, str]) -> dict[str, str]:
+    """Those that the design names, whatever their letter case, as far as they have a value."""
+    values = {name.lower(): value for name, value in given.items() if not is_unfilled(value)}
+    return {name: values[name.lower()] for name in design.fields if values.get(name.lower())}
+
+
+def filled(design: Design, redirect: str, participant: str, fields: Mapping[str, str]) -> str:
+    values = {name.lower(): fields.get(name, "") for name in design.fields}
+    values[PARTICIPANT] = participant
+
+    def value_of(slot: re.Match[str]) -> str:
+        name = slot[1].lower()
+        return quote(values[name], safe="") if name in values else slot[0]
+
+    return _SLOT.sub(value_of, redirect)
+
+
+def unknown_slots(design: Design) -> list[str]:
+    """What is in braces in a redirect, and will not be filled."""
+    known = {PARTICIPANT, *map(str.lower, design.fields)}
+    slots = (slot for each in design.exits.values() for slot in _SLOT.finditer(each.redirect))
+    return [slot[0] for slot in slots if slot[1].lower() not in known]

@@ -1,0 +1,33 @@
+// Messages and notices, and the pause that makes a double click one action.
+"use strict";
+
+const DOUBLE_CLICK_MS = 550; // systems take two clicks for a double one up to 500
+let actedAt = -Infinity;
+
+const noteAction = () => { actedAt = performance.now(); };
+const doubleClickOver = () => sleep(Math.max(0, actedAt + DOUBLE_CLICK_MS - performance.now()));
+
+// Shows a notice, and returns the way to take it down again.
+function notify(text) {
+  byId("notice").textContent = text;
+  return () => { if (byId("notice").textContent === text) byId("notice").textContent = ""; };
+}
+
+// With the labels of some buttons, it resolves to that of the one pressed.
+async function say(title, text, ...labels) {
+  await doubleClickOver();
+  [byId("message").hidden, byId("question").hidden] = [false, true];
+  write(byId("title"), title);
+  write(byId("text"), text);
+  const buttons = labels.map((label) => html("button", {}, label));
+  show("ways", ...buttons);
+  byId("title").focus(); // not a button: consent must take a deliberate step
+  if (!buttons.length) return null;
+  const { target } = await Promise.race(buttons.map((button) => once(button, "click")));
+  noteAction();
+  byId("message").hidden = true;
+  return target.textContent;
+}
+
+// A held Enter or space bar would otherwise press each new button.
+addEventListener("keydown", (event) => event.repeat && ["Enter", " "].includes(event.key) && event.preventDefault(), true);

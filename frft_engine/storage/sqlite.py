@@ -5,7 +5,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import compress
+from itertools import chain, compress, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -173,7 +173,10 @@ def _put(database: sqlite3.Connection, name: str, value: object) -> None:
 
 def _insert(database: sqlite3.Connection, events: Iterable[tuple[int, Event]]) -> None:
     rows = ((number, *_sealed(codec.encode_event(event))) for number, event in events)
-    database.executemany("REPLACE INTO events VALUES (?, ?, ?)", rows)
+    # Not `executemany`, which lets go of Python's lock for each row, and then has to queue for it.
+    while some := list(islice(rows, ROWS_AT_ONCE)):
+        places = ", ".join(["(?, ?, ?)"] * len(some))
+        database.execute(f"REPLACE INTO events VALUES {places}", list(chain.from_iterable(some)))
 
 
 def _sealed(value: object) -> tuple[bytes, int]:

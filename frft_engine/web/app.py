@@ -1,4 +1,4 @@
-"""The server: routes, limits, and what each error looks like to a client."""
+"""The server, put together."""
 
 import socket
 import sys
@@ -9,21 +9,22 @@ import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import HTMLResponse
+from starlette.types import ASGIApp
 
-from frft_engine.errors import AnswerError, FrftError, StorageError
-from frft_engine.study.conductor import TooSoon, UnknownQuestion
+from frft_engine.errors import FrftError
 from frft_engine.study.setup import Study
 from frft_engine.web import assets, media, owner_api, participant_api
 from frft_engine.web.desk import Desk
+from frft_engine.web.express import Express
 from frft_engine.web.limits import Gate
 from frft_engine.web.readers import Readers
+from frft_engine.web.refusals import malformed, refusal
 
-STATUS_CODES = {UnknownQuestion: 404, TooSoon: 429, AnswerError: 409, StorageError: 503}
 OPEN_FILES = 10_240  # the most that every macOS allows
 
 
-def create_app(study: Study, token: str) -> FastAPI:
+def create_app(study: Study, token: str) -> ASGIApp:
     desk, readers = Desk(study), Readers()
 
     @asynccontextmanager
@@ -33,16 +34,10 @@ def create_app(study: Study, token: str) -> FastAPI:
 
     # FastAPI's own documentation pages would load scripts from other hosts.
     app = FastAPI(title="frft study", version="1", lifespan=lifespan, docs_url=None, redoc_url=None)
-    app.include_router(participant_api.router(study, desk))
+    participant_routes, take_answer = participant_api.router(study, desk)
+    app.include_router(participant_routes)
     app.include_router(media.router(study))
     app.include_router(owner_api.router(study, desk, readers, token))
-    app.add_middleware(Gate)
-    app.add_middleware(
-        CORSMiddleware,
-        allow_origins=study.design.origins,
-        allow_methods=["GET", "POST"],
-        expose_headers=["Retry-After"],
-    )
 
     @app.get("/", include_in_schema=False)
     async def participant_page() -> HTMLResponse:
@@ -58,24 +53,22 @@ def create_app(study: Study, token: str) -> FastAPI:
     async def wrong_token(request: Request, error: owner_api.WrongToken) -> Response:
         if "text/html" in request.headers.get("accept", ""):  # a person, and no program
             return HTMLResponse(assets.asset("wrong-token.html"), error.status_code)
-        return JSONResponse({"detail": error.detail}, error.status_code)
+        return refusal(error)
 
     @app.exception_handler(FrftError)
-    async def refused(_: Request, error: FrftError) -> JSONResponse:
-        code = STATUS_CODES.get(type(error), 422)
-        # A storage error names the file, which is for the owner's console alone.
-        detail = "the study could not be read or written; try again" if code == 503 else str(error)
-        return JSONResponse(
-            {"detail": detail}, code, {"Retry-After": "1"} if code in (429, 503) else None
-        )
+    async def refused(_: Request, error: FrftError) -> Response:
+        return refusal(error)
 
     @app.exception_handler(RequestValidationError)
-    async def malformed(_: Request, error: RequestValidationError) -> JSONResponse:
-        # Without the input, which may be something that JSON cannot hold, such as NaN.
-        faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
-        return JSONResponse({"detail": faults}, 422)
+    async def not_understood(_: Request, error: RequestValidationError) -> Response:
+        return malformed(error)
 
-    return app
+    return CORSMiddleware(
+        Gate(Express(app, take_answer)),
+        allow_origins=study.design.origins,
+        allow_methods=["GET", "POST"],
+        expose_headers=["Retry-After"],
+    )
 
 
 def _allow_many_connections() -> None:

@@ -6,7 +6,6 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeVar
 
 from frft_engine.engine.planner import Planner
@@ -18,6 +17,7 @@ from frft_engine.worker import Worker
 T = TypeVar("T")
 TICK_SECONDS = 0.05
 SWEEP_SECONDS = 1
+GATHER_SECONDS = 0.01  # between commits; fewer and larger ones leave more time for requests
 MAX_BATCH = 500
 FAULT_SECONDS = 5  # longer than a page waits to try again; an idle commit succeeds on a full disk
 
@@ -26,7 +26,7 @@ logger = logging.getLogger("frft_engine")
 
 class _Request(NamedTuple):
     work: Callable[[], Any]
-    future: Future[Any]
+    future: asyncio.Future[Any]
     alone: bool
 
 
@@ -37,16 +37,16 @@ class Desk:
         self._planner = Planner(study.engine, self._worker.submit)
         self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
         self._closing = threading.Event()
-        self._next_sweep = self._failed_at = 0.0
+        self._next_sweep = self._failed_at = self._taken_at = 0.0
         self.fault: str | None = None  # why a commit has lately failed
         self._thread = threading.Thread(target=self._serve, name="desk", daemon=True)
         self._thread.start()
 
     async def do(self, work: Callable[[], T], *, alone: bool = False) -> T:
         """The work's result, once all that it logged is on disk. `alone` work commits by itself."""
-        future: Future[T] = Future()
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._requests.put(_Request(work, future, alone))
-        return await asyncio.wrap_future(future)
+        return await future
 
     async def look(self, work: Callable[[], T]) -> T:
         """For work that only reads. It is done even while nothing can be stored."""
@@ -59,19 +59,22 @@ class Desk:
 
     def _serve(self) -> None:
         while not (self._closing.is_set() and self._requests.empty()):
-            batch = [each for each in self._take() if each.future.set_running_or_notify_cancel()]
-            self._commit([request for request in batch if not request.alone])
-            for work, future, _ in (request for request in batch if request.alone):
+            batch = self._take()
+            shared = [request for request in batch if not request.alone]
+            _reply(shared, self._commit(shared))
+            for request in (request for request in batch if request.alone):
                 try:
-                    future.set_result(work())
+                    _reply([request], [request.work()])
                 except Exception as error:
-                    future.set_exception(error)
+                    _reply([request], [error])
 
     def _take(self) -> list[_Request]:
         try:
             batch = [self._requests.get(timeout=TICK_SECONDS)]
         except queue.Empty:
             return []
+        time.sleep(max(0, self._taken_at + GATHER_SECONDS - time.monotonic()))
+        self._taken_at = time.monotonic()
         while len(batch) < MAX_BATCH and not self._requests.empty():
             batch.append(self._requests.get())
         return batch
@@ -86,7 +89,7 @@ class Desk:
         self._do_chores()
         return results
 
-    def _commit(self, batch: list[_Request]) -> None:
+    def _commit(self, batch: list[_Request]) -> list[Any]:
         try:
             results = self._engine.transaction(self._work_off, batch)
             if time.monotonic() > self._failed_at + FAULT_SECONDS:
@@ -97,14 +100,26 @@ class Desk:
                 logger.error("nothing was stored: %s", error, exc_info=is_a_bug)
             self.fault, self._failed_at = str(error), time.monotonic()
             results = [error] * len(batch)
-        for (_, future, _), result in zip(batch, results, strict=True):
-            if isinstance(result, Exception):
-                future.set_exception(result)
-            else:
-                future.set_result(result)
+        return results
 
     def _do_chores(self) -> None:
         if time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + SWEEP_SECONDS
             self.conductor.release_abandoned()
         self._planner.tend()
+
+
+def _reply(batch: list[_Request], results: list[Any]) -> None:
+    """With one call to the event loop, since each has to wake it."""
+
+    def settle() -> None:
+        for (_, future, _), result in zip(batch, results, strict=True):
+            if future.cancelled():
+                continue
+            if isinstance(result, Exception):
+                future.set_exception(result)
+            else:
+                future.set_result(result)
+
+    if batch:
+        batch[0].future.get_loop().call_soon_threadsafe(settle)

@@ -3,7 +3,7 @@
 import time
 
 from fastapi import HTTPException
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -23,6 +23,7 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",  # addresses hold participants' ids and the owner's token
     "Cache-Control": "no-store",
 }
+_RAW_HEADERS = dict(Headers(HEADERS).raw)
 TOO_FREQUENT = "too many requests; wait a second"
 
 
@@ -77,9 +78,7 @@ class Gate:
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in HEADERS.items():
-                    headers.setdefault(name, value)
+                message["headers"] = list((_RAW_HEADERS | dict(message["headers"])).items())
             await send(message)
 
         respond = self._app

@@ -10,13 +10,15 @@ from frft_engine.study import conductor, recruiting, roll
 from frft_engine.study.setup import Study
 from frft_engine.web import limits
 from frft_engine.web.desk import Desk
+from frft_engine.web.express import ANSWER_ROUTE, TakeAnswer
 from frft_engine.web.media import items_of
 from frft_engine.web.schemas import Answer, Arrival, Description, Question, Turn
 
 SIDES = "left", "right"
 
 
-def router(study: Study, desk: Desk) -> APIRouter:
+def router(study: Study, desk: Desk) -> tuple[APIRouter, TakeAnswer]:
+    """And the function of the route for answers, for the `Express`."""
     api, design, every_item = APIRouter(), study.design, items_of(study)
     kind = study.engine.state.kind
     per_participant = limits.Rate(*limits.PER_PARTICIPANT)
@@ -65,7 +67,7 @@ def router(study: Study, desk: Desk) -> APIRouter:
         return choice if isinstance(choice, list) else [choice]
 
     @api.post(
-        "/api/answer",
+        ANSWER_ROUTE,
         responses={
             404: {"description": "No such question was asked of this participant."},
             409: {"description": "It has another answer already, or must count and cannot."},
@@ -104,4 +106,4 @@ def router(study: Study, desk: Desk) -> APIRouter:
         asked = {"question": kind.name, "options": kind.options, "picks": kind.picks}
         return Description.model_validate(asked | asdict(design))
 
-    return api
+    return api, answer

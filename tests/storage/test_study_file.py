@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import closing
 from itertools import product
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import frft_engine as fe
+from frft_engine.storage.study_file import _uri
 
 
 @pytest.fixture
@@ -203,3 +205,60 @@ def test_each_face_refuses_the_others_file_and_lets_go_of_it(path):
     fe.Sorter.open(path).close()
     with pytest.raises(fe.StorageError, match=r"open it with fe\.Session"):
         fe.Sorter.restore(fe.Session(N).snapshot())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there, an open file cannot be moved")
+@pytest.mark.parametrize("mishap", ["deleted", "replaced", "log deleted", "folder moved", "moved"])
+def test_no_answer_is_taken_once_the_file_has_gone(tmp_path, mishap):
+    (tmp_path / "here").mkdir()
+    path, found_at = tmp_path / "here" / "s.frft", None
+    with fe.Session.create(path, N) as session:
+        answer(session, 5)
+        question = session.ask()
+        if mishap == "moved":
+            found_at = path.rename(tmp_path / "moved.frft")
+        elif mishap == "folder moved":
+            found_at = path.parent.rename(tmp_path / "there") / path.name
+        elif mishap == "log deleted":
+            found_at = path
+            path.with_name("s.frft-wal").unlink()
+        else:
+            path.unlink()
+        if mishap == "replaced":
+            path.write_text("another file")
+        with pytest.raises(fe.StorageError, match="deleted, moved or replaced"):
+            session.tell(question.id, question.left)
+        assert session.progress.answers == 5
+    if found_at:
+        assert fe.Session.open(found_at, readonly=True).progress.answers == 5
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there, an open file cannot be moved")
+def test_a_file_that_is_put_back_takes_answers_again(path):
+    with fe.Session.create(path, N) as session:
+        answer(session, 2)
+        moved = path.rename(path.with_name("away"))
+        with pytest.raises(fe.StorageError):
+            session.ask()
+        moved.rename(path)
+        answer(session, 2)
+    assert fe.Session.open(path, readonly=True).progress.answers == 4
+
+
+def test_commits_ask_macos_for_a_full_sync(path, monkeypatch):
+    opened, connect = [], sqlite3.connect
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda *a, **k: opened.append(connect(*a, **k)) or opened[-1]
+    )
+    with fe.Session.create(path, N):
+        assert opened[-1].execute("PRAGMA fullfsync").fetchone() == (1,)
+
+
+def test_windows_paths_are_in_the_forms_that_sqlite_takes(path):
+    """It refuses a URI that names a host. Linux reads a leading // as /, and so can try one."""
+    assert _uri(PureWindowsPath(r"C:\a b\s.frft")) == "file:///C:/a%20b/s.frft"
+    assert _uri(PureWindowsPath(r"\\server\share\s.frft")) == "file:////server/share/s.frft"
+    if sys.platform == "linux":
+        fe.Session.create(path, N).close()
+        with closing(sqlite3.connect(_uri(PureWindowsPath(f"/{path}")), uri=True)) as database:
+            assert database.execute("SELECT count(*) FROM parts").fetchone() > (0,)

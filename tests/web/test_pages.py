@@ -1,24 +1,10 @@
 """The participant's page and the dashboard, in a real browser."""
 
-import wave
-
 from helpers import smaller
+from pages import MARKUP, answers, at_question, start
 from playwright.sync_api import expect
 
 import frft_engine as fe
-
-expect.set_options(timeout=60_000)
-MARKUP = "<img src=x onerror=\"document.title='run'\">"
-
-
-def answers(server):
-    return fe.Session.open(server.path, readonly=True).answers()
-
-
-def at_question(page, number):
-    expect(page.locator("#count")).to_contain_text(f"{number} of")
-    expect(page.locator("#left button").last).to_be_visible()
-    expect(page.locator("#left button").last).to_be_enabled()
 
 
 def width_in_view(page):
@@ -27,12 +13,6 @@ def width_in_view(page):
             .then(() => document.querySelector(".map").layout.xaxis.range)"""
     )
     return high - low
-
-
-def start(page, server, query=""):
-    page.goto(f"{server.url}/{query}")
-    page.get_by_role("button", name="Start").click()
-    at_question(page, 1)
 
 
 def test_from_consent_to_completion_by_keyboard_alone(page, serve, pictures):
@@ -123,22 +103,6 @@ def test_a_restart_loses_nothing_and_the_redirect_comes_last(page, serve):
     assert answers(server).chose_left.tolist() == [1, 0]
 
 
-def test_sounds_and_a_minimum_viewing_time(page, serve, tmp_path):
-    (tmp_path / "sounds").mkdir()
-    for pitch in (3, 5, 7):
-        with wave.open(str(tmp_path / "sounds" / f"{pitch}.wav"), "wb") as sound:
-            sound.setparams((1, 1, 8000, 0, "NONE", ""))
-            sound.writeframes(bytes(pitch * k % 256 for k in range(4000)))
-    server = serve("--items", tmp_path / "sounds", "--min-view-seconds", 1)
-    start(page, server)
-    assert (
-        page.evaluate("[...document.querySelectorAll('audio')].map((a) => a.duration)") == [0.5] * 3
-    )
-    page.get_by_label("Choose the right one").click()
-    at_question(page, 2)
-    assert answers(server).seconds[0] >= 1
-
-
 def test_the_dashboard(page, serve, pictures):
     server = serve("--items", pictures, "--quota", 20)
     for who in ("steady", MARKUP):
@@ -189,7 +153,7 @@ def test_pairs_on_the_participants_page_and_their_order_on_the_dashboard(page, s
     for next_number in 2, 3, 4:
         click_the_smaller()
         at_question(page, next_number)
-    clicked = fe.Sorter.open(server.path, readonly=True).answers().table()
+    clicked = answers(server).table()
     assert [row["winner"] == min(row["left"], row["right"]) for row in clicked] == [True] * 3
     server.take_part("other", choose=smaller)  # until the sort has ended
     click_the_smaller()

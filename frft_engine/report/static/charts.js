@@ -61,5 +61,6 @@ function participantColumns(people, options) {
 
 function participantTable(people, options, moreColumns) {
   const doubtfulFirst = [...people].sort((a, b) => b.flags.length - a.flags.length);
-  return table([...participantColumns(people, options), ...moreColumns], doubtfulFirst, participantClass);
+  const columns = [...participantColumns(people, options), ...moreColumns.filter(Boolean)];
+  return table(columns, doubtfulFirst, participantClass);
 }

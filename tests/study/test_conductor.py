@@ -1,0 +1,202 @@
+"""Budgets, endings and payments, without a server."""
+
+import csv
+import random
+import time
+from collections import Counter
+
+import pytest
+from helpers import MENUS
+
+import frft_engine as fe
+from frft_engine.questions.triplet import TRIPLET
+from frft_engine.study import controls, downloads, recruiting, status
+from frft_engine.study.conductor import Conductor, Reply, TooSoon, Visit
+from frft_engine.study.design import Design
+from frft_engine.study.setup import open_study
+from frft_engine.study.stimuli import swatches
+
+KINDS = {"triplet": {}, "pair": {"question": "pair"}, **MENUS}
+
+
+class Room:
+    """A study, and the calls that its server would make."""
+
+    def __init__(self, path, **design):
+        self.study = open_study(path, swatches(), design)
+        self.engine, self.conductor = (
+            self.study.engine,
+            Conductor(self.study.engine, self.study.design),
+        )
+
+    def turn(self, who, **more):
+        return self.engine.transaction(self.conductor.turn, Visit(who, **more))
+
+    def answer(self, who, turn, first=0):
+        picks = list(range(first, first + self.engine.state.kind.picks))
+        reply = Reply(turn.question, picks, 2.0, must_count=True)
+        return self.engine.transaction(self.conductor.answer, Visit(who), reply)
+
+    def take_part(self, who, count=10**9, passes=True):
+        """Passes each check, or fails each; and else chooses at random."""
+        turn, rng = self.turn(who, consents=True), random.Random(who)
+        while turn.question is not None and turn.answered < count:
+            head, left, _ = turn.asked.shown
+            first = (head == left) != passes if turn.asked.role == "check" else rng.randrange(2)
+            turn = self.answer(who, turn, int(first))
+        return turn
+
+    def sweep(self):
+        self.engine.transaction(self.conductor.release_abandoned)
+
+
+@pytest.fixture
+def room(tmp_path):
+    rooms = []
+
+    def open_room(**design):
+        for earlier in rooms:
+            earlier.engine.close()
+        rooms.append(Room(tmp_path / "study.frft", **design))
+        return rooms[-1]
+
+    yield open_room
+    rooms[-1].engine.close()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Seconds to add to the time of day, and to the clock that nobody can set."""
+    ahead = Counter()
+    for name in "time", "monotonic":
+        real = getattr(time, name)
+        monkeypatch.setattr(time, name, lambda name=name, real=real: real() + ahead[name])
+    return ahead
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+@pytest.mark.parametrize("seed", range(3))
+def test_in_any_order_those_let_in_finish_and_spend_just_the_budget(room, kind, seed):
+    here, rng = room(budget=12, quota=5, practice=2, validation=1, **kind), random.Random(seed)
+    turns, promised = dict.fromkeys("abcdef"), set()
+    while active := [who for who, turn in turns.items() if not turn or turn.question is not None]:
+        who = rng.choice(active)
+        turns[who] = here.answer(who, turns[who]) if turns[who] else here.turn(who)
+        if turns[who].asked:
+            promised.add((who, turns[who].total))
+    ends = sorted((turn.status, turn.answered) for turn in turns.values())
+    assert ends == [("closed", 0)] * 3 + [("done", 2 + 2), ("done", 2 + 5), ("done", 2 + 5)]
+    assert sorted(total for _, total in promised) == [2 + 2, 2 + 5, 2 + 5]
+    assert status.facts(here.study)["spent"] == 12
+
+
+def test_a_place_is_kept_across_a_restart_and_freed_although_the_clock_is_set_back(room, clock):
+    room(budget=5, quota=5).take_part("gone", 1)
+    here = room()
+    here.sweep()
+    assert here.turn("next").status == "closed"
+    clock.update(time=-3600, monotonic=119)
+    here.sweep()
+    assert len(here.engine.state.leases.open) == 1
+    clock.update(monotonic=2)
+    here.sweep()
+    assert not here.engine.state.leases.open
+    assert here.take_part("next").answered == 4
+
+
+def test_the_viewing_time_passes_whichever_way_the_clock_is_set(room, clock):
+    here = room(min_view_seconds=30)
+    turn = here.turn("p")
+    clock.update(time=3600)
+    with pytest.raises(TooSoon):
+        here.answer("p", turn)
+    clock.update(time=-7200, monotonic=30)
+    assert here.answer("p", turn).answered == 1
+
+
+def test_an_answer_that_must_count_is_not_stored_past_the_quota(room, clock):
+    here = room(quota=2)
+    left_open = here.turn("p")
+    clock.update(monotonic=121)
+    here.sweep()
+    here.take_part("p")
+    with pytest.raises(fe.AnswerError, match="not stored"):
+        here.answer("p", left_open)
+    assert len(here.study.session.answers().rows) == 2
+
+
+@pytest.mark.parametrize("strategy", ["bayes", "random", "frft"])
+def test_no_question_of_any_role_shows_what_a_browser_cannot(room, strategy):
+    here = room(strategy=strategy, quota=20, practice=3, validation=8, checks=4)
+    here.study.session.ask(participant="first")  # which makes the first plan
+    broken, shown = frozenset(range(0, 24, 2)), []
+    while (turn := here.turn("p", cannot_show=broken)).question is not None:
+        shown += turn.asked.shown
+        reply = Reply(turn.question, [0], None)
+        here.engine.transaction(here.conductor.answer, Visit("p", cannot_show=broken), reply)
+    assert (turn.status, len(shown)) == ("done", 3 * 23)
+    assert not broken & set(shown)
+
+
+def test_whom_to_approve_and_why(room):
+    here = room(consent="May we?", quota=8, checks=3, screened_out_code="OUT", declined_code="NO")
+    for who in "good", "excluded":
+        here.take_part(who)
+    here.take_part("halfway", 4)
+    out = here.take_part("careless", passes=False)
+    assert (out.reason, out.exit.code) == ("screened_out", "OUT")
+    assert here.turn("shy", declines=True).exit.code == "NO"
+    here.engine.transaction(controls.exclude, here.engine, "excluded", True)
+    table = downloads.exports(here.study)["payments.csv"]().decode("utf-8-sig").splitlines()
+    assert [row[:3] for row in csv.reader(table)] == [
+        ["participant", "decision", "reasons"],
+        ["good", "approve", "finished"],
+        ["excluded", "review", "finished; excluded by the owner"],
+        ["halfway", "review", "has not finished: 4 of 8 answers"],
+        [
+            "careless",
+            "review",
+            f"screened out after {out.answered} of 8 answers; failed 2 of 2 checks",
+        ],
+    ]
+
+
+def test_without_a_setting_for_it_nobody_is_screened_out(room):
+    assert room(quota=4, checks=4).take_part("careless", passes=False).reason == "finished"
+
+
+def test_a_pause_outlasts_a_restart(room):
+    here = room()
+    here.engine.transaction(controls.admit, here.engine, "paused")
+    assert room(quota=5).turn("p").reason == "paused"
+
+
+@pytest.mark.parametrize(
+    ("value", "is_unfilled"),
+    [
+        ("{{%PROLIFIC_PID%}}", True),
+        ("%7B%7B%25PROLIFIC_PID%25%7D%7D", True),
+        ("%SURVEY_CODE%", True),
+        ("${e://Field/ResponseID}", True),
+        ("5f3a9c", False),
+        ("100%", False),
+        ("{3F2504E0-4F89}", False),
+    ],
+)
+def test_placeholders(value, is_unfilled):
+    assert recruiting.is_unfilled(value) is is_unfilled
+
+
+@pytest.mark.parametrize(
+    ("design", "message"),
+    [
+        ({"fields": ["a", "A"]}, "stored already"),
+        ({"fields": ["a=b"]}, "one name from the address"),
+        ({"screened_out_code": "OUT"}, "there are no checks"),
+        ({"checks": 1, "screen_out_after": 2}, "nobody can fail 2 of 1"),
+        ({"closed_redirect": "javascript:alert(1)"}, "must start with https"),
+    ],
+)
+def test_a_design_that_cannot_work(design, message):
+    with pytest.raises(fe.InputError, match=message):
+        Design.checked(design, TRIPLET)

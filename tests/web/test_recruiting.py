@@ -1,0 +1,102 @@
+"""The ways in from a recruiting platform, and the ways back."""
+
+import csv
+from urllib.parse import parse_qs
+
+from pages import answer_all, answers, at_question, choices, choose, ends_with, press, start
+from playwright.sync_api import expect
+
+MTURK = "hitId=H&turkSubmitTo=https%3A%2F%2Fworkersandbox.mturk.com"
+
+
+def everyone(server):
+    return [
+        person["participant"] for person in server.owner("figures?drawn=0").json()["participants"]
+    ]
+
+
+def on_disk(server):
+    return b"".join(file.read_bytes() for file in server.path.parent.glob("study.frft*"))
+
+
+def test_ids_from_the_address(page, serve):
+    server = serve("--demo", "--quota", 1, "--completion-code", "C0DE")
+    for unfilled in "PROLIFIC_PID={{%PROLIFIC_PID%}}", "participant=%SURVEY_CODE%", "workerId=":
+        page.goto(f"{server.url}/?{unfilled}")
+        ends_with(page, "This address is not complete")
+    page.goto(f"{server.url}/?assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE&hitId=H")
+    expect(page.locator("#text")).to_contain_text("Accept the HIT")
+    expect(page.get_by_role("button")).to_have_count(0)
+    assert everyone(server) == []
+    start(page, server, "?prolific_pid=5F3")
+
+    page.route("https://workersandbox.mturk.com/**", lambda route: route.fulfill(body="sent"))
+    start(page, server, f"?workerId=W&assignmentId=A&{MTURK}")
+    choose(page)
+    with page.expect_request("https://workersandbox.mturk.com/mturk/externalSubmit") as sent:
+        press(page, "Submit the HIT")
+    assert parse_qs(sent.value.post_data) == {"assignmentId": ["A"], "code": ["C0DE"]}
+    assert everyone(server) == ["5F3", "W"]
+
+
+def test_fields_are_stored_sent_back_exported_and_erased(page, serve):
+    back = "https://example.org/done?id={participant}&session={SESSION_ID}"
+    fields = "--field", "SESSION_ID", "--field", "condition"
+    server = serve("--demo", "--quota", 1, *fields, "--redirect", back)
+    page.route("https://example.org/**", lambda route: route.fulfill(body="elsewhere"))
+    start(page, server, "?participant=p+1&session_id=s%26cret&condition==1%2B1&other=unnamed")
+    choose(page)
+    page.wait_for_url("https://example.org/done?id=p%201&session=s%26cret")
+    for name in "participants.csv", "payments.csv":
+        (row,) = csv.DictReader(server.owner(f"download/{name}").text.splitlines())
+        assert (row["SESSION_ID"], row["condition"]) == ("s&cret", "'=1+1")
+    assert b"s&cret" in on_disk(server)
+    assert b"unnamed" not in on_disk(server)
+    assert server.owner("erase", participant="p 1").is_success
+    assert b"s&cret" not in on_disk(server)
+
+
+def test_each_ending_has_its_own_code(page, serve, tmp_path):
+    (tmp_path / "items.txt").write_text("ash\nelm\nfir\noak")
+    design = "--consent", "May we?", "--quota", 3, "--checks", 3, "--field", "SESSION_ID"
+    codes = "--completion-code", "DONE", "--screened-out-code", "OUT", "--closed-code", "FULL"
+    server = serve("--items", tmp_path / "items.txt", *design, *codes)
+
+    def arrive(who):
+        page.goto(f"{server.url}/?participant={who}&SESSION_ID=of-{who}")
+
+    arrive("shy")
+    press(page, "I do not agree")
+    ends_with(page, "You have not agreed to take part")
+    expect(page.locator("#text")).to_contain_text("return the task")
+    assert b"shy" not in on_disk(server)
+    assert page.evaluate("localStorage.length") == 0
+
+    arrive("careless")
+    press(page, "I agree")
+    press(page, "Start")
+    for number in 1, 2:
+        at_question(page, number)
+        choices(page).filter(has_not_text=page.locator("#head").inner_text()).click()
+    expect(page.locator("#code")).to_have_text("OUT")
+    page.reload()
+    expect(page.locator("#code")).to_have_text("OUT")
+    assert len(answers(server).rows) == 2
+
+    server.owner("admission", admission="closed")
+    arrive("late")
+    expect(page.locator("#code")).to_have_text("FULL")
+    assert everyone(server) == ["careless"]
+
+
+def test_someone_who_was_erased_is_not_put_back_by_their_open_tab(page, serve):
+    server = serve("--demo")
+    start(page, server, "?participant=leaver")
+    answer_all(page, 1)
+    at_question(page, 2)
+    server.owner("erase", participant="leaver")
+    choose(page)
+    ends_with(page, "You have been removed from this study")
+    page.reload()
+    expect(page.get_by_role("button", name="Start")).to_be_visible()
+    assert b"leaver" not in on_disk(server)

@@ -121,8 +121,10 @@ def test_pausing_closing_and_reopening(page, serve):
     open_dashboard(owner, server)
 
     def set_to(label, state):
+        owner.bring_to_front()  # a tab behind another draws once a second
         press(owner, label)
         expect(owner.locator("#admission")).to_contain_text(state)
+        page.bring_to_front()
 
     set_to("Pause", "Paused")
     choose(page)

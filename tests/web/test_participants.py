@@ -155,6 +155,7 @@ def test_those_under_way_finish_within_the_budget_and_a_newcomer_is_turned_away(
     newcomer.goto(f"{server.url}/?participant=c")
     ends_with(newcomer, "This study is closed")
     assert "C0DE" not in newcomer.content()
+    newcomer.close()
     assert server.take_part("b")[1]["completion_code"] == "C0DE"
     choose(page)
     press(page, "Continue")

@@ -28,7 +28,8 @@ class PeopleTable {
     const columns = participantColumns(participants, options);
     columns.splice(columns.findIndex(([title]) => title === "Answers"), 0,
       ["Progress", (p) => (p.outcome === "imported" ? "" : `${count(p.towards_quota)} of ${count(quota)}`), true, (p) => p.towards_quota],
-      ["Outcome", (p) => OUTCOMES[p.outcome], false, (p) => p.outcome]);
+      ["Outcome", (p) => OUTCOMES[p.outcome], false, (p) => p.outcome],
+      columns.pop()); // the flags, which would otherwise be out of view
     this.#showHead(columns);
     const present = new Set(participants.map((p) => p.participant));
     for (const [name, row] of this.#rows) {

@@ -9,6 +9,7 @@ const ORDINALS = ["1st", "2nd", "3rd"];
 
 function prepareQuestions({ options, picks, prompt, min_view_seconds: toView, min_play_seconds: toPlay }) {
   byId("question").classList.toggle("holds-back", toView + toPlay > 0);
+  byId("question").classList.toggle("confirms", picks > 1);
   write(byId("prompt"), prompt);
   byId("confirming").hidden = picks === 1;
   byId("keys").textContent = (options === 2 ? "Click, or press ← or →" : "Click, or press the key in an option's corner") +
@@ -48,7 +49,7 @@ class Holdback {
     this.open = Promise.all([
       doubleClickOver(),
       toPlay && this.#until(played, "Please play each one first."),
-      toView && this.#until(sleep(1000 * toView), "Please wait a moment before you choose."),
+      toView && this.#until(sleep(1000 * toView), "Please wait a moment."),
     ]).then(() => { this.#isOpen = true; });
   }
 

@@ -16,8 +16,9 @@ from frft_engine.strategies import registry
 
 def newcomers(state: State, names: tuple[Item, ...]) -> tuple[Item, ...]:
     """Of the items to add, those that are not coming back from retirement."""
-    registry.require_flexible(state.settings, "add items")
     roster, retired = state.roster, set(state.roster.retired)
+    if not names or any(roster.index.get(name) not in retired for name in names):
+        registry.require_flexible(state.settings, "add items")
     for name in names:
         if name in roster.index and roster.index[name] not in retired:
             raise InputError(f"item {name!r} is here already")
@@ -46,7 +47,7 @@ def add(state: State, names: tuple[Item, ...], features: Features | None) -> lis
 
 def retire(state: State, names: tuple[Item, ...]) -> list[ev.Event]:
     """Open questions about them are released, so an answer that is on its way still counts."""
-    registry.require_flexible(state.settings, "retire items")
+    registry.require_retiring(state.settings)
     roster, kind = state.roster, state.kind
     if unknown := [name for name in names if name not in roster.index]:
         raise InputError(f"there is no item {unknown[0]!r} to retire")

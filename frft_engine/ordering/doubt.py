@@ -24,7 +24,7 @@ class _Swaps(NamedTuple):
 
 
 class Doubt:
-    """Of the order that a belief has.
+    """Of the order that a belief has, `without` some items.
 
     Attributes:
         order: The items, first to last.
@@ -32,8 +32,9 @@ class Doubt:
         confirmed: For each of those pairs, whether most of its own answers agree.
     """
 
-    def __init__(self, belief: Belief) -> None:
-        self._belief, self.order = belief, belief.scores.order
+    def __init__(self, belief: Belief, without: tuple[int, ...] = ()) -> None:
+        order = belief.scores.order
+        self._belief, self.order = belief, order[~np.isin(order, without)]
         self.neighbours, self.confirmed = _between_neighbours(belief, self.order)
         self._cumulated = np.r_[0, np.cumsum(self.neighbours)]
 
@@ -77,7 +78,9 @@ def _between_neighbours(belief: Belief, order: Ints) -> tuple[Floats, Mask]:
     from scipy.special import expit, logsumexp, ndtr, ndtri
 
     scores, pairs, band = belief
-    ranks = np.argsort(order)[pairs]
+    rank_of = np.full(len(scores.mean), -2)  # an item that is left out is nobody's neighbour
+    rank_of[order] = np.arange(len(order))
+    ranks = rank_of[pairs]
     step, place = ranks[:, 1] - ranks[:, 0], ranks.min(axis=1)
     own = np.abs(step) == 1
 

@@ -120,7 +120,8 @@ class Strategy(Generic[Memory, Result]):
         plans_sorts: Whether its plans are sorts, each of which must end before it plans again.
         repeats: Whether it may put a question to someone who has answered it before.
         reconsiders: Whether an answer that comes after it has stopped may overturn its reason.
-        flexible: Whether it takes features, and items that come and go.
+        retires: Whether it can go on without some of its items.
+        flexible: Whether it also takes features, and new items.
     """
 
     plan: Callable[[Evidence, Memory, np.random.Generator, int], Plan | Stop]
@@ -135,4 +136,5 @@ class Strategy(Generic[Memory, Result]):
     plans_sorts: bool = False
     repeats: bool = False
     reconsiders: bool = False
+    retires: bool = False
     flexible: bool = False

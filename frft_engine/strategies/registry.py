@@ -1,7 +1,7 @@
 """The strategies by kind of question and by name, and the settings that go with each."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from frft_engine import checks
@@ -119,9 +119,17 @@ def check_workable(settings: Settings) -> None:
 
 
 def require_flexible(settings: Settings, deed: str) -> None:
-    if strategy_of(settings).flexible:
+    _require(settings, deed, lambda strategy: strategy.flexible)
+
+
+def require_retiring(settings: Settings) -> None:
+    _require(settings, "retire items", lambda strategy: strategy.retires)
+
+
+def _require(settings: Settings, deed: str, can: Callable[[Strategy[Any, Any]], bool]) -> None:
+    if can(strategy_of(settings)):
         return
-    able = [name for name, each in STRATEGIES[settings.question].items() if each.flexible]
+    able = [name for name, each in STRATEGIES[settings.question].items() if can(each)]
     if not able:
         raise InputError(f"a sort cannot {deed}; only a map can")
     raise InputError(

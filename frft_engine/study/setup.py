@@ -217,10 +217,13 @@ def _resume(
     items = dict(zip(study.stimuli.names, roster.names, strict=True))
 
     def change() -> None:
-        if any(changes):
+        if changes.new:
             assert isinstance(session, Session)
-            session.add([*changes.new, *map(items.__getitem__, changes.back)], features=rows)
-            session.retire([items[name] for name in changes.missing])
+            session.add(changes.new, features=rows)
+        if changes.back:
+            study.engine.add(tuple(items[name] for name in changes.back), None)
+        if changes.missing:
+            study.engine.retire(tuple(items[name] for name in changes.missing))
         session.configure(**options, metadata=session.metadata | {KEY: stored})
 
     study.engine.transaction(change)
@@ -232,10 +235,10 @@ def _check_agreed(
     state, news = study.engine.state, f"the items have changed since {study.path} began: {changes}"
     if stimuli.kind != study.stimuli.kind or len(changes.missing) == len(state.roster.active):
         raise InputError(f"{news}. These are other items altogether; start a new study file")
-    if not state.strategy.flexible:
+    if not (state.strategy.flexible if changes.new else state.strategy.retires):
         raise InputError(
             f"{news}; put them back as they were, or start a new study file. Only the strategies "
-            "bayes and random, in a study of a map, can add and retire items"
+            "bayes and random can retire items, and only in a study of a map can they add any"
         )
     if not agree(changes):
         raise InputError(

@@ -58,7 +58,7 @@ def router(study: Study, desk: Desk, readers: Readers, token: str) -> APIRouter:
     }
     pictures = pictured if study.stimuli.folder else downloads.pictures(study)
     files = list(downloads.downloads(study))
-    constants = {"title": study.path.name, "may_retire": engine.state.strategy.flexible}
+    constants = {"title": study.path.name, "may_retire": engine.state.strategy.retires}
 
     def facts() -> tuple[Figures, Basis]:
         state, found = engine.state, status.facts(study)

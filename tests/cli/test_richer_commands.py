@@ -163,7 +163,7 @@ def test_a_study_with_features_needs_those_of_new_items(ask, tmp_path):
 
 
 def test_frft_and_sorts_refuse_a_changed_list(ask, tmp_path):
-    for options in ("--strategy", "frft"), ("--question", "pair"):
+    for options in ("--strategy", "frft"), ("--question", "pair", "--strategy", "mergesort"):
         ask(TREES, *options)
         assert "Only the strategies bayes and random" in ask(TREES[1:], "--update-items").stderr
         (tmp_path / "s.frft").unlink()

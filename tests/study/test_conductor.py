@@ -200,3 +200,22 @@ def test_placeholders(value, is_unfilled):
 def test_a_design_that_cannot_work(design, message):
     with pytest.raises(fe.InputError, match=message):
         Design.checked(design, TRIPLET)
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_a_retired_item_is_not_shown_until_it_is_brought_back(room, kind):
+    here = room(quota=30, practice=3, validation=10, **kind)
+
+    def items_shown(who):
+        shown, turn = set(), here.turn(who)
+        while turn.asked:
+            shown |= {*turn.asked.shown}
+            turn = here.answer(who, turn)
+        return shown
+
+    for item in range(12):
+        here.engine.transaction(controls.retire, here.engine, item, True)
+    assert min(items_shown("first")) >= 12
+    for item in range(6):
+        here.engine.transaction(controls.retire, here.engine, item, False)
+    assert set() < items_shown("second") & {*range(12)} <= {*range(6)}

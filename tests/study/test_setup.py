@@ -6,7 +6,7 @@ import unicodedata
 
 import numpy as np
 import pytest
-from helpers import MENUS, frft, shown
+from helpers import MENUS, answer, frft, shown
 from PIL import Image
 
 import frft_engine as fe
@@ -112,3 +112,29 @@ def test_pairs_as_people_save_them(path, tmp_path):
     table.write_text("winner,loser\nash,elm\nfir,\n")
     with pytest.raises(fe.InputError, match="row 3: the winner or the loser is missing"):
         opened(tmp_path / "other.frft", answers=table, question="pair")
+
+
+@pytest.mark.parametrize("answered_before", [0, 12])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sort_ends_without_a_missing_item_and_takes_it_back(
+    path, tmp_path, answered_before, seed
+):
+    def with_items(names):
+        (tmp_path / "items.txt").write_text("\n".join(names))
+        given = {"question": "pair", "seed": seed, "budget": 100}
+        return open_study(path, read_stimuli(tmp_path / "items.txt"), given, agree=bool).session
+
+    every, others = "hcjafibkdgel", "hcjaibkdgel"
+    with with_items(every) as sorter:
+        answer(sorter, answered_before, min)
+    with with_items(others) as sorter:
+        assert not any("f" in shown(pair) for pair in answer(sorter, oracle=min))
+        assert sorter.stop_reason == "sorted"
+        assert [name for name in sorter.order() if name != "f"] == sorted(others)
+        (rank,) = (rank for rank in sorter.ranks() if rank.item == "f")
+        assert rank.low <= 6 <= rank.high > rank.low
+    with pytest.raises(fe.InputError, match="only in a study of a map can they add"):
+        with_items(f"{others}z")
+    with with_items(every) as sorter:
+        sorter.run(min)
+        assert fe.Sorter.restore(sorter.snapshot()).order() == sorted(every)

@@ -129,5 +129,6 @@ STRATEGY = Strategy(
     reasons=stopping.REASONS,
     check=check,
     max_items=MAX_ITEMS,
+    retires=True,
     flexible=True,
 )

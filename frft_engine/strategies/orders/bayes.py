@@ -25,7 +25,7 @@ class Memory:
 
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
     opinions = echoes.opinions(evidence)
-    belief, doubt, trend = _reviewed(opinions, memory, evidence.n)
+    belief, doubt, trend = _reviewed(opinions, memory, evidence)
     memory, tau = Memory(belief.scores, trend), float(trend.estimates[-1])
     if reason := stopping.reason(belief, doubt, trend, evidence, opinions.consistent):
         return Stop(reason, tau, memory)
@@ -51,7 +51,7 @@ def outlook(glance: Glance, memory: Memory) -> Outlook:
     scores, trend, new_answers = memory.scores, memory.trend, glance.new_answers
     if scores is None or trend is None or glance.revised:
         evidence = glance.evidence()
-        belief, _, trend = _reviewed(echoes.opinions(evidence), memory, evidence.n)
+        belief, _, trend = _reviewed(echoes.opinions(evidence), memory, evidence)
         scores, new_answers = belief.scores, 0
     left = forecast.questions_left(glance.settings, scores, new_answers)
     if not scores.knows_its_noise:
@@ -64,9 +64,11 @@ def _belief(opinions: echoes.Opinions, memory: Memory, n: int) -> Belief:
     return update(last, opinions.answers, consistent=opinions.consistent)
 
 
-def _reviewed(opinions: echoes.Opinions, memory: Memory, n: int) -> tuple[Belief, Doubt, Trend]:
-    belief = _belief(opinions, memory, n)
-    doubt = Doubt(belief)
+def _reviewed(
+    opinions: echoes.Opinions, memory: Memory, evidence: Evidence
+) -> tuple[Belief, Doubt, Trend]:
+    belief = _belief(opinions, memory, evidence.n)
+    doubt = Doubt(belief, evidence.retired)  # no answer will settle those, so nothing waits for it
     return belief, doubt, (memory.trend or Trend()).extended(len(belief.pairs), doubt.tau())
 
 
@@ -80,4 +82,5 @@ STRATEGY = Strategy(
     max_items=MAX_ITEMS,
     repeats=True,
     reconsiders=True,
+    retires=True,
 )

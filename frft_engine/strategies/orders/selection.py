@@ -64,7 +64,8 @@ def _candidates(
     distances = np.c_[np.tile(np.arange(1, NEAREST + 1), (n, 1)), further]
     earlier, column = np.nonzero(np.arange(n)[:, None] + distances < n)
     later = earlier + distances[earlier, column]
-    order = np.lexsort((rng.random(n), mean))  # items that are level meet at random
+    items = np.sort(doubt.order)
+    order = items[np.lexsort((rng.random(n), mean[items]))]  # those that are level meet at random
     pairs = np.column_stack([order[earlier], order[later]])
 
     margin, variance = gaps(mean, pairs), band.gap_variance(pairs)

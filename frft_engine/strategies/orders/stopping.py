@@ -78,4 +78,4 @@ def _is_sorted(doubt: Doubt, evidence: Evidence) -> bool:
     if not askable.any() or not doubt.confirmed[askable].all():
         return False
     swapped = doubt.neighbours[askable].sum()
-    return bool(swapped < min(SURE, SURE_SHARE * PAIR.count(evidence.n)))
+    return bool(swapped < min(SURE, SURE_SHARE * PAIR.count(len(doubt.order))))

@@ -3,10 +3,11 @@
 
 const MOST_RANKS = 1000; // rows; order.csv has them all
 
-function orderQuality({ estimated_tau: tau, questions_left: left, stop_reason: stop, order }) {
+function orderQuality({ estimated_tau: tau, questions_left: left, stop_reason: stop, order, retired }) {
+  const pairs = retired.length ? "the pairs that are still asked about" : "all pairs";
   const quality = tau == null
     ? order[0].low ? "Too few answers to judge the order yet." : "This sort takes every answer to be true."
-    : [html("strong", {}, `About ${percent((1 + tau) / 2, 1)} of all pairs are in the right order`),
+    : [html("strong", {}, `About ${percent((1 + tau) / 2, 1)} of ${pairs} are in the right order`),
       ` (an estimated Kendall's τ of ${tau.toFixed(3)}).`];
   return [quality, !stop && left > 0 && ` Roughly ${count(left)} more answers to go.`];
 }

@@ -79,7 +79,7 @@ owner("items").then((found) => {
   study = found;
   show("retiring", study.may_retire
     ? "A retired item keeps its answers, and is no longer asked about."
-    : "Items can be retired only in a study of a map, with the strategy bayes or random.");
+    : "Only the strategies bayes and random can retire items.");
   byId("search").oninput = () => goTo(0);
   byId("previous").onclick = () => goTo(start - PER_PAGE);
   byId("next").onclick = () => goTo(start + PER_PAGE);

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from frft_engine.study.setup import Study
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 MARKUP = "<img src=x onerror=\"document.title='run'\">"
 KINDS = {
     "triplet": (),

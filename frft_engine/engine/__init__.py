@@ -11,7 +11,7 @@ The log is the state: every call decides on events, and appends them.
     dealing          what to hand out next
     answering        what an answer, a release or a skip leads to
     enrolment        what adding and retiring items leads to
-    erasure          the log without one participant
+    erasure          the edits that take one participant out of the log
     journal          transactions, which keep the state in step with a `store`
     engine           the calls themselves
     planner          plans made in the background

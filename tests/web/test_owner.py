@@ -6,6 +6,8 @@ import pytest
 from pages import answers, at_question, choose, ends_with, press, start
 from playwright.sync_api import expect
 
+import frft_engine as fe
+
 NAMES = "#participants tbody td:first-child"
 
 
@@ -145,4 +147,4 @@ def test_answers_are_refused_once_the_file_is_deleted_and_can_be_rescued(page, s
     assert server.answer("p", turn["question"]["id"]).status_code == 503
     open_dashboard(page, server)
     expect(page.locator("#banner")).to_contain_text("deleted, moved or replaced")
-    assert len(server.owner("download/answers.csv").text.splitlines()) == 1 + 2
+    assert len(fe.Session.restore(server.owner("download/session.snapshot").content).answers()) == 2

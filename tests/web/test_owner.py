@@ -31,6 +31,7 @@ def test_the_table_holds_still_and_can_be_searched_and_sorted(page, serve, width
         server.next(name)
     page.set_viewport_size({"width": width, "height": 640})
     open_dashboard(page, server)
+    page.add_style_tag(content="* { overflow-anchor: none; }")  # which Safari does without
     button = row_of(page, "p70").get_by_role("button").first
     button.hover()
     button.focus()

@@ -53,14 +53,23 @@ def double_click(page, target):
     box = target.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     page.evaluate(
-        """() => addEventListener("click", ({ clientX, clientY }) => {
-            const again = () => document.elementFromPoint(clientX, clientY).click();
+        """() => addEventListener("click", ({ clientX, clientY, timeStamp }) => {
+            const click = new MouseEvent("click", { bubbles: true });
+            Object.defineProperty(click, "timeStamp", { value: timeStamp + 450 });
+            const again = () => document.elementFromPoint(clientX, clientY).dispatchEvent(click);
             window.secondClick = new Promise((done) => setTimeout(() => done(again()), 450));
         }, { once: true, capture: true })"""
     )
     page.mouse.down()
     page.mouse.up()
     page.evaluate("secondClick")
+
+
+def start_held_back(page, server):
+    """As far as the first question, which takes no choice yet."""
+    page.goto(server.url)
+    press(page, "Start")
+    page.wait_for_function("() => document.onkeydown !== null")
 
 
 def assert_all_in_view(page):
@@ -172,6 +181,8 @@ def test_a_slow_file_comes_once_and_behind_a_notice(page, serve, pictures):
     page.goto(server.url)
     press(page, "Start")
     expect(page.locator("#notice")).to_have_text("Loading…")
+    while len(held) < 3:
+        page.wait_for_timeout(50)
     for route in held:
         route.continue_()
     answer_all(page, 2)
@@ -230,8 +241,7 @@ def test_long_texts_are_readable_on_a_phone(page, serve, tmp_path):
 def test_sounds_must_be_played_and_keys_work_afterwards(page, serve, tmp_path, kind):
     sounds, key = write_sounds(tmp_path / "sounds", 3, 0.2), "2" if kind else "ArrowRight"
     server = serve("--items", sounds, "--min-play-seconds", 5, "--quota", 1, *kind)
-    page.goto(server.url)
-    press(page, "Start")
+    start_held_back(page, server)
     expect(page.locator(".play")).to_have_count(3)
     for player in page.locator(".stimulus").all():
         page.keyboard.press(key)
@@ -247,16 +257,15 @@ def test_sounds_must_be_played_and_keys_work_afterwards(page, serve, tmp_path, k
 
 
 def test_a_click_before_the_viewing_time_gets_a_sign_to_wait(page, serve):
-    server = serve("--demo", "--min-view-seconds", 2, "--quota", 1)
-    page.goto(server.url)
-    press(page, "Start")
+    server = serve("--demo", "--min-view-seconds", 3, "--quota", 1)
+    start_held_back(page, server)
     choices(page).last.click(force=True)
     expect(page.locator("#notice")).to_contain_text("Please wait")
     answer_all(page, 1)
     ends_with(page, "Thank you")
     expect(page.locator("#notice")).to_be_empty()
     assert answers(server).chose_left.tolist() == [1]
-    assert answers(server).seconds[0] >= 2
+    assert answers(server).seconds[0] >= 3
 
 
 def test_an_old_phone_that_preloads_nothing(page, serve, tmp_path):

@@ -64,7 +64,9 @@ def serve(
         float | None, _design("Each sound or video must play so long, or to its end, first.")
     ] = None,
     abandon_seconds: Annotated[float | None, _design("Until a question is freed.", "120")] = None,
-    budget: Annotated[int | None, setting_option("budget", DESIGN)] = None,
+    budget: Annotated[
+        int | None, _design("Answers in all, practice aside. Each newcomer's quota is set aside.")
+    ] = None,
     origin: Annotated[list[str] | None, _design("Let pages from this origin call the API.")] = None,
     field: Annotated[
         list[str] | None, _recruiting("A field of the address to store, such as SESSION_ID.")

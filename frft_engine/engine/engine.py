@@ -49,6 +49,11 @@ class View(NamedTuple):
         return registry.strategy_of(settings).estimate(self.evidence, self.memory, rng)
 
 
+class Asker(NamedTuple):
+    participant: str | None = None
+    avoid: Set[int] = frozenset()  # the items that they cannot be shown
+
+
 def atomic(method: Callable[Concatenate["Engine", P], T]) -> Callable[Concatenate["Engine", P], T]:
     @wraps(method)
     def in_a_transaction(self: "Engine", /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -63,19 +68,19 @@ class Engine(Journal):
     def __init__(self, record: Record, store: Store | None = None, generation: int = 0) -> None:
         super().__init__(record, store, generation)
         self.ran_dry = False  # has someone gone without a planned question since the last plan?
-        self.avoided: Set[int] = frozenset()  # the items that the latest asker cannot be shown
+        self.latest_asker = Asker()  # of `ask_at_once`; the next plan is made for them
         self._planning = threading.Lock()  # so that threads do not all make the same plan
 
     def pose(self, question: ev.Asked) -> None:
         now = self.now()
         self.append(question if now == question.time else question._replace(time=now))
 
-    def view(self, asker: str | None = None) -> View:
+    def view(self, asker: str | None = None, avoid: Set[int] = frozenset()) -> View:
         with self.lock:
             step, known = self.state.log.count(ev.Planned), evidence.evidence(self.state, asker)
-            if asker and self.avoided and self.state.strategy.flexible:
+            if avoid and self.state.strategy.flexible:
                 # Or plans would dwell on them, as the items that least is known about.
-                known = replace(known, retired=tuple(sorted({*known.retired, *self.avoided})))
+                known = replace(known, retired=tuple(sorted({*known.retired, *avoid})))
             return View(known, self.memory, step, self.epoch)
 
     def glance(self) -> Glance:
@@ -119,21 +124,22 @@ class Engine(Journal):
                 with self.lock:
                     accepted = self.accept(view, outcome)
                     if accepted and isinstance(outcome, Stop):
-                        return self._held(participant, count, stopped=True)
+                        return self._held(participant, count, none_will_come=True)
                 if accepted and isinstance(outcome, Plan) and outcome.warning:
                     warnings.warn(outcome.warning, NoisyAnswersWarning, stacklevel=3)
 
     @atomic
     def ask_at_once(self, participant: str, avoid: Set[int] = frozenset()) -> Lease | None:
         """As `ask`, for where a `Planner` makes the plans. It shows no item to `avoid`."""
-        state, stopped, self.avoided = self.state, False, avoid
+        state, none_will_come = self.state, False
+        self.latest_asker = Asker(participant, avoid)
         is_short = self._deal(participant, 1, avoid) > 0
         if state.strategy.plans_sorts:  # a sort is waited for, unless they cannot help it on
             is_short = is_short and dealing.sort_shows(state, avoid)
         if is_short:
             self._fill_in(participant, avoid)
-            stopped = state.stop is not None or bool(avoid)
-        return next(iter(self._held(participant, 1, stopped)), None)
+            none_will_come = state.stop is not None or bool(avoid)
+        return next(iter(self._held(participant, 1, none_will_come)), None)
 
     def _deal(self, participant: str | None, count: int, avoid: Set[int] = frozenset()) -> int:
         """Hand out what is planned. Returns how many more questions a new plan should bring."""
@@ -159,12 +165,15 @@ class Engine(Journal):
             self.append(ev.Stopped(EXHAUSTED))
         self.ran_dry = self.state.stop is None
 
-    def _held(self, participant: str | None, count: int, stopped: bool = False) -> list[Lease]:
+    def _held(
+        self, participant: str | None, count: int, none_will_come: bool = False
+    ) -> list[Lease]:
         state = self.state
         held = state.leases.held_by(participant)[:count]
         if state.stop_reason == BUDGET_SPENT:
             return []
-        if held or stopped or state.stopped_for_all or dealing.is_turned_away(state, participant):
+        is_over = state.stopped_for_all or dealing.is_turned_away(state, participant)
+        if held or none_will_come or is_over:
             return [(question, state.leases.open[question]) for question in held]
         raise NotReady(
             "others hold every question there is for now; ask again, or release one of "

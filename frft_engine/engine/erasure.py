@@ -62,7 +62,8 @@ def without(state: State, participant: str, *, refund: bool) -> Erasure:
             edits[position] = ev.Erased(paid=is_paid and not refund)
     gone = [*_about(log, ev.Surplus, theirs), *_about(log, ev.Withdrawn, theirs - kept)]
     gone += (found for each in ABOUT_A_PERSON for found in _by(log, each, participant))
-    gone += _every(log, ev.Stopped)  # a stop may have rested on their answers
+    if answered - kept or _rows_by(log, ev.Imported, participant):
+        gone += _every(log, ev.Stopped)  # a stop may have rested on the answers that go
     edits |= {position: ev.Erased() for position, _ in gone}
     for position, (changes,) in _every(log, ev.Configured):
         if participant in changes.get(EXCLUDED.name, ()):

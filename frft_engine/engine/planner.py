@@ -47,8 +47,7 @@ class Planner:
         else:  # some may have had all that is left
             is_low = len(state.jobs.free) < supply or self._engine.ran_dry
         if state.stop_is_in_doubt or (is_low and not state.stopped_for_all):
-            latest = state.leases.asked(len(state.leases) - 1) if len(state.leases) else None
-            view = self._engine.view(latest.participant if latest else None)
+            view = self._engine.view(*self._engine.latest_asker)
             self._pending = _Pending(view, self._submit(View.plan, view, supply))
 
     def _collect(self, finished: _Pending) -> None:

@@ -3,25 +3,26 @@
 import logging
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 import numpy as np
 
 from frft_engine import checks
-from frft_engine.answers import CHECK
+from frft_engine.answers import CHECK, PRACTICE
 from frft_engine.engine import answering, dealing
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
 from frft_engine.errors import AnswerError, InputError, NotReady
 from frft_engine.study import controls, recruiting, roll
 from frft_engine.study.design import CLOSED, DECLINED, FINISHED, SCREENED_OUT, Design, Exit
-from frft_engine.study.roll import COMPLETED, CONSENTED, STARTED
+from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, STARTED
 from frft_engine.study.script import Script, failed_checks
 from frft_engine.study.seats import Seats
 from frft_engine.study.stopwatch import Stopwatch
 
 Stage = Literal["consent", "ready", "question", "wait", "done", "closed"]
 Reason = Literal["finished", "screened_out", "declined", "closed", "unshowable", "paused"]
+UNSHOWABLE: Final = "unshowable"
 
 logger = logging.getLogger("frft_engine")
 
@@ -60,6 +61,7 @@ class Turn(NamedTuple):
     asked: ev.Asked | None = None
     answered: int = 0  # like the total, with practice
     total: int = 0
+    take_break: bool = False
     exit: Exit = Exit()
 
 
@@ -73,19 +75,23 @@ class Conductor:
         self.seats = Seats(engine, design)
 
     def turn(self, visit: Visit) -> Turn:
-        state, who = self._engine.state, visit.participant
-        answered = len(state.leases.answered_by(who))
+        state, who, design = self._engine.state, visit.participant, self._design
+        answered = self._progress(who)
         turn = self._ending(visit, answered) or self._entrance(visit)
         turn = turn or self._question(visit, answered)
-        is_enrolled, total = roll.is_enrolled(state, who), self._total
+        turn = turn._replace(answered=answered, total=self._total)
+        if turn.asked and design.break_every and answered > design.practice:
+            turn = turn._replace(take_break=(answered - design.practice) % design.break_every == 0)
+        is_enrolled = roll.is_enrolled(state, who)
         if is_enrolled:
             self._keep_fields(visit)
         if is_enrolled and turn.status not in ("done", "closed"):
-            self.seats.keep(who)
-            total = self._design.practice + self.seats.used(who) + self.seats.room(who)
+            self.seats.keep(who, for_a_break=turn.take_break)
+            share = self.seats.used(who) + self.seats.room(who)
+            turn = turn._replace(total=design.practice + share)
         else:
             self.seats.leave(who)
-        return turn._replace(answered=answered, total=total, exit=self._exit(visit, turn.reason))
+        return turn._replace(exit=self._exit(visit, turn.reason))
 
     def answer(self, visit: Visit, reply: Reply) -> Turn:
         state, who, design = self._engine.state, visit.participant, self._design
@@ -96,19 +102,24 @@ class Conductor:
             raise TooSoon(f"a question must be shown for {design.min_view_seconds:g} s")
         milliseconds = None if reply.seconds is None else round(1000 * reply.seconds)
         answer = ev.Answered(question, choice, who, milliseconds)
-        quota = 0 if (who, SCREENED_OUT) in state.notes else self._total
-        if reply.must_count and self._is_one_too_many(answer, quota):
+        # These two bound a late answer, which must not take the budget that others were promised.
+        given, owed = len(leases.answered_by(who)), self._owed(who)
+        affordable = len(leases.held_by(who)) + self.seats.budget_for(who)
+        if reply.must_count and self._is_one_too_many(answer, given + owed):
             raise AnswerError(
                 f"question {question} has been dealt with elsewhere; it is not stored"
             )
-        self._engine.tell(answer, quota)
+        self._engine.tell(answer, given + min(owed, affordable))
         if asked.role == CHECK and 0 < design.failures_to_screen_out <= failed_checks(state, who):
             self._note(who, SCREENED_OUT)
         return self.turn(visit)
 
     def release_abandoned(self) -> None:
         for question in self._stopwatch.out_for(self._design.abandon_seconds):
+            asked = self._engine.state.leases.open[question]
             self._engine.release(question)
+            if asked.participant and asked.role != PRACTICE:
+                self.seats.take_back(asked.participant)
         self.seats.free_abandoned()
 
     def erase(self, participant: str) -> int:
@@ -123,16 +134,26 @@ class Conductor:
             raise InputError(f"choice must be {wanted} from 0 to {kind.options - 1}")
         return int(kind.choices(np.array([positions]))[0])
 
+    def _progress(self, participant: str) -> int:
+        """Answers so far, with as much practice as the design has now. That may have changed."""
+        state, practice = self._engine.state, self._design.practice
+        if counted := roll.towards_quota(state, participant):
+            return practice + counted
+        return min(state.leases.given[participant, PRACTICE], practice)
+
+    def _owed(self, participant: str) -> int:
+        is_out = (participant, SCREENED_OUT) in self._engine.state.notes
+        return 0 if is_out else self._total - self._progress(participant)
+
     def _is_one_too_many(self, answer: ev.Answered, quota: int) -> bool:
         """As one from a second tab can be. Only a resend has the very same response time."""
         state = self._engine.state
         if stored := state.leases.answer(answer.question):
             return (stored.choice, stored.response_time) != (answer.choice, answer.response_time)
-        events = answering.tell(state, answer, quota)
-        is_within_quota = len(state.leases.answered_by(answer.participant)) < quota
-        if events and is_within_quota and state.budget_left < 1:
-            return False  # it is only late, and so is kept
-        return not any(isinstance(event, ev.Answered) for event in events)
+        if state.budget_left < 1 and len(state.leases.answered_by(answer.participant)) < quota:
+            return False  # it is only too late for the budget, and is kept as surplus
+        would_log = answering.tell(state, answer, quota)
+        return not any(isinstance(event, ev.Answered) for event in would_log)
 
     # The steps of a turn. The first two give None to let someone on to the next.
 
@@ -148,7 +169,7 @@ class Conductor:
         if not state.leases.held_by(who) and (state.stopped_for_all or not self.seats.room(who)):
             return self._finish(who)
         if len(dealing.showable(state, visit.cannot_show)) < state.kind.width:
-            return Turn("closed", "unshowable")
+            return Turn("closed", UNSHOWABLE)
         return None
 
     def _entrance(self, visit: Visit) -> Turn | None:
@@ -156,12 +177,12 @@ class Conductor:
         lacks_consent = self._design.consent and (who, CONSENTED) not in state.notes
         if lacks_consent and visit.declines:
             return Turn("closed", DECLINED)
+        if lacks_consent and visit.consents:
+            self._note(who, CONSENTED)
         if controls.admission(state) == controls.PAUSED:
             return Turn("wait", "paused")
-        if lacks_consent:
-            if not visit.consents:
-                return Turn("consent")
-            self._note(who, CONSENTED)
+        if lacks_consent and not visit.consents:
+            return Turn("consent")
         if not roll.has_started(state, who):
             if not visit.starts:
                 return Turn("ready")
@@ -179,19 +200,23 @@ class Conductor:
         except NotReady:
             return Turn("wait")
         if lease is None:
-            return self._finish(who)
+            # With most of the items missing, questions soon run out, and the work is not done.
+            lacks_most = 2 * len(dealing.showable(state, avoid)) < len(state.roster.active)
+            return Turn("closed", UNSHOWABLE) if lacks_most else self._finish(who)
         self._stopwatch.seconds(lease[0])  # which starts it
         return Turn("question", None, *lease)
 
     def _finish(self, participant: str) -> Turn:
-        """Whoever got past the practice has earned their code, even if the study ends early."""
-        state = self._engine.state
-        answered = len(state.leases.answered_by(participant))
-        has_stood_by = participant in self.seats and answered >= self._design.practice > 0
-        has_earned = has_stood_by or roll.towards_quota(state, participant) > 0
-        if not has_earned and (participant, COMPLETED) not in state.notes:
-            return Turn("closed", CLOSED)
-        self._note(participant, COMPLETED)
+        """If the study ends early, the code is for those who have got past the practice."""
+        if (participant, COMPLETED) not in self._engine.state.notes:
+            answered, practice = self._progress(participant), self._design.practice
+            # Practice alone earns it only while they have a seat: not after they have walked away.
+            has_practised = answered == practice > 0 and participant in self.seats
+            if answered <= practice and not has_practised:
+                return Turn("closed", CLOSED)
+            if answered < self._total:
+                self._note(participant, CUT_SHORT)
+            self._note(participant, COMPLETED)
         return Turn("done", FINISHED)
 
     def _give_up_unshowable(self, visit: Visit) -> None:

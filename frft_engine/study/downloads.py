@@ -15,13 +15,12 @@ from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Rank
 from frft_engine.arrays import Ints
-from frft_engine.engine.erasure import ALIASES
 from frft_engine.evaluation.coverage import caveats
 from frft_engine.formats.csv_out import csv_bytes, embedding_csv
 from frft_engine.report import analysis, page, summary
 from frft_engine.report.pictures import find_pictures
 from frft_engine.study import payments, status
-from frft_engine.study.roll import COMPLETED, CONSENTED, IMPORTED, date
+from frft_engine.study.roll import COMPLETED, CONSENTED, ERASED, IMPORTED, date
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
 
@@ -106,7 +105,7 @@ def _payments_csv(study: Study, people: People) -> bytes:
         details = map(person.get, ("outcome", "towards_quota", COMPLETED))
         return [person["participant"], decision, "; ".join(reasons), *details]
 
-    recruited = [p for p in people if p["outcome"] != IMPORTED and p["participant"] not in ALIASES]
+    recruited = [p for p in people if p["outcome"] not in (IMPORTED, ERASED)]
     header = ["participant", "decision", "reasons", "outcome", "answers", COMPLETED]
     return _with_fields(study, header, recruited, row)
 

@@ -19,14 +19,14 @@ HUGE = {"image": MEGABYTE, "audio": 3 * MEGABYTE, "video": 10 * MEGABYTE}
 
 
 def check_files(files: Mapping[str, Path], judged: Container[str] = ()) -> None:
-    """Refuses damaged ones. One that answers are about cannot be replaced, so it only warns."""
+    """Refuses damaged ones. One that answers are about may not be mended, so it gets a warning."""
     mendable, kept = [], []
     with ThreadPoolExecutor() as pool:  # Pillow decodes outside Python's lock
-        checked = zip(files.items(), pool.map(_is_sound, files.values()), strict=True)
-        for count, ((name, path), is_sound) in enumerate(checked, 1):
-            if not is_sound and name in judged:
+        checked = zip(files.items(), pool.map(_is_intact, files.values()), strict=True)
+        for count, ((name, path), is_intact) in enumerate(checked, 1):
+            if not is_intact and name in judged:
                 kept.append(name)
-            elif not is_sound:
+            elif not is_intact:
                 mendable.append(path)
             if count % FILES_PER_LINE == 0:
                 progress.tell(f"checked {count:,} of {len(files):,} files")
@@ -59,7 +59,7 @@ def _medium(path: Path) -> str:
     return MEDIA_TYPES.get(path.suffix.lower(), "").partition("/")[0]
 
 
-def _is_sound(path: Path) -> bool:
+def _is_intact(path: Path) -> bool:
     """Whether a sound or a video plays depends on the browser, so only a browser can tell."""
     if not path.stat().st_size:
         return False

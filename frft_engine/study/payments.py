@@ -6,6 +6,7 @@ Nobody is marked for rejection. A flag is a reason to look, and no proof.
 from typing import Any, NamedTuple
 
 from frft_engine.study.design import FINISHED, SCREENED_OUT
+from frft_engine.study.roll import CUT_SHORT
 
 APPROVE, REVIEW = "approve", "review"
 
@@ -30,6 +31,8 @@ def advice(person: dict[str, Any], quota: int) -> Advice:
     if person["outcome"] != FINISHED:
         return Advice(REVIEW, [f"has not finished: {answered}", *doubts])
     finished = "finished"
-    if person["towards_quota"] < quota:
-        finished += f" after {answered}, as the study had no more to ask"
+    if person[CUT_SHORT]:
+        finished = "finished early, as the study had no more to ask of them"
+    if person[CUT_SHORT] and person["unshown"]:
+        doubts.append(f"their browser could not show {person['unshown']:,} of the items")
     return Advice(REVIEW if doubts else APPROVE, [finished, *doubts])

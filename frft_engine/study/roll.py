@@ -3,6 +3,7 @@
 All of it comes from counts that the engine keeps, so it costs the same however long the log is.
 """
 
+from collections import Counter
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,8 +15,10 @@ from frft_engine.engine.state import State
 from frft_engine.settings import EXCLUDED
 from frft_engine.study.design import FINISHED, SCREENED_OUT
 
-CONSENTED, STARTED, COMPLETED = "consented", "started", "completed"  # notes; so is SCREENED_OUT
-UNFINISHED, IMPORTED = "unfinished", "imported"  # the outcomes other than FINISHED and SCREENED_OUT
+# Notes, as SCREENED_OUT is too. The last is for whoever completed before they met their quota.
+CONSENTED, STARTED, COMPLETED, CUT_SHORT = "consented", "started", "completed", "cut_short"
+# Outcomes, beside FINISHED and SCREENED_OUT. The last two are of nobody who is to be paid.
+UNFINISHED, IMPORTED, ERASED = "unfinished", "imported", "erased"
 IN_THE_QUOTA = FIT, HOLDOUT, VALIDATION, CHECK
 
 
@@ -38,6 +41,8 @@ def towards_quota(state: State, participant: str) -> int:
 
 
 def outcome(state: State, participant: str) -> str:
+    if participant in ALIASES:
+        return ERASED
     if (participant, SCREENED_OUT) in state.notes:
         return SCREENED_OUT
     if (participant, COMPLETED) in state.notes:
@@ -54,6 +59,7 @@ def roll(state: State) -> list[dict[str, Any]]:
     answers |= {who: 0 for who, _ in (*leases.given, *state.notes)}
     for (who, role), count in (*leases.imported.items(), *leases.given.items()):
         answers[who] += 0 if role in UNINFORMATIVE else count
+    unshown = Counter(who for who, _ in state.unshown)
     fields: dict[str, dict[str, str]] = {}
     for (who, name), value in state.tags.items():
         fields.setdefault(who, {})[name] = value
@@ -70,6 +76,8 @@ def roll(state: State) -> list[dict[str, Any]]:
             "outcome": outcome(state, who),
             CONSENTED: when(who, CONSENTED),
             COMPLETED: when(who, COMPLETED),
+            CUT_SHORT: (who, CUT_SHORT) in state.notes,
+            "unshown": unshown[who],
             "excluded": who in excluded,
             "fields": fields.get(who, {}),
         }

@@ -1,6 +1,7 @@
 """Who is under way, and the part of the budget that is set aside for the rest of their quota.
 
-None of this is stored. After a restart, those who hold a question are under way.
+None of this is stored. After a restart, those are under way who hold a question, or have only just
+consented.
 """
 
 import time
@@ -9,12 +10,14 @@ from typing import NamedTuple
 from frft_engine.answers import PRACTICE
 from frft_engine.engine.engine import Engine
 from frft_engine.study.design import Design
-from frft_engine.study.roll import towards_quota
+from frft_engine.study.roll import CONSENTED, has_started, towards_quota
+
+BREAK_SECONDS = 600  # for which a seat is kept beyond the usual time, when a break is offered
 
 
 class _Seat(NamedTuple):
     promised: int  # answers, beyond those that the engine has given or set aside
-    seen: float
+    lapses_at: float
 
 
 class Seats:
@@ -22,9 +25,13 @@ class Seats:
         self._engine, self._design = engine, design
         self._seats: dict[str, _Seat] = {}
         self._promised = 0
-        for asked in engine.state.leases.open.values():
+        state, lately = engine.state, (engine.now() or 0) - 1000 * design.abandon_seconds
+        for asked in state.leases.open.values():
             if asked.participant:
                 self.keep(asked.participant)
+        for (who, note), at in state.notes.items():
+            if note == CONSENTED and (at or 0) > lately and not has_started(state, who):
+                self.keep(who)
 
     def __len__(self) -> int:
         return len(self._seats)
@@ -34,10 +41,13 @@ class Seats:
 
     def room(self, participant: str) -> int:
         """How many more questions they may be asked, practice aside."""
-        own = self._seats.get(participant)
-        others = self._promised - (own.promised if own else 0)
         wanted = self._design.quota - self.used(participant)
-        return int(max(0, min(wanted, self._engine.state.budget_left - others)))
+        return int(max(0, min(wanted, self.budget_for(participant))))
+
+    def budget_for(self, participant: str | None) -> float:
+        """What is left of it, less what is set aside for others."""
+        own = self._seats.get(participant) if participant else None
+        return self._engine.state.budget_left - self._promised + (own.promised if own else 0)
 
     def used(self, participant: str) -> int:
         """Of their quota, by answers and by the questions that they hold."""
@@ -45,17 +55,24 @@ class Seats:
         held = (state.leases.open[question] for question in state.leases.held_by(participant))
         return towards_quota(state, participant) + sum(asked.role != PRACTICE for asked in held)
 
-    def keep(self, participant: str) -> None:
-        seat = _Seat(self.room(participant), time.monotonic())
+    def keep(self, participant: str, *, for_a_break: bool = False) -> None:
+        seconds = self._design.abandon_seconds + (BREAK_SECONDS if for_a_break else 0)
+        seat = _Seat(self.room(participant), time.monotonic() + seconds)
         self.leave(participant)
         self._seats[participant] = seat
         self._promised += seat.promised
+
+    def take_back(self, participant: str) -> None:
+        """Call it as their question is released, so that its part of the budget stays theirs."""
+        if seat := self._seats.get(participant):
+            self._seats[participant] = seat._replace(promised=seat.promised + 1)
+            self._promised += 1
 
     def leave(self, participant: str) -> None:
         if seat := self._seats.pop(participant, None):
             self._promised -= seat.promised
 
     def free_abandoned(self) -> None:
-        limit = time.monotonic() - self._design.abandon_seconds
-        for participant in [who for who, seat in self._seats.items() if seat.seen < limit]:
+        now = time.monotonic()
+        for participant in [who for who, seat in self._seats.items() if seat.lapses_at < now]:
             self.leave(participant)

@@ -145,18 +145,16 @@ def _refuse_other(study: Study, fixed: dict[str, Any]) -> None:
 
 def _refuse_other_answers(study: Study, file: Path, fixed: dict[str, Any]) -> None:
     began_with = metadata.stored(study.engine.state).get("answers")
+    is_same = False
     # Reading the study's own file by another way would drop SQLite's locks on it.
     if began_with and not file.samefile(study.path):
-        question = study.engine.state.kind.name
-        if (
-            earlier.fingerprint(earlier.read_earlier(file, question, fixed.get("picks")))
-            == began_with
-        ):
-            return
-    raise InputError(
-        f"{study.path} did not begin with the answers in {file}, and only a new study can take "
-        "them; leave --answers out, or start a new study file"
-    )
+        answers = earlier.read_earlier(file, study.engine.state.kind.name, fixed.get("picks"))
+        is_same = earlier.fingerprint(answers) == began_with
+    if not is_same:
+        raise InputError(
+            f"{study.path} did not begin with the answers in {file}, and only a new study can take "
+            "them; leave --answers out, or start a new study file"
+        )
 
 
 def _seen_from(study: Path, folder: Path) -> str:
@@ -205,13 +203,12 @@ def _resume(
         for item in np.unique(evidence.observations(study.engine.state).rows)
     }
     resting = {study.stimuli.names[item] for item in roster.retired} - {*changes.back}
-    check_files(
-        {name: file for name, file in stimuli.files().items() if name not in resting}, judged
-    )
+    in_use = stimuli._replace(names=tuple(name for name in stimuli.names if name not in resting))
+    check_files(in_use.files(), judged)
     rows = features_of_the_new(features, roster, stimuli.names, changes.new)
     names = [*study.stimuli.names, *changes.new]
     stored = metadata.stored(study.engine.state) | {
-        **_describe(study.path, stimuli, design, _digests(study, stimuli, names, judged)),
+        **_describe(study.path, stimuli, design, _digests(study, in_use, names, judged)),
         "absent": sorted({*_absent(study), *changes.missing} - {*changes.back}),
     }
     items = dict(zip(study.stimuli.names, roster.names, strict=True))
@@ -248,7 +245,7 @@ def _check_agreed(
 
 
 def _digests(study: Study, stimuli: Stimuli, names: list[str], judged: set[str]) -> list[str]:
-    """For each of these names. A file that is gone keeps its digest, in case it comes back."""
+    """For each of these names. A file out of use keeps its digest, in case it comes back."""
     stored = metadata.stored(study.engine.state).get("digests", [])
     before = dict(zip(names, stored, strict=False))
     now = dict(zip(stimuli.names, stimuli.digests(), strict=False))
@@ -258,7 +255,7 @@ def _digests(study: Study, stimuli: Stimuli, names: list[str], judged: set[str])
     ]:
         raise InputError(
             f"the items have changed since {study.path} began: "
-            f"{describe(swapped, 'has other content')}; put it back as it was. Under another name, "
-            "the new content can be added as an item of its own"
+            f"{describe(swapped, 'has other content')}; put it back as it was, or take it out and "
+            "give --update-items. Under another name, new content can be an item of its own"
         )
     return [now.get(name) or before.get(name, "") for name in names] if now else []

@@ -62,7 +62,9 @@ def router(study: Study, desk: Desk, readers: Readers, token: str) -> APIRouter:
 
     def facts() -> tuple[Figures, Basis]:
         state, found = engine.state, status.facts(study)
-        found |= {"timeline": status.timeline(state), "under_way": len(desk.conductor.seats)}
+        seats = desk.conductor.seats
+        found |= {"under_way": len(seats), "is_full": seats.budget_for(None) < 1}
+        found["timeline"] = status.timeline(state)
         plans = state.log.count(ev.Planned) + state.log.count(ev.Stopped)
         rulings = state.settings[EXCLUDED], readers.erasures
         return found, Basis(found["answers_given"], plans, rulings)

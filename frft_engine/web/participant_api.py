@@ -24,7 +24,7 @@ def router(study: Study, desk: Desk) -> tuple[APIRouter, TakeAnswer]:
     per_participant = limits.Rate(*limits.PER_PARTICIPANT)
     newcomers = limits.Rate(*limits.NEWCOMERS_PER_ADDRESS)
 
-    def admit(who: str, request: Request) -> None:
+    def check_sender(who: str, request: Request) -> None:
         if who in ALIASES:
             raise HTTPException(422, f"{who} cannot be a participant's id")
         if not per_participant.knows(who):
@@ -38,7 +38,7 @@ def router(study: Study, desk: Desk) -> tuple[APIRouter, TakeAnswer]:
         return frozenset(index for index in indexes if 0 <= index < len(every_item))
 
     def present(turn: conductor.Turn) -> Turn:
-        question, counted = None, turn.answered - design.practice
+        question = None
         if turn.asked and turn.question is not None:
             items = [every_item[index] for index in turn.asked.shown]
             options = items[-kind.options :]
@@ -49,14 +49,13 @@ def router(study: Study, desk: Desk) -> tuple[APIRouter, TakeAnswer]:
                 options=options,
                 **(dict(zip(SIDES, options, strict=True)) if kind.options == 2 else {}),
             )
-        is_due = design.break_every > 0 and counted > 0 and counted % design.break_every == 0
         return Turn(
             status=turn.status,
             reason=turn.reason,
             answered=turn.answered,
             total=turn.total,
             question=question,
-            take_break=is_due and question is not None,
+            take_break=turn.take_break,
             completion_code=turn.exit.code or None,
             redirect=turn.exit.redirect or None,
         )
@@ -79,7 +78,7 @@ def router(study: Study, desk: Desk) -> tuple[APIRouter, TakeAnswer]:
     )
     async def answer(answer: Answer, request: Request) -> Turn:
         """Store an answer, and get the next turn. It is on disk by then, and safe to send twice."""
-        admit(answer.participant, request)
+        check_sender(answer.participant, request)
         visit = conductor.Visit(answer.participant, cannot_show=unshowable(answer.cannot_show))
         reply = conductor.Reply(
             answer.question, positions(answer.choice), answer.response_time, answer.must_count
@@ -89,7 +88,7 @@ def router(study: Study, desk: Desk) -> tuple[APIRouter, TakeAnswer]:
     @api.post("/api/next")
     async def next_turn(arrival: Arrival, request: Request) -> Turn:
         """Where a participant stands. It gives the same question until that is answered."""
-        admit(arrival.participant, request)
+        check_sender(arrival.participant, request)
         visit = conductor.Visit(
             arrival.participant,
             consents=arrival.consent,

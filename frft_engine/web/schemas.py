@@ -14,7 +14,7 @@ PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
 FieldValue = Annotated[str, Field(max_length=MAX_FIELD_LENGTH, pattern=PRINTABLE)]
 
 
-class Visit(BaseModel):
+class Sender(BaseModel):
     model_config = ConfigDict(strict=True)
     participant: str = Field(min_length=1, max_length=MAX_PARTICIPANT_LENGTH, pattern=PRINTABLE)
     cannot_show: list[int] = Field(
@@ -24,7 +24,7 @@ class Visit(BaseModel):
     )
 
 
-class Arrival(Visit):
+class Arrival(Sender):
     consent: bool = Field(
         default=False, description="True once they have agreed to the consent text."
     )
@@ -39,7 +39,7 @@ class Arrival(Visit):
     )
 
 
-class Answer(Visit):
+class Answer(Sender):
     question: int = Field(ge=0, description="The question's id.")
     choice: Literal["left", "right"] | int | list[int] = Field(
         description="The chosen option's position in `options`, from 0; for several picks, a list "

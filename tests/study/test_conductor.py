@@ -6,15 +6,15 @@ import time
 from collections import Counter
 
 import pytest
-from helpers import MENUS
+from helpers import MENUS, answer
 
 import frft_engine as fe
 from frft_engine.questions.triplet import TRIPLET
-from frft_engine.study import controls, downloads, recruiting, status
+from frft_engine.study import controls, downloads, payments, recruiting, status
 from frft_engine.study.conductor import Conductor, Reply, TooSoon, Visit
 from frft_engine.study.design import Design
 from frft_engine.study.setup import open_study
-from frft_engine.study.stimuli import swatches
+from frft_engine.study.stimuli import Stimuli, swatches
 
 KINDS = {"triplet": {}, "pair": {"question": "pair"}, **MENUS}
 
@@ -22,8 +22,8 @@ KINDS = {"triplet": {}, "pair": {"question": "pair"}, **MENUS}
 class Room:
     """A study, and the calls that its server would make."""
 
-    def __init__(self, path, **design):
-        self.study = open_study(path, swatches(), design)
+    def __init__(self, path, stimuli=None, **design):
+        self.study = open_study(path, stimuli or swatches(), design)
         self.engine, self.conductor = (
             self.study.engine,
             Conductor(self.study.engine, self.study.design),
@@ -159,6 +159,78 @@ def test_whom_to_approve_and_why(room):
             f"screened out after {out.answered} of 8 answers; failed 2 of 2 checks",
         ],
     ]
+
+
+def advice(here):
+    return {
+        p["participant"]: payments.advice(p, here.study.design.quota)
+        for p in status.people(here.study)
+    }
+
+
+@pytest.mark.parametrize(("left", "ending"), [(3, "unshowable"), (4, "finished")])
+def test_running_out_of_showable_questions_is_never_approved_unseen(room, left, ending):
+    here = room(completion_code="C0DE", stimuli=Stimuli("text", tuple("abcdefg")))
+    visit = Visit("p", cannot_show=frozenset(range(left, 7)))
+    while not visit.cannot_show & {*(turn := here.turn("p")).asked.shown}:
+        here.answer("p", turn)
+    while (turn := here.engine.transaction(here.conductor.turn, visit)).asked:
+        here.engine.transaction(here.conductor.answer, visit, Reply(turn.question, [0], None))
+    assert (turn.reason, bool(turn.exit.code)) == (ending, ending == "finished")
+    assert advice(here)["p"].decision == "review"
+
+
+def test_a_break_keeps_a_place_for_longer(room, clock):
+    here = room(quota=4, budget=4, break_every=2)
+    resting = here.take_part("p", 2)
+    clock.update(monotonic=400)
+    here.sweep()
+    assert (resting.take_break, here.turn("next").status) == (True, "closed")
+    assert here.answer("p", resting).answered == 3
+
+
+def test_a_late_answer_is_kept_but_takes_nobody_elses_part_of_the_budget(room, clock):
+    here = room(quota=4, budget=6)
+    left_open = here.take_part("late", 2)
+    clock.update(monotonic=121)
+    here.sweep()
+    here.turn("next")
+    assert here.answer("late", left_open).reason == "finished"
+    assert here.take_part("next").answered == 4
+    assert Counter(here.study.session.answers().roles)["surplus"] == 1
+    assert advice(here)["late"].reasons == [
+        "finished early, as the study had no more to ask of them"
+    ]
+
+
+def test_consent_holds_through_a_pause_and_keeps_a_place_across_a_restart(room):
+    here = room(quota=4, budget=4, consent="May we?")
+    here.engine.transaction(controls.admit, here.engine, "paused")
+    assert here.turn("reader", consents=True).reason == "paused"
+    here.engine.transaction(controls.admit, here.engine, "open")
+    here = room()
+    assert [here.turn(who).status for who in ("next", "reader")] == ["closed", "question"]
+
+
+@pytest.mark.parametrize("practice", [0, 5])
+def test_a_changed_design_neither_cuts_a_quota_nor_casts_doubt_on_the_finished(room, practice):
+    here = room(quota=3, practice=2)
+    here.take_part("finished")
+    here.take_part("halfway", 3)
+    here = room(quota=6, practice=practice)
+    here.take_part("halfway")
+    assert [person["towards_quota"] for person in status.people(here.study)] == [3, 6]
+    assert [each.reasons for each in advice(here).values()] == [["finished"]] * 2
+
+
+def test_an_erasure_that_takes_no_answer_away_leaves_a_sort_stopped(room):
+    here = room(question="pair", strategy="mergesort", consent="May we?")
+    here.turn("lurker", consents=True, starts=False)
+    answer(here.study.session, oracle=min, participant="judge")
+    for who in "lurker", "judge":
+        here.conductor.erase(who)
+        assert here.turn("newcomer").status == "closed"
+    assert [person["outcome"] for person in status.facts(here.study)["participants"]] == ["erased"]
 
 
 def test_without_a_setting_for_it_nobody_is_screened_out(room):

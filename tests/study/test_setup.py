@@ -44,6 +44,17 @@ def test_a_picture_that_is_cut_short_is_found_at_each_start(path, pictures, suff
             opened(study, pictures)
 
 
+def test_a_damaged_file_that_has_answers_stops_no_restart_once_it_is_retired(path, pictures):
+    with open_study(path, read_stimuli(pictures), {}).session as session:
+        (question,) = answer(session, 1, lambda head, left, right: left)
+    (pictures / question.head).write_text("junk")
+    with pytest.warns(match="damaged"), pytest.raises(fe.InputError, match="or take it out"):
+        opened(path)
+    with fe.Session.open(path) as session:
+        session.retire([question.head])
+    assert opened(path).session.retired == (question.head,)
+
+
 def test_a_huge_file_gets_a_warning(pictures, serve, capfd):
     assert huge_files(read_stimuli(pictures).files()) is None
     static(1200).save(pictures / "photo.bmp")

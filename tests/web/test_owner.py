@@ -106,6 +106,7 @@ def test_someone_who_only_consented_is_seen_and_erased_and_the_budget_stays_spen
     open_dashboard(page, server)
     page.on("dialog", lambda dialog: dialog.accept())
     expect(page.locator("#address")).to_have_text(f"{server.url}/")
+    expect(page.locator("#admission")).to_contain_text("Full")
     press(row_of(page, "lurker"), "Erase")
     expect(page.locator(NAMES)).to_have_count(0)
     assert b"lurker" not in server.path.read_bytes()

@@ -112,6 +112,9 @@ def test_a_video_without_its_picture_cannot_be_chosen_and_the_preview_names_it(p
     turns, _ = server.take_part("later", 3)
     assert len(turns) == 3
     assert "old-codec" not in str(turns)
+    (videos / "1.webm").unlink()  # which the browser has in its cache
+    page.reload()
+    expect(page.locator("#verdict")).to_contain_text("cannot show 1.webm")
 
 
 def test_a_browser_that_can_show_too_little_says_so(page, serve, pictures):

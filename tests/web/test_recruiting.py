@@ -89,6 +89,23 @@ def test_each_ending_has_its_own_code(page, serve, tmp_path):
     assert everyone(server) == ["careless"]
 
 
+def test_consent_that_a_restart_adds_is_asked_for_and_holds_in_every_tab(page, serve):
+    server, other = serve("--demo"), page.context.new_page()
+    page.bring_to_front()
+    start(page, server, "?participant=p")
+    server.kill()
+    server.start("--consent", "May we?")
+    other.goto(page.url)
+    ends_with(other, "Consent")
+    choose(page)
+    expect(page.locator("#text")).to_have_text("May we?")
+    press(page, "I agree")
+    at_question(page, 2)
+    other.bring_to_front()
+    press(other, "I do not agree")
+    ends_with(other, "You have agreed already")
+
+
 def test_someone_who_was_erased_is_not_put_back_by_their_open_tab(page, serve):
     server = serve("--demo")
     start(page, server, "?participant=leaver")

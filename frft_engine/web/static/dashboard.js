@@ -4,6 +4,7 @@
 const [REFRESH_MS, FIRST_ANALYSIS_MS] = [3000, 1000];
 const ADMISSIONS = {
   open: "Open.",
+  full: "Full: the rest of the budget is set aside for those under way, so newcomers are turned away.",
   paused: "Paused: nobody gets a question, and participants' pages wait.",
   closed: "Closed: newcomers are turned away, and those who have begun may finish.",
 };
@@ -32,10 +33,11 @@ function showAddress() {
   byId("preview").href = withToken("preview");
 }
 
-function showAdmission({ admission, stop_reason: stop, stop_explained: why }) {
+function showAdmission({ admission, is_full: isFull, stop_reason: stop, stop_explained: why }) {
+  const state = ADMISSIONS[admission === "open" && isFull ? "full" : admission];
   const hasEnded = stop && stop !== "exhausted";
   const remedy = stop === "budget" ? " To go on, restart it with a higher --budget." : "";
-  update(byId("admission"), hasEnded ? `The study has stopped (${stop}): ${why}.${remedy}` : ADMISSIONS[admission]);
+  update(byId("admission"), hasEnded ? `The study has stopped (${stop}): ${why}.${remedy}` : state);
   const button = (label, wanted) => action(label, () => change("admission", { admission: wanted }));
   update(byId("controls"), admission !== "open" && button("Reopen", "open"),
     !hasEnded && admission !== "paused" && button("Pause", "paused"), admission !== "closed" && button("Close", "closed"));
@@ -43,7 +45,7 @@ function showAdmission({ admission, stop_reason: stop, stop_explained: why }) {
 
 function showProgress({ participants, under_way: underWay, quota, budget, spent }) {
   const finished = participants.filter((p) => p.completed).length;
-  const recruited = participants.filter((p) => p.outcome !== "imported").length;
+  const recruited = participants.filter(wasRecruited).length;
   update(byId("recruited"),
     `${count(finished)} of ${several(recruited, "participant")} finished, and ${count(underWay)} under way. The quota is ${several(quota, "answer")} each.`);
   update(byId("budget"), budget && [
@@ -54,7 +56,7 @@ function showProgress({ participants, under_way: underWay, quota, budget, spent 
 function showTrouble({ unshown, may_retire: mayRetire }) {
   const remedy = ({ index }) => (mayRetire
     ? action("Retire it", () => change("retire", { index, retired: true }))
-    : "This study cannot finish its work without it: mend the file, and restart.");
+    : "This strategy cannot finish without it, so if the preview cannot show it either, mend the file.");
   update(byId("trouble"), unshown.map((each) => html("p", {},
     directed(each.item), ` could not be shown to ${several(each.participants, "participant")}, who went on without it. `, remedy(each))));
 }

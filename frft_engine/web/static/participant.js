@@ -57,8 +57,11 @@ class Visit {
     return finish(turn);
   }
 
-  #step(turn) {
+  async #step(turn) {
     if (turn.reason === "paused") return this.#wait(turn);
+    if (turn.status === "consent" && !this.study.consent) { // a restart has added it to the design
+      [this.study, this.#furthest] = [await api("study"), 0];
+    }
     const step = STEPS.indexOf(turn.status === "wait" ? "question" : turn.status);
     if (step < this.#furthest) return { status: "closed", reason: "erased" }; // nothing else sets anybody back
     this.#furthest = step;
@@ -69,10 +72,19 @@ class Visit {
 
   async #consent() {
     if ((await say("Consent", this.study.consent, "I agree", "I do not agree")) !== "I agree") {
-      return next(this.study, { decline: true });
+      return this.#decline();
     }
     rememberId();
     return next(this.study, { consent: true });
+  }
+
+  async #decline() {
+    const turn = await next(this.study, { decline: true });
+    if (turn.status !== "closed") {
+      await say("You have agreed already",
+        "You did so in another tab or window. To withdraw, close this page and tell the researcher.", "Continue here");
+    }
+    return turn;
   }
 
   async #instruct({ status }) {
@@ -102,7 +114,7 @@ class Visit {
 
   async #rest({ answered, take_break: takeBreak }) {
     this.#restedAt = answered;
-    if (takeBreak) await say("Take a break", "Rest for as long as you like.", "Continue");
+    if (takeBreak) await say("Take a break", "Rest for a few minutes, if you like.", "Continue");
     if (answered > 0 && answered === this.study.practice) await say("Practice is over", "From here on your answers count.", "Continue");
   }
 
@@ -129,6 +141,6 @@ async function main() {
 }
 
 main().catch((error) => ([413, 422].includes(error.status)
-  ? say("This address is not complete", "Your participant id is missing from it, or is not valid, so you could not be credited. " +
+  ? say("This address is not complete", "Your participant id is missing from it, or a part of it is not valid, so you could not be credited. " +
     "Please open the study again from the site that sent you here.")
   : say("Something went wrong", `${error.message}\nYour answers so far are saved. Reload the page to try again.`)));

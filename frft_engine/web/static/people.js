@@ -2,7 +2,8 @@
 "use strict";
 
 const MOST_ROWS = 2000;
-const OUTCOMES = { finished: "finished", screened_out: "screened out", unfinished: "", imported: "earlier answers" };
+const OUTCOMES = { finished: "finished", screened_out: "screened out", unfinished: "", imported: "earlier answers", erased: "kept for sorts" };
+const wasRecruited = ({ outcome }) => outcome !== "imported" && outcome !== "erased";
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 
 function compare(a, b) {
@@ -27,7 +28,7 @@ class PeopleTable {
   show({ participants, options, quota }) {
     const columns = participantColumns(participants, options);
     columns.splice(columns.findIndex(([title]) => title === "Answers"), 0,
-      ["Progress", (p) => (p.outcome === "imported" ? "" : `${count(p.towards_quota)} of ${count(quota)}`), true, (p) => p.towards_quota],
+      ["Progress", (p) => (wasRecruited(p) ? `${count(p.towards_quota)} of ${count(quota)}` : ""), true, (p) => p.towards_quota],
       ["Outcome", (p) => OUTCOMES[p.outcome], false, (p) => p.outcome],
       columns.pop()); // the flags, which would otherwise be out of view
     this.#showHead(columns);
@@ -56,7 +57,7 @@ class PeopleTable {
     if (!this.#rows.has(person.participant)) {
       const row = { node: html("tr") };
       row.buttons = this.actions(() => row.person);
-      row.node.append(html("td", {}, row.buttons));
+      row.node.append(html("td", {}, person.outcome !== "erased" && row.buttons));
       this.#rows.set(person.participant, row);
     }
     const row = this.#rows.get(person.participant);

@@ -6,8 +6,9 @@ const AT_ONCE = 4;
 let study;
 let [start, onShow] = [0, []];
 
+// Past the cache, which would hide that a file has gone.
 async function download(url) {
-  const reply = await fetchWithin(WORK_MS, url).catch(() => warn(DOWN));
+  const reply = await fetchWithin(WORK_MS, url, { cache: "reload" }).catch(() => warn(DOWN));
   if (!reply?.ok) throw new Error("not sent");
   return reply.content;
 }

@@ -86,8 +86,7 @@ class Conductor:
         if is_enrolled:
             self._keep_fields(visit)
         if is_enrolled and turn.status not in ("done", "closed"):
-            self.seats.keep(who, for_a_break=turn.take_break)
-            share = self.seats.used(who) + self.seats.room(who)
+            share = self.seats.keep(who, for_a_break=turn.take_break)
             turn = turn._replace(total=design.practice + share)
         else:
             self.seats.leave(who)
@@ -116,11 +115,8 @@ class Conductor:
 
     def release_abandoned(self) -> None:
         for question in self._stopwatch.out_for(self._design.abandon_seconds):
-            asked = self._engine.state.leases.open[question]
             self._engine.release(question)
-            if asked.participant and asked.role != PRACTICE:
-                self.seats.take_back(asked.participant)
-        self.seats.free_abandoned()
+        self.seats.sweep()
 
     def erase(self, participant: str) -> int:
         """Outside any transaction. Their answers were paid for, so the budget stays spent."""

@@ -16,7 +16,8 @@ BREAK_SECONDS = 600  # for which a seat is kept beyond the usual time, when a br
 
 
 class _Seat(NamedTuple):
-    promised: int  # answers, beyond those that the engine has given or set aside
+    share: int  # answers
+    promised: int  # of those, the ones that the engine has neither taken nor set aside
     lapses_at: float
 
 
@@ -41,7 +42,7 @@ class Seats:
 
     def room(self, participant: str) -> int:
         """How many more questions they may be asked, practice aside."""
-        wanted = self._design.quota - self.used(participant)
+        wanted = self._design.quota - self._used(participant)
         return int(max(0, min(wanted, self.budget_for(participant))))
 
     def budget_for(self, participant: str | None) -> float:
@@ -49,30 +50,34 @@ class Seats:
         own = self._seats.get(participant) if participant else None
         return self._engine.state.budget_left - self._promised + (own.promised if own else 0)
 
-    def used(self, participant: str) -> int:
-        """Of their quota, by answers and by the questions that they hold."""
-        state = self._engine.state
-        held = (state.leases.open[question] for question in state.leases.held_by(participant))
-        return towards_quota(state, participant) + sum(asked.role != PRACTICE for asked in held)
-
-    def keep(self, participant: str, *, for_a_break: bool = False) -> None:
+    def keep(self, participant: str, *, for_a_break: bool = False) -> int:
+        """Returns their share of the budget, which is their quota unless too little is left."""
         seconds = self._design.abandon_seconds + (BREAK_SECONDS if for_a_break else 0)
-        seat = _Seat(self.room(participant), time.monotonic() + seconds)
-        self.leave(participant)
-        self._seats[participant] = seat
-        self._promised += seat.promised
-
-    def take_back(self, participant: str) -> None:
-        """Call it as their question is released, so that its part of the budget stays theirs."""
-        if seat := self._seats.get(participant):
-            self._seats[participant] = seat._replace(promised=seat.promised + 1)
-            self._promised += 1
+        share = self._used(participant) + self.room(participant)
+        self._seat(participant, share, time.monotonic() + seconds)
+        return share
 
     def leave(self, participant: str) -> None:
         if seat := self._seats.pop(participant, None):
             self._promised -= seat.promised
 
-    def free_abandoned(self) -> None:
+    def sweep(self) -> None:
+        """Free those that have lapsed. The others get back what their released questions held."""
         now = time.monotonic()
-        for participant in [who for who, seat in self._seats.items() if seat.lapses_at < now]:
-            self.leave(participant)
+        for participant, (share, _, lapses_at) in list(self._seats.items()):
+            if lapses_at < now:
+                self.leave(participant)
+            else:
+                self._seat(participant, share, lapses_at)
+
+    def _seat(self, participant: str, share: int, lapses_at: float) -> None:
+        self.leave(participant)
+        seat = _Seat(share, max(0, share - self._used(participant)), lapses_at)
+        self._seats[participant] = seat
+        self._promised += seat.promised
+
+    def _used(self, participant: str) -> int:
+        """Of their quota, by answers and by the questions that they hold."""
+        state = self._engine.state
+        held = (state.leases.open[question] for question in state.leases.held_by(participant))
+        return towards_quota(state, participant) + sum(asked.role != PRACTICE for asked in held)

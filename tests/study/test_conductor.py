@@ -177,7 +177,9 @@ def test_running_out_of_showable_questions_is_never_approved_unseen(room, left, 
     while (turn := here.engine.transaction(here.conductor.turn, visit)).asked:
         here.engine.transaction(here.conductor.answer, visit, Reply(turn.question, [0], None))
     assert (turn.reason, bool(turn.exit.code)) == (ending, ending == "finished")
-    assert advice(here)["p"].decision == "review"
+    decision, reasons = advice(here)["p"]
+    assert decision == "review"
+    assert ("could not show" if ending == "finished" else "not finished") in str(reasons)
 
 
 def test_a_break_keeps_a_place_for_longer(room, clock):

@@ -1,7 +1,9 @@
 """What stands for the items on a participant's screen."""
 
 import colorsys
+import re
 from hashlib import file_digest
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +26,11 @@ MEDIA_TYPES = {
     ".mov": "video/quicktime",
 }
 UNSHOWABLE = ".tif", ".tiff", ".heic", ".avi", ".wmv", ".mkv", ".aif", ".aiff", ".wma"
+# Of a picture's track, and a sound's: WebM's codec id, and the handler box of MP4 and QuickTime.
+TRACK_MARKS = {
+    "webm": (rb"\x86[\x84-\x9f]V_[A-Z]", rb"\x86[\x84-\x9f]A_[A-Z]"),
+    "mp4": (rb"(?s)hdlr.{8}vide", rb"(?s)hdlr.{8}soun"),
+}
 
 
 class Stimuli(NamedTuple):
@@ -33,7 +40,8 @@ class Stimuli(NamedTuple):
 
     def medium(self, index: int) -> str:
         """text, colour, image, audio or video."""
-        return self.media_type(index).partition("/")[0] if self.folder else self.kind
+        medium = self.media_type(index).partition("/")[0] if self.folder else self.kind
+        return "audio" if medium == "video" and _is_only_sound(self.file(index)) else medium
 
     def media_type(self, index: int) -> str:
         """An item that was added in Python may be no file, and is shown as text."""
@@ -54,6 +62,16 @@ class Stimuli(NamedTuple):
             with path.open("rb") as file:
                 found.append(file_digest(file, "sha256").hexdigest()[:16])
         return found
+
+
+def _is_only_sound(video: Path) -> bool:
+    """As a browser's own recordings are. A page cannot tell that from a codec that it lacks."""
+    try:
+        with video.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+            picture, sound = TRACK_MARKS["webm" if video.suffix.lower() == ".webm" else "mp4"]
+            return not re.search(picture, content) and bool(re.search(sound, content))
+    except (OSError, ValueError):  # it is missing, or empty
+        return False
 
 
 def read_stimuli(path: Path) -> Stimuli:

@@ -1,6 +1,6 @@
 """What real participants do, and what their browsers and phones do to them.
 
-ffmpeg made both stored videos from its own test picture and a tone. The one with the old codec has
+ffmpeg made the stored videos from its own test picture and a tone. The one with the old codec has
 MPEG-4 Part 2, whose sound Chromium plays without the picture.
 """
 
@@ -115,6 +115,15 @@ def test_a_video_without_its_picture_cannot_be_chosen_and_the_preview_names_it(p
     (videos / "1.webm").unlink()  # which the browser has in its cache
     page.reload()
     expect(page.locator("#verdict")).to_contain_text("cannot show 1.webm")
+
+
+def test_a_video_file_that_is_only_sound_is_played_as_one(page, serve):
+    server = serve("--items", VIDEOS)
+    page.goto(f"{server.url}/preview?token={server.token}")
+    expect(page.locator("#verdict")).to_have_text("This browser cannot show old-codec.mp4.")
+    expect(page.locator("figure:has(audio) bdi")).to_have_text(
+        ["sound-only.mp4", "sound-only.webm"]
+    )
 
 
 def test_a_browser_that_can_show_too_little_says_so(page, serve, pictures):

@@ -60,3 +60,19 @@ def test_it_is_served_again_by_its_own_design(path, serve):
     assert [roles.count(role) for role in ("practice", "validation", "check")] == [2, 3, 2]
     shared = answers.rows[answers.roles == "validation"]
     assert len({(head, frozenset(options)) for head, *options in shared.tolist()}) == 3
+
+
+def test_fields_endings_and_what_an_erasure_left_are_whole(serve, tmp_path):
+    """Four people took part. The second was erased after 3 answers, and the study then closed."""
+    shutil.copy(STORED / "recruited.frft", tmp_path / "study.frft")
+    server = serve()
+    figures = server.owner("figures?drawn=0").json()
+    assert (figures["answers"], figures["spent"], figures["admission"]) == (7, 10, "closed")
+    assert figures["unshown"] == [{"index": 2, "item": "fir", "participants": 1}]
+    assert [(p["participant"], p["fields"], p["cut_short"]) for p in figures["participants"]] == [
+        ("good", {"SESSION_ID": "of-good"}, False),
+        ("careless", {"SESSION_ID": "of-careless"}, False),
+        ("last", {}, True),
+    ]
+    codes = [server.next(who)["completion_code"] for who in ("good", "careless", "gone")]
+    assert codes == ["DONE", "OUT", "FULL"]

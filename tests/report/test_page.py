@@ -141,6 +141,7 @@ def test_the_map_by_mouse(opened):
     x, y = label["x"] + 10, label["y"] + 5
     opened.mouse.click(x, y)
     expect(opened.locator(".details strong")).to_have_text("item12")
+    view(opened)  # a drag that began before the click was drawn would be undone by that
     opened.mouse.down()
     opened.mouse.move(x + 100, y, steps=2)
     opened.mouse.up()

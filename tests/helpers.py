@@ -16,6 +16,7 @@ TRUTH = mixture(N, 2, seed=7)
 EXACT = Oracle(TRUTH)
 ODD, PICK = {"question": "odd_one_out"}, {"question": "pick", "picks": 2}
 MENUS = {"odd_one_out": ODD, "pick": PICK | {"options": 5}}  # a session's options
+EVERY_KIND = {"triplet": {}, "pair": {"question": "pair"}, **MENUS}
 
 
 def answer(session, count=10**9, oracle=EXACT, participant=None):

@@ -234,6 +234,10 @@ class Engine(Journal):
     def retire(self, names: tuple[Item, ...]) -> None:
         self.append(*enrolment.retire(self.state, names))
 
+    @atomic
+    def bring_back(self, names: tuple[Item, ...]) -> None:
+        self.append(*enrolment.bring_back(self.state, names))
+
     def erase(self, participant: str, *, refund: bool = True) -> int:
         """Returns how many answers had to stay, anonymously. `refund` frees their budget."""
         kept = None

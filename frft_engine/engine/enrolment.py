@@ -16,9 +16,8 @@ from frft_engine.strategies import registry
 
 def newcomers(state: State, names: tuple[Item, ...]) -> tuple[Item, ...]:
     """Of the items to add, those that are not coming back from retirement."""
+    registry.require_flexible(state.settings, "add items")
     roster, retired = state.roster, set(state.roster.retired)
-    if not names or any(roster.index.get(name) not in retired for name in names):
-        registry.require_flexible(state.settings, "add items")
     for name in names:
         if name in roster.index and roster.index[name] not in retired:
             raise InputError(f"item {name!r} is here already")
@@ -40,9 +39,15 @@ def add(state: State, names: tuple[Item, ...], features: Features | None) -> lis
         events.append(described(features))
     elif features is not None:
         raise InputError("the other items have no features, so the new ones can have none")
-    if back := {roster.index[name] for name in names if name in roster.index}:
-        events.append(ev.Retired(tuple(sorted(set(roster.retired) - back))))
-    return events
+    return events + bring_back(state, names)
+
+
+def bring_back(state: State, names: tuple[Item, ...]) -> list[ev.Event]:
+    """Those of them that are retired. A strategy that takes no new items can do this too."""
+    roster = state.roster
+    back = {roster.index.get(name) for name in names}
+    staying = tuple(item for item in roster.retired if item not in back)
+    return [ev.Retired(staying)] if len(staying) < len(roster.retired) else []
 
 
 def retire(state: State, names: tuple[Item, ...]) -> list[ev.Event]:

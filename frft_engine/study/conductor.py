@@ -75,22 +75,18 @@ class Conductor:
         self.seats = Seats(engine, design)
 
     def turn(self, visit: Visit) -> Turn:
-        state, who, design = self._engine.state, visit.participant, self._design
+        state, who = self._engine.state, visit.participant
         answered = self._progress(who)
         turn = self._ending(visit, answered) or self._entrance(visit)
         turn = turn or self._question(visit, answered)
-        turn = turn._replace(answered=answered, total=self._total)
-        if turn.asked and design.break_every and answered > design.practice:
-            turn = turn._replace(take_break=(answered - design.practice) % design.break_every == 0)
-        is_enrolled = roll.is_enrolled(state, who)
+        is_enrolled, total = roll.is_enrolled(state, who), self._total
         if is_enrolled:
             self._keep_fields(visit)
         if is_enrolled and turn.status not in ("done", "closed"):
-            share = self.seats.keep(who, for_a_break=turn.take_break)
-            turn = turn._replace(total=design.practice + share)
+            total = self._design.practice + self.seats.keep(who, for_a_break=turn.take_break)
         else:
             self.seats.leave(who)
-        return turn._replace(exit=self._exit(visit, turn.reason))
+        return turn._replace(answered=answered, total=total, exit=self._exit(visit, turn.reason))
 
     def answer(self, visit: Visit, reply: Reply) -> Turn:
         state, who, design = self._engine.state, visit.participant, self._design
@@ -200,14 +196,16 @@ class Conductor:
             lacks_most = 2 * len(dealing.showable(state, avoid)) < len(state.roster.active)
             return Turn("closed", UNSHOWABLE) if lacks_most else self._finish(who)
         self._stopwatch.seconds(lease[0])  # which starts it
-        return Turn("question", None, *lease)
+        counted, every = answered - self._design.practice, self._design.break_every
+        is_break_due = every > 0 and counted > 0 and counted % every == 0
+        return Turn("question", None, *lease, take_break=is_break_due)
 
     def _finish(self, participant: str) -> Turn:
         """If the study ends early, the code is for those who have got past the practice."""
         if (participant, COMPLETED) not in self._engine.state.notes:
             answered, practice = self._progress(participant), self._design.practice
             # Practice alone earns it only while they have a seat: not after they have walked away.
-            has_practised = answered == practice > 0 and participant in self.seats
+            has_practised = practice > 0 and answered == practice and participant in self.seats
             if answered <= practice and not has_practised:
                 return Turn("closed", CLOSED)
             if answered < self._total:

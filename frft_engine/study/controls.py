@@ -38,5 +38,5 @@ def retire(engine: Engine, index: int, retired: bool) -> None:
         engine.retire((name,))
     elif str(name) in stored(engine.state).get("absent", ()):
         raise InputError(f"{name!r} is missing; put it back, and restart with --update-items")
-    elif index in roster.retired:
-        engine.add((name,), None)
+    else:
+        engine.bring_back((name,))

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from frft_engine import progress
 from frft_engine.errors import InputError
 from frft_engine.report.pictures import listed
-from frft_engine.study.stimuli import MEDIA_TYPES
+from frft_engine.study.stimuli import medium_by_suffix
 
 BROWSERS_DECODE = "PNG", "JPEG", "GIF", "WEBP", "BMP", "AVIF"  # by content, whatever the suffix
 FILES_PER_LINE = 500  # of progress
@@ -43,7 +43,9 @@ def check_files(files: Mapping[str, Path], judged: Container[str] = ()) -> None:
 def huge_files(files: Mapping[str, Path]) -> str | None:
     """A warning, if some will keep people waiting."""
     sizes = {name: path.stat().st_size for name, path in files.items() if path.is_file()}
-    huge = [name for name, size in sizes.items() if size > HUGE.get(_medium(files[name]), size)]
+    huge = [
+        name for name, size in sizes.items() if size > HUGE.get(medium_by_suffix(files[name]), size)
+    ]
     if not huge:
         return None
     largest = max(huge, key=sizes.__getitem__)
@@ -55,10 +57,6 @@ def huge_files(files: Mapping[str, Path]) -> str | None:
     )
 
 
-def _medium(path: Path) -> str:
-    return MEDIA_TYPES.get(path.suffix.lower(), "").partition("/")[0]
-
-
 def _is_intact(path: Path) -> bool:
     """Whether a sound or a video plays depends on the browser, so only a browser can tell."""
     if not path.stat().st_size:
@@ -66,7 +64,7 @@ def _is_intact(path: Path) -> bool:
     if path.suffix.lower() == ".svg":
         return _is_a_drawing(path)
     # Without Pillow there is no web extra either, and pictures go by name.
-    return _medium(path) != "image" or not find_spec("PIL") or _decodes(path)
+    return medium_by_suffix(path) != "image" or not find_spec("PIL") or _decodes(path)
 
 
 def _is_a_drawing(path: Path) -> bool:

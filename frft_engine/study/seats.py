@@ -53,9 +53,10 @@ class Seats:
     def keep(self, participant: str, *, for_a_break: bool = False) -> int:
         """Returns their share of the budget, which is their quota unless too little is left."""
         seconds = self._design.abandon_seconds + (BREAK_SECONDS if for_a_break else 0)
-        share = self._used(participant) + self.room(participant)
-        self._seat(participant, share, time.monotonic() + seconds)
-        return share
+        room = self.room(participant)
+        seat = _Seat(self._used(participant) + room, room, time.monotonic() + seconds)
+        self._put(participant, seat)
+        return seat.share
 
     def leave(self, participant: str) -> None:
         if seat := self._seats.pop(participant, None):
@@ -64,15 +65,15 @@ class Seats:
     def sweep(self) -> None:
         """Free those that have lapsed. The others get back what their released questions held."""
         now = time.monotonic()
-        for participant, (share, _, lapses_at) in list(self._seats.items()):
-            if lapses_at < now:
+        for participant, seat in list(self._seats.items()):
+            if seat.lapses_at < now:
                 self.leave(participant)
             else:
-                self._seat(participant, share, lapses_at)
+                unused = max(0, seat.share - self._used(participant))
+                self._put(participant, seat._replace(promised=unused))
 
-    def _seat(self, participant: str, share: int, lapses_at: float) -> None:
+    def _put(self, participant: str, seat: _Seat) -> None:
         self.leave(participant)
-        seat = _Seat(share, max(0, share - self._used(participant)), lapses_at)
         self._seats[participant] = seat
         self._promised += seat.promised
 

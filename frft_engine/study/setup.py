@@ -217,8 +217,7 @@ def _resume(
         if changes.new:
             assert isinstance(session, Session)
             session.add(changes.new, features=rows)
-        if changes.back:
-            study.engine.add(tuple(items[name] for name in changes.back), None)
+        study.engine.bring_back(tuple(items[name] for name in changes.back))
         if changes.missing:
             study.engine.retire(tuple(items[name] for name in changes.missing))
         session.configure(**options, metadata=session.metadata | {KEY: stored})

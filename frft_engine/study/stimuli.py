@@ -40,12 +40,11 @@ class Stimuli(NamedTuple):
 
     def medium(self, index: int) -> str:
         """text, colour, image, audio or video."""
-        medium = self.media_type(index).partition("/")[0] if self.folder else self.kind
+        medium = medium_by_suffix(Path(self.names[index])) if self.folder else self.kind
         return "audio" if medium == "video" and _is_only_sound(self.file(index)) else medium
 
     def media_type(self, index: int) -> str:
-        """An item that was added in Python may be no file, and is shown as text."""
-        return MEDIA_TYPES.get(Path(self.names[index]).suffix.lower(), "text/plain")
+        return _media_type(Path(self.names[index]))
 
     def file(self, index: int) -> Path:
         assert self.folder
@@ -62,6 +61,15 @@ class Stimuli(NamedTuple):
             with path.open("rb") as file:
                 found.append(file_digest(file, "sha256").hexdigest()[:16])
         return found
+
+
+def medium_by_suffix(path: Path) -> str:
+    return _media_type(path).partition("/")[0]
+
+
+def _media_type(path: Path) -> str:
+    """An item that was added in Python may be no file, and is shown as text."""
+    return MEDIA_TYPES.get(path.suffix.lower(), "text/plain")
 
 
 def _is_only_sound(video: Path) -> bool:

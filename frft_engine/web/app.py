@@ -25,7 +25,7 @@ OPEN_FILES = 10_240  # the most that every macOS allows
 
 
 def create_app(study: Study, token: str) -> ASGIApp:
-    desk, readers = Desk(study), Readers()
+    desk, readers, items = Desk(study), Readers(), media.items_of(study)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -34,10 +34,10 @@ def create_app(study: Study, token: str) -> ASGIApp:
 
     # FastAPI's own documentation pages would load scripts from other hosts.
     app = FastAPI(title="frft study", version="1", lifespan=lifespan, docs_url=None, redoc_url=None)
-    participant_routes, take_answer = participant_api.router(study, desk)
+    participant_routes, take_answer = participant_api.router(study, items, desk)
     app.include_router(participant_routes)
     app.include_router(media.router(study))
-    app.include_router(owner_api.router(study, desk, readers, token))
+    app.include_router(owner_api.router(study, items, desk, readers, token))
 
     @app.get("/", include_in_schema=False)
     async def participant_page() -> HTMLResponse:

@@ -15,7 +15,7 @@ from frft_engine.web.analyst import Analyst, Basis
 from frft_engine.web.assets import asset
 from frft_engine.web.desk import Desk
 from frft_engine.web.limits import DASHBOARD_HEADERS
-from frft_engine.web.media import items_of
+from frft_engine.web.media import Item
 from frft_engine.web.readers import Lane, Readers
 
 DRAWINGS = "map", "order"  # the large parts of an analysis
@@ -43,7 +43,7 @@ class Retirement(BaseModel):
     retired: bool
 
 
-def router(study: Study, desk: Desk, readers: Readers, token: str) -> APIRouter:
+def router(study: Study, items: list[Item], desk: Desk, readers: Readers, token: str) -> APIRouter:
     async def require_token(request: Request) -> None:
         header = request.headers.get("authorization", "").removeprefix("Bearer ")
         given = request.query_params.get("token", header)
@@ -51,7 +51,7 @@ def router(study: Study, desk: Desk, readers: Readers, token: str) -> APIRouter:
             raise WrongToken
 
     api = APIRouter(dependencies=[Depends(require_token)], include_in_schema=False)
-    engine, analyst, items = study.engine, Analyst(study.path, readers), items_of(study)
+    engine, analyst = study.engine, Analyst(study.path, readers)
     present = {name for name, file in study.stimuli.files().items() if file.is_file()}
     pictured = {
         each.name: each.url for each in items if each.kind == "image" and each.name in present

@@ -11,15 +11,15 @@ from frft_engine.study.setup import Study
 from frft_engine.web import limits
 from frft_engine.web.desk import Desk
 from frft_engine.web.express import ANSWER_ROUTE, TakeAnswer
-from frft_engine.web.media import items_of
+from frft_engine.web.media import Item
 from frft_engine.web.schemas import Answer, Arrival, Description, Question, Turn
 
 SIDES = "left", "right"
 
 
-def router(study: Study, desk: Desk) -> tuple[APIRouter, TakeAnswer]:
+def router(study: Study, every_item: list[Item], desk: Desk) -> tuple[APIRouter, TakeAnswer]:
     """And the function of the route for answers, for the `Express`."""
-    api, design, every_item = APIRouter(), study.design, items_of(study)
+    api, design = APIRouter(), study.design
     kind = study.engine.state.kind
     per_participant = limits.Rate(*limits.PER_PARTICIPANT)
     newcomers = limits.Rate(*limits.NEWCOMERS_PER_ADDRESS)

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 import pytest
-from helpers import MENUS, answer
+from helpers import EVERY_KIND, answer
 
 import frft_engine as fe
 from frft_engine.questions.triplet import TRIPLET
@@ -15,8 +15,6 @@ from frft_engine.study.conductor import Conductor, Reply, TooSoon, Visit
 from frft_engine.study.design import Design
 from frft_engine.study.setup import open_study
 from frft_engine.study.stimuli import Stimuli, swatches
-
-KINDS = {"triplet": {}, "pair": {"question": "pair"}, **MENUS}
 
 
 class Room:
@@ -74,7 +72,7 @@ def clock(monkeypatch):
     return ahead
 
 
-@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+@pytest.mark.parametrize("kind", EVERY_KIND.values(), ids=EVERY_KIND)
 @pytest.mark.parametrize("seed", range(3))
 def test_in_any_order_those_let_in_finish_and_spend_just_the_budget(room, kind, seed):
     here, rng = room(budget=12, quota=5, practice=2, validation=1, **kind), random.Random(seed)
@@ -276,7 +274,7 @@ def test_a_design_that_cannot_work(design, message):
         Design.checked(design, TRIPLET)
 
 
-@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+@pytest.mark.parametrize("kind", EVERY_KIND.values(), ids=EVERY_KIND)
 def test_a_retired_item_is_not_shown_until_it_is_brought_back(room, kind):
     here = room(quota=30, practice=3, validation=10, **kind)
 

@@ -6,7 +6,7 @@ import unicodedata
 
 import numpy as np
 import pytest
-from helpers import MENUS, answer, frft, shown
+from helpers import EVERY_KIND, answer, frft, shown
 from PIL import Image
 
 import frft_engine as fe
@@ -14,8 +14,6 @@ from frft_engine.study import downloads, status
 from frft_engine.study.inspection import huge_files
 from frft_engine.study.setup import Study, open_study
 from frft_engine.study.stimuli import read_stimuli, swatches
-
-KINDS = {"triplet": {}, "pair": {"question": "pair"}, **MENUS}
 
 
 @pytest.fixture
@@ -83,7 +81,7 @@ def test_items_on_another_windows_drive(path, pictures, monkeypatch):
     assert Study.read(path).stimuli.folder == pictures.resolve()
 
 
-@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+@pytest.mark.parametrize("kind", EVERY_KIND.values(), ids=EVERY_KIND)
 @pytest.mark.parametrize("name", ["answers.csv", "session.snapshot"])
 def test_a_study_starts_from_the_export_of_another(path, tmp_path, kind, name):
     first = open_study(tmp_path / "first.frft", swatches(), {"strategy": "bayes", **kind})
@@ -92,7 +90,7 @@ def test_a_study_starts_from_the_export_of_another(path, tmp_path, kind, name):
             picks = shown(question)[-2:] if "picks" in kind else shown(question)[-1]
             session.tell(question.id, picks, participant="pilot")
         (tmp_path / name).write_bytes(downloads.exports(first)[name]())
-    asked = {"question": "pair"} if kind == KINDS["pair"] else {}
+    asked = {"question": "pair"} if kind == EVERY_KIND["pair"] else {}
     for _ in "starts", "resumes":
         study = opened(path, answers=tmp_path / name, budget=50, **asked)
     assert study.engine.state.kind.description == first.engine.state.kind.description

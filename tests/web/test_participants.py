@@ -255,6 +255,9 @@ def test_sounds_must_be_played_and_keys_work_afterwards(page, serve, tmp_path, k
     server = serve("--items", sounds, "--min-play-seconds", 5, "--quota", 1, *kind)
     start_held_back(page, server)
     expect(page.locator(".play")).to_have_count(3)
+    durations = page.evaluate("[...document.querySelectorAll('audio')].map((a) => a.duration)")
+    assert durations == [0.2] * 3
+    expect(page.get_by_label("Choose option 2" if kind else "Choose the right one")).to_be_visible()
     for player in page.locator(".stimulus").all():
         page.keyboard.press(key)
         expect(page.locator("#notice")).to_have_text("Please play each one first.")
@@ -265,7 +268,10 @@ def test_sounds_must_be_played_and_keys_work_afterwards(page, serve, tmp_path, k
     at_question(page, 1)
     page.keyboard.press(key)
     ends_with(page, "Thank you")
-    assert len(answers(server).rows) == 1
+    if kind:
+        assert answers(server).positions.tolist() == [[1]]
+    else:
+        assert answers(server).chose_left.tolist() == [0]
 
 
 def test_a_click_before_the_viewing_time_gets_a_sign_to_wait(page, serve):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from helpers import frft
+from pages import at_question, start
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -88,24 +89,13 @@ def test_a_changed_folder_keeps_every_answer_role_and_completion(serve, pictures
     assert stored(server).retired == ("0.png",)
 
 
-def ready(page):
-    expect(page.locator("#option-0 button")).to_be_visible()
-    expect(page.locator("#option-0 button")).to_be_enabled()
-
-
-def begin(page, server):
-    page.goto(server.url)
-    page.get_by_role("button", name="Start").click()
-    ready(page)
-
-
 def test_the_page_of_odd_one_out(page, serve):
     server = serve("--demo", "--question", "odd_one_out", "--quota", 2)
-    begin(page, server)
+    start(page, server)
     expect(page.locator("#head")).to_be_hidden()
     page.locator("#option-2 button").click()
     expect(page.locator("#count")).to_have_text("2 of 2")
-    ready(page)
+    at_question(page, 2)
     page.keyboard.press("2")
     expect(page.locator("#title")).to_have_text("Thank you")
     assert stored(server).answers().positions.tolist() == [[2], [1]]
@@ -115,7 +105,7 @@ def test_the_page_of_odd_one_out(page, serve):
 def test_twelve_options_fit_the_screen_and_picks_can_be_taken_back(page, serve, screen):
     page.set_viewport_size(dict(zip(("width", "height"), screen, strict=True)))
     server = serve("--demo", "--question", "pick", "--options", 12, "--picks", 3, "--quota", 1)
-    begin(page, server)
+    start(page, server)
     for part in "#head", "#option-0", "#option-11", "#confirm":
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     for position in 3, 7:

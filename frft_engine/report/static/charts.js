@@ -61,6 +61,5 @@ function participantColumns(people, options) {
 
 function participantTable(people, options, moreColumns) {
   const doubtfulFirst = [...people].sort((a, b) => b.flags.length - a.flags.length);
-  const columns = [...participantColumns(people, options), ...moreColumns.filter(Boolean)];
-  return table(columns, doubtfulFirst, participantClass);
+  return table([...participantColumns(people, options), ...moreColumns], doubtfulFirst, participantClass);
 }

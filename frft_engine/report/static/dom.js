@@ -34,8 +34,9 @@ function direction(text) {
 // A user's text, in its own direction, and without effect on what stands around it.
 const directed = (text) => html("bdi", { dir: direction(String(text)) }, text);
 
-// columns: [title, cell(row), isNumber?]
-function table(columns, rows, rowClass = () => null) {
+// Each column is [title, cell(row), isNumber?], or is false to be left out.
+function table(offered, rows, rowClass = () => null) {
+  const columns = offered.filter(Boolean);
   const kind = (isNumber) => ({ class: isNumber && "number" });
   return html("div", { class: "scroll", tabindex: 0 }, html("table", {},
     html("thead", {}, html("tr", {}, columns.map(([title, , n]) => html("th", kind(n), title)))),

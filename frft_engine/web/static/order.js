@@ -32,5 +32,5 @@ function orderTable(order) {
     order[0].low && ["Likely ranks", ({ low, high }) => (low === high ? count(low) : `${count(low)} to ${count(high)}`)],
     ["", bar],
   ];
-  return table(columns.filter(Boolean), shown, () => "order");
+  return table(columns, shown, () => "order");
 }

@@ -60,7 +60,8 @@ class Visit {
   async #step(turn) {
     if (turn.reason === "paused") return this.#wait(turn);
     if (turn.status === "consent" && !this.study.consent) { // a restart has added it to the design
-      [this.study, this.#furthest] = [await api("study"), 0];
+      this.study = await api("study");
+      this.#furthest = 0;
     }
     const step = STEPS.indexOf(turn.status === "wait" ? "question" : turn.status);
     if (step < this.#furthest) return { status: "closed", reason: "erased" }; // nothing else sets anybody back

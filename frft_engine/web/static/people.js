@@ -27,10 +27,11 @@ class PeopleTable {
 
   show({ participants, options, quota }) {
     const columns = participantColumns(participants, options);
+    const flags = columns.pop(); // at the end, they would be out of view
     columns.splice(columns.findIndex(([title]) => title === "Answers"), 0,
       ["Progress", (p) => (wasRecruited(p) ? `${count(p.towards_quota)} of ${count(quota)}` : ""), true, (p) => p.towards_quota],
       ["Outcome", (p) => OUTCOMES[p.outcome], false, (p) => p.outcome],
-      columns.pop()); // the flags, which would otherwise be out of view
+      flags);
     this.#showHead(columns);
     const present = new Set(participants.map((p) => p.participant));
     for (const [name, row] of this.#rows) {

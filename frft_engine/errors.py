@@ -14,7 +14,11 @@ class AnswerError(FrftError, ValueError):
 
 
 class StorageError(FrftError):
-    """A snapshot or a study file cannot be read or written."""
+    """A snapshot or a study cannot be read or written."""
+
+
+class ConnectionLost(StorageError):
+    """A database is out of reach. The call may or may not be stored, and is safe to repeat."""
 
 
 class NoisyAnswersWarning(UserWarning):

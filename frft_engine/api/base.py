@@ -1,12 +1,13 @@
 """What `Session` and `Sorter` share: named items and checked arguments, over an engine."""
 
+import asyncio
 import copy
 import inspect
 import os
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
-from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from frft_engine import checks
@@ -19,13 +20,17 @@ from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Log, Record
 from frft_engine.engine.roster import Roster, checked_names, described
+from frft_engine.engine.state import State
 from frft_engine.errors import AnswerError, InputError, StorageError
 from frft_engine.features import checked
+from frft_engine.judging import bar, calls
+from frft_engine.judging.runner import Runner
+from frft_engine.judging.terms import FIRST_WAIT, Terms
 from frft_engine.questions import kind_of
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.pair import PAIR
 from frft_engine.settings import EXCLUDED, METADATA, SEED, Item
-from frft_engine.storage import snapshot, study_file
+from frft_engine.storage import homes, snapshot
 from frft_engine.strategies import registry
 
 Q = TypeVar("Q")
@@ -91,8 +96,18 @@ class BaseSession(Generic[Q]):
         return wrap(cls, snapshot.decode(data))
 
     @classmethod
-    def create(cls, path: str | os.PathLike[str], items: Items, **options: Any) -> Self:
-        """A class method: start in a new study file. Every call is on disk when it returns.
+    def create(
+        cls,
+        path: str | os.PathLike[str],
+        items: Items,
+        *,
+        shared: bool = False,
+        name: str | None = None,
+        **options: Any,
+    ) -> Self:
+        """A class method: start a new study. Every call is on disk when it returns.
+
+        `path`, `shared` and `name` are as in `open`, and the options are the class's own.
 
         >>> with fe.Sorter.create("fruit.frft", ["pear", "fig", "lime"]) as sorter:
         ...     q = sorter.ask()
@@ -102,20 +117,34 @@ class BaseSession(Generic[Q]):
         1
         """
         constructor: Callable[..., Self] = cls
+        [home] = homes.homes_of(path, name=name)
         session = constructor(items, **options)
-        session._engine = study_file.create(Path(path), session._engine.record())  # noqa: SLF001
+        session._engine = homes.create(home, session._engine.record(), shared=shared)  # noqa: SLF001
         return session
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str], *, readonly: bool = False) -> Self:
-        """A class method: go on from a study file.
+    def open(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        readonly: bool = False,
+        shared: bool = False,
+        name: str | None = None,
+    ) -> Self:
+        """A class method: go on with a study. See [many processes](apps.md).
 
-        It has one writer at a time. A reader may open it too, and sees no later answers.
+        Args:
+            path: A study file, or the `postgresql://` address of a database.
+            readonly: Read it as it is now, beside any writers, and see no later answers.
+            shared: Let any number of processes write to the file, if all say so. Each call then
+                sees what the others have done. A study in a database is always shared.
+            name: Which of a database's studies. The address may end in `?name=` instead.
         """
-        return wrap(cls, study_file.load(Path(path), readonly=readonly))
+        [home] = homes.homes_of(path, name=name)
+        return wrap(cls, homes.load(home, readonly=readonly, shared=shared))
 
     def close(self) -> None:
-        """Let go of the study file, if there is one. Nothing is lost without this call."""
+        """Let go of the study, if there is one. Nothing is lost without this call."""
         self._engine.close()
 
     def __enter__(self) -> Self:
@@ -129,7 +158,9 @@ class BaseSession(Generic[Q]):
 
         Pickling stores the same bytes. What comes back is a copy in memory, with no study file.
         """
-        return snapshot.encode(self._engine.record())
+        with self._engine.current():
+            record = self._engine.record()
+        return snapshot.encode(record)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_engine": self.snapshot()}
@@ -173,7 +204,7 @@ class BaseSession(Generic[Q]):
                 1000 * checks.real_number("response_time", response_time, 0, limit)
             )
         with self._engine.lock:
-            state, question = self._engine.state, self._known(question_id)
+            question, state = self._known(question_id), self._engine.state
             names = state.roster.named(state.leases.asked(question).shown)
             try:
                 choice = state.kind.choice(names, winner)
@@ -181,6 +212,72 @@ class BaseSession(Generic[Q]):
                 raise AnswerError(f"question {question}: {error}") from None
             self._engine.tell(ev.Answered(question, choice, _name(participant), milliseconds))
         self._engine.reconsider()
+
+    def run(
+        self,
+        oracle: Callable[..., Item | Sequence[Item] | None],
+        *,
+        concurrency: int | None = None,
+        max_calls: int | None = None,
+        timeout: float | None = None,
+        retries: int | None = None,
+        backoff: float = FIRST_WAIT,
+        participant: str | None = None,
+        progress: bool = False,
+    ) -> None:
+        """Let an oracle answer until the end. See [a paid judge](judges.md).
+
+        It is called as `oracle(head, left, right)`; by a sorter as `oracle(left, right)`; for
+        odd-one-out as `oracle(*options)`; and for a pick as `oracle(head, *options)`. It returns
+        what `tell` takes, or None if it cannot tell, which skips the question.
+
+        Once a question is out of retries, its error is raised. Every answer is kept, and running
+        again goes on. Runs in other threads and processes never get the same question.
+
+        Args:
+            concurrency: How many calls may be out at once, each in a thread. Without this and
+                `timeout`, the oracle is called in your own thread.
+            max_calls: Return after so many calls, failed ones included.
+            timeout: The seconds after which a call counts as failed.
+            retries: How often to try a question again, after an error, a time-out or an answer
+                that is no option. By default 6 if `concurrency` is given, and else 0.
+            backoff: The seconds to wait before a question's first retry. It doubles for each.
+            participant: Whose answers these are.
+            progress: Show a bar on standard error.
+
+        >>> sorter = fe.Sorter([3, 1, 2, 5, 4], strategy="bayes")
+        >>> sorter.run(min, concurrency=4, max_calls=500)
+        >>> sorter.order()
+        [1, 2, 3, 4, 5]
+        """
+        terms = Terms.checked(concurrency, max_calls, timeout, retries, backoff)
+        is_plain = concurrency is None and timeout is None
+        caller = calls.at_once(oracle) if is_plain else calls.in_threads(oracle)
+        runner = self._runner(oracle, caller, terms, participant)
+        with self._progress_of(runner, progress):
+            runner.run()
+
+    async def arun(
+        self,
+        oracle: Callable[..., Awaitable[Item | Sequence[Item] | None]],
+        *,
+        concurrency: int | None = None,
+        max_calls: int | None = None,
+        timeout: float | None = None,
+        retries: int | None = None,
+        backoff: float = FIRST_WAIT,
+        participant: str | None = None,
+        progress: bool = False,
+    ) -> None:
+        """As `run`, to be awaited, for an async oracle. Only its calls run on your event loop.
+
+        A time-out cancels a call. Cancelling `arun` cancels those that are out, and loses no other.
+        """
+        terms = Terms.checked(concurrency, max_calls, timeout, retries, backoff)
+        caller = calls.on_loop(oracle, asyncio.get_running_loop())
+        runner = self._runner(oracle, caller, terms, participant)
+        with self._progress_of(runner, progress):
+            await runner.run_beside_the_loop()
 
     def undo(self, *, participant: str | None = None) -> Q:
         """Withdraw the participant's last answer. Returns its question, open under a new id.
@@ -218,8 +315,8 @@ class BaseSession(Generic[Q]):
         >>> session.ask(participant="here").id
         1
         """
-        with self._engine.lock:
-            leases = sorted(self._engine.state.leases.open.items())
+        with self._engine.current() as state:
+            leases = sorted(state.leases.open.items())
         return [
             OpenQuestion(
                 id=question,
@@ -242,7 +339,7 @@ class BaseSession(Generic[Q]):
         >>> sorter.stop_reason
         'sorted'
         """
-        with self._engine.lock:
+        with self._engine.current():
             before = set(self.excluded)
             self._engine.configure(changes)
             log = self._engine.state.log
@@ -254,7 +351,7 @@ class BaseSession(Generic[Q]):
             warnings.warn(f"{strangers[0]!r} is excluded, but has not taken part", stacklevel=2)
 
     def erase(self, participant: str) -> int:
-        """Remove a participant and their answers for good, from the study file too.
+        """Remove a participant and their answers for good, from the stored study too.
 
         `frft` and the plain sorts cannot be replayed without their answers, so those stay, with no
         id and no times. Returns how many did. Raises `InputError` if there is no such participant.
@@ -263,19 +360,19 @@ class BaseSession(Generic[Q]):
 
     def answers(self) -> Answers:
         """Every answer that was not undone: imported, held-out and excluded ones too."""
-        with self._engine.lock:
-            return evidence.answers(self._engine.state)
+        with self._engine.current() as state:
+            return evidence.answers(state)
 
     @property
     def stop_reason(self) -> str | None:
         """Why it has stopped, or None. The end of the work shows once `ask` has returned None."""
-        with self._engine.lock:
-            return self._engine.state.stop_reason
+        with self._engine.current() as state:
+            return state.stop_reason
 
     @property
     def items(self) -> tuple[Any, ...]:
         """The items' names, in the order that they were given."""
-        return self._engine.state.roster.names
+        return self._current().roster.names
 
     @property
     def strategy(self) -> str:
@@ -290,23 +387,46 @@ class BaseSession(Generic[Q]):
     @property
     def excluded(self) -> tuple[str, ...]:
         """The participants whose answers are not used."""
-        return self._engine.state.settings[EXCLUDED]
+        return self._current().settings[EXCLUDED]
 
     @property
     def metadata(self) -> dict[str, Any]:
         """A copy of your metadata. Change it with `configure`."""
-        return copy.deepcopy(self._engine.state.settings[METADATA])
+        return copy.deepcopy(self._current().settings[METADATA])
 
     def _describe(self, *details: str) -> str:
-        answers, status = self._engine.state.leases.answered, self.stop_reason or "running"
-        parts = f"{len(self.items)} items", *details, self.strategy, f"{answers} answers", status
+        state = self._engine.state  # as last seen, so that no repr fails or waits on a database
+        answers, status = state.leases.answered, state.stop_reason or "running"
+        parts = f"{len(state.roster)} items", *details, self.strategy, f"{answers} answers", status
         return f"<{type(self).__name__}: {', '.join(parts)}>"
+
+    def _current(self) -> State:
+        with self._engine.current() as state:
+            return state
 
     def _known(self, question_id: int) -> int:
         is_whole = isinstance(question_id, (int, Integral)) and not isinstance(question_id, bool)
-        if not is_whole or not 0 <= question_id < len(self._engine.state.leases):
-            raise AnswerError(f"no question has the id {checks.quoted(question_id)}")
-        return int(question_id)
+        if is_whole and 0 <= question_id < len(self._engine.state.leases):
+            return int(question_id)
+        if is_whole and 0 <= question_id < len(self._current().leases):  # another process asked it
+            return int(question_id)
+        raise AnswerError(f"no question has the id {checks.quoted(question_id)}")
+
+    def _runner(
+        self, oracle: object, caller: calls.Caller, terms: Terms, participant: str | None
+    ) -> Runner:
+        if not callable(oracle):
+            raise InputError(f"an oracle must be a function, not {checks.quoted(oracle)}")
+        if terms.concurrency > 1 and self._engine.state.strategy.plans_sorts:
+            warnings.warn(
+                f"{self.strategy} has one question at a time, so concurrency saves no time; use "
+                'strategy="bayes"',
+                stacklevel=3,
+            )
+        return Runner(self._engine, _name(participant), caller, terms)
+
+    def _progress_of(self, runner: Runner, is_wanted: bool) -> AbstractContextManager[None]:
+        return bar.showing(self._engine, runner.tally) if is_wanted else nullcontext()
 
     def _question(self, question_id: int, asked: ev.Asked) -> Q:
         state = self._engine.state

@@ -1,7 +1,7 @@
 """Learn a map by asking."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,10 @@ from frft_engine.embedding.choice import check_method
 from frft_engine.engine import enrolment, evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.roster import checked_names
+from frft_engine.engine.state import State
 from frft_engine.errors import InputError, TooFewAnswersWarning
 from frft_engine.evaluation.confidence import accuracy
-from frft_engine.features import checked
+from frft_engine.features import Features, checked
 from frft_engine.questions import map_kinds
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.menu import Menu
@@ -116,16 +117,6 @@ class Session(BaseSession[Any]):
         head = items[0] if kind.has_head else None
         return Choice(question_id, head, tuple(items[-kind.options :]), kind.picks)
 
-    def run(self, oracle: Callable[..., Item | Sequence[Item]]) -> None:
-        """Answer with `oracle(head, left, right)`, which returns the closer option, until the end.
-
-        For odd-one-out it is `oracle(*options)`, and for a pick `oracle(head, *options)`.
-        If it raises, every earlier answer is kept, and `run` goes on from the same question.
-        """
-        while (question := self.ask()) is not None:
-            head = () if question.head is None else (question.head,)
-            self.tell(question.id, oracle(*head, *question.options))
-
     def add(self, items: Iterable[Item], *, features: GivenFeatures | None = None) -> None:
         """Take in more items, which are asked about first. For bayes and random.
 
@@ -140,12 +131,14 @@ class Session(BaseSession[Any]):
         (('ash', 'birch', 'elm', 'fir', 'yew'), ('ash',))
         """
         names = _listed(items)
-        with self._engine.lock:
-            state = self._engine.state
-            new, roster, theirs = enrolment.newcomers(state, names), state.roster, None
-            if features is not None and new:
-                theirs = checked(table_of(features), new, roster.features, spare=roster.names)
-            self._engine.add(names, theirs)
+
+        def features_of_the_new(state: State) -> Features | None:
+            new, roster = enrolment.newcomers(state, names), state.roster
+            if features is None or not new:
+                return None
+            return checked(table_of(features), new, roster.features, spare=roster.names)
+
+        self._engine.add(names, features_of_the_new)
 
     def retire(self, items: Iterable[Item]) -> None:
         """Ask no more about these items. For bayes and random.
@@ -158,7 +151,7 @@ class Session(BaseSession[Any]):
     @property
     def retired(self) -> tuple[Any, ...]:
         """The items that are no longer asked about."""
-        roster = self._engine.state.roster
+        roster = self._current().roster
         return tuple(roster.named(roster.retired))
 
     def embedding(self) -> Floats:
@@ -172,18 +165,19 @@ class Session(BaseSession[Any]):
         """
         view = self._engine.view()
         data = data_of(view.evidence)
-        warn_of_gaps(data, self.items[: data.n])
+        items = self._engine.state.roster.names[: data.n]
+        warn_of_gaps(data, items)
         if individual:
             check_individual(data, view.evidence.settings[METHOD])
         found = with_own_maps(view.estimate(), data, self.seed) if individual else view.estimate()
         held_out = view.evidence.held_out.rows
-        return Fit(found, beliefs_of(found, data), data, self.items[: data.n], held_out)
+        return Fit(found, beliefs_of(found, data), data, items, held_out)
 
     @property
     def progress(self) -> Progress:
         """Where it stands. This computes no fit."""
-        with self._engine.lock:
-            state, memory = self._engine.state, self._engine.memory
+        with self._engine.current() as state:
+            memory = self._engine.memory
             latest = redoing.latest(evidence.sorts(state))
             sorts = [sort for sort in latest if sort.order is not None]
             at_stop = state.stop.estimate if state.stop else None

@@ -1,6 +1,6 @@
 """Learn an order by asking."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
@@ -65,14 +65,6 @@ class Sorter(BaseSession[Pair]):
     def _posed(kind: Kind, question_id: int, items: list[Item]) -> Pair:
         return Pair(question_id, *items)
 
-    def run(self, oracle: Callable[[Any, Any], Item]) -> None:
-        """Answer with `oracle(left, right)`, which returns the one that goes first, until the end.
-
-        If it raises, every earlier answer is kept, and `run` goes on from the same question.
-        """
-        while (question := self.ask()) is not None:
-            self.tell(question.id, oracle(question.left, question.right))
-
     def order(self) -> list[Any]:
         """The items, first to last: the best guess from the answers so far."""
         return [rank.item for rank in self.ranks()]
@@ -97,9 +89,8 @@ class Sorter(BaseSession[Pair]):
     @property
     def progress(self) -> SortProgress:
         """Where it stands. For bayes, the estimates are as of the last plan."""
-        with self._engine.lock:
-            state, memory = self._engine.state, self._engine.memory
-            glance, stop = self._engine.glance(), state.stop
+        with self._engine.current() as state:
+            memory, glance, stop = self._engine.memory, self._engine.glance(), state.stop
             answers, held = state.leases.answered, len(state.leases.open)
             stopped, spent = state.stop_reason is not None, state.spent
         outlook: Outlook = state.strategy.outlook(glance, memory)

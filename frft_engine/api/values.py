@@ -55,7 +55,7 @@ class OpenQuestion:
         id: The question's, for `tell` or `release`.
         question: As `ask` gave it.
         participant: Who holds it; None if it was asked for without a name.
-        since: When it was asked, in seconds since 1970. Only a study file keeps times; else None.
+        since: When it was asked, in seconds since 1970. Only a stored study keeps times; else None.
     """
 
     id: int

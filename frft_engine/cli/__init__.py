@@ -3,9 +3,10 @@
 import sys
 import warnings
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from frft_engine.cli import process
 from frft_engine.cli.ask import ask
@@ -15,12 +16,27 @@ from frft_engine.cli.report import report
 from frft_engine.cli.reproduce import reproduce
 from frft_engine.cli.serve import serve
 from frft_engine.cli.simulate import simulate
-from frft_engine.cli.study_output import export, status
+from frft_engine.cli.study_output import copy, export, status
 from frft_engine.cli.terminal import console
 from frft_engine.errors import FrftError
+from frft_engine.storage.address import concealed
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (simulate, reproduce, embed, report, compare, ask, serve, status, export):
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """An error of usage quotes its argument, which may be an address in the wrong place."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if isinstance(message := getattr(error, "message", None), str):
+                vars(error)["message"] = concealed(message)
+            raise
+
+
+app = typer.Typer(
+    cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
+for command in (simulate, reproduce, embed, report, compare, ask, serve, status, export, copy):
     app.command()(command)
 
 
@@ -45,7 +61,7 @@ def main() -> None:
     try:
         app(prog_name="frft")
     except FrftError as error:
-        sys.exit(f"frft: {error}")
+        sys.exit(concealed(f"frft: {error}"))
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"frft: {place}{error.strerror or error}")
+        sys.exit(concealed(f"frft: {place}{error.strerror or error}"))

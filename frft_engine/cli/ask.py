@@ -1,6 +1,7 @@
 """`frft ask`."""
 
 import time
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -9,30 +10,34 @@ from typer import Option
 from frft_engine import checks
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Choice, Pair, Question
-from frft_engine.cli import study_options as shared
+from frft_engine.cli import study_options as common
 from frft_engine.cli.study_output import order_lines
-from frft_engine.cli.terminal import printable
-from frft_engine.errors import AnswerError
+from frft_engine.cli.terminal import Name, printable
+from frft_engine.errors import AnswerError, NotReady
 from frft_engine.report.summary import counted
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
 
+WAIT_SECONDS = 0.5
+
 
 def ask(
-    study: shared.StudyPath,
-    items: shared.Items = None,
-    demo: shared.Demo = False,
-    update_items: shared.UpdateItems = False,
-    features: shared.FeatureFile = None,
-    answers: shared.AnswerFile = None,
-    question: shared.Question = None,
-    options: shared.Options = None,
-    picks: shared.Picks = None,
-    dim: shared.Dim = None,
-    strategy: shared.Strategy = None,
-    seed: shared.Seed = None,
-    design: shared.DesignFile = None,
+    study: common.StudyHome,
+    items: common.Items = None,
+    demo: common.Demo = False,
+    update_items: common.UpdateItems = False,
+    features: common.FeatureFile = None,
+    answers: common.AnswerFile = None,
+    question: common.Question = None,
+    options: common.Options = None,
+    picks: common.Picks = None,
+    dim: common.Dim = None,
+    strategy: common.Strategy = None,
+    seed: common.Seed = None,
+    design: common.DesignFile = None,
+    name: Name = None,
+    shared: common.Shared = False,
     prompt: Annotated[str | None, Option(help="Shown with each question, and remembered.")] = None,
     participant: Annotated[str, Option(help="Whose answers these are.")] = "terminal",
     quota: Annotated[int | None, Option(help="Stop after so many more answers.", min=1)] = None,
@@ -41,11 +46,13 @@ def ask(
     checks.participant(participant)
     flags = {"question": question, "dim": dim, "strategy": strategy, "seed": seed, "prompt": prompt}
     flags |= {"options": options, "picks": picks}
-    opened = shared.study_from(study, items, demo, design, flags, features, update_items, answers)
+    opened = common.study_from(
+        study, name, shared, items, demo, design, flags, features, update_items, answers
+    )
     with opened.session as session:
-        # No server can be running beside us, so whoever holds a question has gone.
+        # Unless the study is shared, nothing runs beside us, so whoever holds a question has gone.
         for held in session.open_questions():
-            if held.participant != participant:
+            if held.participant != participant and not opened.engine.is_shared:
                 session.release(held.id)
         typer.echo(_help(opened))
         try:
@@ -54,7 +61,7 @@ def ask(
             typer.echo()
         if isinstance(session, Sorter):
             typer.echo("\n".join(order_lines(session.ranks(), session.progress.questions_left)))
-        typer.echo(f"{study} holds {counted(session.progress.answers, 'answer')}.")
+        typer.echo(f"{opened.home} holds {counted(session.progress.answers, 'answer')}.")
 
 
 def _may_skip(study: Study) -> bool:
@@ -71,10 +78,12 @@ def _help(study: Study) -> str:
 
 
 def _converse(study: Study, participant: str, quota: int | None) -> None:
-    session = study.session
-    before = session.progress.answers
-    while not quota or session.progress.answers - before < quota:
-        question = session.ask(participant=participant)
+    def given() -> int:
+        return len(study.engine.state.leases.answered_by(participant))
+
+    before = given()
+    while not quota or given() - before < quota:
+        question = _next(study, participant)
         if question is None:
             typer.echo(_why_none(study, participant))
             return
@@ -82,6 +91,16 @@ def _converse(study: Study, participant: str, quota: int | None) -> None:
         if reply == "q":
             return
         _act(study, participant, question, reply, seconds)
+
+
+def _next(study: Study, participant: str) -> Any:
+    with suppress(NotReady):
+        return study.session.ask(participant=participant)
+    typer.echo("Others hold every question there is for now. Waiting...")
+    while True:
+        time.sleep(WAIT_SECONDS)
+        with suppress(NotReady):
+            return study.session.ask(participant=participant)
 
 
 def _why_none(study: Study, participant: str) -> str:

@@ -26,18 +26,19 @@ from frft_engine.cli.source import (
     named_participants,
     reading_options,
 )
-from frft_engine.cli.terminal import console, given, printable, require_extra, stages
+from frft_engine.cli.terminal import Name, console, given, printable, require_extra, stages
 from frft_engine.errors import InputError
 from frft_engine.formats import table
 from frft_engine.formats.group_files import read_groups
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.report import comparison
 from frft_engine.report.file_types import FileType, file_type
+from frft_engine.storage.homes import Home, are_one, homes_of
 
 
 def compare(
     file: File,
-    other: Annotated[Path | None, Argument(help="The same, for the other group.")] = None,
+    other: Annotated[str | None, Argument(help="The same, for the other group.")] = None,
     by: Annotated[
         str | None,
         Option(
@@ -66,6 +67,7 @@ def compare(
     picks: Picks = None,
     exclude: Exclude = None,
     seed: Annotated[int, Option(help="For the random starts and the permutations.")] = 0,
+    name: Name = None,
     head: Column = None,
     winner: Column = None,
     loser: Column = None,
@@ -81,9 +83,9 @@ def compare(
         raise InputError("give either two files, or one file and --by COLUMN")
     if participants and by is None:
         raise InputError("--participants goes with one file and --by COLUMN")
-    paths = [file, other] if other else [file]
+    homes = homes_of(*([file, other] if other else [file]), name=name)
     for path in out or []:
-        check_output(path, *paths, participants or file)
+        check_output(path, *homes, participants)
         if file_type(path) is FileType.FIGURE:
             require_extra("plot", "matplotlib", "PIL")
     shown = parse_axes(axes)
@@ -92,12 +94,12 @@ def compare(
     with stages(comparing.STEPS + 1) as begin:
         begin("reading")
         reading = reading_options(columns, choices, question, picks)
-        sources = [load(path, reading, None, dim, []) for path in paths]
-        answers, names = _less_excluded(sources, exclude or [], paths), _given_names(groups)
+        sources = [load(home, reading, None, dim, []) for home in homes]
+        answers, names = _less_excluded(sources, exclude or [], homes), _given_names(groups)
         if by is None:
-            found = checked_groups(answers[0], answers[1], None, names or _file_names(paths))
+            found = checked_groups(answers[0], answers[1], None, names or _short_names(homes))
         else:
-            labels = read_groups(participants or _as_table(file, sources[0]), by, participant)
+            labels = read_groups(participants or _as_table(homes[0], sources[0]), by, participant)
             found = checked_groups(answers[0], None, labels, names)
         own_dim = sources[0].dim if sources[0].dim == sources[-1].dim else None
         result = comparing.compare_groups(found, not unpaired, own_dim or "auto", seed, begin)
@@ -107,12 +109,13 @@ def compare(
     text = json.dumps(figures) if as_json else f"{result.verdict}\n{figures['likeness']}"
     typer.echo(text.encode(sys.stdout.encoding, "backslashreplace"))  # it may lack names' letters
     for path in out or []:
-        _write(path, f"{file.name} by {by}" if by else " and ".join(result.groups), figures, shown)
+        title = f"{homes[0].name} by {by}" if by else " and ".join(result.groups)
+        _write(path, title, figures, shown)
 
 
-def _less_excluded(sources: list[Source], exclude: list[str], paths: list[Path]) -> list[Answers]:
+def _less_excluded(sources: list[Source], exclude: list[str], homes: list[Home]) -> list[Answers]:
     known = {name for source in sources for name in source.answers.participants}
-    named = named_participants(exclude, known, " with ".join(map(str, paths)))
+    named = named_participants(exclude, known, " with ".join(map(str, homes)))
     return [replace(each.answers, excluded=tuple(each.excluded | named)) for each in sources]
 
 
@@ -123,16 +126,19 @@ def _given_names(groups: list[str] | None) -> list[str] | None:
     return groups or None
 
 
-def _file_names(paths: list[Path]) -> list[str]:
+def _short_names(homes: list[Home]) -> list[str]:
     """As short as will tell them apart."""
-    if paths[0].samefile(paths[1]):
-        raise InputError(f"{paths[0]} is given twice; to compare groups within it, use --by")
-    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
-    return stems if stems[0] != stems[1] else list(map(str, paths))
+    if are_one(*homes):
+        raise InputError(f"{homes[0]} is given twice; to compare groups within it, use --by")
+    stems = [
+        Path(home.name.removesuffix(".gz")).stem if isinstance(home, Path) else home.name
+        for home in homes
+    ]
+    return stems if stems[0] != stems[1] else list(map(str, homes))
 
 
-def _as_table(file: Path, source: Source) -> Path:
-    if source.study or table.suffix(file) in (".npy", ".json"):
+def _as_table(file: Home, source: Source) -> Path:
+    if source.study or not isinstance(file, Path) or table.suffix(file) in (".npy", ".json"):
         raise InputError(
             f"{file} has no columns to group by. Give a table with the columns participant and "
             "that of --by, as --participants FILE; frft export writes a study's participants.csv"

@@ -22,7 +22,7 @@ from frft_engine.cli.source import (
     load,
     reading_options,
 )
-from frft_engine.cli.terminal import console, given, stages
+from frft_engine.cli.terminal import Name, console, given, stages
 from frft_engine.embedding.data import Data
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.coverage import remarks
@@ -31,6 +31,7 @@ from frft_engine.formats.output import check_output, write_whole
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report.summary import dimensions
+from frft_engine.storage.homes import homes_of
 
 
 def embed(
@@ -46,6 +47,7 @@ def embed(
     exclude: Exclude = None,
     method: Annotated[str, Option(help="auto, soe or noise_aware.")] = "auto",
     seed: Seed = 0,
+    name: Name = None,
     head: Column = None,
     winner: Column = None,
     loser: Column = None,
@@ -60,14 +62,15 @@ def embed(
 
     With --individual the first column is participant, which is empty for the common map.
     """
+    [home] = homes_of(file, name=name)
     if out:
-        check_output(out, file, features or file)
+        check_output(out, home, features)
     columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
     columns |= given(participant=participant, role=role, seconds=seconds)
     with stages() as begin:
         begin("reading")
         reading = reading_options(columns, choices, question, picks)
-        source = load(file, reading, features, dim, exclude or [])
+        source = load(home, reading, features, dim, exclude or [])
         answers = source.answers.without(source.excluded)
         data = Data.from_answers(answers, source.features)
         console.print(f"{len(answers):,} answers about {data.n:,} items{_of_kind(data.kind)}")
@@ -79,7 +82,7 @@ def embed(
     points = found.points
     if individual:
         fit = Fit(found, fits.beliefs_of(found, data), data, answers.items, data.rows[:0])
-        maps = {name: fit.embedding_of(name) for name in fit.participants}
+        maps = {who: fit.embedding_of(who) for who in fit.participants}
         content = individual_csv(answers.items, {"": points} | maps)
     else:
         content = embedding_csv(answers.items, points)

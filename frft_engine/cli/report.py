@@ -25,11 +25,12 @@ from frft_engine.cli.source import (
     load,
     reading_options,
 )
-from frft_engine.cli.terminal import console, given, printable, require_extra, stages
+from frft_engine.cli.terminal import Name, console, given, printable, require_extra, stages
 from frft_engine.errors import InputError
 from frft_engine.report import analysis, page
 from frft_engine.report.pictures import find_pictures, unpictured
 from frft_engine.report.tables import MAX_MATRIX_ITEMS
+from frft_engine.storage.homes import homes_of
 from frft_engine.study import downloads
 from frft_engine.study.setup import Study
 
@@ -84,6 +85,7 @@ def report(
     uncertainty: Annotated[
         bool, Option(help="Shade where each item may lie.", rich_help_panel=FIGURE)
     ] = True,
+    name: Name = None,
     head: Column = None,
     winner: Column = None,
     loser: Column = None,
@@ -100,7 +102,8 @@ def report(
     )
     if not (outputs.paths or as_json):
         raise InputError("say where the report goes: -o report.html, or --json")
-    outputs.check(file, features or file)
+    [home] = homes_of(file, name=name)
+    outputs.check(home, features)
     if images:
         require_extra("plot", "PIL")
         if not images.is_dir():
@@ -111,7 +114,7 @@ def report(
         begin("reading")
         reading = reading_options(columns, choices, question, picks)
         answers, excluded, chosen_dim, study, known = load(
-            file, reading, features, dim, exclude or []
+            home, reading, features, dim, exclude or []
         )
         checks.whole_number(
             "the number of items in a report", len(answers.items), 3, MAX_REPORT_ITEMS
@@ -136,7 +139,7 @@ def report(
         typer.echo(json.dumps(figures))
     if outputs.paths:
         console.print(*map(printable, page.paragraphs(figures["verdict"])), sep="\n")
-        outputs.write(file.name, figures, pictures, notes)
+        outputs.write(home.name, figures, pictures, notes)
 
 
 def _pictures(

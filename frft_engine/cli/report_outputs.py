@@ -48,7 +48,7 @@ class Outputs:
     def _of(self, wanted: FileType) -> list[Path]:
         return [path for path in self.reports if file_type(path) is wanted]
 
-    def check(self, *inputs: Path) -> None:
+    def check(self, *inputs: object) -> None:
         targets = [path.resolve() for path in self.paths]
         for path in self.paths:
             check_output(path, *inputs)

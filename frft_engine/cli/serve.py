@@ -1,5 +1,6 @@
 """`frft serve`."""
 
+import re
 import secrets
 import socket
 from collections.abc import Iterator
@@ -9,8 +10,8 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from frft_engine.cli import study_options as shared
-from frft_engine.cli.terminal import console, require_extra, setting_option
+from frft_engine.cli import study_options as common
+from frft_engine.cli.terminal import Name, console, require_extra, setting_option
 from frft_engine.errors import InputError
 from frft_engine.study import controls, recruiting
 from frft_engine.study.inspection import huge_files
@@ -19,7 +20,8 @@ from frft_engine.study.setup import MAP_DEFAULTS, Study
 DESIGN, RECRUITING = "Design (remembered by the study)", "Recruiting (remembered too)"
 # Every other parameter of the command is a setting of the same name.
 NOT_SETTINGS = {"study", "items", "demo", "update_items", "features", "answers", "design"}
-NOT_SETTINGS |= {"host", "port", "origin", "field"}
+NOT_SETTINGS |= {"name", "shared", "host", "port", "token", "origin", "field"}
+SHORTEST_TOKEN = 16
 
 
 def _design(text: str, default: str | bool = False) -> Any:
@@ -32,21 +34,31 @@ def _recruiting(text: str, default: str | bool = False) -> Any:
 
 def serve(
     context: typer.Context,
-    study: shared.StudyPath,
-    items: shared.Items = None,
-    demo: shared.Demo = False,
-    update_items: shared.UpdateItems = False,
-    features: shared.FeatureFile = None,
-    answers: shared.AnswerFile = None,
-    question: shared.Question = None,
-    options: shared.Options = None,
-    picks: shared.Picks = None,
-    dim: shared.Dim = None,
-    strategy: shared.Strategy = None,
-    seed: shared.Seed = None,
-    design: shared.DesignFile = None,
+    study: common.StudyHome,
+    items: common.Items = None,
+    demo: common.Demo = False,
+    update_items: common.UpdateItems = False,
+    features: common.FeatureFile = None,
+    answers: common.AnswerFile = None,
+    question: common.Question = None,
+    options: common.Options = None,
+    picks: common.Picks = None,
+    dim: common.Dim = None,
+    strategy: common.Strategy = None,
+    seed: common.Seed = None,
+    design: common.DesignFile = None,
+    name: Name = None,
+    shared: common.Shared = False,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(help="0 picks a free one.", min=0, max=65535)] = 8000,
+    token: Annotated[
+        str | None,
+        Option(
+            envvar="FRFT_TOKEN",
+            help="The dashboard's.",
+            show_default="a new one at each start; a shared study keeps its first",
+        ),
+    ] = None,
     title: Annotated[str | None, _design("The page's title.")] = None,
     instructions: Annotated[str | None, _design("Shown before the first question.")] = None,
     prompt: Annotated[str | None, _design("Shown with each question.")] = None,
@@ -89,16 +101,20 @@ def serve(
     require_extra("web", "fastapi", "uvicorn")
     from frft_engine.web.app import run
 
-    flags = {name: value for name, value in context.params.items() if name not in NOT_SETTINGS}
+    if token is not None and not re.fullmatch(rf"[\w.~-]{{{SHORTEST_TOKEN},}}", token, re.ASCII):
+        raise InputError(f"a token must have at least {SHORTEST_TOKEN} letters, digits or - _ . ~")
+    flags = {flag: value for flag, value in context.params.items() if flag not in NOT_SETTINGS}
     flags |= {"origins": origin, "fields": field}
-    opened = shared.study_from(study, items, demo, design, flags, features, update_items, answers)
+    opened = common.study_from(
+        study, name, shared, items, demo, design, flags, features, update_items, answers
+    )
     with opened.session, _listen(host, port) as listener, suppress(KeyboardInterrupt):
         for doubt in _doubts(opened):
             console.print(f"warning: {doubt}")
-        token = secrets.token_urlsafe(24)
+        token = token or opened.engine.secret(secrets.token_urlsafe(24))
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         typer.echo(
-            f"{study}: {_standing(opened)}\n"
+            f"{opened.home}: {_standing(opened)}\n"
             f"Participants: {address}/\n"
             f"Dashboard (keep it secret): {address}/dashboard?token={token}\n"
             "Ctrl-C stops the server. Every answer is saved as it comes."

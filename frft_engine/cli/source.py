@@ -13,12 +13,14 @@ from frft_engine.errors import InputError
 from frft_engine.features import Features
 from frft_engine.formats import table
 from frft_engine.formats.answer_files import read_answers
-from frft_engine.storage.files import read_saved
+from frft_engine.storage.homes import Home, read_saved
 from frft_engine.study.setup import Study
 
 COLUMNS = "Columns of any other table"
 
-File = Annotated[Path, Argument(help="A file of answers, a snapshot or a study file.")]
+File = Annotated[
+    str, Argument(help="A file of answers, a snapshot, a study file or a postgresql:// address.")
+]
 Dim = Annotated[
     str | None,
     Option(help="A number of dimensions, or auto.", show_default="a session's own, or auto"),
@@ -79,7 +81,7 @@ def named_participants(exclude: list[str], known: set[str], place: str) -> set[s
 
 
 def load(
-    path: Path, reading: dict[str, Any], features: Path | None, dim: str | None, exclude: list[str]
+    path: Home, reading: dict[str, Any], features: Path | None, dim: str | None, exclude: list[str]
 ) -> Source:
     if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
         raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
@@ -97,6 +99,7 @@ def load(
             if reading[name] not in (None, own):
                 raise InputError(f"{path} has {name} {own}; leave --{name} out")
     else:
+        assert isinstance(path, Path)
         answers, excluded, own_dim, described = read_answers(path, **reading), set(), None, None
     if features:
         if not study and table.suffix(features) == ".npy" and isinstance(answers.items[0], str):

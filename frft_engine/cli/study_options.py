@@ -10,12 +10,19 @@ from typer import Argument, Option
 from frft_engine import progress
 from frft_engine.cli.terminal import console, given, setting_option
 from frft_engine.errors import InputError
+from frft_engine.storage.homes import homes_of
 from frft_engine.study.changes import Changes
 from frft_engine.study.design import read_design
 from frft_engine.study.setup import Study, open_study
 from frft_engine.study.stimuli import read_stimuli, swatches
 
-StudyPath = Annotated[Path, Argument(help="The study file, made if it does not exist.")]
+StudyHome = Annotated[
+    str, Argument(help="The study file, or a postgresql:// address. A new study is made there.")
+]
+Shared = Annotated[
+    bool,
+    Option("--shared", help="Let other processes write to the file too. A database always does."),
+]
 Items = Annotated[
     Path | None, Option(help="A folder of pictures, sounds or videos; or a text or CSV list.")
 ]
@@ -34,8 +41,8 @@ FeatureFile = Annotated[
     Path | None, Option(help="A table keyed by item, or a .npy in the order of the items.")
 ]
 AnswerFile = Annotated[
-    Path | None,
-    Option(help="Earlier answers to start from: a file of them, a snapshot or a study file."),
+    str | None,
+    Option(help="Earlier answers to start from: a file of them, a snapshot or a study."),
 ]
 UpdateItems = Annotated[
     bool,
@@ -52,15 +59,19 @@ DesignFile = Annotated[Path | None, Option(help="A TOML file with the design. Fl
 
 
 def study_from(
-    path: Path,
+    study: str,
+    name: str | None,
+    shared: bool,
     items: Path | None,
     demo: bool,
     design: Path | None,
     flags: dict[str, Any],
     features: Path | None,
     update_items: bool,
-    answers: Path | None,
+    answers: str | None,
 ) -> Study:
+    home, *others = homes_of(*([study, answers] if answers else [study]), name=name)
+    earlier = others[0] if others else None
     if items and demo:
         raise InputError("give --items or --demo, not both")
     stimuli = swatches() if demo else items and read_stimuli(items)
@@ -73,4 +84,4 @@ def study_from(
         return typer.confirm(f"The items have changed: {changes}. {offer}")
 
     with progress.listening(console.print):
-        return open_study(path, stimuli or None, settings, features, agree, answers)
+        return open_study(home, stimuli or None, settings, features, agree, earlier, shared)

@@ -1,6 +1,7 @@
-"""`frft status` and `frft export`. Both work beside a running server."""
+"""`frft status`, `frft export` and `frft copy`. All work beside a running server."""
 
 import json
+import re
 import tempfile
 from dataclasses import astuple
 from pathlib import Path
@@ -10,15 +11,15 @@ import typer
 from typer import Argument, Option
 
 from frft_engine.api.values import Rank
-from frft_engine.cli.terminal import console, printable, stages
+from frft_engine.cli.terminal import Name, console, printable, stages
 from frft_engine.errors import InputError
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.questions.pair import PAIR
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report import summary
 from frft_engine.report.summary import counted, dimensions
-from frft_engine.storage import study_file
-from frft_engine.storage.files import read_saved
+from frft_engine.storage import homes
+from frft_engine.storage.homes import Home, homes_of
 from frft_engine.study import downloads
 from frft_engine.study.setup import Study
 from frft_engine.study.status import NO_MAP_YET
@@ -27,14 +28,16 @@ from frft_engine.study.status import status as status_of
 RANKS_SHOWN = 50
 BACKUP = "backup.frft"
 
-Saved = Annotated[Path, Argument(help="A study file or a snapshot.")]
+Saved = Annotated[str, Argument(help="A study file, a snapshot, or a postgresql:// address.")]
 
 
 def status(
-    study: Saved, as_json: Annotated[bool, Option("--json", help="Print it as JSON.")] = False
+    study: Saved,
+    as_json: Annotated[bool, Option("--json", help="Print it as JSON.")] = False,
+    name: Name = None,
 ) -> None:
     """Where a study stands."""
-    opened = _read(study)
+    opened = _read(*homes_of(study, name=name))
     with stages() as begin:
         begin("fitting")
         found = status_of(opened)
@@ -48,7 +51,7 @@ def status(
     )
     work = f"in {dimensions(found['dim'])}" if "dim" in found else "to sort"
     lines = [
-        f"{study}: {found['items']:,} items {work}, {found['strategy']}, "
+        f"{opened.home}: {found['items']:,} items {work}, {found['strategy']}, "
         + (f"stopped ({stop})" if stop else found["admission"]),
         f"answers: {found['answers']:,}, with {counted(found['open_questions'], 'question')} open",
         f"  {summary.answers_used(found)}",
@@ -106,32 +109,56 @@ def export(
     out: Annotated[
         Path | None, Option("--out", "-o", help="The folder to write.", show_default="STUDY-export")
     ] = None,
+    name: Name = None,
 ) -> None:
     """Write answers, participants, payments, the map or order, a snapshot, and a backup."""
-    opened, out = _read(study), out or study.with_name(f"{study.stem}-export")
+    opened = _read(*homes_of(study, name=name))
+    out = out or _usual_folder(opened.home)
     files = downloads.exports(opened)
     out.mkdir(parents=True, exist_ok=True)
-    for name in (*files, BACKUP):
-        check_output(out / name, study)
+    for file in (*files, BACKUP):
+        check_output(out / file, opened.home)
     if (out / f"{BACKUP}-wal").exists():
         raise InputError(
             f"{out / BACKUP} has been used as a study itself; export to another folder"
         )
     with tempfile.TemporaryDirectory() as scratch:
-        study_file.create(Path(scratch, BACKUP), opened.engine.record()).close()
+        homes.create(Path(scratch, BACKUP), opened.engine.record()).close()
         write_whole(out / BACKUP, Path(scratch, BACKUP).read_bytes())
     with stages(len(files)) as begin:
-        for name, content in files.items():
-            begin(name)
-            write_whole(out / name, content())
+        for file, content in files.items():
+            begin(file)
+            write_whole(out / file, content())
     for note in downloads.notes(opened):
         console.print(f"note: {note}")
     console.print(f"Wrote {', '.join(files)} and {BACKUP} to {out}")
 
 
-def _read(path: Path) -> Study:
-    if engine := read_saved(path):
-        return Study.of(path, engine)
+def _usual_folder(home: Home) -> Path:
+    if isinstance(home, Path):
+        return home.with_name(f"{home.stem}-export")
+    return Path(re.sub(r"[^\w-]", "_", home.name) + "-export")
+
+
+def copy(
+    study: Saved,
+    to: Annotated[str, Argument(help="A new study file, or a postgresql:// address.")],
+    name: Name = None,
+) -> None:
+    """Copy a study, whole: from a file into a database, back, or to another name."""
+    source, target = homes_of(study, to, name=name)
+    with stages(2) as begin:
+        begin("reading")
+        opened = _read(source)
+        begin("writing")
+        opened.copy_to(target)
+    answers = counted(len(opened.session.answers().rows), "answer")
+    console.print(f"Copied {source} to {target}, with {answers}")
+
+
+def _read(home: Home) -> Study:
+    if engine := homes.read_saved(home):
+        return Study.of(home, engine)
     raise InputError(
-        f"{path} is no study file or snapshot" if path.exists() else f"there is no {path}"
+        f"{home} is no study file or snapshot" if homes.exists(home) else f"there is no {home}"
     )

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import Any
+from typing import Annotated, Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -22,6 +22,10 @@ QUIET_SECONDS = 10  # between lines of progress, where there is no terminal to d
 
 # Without markup, so that brackets in users' names stay text.
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+Name = Annotated[
+    str | None, Option(help="Which study of a database. Its address may end in ?name= instead.")
+]
 
 
 def progress_bar() -> Progress:

@@ -13,6 +13,7 @@ The log is the state: every call decides on events, and appends them.
     enrolment        what adding and retiring items leads to
     erasure          the edits that take one participant out of the log
     journal          transactions, which keep the state in step with a `store`
+    claims           work that only one thread or process should do
     engine           the calls themselves
     planner          plans made in the background
 """

@@ -34,6 +34,11 @@ def holders(state: State, sorting: Sorting) -> list[int]:
     ]
 
 
+def sort_is_held(state: State) -> bool:
+    """Is the one question that can be asked now out already?"""
+    return any(holders(state, sorting) for sorting in state.jobs.unfinished_sorts())
+
+
 def waits_on(state: State, asked: ev.Asked) -> bool:
     """Does this question's job need an answer to it now?"""
     if sorting := state.sorting_of(asked):
@@ -56,7 +61,7 @@ def sort_shows(state: State, items: Set[int]) -> bool:
 def planned_question(state: State, participant: str | None, avoid: Set[int]) -> ev.Asked | None:
     """The oldest free one, leaving aside single questions that this participant has had."""
     if sorts := state.jobs.unfinished_sorts():
-        if state.leases.open and any(holders(state, sorting) for sorting in sorts):
+        if state.leases.open and sort_is_held(state):
             return None
         if sort_shows(state, avoid):
             return None

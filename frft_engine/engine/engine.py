@@ -1,12 +1,13 @@
 """The calls of a session, each as one transaction.
 
 Plans take seconds, so they are made outside every lock, and dropped if an event has outdated them.
+One thread of one process makes them at a time.
 """
 
 import math
-import threading
+import time
 import warnings
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Hashable, Mapping, Set
 from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
@@ -15,8 +16,10 @@ from frft_engine import streams
 from frft_engine.answers import FIT
 from frft_engine.engine import answering, dealing, enrolment, erasure, evidence, jobs
 from frft_engine.engine import events as ev
+from frft_engine.engine.claims import PLANNING
 from frft_engine.engine.journal import Journal
 from frft_engine.engine.log import Record
+from frft_engine.engine.roster import Roster
 from frft_engine.engine.state import State
 from frft_engine.engine.store import Store
 from frft_engine.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
@@ -28,6 +31,13 @@ from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Evidence, G
 P = ParamSpec("P")
 T = TypeVar("T")
 Lease = tuple[int, ev.Asked]  # an open question, after its id
+
+PATIENCE_SECONDS = 60  # with another's plan; its maker may be frozen
+LOOK_EVERY = 0.01  # seconds
+HELD_BY_OTHERS = (
+    "others hold every question there is for now; ask again, or release one of open_questions() "
+    "if its holder has gone"
+)
 
 
 class View(NamedTuple):
@@ -69,14 +79,15 @@ class Engine(Journal):
         super().__init__(record, store, generation)
         self.ran_dry = False  # has someone gone without a planned question since the last plan?
         self.latest_asker = Asker()  # of `ask_at_once`; the next plan is made for them
-        self._planning = threading.Lock()  # so that threads do not all make the same plan
+        # The results of calls that failed, and may have been stored all the same.
+        self._unconfirmed: dict[Hashable, Any] = {}
 
     def pose(self, question: ev.Asked) -> None:
         now = self.now()
         self.append(question if now == question.time else question._replace(time=now))
 
     def view(self, asker: str | None = None, avoid: Set[int] = frozenset()) -> View:
-        with self.lock:
+        with self.current():
             step, known = self.state.log.count(ev.Planned), evidence.evidence(self.state, asker)
             if avoid and self.state.strategy.flexible:
                 # Or plans would dwell on them, as the items that least is known about.
@@ -84,7 +95,7 @@ class Engine(Journal):
             return View(known, self.memory, step, self.epoch)
 
     def glance(self) -> Glance:
-        with self.lock:
+        with self.current():
             return evidence.glance(self.state, lambda: self.view().evidence)
 
     @atomic
@@ -105,43 +116,59 @@ class Engine(Journal):
     def reconsider(self) -> None:
         """Plan again if an answer has put a stop in doubt."""
         while self.state.stop_is_in_doubt:
-            view = self.view()
-            self.accept(view, view.plan(1))
+            self.plan(None, 1, self.epoch)
+
+    def plan(self, participant: str | None, wanted: int, epoch: int) -> bool:
+        """Plan, unless another has since `epoch`, or does so first. Returns whether it stopped."""
+        is_our_turn = self._await_turn_to_plan(epoch)
+        try:
+            with self.current() as state:
+                if self.epoch != epoch or (state.stopped_for_all and not state.stop_is_in_doubt):
+                    return False
+                view = self.view(participant)
+            outcome = view.plan(wanted)
+            accepted = self.accept(view, outcome)
+        finally:
+            if is_our_turn:
+                self.claims.let_go(PLANNING)
+        if accepted and isinstance(outcome, Plan) and outcome.warning:
+            warnings.warn(outcome.warning, NoisyAnswersWarning, stacklevel=4)
+        return accepted and isinstance(outcome, Stop)
+
+    def _await_turn_to_plan(self, epoch: int) -> bool:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not self.claims.take(PLANNING):
+            time.sleep(LOOK_EVERY)
+            with self.current():
+                if self.epoch != epoch or time.monotonic() > deadline:
+                    return False
+        return True
 
     def ask(self, participant: str | None, count: int) -> list[Lease]:
         """Up to `count` open questions of this participant, oldest first; none once stopped."""
-        with self.lock:
-            if self.transaction(self._deal, participant, count) == 0:
-                return self._held(participant, count)
-        with self._planning:
-            while True:
+        while True:
+            with self.lock:
+                short, epoch = self.transaction(self.deal, participant, count), self.epoch
+                if short == 0:
+                    return self._held(participant, count)
+            if self.plan(participant, short, epoch):
                 with self.lock:
-                    short = self.transaction(self._deal, participant, count)
-                    if short == 0:
-                        return self._held(participant, count)
-                    view = self.view(participant)
-                outcome = view.plan(short)
-                with self.lock:
-                    accepted = self.accept(view, outcome)
-                    if accepted and isinstance(outcome, Stop):
-                        return self._held(participant, count, none_will_come=True)
-                if accepted and isinstance(outcome, Plan) and outcome.warning:
-                    warnings.warn(outcome.warning, NoisyAnswersWarning, stacklevel=3)
+                    return self._held(participant, count, none_will_come=True)
 
     @atomic
     def ask_at_once(self, participant: str, avoid: Set[int] = frozenset()) -> Lease | None:
         """As `ask`, for where a `Planner` makes the plans. It shows no item to `avoid`."""
         state, none_will_come = self.state, False
         self.latest_asker = Asker(participant, avoid)
-        is_short = self._deal(participant, 1, avoid) > 0
+        is_short = self.deal(participant, 1, avoid) > 0
         if state.strategy.plans_sorts:  # a sort is waited for, unless they cannot help it on
             is_short = is_short and dealing.sort_shows(state, avoid)
         if is_short:
-            self._fill_in(participant, avoid)
+            self.fill_in(participant, avoid)
             none_will_come = state.stop is not None or bool(avoid)
         return next(iter(self._held(participant, 1, none_will_come)), None)
 
-    def _deal(self, participant: str | None, count: int, avoid: Set[int] = frozenset()) -> int:
+    def deal(self, participant: str | None, count: int, avoid: Set[int] = frozenset()) -> int:
         """Hand out what is planned. Returns how many more questions a new plan should bring."""
         state = self.state
         if state.stopped_for_all or dealing.is_turned_away(state, participant):
@@ -155,7 +182,7 @@ class Engine(Journal):
             self.pose(dealing.held_out_question(state, participant, avoid) or planned)
         return 0
 
-    def _fill_in(self, participant: str, avoid: Set[int]) -> None:
+    def fill_in(self, participant: str | None, avoid: Set[int] = frozenset()) -> None:
         """A random question is worth less than a planned one, but more than a wait."""
         question = dealing.held_out_question(self.state, participant, avoid)
         question = question or dealing.random_question(self.state, participant, FIT, avoid)
@@ -175,10 +202,7 @@ class Engine(Journal):
         is_over = state.stopped_for_all or dealing.is_turned_away(state, participant)
         if held or none_will_come or is_over:
             return [(question, state.leases.open[question]) for question in held]
-        raise NotReady(
-            "others hold every question there is for now; ask again, or release one of "
-            "open_questions() if its holder has gone"
-        )
+        raise NotReady(HELD_BY_OTHERS)
 
     @atomic
     def tell(self, answer: ev.Answered, quota: float = math.inf) -> None:
@@ -195,9 +219,29 @@ class Engine(Journal):
     def skip(self, question: int) -> None:
         self.append(*answering.skip(self.state, question))
 
-    @atomic
     def undo(self, participant: str | None) -> Lease:
         """Withdraw their last answer that counts, and ask its question again."""
+        return self.once(
+            ("undo", participant),
+            partial(self._undo, participant),
+            is_stored=lambda lease: self.state.leases.open.get(lease[0]) == lease[1],
+        )
+
+    def once(self, call: Hashable, work: Callable[[], T], is_stored: Callable[[T], bool]) -> T:
+        """A transaction that must not happen twice, though it is repeated after a lost reply."""
+
+        def unless_stored() -> T:
+            if call not in self._unconfirmed or not is_stored(self._unconfirmed[call]):
+                self._unconfirmed[call] = work()
+            result: T = self._unconfirmed[call]
+            return result
+
+        with self.lock:
+            result = self.transaction(unless_stored)
+            del self._unconfirmed[call]
+            return result
+
+    def _undo(self, participant: str | None) -> Lease:
         state, leases = self.state, self.state.leases
         if not (answered := leases.answered_by(participant)):
             raise AnswerError("there is no answer to undo")
@@ -226,9 +270,16 @@ class Engine(Journal):
         registry.check_change(settings, values)
         self.append(ev.Configured(values))
 
-    @atomic
-    def add(self, names: tuple[Item, ...], features: Features | None) -> None:
-        self.append(*enrolment.add(self.state, names, features))
+    def add(self, names: tuple[Item, ...], features: Callable[[State], Features | None]) -> None:
+        def work() -> Roster:
+            self.append(*enrolment.add(self.state, names, features(self.state)))
+            return self.state.roster
+
+        def is_stored(then: Roster) -> bool:
+            now = self.state.roster
+            return (now.names, now.retired) == (then.names, then.retired)
+
+        self.once(("add", names), work, is_stored)
 
     @atomic
     def retire(self, names: tuple[Item, ...]) -> None:
@@ -240,16 +291,17 @@ class Engine(Journal):
 
     def erase(self, participant: str, *, refund: bool = True) -> int:
         """Returns how many answers had to stay, anonymously. `refund` frees their budget."""
-        kept = None
+        call = "erase", participant
 
         def without_them(state: State) -> dict[int, ev.Event]:
-            nonlocal kept
             if not erasure.mentions(state.log, participant):
                 return {}
-            edits, kept = erasure.without(state, participant, refund=refund)
+            edits, self._unconfirmed[call] = erasure.without(state, participant, refund=refund)
             return edits
 
-        self.amend(without_them, erasure.memory_after)
-        if kept is None:
-            raise InputError(f"there is no participant {participant!r} here; nobody was erased")
-        return kept
+        with self.lock:
+            self.amend(without_them, erasure.memory_after)
+            if call not in self._unconfirmed:
+                raise InputError(f"there is no participant {participant!r} here; nobody was erased")
+            kept: int = self._unconfirmed.pop(call)
+            return kept

@@ -5,11 +5,12 @@ A writer takes the store's lock, catches up on what others have written, decides
 
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from frft_engine.engine import events as ev
+from frft_engine.engine.claims import Claims
 from frft_engine.engine.log import Log, Record
 from frft_engine.engine.state import State
 from frft_engine.engine.store import Position, Store
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 # Events after which a plan under way is stale.
 OUTDATING = ev.Planned, ev.Withdrawn, ev.Configured, ev.Added, ev.Retired
+FAR_BEHIND = 5000  # events; so many are read outside the store's lock, where nobody waits for it
 
 
 class Journal:
@@ -27,8 +29,13 @@ class Journal:
     def __init__(self, record: Record, store: Store | None = None, generation: int = 0) -> None:
         self.lock = threading.RLock()
         self.epoch = 0  # grows whenever a plan under way becomes stale
-        self._store, self._generation = store, generation
-        self._first_settings, self._in_transaction = record.settings, False
+        self.generation = generation  # changes whenever the log is rewritten
+        self.claims = Claims(self.lock, store)
+        self.is_shared = store is not None and store.shared
+        # Is called with what other processes have written; with None if they rewrote the log.
+        self.on_news: Callable[[Log | None], None] = lambda news: None
+        self._store, self._first_settings = store, record.settings
+        self._in_transaction = self._is_current = False
         self._load(record.log, record.memory)
 
     def _load(self, log: Log, memory: Any) -> None:
@@ -40,6 +47,11 @@ class Journal:
         with self.lock:
             return Record(self._first_settings, self.state.log.copy(), self.memory)
 
+    def secret(self, proposal: str) -> str:
+        """One that all processes agree on."""
+        with self.lock:
+            return self._store.secret(proposal) if self._store and self.is_shared else proposal
+
     def now(self) -> int | None:
         """Only a stored session keeps times, so that one in memory follows from its calls."""
         return time.time_ns() // 10**6 if self._store else None
@@ -48,6 +60,19 @@ class Journal:
         with self.lock:
             if self._store:
                 self._store.close()
+
+    @contextmanager
+    def current(self) -> Iterator[State]:
+        """For reading: the state with all that others have written, held still for the block."""
+        with self.lock:
+            was_current = self._is_current
+            if self._store and self.is_shared and not (was_current or self._in_transaction):
+                self._catch_up(self._store)
+            try:
+                self._is_current = True
+                yield self.state
+            finally:
+                self._is_current = was_current
 
     def transaction(self, work: Callable[..., T], *arguments: Any) -> T:
         """What `work` appends is stored in one commit, or else is undone in memory too.
@@ -60,8 +85,7 @@ class Journal:
                 return work(*arguments)
             if self._store is None:
                 return self._all_or_nothing(work, arguments)
-            with self._store.lock():
-                self._catch_up(self._store)
+            with self._turn_to_write():
                 return self._all_or_nothing(work, arguments)
 
     def append(self, *events: ev.Event) -> None:
@@ -80,19 +104,35 @@ class Journal:
         """The one exception to appending: put other events in the place of some."""
         with self.lock:
             assert not self._in_transaction
-            with self._store.lock() if self._store else nullcontext():
-                if self._store:
-                    self._catch_up(self._store)
+            with self._turn_to_write():
                 if edits := edits_to(self.state):
                     log = self.state.log.amended(edits)
                     memory = memory_after(self.state, log, self.memory)
                     if self._store:
-                        end = Position(self._generation, len(self.state.log))
-                        self._store.amend(end, edits, memory)
+                        self._store.amend(self._position(), edits, memory)
                     self._load(log, memory)
-                    self._generation += 1
+                    self.generation += 1
             if self._store:  # in either case, since this step may have failed the last time
                 self._store.scrub()
+
+    def _position(self) -> Position:
+        return Position(self.generation, len(self.state.log))
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        """With the store locked, and the state caught up."""
+        if self._store is None:
+            yield
+            return
+        while True:
+            with self._store.lock() as end:
+                position = self._position()
+                if end is None or _is_near(position, end):
+                    if end != position:
+                        self._catch_up(self._store)
+                    yield
+                    return
+            self._catch_up(self._store)
 
     def _all_or_nothing(self, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
         log, memory = self.state.log, self.memory
@@ -101,7 +141,7 @@ class Journal:
             self._in_transaction = True
             result = work(*arguments)
             if self._store and len(log) > length:
-                start, events = Position(self._generation, length), list(log.events(length))
+                start, events = Position(self.generation, length), list(log.events(length))
                 self._store.append(start, events, None if self.memory is memory else self.memory)
             self.state.commit()
         except BaseException as error:
@@ -117,12 +157,13 @@ class Journal:
             self.epoch += 1
 
     def _catch_up(self, store: Store) -> None:
-        position = Position(self._generation, len(self.state.log))
+        position = self._position()
         if (news := store.read(position)) is None:
             return
         if news.start != position:
             self._load(news.log, news.memory)
-            self._generation = news.start.generation
+            self.generation = news.start.generation
+            self.on_news(None)
             return
         try:
             for event in news.log.events():
@@ -132,6 +173,7 @@ class Journal:
             raise
         self.state.commit()
         self.memory = news.memory or self.memory
+        self.on_news(news.log)
 
     def _roll_back(self, length: int, memory: Any, cause: BaseException) -> None:
         if len(self.state.log) == length:
@@ -143,3 +185,7 @@ class Journal:
         else:  # Ctrl-C or a fault, either of which can land in the middle of an event
             self.state.log.truncate(length)
             self._load(self.state.log, memory)
+
+
+def _is_near(position: Position, end: Position) -> bool:
+    return end.generation == position.generation and end.length < position.length + FAR_BEHIND

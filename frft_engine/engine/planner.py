@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import NamedTuple
 
+from frft_engine.engine.claims import PLANNING
 from frft_engine.engine.engine import Engine, View
 from frft_engine.strategies.protocol import EXHAUSTED, Plan, Stop
 
@@ -21,11 +22,26 @@ class _Pending(NamedTuple):
 
 
 class Planner:
-    def __init__(self, engine: Engine, submit: Callable[..., Future[Plan | Stop]]) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        submit: Callable[..., Future[Plan | Stop]],
+        warn: Callable[[str], None] = logger.warning,
+    ) -> None:
         """`submit` runs a function on its arguments somewhere else, as an executor's does."""
-        self._engine, self._submit = engine, submit
+        self._engine, self._submit, self._warn = engine, submit, warn
         self._pending: _Pending | None = None
         self._not_before = 0.0
+
+    @property
+    def is_at_work(self) -> bool:
+        return self._pending is not None
+
+    def close(self) -> None:
+        """Leave a plan under way to whoever wants one next."""
+        if self._pending:
+            self._pending = None
+            self._engine.claims.let_go(PLANNING)
 
     def tend(self) -> None:
         """Log a finished plan, and start one if questions run low. It never waits."""
@@ -33,8 +49,10 @@ class Planner:
 
     def _tend(self) -> None:
         if self._pending and self._pending.outcome.done():
-            finished, self._pending = self._pending, None
-            self._collect(finished)
+            try:
+                self._collect(self._pending)
+            finally:
+                self.close()
         if not self._pending and time.monotonic() >= self._not_before:
             self._start_if_low()
 
@@ -46,9 +64,15 @@ class Planner:
             is_low = not state.jobs.unfinished_sorts()
         else:  # some may have had all that is left
             is_low = len(state.jobs.free) < supply or self._engine.ran_dry
-        if state.stop_is_in_doubt or (is_low and not state.stopped_for_all):
+        is_due = state.stop_is_in_doubt or (is_low and not state.stopped_for_all)
+        if not (is_due and self._engine.claims.take(PLANNING)):
+            return
+        try:
             view = self._engine.view(*self._engine.latest_asker)
             self._pending = _Pending(view, self._submit(View.plan, view, supply))
+        except BaseException:
+            self._engine.claims.let_go(PLANNING)
+            raise
 
     def _collect(self, finished: _Pending) -> None:
         if error := finished.outcome.exception():
@@ -63,4 +87,4 @@ class Planner:
                 return
         accepted = self._engine.accept(finished.view, outcome)
         if accepted and isinstance(outcome, Plan) and outcome.warning:
-            logger.warning(outcome.warning)
+            self._warn(outcome.warning)

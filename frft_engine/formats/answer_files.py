@@ -17,6 +17,7 @@ from frft_engine.formats.menu_columns import MenuLayout, find_menu_layout
 from frft_engine.formats.table import Row
 from frft_engine.questions import kind_of_rows, map_kinds
 from frft_engine.questions.triplet import TRIPLET
+from frft_engine.storage.address import is_address
 
 
 def read_answers(
@@ -40,6 +41,10 @@ def read_answers(
         picks: For "pick", how many of a row's options to take as picked. By default as many as
             the titles say, and 1 without titles.
     """
+    if is_address(os.fspath(path)):
+        raise InputError(
+            "this reads files; for a study in a database, use Session.open(...).answers()"
+        )
     path = Path(path)
     if choices is not None and not len(choices) == len(set(map(str, choices)) - {""}) == 2:
         raise InputError(f"choices must be two different values, left then right, not {choices!r}")

@@ -8,9 +8,10 @@ from pathlib import Path
 from frft_engine.errors import InputError
 
 
-def check_output(path: Path, *inputs: Path) -> None:
+def check_output(path: Path, *inputs: object) -> None:
     """For the start of long work, whose result must not be lost to a mistyped folder."""
-    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+    files = [each for each in inputs if isinstance(each, Path) and each.exists()]
+    if path.exists() and any(map(path.samefile, files)):
         raise InputError(f"{path} is the input too; give the output another name")
     if path.is_dir():
         raise InputError(f"{path} is a folder; give a file name")

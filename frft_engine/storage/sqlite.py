@@ -1,24 +1,20 @@
-"""A log in an SQLite database: a row per event, each sealed with a checksum."""
+"""A log in an SQLite database."""
 
-import functools
 import sqlite3
-import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain, compress, islice
-from operator import itemgetter
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import msgpack
-import numpy as np
-
-from frft_engine.engine.events import TYPES, Event
-from frft_engine.engine.log import CODES, Log, Record
+from frft_engine.engine.events import Event
+from frft_engine.engine.log import Record
 from frft_engine.engine.store import News, Position
 from frft_engine.errors import StorageError
-from frft_engine.settings import Settings
-from frft_engine.storage import cache, codec
+from frft_engine.storage import cache, codec, rows
+from frft_engine.storage.base import NOT_WRITTEN, WAIT_SECONDS, DatabaseStore
+from frft_engine.storage.locks import Locks
 from frft_engine.storage.whereabouts import Whereabouts
 
 APPLICATION_ID = int.from_bytes(b"FRFT")
@@ -30,9 +26,8 @@ CREATE TABLE events (number INTEGER PRIMARY KEY, data BLOB NOT NULL, crc INTEGER
 """
 # With NORMAL, a power cut can undo commits. On macOS, so can it after a plain fsync.
 DURABLE = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;"
-# Few enough to stay in the CPU's cache, and to be freed before the garbage collector sees them.
-ROWS_AT_ONCE = 256
-NOT_WRITTEN = "could not be written, and is as it was"
+BUSY_SECONDS = 5  # that a statement waits for a reader or a checkpoint
+TRY_EVERY = 0.002  # seconds
 NOT_READ = "cannot be read as a study file"
 
 
@@ -53,38 +48,39 @@ def initialise(database: sqlite3.Connection, record: Record) -> None:
     database.execute("PRAGMA journal_mode = WAL")
 
 
-class SqliteStore:
-    """A `Store`. Closing it also lets go of all that `held` holds."""
-
-    def __init__(self, path: Path, database: sqlite3.Connection, held: ExitStack) -> None:
-        self._path, self._database, self._held = path, database, held
-        self._refusal: str | None = None
+class SqliteStore(DatabaseStore):
+    def __init__(
+        self, path: Path, database: sqlite3.Connection, locks: Locks, shared: bool
+    ) -> None:
+        super().__init__(str(path), shared)
+        self._path, self._database, self._locks = path, database, locks
         database.executescript(DURABLE)
         if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise StorageError(f"{path} is not a study file of frft_engine")
-        codec.check_format(str(path), database.execute("PRAGMA user_version").fetchone()[0])
-        with codec.decoding(str(path)):
-            self.settings: Settings = codec.decode_settings(self._part("settings"))
+        codec.check_format(self.name, database.execute("PRAGMA user_version").fetchone()[0])
+        with codec.decoding(self.name):
+            self.settings = codec.decode_settings(self._part("settings"))
         self._whereabouts, self._was_gone = Whereabouts(path), False
 
-    def check_writable(self) -> None:
-        if self._refusal:
-            raise StorageError(f"{self._path} {self._refusal}")
-
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        if self._refusal or self._database.in_transaction:
-            yield
+    def lock(self) -> Iterator[Position | None]:
+        if self._refusal:
+            yield None
             return
+        if self._database.in_transaction:
+            yield self._end()
+            return
+        self._check_own()
         if gone := self._gone():
             raise StorageError(
                 f"{gone} was deleted, moved or replaced, so nothing more can be stored; put it "
                 "back, or open the study again where it is now"
             )
         try:
-            with explaining(self._path, NOT_WRITTEN):
-                self._database.execute("BEGIN IMMEDIATE")
-            yield
+            with explaining(self._path, NOT_WRITTEN), codec.decoding(self.name):
+                self._in_turn(lambda: self._database.execute("BEGIN IMMEDIATE"))
+                end = self._end()
+            yield end
         finally:
             if not self._refusal:
                 self._database.rollback()  # a write has committed by now
@@ -92,17 +88,9 @@ class SqliteStore:
     def read(self, since: Position) -> News | None:
         if self._refusal:
             return None
-        with explaining(self._path, NOT_READ), codec.decoding(str(self._path)), self._one_view():
-            end = self._end()
-            if end == since:
-                return None
-            start = since if since.generation == end.generation else Position(end.generation)
-            query = "SELECT data, crc FROM events WHERE number >= ? ORDER BY number"
-            log = _log_of(self._database.execute(query, (start.length,)), self.settings)
-            if len(log) != end.length - start.length:
-                raise ValueError("events are missing")
-            memory = cache.decode(self._part("cache"), self.settings)
-            return News(start, log, memory)
+        self._check_own()
+        with explaining(self._path, NOT_READ), codec.decoding(self.name), self._one_view():
+            return rows.news(since, self._end(), self.settings, self._rows_from, self._part)
 
     def append(self, expected: Position, events: Sequence[Event], memory: Any = None) -> None:
         with self._writing(expected):
@@ -120,15 +108,48 @@ class SqliteStore:
         """Clear old content out of free pages and out of the write-ahead log."""
         self.check_writable()
         with explaining(self._path, "may still hold traces of what was erased; erase again"):
-            self._database.execute("VACUUM")
-            if self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise sqlite3.OperationalError("a reader is busy with it")
+            self._in_turn(lambda: self._database.execute("VACUUM"))
+            # The other writers read the whole log now, and a checkpoint has to wait for them.
+            deadline = time.monotonic() + (WAIT_SECONDS if self.shared else 0)
+            while self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise sqlite3.OperationalError("a reader is busy with it")
+                time.sleep(TRY_EVERY)
 
-    def close(self, refusal: str = "is closed") -> None:
-        if not self._refusal:
-            self._gone()
-        self._refusal = self._refusal or refusal
-        self._held.close()
+    def claim(self, name: str) -> bool:
+        if self._refusal or not self.shared:
+            return True
+        with explaining(self._path, NOT_WRITTEN):
+            return self._locks.take(name)
+
+    def let_go(self, name: str) -> None:
+        self._locks.let_go(name)
+
+    def secret(self, proposal: str) -> str:
+        with self._writing():
+            secret: str = self._part("secret") or proposal
+            _put(self._database, "secret", secret)
+        return secret
+
+    def _disconnect(self) -> None:
+        self._gone()
+        self._database.close()
+        self._locks.close()
+
+    def _in_turn(self, write: Callable[[], object]) -> None:
+        """SQLite's own wait sleeps ever longer, so a busy writer could starve all the others."""
+        if not self.shared:
+            write()
+            return
+        deadline = time.monotonic() + WAIT_SECONDS
+        self._database.execute("PRAGMA busy_timeout = 0")
+        try:
+            while not _goes_through(write):
+                if time.monotonic() > deadline:
+                    raise sqlite3.OperationalError(f"others kept it busy for {WAIT_SECONDS} s")
+                time.sleep(TRY_EVERY)
+        finally:
+            self._database.execute(f"PRAGMA busy_timeout = {1000 * BUSY_SECONDS}")
 
     def _gone(self) -> Path | None:
         """A file that has just moved is given its latest answers, out of the write-ahead log."""
@@ -140,11 +161,11 @@ class SqliteStore:
         return gone
 
     @contextmanager
-    def _writing(self, expected: Position) -> Iterator[None]:
+    def _writing(self, expected: Position | None = None) -> Iterator[None]:
         self.check_writable()
-        with self.lock(), explaining(self._path, NOT_WRITTEN), self._database:
-            if self._end() != expected:
-                raise StorageError(f"{self._path} has been written by another session meanwhile")
+        with explaining(self._path, NOT_WRITTEN), self.lock() as end, self._database:
+            if expected not in (None, end):
+                raise self._overtaken()
             yield
 
     @contextmanager
@@ -161,51 +182,32 @@ class SqliteStore:
         (last,) = self._database.execute("SELECT max(number) FROM events").fetchone()
         return Position(self._part("generation") or 0, 0 if last is None else last + 1)
 
+    def _rows_from(self, number: int) -> sqlite3.Cursor:
+        query = "SELECT data, crc FROM events WHERE number >= ? ORDER BY number"
+        return self._database.execute(query, (number,))
+
     def _part(self, name: str) -> Any:
         query = "SELECT data, crc FROM parts WHERE name = ?"
-        rows = self._database.execute(query, (name,)).fetchall()
-        return _unsealed(rows)[0] if rows else None
+        found = self._database.execute(query, (name,)).fetchall()
+        return rows.unsealed(found)[0] if found else None
+
+
+def _goes_through(write: Callable[[], object]) -> bool:
+    try:
+        write()
+    except sqlite3.OperationalError as error:
+        if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            raise
+        return False
+    return True
 
 
 def _put(database: sqlite3.Connection, name: str, value: object) -> None:
-    database.execute("REPLACE INTO parts VALUES (?, ?, ?)", (name, *_sealed(value)))
+    database.execute("REPLACE INTO parts VALUES (?, ?, ?)", (name, *rows.sealed(value)))
 
 
 def _insert(database: sqlite3.Connection, events: Iterable[tuple[int, Event]]) -> None:
-    rows = ((number, *_sealed(codec.encode_event(event))) for number, event in events)
     # Not `executemany`, which lets go of Python's lock for each row, and then has to queue for it.
-    while some := list(islice(rows, ROWS_AT_ONCE)):
-        places = ", ".join(["(?, ?, ?)"] * len(some))
-        database.execute(f"REPLACE INTO events VALUES {places}", list(chain.from_iterable(some)))
-
-
-def _sealed(value: object) -> tuple[bytes, int]:
-    data = codec.pack(value)
-    return data, zlib.crc32(data)
-
-
-def _unsealed(rows: list[tuple[bytes, int]]) -> Any:
-    """All at once, as the members of one msgpack array."""
-    data, checksums = zip(*rows, strict=True)
-    if tuple(map(zlib.crc32, data)) != checksums:
-        raise ValueError("a checksum does not match")
-    return codec.unpack(msgpack.Packer().pack_array_header(len(data)) + b"".join(data))
-
-
-def _log_of(cursor: sqlite3.Cursor, settings: Settings) -> Log:
-    codes = {name: CODES[event_type] for name, event_type in codec.EVENT_TYPES.items()}
-    order = bytearray()
-    stored: dict[Any, list[list[Any]]] = {}
-    shared = functools.cache(lambda text: text)  # so that a participant's id is in memory once
-    while rows := cursor.fetchmany(ROWS_AT_ONCE):
-        events = _unsealed(rows)
-        types = bytes(map(codes.__getitem__, map(itemgetter(0), events)))
-        order += types
-        for code in set(types):
-            is_own = (np.frombuffer(types, np.uint8) == code).tobytes()
-            _, *parts = zip(*compress(events, is_own), strict=True)
-            columns = stored.setdefault(TYPES[code], [[] for _ in parts])
-            for column, part in zip(columns, parts, strict=True):
-                column += map(shared, part) if isinstance(part[0], str) else part
-    tables = {each: codec.decode_table(each, stored[each], settings) for each in stored}
-    return Log(bytes(order), tables)
+    for batch in rows.in_batches(events):
+        places = ", ".join(["(?, ?, ?)"] * len(batch))
+        database.execute(f"REPLACE INTO events VALUES {places}", list(chain.from_iterable(batch)))

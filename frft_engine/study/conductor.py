@@ -12,8 +12,9 @@ from frft_engine.answers import CHECK, PRACTICE
 from frft_engine.engine import answering, dealing
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
-from frft_engine.errors import AnswerError, InputError, NotReady
-from frft_engine.study import controls, recruiting, roll
+from frft_engine.engine.log import Log
+from frft_engine.errors import AnswerError, InputError, NotReady, StorageError
+from frft_engine.study import controls, metadata, recruiting, roll
 from frft_engine.study.design import CLOSED, DECLINED, FINISHED, SCREENED_OUT, Design, Exit
 from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, STARTED
 from frft_engine.study.script import Script, failed_checks
@@ -73,6 +74,14 @@ class Conductor:
         self._total = design.practice + design.quota
         self._script, self._stopwatch = Script(engine.state, design), Stopwatch(engine)
         self.seats = Seats(engine, design)
+        self._started_with = self._setup()
+        engine.on_news = self._follow
+
+    def check_setup(self) -> None:
+        if self._setup() != self._started_with:
+            raise StorageError(
+                "another server has changed the study's items or design; restart this one"
+            )
 
     def turn(self, visit: Visit) -> Turn:
         state, who = self._engine.state, visit.participant
@@ -118,6 +127,20 @@ class Conductor:
         """Outside any transaction. Their answers were paid for, so the budget stays spent."""
         self.seats.leave(checks.participant(participant))
         return self._engine.erase(participant, refund=False)
+
+    def _setup(self) -> tuple[int, object]:
+        """What a server takes in only at its start."""
+        state = self._engine.state
+        return len(state.roster), metadata.stored(state).get("design")
+
+    def _follow(self, news: Log | None) -> None:
+        if news is None:
+            self.seats.reseat()
+            return
+        turns = (
+            each for each in news.events() if isinstance(each, ev.Asked | ev.Answered | ev.Noted)
+        )
+        self.seats.follow(dict.fromkeys(each.participant for each in turns if each.participant))
 
     def _choice(self, positions: list[int]) -> int:
         kind = self._engine.state.kind
@@ -196,8 +219,7 @@ class Conductor:
             lacks_most = 2 * len(dealing.showable(state, avoid)) < len(state.roster.active)
             return Turn("closed", UNSHOWABLE) if lacks_most else self._finish(who)
         self._stopwatch.seconds(lease[0])  # which starts it
-        counted, every = answered - self._design.practice, self._design.break_every
-        is_break_due = every > 0 and counted > 0 and counted % every == 0
+        is_break_due = self._design.has_break_after(answered - self._design.practice)
         return Turn("question", None, *lease, take_break=is_break_due)
 
     def _finish(self, participant: str) -> Turn:

@@ -6,7 +6,7 @@ from frft_engine.engine.engine import Engine
 from frft_engine.engine.state import State
 from frft_engine.errors import InputError
 from frft_engine.settings import EXCLUDED, METADATA
-from frft_engine.study.metadata import KEY, stored
+from frft_engine.study.metadata import changed, stored
 
 Admission = Literal["open", "paused", "closed"]
 OPEN: Final = "open"
@@ -20,8 +20,7 @@ def admission(state: State) -> Admission:
 
 
 def admit(engine: Engine, wanted: Admission) -> None:
-    own = stored(engine.state) | {"admission": wanted}
-    engine.configure({METADATA.name: engine.state.settings[METADATA] | {KEY: own}})
+    engine.configure({METADATA.name: changed(engine.state, {"admission": wanted})})
 
 
 def exclude(engine: Engine, participant: str, excluded: bool) -> None:

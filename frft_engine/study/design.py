@@ -72,6 +72,10 @@ class Design:
         by_default = min(USUAL_SCREEN_OUT, self.checks) if any(self.exits[SCREENED_OUT]) else 0
         return self.screen_out_after or by_default
 
+    def has_break_after(self, counted: int) -> bool:
+        """So many answers towards the quota."""
+        return self.break_every > 0 and counted > 0 and counted % self.break_every == 0
+
     @classmethod
     def checked(cls, values: Mapping[str, Any], kind: Kind) -> "Design":
         types = {field.name: field.type for field in fields(cls)}

@@ -19,6 +19,7 @@ from frft_engine.evaluation.coverage import caveats
 from frft_engine.formats.csv_out import csv_bytes, embedding_csv
 from frft_engine.report import analysis, page, summary
 from frft_engine.report.pictures import find_pictures
+from frft_engine.storage.homes import Home
 from frft_engine.study import payments, status
 from frft_engine.study.roll import COMPLETED, CONSENTED, ERASED, IMPORTED, date
 from frft_engine.study.setup import Study
@@ -51,8 +52,11 @@ def downloads(study: Study) -> Files:
     return exports(study) | {REPORT: partial(_report, study, study.session)}
 
 
-def download(path: Path, name: str, rescued: bytes | None = None) -> bytes:
-    return downloads(Study.read(path, rescued))[name]()
+def download(
+    home: Home, name: str, rescued: bytes | None = None, folder: Path | None = None
+) -> bytes:
+    study = Study.read(home, rescued)
+    return downloads(study.with_folder(folder or study.stimuli.folder))[name]()
 
 
 def notes(study: Study) -> list[str]:
@@ -141,4 +145,4 @@ def _report(study: Study, session: Session) -> bytes:
     figures = analysis.analyse(
         session.answers(), session.dim, set(session.excluded), features=features, session=session
     )
-    return page.render(study.path.name, figures, pictures(study)).encode(errors="replace")
+    return page.render(study.home.name, figures, pictures(study)).encode(errors="replace")

@@ -15,19 +15,21 @@ from frft_engine.formats.pair_files import read_pairs
 from frft_engine.questions.pair import PAIR
 from frft_engine.questions.pick import PICK
 from frft_engine.report.pictures import listed
-from frft_engine.storage.files import read_saved
+from frft_engine.storage.homes import Home, read_saved
 from frft_engine.study.spelling import as_items
 from frft_engine.study.stimuli import TEXT, Stimuli
 
 
-def read_earlier(path: Path, question: str | None, picks: int | None) -> Answers:
-    """From a file of answers, a snapshot or a study file. Its items' names are all strings."""
+def read_earlier(path: Home, question: str | None, picks: int | None) -> Answers:
+    """From a file of answers, a snapshot or a study. Its items' names are all strings."""
     if engine := read_saved(path):
         answers = evidence.answers(engine.state)
-    elif question == PAIR.name:
-        answers = read_pairs(path)
     else:
-        answers = read_answers(path, question=question, picks=picks)
+        assert isinstance(path, Path)
+        is_of_pairs = question == PAIR.name
+        answers = (
+            read_pairs(path) if is_of_pairs else read_answers(path, question=question, picks=picks)
+        )
     for note in answers.notes:
         warnings.warn(f"{path}: {note}", stacklevel=2)
     return replace(answers, items=tuple(map(str, answers.items)))
@@ -43,7 +45,7 @@ def stimuli_of(answers: Answers) -> Stimuli:
     return Stimuli(TEXT, _named(answers))
 
 
-def about(stimuli: Stimuli, answers: Answers, path: Path) -> Answers:
+def about(stimuli: Stimuli, answers: Answers, path: Home) -> Answers:
     """With the study's own names for the items."""
     answers = replace(answers, items=as_items(answers.items, stimuli.names))
     known = set(stimuli.names)

@@ -12,3 +12,8 @@ def stored(state: State) -> dict[str, Any]:
     """Not a copy. It is empty for a session that was made in Python."""
     found: dict[str, Any] = state.settings[METADATA].get(KEY, {})
     return found
+
+
+def changed(state: State, changes: dict[str, Any]) -> dict[str, Any]:
+    """The session's whole metadata, with these changes to the study's part."""
+    return state.settings[METADATA] | {KEY: stored(state) | changes}

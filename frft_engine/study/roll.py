@@ -36,6 +36,10 @@ def is_enrolled(state: State, participant: str) -> bool:
     return (participant, CONSENTED) in state.notes or has_started(state, participant)
 
 
+def has_ended(state: State, participant: str) -> bool:
+    return (participant, COMPLETED) in state.notes or (participant, SCREENED_OUT) in state.notes
+
+
 def towards_quota(state: State, participant: str) -> int:
     return sum(state.leases.given.get((participant, role), 0) for role in IN_THE_QUOTA)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +14,15 @@ from frft_engine.api.session import Session, warn_of_budget
 from frft_engine.api.sorter import Sorter
 from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
+from frft_engine.engine.log import Record
 from frft_engine.errors import InputError
 from frft_engine.questions import kind_of
 from frft_engine.questions.pair import PAIR
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import METADATA
-from frft_engine.storage import snapshot, study_file
+from frft_engine.storage import homes, snapshot
+from frft_engine.storage.base import StudyExists
+from frft_engine.storage.homes import Home
 from frft_engine.strategies import registry
 from frft_engine.study import earlier, metadata
 from frft_engine.study.changes import Changes, describe, features_by_name, features_of_the_new
@@ -35,29 +39,39 @@ MAP_DEFAULTS = {"holdout": 0.1, "min_gain": 0}
 
 
 class Study(NamedTuple):
-    path: Path
+    home: Home
     engine: Engine
     session: Session | Sorter  # over that engine
     design: Design
     stimuli: Stimuli
 
     @classmethod
-    def of(cls, path: Path, engine: Engine) -> "Study":
+    def of(cls, home: Home, engine: Engine) -> "Study":
         """As stored. A session that was made in Python has text items and the default design."""
         session = wrap(Sorter, engine) if engine.state.kind is PAIR else wrap(Session, engine)
         stored = metadata.stored(engine.state)
         kind, names = stored.get("kind", TEXT), tuple(map(str, session.items))
-        folder = (
-            located(path.resolve().parent, stored["folder"]).resolve() if kind == MEDIA else None
-        )
+        folder = _found_from(home, stored["folder"]) if kind == MEDIA else None
         design = Design.checked(stored.get("design", {}), engine.state.kind)
-        return cls(path, engine, session, design, Stimuli(kind, names, folder))
+        return cls(home, engine, session, design, Stimuli(kind, names, folder))
 
     @classmethod
-    def read(cls, path: Path, rescued: bytes | None = None) -> "Study":
-        """`rescued` is a snapshot, to stand in for a file that has gone."""
-        engine = snapshot.decode(rescued) if rescued else study_file.load(path, readonly=True)
-        return cls.of(path, engine)
+    def read(cls, home: Home, rescued: bytes | None = None) -> "Study":
+        """`rescued` is a snapshot, to stand in for a study that has gone."""
+        engine = snapshot.decode(rescued) if rescued else homes.load(home, readonly=True)
+        return cls.of(home, engine)
+
+    def with_folder(self, folder: Path | None) -> "Study":
+        """Each machine that shares a study may keep its items in a place of its own."""
+        return self._replace(stimuli=self.stimuli._replace(folder=folder and folder.resolve()))
+
+    def copy_to(self, home: Home) -> None:
+        """Whole, and still leading to the folder of its items."""
+        copy = Engine(self.engine.record())
+        folder = self.stimuli.folder and _seen_from(home, self.stimuli.folder)
+        if folder != metadata.stored(copy.state).get("folder"):
+            copy.configure({METADATA.name: metadata.changed(copy.state, {"folder": folder})})
+        homes.create(home, copy.record()).close()
 
     def active_files(self) -> dict[str, Path]:
         retired = {self.stimuli.names[item] for item in self.engine.state.roster.retired}
@@ -65,12 +79,13 @@ class Study(NamedTuple):
 
 
 def open_study(
-    path: Path,
+    home: Home,
     stimuli: Stimuli | None,
     given: dict[str, Any],
     features: Path | None = None,
     agree: Callable[[Changes], bool] = lambda changes: False,
-    answers: Path | None = None,
+    answers: Home | None = None,
+    shared: bool = False,
 ) -> Study:
     """`given` has settings of the session and of the design. The study remembers them.
 
@@ -79,30 +94,36 @@ def open_study(
     fixed = {name: given[name] for name in FIXED if name in given}
     options = {name: given[name] for name in SESSION_OPTIONS if name in given}
     changes = {name: value for name, value in given.items() if name not in fixed | options}
-    if not path.exists():
-        return Study.of(path, _started(path, stimuli, fixed | options, changes, features, answers))
-    engine = study_file.load(path, readonly=False)
+    if not homes.exists(home):
+        record = _first_record(home, stimuli, fixed | options, changes, features, answers)
+        with suppress(StudyExists):  # another server was quicker
+            engine = homes.create(home, record, shared=shared)
+            if engine.state.kind is not PAIR:
+                warn_of_budget(engine)
+            return Study.of(home, engine)
+    engine = homes.load(home, shared=shared)
     try:
-        study = Study.of(path, engine)
+        study = Study.of(home, engine)
         _refuse_other(study, fixed)
         if answers:
             _refuse_other_answers(study, answers, fixed)
         design = Design.checked(asdict(study.design) | changes, engine.state.kind)
-        _resume(study, stimuli or _found_again(study), design, options, features, agree)
-        return Study.of(path, engine)
+        stimuli = stimuli or _found_again(study)
+        _resume(study, stimuli, design, options, features, agree)
+        return Study.of(home, engine).with_folder(stimuli.folder)
     except BaseException:
         engine.close()
         raise
 
 
-def _started(
-    path: Path,
+def _first_record(
+    home: Home,
     stimuli: Stimuli | None,
     options: dict[str, Any],
     design: dict[str, Any],
     features: Path | None,
-    answer_file: Path | None,
-) -> Engine:
+    answer_file: Home | None,
+) -> Record:
     answers, origin = None, {}
     if answer_file:
         answers = earlier.read_earlier(answer_file, options.get("question"), options.get("picks"))
@@ -113,10 +134,10 @@ def _started(
         stimuli = stimuli or earlier.stimuli_of(answers)
         answers = earlier.about(stimuli, answers, answer_file)
     if stimuli is None:
-        raise InputError(f"there is no study {path}; to start one, give --items or --demo")
+        raise InputError(f"there is no study {home}; to start one, give --items or --demo")
     kind = kind_of(options.pop("question", TRIPLET.name), options)
     strategy, names = options.pop("strategy", DEFAULT_STRATEGY), stimuli.names
-    stored = _describe(path, stimuli, Design.checked(design, kind), stimuli.digests()) | origin
+    stored = _describe(home, stimuli, Design.checked(design, kind), stimuli.digests()) | origin
     if answers is not None and kind is PAIR and registry.named(PAIR.name, strategy).plans_sorts:
         raise InputError(f"{strategy} cannot start from earlier answers; use --strategy bayes")
     check_files(stimuli.files())
@@ -124,10 +145,7 @@ def _started(
         options = registry.in_use(kind.name, strategy, MAP_DEFAULTS) | options
     options[METADATA.name] = {KEY: stored}
     rows = features_by_name(features, names) if features else None
-    engine = study_file.create(path, new_record(kind.name, names, strategy, options, answers, rows))
-    if kind is not PAIR:
-        warn_of_budget(engine)
-    return engine
+    return new_record(kind.name, names, strategy, options, answers, rows)
 
 
 def _refuse_other(study: Study, fixed: dict[str, Any]) -> None:
@@ -135,38 +153,42 @@ def _refuse_other(study: Study, fixed: dict[str, Any]) -> None:
     stored = {"question": settings.question, "strategy": settings.strategy, **settings.values}
     for name, value in fixed.items():
         if name not in stored:
-            raise InputError(f"{study.path} asks {settings.question} questions; leave --{name} out")
+            raise InputError(f"{study.home} asks {settings.question} questions; leave --{name} out")
         if stored[name] != value:
             raise InputError(
-                f"{study.path} has {name} {stored[name]}, which cannot change to {value}; "
+                f"{study.home} has {name} {stored[name]}, which cannot change to {value}; "
                 f"leave --{name} out, or start a new study file"
             )
 
 
-def _refuse_other_answers(study: Study, file: Path, fixed: dict[str, Any]) -> None:
+def _refuse_other_answers(study: Study, file: Home, fixed: dict[str, Any]) -> None:
     began_with = metadata.stored(study.engine.state).get("answers")
     is_same = False
     # Reading the study's own file by another way would drop SQLite's locks on it.
-    if began_with and not file.samefile(study.path):
+    if began_with and not homes.are_one(file, study.home):
         answers = earlier.read_earlier(file, study.engine.state.kind.name, fixed.get("picks"))
         is_same = earlier.fingerprint(answers) == began_with
     if not is_same:
         raise InputError(
-            f"{study.path} did not begin with the answers in {file}, and only a new study can take "
+            f"{study.home} did not begin with the answers in {file}, and only a new study can take "
             "them; leave --answers out, or start a new study file"
         )
 
 
-def _seen_from(study: Path, folder: Path) -> str:
-    """Relative, so that a study and its folder can be moved together."""
-    try:
-        return Path(os.path.relpath(folder, study.resolve().parent)).as_posix()
-    except ValueError:  # on Windows, no relative path leads to another drive
-        return folder.as_posix()
+def _seen_from(home: Home, folder: Path) -> str:
+    """From a file it is relative, so that a study and its folder can be moved together."""
+    if isinstance(home, Path):
+        with suppress(ValueError):  # on Windows, no relative path leads to another drive
+            return Path(os.path.relpath(folder, home.resolve().parent)).as_posix()
+    return folder.absolute().as_posix()
 
 
-def _describe(path: Path, stimuli: Stimuli, design: Design, digests: list[str]) -> dict[str, Any]:
-    folder = stimuli.folder and _seen_from(path, stimuli.folder)
+def _found_from(home: Home, folder: str) -> Path:
+    return located(home.resolve().parent if isinstance(home, Path) else Path(), folder).resolve()
+
+
+def _describe(home: Home, stimuli: Stimuli, design: Design, digests: list[str]) -> dict[str, Any]:
+    folder = stimuli.folder and _seen_from(home, stimuli.folder)
     return {"kind": stimuli.kind, "folder": folder, "digests": digests, "design": asdict(design)}
 
 
@@ -180,7 +202,7 @@ def _found_again(study: Study) -> Stimuli:
         return before._replace(names=tuple(name for name in before.names if name not in absent))
     if not before.folder.is_dir():
         raise InputError(
-            f"the items of {study.path} were in {before.folder}; give their place with --items"
+            f"the items of {study.home} were in {before.folder}; give their place with --items"
         )
     return read_stimuli(before.folder)
 
@@ -207,8 +229,8 @@ def _resume(
     check_files(in_use.files(), judged)
     rows = features_of_the_new(features, roster, stimuli.names, changes.new)
     names = [*study.stimuli.names, *changes.new]
-    stored = metadata.stored(study.engine.state) | {
-        **_describe(study.path, stimuli, design, _digests(study, in_use, names, judged)),
+    described = {
+        **_describe(study.home, stimuli, design, _digests(study, in_use, names, judged)),
         "absent": sorted({*_absent(study), *changes.missing} - {*changes.back}),
     }
     items = dict(zip(study.stimuli.names, roster.names, strict=True))
@@ -220,7 +242,7 @@ def _resume(
         study.engine.bring_back(tuple(items[name] for name in changes.back))
         if changes.missing:
             study.engine.retire(tuple(items[name] for name in changes.missing))
-        session.configure(**options, metadata=session.metadata | {KEY: stored})
+        session.configure(**options, metadata=metadata.changed(study.engine.state, described))
 
     study.engine.transaction(change)
 
@@ -228,7 +250,7 @@ def _resume(
 def _check_agreed(
     study: Study, stimuli: Stimuli, changes: Changes, agree: Callable[[Changes], bool]
 ) -> None:
-    state, news = study.engine.state, f"the items have changed since {study.path} began: {changes}"
+    state, news = study.engine.state, f"the items have changed since {study.home} began: {changes}"
     if stimuli.kind != study.stimuli.kind or len(changes.missing) == len(state.roster.active):
         raise InputError(f"{news}. These are other items altogether; start a new study file")
     if not (state.strategy.flexible if changes.new else state.strategy.retires):
@@ -253,7 +275,7 @@ def _digests(study: Study, stimuli: Stimuli, names: list[str], judged: set[str])
         n for n in sorted(judged) if before.get(n) and now.get(n, before[n]) != before[n]
     ]:
         raise InputError(
-            f"the items have changed since {study.path} began: "
+            f"the items have changed since {study.home} began: "
             f"{describe(swapped, 'has other content')}; put it back as it was, or take it out and "
             "give --update-items. Under another name, new content can be an item of its own"
         )

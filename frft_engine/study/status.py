@@ -5,7 +5,6 @@ The `facts` are quick, however long the log is. The `analysis` takes fits of all
 
 from collections import Counter
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from frft_engine.evaluation.participants import Participant, participants
 from frft_engine.report import page, summary
 from frft_engine.report.analysis import map_data
 from frft_engine.settings import BUDGET, EXCLUDED
+from frft_engine.storage.homes import Home
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study import controls
 from frft_engine.study.roll import date, roll
@@ -84,9 +84,9 @@ def timeline(state: State) -> list[tuple[float, int]]:
     return [(at, row + 1) for at, row in zip(seconds.tolist(), timed, strict=True)]
 
 
-def analysis(path: Path) -> Figures:
+def analysis(home: Home) -> Figures:
     """For the dashboard, which draws the map too."""
-    study = Study.read(path)
+    study = Study.read(home)
     every = study.session.answers()
     fit = _map_so_far(study, every)
     figures: Figures = _analysis(study, every, fit) | {"map": []}

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import time
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
+from frft_engine.storage.homes import Home
 from frft_engine.study import status
 from frft_engine.study.status import Figures
 from frft_engine.web.readers import Readers
@@ -18,22 +18,24 @@ SMALL, REST_SECONDS_IF_SMALL = 5000, 4  # answers
 logger = logging.getLogger("frft_engine")
 
 
-class Basis(NamedTuple):
+@dataclass(frozen=True)
+class Basis:
     """What an analysis is of."""
 
     answers: int
     plans: int
     rulings: object  # the owner's, which they want to see at once
+    revision: int = field(compare=False)  # grows with every change to the study
 
 
 class Analyst:
-    def __init__(self, path: Path, readers: Readers) -> None:
-        self._path, self._readers = path, readers
+    def __init__(self, home: Home, readers: Readers) -> None:
+        self._home, self._readers = home, readers
         self._task: asyncio.Task[None] | None = None
         self._rests_until = 0.0
         self.basis: Basis | None = None
         self.analysis: Figures = {}
-        self.number = 0  # of analyses so far
+        self.number = 0  # of the analysis; a later one has a higher number, on whatever server
         self.failed = False
 
     def update(self, basis: Basis) -> None:
@@ -57,8 +59,8 @@ class Analyst:
 
     async def _analyse(self, basis: Basis) -> None:
         try:
-            self.analysis, seconds = await self._readers.run("analysis", _timed, self._path)
-            self.number, self.failed = self.number + 1, False
+            self.analysis, seconds = await self._readers.run("analysis", _timed, self._home)
+            self.number, self.failed = basis.revision, False
         except Exception as error:
             logger.error("the dashboard's analysis failed: %s", error)
             seconds, self.failed = REST_SECONDS_IF_SMALL, True
@@ -66,6 +68,6 @@ class Analyst:
         self.basis, self._rests_until, self._task = basis, time.monotonic() + rest, None
 
 
-def _timed(path: Path) -> tuple[Figures, float]:
+def _timed(home: Home) -> tuple[Figures, float]:
     start = time.process_time()
-    return status.analysis(path), time.process_time() - start
+    return status.analysis(home), time.process_time() - start

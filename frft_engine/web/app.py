@@ -25,7 +25,7 @@ OPEN_FILES = 10_240  # the most that every macOS allows
 
 
 def create_app(study: Study, token: str) -> ASGIApp:
-    desk, readers, items = Desk(study), Readers(), media.items_of(study)
+    desk, readers, items = Desk(study), Readers(study.engine), media.items_of(study)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

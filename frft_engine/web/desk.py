@@ -80,6 +80,7 @@ class Desk:
         return batch
 
     def _work_off(self, batch: list[_Request]) -> list[Any]:
+        self.conductor.check_setup()
         results: list[Any] = []
         for request in batch:
             try:
@@ -99,6 +100,7 @@ class Desk:
                 is_a_bug = not isinstance(error, StorageError)
                 logger.error("nothing was stored: %s", error, exc_info=is_a_bug)
             self.fault, self._failed_at = str(error), time.monotonic()
+            self._planner.close()  # or no other server could plan
             results = [error] * len(batch)
         return results
 

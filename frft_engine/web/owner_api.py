@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from frft_engine.engine import events as ev
 from frft_engine.settings import EXCLUDED
+from frft_engine.storage import snapshot
 from frft_engine.study import controls, downloads, status
 from frft_engine.study.setup import Study
 from frft_engine.study.status import Figures
@@ -51,14 +52,14 @@ def router(study: Study, items: list[Item], desk: Desk, readers: Readers, token:
             raise WrongToken
 
     api = APIRouter(dependencies=[Depends(require_token)], include_in_schema=False)
-    engine, analyst = study.engine, Analyst(study.path, readers)
+    engine, analyst = study.engine, Analyst(study.home, readers)
     present = {name for name, file in study.stimuli.files().items() if file.is_file()}
     pictured = {
         each.name: each.url for each in items if each.kind == "image" and each.name in present
     }
     pictures = pictured if study.stimuli.folder else downloads.pictures(study)
     files = list(downloads.downloads(study))
-    constants = {"title": study.path.name, "may_retire": engine.state.strategy.retires}
+    constants = {"title": study.home.name, "may_retire": engine.state.strategy.retires}
 
     def facts() -> tuple[Figures, Basis]:
         state, found = engine.state, status.facts(study)
@@ -66,8 +67,9 @@ def router(study: Study, items: list[Item], desk: Desk, readers: Readers, token:
         found |= {"under_way": len(seats), "is_full": seats.budget_for(None) < 1}
         found["timeline"] = status.timeline(state)
         plans = state.log.count(ev.Planned) + state.log.count(ev.Stopped)
-        rulings = state.settings[EXCLUDED], readers.erasures
-        return found, Basis(found["answers_given"], plans, rulings)
+        rulings = state.settings[EXCLUDED], engine.generation
+        revision = 1 + len(state.log) + state.log.count(ev.Erased)
+        return found, Basis(found["answers_given"], plans, rulings, revision)
 
     @api.get("/dashboard")
     async def dashboard() -> HTMLResponse:
@@ -89,7 +91,7 @@ def router(study: Study, items: list[Item], desk: Desk, readers: Readers, token:
         found = status.combined(found, analyst.analysis)
         for name in found.keys() & DRAWINGS:
             rows = found.pop(name)
-            if drawn != analyst.number:
+            if drawn is None or drawn < analyst.number:
                 found[name] = [row | {"image": pictures.get(row["item"])} for row in rows]
         progress = {"number": analyst.number, "failed": analyst.failed}
         progress["answers"] = analyst.basis.answers if analyst.basis else 0
@@ -106,9 +108,10 @@ def router(study: Study, items: list[Item], desk: Desk, readers: Readers, token:
     async def download(name: str) -> Response:
         if name not in files:
             raise HTTPException(404, "there is no such download")
-        rescued = await desk.look(study.session.snapshot) if desk.fault else None
+        rescued = await desk.look(lambda: snapshot.encode(engine.record())) if desk.fault else None
         lane: Lane = "report" if name == downloads.REPORT else "files"
-        content = await readers.run(lane, downloads.download, study.path, name, rescued)
+        folder = study.stimuli.folder
+        content = await readers.run(lane, downloads.download, study.home, name, rescued, folder)
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(content, media_type="application/octet-stream", headers=headers)
 

@@ -14,6 +14,7 @@ from frft_engine.engine.state import State
 from frft_engine.engine.store import Position
 from frft_engine.sorts.registry import SORTS
 from frft_engine.storage import study_file
+from frft_engine.storage.base import engine_on
 from frft_engine.strategies.maps.fitting import MapMemory
 
 EVENTS = [
@@ -34,7 +35,7 @@ EVENTS = [
 
 def sqlite(folder, record):
     study_file.create(folder / "study.frft", record).close()
-    return lambda: study_file.connect(folder / "study.frft", exclusive=False)
+    return lambda: study_file.connect(folder / "study.frft", shared=True)
 
 
 STORES = [sqlite]  # each stores a record, and returns a function that connects to it
@@ -56,7 +57,7 @@ def connections(request, tmp_path):
 
 
 def session_on(store):
-    return wrap(fe.Session, study_file.engine_on(store, "the store"))
+    return wrap(fe.Session, engine_on(store))
 
 
 def test_what_one_appends_another_reads_from_any_position(connections):

@@ -14,7 +14,7 @@ from helpers import EXACT, TRUTH, N, frft, smaller
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.observations import NONE
-from frft_engine.storage import study_file
+from frft_engine.storage import homes
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_the_server_asks_what_it_has_planned_in_the_background(serve, numbers):
         server.take_part(next(people), 10, careful)
         time.sleep(0.5)
     server.take_part(next(people), 10, careful)
-    fitted = study_file.load(server.path, readonly=True).view().evidence.fitted
+    fitted = homes.load(server.path, readonly=True).view().evidence.fitted
     assert (fitted.jobs[-10:] != NONE).any()
 
 

@@ -137,7 +137,7 @@ function draw(figures) {
   if (figures.order) showOrder();
   else if (figures.map && figures.question !== "pair") showMap(figures.map);
   people.show(figures);
-  drawn = figures.analysis.number;
+  drawn = Math.max(drawn, figures.analysis.number); // another server may have an older one
 }
 
 // What grows above the table must not push another person's row under the pointer.

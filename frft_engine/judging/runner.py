@@ -1,0 +1,226 @@
+"""Keeps calls to an oracle in flight, and stores each answer as it comes.
+
+One thread does all of that, and the calls only put their outcomes in its queue. A question keeps
+its place while it waits to be tried again, so an oracle that refuses calls gets fewer of them.
+"""
+
+import asyncio
+import contextvars
+import inspect
+import logging
+import queue
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from frft_engine.engine import events as ev
+from frft_engine.engine.engine import Engine
+from frft_engine.errors import AnswerError, ConnectionLost, InputError
+from frft_engine.judging.bar import Tally
+from frft_engine.judging.calls import Caller, GiveUp, Outcome
+from frft_engine.judging.supply import Supply
+from frft_engine.judging.terms import Terms
+from frft_engine.settings import Item
+
+T = TypeVar("T")
+
+MOST_UNDECIDED = 100  # in a row; skips use up no budget, so nothing else would end them
+OUTAGE_SECONDS, RECONNECT_SECONDS = 60, 0.5  # for a database, while paid answers wait
+TICK_SECONDS = 0.1  # other runs and processes send no word, so it also looks by itself
+
+logger = logging.getLogger("frft_engine")
+
+
+@dataclass
+class _Task:
+    question: int
+    items: list[Item]
+    failures: int = 0
+    give_up: GiveUp | None = None  # None while no call is out
+    due: float = 0  # when the call times out, or else when the next may start
+
+
+class _Reply(NamedTuple):
+    task: _Task
+    failures: int  # before this call; if the task has more by now, the call had timed out
+    outcome: Outcome
+
+
+class Runner:
+    def __init__(
+        self, engine: Engine, participant: str | None, caller: Caller, terms: Terms
+    ) -> None:
+        self._engine, self._participant = engine, participant
+        self._caller, self._terms = caller, terms
+        self._replies: queue.SimpleQueue[_Reply | None] = queue.SimpleQueue()  # None only wakes it
+        self._is_ahead = terms.concurrency > 1 and not engine.state.strategy.plans_sorts
+        self._supply = Supply(engine, participant, self._is_ahead, partial(self._replies.put, None))
+        self._tasks: dict[int, _Task] = {}
+        self._error: BaseException | None = None  # to raise, once the calls that are out are back
+        self._is_cancelled = False
+        self._undecided = 0
+        self.tally = Tally()
+
+    def run(self) -> None:
+        try:
+            while not self._is_cancelled and self._keep_busy():
+                self._settle_replies(self._seconds_to_wait())
+                self._time_out()
+        except (KeyboardInterrupt, SystemExit):
+            self._is_cancelled = True
+            raise
+        finally:
+            self._wind_up()
+        if self._error:
+            raise self._error
+
+    async def run_beside_the_loop(self) -> None:
+        with ThreadPoolExecutor(1, "frft-runner") as pool:
+            running = asyncio.wrap_future(pool.submit(contextvars.copy_context().run, self.run))
+            try:
+                await asyncio.shield(running)
+            except asyncio.CancelledError:
+                self._is_cancelled = True
+                self._replies.put(None)
+                await running  # so that nothing is written once the caller goes on
+                raise
+
+    def _keep_busy(self) -> bool:
+        """Start the calls that are due. Returns False at the end."""
+        resting = [task for task in self._tasks.values() if not task.give_up]
+        if not self._calls_left():
+            return len(resting) < len(self._tasks)
+        affordable = self._calls_left() - len(resting)
+        room = int(min(self._terms.concurrency - len(self._tasks), affordable))
+        if room > 0:
+            for question, asked in self._despite_outage(self._supply.take, room):
+                task = _Task(question, self._engine.state.roster.named(asked.shown))
+                self._tasks[question] = task
+                resting.append(task)
+        if not self._tasks:
+            return self._despite_outage(self._supply.replenish)
+        for task in resting:
+            if task.due <= time.monotonic() and self._calls_left():
+                self._call(task)
+        return True
+
+    def _calls_left(self) -> float:
+        return 0 if self._error else self._terms.max_calls - self.tally.calls
+
+    def _call(self, task: _Task) -> None:
+        failures = task.failures
+        self.tally.calls += 1
+        task.due = time.monotonic() + self._terms.timeout
+        task.give_up = self._caller(
+            task.items, lambda outcome: self._replies.put(_Reply(task, failures, outcome))
+        )
+
+    def _seconds_to_wait(self) -> float:
+        times = [task.due for task in self._tasks.values() if task.give_up or self._calls_left()]
+        return max(0, min(min(times, default=0) - time.monotonic(), TICK_SECONDS))
+
+    def _settle_replies(self, seconds: float) -> None:
+        """All that have come, after waiting so long for the first."""
+        while True:
+            try:
+                reply = self._replies.get(timeout=seconds)
+            except queue.Empty:
+                return
+            if reply:
+                self._settle(*reply)
+            seconds = 0
+
+    def _settle(self, task: _Task, failures: int, outcome: Outcome) -> None:
+        """An answer that comes after its time-out is paid for too, and does if it is the first."""
+        if self._tasks.get(task.question) is not task:
+            return
+        try:
+            choice = self._choice(task, outcome)
+        except BaseException as error:
+            if failures == task.failures and not self._is_cancelled:
+                self._fail(task, error)
+            return
+        self._despite_outage(self._store, task, choice)
+        del self._tasks[task.question]
+        self._supply.let_go(task.question)
+        if task.give_up and failures < task.failures:
+            task.give_up()
+        if not self._is_ahead and not self._is_cancelled:
+            self._despite_outage(self._engine.reconsider)
+
+    def _choice(self, task: _Task, outcome: Outcome) -> int | None:
+        """None for "cannot tell". Raises whatever makes this a failed call."""
+        state, answer = self._engine.state, outcome.answer
+        if outcome.error:
+            raise outcome.error
+        if inspect.iscoroutine(answer):
+            answer.close()
+            self._error = InputError("this oracle is async; give it to arun, and await that")
+            raise self._error
+        if answer is None and state.strategy.plans_sorts:
+            raise AnswerError(
+                f"question {task.question}: the oracle cannot tell, but {state.settings.strategy} "
+                'needs every answer; make it choose, or use strategy="bayes"'
+            )
+        try:
+            return None if answer is None else state.kind.choice(task.items, answer)
+        except ValueError as error:
+            raise AnswerError(f"question {task.question}: {error}") from None
+
+    def _store(self, task: _Task, choice: int | None) -> None:
+        with suppress(AnswerError):  # the question has been answered or erased elsewhere
+            if choice is None:
+                self._engine.skip(task.question)
+            else:
+                self._engine.tell(ev.Answered(task.question, choice, self._participant))
+        self.tally.undecided += choice is None
+        self._undecided = self._undecided + 1 if choice is None else 0
+        if self._undecided >= MOST_UNDECIDED:
+            self._error = self._error or AnswerError(
+                f"the oracle could not tell {MOST_UNDECIDED} times in a row; check what it is asked"
+            )
+
+    def _fail(self, task: _Task, error: BaseException) -> None:
+        if not isinstance(error, Exception):  # Ctrl-C, or an exit
+            raise error
+        self.tally.failed += 1
+        task.failures, task.give_up = task.failures + 1, None
+        task.due = time.monotonic() + self._terms.wait_after(task.failures)
+        if task.failures > self._terms.retries:
+            if self._terms.retries:
+                error.add_note(f"The oracle failed {task.failures} times on {task.items}.")
+            self._error = self._error or error
+        elif not self._error:
+            level = logging.WARNING if self.tally.failed == 1 else logging.INFO
+            logger.log(level, "a call to the oracle failed, and will be tried again: %r", error)
+
+    def _time_out(self) -> None:
+        for task in self._tasks.values():
+            if task.give_up and task.due < time.monotonic():
+                task.give_up()
+                self._fail(task, TimeoutError(f"the oracle took over {self._terms.timeout:g} s"))
+
+    def _wind_up(self) -> None:
+        """The questions that are left stay open, for the next run."""
+        try:
+            for task in self._tasks.values():
+                if task.give_up:
+                    task.give_up()
+            if self._is_cancelled:
+                self._settle_replies(0)
+        finally:
+            self._supply.close()
+
+    def _despite_outage(self, work: Callable[..., T], *arguments: Any) -> T:
+        deadline = time.monotonic() + OUTAGE_SECONDS
+        while True:
+            try:
+                return work(*arguments)
+            except ConnectionLost:
+                if self._is_cancelled or time.monotonic() > deadline:
+                    raise
+                time.sleep(RECONNECT_SECONDS)

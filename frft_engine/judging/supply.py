@@ -1,0 +1,144 @@
+"""Questions for a run.
+
+It claims each until the answer is stored, so no other run pays for it too. An open question of its
+participant that nobody claims was left by a run that has ended, and is taken up first.
+"""
+
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from frft_engine.engine import dealing
+from frft_engine.engine import events as ev
+from frft_engine.engine.engine import HELD_BY_OTHERS, LOOK_EVERY, Asker, Engine, Lease
+from frft_engine.engine.planner import Planner
+from frft_engine.errors import NoisyAnswersWarning, NotReady
+from frft_engine.settings import BUDGET
+from frft_engine.strategies.protocol import BUDGET_SPENT
+
+# While a plan is late, a random question keeps a call from waiting. It is worth less and costs the
+# same, so such questions take at most this share of the budget, or else of the answers.
+RANDOM_SHARE = 0.25
+RECHECK_SECONDS = 1  # whether another run still holds its questions
+
+
+class Supply:
+    def __init__(
+        self, engine: Engine, participant: str | None, ahead: bool, on_plan: Callable[[], None]
+    ) -> None:
+        """With `ahead`, it plans in a thread before questions run out, and then calls `on_plan`."""
+        self._engine, self._participant, self._on_plan = engine, participant, on_plan
+        self._pool = ThreadPoolExecutor(1, "frft-planner")
+        warn = partial(warnings.warn, category=NoisyAnswersWarning)
+        self._planner = Planner(engine, self._submit, warn) if ahead else None
+        self._ours: set[int] = set()
+        self._elsewhere: set[int] = set()  # claimed by other runs, when last tried
+        self._recheck_at = 0.0
+        self._filled_in = 0
+        self._short = self._epoch = 0  # what the last `take` lacked a plan for, and when
+
+    def take(self, room: int) -> list[Lease]:
+        """Up to so many questions. It waits for no plan."""
+        taken: list[Lease] = []
+        try:
+            self._engine.transaction(self._take, room, taken)
+        except BaseException:
+            for question, _ in taken:
+                self.let_go(question)
+            raise
+        return taken
+
+    def replenish(self) -> bool:
+        """For when `take` gave nothing, and no call is out. Returns False if no more will come."""
+        if self._planner and self._planner.is_at_work and not self._is_over():
+            time.sleep(LOOK_EVERY)
+            return True
+        if self._engine.state.stop_is_in_doubt and not self._is_spent():
+            self._engine.reconsider()
+            return True
+        if self._is_over():
+            return False
+        if self._short:
+            return not self._engine.plan(self._participant, self._short, self._epoch)
+        self._engine.transaction(self._require_other_runs)
+        time.sleep(LOOK_EVERY)
+        return True
+
+    def let_go(self, question: int) -> None:
+        self._ours.remove(question)
+        self._engine.claims.let_go(_claim(question))
+
+    def close(self) -> None:
+        for question in list(self._ours):
+            self.let_go(question)
+        if self._planner:
+            self._planner.close()
+        self._pool.shutdown(wait=False)
+
+    def _take(self, room: int, taken: list[Lease]) -> None:
+        engine, leases = self._engine, self._engine.state.leases
+        if self._is_spent():
+            return
+        if not self._ours or time.monotonic() > self._recheck_at:
+            self._elsewhere, self._recheck_at = set(), time.monotonic() + RECHECK_SECONDS
+        if self._planner:
+            engine.latest_asker = Asker(self._participant)
+            self._planner.tend()
+        self._claim_open(room, taken)
+        wanted = len(leases.held_by(self._participant)) + room - len(taken)
+        self._short, self._epoch = engine.deal(self._participant, wanted), engine.epoch
+        if self._planner and self._short:
+            self._fill_in()
+        self._claim_open(room, taken)
+
+    def _claim_open(self, room: int, taken: list[Lease]) -> None:
+        leases = self._engine.state.leases
+        for question in leases.held_by(self._participant):
+            if len(taken) == room or question in self._ours or question in self._elsewhere:
+                continue
+            if self._engine.claims.take(_claim(question)):
+                self._ours.add(question)
+                taken.append((question, leases.open[question]))
+            else:
+                self._elsewhere.add(question)
+
+    def _fill_in(self) -> None:
+        engine, state = self._engine, self._engine.state
+        engine.ran_dry = True
+        allowed = RANDOM_SHARE * (state.settings[BUDGET] or state.spent) - self._filled_in
+        if state.log.count(ev.Planned) and not state.stop:  # the first plan is always quick
+            for _ in range(int(min(self._short, allowed, state.budget_left))):
+                engine.fill_in(self._participant)
+                self._filled_in += 1
+
+    def _require_other_runs(self) -> None:
+        """A run's questions will soon be answered. A person's may never be."""
+        state, claims = self._engine.state, self._engine.claims
+        if self._is_over() or state.leases.held_by(self._participant):
+            return
+        is_stuck = state.budget_left < 1 or dealing.sort_is_held(state)
+        if is_stuck and not any(claims.is_taken(_claim(each)) for each in state.leases.open):
+            raise NotReady(HELD_BY_OTHERS)
+
+    def _is_spent(self) -> bool:
+        return self._engine.state.stop_reason == BUDGET_SPENT
+
+    def _is_over(self) -> bool:
+        with self._engine.lock:
+            state = self._engine.state
+            is_settled = state.stopped_for_all and not state.stop_is_in_doubt
+            return (
+                is_settled or self._is_spent() or dealing.is_turned_away(state, self._participant)
+            )
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future = self._pool.submit(function, *arguments)
+        future.add_done_callback(lambda _: self._on_plan())
+        return future
+
+
+def _claim(question: int) -> str:
+    return f"question-{question}"

@@ -1,0 +1,284 @@
+"""A log in a PostgreSQL database, beside those of other studies. Needs the `postgres` extra.
+
+Writers queue for an advisory lock, and only ever insert, so an answer leaves no dead row behind.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from hashlib import blake2b
+from itertools import chain
+from typing import Any
+
+import psycopg
+
+from frft_engine.engine.events import Event
+from frft_engine.engine.log import Record
+from frft_engine.engine.store import News, Position
+from frft_engine.errors import StorageError
+from frft_engine.storage import cache, codec, rows
+from frft_engine.storage.address import Address
+from frft_engine.storage.base import EXISTS, NOT_WRITTEN, DatabaseStore, StudyExists
+from frft_engine.storage.postgres_link import HOLD_SECONDS, Connection, connect_to, explaining
+
+SCHEMA = """
+CREATE TABLE frft_studies (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text NOT NULL UNIQUE,
+    format integer NOT NULL,
+    generation integer NOT NULL DEFAULT 0
+);
+CREATE TABLE frft_parts (
+    study integer REFERENCES frft_studies ON DELETE CASCADE,
+    name text, data bytea NOT NULL, crc bigint NOT NULL,
+    PRIMARY KEY (study, name)
+);
+CREATE TABLE frft_events (
+    study integer, number bigint, data bytea NOT NULL, crc bigint NOT NULL,
+    PRIMARY KEY (study, number),
+    FOREIGN KEY (study) REFERENCES frft_studies ON DELETE CASCADE
+);
+"""
+# Whatever the database's default is: the end of the log must be read after the lock is taken.
+BEGIN_WRITING = "BEGIN ISOLATION LEVEL READ COMMITTED"
+BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+END = """
+SELECT generation, coalesce((
+    SELECT number + 1 FROM frft_events WHERE study = {study} ORDER BY number DESC LIMIT 1
+), 0) FROM frft_studies WHERE id = {study}
+"""
+OR_REPLACE = "DO UPDATE SET data = excluded.data, crc = excluded.crc"
+GENERATIONS_PER_SERVER = 2**32
+NAMES_SHOWN = 10
+NOT_READ = "cannot be read"
+
+
+def exists(address: Address) -> bool:
+    with closing(connect_to(address)) as database, explaining(address, database, NOT_READ):
+        return _row_of(address, database) is not None
+
+
+def create(address: Address, record: Record) -> "PostgresStore":
+    outcome = "could not be created"
+    with closing(connect_to(address)) as database, explaining(address, database, outcome):
+        # Workers that start together must not all make the tables.
+        database.execute(f"{BEGIN_WRITING}; SELECT pg_advisory_xact_lock({_key('creating')})")
+        if _row_of(address, database):
+            raise StudyExists(f"{address} {EXISTS}")
+        if not _has_tables(database):
+            database.execute(SCHEMA)
+        query = "INSERT INTO frft_studies (name, format) VALUES (%s, %s) RETURNING id"
+        [(study,)] = database.execute(query, (address.name, codec.FORMAT))
+        _put(database, study, "settings", codec.encode_settings(record.settings))
+        _put(database, study, "cache", cache.encode(record.memory))
+        _insert(database, study, enumerate(record.log.events()))
+        database.execute("COMMIT")
+    return PostgresStore(address)
+
+
+class PostgresStore(DatabaseStore):
+    """It has one connection, and makes a new one in the call after that was lost."""
+
+    def __init__(self, address: Address) -> None:
+        super().__init__(str(address), shared=True)
+        self._address, self._database = address, connect_to(address)
+        self._claims: set[str] = set()
+        self._locked_at: Position | None = None  # the end of the log, while the lock is held
+        self._servers: list[object] = []  # that it has met, by when each was started
+        try:
+            with explaining(address, self._database, NOT_READ), codec.decoding(self.name):
+                self._meet_server()
+                self._study = self._find_study()
+                self.settings = codec.decode_settings(self._part("settings"))
+        except BaseException:
+            self._database.close()
+            raise
+
+    @contextmanager
+    def lock(self) -> Iterator[Position | None]:
+        if self._refusal or self._locked_at:
+            yield self._locked_at
+            return
+        begin = (
+            f"{BEGIN_WRITING}; SET LOCAL idle_in_transaction_session_timeout = '{HOLD_SECONDS}s'; "
+            f"SELECT pg_advisory_xact_lock({self._key('writing')})"
+        )
+        try:
+            with self._connected(NOT_WRITTEN):
+                self._locked_at = self._end_after(begin)
+            yield self._locked_at
+        finally:
+            self._roll_back()  # a write has committed by now
+
+    def read(self, since: Position) -> News | None:
+        if self._refusal:
+            return None
+        with self._connected(NOT_READ), codec.decoding(self.name), self._one_view() as end:
+            return rows.news(since, end, self.settings, self._rows_from, self._part)
+
+    def append(self, expected: Position, events: Sequence[Event], memory: Any = None) -> None:
+        with self._writing(expected):
+            _insert(self._database, self._study, enumerate(events, expected.length))
+            if memory is not None:
+                _put(self._database, self._study, "cache", cache.encode(memory))
+
+    def amend(self, expected: Position, edits: Mapping[int, Event], memory: Any = None) -> None:
+        with self._writing(expected):
+            clause = f"ON CONFLICT (study, number) {OR_REPLACE}"
+            _insert(self._database, self._study, edits.items(), clause)
+            _put(self._database, self._study, "cache", cache.encode(memory))
+            query = "UPDATE frft_studies SET generation = generation + 1 WHERE id = %s"
+            self._database.execute(query, (self._study,))
+
+    def scrub(self) -> None:
+        """Not FULL, which would stop every study in the database while it rewrites them all."""
+        self.check_writable()
+        with self._connected("may still hold traces of what was erased; erase again"):
+            self._database.execute("VACUUM (SKIP_LOCKED, TRUNCATE false) frft_events, frft_parts")
+
+    def claim(self, name: str) -> bool:
+        if self._refusal:
+            return True
+        with self._connected(NOT_WRITTEN):
+            [(is_ours,)] = self._database.execute(f"SELECT pg_try_advisory_lock({self._key(name)})")
+        if is_ours:
+            self._claims.add(name)
+        return bool(is_ours)
+
+    def let_go(self, name: str) -> None:
+        if name in self._claims:
+            self._claims.remove(name)
+            try:
+                self._database.execute(f"SELECT pg_advisory_unlock({self._key(name)})")
+            except psycopg.Error:
+                self._database.close()  # which lets go too
+
+    def secret(self, proposal: str) -> str:
+        with self._writing():
+            secret: str = self._part("secret") or proposal
+            _put(self._database, self._study, "secret", secret)
+        return secret
+
+    def _disconnect(self) -> None:
+        self._database.close()
+
+    @contextmanager
+    def _connected(self, outcome: str) -> Iterator[None]:
+        self._check_own()
+        is_new = self._database.closed and not self._locked_at  # a new one would lack the lock
+        if is_new:
+            self._claims.clear()
+            self._database = connect_to(self._address)
+        with explaining(self._address, self._database, outcome):
+            if is_new:
+                self._meet_server()
+            yield
+
+    def _meet_server(self) -> None:
+        [(started,)] = self._database.execute("SELECT pg_postmaster_start_time()")
+        if started not in self._servers[-1:]:
+            self._servers.append(started)
+
+    def _find_study(self) -> int:
+        if not (found := _row_of(self._address, self._database)):
+            raise StorageError(f"there is no study {self.name}; {_holdings(self._database)}")
+        study, format_number = found
+        codec.check_format(self.name, format_number)
+        return study
+
+    @contextmanager
+    def _writing(self, expected: Position | None = None) -> Iterator[None]:
+        self.check_writable()
+        with self.lock() as end, self._connected(NOT_WRITTEN):
+            if expected not in (None, end):
+                raise self._overtaken()
+            yield
+            self._database.execute("COMMIT")
+            self._locked_at = None
+
+    @contextmanager
+    def _one_view(self) -> Iterator[Position]:
+        """Of all tables, whatever a writer does meanwhile. Gives the end of the log."""
+        if self._locked_at:
+            yield self._locked_at
+            return
+        try:
+            yield self._end_after(BEGIN_READING)
+        finally:
+            self._roll_back()
+
+    def _roll_back(self) -> None:
+        self._locked_at = None
+        if not self._is_inherited():
+            with suppress(psycopg.Error):  # a lost connection has done so
+                self._database.rollback()
+
+    def _end_after(self, begin: str) -> Position:
+        """In one exchange with the server."""
+        cursor = self._database.execute(f"{begin}; {END.format(study=self._study)}")
+        while cursor.nextset():
+            pass
+        if not (found := cursor.fetchone()):
+            raise StorageError(f"{self.name} has been deleted")
+        # A standby or a restored backup may have another log, so there the reader starts over.
+        generation = found[0] + GENERATIONS_PER_SERVER * (len(self._servers) - 1)
+        return Position(generation, found[1])
+
+    def _rows_from(self, number: int) -> psycopg.Cursor[Any]:
+        query = (
+            "SELECT data, crc FROM frft_events WHERE study = %s AND number >= %s ORDER BY number"
+        )
+        return self._database.execute(query, (self._study, number), binary=True)
+
+    def _part(self, name: str) -> Any:
+        query = "SELECT data, crc FROM frft_parts WHERE study = %s AND name = %s"
+        found = self._database.execute(query, (self._study, name), binary=True).fetchall()
+        return rows.unsealed(found)[0] if found else None
+
+    def _key(self, work: str) -> int:
+        return _key(f"{self._study} {self._address.name} {work}")
+
+
+def _key(name: str) -> int:
+    """For an advisory lock. All apps on a database share those, so it is far from round numbers."""
+    return int.from_bytes(blake2b(f"frft_engine {name}".encode(), digest_size=8).digest()) // 2
+
+
+def _has_tables(database: Connection) -> bool:
+    # Not `to_regclass`, whose cache may not know yet what another worker has just made.
+    query = "SELECT FROM pg_class WHERE relname = 'frft_studies' AND relnamespace IN (%s)"
+    schemas = "SELECT oid FROM pg_namespace WHERE nspname = ANY (current_schemas(false))"
+    return database.execute(query % schemas).rowcount > 0
+
+
+def _row_of(address: Address, database: Connection) -> tuple[int, int] | None:
+    """The study's id and format."""
+    if not address.name:
+        raise StorageError(
+            f"say which study of {address} is meant, with name= or --name; {_holdings(database)}"
+        )
+    if not _has_tables(database):
+        return None
+    query = "SELECT id, format FROM frft_studies WHERE name = %s"
+    return database.execute(query, (address.name,)).fetchone()
+
+
+def _holdings(database: Connection) -> str:
+    query = f"SELECT name FROM frft_studies ORDER BY name LIMIT {NAMES_SHOWN + 1}"
+    names = [repr(name) for (name,) in database.execute(query)] if _has_tables(database) else []
+    if len(names) > NAMES_SHOWN:
+        names[-1] = "..."
+    return f"the database has {', '.join(names) or 'none'}"
+
+
+def _put(database: Connection, study: int, name: str, value: object) -> None:
+    query = f"INSERT INTO frft_parts VALUES (%s, %s, %s, %s) ON CONFLICT (study, name) {OR_REPLACE}"
+    database.execute(query, (study, name, *rows.sealed(value)))
+
+
+def _insert(
+    database: Connection, study: int, events: Iterable[tuple[int, Event]], clause: str = ""
+) -> None:
+    for batch in rows.in_batches(events):
+        places = ", ".join([f"({study}, %s, %s, %s)"] * len(batch))
+        query = f"INSERT INTO frft_events VALUES {places} {clause}"
+        database.execute(query, list(chain.from_iterable(batch)))

@@ -1,0 +1,78 @@
+"""A log as a database holds it: a row per event, each sealed with a checksum."""
+
+import functools
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress, islice
+from operator import itemgetter
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from frft_engine.engine import events as ev
+from frft_engine.engine.log import CODES, Log
+from frft_engine.engine.store import News, Position
+from frft_engine.settings import Settings
+from frft_engine.storage import cache, codec
+
+Sealed = tuple[bytes, int]  # data, and its checksum
+# Few enough to stay in the CPU's cache, and to be freed before the garbage collector sees them.
+ROWS_AT_ONCE = 256
+
+
+def sealed(value: object) -> Sealed:
+    data = codec.pack(value)
+    return data, zlib.crc32(data)
+
+
+def unsealed(rows: Sequence[Sealed]) -> Any:
+    """All at once, as the members of one msgpack array."""
+    data, checksums = zip(*rows, strict=True)
+    if tuple(map(zlib.crc32, data)) != checksums:
+        raise ValueError("a checksum does not match")
+    return codec.unpack(msgpack.Packer().pack_array_header(len(data)) + b"".join(data))
+
+
+def in_batches(events: Iterable[tuple[int, ev.Event]]) -> Iterator[list[tuple[int, bytes, int]]]:
+    """Each event after its number."""
+    rows = ((number, *sealed(codec.encode_event(event))) for number, event in events)
+    while batch := list(islice(rows, ROWS_AT_ONCE)):
+        yield batch
+
+
+def news(
+    since: Position,
+    end: Position,
+    settings: Settings,
+    rows_from: Callable[[int], Any],
+    part: Callable[[str], Any],
+) -> News | None:
+    """As `Store.read`. `rows_from` gives a cursor over the events from that number on."""
+    if end == since:
+        return None
+    start = since if since.generation == end.generation else Position(end.generation)
+    log = _log_of(rows_from(start.length), settings)
+    if len(log) != end.length - start.length:
+        raise ValueError("events are missing")
+    has_new_memory = start != since or log.count(ev.Planned) or log.count(ev.Stopped)
+    return News(start, log, cache.decode(part("cache"), settings) if has_new_memory else None)
+
+
+def _log_of(cursor: Any, settings: Settings) -> Log:
+    codes = {name: CODES[event_type] for name, event_type in codec.EVENT_TYPES.items()}
+    order = bytearray()
+    stored: dict[Any, list[list[Any]]] = {}
+    shared = functools.cache(lambda text: text)  # so that a participant's id is in memory once
+    while rows := cursor.fetchmany(ROWS_AT_ONCE):
+        events = unsealed(rows)
+        types = bytes(map(codes.__getitem__, map(itemgetter(0), events)))
+        order += types
+        for code in set(types):
+            is_own = (np.frombuffer(types, np.uint8) == code).tobytes()
+            _, *parts = zip(*compress(events, is_own), strict=True)
+            columns = stored.setdefault(ev.TYPES[code], [[] for _ in parts])
+            for column, part in zip(columns, parts, strict=True):
+                column += map(shared, part) if isinstance(part[0], str) else part
+    tables = {each: codec.decode_table(each, stored[each], settings) for each in stored}
+    return Log(bytes(order), tables)

@@ -1,35 +1,44 @@
-"""The engine inside a web app of your own: uvicorn web_app:app
+"""The engine inside a web app of your own, on four workers: uvicorn web_app:app --workers 4
+
+No worker keeps anything of a user, so any may take any request. For workers on several machines:
+
+    STUDY="postgresql://host/database?name=fruit" uvicorn web_app:app --workers 4
 
 The routes are plain `def`, so FastAPI runs them in threads. That matters, since `ask` takes a
 second or so when it has to plan. In `async def`, call it through `asyncio.to_thread`.
 """
 
+import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict
-from pathlib import Path
 
-from fastapi import FastAPI, HTTPException
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
 
 import frft_engine as fe
 
-STUDY = Path("fruit.frft")
+STUDY = os.environ.get("STUDY", "fruit.frft")
 FRUIT = ["apple", "pear", "lemon", "lime", "orange", "cherry", "plum", "banana"]
 
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-    exists = STUDY.exists()
-    with (
-        fe.Session.open(STUDY)
-        if exists
-        else fe.Session.create(STUDY, FRUIT, strategy="bayes") as session
-    ):
-        app.state.session = session
+    """Each worker opens the study once, and keeps it open."""
+    with suppress(fe.StorageError):  # it exists, from an earlier start or from another worker
+        fe.Session.create(STUDY, FRUIT, strategy="bayes", shared=True).close()
+    with fe.Session.open(STUDY, shared=True) as app.state.session:
         yield
 
 
 app = FastAPI(lifespan=lifespan)
+
+
+@app.exception_handler(fe.FrftError)
+def refuse(request: Request, error: fe.FrftError) -> JSONResponse:
+    if isinstance(error, fe.StorageError | fe.NotReady):
+        return JSONResponse({"detail": "send this again"}, 503, {"Retry-After": "1"})
+    return JSONResponse({"detail": str(error)}, 409 if isinstance(error, fe.AnswerError) else 422)
 
 
 @app.get("/question")
@@ -40,10 +49,7 @@ def question(user: str) -> dict[str, object] | None:
 
 @app.post("/answer")
 def answer(user: str, question: int, winner: str) -> None:
-    try:
-        app.state.session.tell(question, winner, participant=user)
-    except fe.AnswerError as error:
-        raise HTTPException(409, str(error)) from None
+    app.state.session.tell(question, winner, participant=user)
 
 
 @app.get("/map")

@@ -1,7 +1,7 @@
 """Learn a map of items from answers to "is A more like B or C?", with few questions.
 
 Or their order, from answers to "which goes first?".
-Public are the names in `__all__` here and in `sorts`, `evaluation` and `simulation`.
+Public are the names in `__all__` here and in `sorts`, `evaluation`, `simulation` and `sklearn`.
 """
 
 from frft_engine.answers import Answers

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from frft_engine.arrays import Floats, Ints, Mask
 from frft_engine.errors import InputError
+from frft_engine.extras import require_extra
 from frft_engine.observations import NONE
 from frft_engine.questions import kind_of
 from frft_engine.questions.kind import Kind
@@ -73,7 +74,7 @@ class Answers:
     def table(self) -> list[dict[str, Any]]:
         """Every answer with all that is known of it, by name; None where nothing is.
 
-        `pandas.DataFrame` and `csv.DictWriter` take it as it is.
+        `csv.DictWriter` takes it as it is.
 
         >>> session = fe.Session(["ash", "elm", "fir"], answers=[("ash", "elm", "fir")])
         >>> session.answers().table()
@@ -81,6 +82,15 @@ class Answers:
           'participant': None, 'role': 'fit', 'seconds': None, 'time': None, 'excluded': False}]
         """
         return list(records(self))
+
+    def to_frame(self) -> Any:
+        """`table` as a pandas DataFrame, which can be given back wherever answers are taken."""
+        require_extra("pandas", "pandas")
+        import pandas
+
+        return pandas.DataFrame(
+            [tuple(row.values()) for row in records(self)], columns=titles(self)
+        )
 
     def without(self, participants: Iterable[str]) -> "Answers":
         """The same items, less these participants' answers."""

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import uuid
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,8 +12,6 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Tests start the command some hundred times, and without bytecode each start takes twice as long.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-
-NO_BROWSER = "no Chromium on PATH or in $CHROMIUM"
 
 settings.register_profile(
     "seeded",
@@ -36,6 +35,36 @@ def pytest_configure(config):
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 
+def do_without(what_is_missing):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(what_is_missing)
+
+
+@pytest.fixture(scope="session")
+def own_postgres():
+    """A server that a test may restart."""
+    from postgres import Postgres, programs
+
+    if not programs():
+        do_without("PostgreSQL's server is not installed")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def database(request):
+    """The address of a database to make studies in."""
+    return os.environ.get("FRFT_TEST_POSTGRES") or request.getfixturevalue("own_postgres").url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def home(request, tmp_path):
+    """The place for a new study, in each store."""
+    if request.param == "sqlite":
+        return str(tmp_path / "study.frft")
+    database = request.getfixturevalue("database")
+    return f"{database}{'&' if '?' in database else '?'}name={uuid.uuid4()}"
+
+
 @pytest.fixture(scope="session")
 def browser():
     from playwright.sync_api import sync_playwright
@@ -43,9 +72,7 @@ def browser():
     names = os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
-        if os.environ.get("CI"):
-            pytest.fail(NO_BROWSER)
-        pytest.skip(NO_BROWSER)
+        do_without("no Chromium on PATH or in $CHROMIUM")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 
@@ -69,8 +96,8 @@ def serve(tmp_path):
 
     servers = []
 
-    def start(*options):
-        servers.append(Server(tmp_path / "study.frft", *options))
+    def start(*options, study=tmp_path / "study.frft"):
+        servers.append(Server(study, *options))
         return servers[-1]
 
     yield start

@@ -3,6 +3,7 @@
 import contextlib
 import subprocess
 import sys
+import time
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
@@ -129,6 +130,14 @@ def covered(truth, fit):
 def satisfied(points, triples):
     head, winner, loser = (points[column] for column in np.asarray(triples).T)
     return np.mean(np.linalg.norm(head - winner, axis=1) < np.linalg.norm(head - loser, axis=1))
+
+
+def eventually(condition, seconds=60):
+    """Its result, once that is true."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return result
 
 
 def python(*arguments, **options):

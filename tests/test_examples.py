@@ -1,12 +1,22 @@
+import json
+import os
 import re
 import runpy
+import socket
+import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
+import httpx
 import numpy as np
-from fastapi.testclient import TestClient
-from helpers import python
+from helpers import N, python
+
+import frft_engine as fe
+from frft_engine.evaluation import mean_tau_ap
 
 ROOT = Path(__file__).parent.parent
 
@@ -39,17 +49,79 @@ def test_thin_a_matrix():
     assert float(example("thin_a_matrix.py").split()[-1]) >= 0.99
 
 
-def test_web_app(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    app = runpy.run_path(ROOT / "examples" / "web_app.py")["app"]
-    for _ in range(2):
-        with TestClient(app) as client:
-            q = client.get("/question", params={"user": "u"}).json()
-            answer = {"user": "u", "question": q["id"], "winner": q["left"]}
-            assert client.post("/answer", params=answer).is_success
-            assert client.post("/answer", params=answer | {"winner": q["head"]}).status_code == 409
-            assert len(client.get("/map").json()["pear"]) == 2
-    assert app.state.session.progress.answers == 2
+def test_web_app_on_four_workers(home):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", "uvicorn", "web_app:app", "--workers", "4", "--no-access-log"]
+    command += ["--port", str(port), "--app-dir", ROOT / "examples"]
+
+    def send(method, route, **fields):  # on a connection of its own, which any worker may take
+        address = f"http://127.0.0.1:{port}/{route}"
+        return httpx.request(
+            method, address, params=fields, timeout=120, verify=False, trust_env=False
+        )
+
+    def take_part(user):
+        for _ in range(4):
+            q = send("GET", "question", user=user).json()
+            answer = {"user": user, "question": q["id"], "winner": q["left"]}
+            assert send("POST", "answer", **answer).is_success
+            assert send("POST", "answer", **answer | {"winner": q["right"]}).status_code == 409
+
+    environment = os.environ | {"STUDY": home}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            for _ in range(4):
+                assert "complete" in next(
+                    line for line in server.stderr if "Application start" in line
+                )
+            with ThreadPoolExecutor(4) as pool:
+                list(pool.map(take_part, "abcd"))
+            assert len(send("GET", "map").json()["pear"]) == 2
+        finally:
+            server.terminate()
+    assert fe.Session.open(home, readonly=True).progress.answers == 16
+
+
+def test_llm_judge(tmp_path):
+    """Against a mock, by which "text 7" is most like the texts whose numbers are nearest."""
+    calls, counting = [], threading.Lock()
+
+    class Endpoint(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            texts = json.loads(request["messages"][-1]["content"])
+            head, a, b = (int(texts[key].split()[-1]) for key in ("reference", "A", "B"))
+            said = "Unsure." if a + b == 2 * head else "A" if abs(a - head) < abs(b - head) else "b"
+            with counting:
+                calls.append((self.path, self.headers["Authorization"], request["model"]))
+                turn = len(calls) % 20
+            reply = {"choices": [{"message": {"content": "A or B" if turn == 3 else said}}]}
+            self.send_response(429 if turn == 13 else 200)
+            self.end_headers()
+            self.wfile.write(json.dumps(reply).encode())
+
+        def log_message(self, *_):
+            pass
+
+    texts = tmp_path / "texts.txt"
+    texts.write_text("".join(f'"tëxt" {number}\n\n' for number in range(N)), "utf-8")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as mock:
+        threading.Thread(target=mock.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{mock.server_port}/v1"
+        settings = {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "k", "no_proxy": "*"}
+        for answers in 30, 200:
+            output = example(
+                "llm_judge.py", texts, "m", "--answers", answers, env=os.environ | settings
+            )
+        mock.shutdown()
+    assert set(calls) == {("/v1/chat/completions", "Bearer k", "m")}
+    given = fe.Session.open(texts.with_suffix(".frft"), readonly=True).answers()
+    head, winner, loser = given.rows.T
+    assert (len(given), (abs(head - winner) < abs(head - loser)).all()) == (200, True)
+    along = [float(line.split()[0]) for line in output.splitlines()]
+    across = [float(line.split()[1]) for line in output.splitlines()]
+    assert mean_tau_ap(np.arange(N)[:, None], np.c_[along, across]) > 0.8
 
 
 def test_from_texts(monkeypatch, capsys):

@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from frft_engine import checks, streams
-from frft_engine.answers import Answers
 from frft_engine.api import fits, pooling
 from frft_engine.api.comparison_result import Comparison, cannot_tell, verdict
+from frft_engine.api.given_answers import GivenAnswers
 from frft_engine.api.given_groups import Group, Groups, checked_groups
 from frft_engine.arrays import Floats
 from frft_engine.distances import Distances
@@ -41,8 +41,8 @@ class _OwnMap(NamedTuple):
 
 
 def compare(
-    first: Answers,
-    second: Answers | None = None,
+    first: GivenAnswers,
+    second: GivenAnswers | None = None,
     *,
     by: Mapping[Any, Any] | None = None,
     groups: tuple[Any, Any] | None = None,
@@ -55,7 +55,8 @@ def compare(
     Groups that only differ in how noisy they are have the same map. See [comparing](comparing.md).
 
     Args:
-        first: One group's answers; with `by`, everyone's. Excluded participants are left out.
+        first: One group's `Answers` or DataFrame; with `by`, everyone's. Excluded participants are
+            left out.
         second: The other group's answers, to the same kind of question. Items are matched by name.
         by: In the place of `second`, each participant's group.
         groups: With `by`, the two to compare, if there are more. Else what to call the two.

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from frft_engine import checks
 from frft_engine.api.given_features import GivenFeatures, table_of
 from frft_engine.arrays import Floats, Ints
 from frft_engine.distances import Distances
@@ -17,6 +18,7 @@ from frft_engine.embedding.people import NOBODY
 from frft_engine.errors import InputError
 from frft_engine.evaluation.confidence import Accuracy, accuracy
 from frft_engine.evaluation.quality import quality
+from frft_engine.extras import require_extra
 from frft_engine.features import checked
 from frft_engine.questions.triplet import TRIPLET
 
@@ -46,6 +48,7 @@ class Fit:
     `fit` and `Session.fit` make these.
 
     Attributes:
+        items: Their names, in the order of the rows.
         embedding: Coordinates, of shape (n, dim).
         dim: The number of dimensions.
         method: What gave the coordinates: "soe" or "noise_aware".
@@ -59,12 +62,13 @@ class Fit:
     def __init__(
         self, found: Estimate, beliefs: Beliefs, data: Data, items: Sequence[Any], held_out: Ints
     ) -> None:
-        self._beliefs, self._items, self._features = beliefs, items, data.features
+        self._beliefs, self._features = beliefs, data.features
         self._points, self._data = found.points, data
         self._people = beliefs.people_among(data.names)
         self._counts = np.bincount(data.who, minlength=len(data.names))
         # Beliefs count half of all random answers as lapses, as is right for two options.
         self._wrong = 2 * (1 - 1 / data.kind.outcomes)
+        self.items: tuple[Any, ...] = tuple(items)
         self.embedding: Floats = found.points.copy()
         self.dim: int = beliefs.dim
         self.method: str = NOISE_AWARE if found.beliefs else SOE
@@ -134,7 +138,7 @@ class Fit:
         people, names = NOBODY, None
         if participant is not None:
             people, names = self._people, [self._known(participant)] * len(questions)
-        data = Data.of(TRIPLET, len(self._items), questions, None, names)
+        data = Data.of(TRIPLET, len(self.items), questions, None, names)
         chance = foresee(self._beliefs._replace(people=people), data)[0]
         chance = chance.astype(float).reshape(given.shape[:-1])
         return chance if chance.ndim else float(chance)
@@ -166,6 +170,67 @@ class Fit:
         new = known.basis.of(checked(table_of(features), like=known).values)
         return new @ weights(known.components, self.embedding, self._beliefs.widths)
 
+    def to_frame(self) -> Any:
+        """A pandas DataFrame by item: x1, x2, ..., `uncertainty`, and how many `answers` name it.
+
+        >>> session = fe.Session(["ash", "elm", "fir"], answers=[("ash", "elm", "fir")])
+        >>> session.fit().to_frame().loc["elm"].index.tolist()
+        ['x1', 'x2', 'uncertainty', 'answers']
+        """
+        require_extra("pandas", "pandas")
+        import pandas
+
+        columns: dict[str, Any] = {f"x{k}": axis for k, axis in enumerate(self.embedding.T, 1)}
+        counts = np.bincount(self._data.rows.ravel(), minlength=len(self.items))
+        columns |= {"uncertainty": self.uncertainty, "answers": counts}
+        return pandas.DataFrame(columns, pandas.Index(self.items, name="item"))
+
+    def participants_frame(self) -> Any:
+        """`participants` as a pandas DataFrame by id; with `individual`, `stretch_1` and so on."""
+        require_extra("pandas", "pandas")
+        import pandas
+
+        people, titles = self.participants.values(), ["answers", "noise", "lapse", "lean"]
+        rows = [
+            [*(getattr(one, title) for title in titles), *(one.stretch or ())] for one in people
+        ]
+        if self._people.stretch is not None:
+            titles += [f"stretch_{axis + 1}" for axis in range(self.dim)]
+        ids = pandas.Index(list(self.participants), name="participant")
+        return pandas.DataFrame(rows, ids, titles)
+
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        axes: tuple[int, int] = (1, 2),
+        labels: bool = True,
+        uncertainty: bool = True,
+    ) -> Any:
+        """Draw the map with matplotlib. Returns the `Axes`.
+
+        Args:
+            ax: Where to draw; in a new figure by default.
+            axes: The map's axes to show across and up, counted from 1.
+            labels: Name as many items as there is room for.
+            uncertainty: Shade two standard deviations, for up to 150 items.
+        """
+        require_extra("plot", "matplotlib")
+        from frft_engine.drawing.on_axes import draw_map
+
+        if not (isinstance(axes, tuple | list) and len(axes) == 2 and axes[0] != axes[1]):
+            raise InputError(f"axes must be two different axes, not {checks.quoted(axes)}")
+        if self.dim == 1 and tuple(axes) != (1, 2):
+            raise InputError("a map in one dimension has no axes to choose from")
+        across, up = (checks.whole_number("an axis", k, 1, max(self.dim, 2)) - 1 for k in axes)
+        if ax is None:
+            from matplotlib import pyplot
+
+            _, ax = pyplot.subplots()
+        names = list(map(str, self.items)) if labels else None
+        draw_map(ax, self.embedding, (across, up), self.covariance if uncertainty else None, names)
+        return ax
+
     def _known(self, participant: Any) -> str:
         if str(participant) not in self.participants:
             raise InputError(f"this fit has no answers of a participant {participant!r}")
@@ -177,10 +242,10 @@ class Fit:
 
     @cached_property
     def _index(self) -> dict[Any, int]:
-        return {item: index for index, item in enumerate(self._items)}
+        return {item: index for index, item in enumerate(self.items)}
 
     def __repr__(self) -> str:
         return (
-            f"<Fit: {len(self._items)} items, dim {self.dim}, {self.method}, "
+            f"<Fit: {len(self.items)} items, dim {self.dim}, {self.method}, "
             f"noise {self.noise:.2g}, lapse {self.lapse:.2g}>"
         )

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from frft_engine import checks, streams
-from frft_engine.answers import Answers
 from frft_engine.api.fit_result import Fit
-from frft_engine.api.given_answers import checked_data
+from frft_engine.api.given_answers import GivenAnswers, checked_data
 from frft_engine.api.given_features import GivenFeatures
 from frft_engine.arrays import Floats
 from frft_engine.embedding.beliefs import Beliefs
@@ -23,7 +21,7 @@ from frft_engine.evaluation.validation import by_dimension, smallest_good
 
 
 def embed(
-    triples: ArrayLike | Answers,
+    triples: GivenAnswers,
     *,
     dim: int | Literal["auto"] = 2,
     seed: int = 0,
@@ -42,8 +40,9 @@ def embed(
     of items that no answer connects, and repeats that look like copies.
 
     Args:
-        triples: Rows of item indexes from 0, as `question` says. Or `Answers`, which bring their
-            kind, participants and sides; those that are excluded are left out.
+        triples: Rows of item indexes from 0, as `question` says; or cblearn's pair (X, y). Or
+            `Answers` or a [DataFrame](notebooks.md), which bring their kind, participants and
+            sides; those that are excluded are left out.
         dim: The number of dimensions. "auto" takes the smallest that predicts held-out answers as
             well as any.
         seed: Decides the random starts.
@@ -68,7 +67,7 @@ def embed(
 
 
 def fit(
-    triples: ArrayLike | Answers,
+    triples: GivenAnswers,
     *,
     dim: int | Literal["auto"] = 2,
     seed: int = 0,

@@ -1,8 +1,9 @@
-"""Answers as `fit` and `embed` are given them, checked and brought into one form."""
+"""Answers as callers give them, checked and brought into one form."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +14,42 @@ from frft_engine.api.given_features import GivenFeatures, table_of
 from frft_engine.embedding.data import Data
 from frft_engine.errors import InputError
 from frft_engine.features import Features, checked
+from frft_engine.formats import frames
 from frft_engine.questions import kind_of_rows
 from frft_engine.questions.triplet import TRIPLET
 
+GivenAnswers: TypeAlias = ArrayLike | Answers | tuple[ArrayLike, ArrayLike]
+
+
+def is_table(given: object) -> bool:
+    """As opposed to bare rows."""
+    return isinstance(given, Answers) or frames.is_frame(given) or frames.is_x_and_y(given)
+
+
+def as_answers(
+    table: Any,
+    question: str | None = None,
+    picks: int | None = None,
+    participants: Iterable[Any] | None = None,
+) -> Answers:
+    """From `Answers`, a data frame, or (X, y). `question` is for where the table does not say."""
+    if isinstance(table, Answers):
+        if participants is not None:
+            raise InputError("Answers know their own participants; leave participants out")
+        return table
+    length = len(table if frames.is_frame(table) else table[0])
+    names = None if participants is None else _names(participants, length)
+    if frames.is_frame(table):
+        answers = frames.from_frame(table, question, picks, names)
+    else:
+        answers = frames.from_x_and_y(table[0], table[1], question, names)
+    for note in answers.notes:
+        warnings.warn(note, stacklevel=4)
+    return answers
+
 
 def checked_data(
-    answers: ArrayLike | Answers,
+    given: Any,
     question: str | None,
     picks: int | None,
     n_items: int | None,
@@ -26,14 +57,15 @@ def checked_data(
     features: GivenFeatures | None,
 ) -> tuple[Data, Sequence[Any]]:
     """The data, and the names of its items."""
-    if not isinstance(answers, Answers):
-        return _from_rows(answers, question or TRIPLET.name, picks, n_items, participants, features)
+    if not is_table(given):
+        return _from_rows(given, question or TRIPLET.name, picks, n_items, participants, features)
+    answers = as_answers(given, question, picks, participants)
+    if not isinstance(given, Answers):
+        answers = _with_every_item(answers, n_items, features)
     own = {"question": answers.question, "picks": answers.picks, "n_items": len(answers.items)}
     for name, value in {"question": question, "picks": picks, "n_items": n_items}.items():
         if value not in (None, own[name]):
             raise InputError(f"these answers have {name} {own[name]!r}, not {value!r}")
-    if participants is not None:
-        raise InputError("Answers know their own participants; leave participants out")
     answers = answers.without(answers.excluded)
     known = None
     if features is not None:
@@ -51,6 +83,21 @@ def with_features(answers: Answers, features: GivenFeatures) -> tuple[Answers, F
     if is_indexed and len(indexes) > len(items) and set(items) <= set(indexes):
         answers = replace(answers, items=tuple(indexes), rows=np.array(items)[answers.rows])
     return answers, checked(table, answers.items)
+
+
+def _with_every_item(
+    answers: Answers, n_items: int | None, features: GivenFeatures | None
+) -> Answers:
+    """For a frame or (X, y), which give no list of their items."""
+    if answers.items == tuple(range(len(answers.items))):
+        count = 0 if n_items is None else checks.item_count(n_items)
+        return replace(answers, items=tuple(range(max(count, len(answers.items)))))
+    if features is not None and not table_of(features).labels:
+        raise InputError(
+            "these answers name their items, and an array of features does not say which row is "
+            "whose; give a mapping or a DataFrame by item"
+        )
+    return answers
 
 
 def _from_rows(
@@ -77,15 +124,7 @@ def _names(participants: Iterable[Any], count: int) -> list[str]:
         raise InputError(
             f"participants must have an id for each answer, not {checks.quoted(participants)}"
         )
-    names = list(map(participant_id, participants))
+    names = list(map(frames.as_text, participants))
     if len(names) != count:
         raise InputError(f"there are {len(names):,} participants' ids for {count:,} answers")
     return names
-
-
-def participant_id(participant: object) -> str:
-    """A gap stands for someone unknown. In pandas, it also turns the integers into floats."""
-    if not isinstance(participant, str) and str(participant) in ("None", "nan", "<NA>"):
-        return ""
-    is_whole = isinstance(participant, float) and participant.is_integer()
-    return f"{participant:.0f}" if is_whole else str(participant)

@@ -8,9 +8,10 @@ import numpy as np
 
 from frft_engine import checks
 from frft_engine.answers import Answers, informative, map_kind
-from frft_engine.api.given_answers import participant_id as as_text
+from frft_engine.api.given_answers import as_answers, is_table
 from frft_engine.errors import InputError
 from frft_engine.evaluation.coverage import NAMES_SHOWN, remarks
+from frft_engine.formats.frames import as_text
 
 UNNAMED = "first", "second"
 
@@ -37,19 +38,20 @@ class Groups(NamedTuple):
 
 
 def checked_groups(
-    first: Answers,
-    second: Answers | None,
+    first: Any,
+    second: Any,
     by: Mapping[Any, Any] | None,
     names: Sequence[Any] | None,
 ) -> Groups:
     if (second is None) == (by is None):
         raise InputError("give either two sets of answers, or one set and by=")
     for answers in (first,) if second is None else (first, second):
-        if not isinstance(answers, Answers):
+        if not is_table(answers):
             raise InputError(
-                "compare takes Answers, from Session.answers or read_answers, "
+                "compare takes Answers, from Session.answers or read_answers, or a DataFrame; "
                 f"not {type(answers).__name__}"
             )
+    first, second = as_answers(first), None if second is None else as_answers(second)
     chosen = None if names is None else _two_names(names)
     if second is None:
         groups = _split(first.without(first.excluded), _labels(by), chosen)

@@ -5,18 +5,21 @@ from typing import Any
 
 from frft_engine import checks
 from frft_engine.answers import FIT, UNINFORMATIVE, Answers, answer_kind, choices_of
+from frft_engine.api.given_answers import as_answers, is_table
 from frft_engine.engine import events as ev
 from frft_engine.engine.roster import Roster
 from frft_engine.errors import InputError
 from frft_engine.observations import NONE
 from frft_engine.questions.kind import Kind
+from frft_engine.questions.pick import PICK
 from frft_engine.settings import EXCLUDED
 
 
 def imported(answers: Iterable[Sequence[Any]], roster: Roster, kind: Kind) -> list[ev.Event]:
-    """`Answers` bring their participants, their roles and who is excluded."""
-    if isinstance(answers, Answers):
-        return _from_table(answers, roster, kind)
+    """`Answers` and frames bring their participants and roles; `Answers` also who is excluded."""
+    if is_table(answers):
+        picks = kind.picks if kind.name == PICK.name else None
+        return _from_table(as_answers(answers, kind.name, picks), roster, kind)
     if isinstance(answers, str | bytes) or not isinstance(answers, Iterable):
         raise InputError(f"answers must be rows of {_shape(kind)}, not {checks.quoted(answers)}")
     return [ev.Imported(_indexes(k, row, FIT, roster, kind)) for k, row in enumerate(answers)]

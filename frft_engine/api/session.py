@@ -51,8 +51,8 @@ class Session(BaseSession[Any]):
         picks: For a pick, how many of them are picked, in order; 1 by default.
         features: For bayes and random, a row of numbers per item: an array in their order, a
             mapping or a DataFrame by item, or the path of a `.npy` or of a table keyed by item.
-        answers: Earlier answers to start from: rows of items, as `fit` takes them; or `Answers`,
-            whose roles and exclusions carry over. They do not count towards the budget.
+        answers: Earlier answers to start from: rows of items, a DataFrame or (X, y), as `fit`
+            takes them; or `Answers`, whose exclusions carry over. They use up no budget.
 
     >>> truth = cube(20, 2)
     >>> session = fe.Session(20, dim=2, strategy="bayes", budget=400)

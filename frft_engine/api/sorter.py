@@ -25,7 +25,8 @@ class Sorter(BaseSession[Pair]):
             Adaptive sorts ask less the nearer that this order is to the truth.
         strategy: "bayes" for people and models, who err; or, for an oracle that never does, the
             name of any sort in `frft_engine.sorts`.
-        answers: For bayes, earlier answers to start from: rows (winner, loser), or `Answers`.
+        answers: For bayes, earlier answers to start from: rows (winner, loser), a DataFrame with
+            those columns, or `Answers`.
 
     >>> sorter = fe.Sorter(["pear", "fig", "banana"])
     >>> q = sorter.ask()

@@ -26,8 +26,9 @@ from frft_engine.cli.source import (
     named_participants,
     reading_options,
 )
-from frft_engine.cli.terminal import Name, console, given, printable, require_extra, stages
+from frft_engine.cli.terminal import Name, console, given, printable, stages
 from frft_engine.errors import InputError
+from frft_engine.extras import require_extra
 from frft_engine.formats import table
 from frft_engine.formats.group_files import read_groups
 from frft_engine.formats.output import check_output, write_whole

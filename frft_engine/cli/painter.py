@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from frft_engine.arrays import Floats
-from frft_engine.cli.terminal import require_extra
+from frft_engine.extras import require_extra
 from frft_engine.formats.output import check_output
 from frft_engine.worker import Worker
 

@@ -25,8 +25,9 @@ from frft_engine.cli.source import (
     load,
     reading_options,
 )
-from frft_engine.cli.terminal import Name, console, given, printable, require_extra, stages
+from frft_engine.cli.terminal import Name, console, given, printable, stages
 from frft_engine.errors import InputError
+from frft_engine.extras import require_extra
 from frft_engine.report import analysis, page
 from frft_engine.report.pictures import find_pictures, unpictured
 from frft_engine.report.tables import MAX_MATRIX_ITEMS

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from frft_engine.cli.terminal import console, given, require_extra
+from frft_engine.cli.terminal import console, given
 from frft_engine.errors import InputError
+from frft_engine.extras import require_extra
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.report import page, tables
 from frft_engine.report.file_types import FileType, check_table_name, file_type

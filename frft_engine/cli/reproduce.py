@@ -8,8 +8,9 @@ import typer
 from typer import Argument, Option
 
 from frft_engine import checks
-from frft_engine.cli.terminal import INTERRUPTED, console, progress_bar, require_extra
+from frft_engine.cli.terminal import INTERRUPTED, console, progress_bar
 from frft_engine.errors import InputError
+from frft_engine.extras import require_extra
 from frft_engine.formats.csv_out import csv_bytes
 from frft_engine.formats.output import write_whole
 

@@ -11,8 +11,9 @@ import typer
 from typer import Option
 
 from frft_engine.cli import study_options as common
-from frft_engine.cli.terminal import Name, console, require_extra, setting_option
+from frft_engine.cli.terminal import Name, console, setting_option
 from frft_engine.errors import InputError
+from frft_engine.extras import require_extra
 from frft_engine.study import controls, recruiting
 from frft_engine.study.inspection import huge_files
 from frft_engine.study.setup import MAP_DEFAULTS, Study

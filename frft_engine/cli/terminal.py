@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import Annotated, Any
 
 from rich.console import Console
@@ -13,7 +12,6 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from typer import Option
 
 from frft_engine import progress
-from frft_engine.errors import FrftError
 from frft_engine.questions import map_kinds
 from frft_engine.strategies import registry
 
@@ -92,11 +90,3 @@ def setting_option(name: str, panel: str | None = None, default: object = None) 
 def printable(text: str) -> str:
     """Control characters spelt out, so that a name cannot steer the terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    packages = {"PIL": "pillow"}
-    if missing := [packages.get(name, name) for name in modules if find_spec(name) is None]:
-        raise FrftError(
-            f"this needs the {extra} extra, which is not installed: pip install {' '.join(missing)}"
-        )

@@ -49,7 +49,7 @@ def top_rows(rows: Iterator[Row], named: Mapping[str, str], path: Path) -> list[
 
 
 def has_triplet_titles(top: list[Row], named: Mapping[str, str], path: Path) -> bool:
-    return any(_match(cells, named, f"{path}, row {row}") for row, cells in top)
+    return any(match_triplet_titles(cells, named, f"{path}, row {row}") for row, cells in top)
 
 
 def find_layout(
@@ -59,7 +59,7 @@ def find_layout(
     for at, (row, cells) in enumerate(top):
         if cells[0] == "#" and len(cells) > len(top[-1][1]):  # as numpy.savetxt marks a header
             cells = cells[1:]
-        if columns := _match(cells, named, f"{path}, row {row}"):
+        if columns := match_triplet_titles(cells, named, f"{path}, row {row}"):
             return Layout(columns, cells), chain(top[at + 1 :], rows)
     for below, (_, later) in enumerate(top):
         if not named and _is_bare(later) and all(_is_caption(r) for _, r in top[:below]):
@@ -93,7 +93,9 @@ def _is_caption(cells: list[str]) -> bool:
     return cells[0].startswith("#") or (len(_filled(cells)) < 3 and numbers < 2)
 
 
-def _match(cells: list[str], named: Mapping[str, str], place: str) -> dict[str, int] | None:
+def match_triplet_titles(
+    cells: list[str], named: Mapping[str, str], place: str
+) -> dict[str, int] | None:
     titles = [plain(cell) for cell in cells]
     wanted = {field: plain(title) for field, title in named.items()}
     if not set(wanted.values()) <= set(titles):

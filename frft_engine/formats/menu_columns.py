@@ -41,7 +41,7 @@ def find_menu_layout(
 ) -> tuple[MenuLayout, Iterator[Row]] | None:
     """The layout and the rows below its header; None if no kind is asked for, and none is found."""
     for at, (row, cells) in enumerate(top):
-        if layout := _match(cells, named, picks, f"{path}, row {row}"):
+        if layout := match_menu_titles(cells, named, picks, f"{path}, row {row}"):
             if question not in (None, layout.kind.name):
                 raise InputError(f"{path} has {layout.kind.name} answers, not {question} ones")
             return layout, chain(top[at + 1 :], rows)
@@ -73,7 +73,7 @@ def _bare(
     )
 
 
-def _match(
+def match_menu_titles(
     cells: list[str], named: Mapping[str, str], picks: int | None, place: str
 ) -> MenuLayout | None:
     titles = list(map(plain, cells))

@@ -7,25 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection, LineCollection
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
 
 from frft_engine.arrays import Floats
-from frft_engine.report import placement
+from frft_engine.drawing import marks, placement
+from frft_engine.drawing.marks import ACCENT, INK, LABEL_SIZE, POINTS_PER_INCH, QUIET
 from frft_engine.report.figure_files import write_for_print
 from frft_engine.report.page import swatch
 from frft_engine.report.thumbnails import decoded
 
-POINTS_PER_INCH = 72
 LEFT, RIGHT, BOTTOM, TOP, PADDING = 40, 4, 32, 24, 64  # points
 LOWEST, TALLEST = 0.45, 1.05  # of the width
 ROWS, ROW_HEIGHT = 10, 22  # a map of one dimension deals its items into rows
-LABEL_SIZE = 6.5
-LONGEST_LABEL, LONGEST_OF_MANY = 48, 24  # letters
-DEVIATIONS = 2
-INK, QUIET, ACCENT = "#1d2330", "#5a6373", "#2159b8"
 
 Items = Sequence[dict[str, Any]]  # the rows of `analysis.map_data`
 
@@ -63,9 +57,9 @@ def map_figure(items: Items, thumbnails: Mapping[str, str], view: View) -> tuple
     frame = _frame_around(places, flat, view.inches)
     names = [str(item["item"]) for item in items]
     has_picture = [name in thumbnails for name in names]
-    longest = LONGEST_LABEL if len(items) <= placement.FEW else LONGEST_OF_MANY
-    labels = [shortened(name, longest) for name in names]
-    label_width = cache(lambda item: _width(labels[item])) if view.labels else None
+    longest = marks.LONGEST_LABEL if len(items) <= placement.FEW else marks.LONGEST_OF_MANY
+    labels = [marks.shortened(name, longest) for name in names]
+    label_width = cache(lambda item: marks.label_width(labels[item])) if view.labels else None
     arranged = placement.arrange(frame.to_points(places), frame.size, has_picture, label_width)
     named = sorted({*arranged.pictures, *arranged.labels})
 
@@ -75,7 +69,8 @@ def map_figure(items: Items, thumbnails: Mapping[str, str], view: View) -> tuple
         some = placement.scattered(len(items))[: placement.FEW]
         shaded = named if named and len(items) > placement.FEW else some
         covariances = np.array([items[k]["covariance"] for k in shaded])
-        _draw_ellipses(axes, frame, places[shaded], covariances, view)
+        in_points = marks.in_view(covariances, view.axes) * frame.scale[0] ** 2
+        marks.draw_ellipses(axes, places[shaded], in_points, "points", placement.DOT)
     _draw_dots(axes, places, arranged)
     _draw_leaders(axes, frame, places, arranged, labels)
     for item, placed in arranged.pictures.items():
@@ -138,24 +133,6 @@ def _title_axes(axes: Axes, positions: Floats, view: View) -> None:
     axes.set_title(heading, loc="left", size=7, color=QUIET, pad=4)
 
 
-def _draw_ellipses(
-    axes: Axes, frame: _Frame, places: Floats, covariances: Floats, view: View
-) -> None:
-    if covariances.shape[1] == 1:
-        in_view = np.pad(covariances, [(0, 0), (0, 1), (0, 1)])
-    else:
-        in_view = covariances[:, view.axes][:, :, view.axes]
-    variances, directions = np.linalg.eigh(in_view)
-    diameters = 2 * DEVIATIONS * np.sqrt(variances.clip(0)) * frame.scale[0]
-    short, long = diameters.clip(placement.DOT).T
-    angles = np.degrees(np.arctan2(directions[:, 1, 1], directions[:, 0, 1]))
-    ellipses = EllipseCollection(
-        long, short, angles, units="points", offsets=places, offset_transform=axes.transData
-    )
-    ellipses.set(facecolor=(ACCENT, 0.07), edgecolor=(ACCENT, 0.3), linewidth=0.3, zorder=1)
-    axes.add_collection(ellipses, autolim=False)
-
-
 def _draw_dots(axes: Axes, places: Floats, arranged: placement.Arrangement) -> None:
     named = np.isin(np.arange(len(places)), [*arranged.pictures, *arranged.labels])
     covered = [item for item, placed in arranged.pictures.items() if not placed.moved]
@@ -173,7 +150,7 @@ def _draw_leaders(
     ends = {item: placed.centre for item, placed in arranged.pictures.items() if placed.moved}
     for item, (centre, moved) in arranged.labels.items():
         if moved:
-            half = np.array([_width(labels[item]), placement.LABEL_HEIGHT]) / 2
+            half = np.array([marks.label_width(labels[item]), placement.LABEL_HEIGHT]) / 2
             ends[item] = frame.to_points(places[item]).clip(centre - half, centre + half)
     lines = [[places[item], frame.to_units(end)] for item, end in ends.items()]
     axes.add_collection(LineCollection(lines, colors=QUIET, linewidths=0.4), autolim=False)
@@ -197,16 +174,3 @@ def _draw_label(axes: Axes, place: Floats, label: str, among_dots: bool) -> None
     text.set(horizontalalignment="center", verticalalignment="center_baseline")
     if among_dots:
         text.set_bbox({"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3})
-
-
-def shortened(name: str, longest: int) -> str:
-    """From the middle, since the names of files tend to differ at their ends."""
-    name = "".join(letter if letter.isprintable() else " " for letter in name)
-    if len(name) <= longest:
-        return name
-    return f"{name[: longest // 2]}…{name[1 - longest // 2 :]}"
-
-
-def _width(label: str) -> float:
-    font = FontProperties(size=LABEL_SIZE)
-    return text_to_path.get_text_width_height_descent(label, font, ismath=False)[0] + 2

@@ -1,13 +1,13 @@
 """A study's home is a file, or a name in a database. All above this module treat the two alike."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Record
 from frft_engine.errors import InputError, StorageError
+from frft_engine.extras import require_extra
 from frft_engine.storage import address, snapshot, study_file
 from frft_engine.storage.address import Address
 from frft_engine.storage.base import engine_on
@@ -72,10 +72,7 @@ def read_saved(home: Home) -> Engine | None:
 
 
 def _postgres() -> ModuleType:
-    if not find_spec("psycopg"):
-        raise StorageError(
-            'this needs the postgres extra, which is not installed: pip install "psycopg[binary]"'
-        )
+    require_extra("postgres", "psycopg")
     from frft_engine.storage import postgres
 
     return postgres

@@ -2,7 +2,7 @@ import pytest
 from helpers import frft
 
 
-@pytest.mark.parametrize("command", ["embed", "report", "ask", "serve", "status", "export"])
+@pytest.mark.parametrize("command", ["embed", "report", "ask", "serve", "status", "export", "copy"])
 def test_a_missing_argument_gives_the_usage(command):
     result = frft(command)
     assert result.returncode == 2

@@ -43,6 +43,16 @@ def test_questions_are_random_until_a_plan_is_in(background):
     assert not background.work
 
 
+def test_of_two_planners_one_plans_until_it_has_done_or_gives_up(background):
+    other = Planner(background.engine, background.submit)
+    background.planner.tend()
+    other.tend()
+    assert (len(background.work), other.is_at_work) == (1, False)
+    background.planner.close()
+    other.tend()
+    assert other.is_at_work
+
+
 def test_a_plan_that_an_event_has_outdated_is_dropped_and_made_again(background):
     background.planner.tend()
     background.session.configure(budget=500)

@@ -1,20 +1,29 @@
-"""What every store must do. A new store adds a function to STORES."""
+"""What every store must do. The fixture `home` has a place in each."""
 
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import N, answer
+from helpers import N, answer, eventually, python
 
 import frft_engine as fe
-from frft_engine.api.base import new_record, wrap
+from frft_engine.api.base import wrap
+from frft_engine.engine import engine
 from frft_engine.engine import events as ev
+from frft_engine.engine.claims import PLANNING
+from frft_engine.engine.engine import View
 from frft_engine.engine.state import State
 from frft_engine.engine.store import Position
+from frft_engine.errors import ConnectionLost
 from frft_engine.sorts.registry import SORTS
-from frft_engine.storage import study_file
+from frft_engine.storage import cache, homes, rows, study_file
 from frft_engine.storage.base import engine_on
+from frft_engine.storage.postgres import PostgresStore
 from frft_engine.strategies.maps.fitting import MapMemory
 
 EVENTS = [
@@ -33,22 +42,21 @@ EVENTS = [
 ]
 
 
-def sqlite(folder, record):
-    study_file.create(folder / "study.frft", record).close()
-    return lambda: study_file.connect(folder / "study.frft", shared=True)
+def connect(home):
+    [place] = homes.homes_of(home)
+    return (
+        study_file.connect(place, shared=True) if isinstance(place, Path) else PostgresStore(place)
+    )
 
 
-STORES = [sqlite]  # each stores a record, and returns a function that connects to it
-
-
-@pytest.fixture(params=STORES)
-def connections(request, tmp_path):
+@pytest.fixture
+def connections(home):
     """Two connections to one new session, as two processes would have."""
     with ExitStack() as stack:
 
         def start(strategy="random_tails", **options):
-            connect = request.param(tmp_path, new_record("triplet", N, strategy, options))
-            stores = connect(), connect()
+            fe.Session.create(home, N, strategy=strategy, **options).close()
+            stores = connect(home), connect(home)
             for store in stores:
                 stack.callback(store.close)
             return stores
@@ -81,7 +89,7 @@ def test_a_write_from_a_stale_position_fails_and_changes_nothing(connections, ex
     with pytest.raises(fe.StorageError, match="another session"):
         second.amend(expected, {0: ev.Erased()})
     news = second.read(Position())
-    assert (list(news.log.events()), news.memory) == (EVENTS[:2], None)
+    assert (list(news.log.events()), news.memory.points) == (EVENTS[:2], None)
 
 
 def test_a_write_is_all_or_nothing(connections):
@@ -158,3 +166,177 @@ def test_a_failed_write_replays_neither_the_log_nor_the_sort(connections, monkey
         assert (session.progress.answers, session.ask()) == (30, q)
         asked += answer(session, 5)
     assert asked + answer(session) == answer(fe.Session(N))
+
+
+def test_a_claim_is_one_connections_until_it_lets_go_or_ends(connections):
+    first, second = connections()
+    assert first.claim("a")
+    assert (second.claim("a"), second.claim("b")) == (False, True)
+    first.let_go("a")
+    assert (second.claim("a"), first.claim("a")) == (True, False)
+    second.close()
+    assert eventually(lambda: first.claim("a"))
+
+
+def test_all_agree_on_the_first_secret_and_it_is_not_in_the_log(connections):
+    first, second = connections()
+    assert [first.secret("one"), second.secret("two"), first.secret("three")] == ["one"] * 3
+    assert second.read(Position()) is None
+
+
+LOOKS = {
+    "answers": lambda session: len(session.answers()),
+    "progress": lambda session: session.progress.answers,
+    "open_questions": lambda session: len(session.open_questions()),
+    "snapshot": lambda session: session.snapshot(),
+    "embedding": lambda session: session.embedding().tolist(),
+    **{
+        name: attrgetter(name)
+        for name in ("items", "retired", "excluded", "metadata", "stop_reason")
+    },
+}
+
+
+@pytest.mark.parametrize("look", LOOKS.values(), ids=LOOKS)
+def test_every_look_catches_up(connections, look):
+    writer, reader = map(session_on, connections("bayes"))
+    answer(writer, 3, participant="p")
+    writer.add([N])
+    writer.retire([0])
+    writer.ask(participant="p")
+    writer.configure(excluded=["p"], metadata={"k": 1}, budget=3)
+    assert look(reader) == look(writer) != look(fe.Session(N, strategy="bayes"))
+
+
+def test_one_may_answer_what_another_has_asked(connections):
+    first, second = map(session_on, connections())
+    for act in lambda q: second.tell(q.id, q.left), lambda q: second.skip(q.id):
+        act(first.ask(participant="p"))
+    second.release(first.ask(participant="p").id)
+    assert (first.progress.answers, first.open_questions()) == (1, [])
+
+
+def test_catching_up_reads_only_what_is_new(connections, monkeypatch):
+    first, second = map(session_on, connections())
+    answer(first, 2 * N + 1)
+    answer(second, 1)
+    read, unsealed = [], rows.unsealed
+    monkeypatch.setattr(rows, "unsealed", lambda some: read.extend(some) or unsealed(some))
+    monkeypatch.setattr(State, "__init__", None)
+    monkeypatch.setattr(cache, "decode", None)
+    answer(first, 1)
+    assert len(read) == 2
+
+
+def test_the_log_is_read_again_outside_the_lock(connections, monkeypatch):
+    stores = connections()
+    first, second = map(session_on, stores)
+    answer(first, 3, participant="gone")
+    first.erase("gone")
+    load = State.__init__
+    with ThreadPoolExecutor(1) as pool:
+
+        def while_another_writes(*arguments):
+            pool.submit(first.configure, budget=9).result(timeout=5)
+            load(*arguments)
+
+        monkeypatch.setattr(State, "__init__", while_another_writes)
+        assert second.ask()
+    assert second.progress.budget == 9
+
+
+def test_one_plans_while_the_other_waits_for_that_plan(connections, monkeypatch):
+    sessions, plans, plan = list(map(session_on, connections())), [], View.plan
+
+    def slowly(*arguments):
+        plans.append(time.sleep(0.2))
+        return plan(*arguments)
+
+    monkeypatch.setattr(View, "plan", slowly)
+    with ThreadPoolExecutor(2) as pool:
+        asked = pool.map(lambda session, who: session.ask(participant=who), sessions, "ab")
+        assert (sorted(q.id for q in asked), len(plans)) == ([0, 1], 1)
+
+
+@pytest.mark.parametrize("fate", ["dies", "freezes"])
+def test_another_takes_over_from_a_planner_that(connections, monkeypatch, fate):
+    planner, other = connections()
+    assert planner.claim(PLANNING)
+    monkeypatch.setattr(engine, "PATIENCE_SECONDS", 60 if fate == "dies" else 0.4)
+    with ThreadPoolExecutor(1) as pool:
+        asked = pool.submit(session_on(other).ask)
+        with pytest.raises(TimeoutError):
+            asked.result(timeout=0.2)
+        if fate == "dies":
+            planner.close()
+        assert asked.result(timeout=20).id == 0
+
+
+CALLS = {
+    "ask": lambda session: session.ask(participant="new"),
+    "tell": lambda session: session.tell(3, session.winner),
+    "undo": lambda session: session.undo(participant="p"),
+    "skip": lambda session: session.skip(3),
+    "release": lambda session: session.release(3),
+    "add": lambda session: session.add([N]),
+    "retire": lambda session: session.retire([0]),
+    "erase": lambda session: session.erase("p"),
+}
+
+
+@pytest.mark.parametrize("is_stored", [True, False])
+@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+def test_a_call_is_safe_to_repeat_after_a_lost_connection(
+    connections, monkeypatch, call, is_stored
+):
+    store, _ = connections("bayes")
+    session, unbroken = session_on(store), fe.Session(N, strategy="bayes")
+    for each in session, unbroken:
+        answer(each, 3, participant="p")
+        each.winner = each.ask(participant="p").left
+
+    def losing(write):
+        def lost(*arguments):
+            if is_stored:
+                write(*arguments)
+            raise ConnectionLost
+
+        return lost
+
+    with monkeypatch.context() as patch:
+        for name in "append", "amend":
+            patch.setattr(store, name, losing(getattr(store, name)))
+        with pytest.raises(fe.StorageError):
+            call(session)
+    assert call(session) == call(unbroken)
+    assert list(session.answers()) == list(unbroken.answers())
+    assert (session.items, session.retired) == (unbroken.items, unbroken.retired)
+    assert session.ask(participant="last") == unbroken.ask(participant="last")
+
+
+def test_a_second_undo_after_a_repeated_one_goes_further_back(connections):
+    session = session_on(connections()[0])
+    answer(session, 3)
+    session.undo(), session.undo()
+    assert session.progress.answers == 1
+
+
+FORKING = """
+import os, sys, frft_engine as fe
+session = fe.Session.create(sys.argv[1], 20, shared=True)
+if not os.fork():
+    try:
+        session.ask()
+    except fe.StorageError as error:
+        print(error)
+    session.close()
+    sys.exit()
+os.wait()
+print(session.ask().id)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there is no fork")
+def test_a_connection_is_refused_in_a_forked_process_and_goes_on_in_its_own(home):
+    refusal, question = python("-c", FORKING, home, check=True).stdout.splitlines()
+    assert (refusal.endswith("open it in each worker"), question) == (True, "0")

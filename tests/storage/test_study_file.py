@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import frft_engine as fe
+from frft_engine.storage import locks
 from frft_engine.storage.study_file import _uri
 
 
@@ -56,6 +57,31 @@ def test_one_writer_and_any_readers(path):
     with pytest.raises(fe.StorageError, match="exists already"):
         fe.Session.create(path, N)
     assert fe.Session.open(path, readonly=True).progress.answers == 10
+
+
+def test_shared_writers_and_a_sole_one_keep_each_other_out(path, monkeypatch):
+    monkeypatch.setattr(locks, "ENTERING_SECONDS", 0)
+    with fe.Session.create(path, N), pytest.raises(fe.StorageError, match="another session"):
+        fe.Session.open(path, shared=True)
+    first, second = (fe.Session.open(path, shared=True) for _ in range(2))
+    for session in first, second:
+        with pytest.raises(fe.StorageError, match="open it with shared=True"):
+            fe.Session.open(path)
+        session.close()
+    path.with_name(f"{path.name}.locks").joinpath("writer-0").touch()  # as after a kill
+    fe.Session.open(path).close()
+
+
+def test_an_erased_participant_is_in_no_byte_of_a_shared_study(path):
+    with (
+        fe.Session.create(path, N, strategy="bayes", shared=True) as first,
+        fe.Session.open(path, shared=True) as second,
+    ):
+        answer(first, 30, participant="withdrew-consent")
+        second.erase("withdrew-consent")
+        script = "import sys; print(any(b'withdrew' in open(f, 'rb').read() for f in sys.argv[1:]))"
+        assert python("-c", script, path, f"{path}-wal").stdout == "False\n"
+        assert not len(first.answers())
 
 
 WRITER = """

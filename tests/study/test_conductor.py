@@ -20,8 +20,8 @@ from frft_engine.study.stimuli import Stimuli, swatches
 class Room:
     """A study, and the calls that its server would make."""
 
-    def __init__(self, path, stimuli=None, **design):
-        self.study = open_study(path, stimuli or swatches(), design)
+    def __init__(self, path, stimuli=None, shared=False, **design):
+        self.study = open_study(path, stimuli or swatches(), design, shared=shared)
         self.engine, self.conductor = (
             self.study.engine,
             Conductor(self.study.engine, self.study.design),
@@ -291,3 +291,32 @@ def test_a_retired_item_is_not_shown_until_it_is_brought_back(room, kind):
     for item in range(6):
         here.engine.transaction(controls.retire, here.engine, item, False)
     assert set() < items_shown("second") & {*range(12)} <= {*range(6)}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_three_servers_share_out_a_budget_as_one_does(tmp_path, seed):
+    design = {"quota": 6, "budget": 40, "practice": 1, "consent": "May we?", "strategy": "random"}
+
+    def turns_at(rooms):
+        rng, proxy, turns, seen = random.Random(seed), random.Random(seed), {}, []
+        for _ in range(250):
+            who, room = f"p{rng.randrange(10)}", proxy.choice(rooms)
+            if who in turns and turns[who].question is not None:
+                turn = turns[who] = room.answer(who, turns[who])
+            else:
+                turn = turns[who] = room.turn(who, consents=True, starts=rng.random() < 0.5)
+            seen.append((who, turn.status, turn.answered, turn.total, len(room.conductor.seats)))
+        return seen
+
+    several = [Room(tmp_path / "shared.frft", shared=True, **design) for _ in range(3)]
+    alone = turns_at([Room(tmp_path / "alone.frft", **design)])
+    assert turns_at(several) == alone
+    assert {"closed", "done"} <= {status for _, status, *_ in alone}
+
+
+def test_an_erasure_at_one_server_frees_the_seat_at_another(tmp_path):
+    first, second = (Room(tmp_path / "s.frft", shared=True, quota=5, budget=5) for _ in range(2))
+    first.turn("gone")
+    assert second.turn("next").status == "closed"
+    first.conductor.erase("gone")
+    assert second.turn("next").total == 5

@@ -1,6 +1,6 @@
 """Which items of a figure get a picture or a label, and where, so that none covers another.
 
-Lengths are in points. static/map-layout.js does the same for the page, as its view changes.
+Lengths are in points. The report's map-layout.js does the same for its page, as its view changes.
 """
 
 from collections.abc import Callable, Sequence

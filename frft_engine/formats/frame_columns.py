@@ -1,0 +1,109 @@
+"""Which column of a data frame holds what."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frft_engine.errors import InputError
+from frft_engine.formats.columns import ITEM_FIELDS, TITLES, match_triplet_titles
+from frft_engine.formats.menu_columns import match_menu_titles
+from frft_engine.formats.table import plain
+from frft_engine.questions import kind_of_rows
+from frft_engine.questions.kind import Kind
+from frft_engine.questions.odd_one_out import ODD_ONE_OUT
+from frft_engine.questions.pair import PAIR
+from frft_engine.questions.triplet import TRIPLET
+
+Column = NDArray[Any]
+DETAILS = "participant", "role", "excluded"
+PLACE = "the frame"
+
+
+class Columns(NamedTuple):
+    """As in `MenuLayout`, but with the values."""
+
+    kind: Kind
+    head: list[Column]
+    picks: list[Column]
+    others: list[Column]
+    shown: list[Column]
+    details: dict[str, Column]
+
+
+def of_answers(frame: Any, question: str | None, picks: int | None) -> tuple[Columns, list[str]]:
+    """By their titles, or else in their order. With a note if that was a guess."""
+    titles = list(map(str, frame.columns))
+
+    def taken(kind: Kind, parts: list[list[int]], fields: dict[str, int]) -> Columns:
+        head, picked, others, shown = ([_column(frame, at) for at in part] for part in parts)
+        details = {field: _column(frame, fields[field]) for field in DETAILS if field in fields}
+        return Columns(kind, head, picked, others, shown, details)
+
+    def of_two_options(kind: Kind, fields: dict[str, int]) -> Columns:
+        groups = ["head"], ["winner"], ["loser"], ["left", "right"]
+        parts = [
+            [fields[f] for f in group] if fields.keys() >= {*group} else [] for group in groups
+        ]
+        return taken(kind, parts, fields)
+
+    found = match_triplet_titles(titles, {}, PLACE)
+    if found and question in (None, TRIPLET.name, PAIR.name):
+        return of_two_options(TRIPLET, found), []
+    if menu := match_menu_titles(titles, {}, picks, PLACE):
+        return taken(menu.kind, [menu.head, menu.picks, menu.others, menu.shown], menu.details), []
+    fields = _fields(titles)
+    has_the_other = "loser" in fields or fields.keys() >= {"left", "right"}
+    if question == PAIR.name and "winner" in fields and has_the_other:
+        return of_two_options(PAIR, fields), []
+
+    shape = len(frame), len(titles)
+    kind = PAIR if question == PAIR.name else kind_of_rows(question or TRIPLET.name, shape, picks)
+    _check_order(titles, kind)
+    order, first = list(range(kind.width)), int(kind.has_head)
+    parts = [order[:first], order[first : first + kind.picks], order[first + kind.picks :], []]
+    if kind is ODD_ONE_OUT:
+        parts = [[], order[2:], order[:2], []]
+    guess = f"the columns {titles} are taken as {', '.join(kind.columns)}; rename them to be sure"
+    return taken(kind, parts, {}), [] if all(map(str.isdecimal, titles)) else [guess]
+
+
+def of_questions(x: Any, kind: Kind) -> list[Column]:
+    """The items of triplets or pairs, from an array or a frame."""
+    fields = _fields(list(map(str, getattr(x, "columns", ()))))
+    for wanted in kind.places, kind.columns:
+        if fields.keys() >= {*wanted}:
+            return [_column(x, fields[field]) for field in wanted]
+    array = np.asarray(x, None if isinstance(x, np.ndarray) else object)
+    if array.ndim != 2 or array.shape[1] != kind.width:
+        raise InputError(f"X must be rows of ({', '.join(kind.places)}), not shape {array.shape}")
+    if hasattr(x, "columns"):
+        _check_order(list(map(str, x.columns)), kind)
+    return list(array.T)
+
+
+def _column(frame: Any, at: int) -> Column:
+    column = np.asarray(frame[list(frame.columns)[at]])
+    return column if column.ndim == 1 else np.asarray(frame)[:, at]  # two have its title
+
+
+def _fields(titles: list[str]) -> dict[str, int]:
+    known = list(map(plain, titles))
+    return {
+        field: known.index(title)
+        for field, choices in TITLES.items()
+        for title in reversed(choices)
+        if title in known
+    }
+
+
+def _check_order(titles: list[str], kind: Kind) -> None:
+    """Columns go by their order only where no title speaks against that."""
+    places = {plain(column): at for at, column in enumerate(kind.columns)}
+    own = {plain(title): at for at, title in enumerate(titles)} | _fields(titles)
+    is_misplaced = any(places.get(field, at) != at for field, at in own.items())
+    if is_misplaced or len(titles) != kind.width or own.keys() & TITLES.keys() - {*ITEM_FIELDS}:
+        raise InputError(
+            f"the frame has the columns {titles!r:.300}, and needs {', '.join(kind.columns)}; "
+            "rename yours"
+        )

@@ -1,0 +1,223 @@
+"""Answers that are in memory as a data frame, or as cblearn's (X, y). It imports neither library.
+
+A frame's titles are read as a file's are, but its values are taken as they stand.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from frft_engine import checks
+from frft_engine.answers import CHECK, FIT, UNINFORMATIVE, Answers, chose_first
+from frft_engine.arrays import Ints, Mask
+from frft_engine.errors import InputError
+from frft_engine.formats import frame_columns
+from frft_engine.formats.collector import CHECK_ROLES, MARKED
+from frft_engine.formats.frame_columns import Columns
+from frft_engine.observations import NONE
+from frft_engine.questions.kind import Kind
+from frft_engine.questions.menu import Menu
+from frft_engine.questions.odd_one_out import ODD_ONE_OUT
+from frft_engine.questions.pair import PAIR
+from frft_engine.questions.similarity import repeats_an_item
+from frft_engine.questions.triplet import TRIPLET
+from frft_engine.settings import Item
+
+SIDES = "left", "right"
+
+
+def is_frame(given: object) -> bool:
+    return hasattr(given, "columns") and hasattr(given, "to_numpy")
+
+
+def is_x_and_y(given: object) -> bool:
+    """Rows of answers are flat, so a table in the first place tells the two apart."""
+    if not isinstance(given, tuple | list) or len(given) != 2:
+        return False
+    x = given[0]
+    is_nested = isinstance(x, tuple | list) and bool(x) and np.iterable(x[0])
+    return getattr(x, "ndim", 0) == 2 or (is_nested and not isinstance(x[0], str))
+
+
+def as_text(value: object) -> str:
+    """A gap gives "". In pandas, a gap also turns the integers beside it into floats."""
+    if not isinstance(value, str) and str(value) in ("None", "nan", "<NA>"):
+        return ""
+    is_whole = isinstance(value, float) and value.is_integer()
+    return f"{value:.0f}" if is_whole else str(value)
+
+
+def from_frame(
+    frame: Any, question: str | None, picks: int | None, participants: list[str] | None
+) -> Answers:
+    columns, notes = frame_columns.of_answers(frame, question, picks)
+    if participants is not None and "participant" in columns.details:
+        raise InputError("this frame has a column of participants; leave participants out")
+    checks.whole_number("the number of answers", len(frame), 0, checks.MAX_TRIPLES)
+
+    def detail(field: str) -> list[str]:
+        if field not in columns.details:
+            return [""] * len(frame)
+        return list(map(as_text, columns.details[field].tolist()))
+
+    names = _Names()
+    rows, positions, is_answered = _rows(columns, names, len(frame))
+    is_excluded = np.isin(np.char.lower(np.array(detail("excluded"), str)), MARKED)
+    if not is_answered.all():
+        notes.append(f"rows with no answer, left out: {(~is_answered).sum():,}")
+    roles = (role.strip().casefold() or FIT for role in detail("role"))
+    return _answers(
+        columns.kind,
+        names,
+        np.flatnonzero(is_answered & ~is_excluded),
+        rows,
+        positions,
+        participants or detail("participant"),
+        [CHECK if role in CHECK_ROLES else role for role in roles],
+        notes,
+    )
+
+
+def from_x_and_y(x: Any, y: Any, question: str | None, participants: list[str] | None) -> Answers:
+    """`y` says whether the first option won: as booleans, or as counts that are negative if not."""
+    if question not in (None, TRIPLET.name, PAIR.name):
+        raise InputError(f"(X, y) is for triplets and pairs, not for {question}")
+    kind, names = PAIR if question == PAIR.name else TRIPLET, _Names()
+    shown = np.column_stack([names.coded(each) for each in frame_columns.of_questions(x, kind)])
+    counts = _counts(y, len(shown))
+    rows, sides = (
+        kind.rows(shown, counts.clip(0, 1)),
+        np.full((len(shown), 1), NONE),
+    )  # cblearn sorts them
+    undecided = (counts == 0).sum()
+    notes = [f"undecided answers, left out: {undecided:,}"] if undecided else []
+    kept = np.repeat(np.arange(len(shown)), np.abs(counts))
+    who, roles = participants or [""] * len(shown), [FIT] * len(shown)
+    return _answers(kind, names, kept, rows, sides, who, roles, notes)
+
+
+def _counts(y: Any, length: int) -> Ints:
+    values = np.ones(length, bool) if y is None else np.asarray(y)
+    if values.shape != (length,):
+        raise InputError(f"y must have a value for each of X's {length:,} rows, not {values.shape}")
+    if values.dtype.kind not in "biuf" or (values != np.round(values.astype(float))).any():
+        raise InputError("y must hold booleans, or whole numbers such as 1 and -1")
+    if np.isin(values, (0, 1)).all():
+        return np.where(values, 1, -1)
+    total = np.abs(values.astype(float)).sum()
+    checks.real_number("the number of answers in y", total, 0, checks.MAX_TRIPLES)
+    return values.astype(int)
+
+
+class _Names:
+    """Numbers the items as they come."""
+
+    def __init__(self) -> None:
+        self.codes: dict[Item, int] = {}
+
+    def coded(self, column: Any) -> Ints:
+        """NONE for a gap."""
+        if column.dtype.kind in "iuf":
+            distinct, places = np.unique(column, return_inverse=True)
+            return np.array(list(map(self._code, distinct.tolist())), np.int32)[places]
+        return np.fromiter(map(self._code, column.tolist()), np.int32, len(column))
+
+    def of(self, codes: Ints) -> list[Item | None]:
+        names = [*self.codes, None]
+        return [names[code] for code in codes]
+
+    def _code(self, value: Any) -> int:
+        if not (text := as_text(value)):
+            return NONE
+        if not isinstance(value, str) and not text.removeprefix("-").isdecimal():
+            raise InputError(f"an item is a string or a whole number, not {checks.quoted(value)}")
+        return self.codes.setdefault(text if isinstance(value, str) else int(text), len(self.codes))
+
+
+def _rows(columns: Columns, names: _Names, length: int) -> tuple[Ints, Ints, Mask]:
+    """The answers' rows and positions, and which have an answer at all."""
+    kind = columns.kind
+    head, picks, others, shown = (
+        np.array([names.coded(column) for column in part], np.int32).reshape(len(part), length).T
+        for part in (columns.head, columns.picks, columns.others, columns.shown)
+    )
+    if others.shape[1] != kind.options - kind.picks:
+        others = np.full((length, kind.options - kind.picks), NONE)
+    is_answered, positions = (picks != NONE).any(axis=1), np.full(picks.shape, NONE)
+    rows = np.hstack([others, picks] if kind is ODD_ONE_OUT else [head, picks, others])
+    if not columns.shown:
+        return rows, positions, is_answered
+
+    is_laid_out = is_answered & (shown != NONE).all(axis=1)
+    matches = picks[:, :, None] == shown[:, None, :]
+    if kind.options == len(SIDES):
+        names_a_side = picks[:, :, None] == [names.codes.get(side, NONE) for side in SIDES]
+        matches |= names_a_side & ~matches.any(axis=2, keepdims=True)
+    found = matches.argmax(axis=2)
+    by_layout = kind.rows(np.hstack([head, shown]), kind.choices(found))
+    is_known = (others[:, :, None] == by_layout[:, None, :]).any(axis=2) | (others == NONE)
+    is_twice = (others[:, :, None] == picks[:, None, :]).any(axis=(1, 2)) & ~repeats_an_item(shown)
+    fits = matches.any(axis=2).all(axis=1) & ~repeats_an_item(found) & is_known.all(axis=1)
+    if (wrong := is_laid_out & (~fits | is_twice)).any():
+        row = wrong.argmax()
+        said = [name for name in names.of(np.r_[picks[row], others[row]]) if name is not None]
+        raise InputError(
+            f"answers, row {row}: {said} does not fit the options {names.of(shown[row])}"
+        )
+    rows[is_laid_out], positions[is_laid_out] = by_layout[is_laid_out], found[is_laid_out]
+    return rows, positions, is_answered
+
+
+def _answers(
+    kind: Kind,
+    names: _Names,
+    kept: Ints,
+    rows: Ints,
+    positions: Ints,
+    participants: list[str],
+    roles: list[str],
+    notes: list[str],
+) -> Answers:
+    """Of the `kept` rows."""
+    rows, positions, own_roles = rows[kept], positions[kept], np.array(roles, object)[kept]
+
+    def refuse(wrong: Mask, cause: str) -> None:
+        if wrong.any():
+            at = wrong.argmax()
+            raise InputError(f"answers, row {kept[at]} {names.of(rows[at])}: {cause}")
+
+    refuse((rows == NONE).any(axis=1), "an item is missing")
+    is_possible = getattr(kind, "is_possible", lambda rows: ~repeats_an_item(rows))
+    refuse(~is_possible(rows), "it must name different items")
+    if (is_check := repeats_an_item(rows) & ~np.isin(own_roles, UNINFORMATIVE)).any():
+        own_roles[is_check] = CHECK
+        notes.append(f"rows that show an item twice, left out as checks: {is_check.sum():,}")
+    used, places = np.unique(rows, return_inverse=True)
+    items, indexes = _items(names.of(used))
+    unknown = np.full(len(rows), np.nan)
+    return Answers(
+        items=items,
+        rows=indexes[places].reshape(rows.shape),
+        participants=np.array(participants, object)[kept],
+        roles=own_roles,
+        seconds=unknown,
+        chose_left=chose_first(positions),
+        times=unknown,
+        question=kind.name,
+        picks=kind.picks,
+        positions=positions if isinstance(kind, Menu) else None,
+        notes=tuple(notes),
+    )
+
+
+def _items(names: Sequence[Any]) -> tuple[tuple[Item, ...], Ints]:
+    """The items in order, and where each name falls among them."""
+    texts = [name for name in names if isinstance(name, str)]
+    if 0 < len(texts) < len(names):
+        number = next(name for name in names if not isinstance(name, str))
+        raise InputError(f"items must be all strings or all numbers, not {texts[0]!r} and {number}")
+    if names and not texts and min(names) >= 0 and max(names) < checks.MAX_ITEMS:
+        return tuple(range(max(names) + 1)), np.array(names, np.int32)  # indexes, as in rows
+    place = {name: at for at, name in enumerate(sorted(names))}
+    return tuple(place), np.array([place[name] for name in names], np.int32)

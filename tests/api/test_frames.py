@@ -1,0 +1,179 @@
+"""Data frames and cblearn's (X, y) in, and frames and pictures out."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import EVERY_KIND, TRUTH, N, answer, python, random_rows, random_triples
+from matplotlib.figure import Figure
+
+import frft_engine as fe
+from frft_engine.api.given_answers import as_answers
+
+ROWS = random_triples(TRUTH, 300)
+NAMES = np.array([f"item {number:02}" for number in range(N)])
+FRAME = pd.DataFrame(ROWS, columns=["head", "winner", "loser"])
+NAMED = pd.DataFrame(NAMES[ROWS], columns=FRAME.columns)
+LEFT_WON = np.random.default_rng(1).random(len(ROWS)) < 0.5
+SHOWN = np.where(LEFT_WON[:, None], ROWS, ROWS[:, [0, 2, 1]])
+LAID_OUT = pd.DataFrame(SHOWN, columns=["head", "left", "right"])
+
+SAME_AS_ROWS = {
+    "another order": FRAME[["winner", "loser", "head"]],
+    "other spellings": FRAME.set_axis(["Anchor", " WINNER", "Loser"], axis=1).iloc[:, ::-1],
+    "more columns": FRAME.assign(note="x", score=0.5).set_axis(range(300, 0, -1)),
+    "no titles": pd.DataFrame(ROWS),
+    "floats": FRAME.astype(float),
+    "nullable": FRAME.astype("Int64"),
+    "categories": FRAME.astype("category"),
+    "options": LAID_OUT.assign(winner=ROWS[:, 1]),
+    "sides": LAID_OUT.assign(answer=np.where(LEFT_WON, "left", "right")),
+    "booleans": (SHOWN, LEFT_WON),
+    "ones and zeros": (SHOWN.tolist(), LEFT_WON.astype(int).tolist()),
+    "signs": (SHOWN.astype(np.uint32), np.where(LEFT_WON, 1, -1)),
+    "a frame and a series": (LAID_OUT[["right", "head", "left"]], pd.Series(LEFT_WON)),
+}
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("given", SAME_AS_ROWS.values(), ids=SAME_AS_ROWS)
+def test_each_form_gives_the_map_and_the_session_of_its_rows(given):
+    assert np.array_equal(fe.embed(given, method="soe"), fe.embed(ROWS, method="soe"))
+    assert fe.Session(N, answers=given).answers().rows.tolist() == ROWS.tolist()
+
+
+def test_a_frame_of_indexes_takes_all_that_rows_take():
+    options = {"n_items": N + 2, "participants": ["a", "b"] * 150}
+    assert np.array_equal(fe.embed(FRAME, **options), fe.embed(ROWS, **options))
+    without_the_first = FRAME[(FRAME != 0).all(axis=1)]
+    assert fe.fit(without_the_first).items == tuple(range(N))
+    assert fe.embed(FRAME, features=np.r_[TRUTH, TRUTH[:1]]).shape == (N + 1, 2)
+
+
+@pytest.mark.parametrize("names", [NAMES, np.arange(N) + 10**9, np.arange(10, 10 + N).astype(str)])
+def test_a_map_comes_out_by_name(names):
+    fit = fe.fit(pd.DataFrame(names[ROWS], columns=FRAME.columns))
+    frame = fit.to_frame()
+    assert (frame.index.name, frame.index.tolist()) == ("item", names.tolist())
+    assert np.array_equal(frame[["x1", "x2"]], fe.embed(ROWS))
+    assert np.array_equal(frame["uncertainty"], fit.uncertainty)
+    assert frame.loc[names[3], "answers"] == (ROWS == 3).sum()
+
+
+def test_participants_come_from_a_column_and_go_out_as_a_frame():
+    fit = fe.fit(NAMED.assign(subject=[7, 8, 8, np.nan] * 75), individual=True)
+    people = fit.participants_frame()
+    assert people["answers"].to_dict() == {"7": 75, "8": 150}
+    one = fit.participants["8"]
+    assert people.loc["8"].tolist() == [150, one.noise, one.lapse, one.lean, *one.stretch]
+    assert fe.fit(ROWS).participants_frame().columns.tolist() == [
+        "answers",
+        "noise",
+        "lapse",
+        "lean",
+    ]
+
+
+@pytest.mark.parametrize("kind", EVERY_KIND.values(), ids=EVERY_KIND)
+def test_a_sessions_frame_goes_back_in_whole(kind):
+    def start(**options):
+        if kind.get("question") == "pair":
+            return fe.Sorter(NAMES.tolist(), strategy="bayes", **options)
+        return fe.Session(NAMES.tolist(), strategy="bayes", holdout=0.3, **kind, **options)
+
+    session = start()
+    for who in "a", "b", None:
+        answer(session, 2, lambda *shown: shown[-2:] if "picks" in kind else shown[-1], who)
+        answer(session, 1, lambda *shown: shown[:-3:-1] if "picks" in kind else shown[-2], who)
+    frame = session.answers().to_frame()
+    assert frame.equals(pd.DataFrame(session.answers().table()))
+    assert start(answers=frame.iloc[:, ::-1]).answers().table() == session.answers().table()
+    session.configure(excluded=["a"])
+    assert len(start(answers=session.answers().to_frame()).answers()) == 6
+    assert start().answers().to_frame().columns.equals(frame.columns)
+    assert not len(start(answers=frame[:0]).answers())
+
+
+@pytest.mark.parametrize("kind", [{"question": "odd_one_out"}, {"question": "pick", "picks": 2}])
+def test_untitled_columns_of_other_kinds_go_by_their_order(kind):
+    rows = random_rows(TRUTH, 30, **kind, options=4)
+    assert as_answers(pd.DataFrame(rows), **kind).rows.tolist() == rows.tolist()
+
+
+def test_compare_takes_frames():
+    frame = NAMED.assign(participant=["a", "b", "c"] * 100)
+    found = fe.compare(
+        frame[["loser", "participant", "head", "winner"]], frame, dim=2, paired=False
+    )
+    assert (found.participants, found.correlation > 0.99) == ((3, 3), True)
+
+
+def test_counts_repeat_an_answer_and_what_is_left_out_is_said():
+    with pytest.warns(UserWarning, match="undecided answers, left out: 1"):
+        found = as_answers(
+            ([[0, 1, 2], [1, 2, 3], [3, 0, 1]], [2, 0, -1]), participants=["a", "b", "c"]
+        )
+    assert list(zip(found, found.participants, strict=True)) == [((0, 1, 2), "a")] * 2 + [
+        ((3, 1, 0), "c")
+    ]
+    with pytest.warns(UserWarning, match="rows with no answer, left out: 2"):
+        assert len(as_answers(NAMED.assign(winner=[None, np.nan, *NAMED.winner[2:]]))) == 298
+    with pytest.warns(UserWarning, match="left out as checks: 1"):
+        assert len(as_answers(FRAME.assign(winner=[ROWS[0, 0], *ROWS[1:, 1]]))) == 299
+    with pytest.warns(UserWarning, match="are taken as head, winner, loser"):
+        assert list(as_answers(FRAME.set_axis(["anchor", "b", "c"], axis=1))) == list(
+            map(tuple, ROWS)
+        )
+
+
+@pytest.mark.parametrize(
+    ("given", "options", "message"),
+    [
+        (FRAME.set_axis(["winner", "loser", "query"], axis=1), {}, "needs head, winner, loser"),
+        (FRAME.set_axis(["subject", "winner", "loser"], axis=1), {}, "needs head, winner, loser"),
+        (FRAME[["head", "winner"]], {}, "needs head, winner, loser"),
+        (FRAME[["head", "winner", "loser", "loser"]], {}, "two columns are called 'loser'"),
+        (LAID_OUT.assign(winner=N), {}, r"row 0: \[20\] does not fit the options"),
+        (LAID_OUT.assign(winner=ROWS[:, 1], loser=ROWS[:, 1]), {}, "does not fit the options"),
+        (NAMED.assign(loser=None), {}, "row 0 .*: an item is missing"),
+        (NAMED.assign(loser=NAMED.winner), {}, "it must name different items"),
+        (NAMED.assign(loser=3), {}, "all strings or all numbers"),
+        (FRAME + 0.5, {}, "a string or a whole number, not 0.5"),
+        (FRAME[:0], {}, "there are no"),
+        (FRAME, {"n_items": 5}, "n_items 20, not 5"),
+        (NAMED, {"features": TRUTH}, "does not say which row is whose"),
+        (FRAME.assign(participant="a"), {"participants": ["a"] * 300}, "leave participants out"),
+        ((SHOWN, LEFT_WON[1:]), {}, "a value for each of X's 300 rows"),
+        ((SHOWN, np.full(300, 0.5)), {}, "booleans, or whole numbers"),
+        ((SHOWN, np.full(300, 10**12)), {}, "the number of answers in y"),
+        ((SHOWN[:, :2], LEFT_WON), {}, r"X must be rows of \(head, left, right\)"),
+    ],
+)
+def test_what_could_be_misread_is_refused(given, options, message):
+    with pytest.raises(fe.InputError, match=message):
+        fe.fit(given, **options)
+
+
+@pytest.mark.parametrize(("dim", "axes"), [(3, (3, 1)), (1, (1, 2))])
+def test_a_fit_draws_itself_on_the_given_axes(dim, axes):
+    fit, figure = fe.fit(NAMED.replace("item 00", "$x^$"), dim=dim), Figure((12, 5))
+    _, ax = figure.subplots(1, 2)
+    assert fit.plot(ax, axes=axes) is ax
+    figure.draw_without_rendering()
+    shown = [axis - 1 for axis in axes[:dim]]
+    assert np.allclose(ax.collections[0].get_offsets()[:, : len(shown)], fit.embedding[:, shown])
+    places = {text.get_text(): text.xy[0] for text in ax.texts}
+    assert places == dict(zip(fit.items, fit.embedding[:, shown[0]], strict=True))
+    bare = fit.plot(Figure().subplots(), labels=False, uncertainty=False)
+    assert (len(bare.texts), len(bare.collections), len(ax.collections)) == (0, 1, 2)
+    with pytest.raises(fe.InputError, match=r"ax[ie]s"):
+        fit.plot(ax, axes=(1, 4))
+
+
+def test_the_core_imports_none_of_these_libraries():
+    script = """
+import sys, frft_engine as fe
+fe.Session(5, budget=3).run(lambda head, left, right: left)
+fe.fit(([(0, 1, 2), (2, 0, 1)], [True, False]), dim=1)
+print(sys.modules.keys() & {"pandas", "sklearn", "matplotlib", "psycopg"})
+"""
+    assert python("-c", script, check=True).stdout == "set()\n"

@@ -1,0 +1,347 @@
+"""`run` and `arun`. Most sessions here ask at random, which needs no fit."""
+
+import asyncio
+import random
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import pytest
+from helpers import EXACT, MENUS, TRUTH, N, answer, eventually, judge
+
+import frft_engine as fe
+from frft_engine.engine.engine import View
+from frft_engine.evaluation import mean_tau_ap
+from frft_engine.simulation import Oracle
+
+
+def session_of(budget, strategy="random_tails"):
+    return fe.Session(N, strategy=strategy, budget=budget)
+
+
+class Judge:
+    """Keeps the books. `fails` is given a call's number, from 1."""
+
+    def __init__(self, seconds=0.002, fails=lambda call: False, oracle=EXACT):
+        self.seconds, self.fails, self.oracle = seconds, fails, oracle
+        self.calls, self.answered, self.out, self.most_out = 0, Counter(), 0, 0
+        self._lock = threading.Lock()
+
+    def __call__(self, *items):
+        call = self._begin()
+        time.sleep(self.seconds)
+        return self._end(call, items)
+
+    async def later(self, *items):
+        call = self._begin()
+        await asyncio.sleep(self.seconds)
+        return self._end(call, items)
+
+    def run(self, session, way, **options):
+        if way == "run":
+            return session.run(self, **options)
+        return asyncio.run(session.arun(self.later, **options))
+
+    def _begin(self):
+        with self._lock:
+            self.calls, self.out = self.calls + 1, self.out + 1
+            self.most_out = max(self.most_out, self.out)
+            return self.calls
+
+    def _end(self, call, items):
+        with self._lock:
+            self.out -= 1
+            if self.fails(call):
+                raise ConnectionError("the judge is busy")
+            self.answered[items] += 1
+            return self.oracle(*items)
+
+
+both_ways = pytest.mark.parametrize("way", ["run", "arun"])
+
+
+@both_ways
+@pytest.mark.parametrize("options", [{}, {"concurrency": 1}])
+@pytest.mark.parametrize("strategy", ["frft", "random_tails"])
+def test_one_call_at_a_time_equals_asking_and_telling(way, options, strategy):
+    session, by_hand = session_of(60, strategy), session_of(60, strategy)
+    Judge(0).run(session, way, **options)
+    answer(by_hand)
+    assert session.snapshot() == by_hand.snapshot()
+
+
+def test_a_plain_run_stays_in_its_thread_and_tries_nothing_twice():
+    threads = []
+
+    def broken(*_):
+        threads.append(threading.current_thread())
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        session_of(5).run(broken)
+    assert threads == [threading.current_thread()]
+
+
+@both_ways
+def test_each_question_is_paid_for_once_and_failed_calls_are_tried_again(way):
+    session, paid = session_of(100), Judge(0.02, fails=lambda call: call % 10 == 0)
+    paid.run(session, way, concurrency=8, backoff=0.001, participant="model")
+    assert (paid.calls, paid.most_out, len(paid.answered)) == (111, 8, 100)
+    assert session.answers().participants.tolist() == ["model"] * 100
+    assert all(EXACT(*row) == row[1] for row in session.answers())
+
+
+@pytest.mark.parametrize("strategy", ["frft", "random_tails"])
+def test_four_threads_in_run_pay_once(strategy):
+    session, paid = session_of(50, strategy), Judge(0.01)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(session.run, [paid] * 4))
+    assert (paid.calls, session.progress.answers) == (50, 50)
+    assert (paid.most_out > 1) == (strategy != "frft")
+
+
+@pytest.mark.parametrize("names", [(None, None), ("a", "b")])
+def test_two_connections_in_run_share_the_work_and_pay_once(home, names):
+    fe.Session.create(home, N, strategy="random_tails", budget=80).close()
+    judges = Judge(0.03), Judge(0.03)
+
+    def run(paid, name):
+        with fe.Session.open(home, shared=True) as session:
+            session.run(paid, concurrency=4, participant=name)
+            return session.progress.answers
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(run, judges, names)) == [80, 80]
+    assert (judges[0].calls + judges[1].calls, min(paid.calls for paid in judges) > 0) == (80, True)
+
+
+HANGING = """
+import sys, time, frft_engine as fe
+fe.Session.open(sys.argv[1], shared=True).run(lambda *_: time.sleep(600), concurrency=4)
+"""
+
+
+def test_a_run_leaves_anothers_questions_alone_until_that_is_killed(home):
+    session = fe.Session.create(home, N, strategy="random_tails", budget=20, shared=True)
+    paid = Judge()
+    with (
+        subprocess.Popen([sys.executable, "-c", HANGING, home]) as other,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        try:
+            assert eventually(lambda: len(session.open_questions()) == 4)
+            running = pool.submit(session.run, paid, concurrency=4)
+            assert eventually(lambda: session.progress.answers >= 16)
+            time.sleep(0.2)
+            assert (paid.calls, running.done()) == (16, False)
+        finally:
+            other.kill()
+        running.result(timeout=60)
+    assert (paid.calls, session.progress.answers, session.open_questions()) == (20, 20, [])
+
+
+@pytest.mark.parametrize(("strategy", "budget"), [("frft", None), ("random_tails", 3)])
+def test_a_run_does_not_wait_for_a_person(strategy, budget):
+    session = session_of(budget, strategy)
+    session.ask(participant="gone")
+    with pytest.raises(fe.NotReady):
+        session.run(EXACT)
+
+
+@both_ways
+@pytest.mark.parametrize("seed", range(4))
+def test_the_cap_counts_failed_calls_and_running_again_goes_on(way, seed):
+    rng, session = random.Random(seed), session_of(40)
+    paid, cap = Judge(fails=lambda call: rng.random() < 0.4), 7 + 6 * seed
+    paid.run(session, way, concurrency=6, max_calls=cap, backoff=0, retries=99)
+    assert (paid.calls, session.progress.answers) == (cap, len(paid.answered))
+    paid.run(session, way, concurrency=2, backoff=0, retries=99)
+    assert (paid.answered.total(), session.progress.answers) == (40, 40)
+
+
+def test_the_waits_double_and_then_the_error_is_raised():
+    times = []
+    paid = Judge(0, fails=lambda call: times.append(time.monotonic()) or True)
+    with pytest.raises(ConnectionError, match="failed 4 times"):
+        session_of(5).run(paid, retries=3, backoff=0.02)
+    waits = [later - earlier for earlier, later in pairwise(times)]
+    assert [wait >= least for wait, least in zip(waits, (0.015, 0.03, 0.06), strict=True)] == [
+        True
+    ] * 3
+
+
+@both_ways
+def test_the_calls_that_are_out_when_one_fails_for_good_are_kept(way):
+    session, paid = session_of(100), Judge(0.05, fails=lambda call: call == 1)
+    with pytest.raises(ConnectionError):
+        paid.run(session, way, concurrency=8, retries=0)
+    assert 7 <= session.progress.answers == paid.calls - 1 < 30
+
+
+def test_an_answer_that_is_no_option_is_a_failed_call():
+    replies = iter(["Sure! The answer is", N + 1])
+    session = session_of(3)
+    session.run(lambda *items: next(replies, items[1]), retries=2, backoff=0)
+    assert session.progress.answers == 3
+    with pytest.raises(fe.AnswerError, match="question 0: winner 'A' is neither option"):
+        session_of(3).run(lambda *_: "A")
+
+
+def test_a_call_that_hangs_is_given_up_and_tried_again():
+    session, never, calls = session_of(3), threading.Event(), []
+
+    def hanging_once(*items):
+        calls.append(items)
+        return never.wait(60) if len(calls) == 1 else items[1]
+
+    session.run(hanging_once, timeout=0.3, retries=5, backoff=0)
+    never.set()
+    assert (session.progress.answers, calls[0] == calls[1]) == (3, True)
+    with pytest.raises(TimeoutError, match=r"over 0\.01 s"):
+        session_of(3).run(Judge(1), timeout=0.01)
+
+
+def test_an_answer_that_comes_after_its_time_out_is_not_paid_for_again():
+    session, paid = session_of(2), Judge(0.1)
+    session.run(paid, timeout=0.01, retries=1, backoff=30)
+    assert (paid.calls, session.progress.answers) == (2, 2)
+
+
+def test_a_time_out_cancels_an_async_call():
+    fates = []
+
+    async def hanging_once(*items):
+        try:
+            await asyncio.sleep(0 if fates else 60)
+        finally:
+            fates.append(sys.exception())
+        return items[1]
+
+    asyncio.run(session_of(1).arun(hanging_once, timeout=0.3, retries=5, backoff=0))
+    assert (type(fates[0]), fates[-1]) == (asyncio.CancelledError, None)
+
+
+def test_none_skips_the_question_for_good_and_uses_no_budget():
+    session = session_of(60)
+    paid = Judge(oracle=lambda *items: None if 0 in items else EXACT(*items))
+    session.run(paid, concurrency=4)
+    assert paid.calls == len(paid.answered) > 60 == session.progress.answers
+    assert 0 not in session.answers().rows
+
+
+def test_none_is_never_turned_into_an_answer_and_is_not_paid_for_without_end():
+    sorter, paid = fe.Sorter(5), Judge(0, oracle=lambda *_: None)
+    with pytest.raises(fe.AnswerError, match="mergesort needs every answer"):
+        sorter.run(paid)
+    with pytest.raises(fe.AnswerError, match="could not tell 100 times in a row"):
+        session_of(5).run(paid)
+    assert (paid.calls, sorter.progress.answers) == (101, 0)
+
+
+def test_cancelling_loses_only_the_calls_that_are_out():
+    session, paid = session_of(200), Judge(0.01)
+
+    async def cancel_midway():
+        running = asyncio.create_task(session.arun(paid.later, concurrency=8))
+        while paid.calls < 50:
+            await asyncio.sleep(0.001)
+        running.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await running
+        before = paid.calls, session.snapshot()
+        await asyncio.sleep(0.1)
+        assert (paid.calls, session.snapshot()) == before
+
+    asyncio.run(cancel_midway())
+    assert paid.calls - 8 <= session.progress.answers < 200
+    lost = paid.calls - session.progress.answers
+    paid.run(session, "arun", concurrency=8)
+    assert (paid.calls, session.progress.answers) == (200 + lost, 200)
+
+
+def test_ctrl_c_in_an_oracle_is_not_tried_again():
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    session = session_of(5)
+    with pytest.raises(KeyboardInterrupt):
+        session.run(interrupted, concurrency=2, backoff=60)
+    session.run(EXACT)
+    assert session.progress.answers == 5
+
+
+@both_ways
+def test_a_late_plan_holds_up_no_call_until_a_quarter_of_the_budget_is_random(way, monkeypatch):
+    session, paid, plan, seen = session_of(400), Judge(), View.plan, []
+
+    def late_the_second_time(view, wanted):
+        if view.step == 1:  # and the event loop must turn meanwhile, for the calls to be made
+            eventually(lambda: paid.calls >= planned + 100, seconds=20)
+            time.sleep(0.1)
+            seen.append(paid.calls)
+        return plan(view, wanted)
+
+    planned = len(session.ask_many(N))
+    planned += len(session._engine.state.jobs.free)  # noqa: SLF001
+    monkeypatch.setattr(View, "plan", late_the_second_time)
+    paid.run(session, way, concurrency=8)
+    assert (seen, session.progress.answers) == ([planned + 100], 400)
+
+
+def test_bayes_ends_by_itself_with_a_good_map():
+    session = fe.Session(N, strategy="bayes", target=0.9)
+    session.run(Judge(), concurrency=8)
+    assert (session.stop_reason, session.open_questions()) == ("target", [])
+    assert mean_tau_ap(TRUTH, session.embedding()) > 0.85
+
+
+def test_a_tiny_session_ends_when_every_question_has_been_asked():
+    session, paid = fe.Session(5, strategy="random_tails"), Judge()
+    session.run(paid, concurrency=16)
+    assert (paid.calls, len(paid.answered), session.stop_reason) == (30, 30, "exhausted")
+
+
+@pytest.mark.parametrize("kind", MENUS.values(), ids=MENUS)
+def test_other_kinds_of_question(kind):
+    session = fe.Session(N, strategy="random", budget=8, **kind)
+    oracle = Oracle(TRUTH, question=kind["question"], picks=kind.get("picks", 1))
+    session.run(Judge(oracle=oracle), concurrency=2)
+    assert session.progress.answers == 8
+
+
+@both_ways
+def test_a_sorter(way):
+    sorter, paid = fe.Sorter(12, strategy="bayes"), Judge(oracle=judge(range(12, 0, -1)))
+    paid.run(sorter, way, concurrency=4)
+    assert (sorter.order(), sorter.stop_reason) == ([*range(11, -1, -1)], "sorted")
+    assert (paid.most_out > 1, paid.calls) == (True, sorter.progress.answers)
+    with pytest.warns(UserWarning, match="mergesort has one question at a time"):
+        paid.run(fe.Sorter(3), way, concurrency=4)
+
+
+def test_progress_is_shown_only_on_request(capsys):
+    session_of(9).run(EXACT)
+    assert capsys.readouterr() == ("", "")
+    session_of(9).run(Judge(fails=lambda call: call == 2), retries=1, backoff=0, progress=True)
+    assert "9 of 9 answers; 10 calls, 1 failed" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("oracle", "options", "message"),
+    [
+        (EXACT, {"concurrency": 0}, "concurrency must be at least 1"),
+        (EXACT, {"concurrency": 501}, "at most 500"),
+        (EXACT, {"max_calls": 1.5}, "max_calls must be a whole number"),
+        (EXACT, {"timeout": 0}, "timeout must be at least"),
+        (EXACT, {"retries": -1}, "retries must be at least 0"),
+        ("gpt", {}, "must be a function"),
+        (Judge().later, {"concurrency": 2}, "give it to arun"),
+    ],
+)
+def test_bad_arguments(oracle, options, message):
+    with pytest.raises(fe.InputError, match=message):
+        session_of(5).run(oracle, **options)

@@ -1,0 +1,191 @@
+"""What only a database has: names, passwords, and connections that are lost."""
+
+import random
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psycopg
+import pytest
+from helpers import EXACT, N, answer, eventually, frft
+from postgres import PASSWORD
+from workers import Workers, patiently
+
+import frft_engine as fe
+from frft_engine.simulation import cube
+
+
+def sql(url, statement):
+    with psycopg.connect(url, autocommit=True) as database:
+        cursor = database.execute(statement)
+        return cursor.fetchall() if cursor.description else None
+
+
+@pytest.fixture
+def empty(own_postgres, request):
+    """A database in which nothing has made the tables yet."""
+    name = f"db{random.Random(request.node.name).getrandbits(32)}"
+    sql(own_postgres.url, f"CREATE DATABASE {name}")
+    return own_postgres.url.removesuffix("postgres") + name
+
+
+def test_studies_go_by_name_and_are_apart(empty):
+    odd = "tré's; DROP TABLE frft_events & %s?"
+    with (
+        fe.Session.create(empty, N, name=odd) as one,
+        fe.Sorter.create(empty, 5, name="b") as other,
+    ):
+        answer(one, 3)
+        other.run(min)
+    assert fe.Session.open(empty, name=odd).progress.answers == 3
+    for spelling in "postgres://", "postgresql+psycopg://", "PostgreSQL://":
+        address = empty.replace("postgresql://", spelling) + "?sslmode=disable&name=b"
+        assert fe.Sorter.open(address).order() == [0, 1, 2, 3, 4]
+    with pytest.raises(fe.StorageError, match="exists already"):
+        fe.Session.create(empty, N, name="b")
+    with pytest.raises(fe.StorageError, match=r"no study .*name=c; the database has 'b', \"tré"):
+        fe.Session.open(empty, name="c")
+    with pytest.raises(fe.StorageError, match="say which study"):
+        fe.Session.open(empty)
+    with pytest.raises(fe.InputError, match="a file needs none"):
+        fe.Session.open("trees.frft", name="trees")
+
+
+def test_of_workers_that_start_together_on_an_empty_database_one_creates(empty):
+    def create(_):
+        try:
+            return fe.Session.create(empty, N, name="s").close() or "made"
+        except fe.StorageError as error:
+            return "exists" if "exists already" in str(error) else str(error)
+
+    with ThreadPoolExecutor(6) as pool:
+        assert sorted(pool.map(create, range(6))) == ["exists"] * 5 + ["made"]
+
+
+def test_an_erased_participant_is_in_no_row(empty):
+    with fe.Session.create(empty, N, name="s", strategy="bayes") as session:
+        answer(session, 5, participant="withdrew")
+        query = "SELECT count(*) FROM frft_events WHERE position('withdrew' IN data) > 0"
+        assert sql(empty, query) == [(10,)]
+        session.erase("withdrew")
+        assert sql(empty, query) == [(0,)]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ("DELETE FROM frft_events WHERE number = 3", "events are missing"),
+        ("UPDATE frft_events SET data = '\\x90' WHERE number = 2", "checksum"),
+        ("UPDATE frft_studies SET format = 2", "format 2, newer"),
+    ],
+)
+def test_damage_is_refused(empty, damage, message):
+    with fe.Session.create(empty, N, name="s") as session:
+        answer(session, 5)
+    sql(empty, damage)
+    with pytest.raises(fe.StorageError, match=message):
+        fe.Session.open(empty, name="s")
+
+
+def test_a_study_that_was_deleted_takes_no_answer_for_its_namesake(empty):
+    with fe.Session.create(empty, N, name="s") as session:
+        sql(empty, "DELETE FROM frft_studies")
+        fe.Session.create(empty, N, name="s").close()
+        with pytest.raises(fe.StorageError, match="has been deleted"):
+            session.ask()
+
+
+def test_a_lost_connection_fails_one_call_and_a_run_sits_it_out(empty):
+    def cut():
+        others = "datname = current_database() AND pid <> pg_backend_pid()"
+        sql(empty, f"SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE {others}")
+
+    def cutting(*items):
+        calls.append(len(calls) == 3 and cut())
+        return EXACT(*items)
+
+    with fe.Session.create(empty, N, name="s", strategy="random_tails", budget=9) as session:
+        q, calls = session.ask(), []
+        for call in lambda: session.tell(q.id, q.left), session.answers:
+            cut()
+            assert "20 items" in repr(session)
+            with pytest.raises(fe.StorageError, match="was lost"):
+                call()
+            call()
+        session.run(cutting)
+        assert (len(calls), session.progress.answers) == (8, 9)
+
+
+def test_after_a_restore_from_a_backup_the_log_is_read_anew(own_postgres, empty):
+    first = fe.Session.create(empty, N, name="s", strategy="random_tails")
+    answer(first, 3, participant="not in the backup")
+    sql(empty, "DELETE FROM frft_events WHERE number > 0")
+    own_postgres.crash()
+    with pytest.raises(fe.StorageError, match="was lost"):
+        first.ask()
+    with pytest.raises(fe.StorageError, match="cannot connect"):
+        first.ask()
+    own_postgres.start()
+    answer(fe.Session.open(empty, name="s"), 3, participant="p")
+    assert first.answers().participants.tolist() == ["p"] * 3
+
+
+MISTAKES = [
+    "postgresql://frft:{password}x@{host}/postgres",
+    "postgresql://frft:{password}@{host}/nothing",
+    "postgresql://frft:{password}@{host}/postgres",
+    "postgresql://frft@{host}/postgres?password={password}",
+    "postgresql://frft@{host}/postgres?password={password}&nonsense=1",
+    "postgresql://frft@{host}/postgres?password=a&{password}",
+    "postgresql://frft:a@{password}@{host}/postgres",
+    "postgresql://frft:a/{password}@{host}/postgres",
+    "postgresql://frft:1/{password}@{host}/postgres",
+    "postgresql://frft:%zz{password}@{host}/postgres",
+    "postgresql://frft:%ff{password}@{host}/postgres",
+    "postgresql://frft:{password}",
+    "postgresql:/frft:{password}@{host}/postgres",
+    "mysql://frft:{password}@{host}/postgres",
+    "host={host} password={password}",
+]
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_no_error_shows_the_password(own_postgres, mistake):
+    address = mistake.format(password=PASSWORD, host=f"127.0.0.1:{own_postgres.port}")
+    calls = (
+        lambda: fe.Session.open(address, name="missing"),
+        lambda: fe.Session.open(Path(address), name="missing"),
+        lambda: fe.read_answers(address),
+    )
+    for call in calls:
+        with pytest.raises(fe.FrftError) as caught:
+            call()
+        assert PASSWORD not in "".join(traceback.format_exception(caught.value))
+
+
+def test_no_command_shows_the_password_even_in_the_wrong_place(empty, tmp_path):
+    for arguments in ("status", "s.frft", empty), ("ask", "s.frft", "--items", empty), (empty,):
+        result = frft(*arguments, cwd=tmp_path, env={"COLUMNS": "300"})
+        assert (result.returncode > 0, "frft:***@" in result.stderr) == (True, True)
+        assert PASSWORD not in result.stderr
+
+
+@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+def test_workers_that_are_killed_lose_no_answer_and_keep_to_the_budget(store, tmp_path, request):
+    server = request.getfixturevalue("own_postgres") if store == "postgres" else None
+    study = f"{server.url}?name=killed" if server else tmp_path / "s.frft"
+    session = fe.Session.create(study, 100, strategy="random_tails", shared=True)
+    with Workers(study, 3, cube(100, 2), tmp_path) as workers:
+        for turn in range(4):
+            enough = len(workers.records()) + 100
+            assert eventually(lambda enough=enough: len(workers.records()) > enough)
+            workers.kill(turn % 3)
+            if server and turn == 1:
+                server.crash()
+                server.start()
+        budget = patiently(lambda: session.progress.answers) + 500
+        session.configure(budget=budget)
+        assert eventually(workers.are_done)
+        audit = workers.audit(session)
+    assert budget - 4 <= audit.pop("acknowledged") <= audit.pop("stored") == budget
+    assert audit == {"lost": 0, "stored twice": 0, "ids issued twice": 0}

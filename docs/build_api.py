@@ -8,15 +8,15 @@ from pathlib import Path
 from types import ModuleType
 
 import frft_engine as fe
-from frft_engine import evaluation, simulation, sorts
+from frft_engine import evaluation, simulation, sklearn, sorts
 from frft_engine.api.base import BaseSession
 
 PAGE = Path(__file__).with_name("api.md")
-MODULES = evaluation, simulation, sorts
+MODULES = evaluation, simulation, sorts, sklearn
 INTRODUCTION = """# API reference
 
 `docs/build_api.py` builds this page from the docstrings. The examples run as tests, after
-`import frft_engine as fe` and with the names of the other three modules imported."""
+`import frft_engine as fe` and with the names of `evaluation`, `simulation` and `sorts` imported."""
 
 
 def markdown(docstring: str) -> Iterator[str]:
@@ -46,7 +46,7 @@ def members(owner: type) -> Iterator[str]:
             continue
         if isinstance(member, property | cached_property):
             yield f"#### `.{name}`"
-        elif inspect.isroutine(member):
+        elif inspect.isfunction(member) or isinstance(member, classmethod):
             yield f"#### `.{call(name, getattr(owner, name))}`"
         else:
             continue
@@ -56,6 +56,7 @@ def members(owner: type) -> Iterator[str]:
 def entry(name: str, thing: object) -> Iterator[str]:
     yield f"### {name}"
     made_by_users = fe.Session, fe.Sorter, fe.Dissimilarities, simulation.Oracle
+    made_by_users += (sklearn.OrdinalEmbedding,)
     if inspect.isfunction(thing) or thing in made_by_users:
         yield f"`{call(name, thing)}`"
     yield from markdown(inspect.getdoc(thing))

@@ -4,6 +4,7 @@ import doctest
 import pkgutil
 import re
 import runpy
+import sqlite3
 from importlib import import_module
 from pathlib import Path
 
@@ -55,6 +56,24 @@ def test_the_readme_examples(tmp_path):
     printed = python("-c", sorting, check=True, cwd=tmp_path).stdout
     assert printed.strip() == sorting.rpartition("# ")[2].strip()
     assert float(python("-c", mapping, check=True).stdout.split()[-1]) > 0.9
+
+
+def test_the_recipe_with_snapshots_loses_neither_of_two_answers_that_collide():
+    names, db = {"fe": fe}, sqlite3.connect(":memory:")
+    exec(code_in("docs/apps.md")[-1], names)
+    db.execute("CREATE TABLE sessions (key, snapshot, revision)")
+    db.execute(
+        "INSERT INTO sessions VALUES ('k', ?, 0)", [fe.Session(N, strategy="bayes").snapshot()]
+    )
+    first, second = (names["next_question"](db, "k", user) for user in "ab")
+
+    def overtaken(session):
+        if not session.progress.answers:
+            names["take_answer"](db, "k", "b", second.id, second.left)
+        session.tell(first.id, first.left)
+
+    names["with_session"](db, "k", overtaken)
+    assert names["with_session"](db, "k", fe.Session.answers).participants.tolist() == ["b", "a"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

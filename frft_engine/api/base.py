@@ -423,7 +423,7 @@ class BaseSession(Generic[Q]):
                 'strategy="bayes"',
                 stacklevel=3,
             )
-        return Runner(self._engine, _name(participant), caller, terms)
+        return Runner(self._engine, self.tell, _name(participant), caller, terms)
 
     def _progress_of(self, runner: Runner, is_wanted: bool) -> AbstractContextManager[None]:
         return bar.showing(self._engine, runner.tally) if is_wanted else nullcontext()

@@ -15,6 +15,7 @@ LABEL_SIZE = 6.5
 LONGEST_LABEL, LONGEST_OF_MANY = 48, 24  # letters
 DEVIATIONS = 2
 INK, QUIET, ACCENT = "#1d2330", "#5a6373", "#2159b8"
+BACKING = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3}  # of a label in a crowd
 
 
 def in_view(covariances: Floats, shown: tuple[int, int]) -> Floats:

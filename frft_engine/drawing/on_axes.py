@@ -33,7 +33,7 @@ def draw_map(
         axes.set_yticks([])
     else:
         axes.set_ylabel(f"axis {shown[1] + 1}")
-        axes.set_aspect("equal", adjustable="datalim")
+        axes.set_aspect("equal")
     if covariances is not None:
         some = placement.scattered(len(places))[: placement.FEW]  # more would hide the map
         if is_flat:
@@ -43,10 +43,10 @@ def draw_map(
         else:
             marks.draw_ellipses(axes, places[some], marks.in_view(covariances[some], shown), "xy")
     if names is not None:
-        _draw_labels(axes, places, names)
+        _draw_labels(axes, places, names, is_flat or len(names) > placement.FEW)
 
 
-def _draw_labels(axes: Axes, places: Floats, names: Sequence[str]) -> None:
+def _draw_labels(axes: Axes, places: Floats, names: Sequence[str], is_crowded: bool) -> None:
     """As many as the axes have room for now."""
     axes.autoscale_view()
     axes.apply_aspect()
@@ -68,3 +68,5 @@ def _draw_labels(axes: Axes, places: Floats, names: Sequence[str]) -> None:
         )
         text.set(size=marks.LABEL_SIZE, parse_math=False, usetex=False)
         text.set(horizontalalignment="center", verticalalignment="center_baseline")
+        if is_crowded:
+            text.set_bbox(marks.BACKING)

@@ -12,12 +12,10 @@ import queue
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
 from frft_engine.errors import AnswerError, ConnectionLost, InputError
 from frft_engine.judging.bar import Tally
@@ -52,13 +50,19 @@ class _Reply(NamedTuple):
 
 class Runner:
     def __init__(
-        self, engine: Engine, participant: str | None, caller: Caller, terms: Terms
+        self,
+        engine: Engine,
+        tell: Callable[[int, Any], None],
+        participant: str | None,
+        caller: Caller,
+        terms: Terms,
     ) -> None:
-        self._engine, self._participant = engine, participant
+        """`tell` is the session's own, which an app's subclass may have added to."""
+        self._engine, self._tell = engine, tell
         self._caller, self._terms = caller, terms
         self._replies: queue.SimpleQueue[_Reply | None] = queue.SimpleQueue()  # None only wakes it
-        self._is_ahead = terms.concurrency > 1 and not engine.state.strategy.plans_sorts
-        self._supply = Supply(engine, participant, self._is_ahead, partial(self._replies.put, None))
+        is_ahead = terms.concurrency > 1 and not engine.state.strategy.plans_sorts
+        self._supply = Supply(engine, participant, is_ahead, partial(self._replies.put, None))
         self._tasks: dict[int, _Task] = {}
         self._error: BaseException | None = None  # to raise, once the calls that are out are back
         self._is_cancelled = False
@@ -139,21 +143,19 @@ class Runner:
         if self._tasks.get(task.question) is not task:
             return
         try:
-            choice = self._choice(task, outcome)
+            self._check(task, outcome)
         except BaseException as error:
             if failures == task.failures and not self._is_cancelled:
                 self._fail(task, error)
             return
-        self._despite_outage(self._store, task, choice)
+        self._despite_outage(self._store, task, outcome.answer)
         del self._tasks[task.question]
         self._supply.let_go(task.question)
         if task.give_up and failures < task.failures:
             task.give_up()
-        if not self._is_ahead and not self._is_cancelled:
-            self._despite_outage(self._engine.reconsider)
 
-    def _choice(self, task: _Task, outcome: Outcome) -> int | None:
-        """None for "cannot tell". Raises whatever makes this a failed call."""
+    def _check(self, task: _Task, outcome: Outcome) -> None:
+        """Raises whatever makes this a failed call."""
         state, answer = self._engine.state, outcome.answer
         if outcome.error:
             raise outcome.error
@@ -167,18 +169,22 @@ class Runner:
                 'needs every answer; make it choose, or use strategy="bayes"'
             )
         try:
-            return None if answer is None else state.kind.choice(task.items, answer)
+            if answer is not None:
+                state.kind.choice(task.items, answer)
         except ValueError as error:
             raise AnswerError(f"question {task.question}: {error}") from None
 
-    def _store(self, task: _Task, choice: int | None) -> None:
-        with suppress(AnswerError):  # the question has been answered or erased elsewhere
-            if choice is None:
+    def _store(self, task: _Task, answer: Any) -> None:
+        try:
+            if answer is None:
                 self._engine.skip(task.question)
             else:
-                self._engine.tell(ev.Answered(task.question, choice, self._participant))
-        self.tally.undecided += choice is None
-        self._undecided = self._undecided + 1 if choice is None else 0
+                self._tell(task.question, answer)
+        except AnswerError:
+            if task.question in self._engine.state.leases.open:  # or it was settled elsewhere
+                raise
+        self.tally.undecided += answer is None
+        self._undecided = self._undecided + 1 if answer is None else 0
         if self._undecided >= MOST_UNDECIDED:
             self._error = self._error or AnswerError(
                 f"the oracle could not tell {MOST_UNDECIDED} times in a row; check what it is asked"

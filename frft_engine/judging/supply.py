@@ -53,14 +53,11 @@ class Supply:
 
     def replenish(self) -> bool:
         """For when `take` gave nothing, and no call is out. Returns False if no more will come."""
-        if self._planner and self._planner.is_at_work and not self._is_over():
-            time.sleep(LOOK_EVERY)
-            return True
-        if self._engine.state.stop_is_in_doubt and not self._is_spent():
-            self._engine.reconsider()
-            return True
         if self._is_over():
             return False
+        if self._planner and self._planner.is_at_work:
+            time.sleep(LOOK_EVERY)
+            return True
         if self._short:
             return not self._engine.plan(self._participant, self._short, self._epoch)
         self._engine.transaction(self._require_other_runs)
@@ -80,19 +77,25 @@ class Supply:
 
     def _take(self, room: int, taken: list[Lease]) -> None:
         engine, leases = self._engine, self._engine.state.leases
-        if self._is_spent():
+        if engine.state.stop_reason == BUDGET_SPENT:
             return
         if not self._ours or time.monotonic() > self._recheck_at:
             self._elsewhere, self._recheck_at = set(), time.monotonic() + RECHECK_SECONDS
         if self._planner:
-            engine.latest_asker = Asker(self._participant)
-            self._planner.tend()
+            self._plan_ahead(self._planner)
         self._claim_open(room, taken)
         wanted = len(leases.held_by(self._participant)) + room - len(taken)
         self._short, self._epoch = engine.deal(self._participant, wanted), engine.epoch
         if self._planner and self._short:
             self._fill_in()
         self._claim_open(room, taken)
+
+    def _plan_ahead(self, planner: Planner) -> None:
+        self._engine.latest_asker = Asker(self._participant)
+        if self._engine.state.stop:  # `tell` may plan now, and would wait for the planner's claim
+            planner.close()
+        else:
+            planner.tend()
 
     def _claim_open(self, room: int, taken: list[Lease]) -> None:
         leases = self._engine.state.leases
@@ -123,16 +126,10 @@ class Supply:
         if is_stuck and not any(claims.is_taken(_claim(each)) for each in state.leases.open):
             raise NotReady(HELD_BY_OTHERS)
 
-    def _is_spent(self) -> bool:
-        return self._engine.state.stop_reason == BUDGET_SPENT
-
     def _is_over(self) -> bool:
         with self._engine.lock:
             state = self._engine.state
-            is_settled = state.stopped_for_all and not state.stop_is_in_doubt
-            return (
-                is_settled or self._is_spent() or dealing.is_turned_away(state, self._participant)
-            )
+            return state.stopped_for_all or dealing.is_turned_away(state, self._participant)
 
     def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         future = self._pool.submit(function, *arguments)

@@ -173,4 +173,4 @@ def _draw_label(axes: Axes, place: Floats, label: str, among_dots: bool) -> None
     text = axes.text(place[0], place[1], label, size=LABEL_SIZE, color=INK, parse_math=False)
     text.set(horizontalalignment="center", verticalalignment="center_baseline")
     if among_dots:
-        text.set_bbox({"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3})
+        text.set_bbox(marks.BACKING)

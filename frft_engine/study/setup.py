@@ -50,7 +50,7 @@ class Study(NamedTuple):
         """As stored. A session that was made in Python has text items and the default design."""
         session = wrap(Sorter, engine) if engine.state.kind is PAIR else wrap(Session, engine)
         stored = metadata.stored(engine.state)
-        kind, names = stored.get("kind", TEXT), tuple(map(str, session.items))
+        kind, names = stored.get("kind", TEXT), tuple(map(str, engine.state.roster.names))
         folder = _found_from(home, stored["folder"]) if kind == MEDIA else None
         design = Design.checked(stored.get("design", {}), engine.state.kind)
         return cls(home, engine, session, design, Stimuli(kind, names, folder))

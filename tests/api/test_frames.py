@@ -156,7 +156,7 @@ def test_what_could_be_misread_is_refused(given, options, message):
 @pytest.mark.parametrize(("dim", "axes"), [(3, (3, 1)), (1, (1, 2))])
 def test_a_fit_draws_itself_on_the_given_axes(dim, axes):
     fit, figure = fe.fit(NAMED.replace("item 00", "$x^$"), dim=dim), Figure((12, 5))
-    _, ax = figure.subplots(1, 2)
+    _, ax = figure.subplots(1, 2, sharex=True, sharey=True)
     assert fit.plot(ax, axes=axes) is ax
     figure.draw_without_rendering()
     shown = [axis - 1 for axis in axes[:dim]]

@@ -86,6 +86,29 @@ def test_a_plain_run_stays_in_its_thread_and_tries_nothing_twice():
     assert threads == [threading.current_thread()]
 
 
+def test_a_question_that_someone_else_answers_meanwhile_keeps_that_answer():
+    session = session_of(2)
+
+    def overtaken(head, left, right):
+        session.tell(session.ask().id, right)
+        return left
+
+    session.run(overtaken)
+    assert session.answers().chose_left.tolist() == [0, 0]
+
+
+def test_a_run_goes_through_a_subclasss_tell():
+    told = []
+
+    class Logging(fe.Sorter):
+        def tell(self, question_id, winner):
+            told.append(winner)
+            super().tell(question_id, winner)
+
+    Logging(["b", "a"]).run(min)
+    assert told == ["a"]
+
+
 @both_ways
 def test_each_question_is_paid_for_once_and_failed_calls_are_tried_again(way):
     session, paid = session_of(100), Judge(0.02, fails=lambda call: call % 10 == 0)

@@ -77,13 +77,13 @@ def rates(bench: Bench) -> None:
             found = []
             for processes in 1, 2, 4, 8:
                 study, folder = bench.place(store)
-                settings: dict[str, Any] = options | {"strategy": strategy, "budget": 2 * BUDGET}
+                settings: dict[str, Any] = options | {"strategy": strategy, "budget": BUDGET}
                 fe.Session.create(study, N, shared=True, **settings).close()
                 with Workers(study, processes, TRUTH, folder, NOISE) as workers:
                     while not workers.are_done():
                         time.sleep(0.2)
                     times = sorted(each["at"] for each in workers.records() if "winner" in each)
-                found.append(f"{BUDGET / (times[-1] - times[BUDGET]):,.0f}")
+                found.append(f"{BUDGET / 2 / (times[-1] - times[BUDGET // 2]):,.0f}")
             row(f"`{strategy}`, {store}", *found)
 
 

@@ -11,7 +11,9 @@ import random
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -82,11 +84,10 @@ def main(seeds: range, folder: str, url: str) -> None:
 
     ways = ("run", "SQLite"), ("run", "PostgreSQL"), ("arun", "PostgreSQL")
     with ThreadPoolExecutor(len(JOBS) * len(seeds) * 2) as pool:
-        alone = {
-            (job, store): [pool.submit(measured, job, "run", 1, seed, store) for seed in seeds]
-            for job in JOBS
-            for store in ("SQLite", "PostgreSQL")
-        }
+        alone = defaultdict(list)
+        for job, store, seed in product(JOBS, ("SQLite", "PostgreSQL"), seeds):
+            alone[job, store].append(pool.submit(measured, job, "run", 1, seed, store))
+            time.sleep(4)  # so that they do not slow each other down by compiling together
     header("job", "way", "one", "16", "times sooner", "τ_AP, one", "τ_AP, 16", "longest stall")
     for job in JOBS:
         for how, store in ways:
@@ -108,4 +109,4 @@ if __name__ == "__main__":
         print(json.dumps(one_run(job, how, int(concurrency), int(seed), study)))
     else:
         with tempfile.TemporaryDirectory() as scratch, Postgres() as server:
-            main(range(int(sys.argv[1]) if sys.argv[1:] else 3), scratch, server.url)
+            main(range(int(sys.argv[1]) if sys.argv[1:] else 4), scratch, server.url)

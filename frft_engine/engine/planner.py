@@ -21,14 +21,21 @@ class _Pending(NamedTuple):
     outcome: Future[Plan | Stop]
 
 
+class Stock(NamedTuple):
+    low: int  # with fewer planned questions left, a plan is begun
+    batch: int  # and it brings at least so many
+
+
 class Planner:
     def __init__(
         self,
         engine: Engine,
         submit: Callable[..., Future[Plan | Stop]],
         warn: Callable[[str], None] = logger.warning,
+        stock: Stock | None = None,
     ) -> None:
         """`submit` runs a function on its arguments somewhere else, as an executor's does."""
+        self._stock = stock
         self._engine, self._submit, self._warn = engine, submit, warn
         self._pending: _Pending | None = None
         self._not_before = 0.0
@@ -60,16 +67,17 @@ class Planner:
         state = self._engine.state
         # Each person at work holds one open question, and soon needs another.
         supply = max(LEAST_SUPPLY, 2 * len(state.leases.open))
+        low, batch = self._stock or Stock(supply, supply)
         if state.strategy.plans_sorts:
             is_low = not state.jobs.unfinished_sorts()
         else:  # some may have had all that is left
-            is_low = len(state.jobs.free) < supply or self._engine.ran_dry
+            is_low = len(state.jobs.free) < low or self._engine.ran_dry
         is_due = state.stop_is_in_doubt or (is_low and not state.stopped_for_all)
         if not (is_due and self._engine.claims.take(PLANNING)):
             return
         try:
             view = self._engine.view(*self._engine.latest_asker)
-            self._pending = _Pending(view, self._submit(View.plan, view, supply))
+            self._pending = _Pending(view, self._submit(View.plan, view, batch))
         except BaseException:
             self._engine.claims.let_go(PLANNING)
             raise

@@ -61,8 +61,8 @@ class Runner:
         self._engine, self._tell = engine, tell
         self._caller, self._terms = caller, terms
         self._replies: queue.SimpleQueue[_Reply | None] = queue.SimpleQueue()  # None only wakes it
-        is_ahead = terms.concurrency > 1 and not engine.state.strategy.plans_sorts
-        self._supply = Supply(engine, participant, is_ahead, partial(self._replies.put, None))
+        wake = partial(self._replies.put, None)
+        self._supply = Supply(engine, participant, terms.concurrency, wake)
         self._tasks: dict[int, _Task] = {}
         self._error: BaseException | None = None  # to raise, once the calls that are out are back
         self._is_cancelled = False
@@ -99,12 +99,11 @@ class Runner:
         if not self._calls_left():
             return len(resting) < len(self._tasks)
         affordable = self._calls_left() - len(resting)
-        room = int(min(self._terms.concurrency - len(self._tasks), affordable))
-        if room > 0:
-            for question, asked in self._despite_outage(self._supply.take, room):
-                task = _Task(question, self._engine.state.roster.named(asked.shown))
-                self._tasks[question] = task
-                resting.append(task)
+        room = int(max(0, min(self._terms.concurrency - len(self._tasks), affordable)))
+        for question, asked in self._despite_outage(self._supply.take, room):
+            task = _Task(question, self._engine.state.roster.named(asked.shown))
+            self._tasks[question] = task
+            resting.append(task)
         if not self._tasks:
             return self._despite_outage(self._supply.replenish)
         for task in resting:

@@ -8,32 +8,39 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from frft_engine.engine import dealing
 from frft_engine.engine import events as ev
-from frft_engine.engine.engine import HELD_BY_OTHERS, LOOK_EVERY, Asker, Engine, Lease
-from frft_engine.engine.planner import Planner
+from frft_engine.engine.engine import HELD_BY_OTHERS, LOOK_EVERY, Asker, Engine, Lease, View
+from frft_engine.engine.planner import Planner, Stock
 from frft_engine.errors import NoisyAnswersWarning, NotReady
+from frft_engine.observations import Observations
 from frft_engine.settings import BUDGET
 from frft_engine.strategies.protocol import BUDGET_SPENT
 
 # While a plan is late, a random question keeps a call from waiting. It is worth less and costs the
 # same, so such questions take at most this share of the budget, or else of the answers.
-RANDOM_SHARE = 0.25
+RANDOM_SHARE = 0.1
 RECHECK_SECONDS = 1  # whether another run still holds its questions
 
 
 class Supply:
     def __init__(
-        self, engine: Engine, participant: str | None, ahead: bool, on_plan: Callable[[], None]
+        self, engine: Engine, participant: str | None, concurrency: int, on_plan: Callable[[], None]
     ) -> None:
-        """With `ahead`, it plans in a thread before questions run out, and then calls `on_plan`."""
+        """For several calls at once, it plans ahead in a thread, and calls `on_plan` after each."""
         self._engine, self._participant, self._on_plan = engine, participant, on_plan
         self._pool = ThreadPoolExecutor(1, "frft-planner")
-        warn = partial(warnings.warn, category=NoisyAnswersWarning)
-        self._planner = Planner(engine, self._submit, warn) if ahead else None
+        self._planner: Planner | None = None
+        if concurrency > 1 and not engine.state.strategy.plans_sorts:
+            warn = partial(warnings.warn, category=NoisyAnswersWarning)
+            # All calls may end at once. More in stock would only be planned from fewer answers.
+            stock = Stock(low=concurrency, batch=concurrency // 2)
+            self._planner = Planner(engine, self._submit, warn, stock)
+        self._rehearsal: Future[None] | None = None
         self._ours: set[int] = set()
         self._elsewhere: set[int] = set()  # claimed by other runs, when last tried
         self._recheck_at = 0.0
@@ -43,6 +50,8 @@ class Supply:
     def take(self, room: int) -> list[Lease]:
         """Up to so many questions. It waits for no plan."""
         taken: list[Lease] = []
+        if not room and not self._planner:
+            return taken
         try:
             self._engine.transaction(self._take, room, taken)
         except BaseException:
@@ -55,7 +64,7 @@ class Supply:
         """For when `take` gave nothing, and no call is out. Returns False if no more will come."""
         if self._is_over():
             return False
-        if self._planner and self._planner.is_at_work:
+        if self._is_rehearsing() or (self._planner and self._planner.is_at_work):
             time.sleep(LOOK_EVERY)
             return True
         if self._short:
@@ -89,13 +98,21 @@ class Supply:
         if self._planner and self._short:
             self._fill_in()
         self._claim_open(room, taken)
+        if self._planner and taken:
+            self._plan_ahead(self._planner)
 
     def _plan_ahead(self, planner: Planner) -> None:
-        self._engine.latest_asker = Asker(self._participant)
-        if self._engine.state.stop:  # `tell` may plan now, and would wait for the planner's claim
+        engine, state = self._engine, self._engine.state
+        engine.latest_asker = Asker(self._participant)
+        if state.stop:  # `tell` may plan now, and would wait for the planner's claim
             planner.close()
-        else:
-            planner.tend()
+            return
+        if self._is_rehearsing():  # a plan would go stale behind it
+            return
+        is_the_start = not state.log.count(ev.Planned)
+        planner.tend()
+        if is_the_start and 0 < len(state.jobs.free) < state.budget_left:
+            self._rehearsal = self._submit(_rehearse, engine.view(self._participant))
 
     def _claim_open(self, room: int, taken: list[Lease]) -> None:
         leases = self._engine.state.leases
@@ -126,6 +143,9 @@ class Supply:
         if is_stuck and not any(claims.is_taken(_claim(each)) for each in state.leases.open):
             raise NotReady(HELD_BY_OTHERS)
 
+    def _is_rehearsing(self) -> bool:
+        return self._rehearsal is not None and not self._rehearsal.done()
+
     def _is_over(self) -> bool:
         with self._engine.lock:
             state = self._engine.state
@@ -135,6 +155,13 @@ class Supply:
         future = self._pool.submit(function, *arguments)
         future.add_done_callback(lambda _: self._on_plan())
         return future
+
+
+def _rehearse(view: View) -> None:
+    """Compile while the first questions are answered: plan as if they were, and drop the plan."""
+    known = view.evidence
+    made_up = Observations.of(known.pending, texts=known.fitted.texts)
+    view._replace(evidence=replace(known, fitted=known.fitted.followed_by(made_up))).plan(1)
 
 
 def _claim(question: int) -> str:

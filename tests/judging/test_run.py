@@ -17,6 +17,7 @@ import frft_engine as fe
 from frft_engine.engine.engine import View
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Oracle
+from frft_engine.strategies.maps import bayes
 
 
 def session_of(budget, strategy="random_tails"):
@@ -298,12 +299,12 @@ def test_ctrl_c_in_an_oracle_is_not_tried_again():
 
 
 @both_ways
-def test_a_late_plan_holds_up_no_call_until_a_quarter_of_the_budget_is_random(way, monkeypatch):
+def test_a_late_plan_holds_up_no_call_until_a_tenth_of_the_budget_is_random(way, monkeypatch):
     session, paid, plan, seen = session_of(400), Judge(), View.plan, []
 
     def late_the_second_time(view, wanted):
         if view.step == 1:  # and the event loop must turn meanwhile, for the calls to be made
-            eventually(lambda: paid.calls >= planned + 100, seconds=20)
+            eventually(lambda: paid.calls >= planned + 40, seconds=20)
             time.sleep(0.1)
             seen.append(paid.calls)
         return plan(view, wanted)
@@ -312,7 +313,14 @@ def test_a_late_plan_holds_up_no_call_until_a_quarter_of_the_budget_is_random(wa
     planned += len(session._engine.state.jobs.free)  # noqa: SLF001
     monkeypatch.setattr(View, "plan", late_the_second_time)
     paid.run(session, way, concurrency=8)
-    assert (seen, session.progress.answers) == ([planned + 100], 400)
+    assert (seen, session.progress.answers) == ([planned + 40], 400)
+
+
+def test_the_first_fit_is_compiled_before_any_answer_is_in(monkeypatch):
+    tracked, session = threading.Event(), session_of(100, "bayes")
+    monkeypatch.setattr(bayes, "track", lambda *_: tracked.set())
+    session.run(lambda *items: tracked.wait(20) and items[1], concurrency=2, max_calls=2)
+    assert session.progress.answers == 2
 
 
 def test_bayes_ends_by_itself_with_a_good_map():

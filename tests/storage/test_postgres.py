@@ -98,7 +98,8 @@ def test_a_study_that_was_deleted_takes_no_answer_for_its_namesake(empty):
 def test_a_lost_connection_fails_one_call_and_a_run_sits_it_out(empty):
     def cut():
         others = "datname = current_database() AND pid <> pg_backend_pid()"
-        sql(empty, f"SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE {others}")
+        query = f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"
+        assert eventually(lambda: not sql(empty, query))
 
     def cutting(*items):
         calls.append(len(calls) == 3 and cut())

@@ -39,10 +39,9 @@ class Bench:
         """For a new study, and a folder for its workers."""
         folder = self._scratch / str(next(self._numbers))
         folder.mkdir()
-        is_file = store == "SQLite"
-        return str(
-            folder / "s.frft"
-        ) if is_file else f"{self.server.url}?name={folder.name}", folder
+        if store == "SQLite":
+            return str(folder / "s.frft"), folder
+        return f"{self.server.url}?name={folder.name}", folder
 
 
 def kills(bench: Bench) -> None:

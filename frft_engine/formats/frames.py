@@ -86,10 +86,8 @@ def from_x_and_y(x: Any, y: Any, question: str | None, participants: list[str] |
     kind, names = PAIR if question == PAIR.name else TRIPLET, _Names()
     shown = np.column_stack([names.coded(each) for each in frame_columns.of_questions(x, kind)])
     counts = _counts(y, len(shown))
-    rows, sides = (
-        kind.rows(shown, counts.clip(0, 1)),
-        np.full((len(shown), 1), NONE),
-    )  # cblearn sorts them
+    rows = kind.rows(shown, counts.clip(0, 1))
+    sides = np.full((len(shown), 1), NONE)  # unknown, since cblearn sorts the options
     undecided = (counts == 0).sum()
     notes = [f"undecided answers, left out: {undecided:,}"] if undecided else []
     kept = np.repeat(np.arange(len(shown)), np.abs(counts))

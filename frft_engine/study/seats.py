@@ -39,10 +39,9 @@ class Seats:
         """By the log alone: at the start, and after it has been rewritten."""
         state = self._engine.state
         lately = (self._engine.now() or 0) - 1000 * self._design.abandon_seconds
-        for who in [
-            who for who in self._seats if not is_enrolled(state, who) or has_ended(state, who)
-        ]:
-            self.leave(who)
+        for who in list(self._seats):
+            if not is_enrolled(state, who) or has_ended(state, who):
+                self.leave(who)
         self._recount(self._seats)
         here = [asked.participant for asked in state.leases.open.values() if asked.participant]
         for (who, note), at in state.notes.items():

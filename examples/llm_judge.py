@@ -42,18 +42,20 @@ def judge(head: str, left: str, right: str) -> str | None:
         },
     )
     with urllib.request.urlopen(request, timeout=SECONDS) as response:
-        reply = json.load(response)["choices"][0]["message"]["content"] or "UNSURE"
+        reply = json.load(response)["choices"][0]["message"]["content"] or ""
     # Anything else is tried again: to look for a letter in it would take "A or B" for an answer.
     return {"A": left, "B": right, "UNSURE": None}[reply.strip(" \n.*\"'").upper()]
 
 
 study = given.texts.with_suffix(".frft")
+lines = given.texts.read_text("utf-8-sig").splitlines()
+texts = list(dict.fromkeys(filter(None, map(str.strip, lines))))
 if not study.exists():
-    lines = given.texts.read_text("utf-8-sig").splitlines()
-    texts = list(dict.fromkeys(filter(None, map(str.strip, lines))))
     fe.Session.create(study, texts, strategy="bayes").close()
 
 with fe.Session.open(study) as session:
+    if new := [text for text in texts if text not in session.items]:
+        session.add(new)
     session.configure(budget=given.answers)
     session.run(judge, concurrency=16, max_calls=2 * given.answers, timeout=SECONDS, progress=True)
     for text, (x, y) in zip(session.items, session.embedding(), strict=True):

@@ -10,7 +10,7 @@ second or so when it has to plan. In `async def`, call it through `asyncio.to_th
 
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import asdict
 
 from fastapi import FastAPI, Request
@@ -25,9 +25,11 @@ FRUIT = ["apple", "pear", "lemon", "lime", "orange", "cherry", "plum", "banana"]
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     """Each worker opens the study once, and keeps it open."""
-    with suppress(fe.StorageError):  # it exists, from an earlier start or from another worker
-        fe.Session.create(STUDY, FRUIT, strategy="bayes", shared=True).close()
-    with fe.Session.open(STUDY, shared=True) as app.state.session:
+    try:
+        session = fe.Session.create(STUDY, FRUIT, strategy="bayes", shared=True)
+    except fe.StorageError:  # it exists; if it was something else, the traceback has both errors
+        session = fe.Session.open(STUDY, shared=True)
+    with session as app.state.session:
         yield
 
 

@@ -22,6 +22,7 @@ from frft_engine.questions.triplet import TRIPLET
 FIT, HOLDOUT, VALIDATION = "fit", "holdout", "validation"
 CHECK, PRACTICE, SURPLUS = "check", "practice", "surplus"
 UNINFORMATIVE = CHECK, PRACTICE, SURPLUS
+NUMBERS_ARE_NAMES = "numbers_are_names"  # and not indexes; a key of a frame's `attrs`
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -88,9 +89,10 @@ class Answers:
         require_extra("pandas", "pandas")
         import pandas
 
-        return pandas.DataFrame(
-            [tuple(row.values()) for row in records(self)], columns=titles(self)
-        )
+        rows = [tuple(row.values()) for row in records(self)]
+        frame = pandas.DataFrame(rows, columns=titles(self))
+        frame.attrs[NUMBERS_ARE_NAMES] = set(self.items) != set(range(len(self.items)))
+        return frame
 
     def without(self, participants: Iterable[str]) -> "Answers":
         """The same items, less these participants' answers."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from frft_engine.arrays import Floats, Ints
-from frft_engine.errors import InputError
+from frft_engine.errors import InputError, concealed
 
 MAX_ITEMS = 1_000_000
 MAX_DIM = 64
@@ -22,7 +22,7 @@ LONGEST_QUOTE = 80
 def quoted(value: object) -> str:
     """A value as an error message shows it: short, however large it is."""
     try:
-        spelt = repr(value)
+        spelt = concealed(repr(value)[: 10 * LONGEST_QUOTE])  # before a cut can hide its form
     except ValueError:  # Python refuses to spell out an integer of thousands of digits
         return "a huge number"
     return spelt if len(spelt) <= LONGEST_QUOTE else f"{spelt[:LONGEST_QUOTE]}..."

@@ -1,8 +1,23 @@
 """Errors, split by whose move it is."""
 
+import re
+
+# Up to the last @, after a user with or without a scheme; or under its own name.
+_PASSWORD = re.compile(
+    r"(:/+[^\s:/@]*:)\S*(?=@)|(\w:)[^\s@\\/]\S*(?=@)|(password\s*=\s*)\S+", re.IGNORECASE
+)
+
+
+def concealed(message: str) -> str:
+    """Any message may quote a database's address, mistyped or given for something else."""
+    return _PASSWORD.sub(r"\1\2\3***", message)
+
 
 class FrftError(Exception):
     """Base of every error that this package raises on purpose."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*(concealed(each) if isinstance(each, str) else each for each in args))
 
 
 class InputError(FrftError, ValueError):

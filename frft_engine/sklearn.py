@@ -30,8 +30,8 @@ ORDER, BOOLEAN, COUNT = "list-order", "list-boolean", "list-count"
 class OrdinalEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """`fit` as an estimator, for `clone`, `cross_val_score` and `GridSearchCV`.
 
-    `X` is rows (head, winner, loser) of indexes; or, with `y`, rows (head, left, right), where `y`
-    is true or positive if left won. A DataFrame or `Answers` of any kind of question will do too.
+    `X` is rows (head, winner, loser); or, with `y`, rows (head, left, right), where `y` is true or
+    positive if left won. A DataFrame or `Answers` of any kind of question will do too.
 
     Args:
         n_components: The number of dimensions.
@@ -63,7 +63,7 @@ class OrdinalEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         dim = checks.whole_number("n_components", self.n_components, 1, checks.MAX_DIM)
-        given = X if y is None else (X, y)
+        given = _as_table(X, y)
         self.fit_ = fits.fit(given, dim=dim, method=self.method, seed=int(seed), n_items=n_objects)
         self.embedding_, self.items_ = self.fit_.embedding, self.fit_.items
         return self
@@ -90,7 +90,7 @@ class OrdinalEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any = None) -> float:
         """The share of the answers that the map predicts; of picks, the first."""
-        answers = as_answers(X if y is None and is_table(X) else (X, y))
+        answers = as_answers(_as_table(X, y))
         answers = answers.without(answers.excluded)
         rows = answers.rows[informative(answers)]
         if not len(rows):
@@ -105,3 +105,7 @@ class OrdinalEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"the map has none of these items; it has such as {self.items_[0]!r}")
         points = np.vstack([self.embedding_, self.embedding_.mean(axis=0)])
         return points[[index.get(item, -1) for item in items]]
+
+
+def _as_table(X: Any, y: Any) -> Any:
+    return X if y is None and is_table(X) else (X, y)

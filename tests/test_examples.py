@@ -96,7 +96,7 @@ def test_llm_judge(tmp_path):
             with counting:
                 calls.append((self.path, self.headers["Authorization"], request["model"]))
                 turn = len(calls) % 20
-            reply = {"choices": [{"message": {"content": "A or B" if turn == 3 else said}}]}
+            reply = {"choices": [{"message": {"content": {3: "A or B", 7: None}.get(turn, said)}}]}
             self.send_response(429 if turn == 13 else 200)
             self.end_headers()
             self.wfile.write(json.dumps(reply).encode())
@@ -105,12 +105,12 @@ def test_llm_judge(tmp_path):
             pass
 
     texts = tmp_path / "texts.txt"
-    texts.write_text("".join(f'"tëxt" {number}\n\n' for number in range(N)), "utf-8")
     with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as mock:
         threading.Thread(target=mock.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{mock.server_port}/v1"
         settings = {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "k", "no_proxy": "*"}
-        for answers in 30, 200:
+        for n, answers in (N - 2, 30), (N, 200):
+            texts.write_text("".join(f'"tëxt" {number}\n\n' for number in range(n)), "utf-8")
             output = example(
                 "llm_judge.py", texts, "m", "--answers", answers, env=os.environ | settings
             )

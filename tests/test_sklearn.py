@@ -67,3 +67,8 @@ def test_answers_of_another_kind():
     answers = fe.Session(N, strategy="bayes", question="odd_one_out", answers=rows).answers()
     estimator = OrdinalEmbedding(random_state=0).fit(answers)
     assert estimator.score(answers) == estimator.score(answers.to_frame()) > 0.9
+
+
+def test_rows_of_names_are_fitted_as_they_are_predicted():
+    rows = [("a", "b", "c"), ("c", "b", "a")] * 10
+    assert OrdinalEmbedding(1).fit(rows).predict([("a", "c", "b")]).tolist() == [["a", "b", "c"]]

@@ -232,15 +232,16 @@ class BaseSession(Generic[Q]):
         what `tell` takes, or None if it cannot tell, which skips the question.
 
         Once a question is out of retries, its error is raised. Every answer is kept, and running
-        again goes on. Runs in other threads and processes never get the same question.
+        again goes on. Runs in other threads and processes get other questions.
 
         Args:
             concurrency: How many calls may be out at once, each in a thread. Without this and
                 `timeout`, the oracle is called in your own thread.
             max_calls: Return after so many calls, failed ones included.
-            timeout: The seconds after which a call counts as failed.
+            timeout: The seconds after which a call counts as failed, and no longer as out. Its
+                thread cannot be stopped, so give your client a time-out too.
             retries: How often to try a question again, after an error, a time-out or an answer
-                that is no option. By default 6 if `concurrency` is given, and else 0.
+                that is no option. By default 6 with `concurrency` or `timeout`, and else 0.
             backoff: The seconds to wait before a question's first retry. It doubles for each.
             participant: Whose answers these are.
             progress: Show a bar on standard error.
@@ -274,7 +275,7 @@ class BaseSession(Generic[Q]):
         A time-out cancels a call. Cancelling `arun` cancels those that are out, and loses no other.
         """
         terms = Terms.checked(concurrency, max_calls, timeout, retries, backoff)
-        caller = calls.on_loop(oracle, asyncio.get_running_loop())
+        caller = calls.on_loop(oracle, asyncio.get_running_loop(), terms.concurrency > 1)
         runner = self._runner(oracle, caller, terms, participant)
         with self._progress_of(runner, progress):
             await runner.run_beside_the_loop()

@@ -216,8 +216,14 @@ class Fit:
             uncertainty: Shade two standard deviations, for up to 150 items.
         """
         require_extra("plot", "matplotlib")
+        from matplotlib.axes import Axes
+
         from frft_engine.drawing.on_axes import draw_map
 
+        if not isinstance(ax, Axes | None):
+            raise InputError(f"ax must be one of matplotlib's Axes, not a {type(ax).__name__}")
+        if np.iterable(labels):
+            raise InputError("labels is True or False; the items' own names are shown")
         if not (isinstance(axes, tuple | list) and len(axes) == 2 and axes[0] != axes[1]):
             raise InputError(f"axes must be two different axes, not {checks.quoted(axes)}")
         if self.dim == 1 and tuple(axes) != (1, 2):

@@ -42,7 +42,8 @@ def embed(
     Args:
         triples: Rows of item indexes from 0, as `question` says; or cblearn's pair (X, y). Or
             `Answers` or a [DataFrame](notebooks.md), which bring their kind, participants and
-            sides; those that are excluded are left out.
+            sides; those that are excluded are left out. A frame's names go in sorted order,
+            which `fit` gives as `items`.
         dim: The number of dimensions. "auto" takes the smallest that predicts held-out answers as
             well as any.
         seed: Decides the random starts.

@@ -62,6 +62,8 @@ def checked_data(
     answers = as_answers(given, question, picks, participants)
     if not isinstance(given, Answers):
         answers = _with_every_item(answers, n_items, features)
+    if frames.is_frame(given) and n_items is None and features is None:
+        _warn_of_unused_indexes(answers)
     own = {"question": answers.question, "picks": answers.picks, "n_items": len(answers.items)}
     for name, value in {"question": question, "picks": picks, "n_items": n_items}.items():
         if value not in (None, own[name]):
@@ -98,6 +100,16 @@ def _with_every_item(
             "whose; give a mapping or a DataFrame by item"
         )
     return answers
+
+
+def _warn_of_unused_indexes(answers: Answers) -> None:
+    if len(answers.rows) and (unused := len(answers.items) - len(np.unique(answers.rows))):
+        warnings.warn(
+            f"the frame's numbers are taken as indexes from 0, so no answer names {unused:,} of "
+            f"the {len(answers.items):,} items; if they are ids, use astype(str), or else give "
+            "n_items",
+            stacklevel=4,
+        )
 
 
 def _from_rows(

@@ -18,8 +18,7 @@ from frft_engine.cli.serve import serve
 from frft_engine.cli.simulate import simulate
 from frft_engine.cli.study_output import copy, export, status
 from frft_engine.cli.terminal import console
-from frft_engine.errors import FrftError
-from frft_engine.storage.address import concealed
+from frft_engine.errors import FrftError, concealed
 
 
 class _Commands(TyperGroup):
@@ -61,7 +60,7 @@ def main() -> None:
     try:
         app(prog_name="frft")
     except FrftError as error:
-        sys.exit(concealed(f"frft: {error}"))
+        sys.exit(f"frft: {error}")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(concealed(f"frft: {place}{error.strerror or error}"))

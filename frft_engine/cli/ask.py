@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
@@ -15,7 +16,9 @@ from frft_engine.cli.study_output import order_lines
 from frft_engine.cli.terminal import Name, printable
 from frft_engine.errors import AnswerError, NotReady
 from frft_engine.report.summary import counted
+from frft_engine.storage.address import is_address
 from frft_engine.strategies.registry import explain_stop
+from frft_engine.study.design import Design
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
 
@@ -38,18 +41,25 @@ def ask(
     design: common.DesignFile = None,
     name: Name = None,
     shared: common.Shared = False,
-    prompt: Annotated[str | None, Option(help="Shown with each question, and remembered.")] = None,
+    prompt: Annotated[
+        str | None, Option(help="Shown with each question. Remembered, unless the study is shared.")
+    ] = None,
     participant: Annotated[str, Option(help="Whose answers these are.")] = "terminal",
     quota: Annotated[int | None, Option(help="Stop after so many more answers.", min=1)] = None,
 ) -> None:
     """Answer a study's questions in the terminal."""
     checks.participant(participant)
-    flags = {"question": question, "dim": dim, "strategy": strategy, "seed": seed, "prompt": prompt}
+    flags = {"question": question, "dim": dim, "strategy": strategy, "seed": seed}
     flags |= {"options": options, "picks": picks}
+    if not (shared or is_address(study)):  # a new design would stop the study's servers
+        flags["prompt"] = prompt
     opened = common.study_from(
         study, name, shared, items, demo, design, flags, features, update_items, answers
     )
     with opened.session as session:
+        if prompt is not None:
+            wording = asdict(opened.design) | {"prompt": prompt}
+            opened = opened._replace(design=Design.checked(wording, opened.engine.state.kind))
         # Unless the study is shared, nothing runs beside us, so whoever holds a question has gone.
         for held in session.open_questions():
             if held.participant != participant and not opened.engine.is_shared:

@@ -34,16 +34,18 @@ def draw_map(
     else:
         axes.set_ylabel(f"axis {shown[1] + 1}")
         axes.set_aspect("equal")
+    anchors = places.copy()  # of the labels
     if covariances is not None:
         some = placement.scattered(len(places))[: placement.FEW]  # more would hide the map
         if is_flat:
             reach = marks.DEVIATIONS * np.sqrt(covariances[some, 0, 0])
             x, y = places[some].T
             axes.hlines(y, x - reach, x + reach, color=marks.ACCENT, alpha=0.3)
+            anchors[some, 0] += reach
         else:
             marks.draw_ellipses(axes, places[some], marks.in_view(covariances[some], shown), "xy")
     if names is not None:
-        _draw_labels(axes, places, names, is_flat or len(names) > placement.FEW)
+        _draw_labels(axes, anchors, names, len(names) > placement.FEW)
 
 
 def _draw_labels(axes: Axes, places: Floats, names: Sequence[str], is_crowded: bool) -> None:

@@ -91,10 +91,14 @@ class Journal:
     def append(self, *events: ev.Event) -> None:
         """Inside a transaction."""
         assert self._in_transaction
-        if events and self._store:
-            self._store.check_writable()
+        if events:
+            self.check_writable()
         for event in events:
             self._apply(event)
+
+    def check_writable(self) -> None:
+        if self._store:
+            self._store.check_writable()
 
     def amend(
         self,

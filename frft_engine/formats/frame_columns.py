@@ -18,6 +18,7 @@ from frft_engine.questions.triplet import TRIPLET
 Column = NDArray[Any]
 DETAILS = "participant", "role", "excluded"
 PLACE = "the frame"
+PREFERENCE_TITLES = {"winner": ("chosen",), "loser": ("rejected",)}
 
 
 class Columns(NamedTuple):
@@ -65,6 +66,8 @@ def of_answers(frame: Any, question: str | None, picks: int | None) -> tuple[Col
     if kind is ODD_ONE_OUT:
         parts = [[], order[2:], order[:2], []]
     guess = f"the columns {titles} are taken as {', '.join(kind.columns)}; rename them to be sure"
+    if "left" in fields and "right" in fields:
+        guess = "the frame has no column of winners, so left is taken to have won every time"
     return taken(kind, parts, {}), [] if all(map(str.isdecimal, titles)) else [guess]
 
 
@@ -82,6 +85,11 @@ def of_questions(x: Any, kind: Kind) -> list[Column]:
     return list(array.T)
 
 
+def participants_of(x: Any) -> Column | None:
+    fields = _fields(list(map(str, getattr(x, "columns", ()))))
+    return _column(x, fields["participant"]) if "participant" in fields else None
+
+
 def _column(frame: Any, at: int) -> Column:
     column = np.asarray(frame[list(frame.columns)[at]])
     return column if column.ndim == 1 else np.asarray(frame)[:, at]  # two have its title
@@ -92,7 +100,7 @@ def _fields(titles: list[str]) -> dict[str, int]:
     return {
         field: known.index(title)
         for field, choices in TITLES.items()
-        for title in reversed(choices)
+        for title in reversed(choices + PREFERENCE_TITLES.get(field, ()))
         if title in known
     }
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from frft_engine import checks
-from frft_engine.answers import CHECK, FIT, UNINFORMATIVE, Answers, chose_first
+from frft_engine.answers import CHECK, FIT, NUMBERS_ARE_NAMES, UNINFORMATIVE, Answers, chose_first
 from frft_engine.arrays import Ints, Mask
 from frft_engine.errors import InputError
 from frft_engine.formats import frame_columns
@@ -61,7 +61,7 @@ def from_frame(
             return [""] * len(frame)
         return list(map(as_text, columns.details[field].tolist()))
 
-    names = _Names()
+    names = _Names(frame)
     rows, positions, is_answered = _rows(columns, names, len(frame))
     is_excluded = np.isin(np.char.lower(np.array(detail("excluded"), str)), MARKED)
     if not is_answered.all():
@@ -83,13 +83,17 @@ def from_x_and_y(x: Any, y: Any, question: str | None, participants: list[str] |
     """`y` says whether the first option won: as booleans, or as counts that are negative if not."""
     if question not in (None, TRIPLET.name, PAIR.name):
         raise InputError(f"(X, y) is for triplets and pairs, not for {question}")
-    kind, names = PAIR if question == PAIR.name else TRIPLET, _Names()
+    kind, names = PAIR if question == PAIR.name else TRIPLET, _Names(x)
     shown = np.column_stack([names.coded(each) for each in frame_columns.of_questions(x, kind)])
     counts = _counts(y, len(shown))
     rows = kind.rows(shown, counts.clip(0, 1))
     sides = np.full((len(shown), 1), NONE)  # unknown, since cblearn sorts the options
     undecided = (counts == 0).sum()
     notes = [f"undecided answers, left out: {undecided:,}"] if undecided else []
+    if (counts >= 0).all() and (counts > 1).any():
+        notes.append("y is taken as counts, and left won them all; for right, give 0 or -1")
+    if participants is None and (column := frame_columns.participants_of(x)) is not None:
+        participants = list(map(as_text, column.tolist()))
     kept = np.repeat(np.arange(len(shown)), np.abs(counts))
     who, roles = participants or [""] * len(shown), [FIT] * len(shown)
     return _answers(kind, names, kept, rows, sides, who, roles, notes)
@@ -109,10 +113,15 @@ def _counts(y: Any, length: int) -> Ints:
 
 
 class _Names:
-    """Numbers the items as they come."""
+    """Numbers a table's items as they come, and knows what its rows are called."""
 
-    def __init__(self) -> None:
+    def __init__(self, table: Any) -> None:
         self.codes: dict[Item, int] = {}
+        self.may_be_indexes = not getattr(table, "attrs", {}).get(NUMBERS_ARE_NAMES)
+        self._labels = getattr(table, "index", None) if is_frame(table) else None
+
+    def row(self, at: int) -> str:
+        return f"answers, row {at if self._labels is None else self._labels[at]}"
 
     def coded(self, column: Any) -> Ints:
         """NONE for a gap."""
@@ -129,7 +138,10 @@ class _Names:
         if not (text := as_text(value)):
             return NONE
         if not isinstance(value, str) and not text.removeprefix("-").isdecimal():
-            raise InputError(f"an item is a string or a whole number, not {checks.quoted(value)}")
+            hint = "; to say which side won, give (X, y)" if isinstance(value, bool) else ""
+            raise InputError(
+                f"an item is a string or a whole number, not {checks.quoted(value)}{hint}"
+            )
         return self.codes.setdefault(text if isinstance(value, str) else int(text), len(self.codes))
 
 
@@ -150,7 +162,8 @@ def _rows(columns: Columns, names: _Names, length: int) -> tuple[Ints, Ints, Mas
     is_laid_out = is_answered & (shown != NONE).all(axis=1)
     matches = picks[:, :, None] == shown[:, None, :]
     if kind.options == len(SIDES):
-        names_a_side = picks[:, :, None] == [names.codes.get(side, NONE) for side in SIDES]
+        spelt = np.array([str(name).strip().casefold() for name in [*names.codes, ""]], object)
+        names_a_side = (spelt[:, None] == SIDES)[picks]
         matches |= names_a_side & ~matches.any(axis=2, keepdims=True)
     found = matches.argmax(axis=2)
     by_layout = kind.rows(np.hstack([head, shown]), kind.choices(found))
@@ -161,7 +174,7 @@ def _rows(columns: Columns, names: _Names, length: int) -> tuple[Ints, Ints, Mas
         row = wrong.argmax()
         said = [name for name in names.of(np.r_[picks[row], others[row]]) if name is not None]
         raise InputError(
-            f"answers, row {row}: {said} does not fit the options {names.of(shown[row])}"
+            f"{names.row(int(row))}: {said} does not fit the options {names.of(shown[row])}"
         )
     rows[is_laid_out], positions[is_laid_out] = by_layout[is_laid_out], found[is_laid_out]
     return rows, positions, is_answered
@@ -183,7 +196,7 @@ def _answers(
     def refuse(wrong: Mask, cause: str) -> None:
         if wrong.any():
             at = wrong.argmax()
-            raise InputError(f"answers, row {kept[at]} {names.of(rows[at])}: {cause}")
+            raise InputError(f"{names.row(kept[at])} {names.of(rows[at])}: {cause}")
 
     refuse((rows == NONE).any(axis=1), "an item is missing")
     is_possible = getattr(kind, "is_possible", lambda rows: ~repeats_an_item(rows))
@@ -192,7 +205,8 @@ def _answers(
         own_roles[is_check] = CHECK
         notes.append(f"rows that show an item twice, left out as checks: {is_check.sum():,}")
     used, places = np.unique(rows, return_inverse=True)
-    items, indexes = _items(names.of(used))
+    items, indexes = _items(names.of(used), names.may_be_indexes)
+    notes += _near_twins(items)
     unknown = np.full(len(rows), np.nan)
     return Answers(
         items=items,
@@ -209,13 +223,19 @@ def _answers(
     )
 
 
-def _items(names: Sequence[Any]) -> tuple[tuple[Item, ...], Ints]:
+def _near_twins(items: Sequence[Item]) -> list[str]:
+    texts = {item for item in items if isinstance(item, str)}
+    twins = sorted(text for text in texts if text != text.strip() and text.strip() in texts)
+    return [f"{twin!r} and {twin.strip()!r} are taken as two items" for twin in twins[:1]]
+
+
+def _items(names: Sequence[Any], may_be_indexes: bool) -> tuple[tuple[Item, ...], Ints]:
     """The items in order, and where each name falls among them."""
     texts = [name for name in names if isinstance(name, str)]
     if 0 < len(texts) < len(names):
         number = next(name for name in names if not isinstance(name, str))
         raise InputError(f"items must be all strings or all numbers, not {texts[0]!r} and {number}")
-    if names and not texts and min(names) >= 0 and max(names) < checks.MAX_ITEMS:
+    if may_be_indexes and names and not texts and min(names) >= 0 and max(names) < checks.MAX_ITEMS:
         return tuple(range(max(names) + 1)), np.array(names, np.int32)  # indexes, as in rows
     place = {name: at for at, name in enumerate(sorted(names))}
     return tuple(place), np.array([place[name] for name in names], np.int32)

@@ -4,8 +4,13 @@ import asyncio
 import contextvars
 import inspect
 import threading
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
+
+NOT_ASYNC = (
+    "this oracle is not async, so its calls block the event loop, one at a time; give it to run"
+)
 
 
 class Outcome(NamedTuple):
@@ -40,11 +45,17 @@ def in_threads(oracle: Callable[..., Any]) -> Caller:
     return call
 
 
-def on_loop(oracle: Callable[..., Any], loop: asyncio.AbstractEventLoop) -> Caller:
+def on_loop(oracle: Callable[..., Any], loop: asyncio.AbstractEventLoop, overlap: bool) -> Caller:
+    """`overlap` says that several calls are meant to be out at once."""
+
     async def ask(items: Sequence[Any], report: Report) -> None:
         try:
             answer = oracle(*items)
-            report(Outcome(await answer if inspect.isawaitable(answer) else answer))
+            if inspect.isawaitable(answer):
+                answer = await answer
+            elif overlap:
+                warnings.warn(NOT_ASYNC, stacklevel=1)
+            report(Outcome(answer))
         except BaseException as error:
             report(Outcome(error=error))
             if not isinstance(error, Exception):

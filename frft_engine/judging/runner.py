@@ -26,7 +26,8 @@ from frft_engine.settings import Item
 
 T = TypeVar("T")
 
-MOST_UNDECIDED = 100  # in a row; skips use up no budget, so nothing else would end them
+# In a row. Skips use up no budget, so nothing else would end them.
+MOST_UNDECIDED, MOST_UNDECIDED_AT_FIRST = 100, 20
 OUTAGE_SECONDS, RECONNECT_SECONDS = 60, 0.5  # for a database, while paid answers wait
 TICK_SECONDS = 0.1  # other runs and processes send no word, so it also looks by itself
 
@@ -66,7 +67,9 @@ class Runner:
         self._tasks: dict[int, _Task] = {}
         self._error: BaseException | None = None  # to raise, once the calls that are out are back
         self._is_cancelled = False
-        self._undecided = 0
+        self._undecided, self._has_answered = 0, False
+        # A skip is for good, so it waits until the oracle has shown that it can answer at all.
+        self._to_skip: list[int] = []
         self.tally = Tally()
 
     def run(self) -> None:
@@ -74,6 +77,7 @@ class Runner:
             while not self._is_cancelled and self._keep_busy():
                 self._settle_replies(self._seconds_to_wait())
                 self._time_out()
+            self._skip()
         except (KeyboardInterrupt, SystemExit):
             self._is_cancelled = True
             raise
@@ -97,6 +101,7 @@ class Runner:
         """Start the calls that are due. Returns False at the end."""
         resting = [task for task in self._tasks.values() if not task.give_up]
         if not self._calls_left():
+            self._supply.stop_planning()
             return len(resting) < len(self._tasks)
         affordable = self._calls_left() - len(resting)
         room = int(max(0, min(self._terms.concurrency - len(self._tasks), affordable)))
@@ -105,11 +110,22 @@ class Runner:
             self._tasks[question] = task
             resting.append(task)
         if not self._tasks:
-            return self._despite_outage(self._supply.replenish)
+            return self._await_questions()
         for task in resting:
             if task.due <= time.monotonic() and self._calls_left():
                 self._call(task)
         return True
+
+    def _await_questions(self) -> bool:
+        """Returns False if none will come. Those that are yet to be skipped may be in their way."""
+        is_in_the_way = self._to_skip and self._engine.state.budget_left < 1
+        if not is_in_the_way and self._despite_outage(self._supply.replenish):
+            return True
+        if self._to_skip and not self._engine.state.spent:
+            self._doubt_the_oracle()
+        goes_on = bool(self._to_skip)
+        self._skip()
+        return goes_on
 
     def _calls_left(self) -> float:
         return 0 if self._error else self._terms.max_calls - self.tally.calls
@@ -147,9 +163,14 @@ class Runner:
             if failures == task.failures and not self._is_cancelled:
                 self._fail(task, error)
             return
-        self._despite_outage(self._store, task, outcome.answer)
+        if outcome.answer is None:
+            self._count_undecided(task.question)
+        else:
+            self._store(self._tell, task.question, outcome.answer)
+            self._undecided, self._has_answered = 0, True
         del self._tasks[task.question]
-        self._supply.let_go(task.question)
+        if self._has_answered:
+            self._skip()
         if task.give_up and failures < task.failures:
             task.give_up()
 
@@ -173,24 +194,34 @@ class Runner:
         except ValueError as error:
             raise AnswerError(f"question {task.question}: {error}") from None
 
-    def _store(self, task: _Task, answer: Any) -> None:
+    def _store(self, write: Callable[..., None], question: int, *answer: Any) -> None:
         try:
-            if answer is None:
-                self._engine.skip(task.question)
-            else:
-                self._tell(task.question, answer)
+            self._despite_outage(write, question, *answer)
         except AnswerError:
-            if task.question in self._engine.state.leases.open:  # or it was settled elsewhere
+            if question in self._engine.state.leases.open:  # or it was settled elsewhere
                 raise
-        self.tally.undecided += answer is None
-        self._undecided = self._undecided + 1 if answer is None else 0
-        if self._undecided >= MOST_UNDECIDED:
-            self._error = self._error or AnswerError(
-                f"the oracle could not tell {MOST_UNDECIDED} times in a row; check what it is asked"
-            )
+        self._supply.let_go(question)
+
+    def _count_undecided(self, question: int) -> None:
+        self._to_skip.append(question)
+        self.tally.undecided += 1
+        self._undecided += 1
+        if self._undecided >= (MOST_UNDECIDED if self._has_answered else MOST_UNDECIDED_AT_FIRST):
+            self._doubt_the_oracle()
+
+    def _skip(self) -> None:
+        while self._to_skip:
+            self._store(self._engine.skip, self._to_skip.pop(0))
+
+    def _doubt_the_oracle(self) -> None:
+        self._to_skip.clear()
+        self._error = self._error or AnswerError(
+            f'the oracle returned None, for "cannot tell", {self._undecided} times in a row; check '
+            "it, or if it is right, skip() the open questions"
+        )
 
     def _fail(self, task: _Task, error: BaseException) -> None:
-        if not isinstance(error, Exception):  # Ctrl-C, or an exit
+        if not isinstance(error, Exception | asyncio.CancelledError):  # Ctrl-C, or an exit
             raise error
         self.tally.failed += 1
         task.failures, task.give_up = task.failures + 1, None
@@ -228,4 +259,5 @@ class Runner:
             except ConnectionLost:
                 if self._is_cancelled or time.monotonic() > deadline:
                     raise
+                self._supply.pause()
                 time.sleep(RECONNECT_SECONDS)

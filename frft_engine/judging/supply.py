@@ -25,6 +25,7 @@ from frft_engine.strategies.protocol import BUDGET_SPENT
 # same, so such questions take at most this share of the budget, or else of the answers.
 RANDOM_SHARE = 0.1
 RECHECK_SECONDS = 1  # whether another run still holds its questions
+PAUSE_SECONDS = 2
 
 
 class Supply:
@@ -43,17 +44,17 @@ class Supply:
         self._rehearsal: Future[None] | None = None
         self._ours: set[int] = set()
         self._elsewhere: set[int] = set()  # claimed by other runs, when last tried
-        self._recheck_at = 0.0
+        self._recheck_at = self._paused_until = 0.0
         self._filled_in = 0
         self._short = self._epoch = 0  # what the last `take` lacked a plan for, and when
 
     def take(self, room: int) -> list[Lease]:
         """Up to so many questions. It waits for no plan."""
         taken: list[Lease] = []
-        if not room and not self._planner:
+        if not (room or self._planner or self._engine.is_shared):
             return taken
         try:
-            self._engine.transaction(self._take, room, taken)
+            self._engine.transaction(self._take, 0 if self._is_paused() else room, taken)
         except BaseException:
             for question, _ in taken:
                 self.let_go(question)
@@ -64,7 +65,8 @@ class Supply:
         """For when `take` gave nothing, and no call is out. Returns False if no more will come."""
         if self._is_over():
             return False
-        if self._is_rehearsing() or (self._planner and self._planner.is_at_work):
+        is_planning = self._is_rehearsing() or (self._planner and self._planner.is_at_work)
+        if is_planning or self._is_paused():
             time.sleep(LOOK_EVERY)
             return True
         if self._short:
@@ -77,11 +79,19 @@ class Supply:
         self._ours.remove(question)
         self._engine.claims.let_go(_claim(question))
 
+    def pause(self) -> None:
+        """After a lost connection. Other runs may have lost theirs, and must claim anew first."""
+        self._paused_until = time.monotonic() + PAUSE_SECONDS
+
+    def stop_planning(self) -> None:
+        """For when no `take` will collect a plan, which others would wait for."""
+        if self._planner:
+            self._planner.close()
+
     def close(self) -> None:
         for question in list(self._ours):
             self.let_go(question)
-        if self._planner:
-            self._planner.close()
+        self.stop_planning()
         self._pool.shutdown(wait=False)
 
     def _take(self, room: int, taken: list[Lease]) -> None:
@@ -98,8 +108,10 @@ class Supply:
         if self._planner and self._short:
             self._fill_in()
         self._claim_open(room, taken)
-        if self._planner and taken:
-            self._plan_ahead(self._planner)
+        if taken:
+            engine.check_writable()  # before anything is paid for
+            if self._planner:
+                self._plan_ahead(self._planner)
 
     def _plan_ahead(self, planner: Planner) -> None:
         engine, state = self._engine, self._engine.state
@@ -142,6 +154,9 @@ class Supply:
         is_stuck = state.budget_left < 1 or dealing.sort_is_held(state)
         if is_stuck and not any(claims.is_taken(_claim(each)) for each in state.leases.open):
             raise NotReady(HELD_BY_OTHERS)
+
+    def _is_paused(self) -> bool:
+        return time.monotonic() < self._paused_until
 
     def _is_rehearsing(self) -> bool:
         return self._rehearsal is not None and not self._rehearsal.done()

@@ -29,7 +29,7 @@ class Terms:
         backoff: float,
     ) -> "Terms":
         if retries is None:  # a plain function that raises has a fault, and would raise again
-            retries = 0 if concurrency is None else USUAL_RETRIES
+            retries = 0 if concurrency is None and timeout is None else USUAL_RETRIES
         if concurrency is None:
             concurrency = 1
         cap = math.inf if max_calls is None else checks.whole_number("max_calls", max_calls, 0)

@@ -10,8 +10,10 @@ from frft_engine.errors import InputError
 MAX_NAME_LENGTH = 200
 FORM = "postgresql://user@host:port/database?name=study"
 # A path has only one slash left of the two. SQLAlchemy adds its driver to the scheme.
-_ANY_ADDRESS = re.compile(r"[a-z][\w+]+://|\b(?:postgres[\w+]*:/|password\s*=)", re.IGNORECASE)
-_PASSWORD = re.compile(r"(:/+[^\s:/@]*:)\S*(?=@)|(password\s*=\s*)\S+", re.IGNORECASE)
+_ANY_ADDRESS = re.compile(
+    r"[a-z][\w+]+://|\b(?:postgres[\w+]*:/|password\s*=)|^postgres\S*:\S*@|:\S*@\S*:\d+/",
+    re.IGNORECASE,
+)
 _HOST = r"(?:\[[^\]@/]*\]|[^@/?:,]*)(?::\d+)?"
 # Strict about @ and /: libpq would take the rest of such a password for a host, and quote it.
 _ADDRESS = re.compile(
@@ -33,11 +35,6 @@ class Address:
 def is_address(text: str) -> bool:
     """Of any database, and however mistyped, so that it is never quoted as a file's name."""
     return _ANY_ADDRESS.search(text) is not None
-
-
-def concealed(message: str) -> str:
-    """For one that may quote an address, where that was given for something else."""
-    return _PASSWORD.sub(r"\1\2***", message)
 
 
 def parse(text: str, name: str | None) -> Address:

@@ -23,6 +23,9 @@ def homes_of(*given: str | os.PathLike[str], name: str | None = None) -> list[Ho
     ]
     if name is not None and all(isinstance(home, Path) for home in homes):
         raise InputError("a name is for a study in a postgresql:// database; a file needs none")
+    named = [home for home in homes if isinstance(home, Address)]
+    if name is not None and all(home.name != name for home in named):
+        raise InputError(f"{named[0]} names its study already; leave out the name {name!r}")
     return homes
 
 

@@ -139,10 +139,10 @@ class PostgresStore(DatabaseStore):
         if self._refusal:
             return True
         with self._connected(NOT_WRITTEN):
-            [(is_ours,)] = self._database.execute(f"SELECT pg_try_advisory_lock({self._key(name)})")
+            is_ours = self._try_lock(name)
         if is_ours:
             self._claims.add(name)
-        return bool(is_ours)
+        return is_ours
 
     def let_go(self, name: str) -> None:
         if name in self._claims:
@@ -166,12 +166,16 @@ class PostgresStore(DatabaseStore):
         self._check_own()
         is_new = self._database.closed and not self._locked_at  # a new one would lack the lock
         if is_new:
-            self._claims.clear()
             self._database = connect_to(self._address)
         with explaining(self._address, self._database, outcome):
             if is_new:
                 self._meet_server()
+                self._claims = set(filter(self._try_lock, self._claims))  # lost with the last
             yield
+
+    def _try_lock(self, name: str) -> bool:
+        [(is_ours,)] = self._database.execute(f"SELECT pg_try_advisory_lock({self._key(name)})")
+        return bool(is_ours)
 
     def _meet_server(self) -> None:
         [(started,)] = self._database.execute("SELECT pg_postmaster_start_time()")

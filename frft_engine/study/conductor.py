@@ -74,13 +74,13 @@ class Conductor:
         self._total = design.practice + design.quota
         self._script, self._stopwatch = Script(engine.state, design), Stopwatch(engine)
         self.seats = Seats(engine, design)
-        self._started_with = self._setup()
+        self._started_with = metadata.setup(engine.state)
         engine.on_news = self._follow
 
     def check_setup(self) -> None:
-        if self._setup() != self._started_with:
+        if metadata.setup(self._engine.state) != self._started_with:
             raise StorageError(
-                "another server has changed the study's items or design; restart this one"
+                "another process has changed the study's items or design; restart this one"
             )
 
     def turn(self, visit: Visit) -> Turn:
@@ -127,11 +127,6 @@ class Conductor:
         """Outside any transaction. Their answers were paid for, so the budget stays spent."""
         self.seats.leave(checks.participant(participant))
         return self._engine.erase(participant, refund=False)
-
-    def _setup(self) -> tuple[int, object]:
-        """What a server takes in only at its start."""
-        state = self._engine.state
-        return len(state.roster), metadata.stored(state).get("design")
 
     def _follow(self, news: Log | None) -> None:
         if news is None:

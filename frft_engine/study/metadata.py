@@ -14,6 +14,11 @@ def stored(state: State) -> dict[str, Any]:
     return found
 
 
+def setup(state: State) -> tuple[int, object]:
+    """What a server takes in only at its start."""
+    return len(state.roster), stored(state).get("design")
+
+
 def changed(state: State, changes: dict[str, Any]) -> dict[str, Any]:
     """The session's whole metadata, with these changes to the study's part."""
     return state.settings[METADATA] | {KEY: stored(state) | changes}

@@ -1,6 +1,7 @@
 """Start a study or resume it."""
 
 import os
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
@@ -36,6 +37,9 @@ FIXED = "question", "options", "picks", "strategy", "dim", "seed"
 DEFAULT_STRATEGY = "bayes"
 # People are promised a quota, so a study of a map does not end by itself unless its owner asks.
 MAP_DEFAULTS = {"holdout": 0.1, "min_gain": 0}
+RESTART_THE_OTHERS = (
+    "the study's items or design have changed; its other servers take no answers until restarted"
+)
 
 
 class Study(NamedTuple):
@@ -109,7 +113,10 @@ def open_study(
             _refuse_other_answers(study, answers, fixed)
         design = Design.checked(asdict(study.design) | changes, engine.state.kind)
         stimuli = stimuli or _found_again(study)
+        before = metadata.setup(engine.state)
         _resume(study, stimuli, design, options, features, agree)
+        if engine.is_shared and before[1] and metadata.setup(engine.state) != before:
+            warnings.warn(RESTART_THE_OTHERS, stacklevel=2)
         return Study.of(home, engine).with_folder(stimuli.folder)
     except BaseException:
         engine.close()

@@ -27,6 +27,7 @@ SAME_AS_ROWS = {
     "categories": FRAME.astype("category"),
     "options": LAID_OUT.assign(winner=ROWS[:, 1]),
     "sides": LAID_OUT.assign(answer=np.where(LEFT_WON, "left", "right")),
+    "Sides": LAID_OUT.assign(answer=np.where(LEFT_WON, "Left", "RIGHT ")),
     "booleans": (SHOWN, LEFT_WON),
     "ones and zeros": (SHOWN.tolist(), LEFT_WON.astype(int).tolist()),
     "signs": (SHOWN.astype(np.uint32), np.where(LEFT_WON, 1, -1)),
@@ -45,7 +46,8 @@ def test_a_frame_of_indexes_takes_all_that_rows_take():
     options = {"n_items": N + 2, "participants": ["a", "b"] * 150}
     assert np.array_equal(fe.embed(FRAME, **options), fe.embed(ROWS, **options))
     without_the_first = FRAME[(FRAME != 0).all(axis=1)]
-    assert fe.fit(without_the_first).items == tuple(range(N))
+    with pytest.warns(UserWarning, match="no answer names 1 of the 20 items; if they are ids"):
+        assert fe.fit(without_the_first).items == tuple(range(N))
     assert fe.embed(FRAME, features=np.r_[TRUTH, TRUTH[:1]]).shape == (N + 1, 2)
 
 
@@ -57,6 +59,35 @@ def test_a_map_comes_out_by_name(names):
     assert np.array_equal(frame[["x1", "x2"]], fe.embed(ROWS))
     assert np.array_equal(frame["uncertainty"], fit.uncertainty)
     assert frame.loc[names[3], "answers"] == (ROWS == 3).sum()
+
+
+def test_a_sessions_ids_come_back_from_its_frame_as_ids():
+    session = fe.Session([9000, 10, 500, 42, 77], strategy="random_tails")
+    answer(session, 20, lambda *shown: shown[1])
+    frame = session.answers().to_frame()
+    assert fe.fit(frame[frame.index > 0]).items == (10, 42, 77, 500, 9000)
+
+
+def test_preferences_go_by_chosen_and_rejected():
+    frame = pd.DataFrame({"prompt": "?", "rejected": ["a", "b"], "chosen": ["b", "c"]})
+    assert list(as_answers(frame, "pair")) == [("b", "a"), ("c", "b")]
+
+
+def test_x_brings_its_participants():
+    assert {*as_answers((LAID_OUT.assign(subject=7), LEFT_WON)).participants} == {"7"}
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (LAID_OUT, "no column of winners, so left is taken to have won"),
+        ((SHOWN, 2 - LEFT_WON), "y is taken as counts, and left won them all"),
+        (NAMED.assign(head=NAMED["head"].replace("item 03", "item 03 ")), "'item 03 ' and"),
+    ],
+)
+def test_what_is_more_likely_a_slip_gets_a_warning(given, message):
+    with pytest.warns(UserWarning, match=message):
+        as_answers(given)
 
 
 def test_participants_come_from_a_column_and_go_out_as_a_frame():
@@ -134,7 +165,8 @@ def test_counts_repeat_an_answer_and_what_is_left_out_is_said():
         (FRAME[["head", "winner", "loser", "loser"]], {}, "two columns are called 'loser'"),
         (LAID_OUT.assign(winner=N), {}, r"row 0: \[20\] does not fit the options"),
         (LAID_OUT.assign(winner=ROWS[:, 1], loser=ROWS[:, 1]), {}, "does not fit the options"),
-        (NAMED.assign(loser=None), {}, "row 0 .*: an item is missing"),
+        (NAMED.assign(loser=None)[150:], {}, "row 150 .*: an item is missing"),
+        (LAID_OUT.assign(winner=LEFT_WON), {}, r"which side won, give \(X, y\)"),
         (NAMED.assign(loser=NAMED.winner), {}, "it must name different items"),
         (NAMED.assign(loser=3), {}, "all strings or all numbers"),
         (FRAME + 0.5, {}, "a string or a whole number, not 0.5"),
@@ -162,11 +194,13 @@ def test_a_fit_draws_itself_on_the_given_axes(dim, axes):
     shown = [axis - 1 for axis in axes[:dim]]
     assert np.allclose(ax.collections[0].get_offsets()[:, : len(shown)], fit.embedding[:, shown])
     places = {text.get_text(): text.xy[0] for text in ax.texts}
-    assert places == dict(zip(fit.items, fit.embedding[:, shown[0]], strict=True))
+    bars = 2 * np.sqrt(fit.covariance[:, 0, 0]) if dim == 1 else 0  # which no label may hide
+    assert places == dict(zip(fit.items, fit.embedding[:, shown[0]] + bars, strict=True))
     bare = fit.plot(Figure().subplots(), labels=False, uncertainty=False)
     assert (len(bare.texts), len(bare.collections), len(ax.collections)) == (0, 1, 2)
-    with pytest.raises(fe.InputError, match=r"ax[ie]s"):
-        fit.plot(ax, axes=(1, 4))
+    for mistake in {"axes": (1, 4)}, {"ax": figure}, {"labels": ["a", "b"]}:
+        with pytest.raises(fe.InputError, match=r"[Aa]x[ie]s|labels"):
+            fit.plot(**{"ax": ax} | mistake)
 
 
 def test_the_core_imports_none_of_these_libraries():

@@ -14,6 +14,7 @@ import pytest
 from helpers import EXACT, MENUS, TRUTH, N, answer, eventually, judge
 
 import frft_engine as fe
+from frft_engine.engine.claims import PLANNING
 from frft_engine.engine.engine import View
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Oracle
@@ -222,11 +223,11 @@ def test_a_call_that_hangs_is_given_up_and_tried_again():
         calls.append(items)
         return never.wait(60) if len(calls) == 1 else items[1]
 
-    session.run(hanging_once, timeout=0.3, retries=5, backoff=0)
+    session.run(hanging_once, timeout=0.3, backoff=0)
     never.set()
     assert (session.progress.answers, calls[0] == calls[1]) == (3, True)
     with pytest.raises(TimeoutError, match=r"over 0\.01 s"):
-        session_of(3).run(Judge(1), timeout=0.01)
+        session_of(3).run(Judge(1), timeout=0.01, retries=0)
 
 
 def test_an_answer_that_comes_after_its_time_out_is_not_paid_for_again():
@@ -261,9 +262,71 @@ def test_none_is_never_turned_into_an_answer_and_is_not_paid_for_without_end():
     sorter, paid = fe.Sorter(5), Judge(0, oracle=lambda *_: None)
     with pytest.raises(fe.AnswerError, match="mergesort needs every answer"):
         sorter.run(paid)
-    with pytest.raises(fe.AnswerError, match="could not tell 100 times in a row"):
-        session_of(5).run(paid)
-    assert (paid.calls, sorter.progress.answers) == (101, 0)
+    assert (paid.calls, sorter.progress.answers) == (1, 0)
+    tiring = Judge(0, oracle=lambda *items: items[1] if tiring.calls == 1 else None)
+    with pytest.raises(fe.AnswerError, match="100 times in a row"):
+        session_of(5).run(tiring)
+    assert tiring.calls == 101
+
+
+@pytest.mark.parametrize("concurrency", [None, 4])
+@pytest.mark.parametrize(("n", "budget"), [(5, None), (N, None), (4, 15), (N, 3)])
+def test_an_oracle_that_forgets_to_return_does_no_harm(n, budget, concurrency):
+    sorter, paid = fe.Sorter(n, strategy="bayes", budget=budget), Judge(0, oracle=lambda *_: None)
+    with pytest.raises(fe.AnswerError, match="returned None"):
+        sorter.run(paid, concurrency=concurrency)
+    assert len(sorter.open_questions()) >= paid.calls <= 23
+    sorter.run(max, concurrency=concurrency)
+    assert sorter.order() == list(reversed(range(n))) or sorter.progress.answers == budget == 3
+
+
+@pytest.mark.parametrize("max_calls", [None, 1])
+def test_a_runs_first_questions_are_skipped_too_if_it_cannot_tell(max_calls):
+    session = session_of(2)
+    answer(session, 1)
+    paid = Judge(0, oracle=lambda *items: items[1] if paid.calls > 3 else None)
+    for _ in range(4):
+        session.run(paid, max_calls=max_calls)
+    assert (len(paid.answered), session.progress.answers, session.open_questions()) == (4, 2, [])
+
+
+def test_nothing_is_paid_for_that_cannot_be_stored(tmp_path):
+    with fe.Session.create(tmp_path / "s.frft", N) as session:
+        session.ask()
+    paid = Judge()
+    with pytest.raises(fe.StorageError, match="read-only"):
+        fe.Session.open(tmp_path / "s.frft", readonly=True).run(paid)
+    assert paid.calls == 0
+
+
+def test_a_run_at_its_cap_leaves_the_planning_to_others():
+    session, is_free = session_of(200), []
+
+    def slow(*items):
+        claims = session._engine.claims  # noqa: SLF001
+        is_free.append(eventually(lambda: not claims.is_taken(PLANNING), seconds=5))
+        return items[1]
+
+    session.run(slow, concurrency=64, max_calls=2)
+    assert is_free == [True, True]
+
+
+def test_a_call_that_is_cancelled_from_within_is_a_failed_one():
+    session, calls = session_of(2), []
+
+    async def cancelled_once(*items):
+        calls.append(items)
+        if len(calls) == 1:
+            raise asyncio.CancelledError
+        return items[1]
+
+    asyncio.run(session.arun(cancelled_once, retries=1, backoff=0))
+    assert (len(calls), session.progress.answers) == (3, 2)
+
+
+def test_arun_says_that_a_plain_function_cannot_overlap():
+    with pytest.warns(UserWarning, match="not async.*give it to run"):
+        asyncio.run(session_of(2).arun(EXACT, concurrency=2))
 
 
 def test_cancelling_loses_only_the_calls_that_are_out():

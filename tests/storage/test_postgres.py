@@ -1,6 +1,8 @@
 """What only a database has: names, passwords, and connections that are lost."""
 
 import random
+import threading
+import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,6 +14,7 @@ from postgres import PASSWORD
 from workers import Workers, patiently
 
 import frft_engine as fe
+from frft_engine.judging.supply import PAUSE_SECONDS
 from frft_engine.simulation import cube
 
 
@@ -49,6 +52,8 @@ def test_studies_go_by_name_and_are_apart(empty):
         fe.Session.open(empty)
     with pytest.raises(fe.InputError, match="a file needs none"):
         fe.Session.open("trees.frft", name="trees")
+    with pytest.raises(fe.InputError, match="name=b names its study already"):
+        fe.Session.open(f"{empty}?name=b", name=odd)
 
 
 def test_of_workers_that_start_together_on_an_empty_database_one_creates(empty):
@@ -95,20 +100,46 @@ def test_a_study_that_was_deleted_takes_no_answer_for_its_namesake(empty):
             session.ask()
 
 
-def test_a_lost_connection_fails_one_call_and_a_run_sits_it_out(empty):
-    def cut():
-        others = "datname = current_database() AND pid <> pg_backend_pid()"
-        query = f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"
-        assert eventually(lambda: not sql(empty, query))
+def cut(database):
+    others = "datname = current_database() AND pid <> pg_backend_pid()"
+    query = f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"
+    assert eventually(lambda: not sql(database, query))
 
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_two_runs_keep_their_questions_through_a_lost_connection(empty, concurrency):
+    fe.Session.create(empty, N, name="s", strategy="random_tails", budget=12).close()
+    calls, is_back = [], threading.Event()
+
+    def slow(*items):
+        calls.append(items)
+        is_back.wait(60)
+        return EXACT(*items)
+
+    def run(concurrency):
+        with fe.Session.open(empty, name="s") as session:
+            session.run(slow, concurrency=concurrency)
+
+    with ThreadPoolExecutor(2) as pool:  # the budget leaves the second run with calls to spare
+        runs = [pool.submit(run, concurrency)]
+        assert eventually(lambda: len(calls) == concurrency)
+        runs.append(pool.submit(run, 16))
+        assert eventually(lambda: len(calls) == 12)
+        cut(empty)
+        time.sleep(PAUSE_SECONDS + 1.5)
+        is_back.set()
+    assert ([each.result() for each in runs], len(calls)) == ([None, None], 12)
+
+
+def test_a_lost_connection_fails_one_call_and_a_run_sits_it_out(empty):
     def cutting(*items):
-        calls.append(len(calls) == 3 and cut())
+        calls.append(len(calls) == 3 and cut(empty))
         return EXACT(*items)
 
     with fe.Session.create(empty, N, name="s", strategy="random_tails", budget=9) as session:
         q, calls = session.ask(), []
         for call in lambda: session.tell(q.id, q.left), session.answers:
-            cut()
+            cut(empty)
             assert "20 items" in repr(session)
             with pytest.raises(fe.StorageError, match="was lost"):
                 call()
@@ -145,6 +176,9 @@ MISTAKES = [
     "postgresql://frft:%ff{password}@{host}/postgres",
     "postgresql://frft:{password}",
     "postgresql:/frft:{password}@{host}/postgres",
+    "postgresql//frft:{password}@{host}/postgres",
+    "postgresql:frft:{password}@{host}/postgres",
+    "frft:a@{password}@{host}/postgres",
     "mysql://frft:{password}@{host}/postgres",
     "host={host} password={password}",
 ]
@@ -162,6 +196,14 @@ def test_no_error_shows_the_password(own_postgres, mistake):
         with pytest.raises(fe.FrftError) as caught:
             call()
         assert PASSWORD not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize("place", ["items", "answers", "features", "strategy"])
+def test_no_error_shows_the_password_of_an_address_given_for_something_else(place):
+    address = f"postgresql://frft:{PASSWORD * 9}@127.0.0.1/postgres"
+    with pytest.raises(fe.FrftError) as caught:
+        fe.Session(**{"items": N, "strategy": "bayes", place: address})
+    assert PASSWORD not in "".join(traceback.format_exception(caught.value))
 
 
 def test_no_command_shows_the_password_even_in_the_wrong_place(empty, tmp_path):

@@ -34,9 +34,19 @@ def test_two_servers_are_one_study(serve, home, tmp_path):
     assert len(second.owner("download/answers.csv").text.splitlines()) == 1 + 15
 
     result = frft("ask", home, "--shared", "--prompt", "Which?", input="q\n")
-    assert "holds 15 answers" in result.stdout
+    assert ("holds 15 answers" in result.stdout, result.stderr) == (True, "")
+    assert first.next("a")["status"] == "done"
+    (tmp_path / "design.toml").write_text("quota = 11")
+    result = frft("ask", home, "--shared", "--design", tmp_path / "design.toml", input="q\n")
+    assert "until restarted" in " ".join(result.stderr.split())
     assert eventually(lambda: first.client.post("/api/next", json={"participant": "d"}).is_error)
     assert "restart this one" in first.owner("figures?drawn=0").json()["fault"]
+
+
+def test_a_prompt_is_shown_in_the_terminal_and_leaves_a_shared_design_alone(tmp_path):
+    ask = "ask", tmp_path / "s.frft", "--demo", "--shared", "--strategy", "random"
+    assert "Which now?" in frft(*ask, "--prompt", "Which now?", input="q\n").stdout
+    assert "Which now?" not in frft(*ask, input="q\n").stdout
 
 
 def test_a_server_sits_out_a_restart_of_its_database(serve, own_postgres):

@@ -54,7 +54,8 @@ if not study.exists():
     fe.Session.create(study, texts, strategy="bayes").close()
 
 with fe.Session.open(study) as session:
-    if new := [text for text in texts if text not in session.items]:
+    known = set(session.items)
+    if new := [text for text in texts if text not in known]:
         session.add(new)
     session.configure(budget=given.answers)
     session.run(judge, concurrency=16, max_calls=2 * given.answers, timeout=SECONDS, progress=True)

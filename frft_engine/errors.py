@@ -2,9 +2,11 @@
 
 import re
 
-# Up to the last @, after a user with or without a scheme; or under its own name.
 _PASSWORD = re.compile(
-    r"(:/+[^\s:/@]*:)\S*(?=@)|(\w:)[^\s@\\/]\S*(?=@)|(password\s*=\s*)\S+", re.IGNORECASE
+    r"(:/+[^\s:/@]*:)\S*(?=@)"  # after a scheme and a user, up to the last @
+    r"|(\w:)[^\s@\\/]\S*(?=@)"  # after a user alone, but not after a drive's letter
+    r"|(password\s*=\s*)\S+",
+    re.IGNORECASE,
 )
 
 

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
@@ -18,7 +17,6 @@ from frft_engine.errors import AnswerError, NotReady
 from frft_engine.report.summary import counted
 from frft_engine.storage.address import is_address
 from frft_engine.strategies.registry import explain_stop
-from frft_engine.study.design import Design
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
 
@@ -58,8 +56,7 @@ def ask(
     )
     with opened.session as session:
         if prompt is not None:
-            wording = asdict(opened.design) | {"prompt": prompt}
-            opened = opened._replace(design=Design.checked(wording, opened.engine.state.kind))
+            opened = opened._replace(design=opened.design_with({"prompt": prompt}))
         # Unless the study is shared, nothing runs beside us, so whoever holds a question has gone.
         for held in session.open_questions():
             if held.participant != participant and not opened.engine.is_shared:

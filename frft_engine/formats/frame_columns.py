@@ -34,7 +34,7 @@ class Columns(NamedTuple):
 
 def of_answers(frame: Any, question: str | None, picks: int | None) -> tuple[Columns, list[str]]:
     """By their titles, or else in their order. With a note if that was a guess."""
-    titles = list(map(str, frame.columns))
+    titles = _titles(frame)
 
     def taken(kind: Kind, parts: list[list[int]], fields: dict[str, int]) -> Columns:
         head, picked, others, shown = ([_column(frame, at) for at in part] for part in parts)
@@ -73,7 +73,7 @@ def of_answers(frame: Any, question: str | None, picks: int | None) -> tuple[Col
 
 def of_questions(x: Any, kind: Kind) -> list[Column]:
     """The items of triplets or pairs, from an array or a frame."""
-    fields = _fields(list(map(str, getattr(x, "columns", ()))))
+    fields = _fields(_titles(x))
     for wanted in kind.places, kind.columns:
         if fields.keys() >= {*wanted}:
             return [_column(x, fields[field]) for field in wanted]
@@ -81,13 +81,18 @@ def of_questions(x: Any, kind: Kind) -> list[Column]:
     if array.ndim != 2 or array.shape[1] != kind.width:
         raise InputError(f"X must be rows of ({', '.join(kind.places)}), not shape {array.shape}")
     if hasattr(x, "columns"):
-        _check_order(list(map(str, x.columns)), kind)
+        _check_order(_titles(x), kind)
     return list(array.T)
 
 
 def participants_of(x: Any) -> Column | None:
-    fields = _fields(list(map(str, getattr(x, "columns", ()))))
+    fields = _fields(_titles(x))
     return _column(x, fields["participant"]) if "participant" in fields else None
+
+
+def _titles(table: Any) -> list[str]:
+    """An array has none."""
+    return list(map(str, getattr(table, "columns", ())))
 
 
 def _column(frame: Any, at: int) -> Column:

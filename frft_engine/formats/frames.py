@@ -134,6 +134,10 @@ class _Names:
         names = [*self.codes, None]
         return [names[code] for code in codes]
 
+    def spellings(self, word: str) -> list[int]:
+        """The codes of the names that are this word, but for letter case and spaces."""
+        return [code for name, code in self.codes.items() if str(name).strip().casefold() == word]
+
     def _code(self, value: Any) -> int:
         if not (text := as_text(value)):
             return NONE
@@ -162,8 +166,7 @@ def _rows(columns: Columns, names: _Names, length: int) -> tuple[Ints, Ints, Mas
     is_laid_out = is_answered & (shown != NONE).all(axis=1)
     matches = picks[:, :, None] == shown[:, None, :]
     if kind.options == len(SIDES):
-        spelt = np.array([str(name).strip().casefold() for name in [*names.codes, ""]], object)
-        names_a_side = (spelt[:, None] == SIDES)[picks]
+        names_a_side = np.stack([np.isin(picks, names.spellings(side)) for side in SIDES], axis=2)
         matches |= names_a_side & ~matches.any(axis=2, keepdims=True)
     found = matches.argmax(axis=2)
     by_layout = kind.rows(np.hstack([head, shown]), kind.choices(found))

@@ -121,11 +121,13 @@ class Runner:
         is_in_the_way = self._to_skip and self._engine.state.budget_left < 1
         if not is_in_the_way and self._despite_outage(self._supply.replenish):
             return True
-        if self._to_skip and not self._engine.state.spent:
+        if not self._to_skip:
+            return False
+        if not self._engine.state.spent:
             self._doubt_the_oracle()
-        goes_on = bool(self._to_skip)
+            return False
         self._skip()
-        return goes_on
+        return True
 
     def _calls_left(self) -> float:
         return 0 if self._error else self._terms.max_calls - self.tally.calls

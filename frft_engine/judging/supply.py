@@ -51,6 +51,7 @@ class Supply:
     def take(self, room: int) -> list[Lease]:
         """Up to so many questions. It waits for no plan."""
         taken: list[Lease] = []
+        # A shared store is visited even with no room, so that lost claims are soon made again.
         if not (room or self._planner or self._engine.is_shared):
             return taken
         try:

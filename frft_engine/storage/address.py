@@ -11,7 +11,9 @@ MAX_NAME_LENGTH = 200
 FORM = "postgresql://user@host:port/database?name=study"
 # A path has only one slash left of the two. SQLAlchemy adds its driver to the scheme.
 _ANY_ADDRESS = re.compile(
-    r"[a-z][\w+]+://|\b(?:postgres[\w+]*:/|password\s*=)|^postgres\S*:\S*@|:\S*@\S*:\d+/",
+    r"[a-z][\w+]+://|\b(?:postgres[\w+]*:/|password\s*=)"
+    r"|^postgres\S*:\S*@"  # a mistyped scheme, and a password
+    r"|:\S*@\S*:\d+/",  # no scheme, but a password and a port
     re.IGNORECASE,
 )
 _HOST = r"(?:\[[^\]@/]*\]|[^@/?:,]*)(?::\d+)?"

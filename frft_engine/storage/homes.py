@@ -21,11 +21,11 @@ def homes_of(*given: str | os.PathLike[str], name: str | None = None) -> list[Ho
     homes: list[Home] = [
         address.parse(text, name) if address.is_address(text) else Path(text) for text in texts
     ]
-    if name is not None and all(isinstance(home, Path) for home in homes):
+    addresses = [home for home in homes if isinstance(home, Address)]
+    if name is not None and not addresses:
         raise InputError("a name is for a study in a postgresql:// database; a file needs none")
-    named = [home for home in homes if isinstance(home, Address)]
-    if name is not None and all(home.name != name for home in named):
-        raise InputError(f"{named[0]} names its study already; leave out the name {name!r}")
+    if name is not None and all(each.name != name for each in addresses):
+        raise InputError(f"{addresses[0]} names its study already; leave out the name {name!r}")
     return homes
 
 

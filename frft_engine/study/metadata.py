@@ -1,6 +1,6 @@
 """A study keeps its design, its stimuli and its admission in its session's metadata."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from frft_engine.engine.state import State
 from frft_engine.settings import METADATA
@@ -14,9 +14,15 @@ def stored(state: State) -> dict[str, Any]:
     return found
 
 
-def setup(state: State) -> tuple[int, object]:
+class Setup(NamedTuple):
     """What a server takes in only at its start."""
-    return len(state.roster), stored(state).get("design")
+
+    items: int
+    design: dict[str, Any] | None  # None for a session that was made in Python
+
+
+def setup(state: State) -> Setup:
+    return Setup(len(state.roster), stored(state).get("design"))
 
 
 def changed(state: State, changes: dict[str, Any]) -> dict[str, Any]:

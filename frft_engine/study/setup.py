@@ -69,6 +69,9 @@ class Study(NamedTuple):
         """Each machine that shares a study may keep its items in a place of its own."""
         return self._replace(stimuli=self.stimuli._replace(folder=folder and folder.resolve()))
 
+    def design_with(self, changes: dict[str, Any]) -> Design:
+        return Design.checked(asdict(self.design) | changes, self.engine.state.kind)
+
     def copy_to(self, home: Home) -> None:
         """Whole, and still leading to the folder of its items."""
         copy = Engine(self.engine.record())
@@ -111,11 +114,11 @@ def open_study(
         _refuse_other(study, fixed)
         if answers:
             _refuse_other_answers(study, answers, fixed)
-        design = Design.checked(asdict(study.design) | changes, engine.state.kind)
+        design = study.design_with(changes)
         stimuli = stimuli or _found_again(study)
         before = metadata.setup(engine.state)
         _resume(study, stimuli, design, options, features, agree)
-        if engine.is_shared and before[1] and metadata.setup(engine.state) != before:
+        if engine.is_shared and before.design and metadata.setup(engine.state) != before:
             warnings.warn(RESTART_THE_OTHERS, stacklevel=2)
         return Study.of(home, engine).with_folder(stimuli.folder)
     except BaseException:

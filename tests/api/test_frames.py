@@ -198,9 +198,12 @@ def test_a_fit_draws_itself_on_the_given_axes(dim, axes):
     assert places == dict(zip(fit.items, fit.embedding[:, shown[0]] + bars, strict=True))
     bare = fit.plot(Figure().subplots(), labels=False, uncertainty=False)
     assert (len(bare.texts), len(bare.collections), len(ax.collections)) == (0, 1, 2)
-    for mistake in {"axes": (1, 4)}, {"ax": figure}, {"labels": ["a", "b"]}:
-        with pytest.raises(fe.InputError, match=r"[Aa]x[ie]s|labels"):
-            fit.plot(**{"ax": ax} | mistake)
+    with pytest.raises(fe.InputError, match=r"ax[ie]s"):
+        fit.plot(ax, axes=(1, 4))
+    with pytest.raises(fe.InputError, match="matplotlib's Axes, not a Figure"):
+        fit.plot(figure)
+    with pytest.raises(fe.InputError, match="labels is True or False"):
+        fit.plot(ax, labels=["a", "b"])
 
 
 def test_the_core_imports_none_of_these_libraries():

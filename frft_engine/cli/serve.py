@@ -4,7 +4,7 @@ import re
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Annotated, Any
 
 import typer
@@ -106,10 +106,14 @@ def serve(
         raise InputError(f"a token must have at least {SHORTEST_TOKEN} letters, digits or - _ . ~")
     flags = {flag: value for flag, value in context.params.items() if flag not in NOT_SETTINGS}
     flags |= {"origins": origin, "fields": field}
-    opened = common.study_from(
-        study, name, shared, items, demo, design, flags, features, update_items, answers
-    )
-    with opened.session, _listen(host, port) as listener, suppress(KeyboardInterrupt):
+    with ExitStack() as stack:
+        # First, since a changed design would stop the study's other servers though this one fails.
+        listener = stack.enter_context(_listen(host, port))
+        opened = common.study_from(
+            study, name, shared, items, demo, design, flags, features, update_items, answers
+        )
+        stack.enter_context(opened.session)
+        stack.enter_context(suppress(KeyboardInterrupt))
         for doubt in _doubts(opened):
             console.print(f"warning: {doubt}")
         token = token or opened.engine.secret(secrets.token_urlsafe(24))

@@ -98,7 +98,7 @@ class Desk:
         except Exception as error:
             if str(error) != self.fault:
                 is_a_bug = not isinstance(error, StorageError)
-                logger.error("nothing was stored: %s", error, exc_info=is_a_bug)
+                logger.error("requests are refused: %s", error, exc_info=is_a_bug)
             self.fault, self._failed_at = str(error), time.monotonic()
             self._planner.close()  # or no other server could plan
             results = [error] * len(batch)

@@ -43,6 +43,14 @@ def test_two_servers_are_one_study(serve, home, tmp_path):
     assert "restart this one" in first.owner("figures?drawn=0").json()["fault"]
 
 
+def test_a_server_that_cannot_listen_leaves_the_study_to_the_others(serve, tmp_path):
+    study = tmp_path / "s.frft"
+    server = serve("--demo", "--shared", "--quota", 10, "--strategy", "random", study=study)
+    result = frft("serve", study, "--shared", "--port", server.port, "--quota", 40)
+    assert "cannot listen" in result.stderr
+    assert server.next("a")["total"] == 10
+
+
 def test_a_prompt_is_shown_in_the_terminal_and_leaves_a_shared_design_alone(tmp_path):
     ask = "ask", tmp_path / "s.frft", "--demo", "--shared", "--strategy", "random"
     assert "Which now?" in frft(*ask, "--prompt", "Which now?", input="q\n").stdout

@@ -22,10 +22,12 @@ LONGEST_QUOTE = 80
 def quoted(value: object) -> str:
     """A value as an error message shows it: short, however large it is."""
     try:
-        spelt = concealed(repr(value)[: 10 * LONGEST_QUOTE])  # before a cut can hide its form
+        spelt = repr(value)[: 10 * LONGEST_QUOTE]
     except ValueError:  # Python refuses to spell out an integer of thousands of digits
         return "a huge number"
-    return spelt if len(spelt) <= LONGEST_QUOTE else f"{spelt[:LONGEST_QUOTE]}..."
+    if len(spelt) <= LONGEST_QUOTE:
+        return spelt
+    return f"{concealed(spelt)[:LONGEST_QUOTE]}..."  # once cut, a password would not be recognised
 
 
 def whole_number(name: str, value: object, low: int, high: int = MAX_STORED_INTEGER) -> int:

@@ -18,8 +18,12 @@ def concealed(message: str) -> str:
 class FrftError(Exception):
     """Base of every error that this package raises on purpose."""
 
+    _may_quote_an_address = True
+
     def __init__(self, *args: object) -> None:
-        super().__init__(*(concealed(each) if isinstance(each, str) else each for each in args))
+        if self._may_quote_an_address:
+            args = tuple(concealed(each) if isinstance(each, str) else each for each in args)
+        super().__init__(*args)
 
 
 class InputError(FrftError, ValueError):
@@ -28,6 +32,8 @@ class InputError(FrftError, ValueError):
 
 class AnswerError(FrftError, ValueError):
     """A `tell`, `undo`, `skip` or `release` does not fit the session. Nothing was changed."""
+
+    _may_quote_an_address = False  # it quotes items, which may be any text
 
 
 class StorageError(FrftError):

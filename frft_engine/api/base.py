@@ -427,6 +427,8 @@ class BaseSession(Generic[Q]):
         return Runner(self._engine, self.tell, _name(participant), caller, terms)
 
     def _progress_of(self, runner: Runner, is_wanted: bool) -> AbstractContextManager[None]:
+        if callable(is_wanted):
+            raise InputError("progress is True or False; to follow a run, count in your oracle")
         return bar.showing(self._engine, runner.tally) if is_wanted else nullcontext()
 
     def _question(self, question_id: int, asked: ev.Asked) -> Q:

@@ -33,7 +33,7 @@ T = TypeVar("T")
 Lease = tuple[int, ev.Asked]  # an open question, after its id
 
 PATIENCE_SECONDS = 60  # with another's plan; its maker may be frozen
-LOOK_EVERY = 0.01  # seconds
+POLL_SECONDS = 0.01
 HELD_BY_OTHERS = (
     "others hold every question there is for now; ask again, or release one of open_questions() "
     "if its holder has gone"
@@ -138,7 +138,7 @@ class Engine(Journal):
     def _await_turn_to_plan(self, epoch: int) -> bool:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not self.claims.take(PLANNING):
-            time.sleep(LOOK_EVERY)
+            time.sleep(POLL_SECONDS)
             with self.current():
                 if self.epoch != epoch or time.monotonic() > deadline:
                     return False

@@ -34,7 +34,9 @@ def showing(engine: Engine, tally: Tally) -> Iterator[None]:
         bar.update(task, completed=spent, total=budget or float("inf"), description=text)
         return bar.get_renderable()
 
-    with Live(console=console, get_renderable=draw, redirect_stdout=False):
-        yield
-    if not console.is_terminal:
-        console.line()
+    try:
+        with Live(console=console, get_renderable=draw, redirect_stdout=False):
+            yield
+    finally:
+        if not console.is_terminal:
+            console.line()

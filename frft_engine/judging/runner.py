@@ -22,12 +22,11 @@ from frft_engine.judging.bar import Tally
 from frft_engine.judging.calls import Caller, GiveUp, Outcome
 from frft_engine.judging.supply import Supply
 from frft_engine.judging.terms import Terms
+from frft_engine.judging.undecided import Undecided
 from frft_engine.settings import Item
 
 T = TypeVar("T")
 
-# In a row. Skips use up no budget, so nothing else would end them.
-MOST_UNDECIDED, MOST_UNDECIDED_AT_FIRST = 100, 20
 OUTAGE_SECONDS, RECONNECT_SECONDS = 60, 0.5  # for a database, while paid answers wait
 TICK_SECONDS = 0.1  # other runs and processes send no word, so it also looks by itself
 
@@ -67,9 +66,7 @@ class Runner:
         self._tasks: dict[int, _Task] = {}
         self._error: BaseException | None = None  # to raise, once the calls that are out are back
         self._is_cancelled = False
-        self._undecided, self._has_answered = 0, False
-        # A skip is for good, so it waits until the oracle has shown that it can answer at all.
-        self._to_skip: list[int] = []
+        self._undecided = Undecided()
         self.tally = Tally()
 
     def run(self) -> None:
@@ -77,7 +74,8 @@ class Runner:
             while not self._is_cancelled and self._keep_busy():
                 self._settle_replies(self._seconds_to_wait())
                 self._time_out()
-            self._skip()
+            if not (self._is_cancelled or self._error):
+                self._decide_on_waiting_skips()
         except (KeyboardInterrupt, SystemExit):
             self._is_cancelled = True
             raise
@@ -118,16 +116,10 @@ class Runner:
 
     def _await_questions(self) -> bool:
         """Returns False if none will come. Those that are yet to be skipped may be in their way."""
-        is_in_the_way = self._to_skip and self._engine.state.budget_left < 1
+        is_in_the_way = self._undecided.to_skip and self._engine.state.budget_left < 1
         if not is_in_the_way and self._despite_outage(self._supply.replenish):
             return True
-        if not self._to_skip:
-            return False
-        if not self._engine.state.spent:
-            self._doubt_the_oracle()
-            return False
-        self._skip()
-        return True
+        return self._decide_on_waiting_skips()
 
     def _calls_left(self) -> float:
         return 0 if self._error else self._terms.max_calls - self.tally.calls
@@ -169,9 +161,9 @@ class Runner:
             self._count_undecided(task.question)
         else:
             self._store(self._tell, task.question, outcome.answer)
-            self._undecided, self._has_answered = 0, True
+            self._undecided.note_an_answer()
         del self._tasks[task.question]
-        if self._has_answered:
+        if self._undecided.has_had_an_answer:
             self._skip()
         if task.give_up and failures < task.failures:
             task.give_up()
@@ -205,22 +197,31 @@ class Runner:
         self._supply.let_go(question)
 
     def _count_undecided(self, question: int) -> None:
-        self._to_skip.append(question)
         self.tally.undecided += 1
-        self._undecided += 1
-        if self._undecided >= (MOST_UNDECIDED if self._has_answered else MOST_UNDECIDED_AT_FIRST):
+        self._undecided.add(question)
+        if self._undecided.are_too_many():
             self._doubt_the_oracle()
 
+    def _decide_on_waiting_skips(self) -> bool:
+        """For when no first answer can come. Returns whether any question was skipped.
+
+        Where the session has answers from before, its last questions may well all be hard.
+        """
+        if not self._undecided.to_skip:
+            return False
+        if not self._engine.state.spent:
+            self._doubt_the_oracle()
+            return False
+        self._skip()
+        return True
+
     def _skip(self) -> None:
-        while self._to_skip:
-            self._store(self._engine.skip, self._to_skip.pop(0))
+        while self._undecided.to_skip:
+            self._store(self._engine.skip, self._undecided.to_skip.pop(0))
 
     def _doubt_the_oracle(self) -> None:
-        self._to_skip.clear()
-        self._error = self._error or AnswerError(
-            f'the oracle returned None, for "cannot tell", {self._undecided} times in a row; check '
-            "it, or if it is right, skip() the open questions"
-        )
+        error = self._undecided.give_up()
+        self._error = self._error or error
 
     def _fail(self, task: _Task, error: BaseException) -> None:
         if not isinstance(error, Exception | asyncio.CancelledError):  # Ctrl-C, or an exit

@@ -1,7 +1,8 @@
 """Questions for a run.
 
 It claims each until the answer is stored, so no other run pays for it too. An open question of its
-participant that nobody claims was left by a run that has ended, and is taken up first.
+participant that nobody claims was left by a run that has ended, and is taken up first. So that no
+call waits, it has plans made ahead, and fills in at random while one is late.
 """
 
 import time
@@ -14,7 +15,7 @@ from typing import Any
 
 from frft_engine.engine import dealing
 from frft_engine.engine import events as ev
-from frft_engine.engine.engine import HELD_BY_OTHERS, LOOK_EVERY, Asker, Engine, Lease, View
+from frft_engine.engine.engine import HELD_BY_OTHERS, POLL_SECONDS, Asker, Engine, Lease, View
 from frft_engine.engine.planner import Planner, Stock
 from frft_engine.errors import NoisyAnswersWarning, NotReady
 from frft_engine.observations import Observations
@@ -25,7 +26,7 @@ from frft_engine.strategies.protocol import BUDGET_SPENT
 # same, so such questions take at most this share of the budget, or else of the answers.
 RANDOM_SHARE = 0.1
 RECHECK_SECONDS = 1  # whether another run still holds its questions
-PAUSE_SECONDS = 2
+PAUSE_SECONDS = 2  # after an outage, for other runs to claim their questions again
 
 
 class Supply:
@@ -44,9 +45,11 @@ class Supply:
         self._rehearsal: Future[None] | None = None
         self._ours: set[int] = set()
         self._elsewhere: set[int] = set()  # claimed by other runs, when last tried
-        self._recheck_at = self._paused_until = 0.0
+        self._recheck_at = 0.0  # when to try those again
+        self._paused_until = 0.0
         self._filled_in = 0
-        self._short = self._epoch = 0  # what the last `take` lacked a plan for, and when
+        self._short = 0  # how many questions the last `take` lacked a plan for
+        self._epoch = 0  # the engine's, at that time
 
     def take(self, room: int) -> list[Lease]:
         """Up to so many questions. It waits for no plan."""
@@ -68,12 +71,12 @@ class Supply:
             return False
         is_planning = self._is_rehearsing() or (self._planner and self._planner.is_at_work)
         if is_planning or self._is_paused():
-            time.sleep(LOOK_EVERY)
+            time.sleep(POLL_SECONDS)
             return True
         if self._short:
             return not self._engine.plan(self._participant, self._short, self._epoch)
         self._engine.transaction(self._require_other_runs)
-        time.sleep(LOOK_EVERY)
+        time.sleep(POLL_SECONDS)
         return True
 
     def let_go(self, question: int) -> None:

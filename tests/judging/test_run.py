@@ -216,6 +216,12 @@ def test_an_answer_that_is_no_option_is_a_failed_call():
         session_of(3).run(lambda *_: "A")
 
 
+def test_texts_that_look_like_passwords_are_quoted_as_they_are():
+    with pytest.raises(fe.AnswerError) as caught:
+        fe.Sorter(["to:ann@x.org", "password = easy"]).run(lambda *_: "to:bob@x.org")
+    assert "***" not in str(caught.value)
+
+
 def test_a_call_that_hangs_is_given_up_and_tried_again():
     session, never, calls = session_of(3), threading.Event(), []
 
@@ -278,6 +284,29 @@ def test_an_oracle_that_forgets_to_return_does_no_harm(n, budget, concurrency):
     assert len(sorter.open_questions()) >= paid.calls <= 23
     sorter.run(max, concurrency=concurrency)
     assert sorter.order() == list(reversed(range(n))) or sorter.progress.answers == budget == 3
+
+
+@pytest.mark.parametrize("concurrency", [None, 4])
+def test_nor_does_trying_it_out_with_a_few_calls(concurrency):
+    sorter = fe.Sorter(6, strategy="bayes")
+    with pytest.raises(fe.AnswerError, match="returned None"):
+        sorter.run(lambda *_: None, max_calls=15, concurrency=concurrency)
+    sorter.run(max)
+    assert sorter.order() == [5, 4, 3, 2, 1, 0]
+
+
+def test_nor_does_one_that_returns_none_and_then_raises():
+    session, paid = session_of(9), Judge(0, fails=lambda call: call == 4, oracle=lambda *_: None)
+    with pytest.raises(ConnectionError):
+        session.run(paid)
+    assert len(session.open_questions()) == 4
+
+
+def test_a_sort_ends_in_the_right_order_where_only_ties_are_left():
+    sorter = fe.Sorter(60, strategy="bayes", budget=500)
+    with pytest.raises(fe.AnswerError, match="only ties may be left"):
+        sorter.run(lambda a, b: None if a % 3 == b % 3 else min(a, b, key=lambda item: item % 3))
+    assert [item % 3 for item in sorter.order()] == [0] * 20 + [1] * 20 + [2] * 20
 
 
 @pytest.mark.parametrize("max_calls", [None, 1])
@@ -432,6 +461,7 @@ def test_progress_is_shown_only_on_request(capsys):
         (EXACT, {"max_calls": 1.5}, "max_calls must be a whole number"),
         (EXACT, {"timeout": 0}, "timeout must be at least"),
         (EXACT, {"retries": -1}, "retries must be at least 0"),
+        (EXACT, {"progress": print}, "progress is True or False"),
         ("gpt", {}, "must be a function"),
         (Judge().later, {"concurrency": 2}, "give it to arun"),
     ],

@@ -1,5 +1,6 @@
 """A table of answers, from a session or from a file."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -22,7 +23,8 @@ from frft_engine.questions.triplet import TRIPLET
 FIT, HOLDOUT, VALIDATION = "fit", "holdout", "validation"
 CHECK, PRACTICE, SURPLUS = "check", "practice", "surplus"
 UNINFORMATIVE = CHECK, PRACTICE, SURPLUS
-NUMBERS_ARE_NAMES = "numbers_are_names"  # and not indexes; a key of a frame's `attrs`
+# The key of a frame's items in its `attrs`. They are JSON, since pandas copies a list at each step.
+ITEMS_ATTR = "frft_items"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -91,7 +93,8 @@ class Answers:
 
         rows = [tuple(row.values()) for row in records(self)]
         frame = pandas.DataFrame(rows, columns=titles(self))
-        frame.attrs[NUMBERS_ARE_NAMES] = set(self.items) != set(range(len(self.items)))
+        if self.items != tuple(range(len(self.items))):
+            frame.attrs[ITEMS_ATTR] = json.dumps(self.items, default=int)  # for NumPy integers
         return frame
 
     def without(self, participants: Iterable[str]) -> "Answers":

@@ -8,7 +8,7 @@ import numpy as np
 
 from frft_engine import checks, streams
 from frft_engine.api.fit_result import Fit
-from frft_engine.api.given_answers import GivenAnswers, checked_data
+from frft_engine.api.given_answers import GivenAnswers, checked_data, warn_of_missing_rows
 from frft_engine.api.given_features import GivenFeatures
 from frft_engine.arrays import Floats
 from frft_engine.embedding.beliefs import Beliefs
@@ -42,8 +42,8 @@ def embed(
     Args:
         triples: Rows of item indexes from 0, as `question` says; or cblearn's pair (X, y). Or
             `Answers` or a [DataFrame](notebooks.md), which bring their kind, participants and
-            sides; those that are excluded are left out. A frame's names go in sorted order,
-            which `fit` gives as `items`.
+            sides; those that are excluded are left out. A frame's names keep their session's
+            order, or else are sorted; `fit` gives them as `items`.
         dim: The number of dimensions. "auto" takes the smallest that predicts held-out answers as
             well as any.
         seed: Decides the random starts.
@@ -64,6 +64,7 @@ def embed(
     """
     data, items = checked_data(triples, question, picks, n_items, participants, features)
     warn_of_gaps(data, items)
+    warn_of_missing_rows(triples, items)
     return estimate_map(data, dim, seed, method, individual).points
 
 

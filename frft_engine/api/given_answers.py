@@ -112,6 +112,16 @@ def _warn_of_unused_indexes(answers: Answers) -> None:
         )
 
 
+def warn_of_missing_rows(given: object, items: Sequence[Any]) -> None:
+    """For a map with no labels, whose rows a caller will match with the items of a session."""
+    if missing := set(frames.remembered_items(given)).difference(items):
+        warnings.warn(
+            f"no answer names {checks.quoted(min(missing))}, so the map has no row for it; "
+            "fit(...).to_frame() says which row is whose",
+            stacklevel=3,
+        )
+
+
 def _from_rows(
     rows: ArrayLike,
     question: str,
@@ -120,6 +130,8 @@ def _from_rows(
     participants: Iterable[Any] | None,
     features: GivenFeatures | None,
 ) -> tuple[Data, Sequence[Any]]:
+    if isinstance(rows, Mapping) or getattr(rows, "dtype", None) == np.dtype(object):
+        raise InputError("bare answers must hold numbers; for names or titles, give a DataFrame")
     kind, known = kind_of_rows(question, checks.numbers("answers", rows).shape, picks), None
     indexes, n = checks.answer_rows(rows, kind.columns, n_items)
     if features is not None:

@@ -32,6 +32,13 @@ class Columns(NamedTuple):
     details: dict[str, Column]
 
 
+def with_its_index(table: Any) -> Any:
+    """As columns, those levels of a frame's index that have a title we know."""
+    levels = getattr(getattr(table, "index", None), "names", ())
+    known = [name for name in levels if _fields([str(name)]) and name not in table.columns]
+    return table.reset_index(known) if known else table
+
+
 def of_answers(frame: Any, question: str | None, picks: int | None) -> tuple[Columns, list[str]]:
     """By their titles, or else in their order. With a note if that was a guess."""
     titles = _titles(frame)
@@ -85,9 +92,15 @@ def of_questions(x: Any, kind: Kind) -> list[Column]:
     return list(array.T)
 
 
-def participants_of(x: Any) -> Column | None:
+def names_the_winners(x: Any, kind: Kind) -> bool:
+    """Whether `of_questions` gives a column of winners in the place of the left options."""
     fields = _fields(_titles(x))
-    return _column(x, fields["participant"]) if "participant" in fields else None
+    return "winner" in fields and not fields.keys() >= {*kind.places}
+
+
+def details_of(x: Any) -> dict[str, Column]:
+    fields = _fields(_titles(x))
+    return {field: _column(x, fields[field]) for field in DETAILS if field in fields}
 
 
 def _titles(table: Any) -> list[str]:
@@ -116,7 +129,7 @@ def _check_order(titles: list[str], kind: Kind) -> None:
     own = {plain(title): at for at, title in enumerate(titles)} | _fields(titles)
     is_misplaced = any(places.get(field, at) != at for field, at in own.items())
     if is_misplaced or len(titles) != kind.width or own.keys() & TITLES.keys() - {*ITEM_FIELDS}:
-        raise InputError(
-            f"the frame has the columns {titles!r:.300}, and needs {', '.join(kind.columns)}; "
-            "rename yours"
-        )
+        needed = ", ".join(kind.columns)
+        if kind in (TRIPLET, PAIR):
+            needed += f"; or {', '.join(kind.places)}, winner"
+        raise InputError(f"the frame has the columns {titles!r:.300}, and needs {needed}")

@@ -3,18 +3,20 @@
 A frame's titles are read as a file's are, but its values are taken as they stand.
 """
 
+import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from frft_engine import checks
-from frft_engine.answers import CHECK, FIT, NUMBERS_ARE_NAMES, UNINFORMATIVE, Answers, chose_first
+from frft_engine.answers import CHECK, FIT, ITEMS_ATTR, UNINFORMATIVE, Answers, chose_first
 from frft_engine.arrays import Ints, Mask
 from frft_engine.errors import InputError
 from frft_engine.formats import frame_columns
 from frft_engine.formats.collector import CHECK_ROLES, MARKED
-from frft_engine.formats.frame_columns import Columns
+from frft_engine.formats.frame_columns import Column, Columns
 from frft_engine.observations import NONE
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.menu import Menu
@@ -25,6 +27,7 @@ from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import Item
 
 SIDES = "left", "right"
+UNMARKED = "", "0", "false", "no"
 
 
 def is_frame(given: object) -> bool:
@@ -48,59 +51,53 @@ def as_text(value: object) -> str:
     return f"{value:.0f}" if is_whole else str(value)
 
 
+def remembered_items(table: Any) -> list[Item]:
+    """Those of the `Answers` that a frame was made from, unless they are indexes."""
+    return list(json.loads(getattr(table, "attrs", {}).get(ITEMS_ATTR, "[]")))
+
+
 def from_frame(
     frame: Any, question: str | None, picks: int | None, participants: list[str] | None
 ) -> Answers:
+    frame = frame_columns.with_its_index(frame)
     columns, notes = frame_columns.of_answers(frame, question, picks)
-    if participants is not None and "participant" in columns.details:
-        raise InputError("this frame has a column of participants; leave participants out")
     checks.whole_number("the number of answers", len(frame), 0, checks.MAX_TRIPLES)
-
-    def detail(field: str) -> list[str]:
-        if field not in columns.details:
-            return [""] * len(frame)
-        return list(map(as_text, columns.details[field].tolist()))
-
-    names = _Names(frame)
+    names, details = _Names(frame), _details(columns.details, participants, len(frame))
     rows, positions, is_answered = _rows(columns, names, len(frame))
-    is_excluded = np.isin(np.char.lower(np.array(detail("excluded"), str)), MARKED)
     if not is_answered.all():
         notes.append(f"rows with no answer, left out: {(~is_answered).sum():,}")
-    roles = (role.strip().casefold() or FIT for role in detail("role"))
-    return _answers(
-        columns.kind,
-        names,
-        np.flatnonzero(is_answered & ~is_excluded),
-        rows,
-        positions,
-        participants or detail("participant"),
-        [CHECK if role in CHECK_ROLES else role for role in roles],
-        notes,
-    )
+    kept = np.flatnonzero(is_answered)
+    return _answers(columns.kind, names, details, kept, rows, positions, notes)
 
 
 def from_x_and_y(x: Any, y: Any, question: str | None, participants: list[str] | None) -> Answers:
     """`y` says whether the first option won: as booleans, or as counts that are negative if not."""
     if question not in (None, TRIPLET.name, PAIR.name):
         raise InputError(f"(X, y) is for triplets and pairs, not for {question}")
+    x = frame_columns.with_its_index(x)
     kind, names = PAIR if question == PAIR.name else TRIPLET, _Names(x)
     shown = np.column_stack([names.coded(each) for each in frame_columns.of_questions(x, kind)])
     counts = _counts(y, len(shown))
+    if (counts < 0).any() and frame_columns.names_the_winners(x, kind):
+        raise InputError(
+            "X has a column of winners, and y says that some of them lost; leave y out, or give "
+            f"the columns {', '.join(kind.places)}"
+        )
     rows = kind.rows(shown, counts.clip(0, 1))
     sides = np.full((len(shown), 1), NONE)  # unknown, since cblearn sorts the options
     undecided = (counts == 0).sum()
     notes = [f"undecided answers, left out: {undecided:,}"] if undecided else []
     if (counts >= 0).all() and (counts > 1).any():
         notes.append("y is taken as counts, and left won them all; for right, give 0 or -1")
-    if participants is None and (column := frame_columns.participants_of(x)) is not None:
-        participants = list(map(as_text, column.tolist()))
+    details = _details(frame_columns.details_of(x), participants, len(shown))
     kept = np.repeat(np.arange(len(shown)), np.abs(counts))
-    who, roles = participants or [""] * len(shown), [FIT] * len(shown)
-    return _answers(kind, names, kept, rows, sides, who, roles, notes)
+    return _answers(kind, names, details, kept, rows, sides, notes)
 
 
 def _counts(y: Any, length: int) -> Ints:
     values = np.ones(length, bool) if y is None else np.asarray(y)
+    if values.dtype == object:  # as pandas leaves a column that once had gaps
+        values = np.array(values.tolist())
     if values.shape != (length,):
         raise InputError(f"y must have a value for each of X's {length:,} rows, not {values.shape}")
     if values.dtype.kind not in "biuf" or (values != np.round(values.astype(float))).any():
@@ -112,12 +109,44 @@ def _counts(y: Any, length: int) -> Ints:
     return values.astype(int)
 
 
+class _Details(NamedTuple):
+    """Of each row."""
+
+    participants: NDArray[np.object_]
+    roles: NDArray[np.object_]
+    is_excluded: Mask
+    notes: list[str]
+
+
+def _details(columns: dict[str, Column], participants: list[str] | None, length: int) -> _Details:
+    if participants is not None and "participant" in columns:
+        raise InputError("this frame has a column of participants; leave participants out")
+
+    def texts(field: str) -> list[str]:
+        return list(map(as_text, columns[field].tolist())) if field in columns else [""] * length
+
+    roles = (role.strip().casefold() or FIT for role in texts("role"))
+    marks = [mark.strip().casefold() for mark in texts("excluded")]
+    notes = []
+    if unclear := [mark for mark in marks if mark not in MARKED + UNMARKED]:
+        notes.append(
+            f"{len(unclear):,} rows are kept, since their mark under excluded is neither true nor "
+            f"false, such as {checks.quoted(unclear[0])}"
+        )
+    return _Details(
+        np.array(participants or texts("participant"), object),
+        np.array([CHECK if role in CHECK_ROLES else role for role in roles], object),
+        np.array([mark in MARKED for mark in marks], bool),
+        notes,
+    )
+
+
 class _Names:
     """Numbers a table's items as they come, and knows what its rows are called."""
 
     def __init__(self, table: Any) -> None:
         self.codes: dict[Item, int] = {}
-        self.may_be_indexes = not getattr(table, "attrs", {}).get(NUMBERS_ARE_NAMES)
+        self.remembered = remembered_items(table)
         self._labels = getattr(table, "index", None) if is_frame(table) else None
 
     def row(self, at: int) -> str:
@@ -163,6 +192,7 @@ def _rows(columns: Columns, names: _Names, length: int) -> tuple[Ints, Ints, Mas
     if not columns.shown:
         return rows, positions, is_answered
 
+    # Where the options are given, find each pick among them, by its name or else as a side.
     is_laid_out = is_answered & (shown != NONE).all(axis=1)
     matches = picks[:, :, None] == shown[:, None, :]
     if kind.options == len(SIDES):
@@ -170,6 +200,7 @@ def _rows(columns: Columns, names: _Names, length: int) -> tuple[Ints, Ints, Mas
         matches |= names_a_side & ~matches.any(axis=2, keepdims=True)
     found = matches.argmax(axis=2)
     by_layout = kind.rows(np.hstack([head, shown]), kind.choices(found))
+    # Any losers that are given too must be among the options, and must not be picks.
     is_known = (others[:, :, None] == by_layout[:, None, :]).any(axis=2) | (others == NONE)
     is_twice = (others[:, :, None] == picks[:, None, :]).any(axis=(1, 2)) & ~repeats_an_item(shown)
     fits = matches.any(axis=2).all(axis=1) & ~repeats_an_item(found) & is_known.all(axis=1)
@@ -186,15 +217,15 @@ def _rows(columns: Columns, names: _Names, length: int) -> tuple[Ints, Ints, Mas
 def _answers(
     kind: Kind,
     names: _Names,
+    details: _Details,
     kept: Ints,
     rows: Ints,
     positions: Ints,
-    participants: list[str],
-    roles: list[str],
     notes: list[str],
 ) -> Answers:
-    """Of the `kept` rows."""
-    rows, positions, own_roles = rows[kept], positions[kept], np.array(roles, object)[kept]
+    """Of the `kept` rows, less the excluded."""
+    kept = kept[~details.is_excluded[kept]]
+    rows, positions, own_roles = rows[kept], positions[kept], details.roles[kept]
 
     def refuse(wrong: Mask, cause: str) -> None:
         if wrong.any():
@@ -208,13 +239,13 @@ def _answers(
         own_roles[is_check] = CHECK
         notes.append(f"rows that show an item twice, left out as checks: {is_check.sum():,}")
     used, places = np.unique(rows, return_inverse=True)
-    items, indexes = _items(names.of(used), names.may_be_indexes)
-    notes += _near_twins(items)
+    items, indexes = _items(names.of(used), names.remembered)
+    notes += details.notes + _near_twins(items)
     unknown = np.full(len(rows), np.nan)
     return Answers(
         items=items,
         rows=indexes[places].reshape(rows.shape),
-        participants=np.array(participants, object)[kept],
+        participants=details.participants[kept],
         roles=own_roles,
         seconds=unknown,
         chose_left=chose_first(positions),
@@ -232,13 +263,16 @@ def _near_twins(items: Sequence[Item]) -> list[str]:
     return [f"{twin!r} and {twin.strip()!r} are taken as two items" for twin in twins[:1]]
 
 
-def _items(names: Sequence[Any], may_be_indexes: bool) -> tuple[tuple[Item, ...], Ints]:
+def _items(names: Sequence[Any], remembered: list[Item]) -> tuple[tuple[Item, ...], Ints]:
     """The items in order, and where each name falls among them."""
     texts = [name for name in names if isinstance(name, str)]
     if 0 < len(texts) < len(names):
         number = next(name for name in names if not isinstance(name, str))
         raise InputError(f"items must be all strings or all numbers, not {texts[0]!r} and {number}")
-    if may_be_indexes and names and not texts and min(names) >= 0 and max(names) < checks.MAX_ITEMS:
+    may_be_indexes = names and not texts and not remembered
+    if may_be_indexes and min(names) >= 0 and max(names) < checks.MAX_ITEMS:
         return tuple(range(max(names) + 1)), np.array(names, np.int32)  # indexes, as in rows
-    place = {name: at for at, name in enumerate(sorted(names))}
+    used = set(names)
+    order = [name for name in remembered if name in used] + sorted(used.difference(remembered))
+    place = {name: at for at, name in enumerate(order)}
     return tuple(place), np.array([place[name] for name in names], np.int32)

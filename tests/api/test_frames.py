@@ -1,9 +1,11 @@
 """Data frames and cblearn's (X, y) in, and frames and pictures out."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import EVERY_KIND, TRUTH, N, answer, python, random_rows, random_triples
+from helpers import EVERY_KIND, EXACT, TRUTH, N, answer, python, random_rows, random_triples
 from matplotlib.figure import Figure
 
 import frft_engine as fe
@@ -30,6 +32,8 @@ SAME_AS_ROWS = {
     "Sides": LAID_OUT.assign(answer=np.where(LEFT_WON, "Left", "RIGHT ")),
     "booleans": (SHOWN, LEFT_WON),
     "ones and zeros": (SHOWN.tolist(), LEFT_WON.astype(int).tolist()),
+    "booleans as objects": (SHOWN, LEFT_WON.astype(object)),
+    "winners that all won": (FRAME.iloc[:, ::-1], np.ones(len(ROWS))),
     "signs": (SHOWN.astype(np.uint32), np.where(LEFT_WON, 1, -1)),
     "a frame and a series": (LAID_OUT[["right", "head", "left"]], pd.Series(LEFT_WON)),
 }
@@ -65,7 +69,20 @@ def test_a_sessions_ids_come_back_from_its_frame_as_ids():
     session = fe.Session([9000, 10, 500, 42, 77], strategy="random_tails")
     answer(session, 20, lambda *shown: shown[1])
     frame = session.answers().to_frame()
-    assert fe.fit(frame[frame.index > 0]).items == (10, 42, 77, 500, 9000)
+    assert fe.fit(frame[frame.index > 0]).items == (9000, 10, 500, 42, 77)
+    renamed = replace(session.answers(), items=tuple(np.arange(50, 0, -10)))
+    assert as_answers(renamed.to_frame()).items == (50, 40, 30, 20, 10)
+
+
+def test_a_sessions_frame_keeps_the_order_of_its_items():
+    session = fe.Session(list(map(str, range(N))), strategy="random_tails")
+    answer(session, 300, lambda *shown: str(EXACT(*map(int, shown))))
+    frame = session.answers().to_frame()
+    assert np.array_equal(fe.embed(frame), fe.embed(session.answers()))
+    without_one = frame[(frame != "3").all(axis=1)]
+    with pytest.warns(UserWarning, match="no answer names '3', so the map has no row for it"):
+        assert len(fe.embed(without_one)) == N - 1
+    assert fe.fit(frame.replace("3", "three")).items[-1] == "three"
 
 
 def test_preferences_go_by_chosen_and_rejected():
@@ -73,14 +90,23 @@ def test_preferences_go_by_chosen_and_rejected():
     assert list(as_answers(frame, "pair")) == [("b", "a"), ("c", "b")]
 
 
-def test_x_brings_its_participants():
-    assert {*as_answers((LAID_OUT.assign(subject=7), LEFT_WON)).participants} == {"7"}
+@pytest.mark.parametrize("index", [[], ["subject"], ["subject", "head"]])
+def test_who_answered_and_what_counts_are_read_with_y_and_from_the_index(index):
+    def detailed(frame):
+        frame = frame.assign(subject=7, excluded=[True, False] * 150, role=["check", "", ""] * 100)
+        return frame.set_index(index) if index else frame
+
+    for given in detailed(FRAME), (detailed(LAID_OUT), LEFT_WON):
+        found = as_answers(given)
+        assert {*found.participants} == {"7"}
+        assert list(found) == [tuple(row) for at, row in enumerate(ROWS) if at % 2 and at % 3]
 
 
 @pytest.mark.parametrize(
     ("given", "message"),
     [
         (LAID_OUT, "no column of winners, so left is taken to have won"),
+        (FRAME.assign(excluded=["too fast", "no", None] * 100), "100 rows .* such as 'too fast'"),
         ((SHOWN, 2 - LEFT_WON), "y is taken as counts, and left won them all"),
         (NAMED.assign(head=NAMED["head"].replace("item 03", "item 03 ")), "'item 03 ' and"),
     ],
@@ -174,6 +200,9 @@ def test_counts_repeat_an_answer_and_what_is_left_out_is_said():
         (FRAME, {"n_items": 5}, "n_items 20, not 5"),
         (NAMED, {"features": TRUTH}, "does not say which row is whose"),
         (FRAME.assign(participant="a"), {"participants": ["a"] * 300}, "leave participants out"),
+        (LAID_OUT.assign(choice=ROWS[:, 1]), {}, "or head, left, right, winner"),
+        (NAMED.to_numpy(), {}, "give a DataFrame"),
+        ((FRAME, LEFT_WON), {}, "X has a column of winners, and y says that some of them lost"),
         ((SHOWN, LEFT_WON[1:]), {}, "a value for each of X's 300 rows"),
         ((SHOWN, np.full(300, 0.5)), {}, "booleans, or whole numbers"),
         ((SHOWN, np.full(300, 10**12)), {}, "the number of answers in y"),

@@ -1,8 +1,9 @@
 """`frft ask`."""
 
 import time
-from contextlib import suppress
-from typing import Annotated, Any
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, TypeVar
 
 import typer
 from typer import Option
@@ -13,14 +14,15 @@ from frft_engine.api.values import Choice, Pair, Question
 from frft_engine.cli import study_options as common
 from frft_engine.cli.study_output import order_lines
 from frft_engine.cli.terminal import Name, printable
-from frft_engine.errors import AnswerError, NotReady
+from frft_engine.errors import AnswerError, ConnectionLost, NotReady
 from frft_engine.report.summary import counted
 from frft_engine.storage.address import is_address
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
 
-WAIT_SECONDS = 0.5
+T = TypeVar("T")
+RETRY_SECONDS = 0.5
 
 
 def ask(
@@ -64,11 +66,17 @@ def ask(
         typer.echo(_help(opened))
         try:
             _converse(opened, participant, quota)
+            typer.echo(_patiently(partial(_outcome, opened)))
         except (EOFError, KeyboardInterrupt):
             typer.echo()
-        if isinstance(session, Sorter):
-            typer.echo("\n".join(order_lines(session.ranks(), session.progress.questions_left)))
-        typer.echo(f"{opened.home} holds {counted(session.progress.answers, 'answer')}.")
+            typer.echo(_outcome(opened))  # whoever interrupts does not want to wait
+
+
+def _outcome(study: Study) -> str:
+    session, lines = study.session, []
+    if isinstance(session, Sorter):
+        lines += order_lines(session.ranks(), session.progress.questions_left)
+    return "\n".join([*lines, f"{study.home} holds {counted(session.progress.answers, 'answer')}."])
 
 
 def _may_skip(study: Study) -> bool:
@@ -90,24 +98,30 @@ def _converse(study: Study, participant: str, quota: int | None) -> None:
 
     before = given()
     while not quota or given() - before < quota:
-        question = _next(study, participant)
+        question = _patiently(lambda: study.session.ask(participant=participant))
         if question is None:
             typer.echo(_why_none(study, participant))
             return
         reply, seconds = _show(study, question)
         if reply == "q":
             return
-        _act(study, participant, question, reply, seconds)
+        _patiently(partial(_act, study, participant, question, reply, seconds))
 
 
-def _next(study: Study, participant: str) -> Any:
-    with suppress(NotReady):
-        return study.session.ask(participant=participant)
-    typer.echo("Others hold every question there is for now. Waiting...")
+def _patiently(call: Callable[[], T]) -> T:
+    """For as long as it takes: the person at the terminal can press Ctrl-C."""
+    said = set()
     while True:
-        time.sleep(WAIT_SECONDS)
-        with suppress(NotReady):
-            return study.session.ask(participant=participant)
+        try:
+            return call()
+        except NotReady:
+            reason = "Others hold every question there is for now."
+        except ConnectionLost:
+            reason = "The database is out of reach."
+        if reason not in said:
+            said.add(reason)
+            typer.echo(f"{reason} Waiting...")
+        time.sleep(RETRY_SECONDS)
 
 
 def _why_none(study: Study, participant: str) -> str:

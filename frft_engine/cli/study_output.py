@@ -13,7 +13,7 @@ from typer import Argument, Option
 from frft_engine.api.values import Rank
 from frft_engine.cli.terminal import Name, console, printable, stages
 from frft_engine.errors import InputError
-from frft_engine.formats.output import check_output, write_whole
+from frft_engine.formats.output import check_output, make_folder, write_whole
 from frft_engine.questions.pair import PAIR
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report import summary
@@ -115,7 +115,7 @@ def export(
     opened = _read(*homes_of(study, name=name))
     out = out or _usual_folder(opened.home)
     files = downloads.exports(opened)
-    out.mkdir(parents=True, exist_ok=True)
+    make_folder(out)
     for file in (*files, BACKUP):
         check_output(out / file, opened.home)
     if (out / f"{BACKUP}-wal").exists():

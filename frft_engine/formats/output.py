@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from frft_engine.errors import InputError
+from frft_engine.storage.address import is_address
 
 
 def check_output(path: Path, *inputs: object) -> None:
@@ -19,6 +20,12 @@ def check_output(path: Path, *inputs: object) -> None:
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"cannot write {path}: permission denied")
+
+
+def make_folder(path: Path) -> None:
+    if is_address(str(path)):
+        raise InputError("give a folder to write in, not an address; frft copy fills a database")
+    path.mkdir(parents=True, exist_ok=True)
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
-from frft_engine.formats.output import write_whole
+from frft_engine.formats.output import make_folder, write_whole
 from frft_engine.paper import experiments
 from frft_engine.paper.experiments import Row
 from frft_engine.sorts.registry import NEWEST
@@ -107,7 +107,7 @@ def run_missing(wanted: list[Trial], folder: Path) -> Iterator[Trial]:
 
     Results are saved here and not by the workers, which then need no shared disk.
     """
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     missing = [run for run in wanted if not run.path(folder).exists()]
     parallel = Parallel(return_as="generator_unordered", batch_size=1)
     for run, rows in parallel(delayed(_perform)(run) for run in missing):

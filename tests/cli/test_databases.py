@@ -2,8 +2,11 @@
 
 import json
 import shutil
+import sys
+import time
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from helpers import N, answer, frft
@@ -81,3 +84,37 @@ def test_every_command_takes_an_address_and_none_keeps_the_password(
 def test_a_short_token_is_refused(tmp_path):
     result = frft("serve", tmp_path / "s.frft", "--demo", "--token", "1234")
     assert "at least 16 letters" in result.stderr
+
+
+@pytest.mark.parametrize("command", [("export", "s.frft", "-o"), ("reproduce",)])
+def test_an_address_is_not_made_into_a_folder(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fe.Session.create("s.frft", N).close()
+    with pytest.raises(fe.InputError, match="give a folder"):
+        run(*command, f"postgresql://frft:{PASSWORD}@127.0.0.1/postgres")
+    assert not list(tmp_path.glob("postgresql*"))
+
+
+def test_ask_sits_out_a_restart_of_its_database(own_postgres, monkeypatch):
+    study, replies = f"{own_postgres.url}?name=typed", iter("121uq")
+
+    def type_after_a_restart(_):
+        own_postgres.crash()
+        own_postgres.start()
+        return next(replies)
+
+    monkeypatch.setattr("builtins.input", type_after_a_restart)
+    assert "holds 2 answers" in run("ask", study, "--demo", "--strategy", "random").stdout
+
+
+def test_ctrl_c_ends_the_wait_for_a_database(own_postgres, monkeypatch):
+    def type_after_a_crash(_):
+        own_postgres.crash()
+        return "1"
+
+    clock = Mock(wraps=time, sleep=Mock(side_effect=KeyboardInterrupt))
+    monkeypatch.setattr("builtins.input", type_after_a_crash)
+    monkeypatch.setattr(sys.modules["frft_engine.cli.ask"], "time", clock)
+    with pytest.raises(fe.StorageError):
+        run("ask", f"{own_postgres.url}?name=typed", "--demo", "--strategy", "random")
+    assert clock.sleep.call_count == 1

@@ -9,6 +9,8 @@ The file has a text on each line. Stop it when you like: the same command goes o
 import argparse
 import json
 import os
+import sys
+import urllib.error
 import urllib.request
 from pathlib import Path
 
@@ -30,7 +32,7 @@ if "OPENAI_BASE_URL" not in os.environ:
 
 
 def judge(head: str, left: str, right: str) -> str | None:
-    """Whatever it raises counts as a failed call, and the question is tried again."""
+    """An error that it raises counts as a failed call, and the question is tried again."""
     texts = json.dumps({"reference": head, "A": left, "B": right}, ensure_ascii=False)
     messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": texts}]
     request = urllib.request.Request(
@@ -41,8 +43,13 @@ def judge(head: str, left: str, right: str) -> str | None:
             "Authorization": f"Bearer {os.environ.get('OPENAI_API_KEY', 'none')}",
         },
     )
-    with urllib.request.urlopen(request, timeout=SECONDS) as response:
-        reply = json.load(response)["choices"][0]["message"]["content"] or ""
+    try:
+        with urllib.request.urlopen(request, timeout=SECONDS) as response:
+            reply = json.load(response)["choices"][0]["message"]["content"] or ""
+    except urllib.error.HTTPError as error:
+        if error.code in (401, 403, 404):  # a wrong key, address or model, which no retry mends
+            sys.exit(f"{error}: {error.read(500)!r}")
+        raise
     # Anything else is tried again: to look for a letter in it would take "A or B" for an answer.
     return {"A": left, "B": right, "UNSURE": None}[reply.strip(" \n.*\"'").upper()]
 
@@ -58,6 +65,10 @@ with fe.Session.open(study) as session:
     if new := [text for text in texts if text not in known]:
         session.add(new)
     session.configure(budget=given.answers)
-    session.run(judge, concurrency=16, max_calls=2 * given.answers, timeout=SECONDS, progress=True)
+    cap = 2 * given.answers
+    try:
+        session.run(judge, concurrency=16, max_calls=cap, timeout=SECONDS, progress=True)
+    except KeyboardInterrupt:
+        sys.exit(f"Stopped. The answers so far are in {study}.")
     for text, (x, y) in zip(session.items, session.embedding(), strict=True):
         print(f"{x:6.2f} {y:6.2f}  {text}")

@@ -97,7 +97,9 @@ def test_llm_judge(tmp_path):
                 calls.append((self.path, self.headers["Authorization"], request["model"]))
                 turn = len(calls) % 20
             reply = {"choices": [{"message": {"content": {3: "A or B", 7: None}.get(turn, said)}}]}
-            self.send_response(429 if turn == 13 else 200)
+            if request["model"] != "m":
+                reply = {"error": "there is no such model"}
+            self.send_response(404 if "error" in reply else 429 if turn == 13 else 200)
             self.end_headers()
             self.wfile.write(json.dumps(reply).encode())
 
@@ -114,8 +116,11 @@ def test_llm_judge(tmp_path):
             output = example(
                 "llm_judge.py", texts, "m", "--answers", answers, env=os.environ | settings
             )
+        assert set(calls) == {("/v1/chat/completions", "Bearer k", "m")}
+        refused = python(ROOT / "examples/llm_judge.py", texts, "n", env=os.environ | settings)
         mock.shutdown()
-    assert set(calls) == {("/v1/chat/completions", "Bearer k", "m")}
+    assert "Traceback" not in refused.stderr
+    assert "no such model" in refused.stderr.splitlines()[-1]
     given = fe.Session.open(texts.with_suffix(".frft"), readonly=True).answers()
     head, winner, loser = given.rows.T
     assert (len(given), (abs(head - winner) < abs(head - loser)).all()) == (200, True)

@@ -40,8 +40,7 @@ def do_without(what_is_missing):
 
 
 @pytest.fixture(scope="session")
-def own_postgres():
-    """A server that a test may restart."""
+def postgres_server():
     from postgres import Postgres, programs
 
     if not programs():
@@ -50,10 +49,18 @@ def own_postgres():
         yield server
 
 
+@pytest.fixture
+def own_postgres(postgres_server):
+    """A server that a test may restart, or leave down."""
+    yield postgres_server
+    if not postgres_server.is_running():
+        postgres_server.start()
+
+
 @pytest.fixture(scope="session")
 def database(request):
     """The address of a database to make studies in."""
-    return os.environ.get("FRFT_TEST_POSTGRES") or request.getfixturevalue("own_postgres").url
+    return os.environ.get("FRFT_TEST_POSTGRES") or request.getfixturevalue("postgres_server").url
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -40,11 +40,14 @@ class Postgres:
         """With no checkpoint, so that the next start has to recover."""
         self._run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
 
+    def is_running(self):
+        return (self.folder / "data" / "postmaster.pid").exists()
+
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        if (self.folder / "data" / "postmaster.pid").exists():
+        if self.is_running():
             self.crash()
         shutil.rmtree(self.folder)
 

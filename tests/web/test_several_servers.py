@@ -62,12 +62,10 @@ def test_a_server_sits_out_a_restart_of_its_database(serve, own_postgres):
     server = serve("--demo", "--strategy", "random_tails", "--token", "t" * 16, study=study)
     _, turn = server.take_part("p", 2)
     own_postgres.crash()
-    try:
-        assert server.answer("p", turn["question"]["id"]).status_code == 503
-        fault = server.owner("figures?drawn=0").json()["fault"]
-        rescued = fe.Session.restore(server.owner("download/session.snapshot").content)
-    finally:
-        own_postgres.start()
+    assert server.answer("p", turn["question"]["id"]).status_code == 503
+    fault = server.owner("figures?drawn=0").json()["fault"]
+    rescued = fe.Session.restore(server.owner("download/session.snapshot").content)
+    own_postgres.start()
     assert (server.token, rescued.progress.answers) == ("t" * 16, 2)
     assert "postgresql://frft@127.0.0.1" in fault
     assert server.answer("p", turn["question"]["id"]).json()["answered"] == 3

@@ -45,8 +45,7 @@ def of_answers(frame: Any, question: str | None, picks: int | None) -> tuple[Col
 
     def taken(kind: Kind, parts: list[list[int]], fields: dict[str, int]) -> Columns:
         head, picked, others, shown = ([_column(frame, at) for at in part] for part in parts)
-        details = {field: _column(frame, fields[field]) for field in DETAILS if field in fields}
-        return Columns(kind, head, picked, others, shown, details)
+        return Columns(kind, head, picked, others, shown, _details(frame, fields))
 
     def of_two_options(kind: Kind, fields: dict[str, int]) -> Columns:
         groups = ["head"], ["winner"], ["loser"], ["left", "right"]
@@ -99,8 +98,11 @@ def names_the_winners(x: Any, kind: Kind) -> bool:
 
 
 def details_of(x: Any) -> dict[str, Column]:
-    fields = _fields(_titles(x))
-    return {field: _column(x, fields[field]) for field in DETAILS if field in fields}
+    return _details(x, _fields(_titles(x)))
+
+
+def _details(frame: Any, fields: dict[str, int]) -> dict[str, Column]:
+    return {field: _column(frame, fields[field]) for field in DETAILS if field in fields}
 
 
 def _titles(table: Any) -> list[str]:

@@ -4,7 +4,7 @@ import re
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -106,25 +106,27 @@ def serve(
         raise InputError(f"a token must have at least {SHORTEST_TOKEN} letters, digits or - _ . ~")
     flags = {flag: value for flag, value in context.params.items() if flag not in NOT_SETTINGS}
     flags |= {"origins": origin, "fields": field}
-    with ExitStack() as stack:
-        # First, since a changed design would stop the study's other servers though this one fails.
-        listener = stack.enter_context(_listen(host, port))
+    # Listen first: a changed design would stop the study's other servers even if this one fails.
+    with _listen(host, port) as listener:
         opened = common.study_from(
             study, name, shared, items, demo, design, flags, features, update_items, answers
         )
-        stack.enter_context(opened.session)
-        stack.enter_context(suppress(KeyboardInterrupt))
-        for doubt in _doubts(opened):
-            console.print(f"warning: {doubt}")
-        token = token or opened.engine.secret(secrets.token_urlsafe(24))
-        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        typer.echo(
-            f"{opened.home}: {_standing(opened)}\n"
-            f"Participants: {address}/\n"
-            f"Dashboard (keep it secret): {address}/dashboard?token={token}\n"
-            "Ctrl-C stops the server. Every answer is saved as it comes."
-        )
-        run(opened, token, listener)
+        with opened.session, suppress(KeyboardInterrupt):
+            for doubt in _doubts(opened):
+                console.print(f"warning: {doubt}")
+            token = token or opened.engine.secret(secrets.token_urlsafe(24))
+            typer.echo(_greeting(opened, host, listener.getsockname()[1], token))
+            run(opened, token, listener)
+
+
+def _greeting(study: Study, host: str, port: int, token: str) -> str:
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    return (
+        f"{study.home}: {_standing(study)}\n"
+        f"Participants: {address}/\n"
+        f"Dashboard (keep it secret): {address}/dashboard?token={token}\n"
+        "Ctrl-C stops the server. Every answer is saved as it comes."
+    )
 
 
 def _standing(study: Study) -> str:

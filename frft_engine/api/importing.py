@@ -33,8 +33,11 @@ def _from_table(answers: Answers, roster: Roster, kind: Kind) -> list[ev.Event]:
     events: list[ev.Event] = []
     choices = [None if choice == NONE else choice for choice in choices_of(answers).tolist()]
     columns = answers.rows.tolist(), answers.participants, answers.roles, choices
+    # A file cannot tell the name "10" from the number.
+    by_text = {str(name): name for name in roster.index}
+    items = [i if i in roster.index else by_text.get(str(i), i) for i in answers.items]
     for number, (row, who, role, choice) in enumerate(zip(*columns, strict=True)):
-        names = [answers.items[index] for index in row]
+        names = [items[index] for index in row]
         # A check or a practice question may have shown something that is not among these items.
         if role not in UNINFORMATIVE or all(name in roster.index for name in names):
             indexes = _indexes(number, names, role, roster, kind)

@@ -22,11 +22,11 @@ from frft_engine.cli.source import (
     load,
     reading_options,
 )
-from frft_engine.cli.terminal import Name, console, given, stages
+from frft_engine.cli.terminal import Bom, Name, console, given, stages
 from frft_engine.embedding.data import Data
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.coverage import remarks
-from frft_engine.formats.csv_out import embedding_csv, individual_csv
+from frft_engine.formats.csv_out import embedding_csv, individual_csv, with_bom
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.triplet import TRIPLET
@@ -47,6 +47,7 @@ def embed(
     exclude: Exclude = None,
     method: Annotated[str, Option(help="auto, soe or noise_aware.")] = "auto",
     seed: Seed = 0,
+    bom: Bom = False,
     name: Name = None,
     head: Column = None,
     winner: Column = None,
@@ -86,6 +87,7 @@ def embed(
         content = individual_csv(answers.items, {"": points} | maps)
     else:
         content = embedding_csv(answers.items, points)
+    content = with_bom(content, bom)
     if out:
         write_whole(out, content)
     else:

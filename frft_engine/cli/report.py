@@ -25,7 +25,7 @@ from frft_engine.cli.source import (
     load,
     reading_options,
 )
-from frft_engine.cli.terminal import Name, console, given, printable, stages
+from frft_engine.cli.terminal import Bom, Name, console, given, printable, stages
 from frft_engine.errors import InputError
 from frft_engine.extras import require_extra
 from frft_engine.report import analysis, page
@@ -69,6 +69,7 @@ def report(
         Path | None, Option(help="A folder of pictures named after the items.")
     ] = None,
     seed: Seed = 0,
+    bom: Bom = False,
     axes: Annotated[
         str | None,
         Option(
@@ -99,7 +100,7 @@ def report(
 ) -> None:
     """One page: the map, its dimensions, whether more answers would help, and the participants."""
     outputs = Outputs(
-        out or [], coordinates, distances, parse_axes(axes), labels, uncertainty, width
+        out or [], coordinates, distances, parse_axes(axes), labels, uncertainty, width, bom
     )
     if not (outputs.paths or as_json):
         raise InputError("say where the report goes: -o report.html, or --json")

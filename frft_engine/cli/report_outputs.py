@@ -10,6 +10,7 @@ from typing import Any
 from frft_engine.cli.terminal import console, given
 from frft_engine.errors import InputError
 from frft_engine.extras import require_extra
+from frft_engine.formats.csv_out import with_bom
 from frft_engine.formats.output import check_output, write_whole
 from frft_engine.report import page, tables
 from frft_engine.report.file_types import FileType, check_table_name, file_type
@@ -37,6 +38,7 @@ class Outputs:
     labels: bool
     uncertainty: bool
     inches: float | None
+    bom: bool
 
     @property
     def paths(self) -> list[Path]:
@@ -88,11 +90,11 @@ class Outputs:
         for path in self._of(FileType.JSON):
             _write_text(path, json.dumps(figures))
         for path in self._of(FileType.PAGE):
-            _write_text(path, page.render(title, figures, thumbnails, notes))
+            _write_text(path, page.render(title, figures, thumbnails, notes, self.bom))
         if self.coordinates:
-            _write_text(self.coordinates, tables.coordinates_csv(figures["items"]))
+            _write_text(self.coordinates, tables.coordinates_csv(figures["items"]), self.bom)
         if self.distances:
-            _write_text(self.distances, tables.distances_csv(figures["items"]))
+            _write_text(self.distances, tables.distances_csv(figures["items"]), self.bom)
         # Last, since a dimension that the answers chose may yet lack the axes.
         if paths := self._of(FileType.FIGURE):
             self._check_axes(figures["dim"])
@@ -111,6 +113,6 @@ class Outputs:
             console.print(f"note: {note}")
 
 
-def _write_text(path: Path, text: str) -> None:
-    write_whole(path, text.encode(errors="replace"))
+def _write_text(path: Path, text: str, bom: bool = False) -> None:
+    write_whole(path, with_bom(text.encode(errors="replace"), bom))
     console.print(f"Wrote {path}")

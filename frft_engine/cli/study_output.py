@@ -11,8 +11,9 @@ import typer
 from typer import Argument, Option
 
 from frft_engine.api.values import Rank
-from frft_engine.cli.terminal import Name, console, printable, stages
+from frft_engine.cli.terminal import Bom, Name, console, printable, stages
 from frft_engine.errors import InputError
+from frft_engine.formats.csv_out import with_bom
 from frft_engine.formats.output import check_output, make_folder, write_whole
 from frft_engine.questions.pair import PAIR
 from frft_engine.questions.triplet import TRIPLET
@@ -110,6 +111,7 @@ def export(
         Path | None, Option("--out", "-o", help="The folder to write.", show_default="STUDY-export")
     ] = None,
     name: Name = None,
+    bom: Bom = False,
 ) -> None:
     """Write answers, participants, payments, the map or order, a snapshot, and a backup."""
     opened = _read(*homes_of(study, name=name))
@@ -128,7 +130,7 @@ def export(
     with stages(len(files)) as begin:
         for file, content in files.items():
             begin(file)
-            write_whole(out / file, content())
+            write_whole(out / file, with_bom(content(), bom and file.endswith(".csv")))
     for note in downloads.notes(opened):
         console.print(f"note: {note}")
     console.print(f"Wrote {', '.join(files)} and {BACKUP} to {out}")

@@ -24,6 +24,10 @@ console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_
 Name = Annotated[
     str | None, Option(help="Which study of a database. Its address may end in ?name= instead.")
 ]
+Bom = Annotated[
+    bool,
+    Option("--bom", help="Start each CSV with a byte-order mark, so that Excel keeps its accents."),
+]
 
 
 def progress_bar() -> Progress:

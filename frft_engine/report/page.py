@@ -58,9 +58,13 @@ def document(
 
 
 def render(
-    title: str, figures: dict[str, Any], thumbnails: dict[str, str], notes: Sequence[str] = ()
+    title: str,
+    figures: dict[str, Any],
+    thumbnails: dict[str, str],
+    notes: Sequence[str] = (),
+    bom: bool = False,
 ) -> str:
-    """`notes` are shown after those of the analysis."""
+    """`notes` are shown after those of the analysis. `bom` is for the tables that it offers."""
     items = for_display(figures["items"], thumbnails)
     kind = kind_of(figures["question"], figures)
     counts = [f"{figures['answers']:,} answers ({kind.description})", f"{len(items):,} items"]
@@ -75,7 +79,7 @@ def render(
         "notes": "".join(f"<li>{escape(note[0].upper() + note[1:])}.</li>" for note in notes),
         "methods": escape(figures["methods"]),
     }
-    data = figures | {"items": items, "csv": tables.for_page(items)}
+    data = figures | {"items": items, "csv": tables.for_page(items) | {"bom": bom}}
     return document(f"{title}: report", "report.html", fields, [*MAP_SCRIPTS, "report.js"], data)
 
 

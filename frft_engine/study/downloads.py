@@ -145,4 +145,4 @@ def _report(study: Study, session: Session) -> bytes:
     figures = analysis.analyse(
         session.answers(), session.dim, set(session.excluded), features=features, session=session
     )
-    return page.render(study.home.name, figures, pictures(study)).encode(errors="replace")
+    return page.render(study.home.name, figures, pictures(study), bom=True).encode(errors="replace")

@@ -7,6 +7,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel
 
 from frft_engine.engine import events as ev
+from frft_engine.formats.csv_out import with_bom
 from frft_engine.settings import EXCLUDED
 from frft_engine.storage import snapshot
 from frft_engine.study import controls, downloads, status
@@ -105,13 +106,14 @@ def router(study: Study, items: list[Item], desk: Desk, readers: Readers, token:
         return JSONResponse(constants | {"items": rows})
 
     @api.get("/owner/download/{name}")
-    async def download(name: str) -> Response:
+    async def download(name: str, bom: bool = False) -> Response:
         if name not in files:
             raise HTTPException(404, "there is no such download")
         rescued = await desk.look(lambda: snapshot.encode(engine.record())) if desk.fault else None
         lane: Lane = "report" if name == downloads.REPORT else "files"
         folder = study.stimuli.folder
         content = await readers.run(lane, downloads.download, study.home, name, rescued, folder)
+        content = with_bom(content, bom and name.endswith(".csv"))
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(content, media_type="application/octet-stream", headers=headers)
 

@@ -108,6 +108,12 @@ def test_the_tables_are_those_of_the_command(opened):
     assert saved(opened, "distances.csv").decode() == tables.distances_csv(FIGURES["items"])
 
 
+def test_the_tables_start_with_a_byte_order_mark_if_asked(page, tmp_path):
+    (tmp_path / "report.html").write_text(render("a.csv", FIGURES, {}, bom=True), "utf-8")
+    page.goto((tmp_path / "report.html").as_uri())
+    assert saved(page, "distances.csv").startswith(b"\xef\xbb\xbfitem,")
+
+
 def test_the_map_by_keyboard(opened):
     whole, chosen = view(opened), opened.locator(".details strong")
     opened.locator(".map").press("+")

@@ -167,5 +167,8 @@ def test_pairs_on_the_participants_page_and_their_order_on_the_dashboard(page, s
     expect(page.locator("#map-section")).to_be_hidden()
     with page.expect_download() as download:
         page.get_by_role("link", name="order.csv").click()
-    assert download.value.path().read_text().startswith("item,rank,low,high\n")
+    assert download.value.path().read_bytes().startswith(b"\xef\xbb\xbfitem,rank,low,high\r\n")
+    link = page.get_by_role("link", name="order.csv").evaluate("link => link.href")
+    assert page.request.get(link).body() == download.value.path().read_bytes()
+    assert server.owner("download/order.csv").content.startswith(b"item,")  # as programs fetch it
     assert page.title() == "Dashboard"

@@ -11,9 +11,9 @@ function distanceLines(labels) {
   const rows = figures.items.map((a, k) => [labels[k], ...figures.items.map((b) => distance(a, b).toFixed(4))].join());
   return [["item", ...labels].join(), ...rows].map((line) => `${line}\r\n`);
 }
-const csvButton = (name, lines) =>
-  html("button", { onclick: () => saveFile(name, new Blob(lines(), { type: "text/csv" })) }, name);
-const { coordinates, labels, most_items: mostItems } = figures.csv;
+const { coordinates, labels, most_items: mostItems, bom } = figures.csv;
+const csvFile = (lines) => new Blob([bom ? "\ufeff" : "", ...lines], { type: "text/csv" });
+const csvButton = (name, lines) => html("button", { onclick: () => saveFile(name, csvFile(lines())) }, name);
 show("tables", csvButton("coordinates.csv", () => [coordinates]),
   labels ? csvButton("distances.csv", () => distanceLines(labels)) : `A matrix of distances takes up to ${count(mostItems)} items.`);
 

@@ -111,12 +111,13 @@ function showTimeline(points) {
 // Fetched in the background. To follow the link would halt the page, and cancel the download before.
 function downloadLink(name) {
   const state = html("span", { class: "quiet", role: "status" });
+  const route = `download/${name}${name.endsWith(".csv") ? "?bom=true" : ""}`; // for Excel
   async function save(event) {
     event.preventDefault();
     if (state.textContent) return;
     state.textContent = " being made…";
     try {
-      const href = URL.createObjectURL(await ownerFile(`download/${name}`));
+      const href = URL.createObjectURL(await ownerFile(route));
       html("a", { href, download: name }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     } catch (error) {
@@ -124,7 +125,7 @@ function downloadLink(name) {
     }
     state.textContent = "";
   }
-  return html("li", {}, html("a", { href: withToken(`owner/download/${name}`), onclick: save }, name), state);
+  return html("li", {}, html("a", { href: withToken(`owner/${route}`), onclick: save }, name), state);
 }
 
 function draw(figures) {

@@ -19,14 +19,16 @@ from frft_engine.cli.source import (
     Dim,
     Exclude,
     File,
+    Options,
     Picks,
     Question,
     Source,
+    Winner,
     load,
     named_participants,
-    reading_options,
+    request_of,
 )
-from frft_engine.cli.terminal import Name, console, given, printable, stages
+from frft_engine.cli.terminal import Encoding, Name, console, given, printable, stages
 from frft_engine.errors import InputError
 from frft_engine.extras import require_extra
 from frft_engine.formats import table
@@ -70,14 +72,16 @@ def compare(
     seed: Annotated[int, Option(help="For the random starts and the permutations.")] = 0,
     name: Name = None,
     head: Column = None,
-    winner: Column = None,
+    winner: Winner = None,
     loser: Column = None,
     left: Column = None,
     right: Column = None,
+    options: Options = None,
     participant: Column = None,
     role: Column = None,
     seconds: Column = None,
     choices: Choices = None,
+    encoding: Encoding = None,
 ) -> None:
     """Do two groups see the items differently? Give two files, or one and --by."""
     if (other is None) == (by is None):
@@ -90,17 +94,20 @@ def compare(
         if file_type(path) is FileType.FIGURE:
             require_extra("plot", "matplotlib", "PIL")
     shown = parse_axes(axes)
-    columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
+    columns = given(head=head, winner=winner, loser=loser, left=left, right=right, options=options)
     columns |= given(participant=participant, role=role, seconds=seconds)
     with stages(comparing.STEPS + 1) as begin:
         begin("reading")
-        reading = reading_options(columns, choices, question, picks)
-        sources = [load(home, reading, None, dim, []) for home in homes]
+        request = request_of(columns, choices, question, picks)
+        sources = [load([home], request, encoding, None, dim, []) for home in homes]
+        for line in (line for source in sources for line in source.account):
+            console.print(printable(line))
         answers, names = _less_excluded(sources, exclude or [], homes), _given_names(groups)
         if by is None:
             found = checked_groups(answers[0], answers[1], None, names or _short_names(homes))
         else:
-            labels = read_groups(participants or _as_table(homes[0], sources[0]), by, participant)
+            people = participants or _as_table(homes[0], sources[0])
+            labels = read_groups(people, by, participant, encoding)
             found = checked_groups(answers[0], None, labels, names)
         own_dim = sources[0].dim if sources[0].dim == sources[-1].dim else None
         result = comparing.compare_groups(found, not unpaired, own_dim or "auto", seed, begin)
@@ -139,7 +146,7 @@ def _short_names(homes: list[Home]) -> list[str]:
 
 
 def _as_table(file: Home, source: Source) -> Path:
-    if source.study or not isinstance(file, Path) or table.suffix(file) in (".npy", ".json"):
+    if source.study or not isinstance(file, Path) or table.suffix(file) == ".npy":
         raise InputError(
             f"{file} has no columns to group by. Give a table with the columns participant and "
             "that of --by, as --participants FILE; frft export writes a study's participants.csv"

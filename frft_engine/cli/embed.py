@@ -16,13 +16,16 @@ from frft_engine.cli.source import (
     FeatureFile,
     File,
     Individual,
+    MoreFiles,
+    Options,
     Picks,
     Question,
     Seed,
+    Winner,
     load,
-    reading_options,
+    request_of,
 )
-from frft_engine.cli.terminal import Bom, Name, console, given, stages
+from frft_engine.cli.terminal import Bom, Encoding, Name, console, given, printable, stages
 from frft_engine.embedding.data import Data
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.coverage import remarks
@@ -50,33 +53,38 @@ def embed(
     bom: Bom = False,
     name: Name = None,
     head: Column = None,
-    winner: Column = None,
+    winner: Winner = None,
     loser: Column = None,
     left: Column = None,
     right: Column = None,
+    options: Options = None,
     participant: Column = None,
     role: Column = None,
     seconds: Column = None,
     choices: Choices = None,
+    encoding: Encoding = None,
+    more: MoreFiles = None,
 ) -> None:
     """Turn answers into coordinates: a CSV with the columns item, x1, x2, ...
 
     With --individual the first column is participant, which is empty for the common map.
     """
-    [home] = homes_of(file, name=name)
+    homes = homes_of(file, *more or [], name=name)
     if out:
-        check_output(out, home, features)
-    columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
+        check_output(out, *homes, features)
+    columns = given(head=head, winner=winner, loser=loser, left=left, right=right, options=options)
     columns |= given(participant=participant, role=role, seconds=seconds)
     with stages() as begin:
         begin("reading")
-        reading = reading_options(columns, choices, question, picks)
-        source = load(home, reading, features, dim, exclude or [])
+        request = request_of(columns, choices, question, picks)
+        source = load(homes, request, encoding, features, dim, exclude or [])
+        for line in source.account:
+            console.print(printable(line))
         answers = source.answers.without(source.excluded)
         data = Data.from_answers(answers, source.features)
         console.print(f"{len(answers):,} answers about {data.n:,} items{_of_kind(data.kind)}")
         for remark in remarks(answers, source.features is not None):
-            console.print(f"note: {remark}")
+            console.print(f"note: {printable(remark)}")
         fits.check_options(data, seed, method, individual)
         begin("fitting" if source.dim else "trying dimensions")
         found = fits.estimate_map(data, source.dim or _dimension(data), seed, method, individual)

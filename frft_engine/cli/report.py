@@ -19,13 +19,16 @@ from frft_engine.cli.source import (
     FeatureFile,
     File,
     Individual,
+    MoreFiles,
+    Options,
     Picks,
     Question,
     Seed,
+    Winner,
     load,
-    reading_options,
+    request_of,
 )
-from frft_engine.cli.terminal import Bom, Name, console, given, printable, stages
+from frft_engine.cli.terminal import Bom, Encoding, Name, console, given, printable, stages
 from frft_engine.errors import InputError
 from frft_engine.extras import require_extra
 from frft_engine.report import analysis, page
@@ -89,14 +92,17 @@ def report(
     ] = True,
     name: Name = None,
     head: Column = None,
-    winner: Column = None,
+    winner: Winner = None,
     loser: Column = None,
     left: Column = None,
     right: Column = None,
+    options: Options = None,
     participant: Column = None,
     role: Column = None,
     seconds: Column = None,
     choices: Choices = None,
+    encoding: Encoding = None,
+    more: MoreFiles = None,
 ) -> None:
     """One page: the map, its dimensions, whether more answers would help, and the participants."""
     outputs = Outputs(
@@ -104,20 +110,22 @@ def report(
     )
     if not (outputs.paths or as_json):
         raise InputError("say where the report goes: -o report.html, or --json")
-    [home] = homes_of(file, name=name)
-    outputs.check(home, features)
+    homes = homes_of(file, *more or [], name=name)
+    outputs.check(*homes, features)
     if images:
         require_extra("plot", "PIL")
         if not images.is_dir():
             raise InputError(f"{images} is not a folder; --images takes a folder of pictures")
-    columns = given(head=head, winner=winner, loser=loser, left=left, right=right)
+    columns = given(head=head, winner=winner, loser=loser, left=left, right=right, options=options)
     columns |= given(participant=participant, role=role, seconds=seconds)
     with stages(analysis.STEPS + 1) as begin:
         begin("reading")
-        reading = reading_options(columns, choices, question, picks)
-        answers, excluded, chosen_dim, study, known = load(
-            home, reading, features, dim, exclude or []
+        request = request_of(columns, choices, question, picks)
+        answers, excluded, chosen_dim, study, known, account = load(
+            homes, request, encoding, features, dim, exclude or []
         )
+        for line in account:
+            console.print(printable(line))
         checks.whole_number(
             "the number of items in a report", len(answers.items), 3, MAX_REPORT_ITEMS
         )
@@ -141,7 +149,7 @@ def report(
         typer.echo(json.dumps(figures))
     if outputs.paths:
         console.print(*map(printable, page.paragraphs(figures["verdict"])), sep="\n")
-        outputs.write(home.name, figures, pictures, notes)
+        outputs.write(homes[0].name, figures, pictures, notes)
 
 
 def _pictures(

@@ -1,7 +1,8 @@
 """The answers that a command analyses: the options that name them, and their loading."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from typer import Argument, Option
 
@@ -11,16 +12,20 @@ from frft_engine.api.given_answers import with_features
 from frft_engine.api.sorter import Sorter
 from frft_engine.errors import InputError
 from frft_engine.features import Features
-from frft_engine.formats import table
-from frft_engine.formats.answer_files import read_answers
+from frft_engine.formats import answer_files, table
+from frft_engine.formats.answer_files.request import Request
+from frft_engine.formats.feature_files import read_features
+from frft_engine.questions.pair import PAIR
 from frft_engine.storage.homes import Home, read_saved
 from frft_engine.study.setup import Study
 
-COLUMNS = "Columns of any other table"
+COLUMNS = "Columns of any other table, by title or by position from 1"
 
 File = Annotated[
-    str, Argument(help="A file of answers, a snapshot, a study file or a postgresql:// address.")
+    str,
+    Argument(help="A file, folder or zip of answers; a snapshot; a study's file or address."),
 ]
+MoreFiles = Annotated[list[str] | None, Argument(help="More files of answers, to read with it.")]
 Dim = Annotated[
     str | None,
     Option(help="A number of dimensions, or auto.", show_default="a session's own, or auto"),
@@ -41,12 +46,28 @@ FeatureFile = Annotated[
     ),
 ]
 Individual = Annotated[bool, Option("--individual", help="Fit a map for each participant too.")]
-Column = Annotated[str | None, Option(metavar="TITLE", rich_help_panel=COLUMNS)]
+Column = Annotated[str | None, Option(metavar="COLUMN", rich_help_panel=COLUMNS)]
+Winner = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN",
+        help="What was chosen: the winner, the odd one, or the picks in a list or in A,B.",
+        rich_help_panel=COLUMNS,
+    ),
+]
+Options = Annotated[
+    str | None,
+    Option(
+        metavar="A,B,...",
+        help="What there was to choose from: several columns, or one that holds a list.",
+        rich_help_panel=COLUMNS,
+    ),
+]
 Choices = Annotated[
     str | None,
     Option(
         metavar="LEFT,RIGHT",
-        help="What the winner column holds, if it names a side: 0,1 or f,j.",
+        help="What the winner column holds, if it names a place: 0,1 or f,j or 1,2,3.",
         rich_help_panel=COLUMNS,
     ),
 ]
@@ -58,15 +79,17 @@ class Source(NamedTuple):
     dim: int | None  # None to choose it from the answers
     study: Study | None
     features: Features | None
+    account: list[str]  # how files of answers were read
 
 
-def reading_options(
+def request_of(
     columns: dict[str, str], choices: str | None, question: str | None, picks: int | None
-) -> dict[str, Any]:
-    """The options of `read_answers`."""
-    left, _, right = (choices or "").partition(",")
-    sides = (left, right) if choices else None
-    return {"columns": columns, "choices": sides, "question": question, "picks": picks}
+) -> Request:
+    if question == PAIR.name:
+        raise InputError(
+            "answers about pairs give an order, not a map; frft ask --answers takes them"
+        )
+    return Request.checked(columns, choices.split(",") if choices else None, question, picks)
 
 
 def named_participants(exclude: list[str], known: set[str], place: str) -> set[str]:
@@ -81,12 +104,16 @@ def named_participants(exclude: list[str], known: set[str], place: str) -> set[s
 
 
 def load(
-    path: Home, reading: dict[str, Any], features: Path | None, dim: str | None, exclude: list[str]
+    homes: Sequence[Home],
+    request: Request,
+    encoding: str | None,
+    features: Path | None,
+    dim: str | None,
+    exclude: list[str],
 ) -> Source:
     if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
         raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
-    engine = read_saved(path)
-    study = None if engine is None else Study.of(path, engine)
+    path, study, account = homes[0], _study_among(homes), list[str]()
     if study:
         session = study.session
         if isinstance(session, Sorter):
@@ -96,23 +123,34 @@ def load(
         answers, excluded, own_dim = session.answers(), set(session.excluded), session.dim
         described = study.engine.state.roster.features
         for name, own in ("question", answers.question), ("picks", answers.picks):
-            if reading[name] not in (None, own):
+            if getattr(request, name) not in (None, own):
                 raise InputError(f"{path} has {name} {own}; leave --{name} out")
     else:
-        assert isinstance(path, Path)
-        answers, excluded, own_dim, described = read_answers(path, **reading), set(), None, None
+        answers, account = answer_files.read(list(map(str, homes)), request, encoding)
+        excluded, own_dim, described = set(), None, None
     if features:
         if not study and table.suffix(features) == ".npy" and isinstance(answers.items[0], str):
             raise InputError(
                 f"{path} names its items, and {features} does not say which row is whose; "
                 'save the features as a CSV with a column "item"'
             )
-        answers, described = with_features(answers, features)
+        answers, described = with_features(answers, read_features(features, encoding))
     excluded |= named_participants(exclude, set(answers.participants), str(path))
     if not len(answers.without(excluded)):
         raise InputError(f"{path} has no answers left to fit")
     if dim is None or dim == "auto":
-        return Source(answers, excluded, None if dim else own_dim, study, described)
-    return Source(
-        answers, excluded, checks.dimension(int(dim), len(answers.items)), study, described
-    )
+        chosen = None if dim else own_dim
+    else:
+        chosen = checks.dimension(int(dim), len(answers.items))
+    return Source(answers, excluded, chosen, study, described, account)
+
+
+def _study_among(homes: Sequence[Home]) -> Study | None:
+    for home in homes:
+        if engine := read_saved(home):
+            if len(homes) > 1:
+                raise InputError(
+                    f"{home} is a study, and is read alone; frft export writes its answers.csv"
+                )
+            return Study.of(home, engine)
+    return None

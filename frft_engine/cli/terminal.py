@@ -24,6 +24,13 @@ console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_
 Name = Annotated[
     str | None, Option(help="Which study of a database. Its address may end in ?name= instead.")
 ]
+Encoding = Annotated[
+    str | None,
+    Option(
+        help="That of the tables to read, such as cp1251 or cp932.",
+        show_default="UTF-8, or else Windows-1252",
+    ),
+]
 Bom = Annotated[
     bool,
     Option("--bom", help="Start each CSV with a byte-order mark, so that Excel keeps its accents."),

@@ -9,7 +9,7 @@ from frft_engine import features
 from frft_engine.arrays import Floats
 from frft_engine.errors import InputError
 from frft_engine.features import Table
-from frft_engine.formats import item_files, table
+from frft_engine.formats import containers, item_files, table
 from frft_engine.formats.csv_out import unguard
 from frft_engine.formats.table import Row, number
 
@@ -18,12 +18,12 @@ ROWS_ABOVE_HEADER = 20
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 
-def read_features(path: Path) -> Table:
+def read_features(path: Path, encoding: str | None = None) -> Table:
     if not path.is_file():
         raise InputError(f"there is no file of features {path}")
     if table.suffix(path) == ".npy":
-        return Table(table.read_array(path), name=str(path))
-    rows = table.read_rows(path, columns=2)
+        return Table(containers.read_array(path), name=str(path))
+    rows = containers.read_rows(path, 2, encoding)
     top = list(islice(rows, ROWS_ABOVE_HEADER))
     titles, key, body, has_header = _layout(top, path)
     # A first column with no title counts the rows, as pandas and R write it.

@@ -1,14 +1,14 @@
 """Which column of a data frame holds what."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from frft_engine.errors import InputError
-from frft_engine.formats.columns import ITEM_FIELDS, TITLES, match_triplet_titles
-from frft_engine.formats.menu_columns import match_menu_titles
 from frft_engine.formats.table import plain
+from frft_engine.formats.titles import ITEM_FIELDS, TITLES, Titles, sized
 from frft_engine.questions import kind_of_rows
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.odd_one_out import ODD_ONE_OUT
@@ -22,7 +22,7 @@ PREFERENCE_TITLES = {"winner": ("chosen",), "loser": ("rejected",)}
 
 
 class Columns(NamedTuple):
-    """As in `MenuLayout`, but with the values."""
+    """As in `Parts`, but with the values."""
 
     kind: Kind
     head: list[Column]
@@ -43,7 +43,7 @@ def of_answers(frame: Any, question: str | None, picks: int | None) -> tuple[Col
     """By their titles, or else in their order. With a note if that was a guess."""
     titles = _titles(frame)
 
-    def taken(kind: Kind, parts: list[list[int]], fields: dict[str, int]) -> Columns:
+    def taken(kind: Kind, parts: Sequence[list[int]], fields: dict[str, int]) -> Columns:
         head, picked, others, shown = ([_column(frame, at) for at in part] for part in parts)
         return Columns(kind, head, picked, others, shown, _details(frame, fields))
 
@@ -54,11 +54,11 @@ def of_answers(frame: Any, question: str | None, picks: int | None) -> tuple[Col
         ]
         return taken(kind, parts, fields)
 
-    found = match_triplet_titles(titles, {}, PLACE)
-    if found and question in (None, TRIPLET.name, PAIR.name):
-        return of_two_options(TRIPLET, found), []
-    if menu := match_menu_titles(titles, {}, picks, PLACE):
-        return taken(menu.kind, [menu.head, menu.picks, menu.others, menu.shown], menu.details), []
+    header = Titles(titles)
+    if found := header.parts(question):
+        header.check(found, PLACE)
+        kind, found = sized(found, picks, PLACE)
+        return taken(kind, found.items, header.details()), []
     fields = _fields(titles)
     has_the_other = "loser" in fields or fields.keys() >= {"left", "right"}
     if question == PAIR.name and "winner" in fields and has_the_other:

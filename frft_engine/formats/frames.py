@@ -5,17 +5,18 @@ A frame's titles are read as a file's are, but its values are taken as they stan
 
 import json
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from frft_engine import checks
-from frft_engine.answers import CHECK, FIT, ITEMS_ATTR, UNINFORMATIVE, Answers, chose_first
+from frft_engine.answers import CHECK, ITEMS_ATTR, UNINFORMATIVE, Answers, chose_first
 from frft_engine.arrays import Ints, Mask
 from frft_engine.errors import InputError
 from frft_engine.formats import frame_columns
-from frft_engine.formats.collector import CHECK_ROLES, MARKED
+from frft_engine.formats.details import role_of, truth, unclear_marks
 from frft_engine.formats.frame_columns import Column, Columns
 from frft_engine.observations import NONE
 from frft_engine.questions.kind import Kind
@@ -27,7 +28,6 @@ from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import Item
 
 SIDES = "left", "right"
-UNMARKED = "", "0", "false", "no"
 
 
 def is_frame(given: object) -> bool:
@@ -62,7 +62,7 @@ def from_frame(
     frame = frame_columns.with_its_index(frame)
     columns, notes = frame_columns.of_answers(frame, question, picks)
     checks.whole_number("the number of answers", len(frame), 0, checks.MAX_TRIPLES)
-    names, details = _Names(frame), _details(columns.details, participants, len(frame))
+    names, details = _Names(frame), _details(frame, columns.details, participants, len(frame))
     rows, positions, is_answered = _rows(columns, names, len(frame))
     if not is_answered.all():
         notes.append(f"rows with no answer, left out: {(~is_answered).sum():,}")
@@ -89,7 +89,7 @@ def from_x_and_y(x: Any, y: Any, question: str | None, participants: list[str] |
     notes = [f"undecided answers, left out: {undecided:,}"] if undecided else []
     if (counts >= 0).all() and (counts > 1).any():
         notes.append("y is taken as counts, and left won them all; for right, give 0 or -1")
-    details = _details(frame_columns.details_of(x), participants, len(shown))
+    details = _details(x, frame_columns.details_of(x), participants, len(shown))
     kept = np.repeat(np.arange(len(shown)), np.abs(counts))
     return _answers(kind, names, details, kept, rows, sides, notes)
 
@@ -118,25 +118,22 @@ class _Details(NamedTuple):
     notes: list[str]
 
 
-def _details(columns: dict[str, Column], participants: list[str] | None, length: int) -> _Details:
-    if participants is not None and "participant" in columns:
+def _details(
+    table: Any, columns: dict[str, Column], participants: list[str] | None, length: int
+) -> _Details:
+    if participants is not None and "participant" in getattr(table, "columns", ()):
         raise InputError("this frame has a column of participants; leave participants out")
 
     def texts(field: str) -> list[str]:
         return list(map(as_text, columns[field].tolist())) if field in columns else [""] * length
 
-    roles = (role.strip().casefold() or FIT for role in texts("role"))
-    marks = [mark.strip().casefold() for mark in texts("excluded")]
-    notes = []
-    if unclear := [mark for mark in marks if mark not in MARKED + UNMARKED]:
-        notes.append(
-            f"{len(unclear):,} rows are kept, since their mark under excluded is neither true nor "
-            f"false, such as {checks.quoted(unclear[0])}"
-        )
+    marks, notes = texts("excluded"), []
+    if unclear := [mark for mark in marks if truth(mark) is None]:
+        notes.append(unclear_marks(len(unclear), checks.quoted(unclear[0])))
     return _Details(
         np.array(participants or texts("participant"), object),
-        np.array([CHECK if role in CHECK_ROLES else role for role in roles], object),
-        np.array([mark in MARKED for mark in marks], bool),
+        np.array(list(map(cache(role_of), texts("role"))), object),
+        np.array(list(map(truth, marks)), bool),
         notes,
     )
 

@@ -8,7 +8,7 @@ from frft_engine import checks
 from frft_engine.arrays import Floats
 from frft_engine.distances import Dissimilarities, looks_like_a_matrix
 from frft_engine.errors import InputError
-from frft_engine.formats import table
+from frft_engine.formats import containers, table
 from frft_engine.formats.table import Row, number
 
 POINTS, MATRIX = KINDS = "points", "matrix"
@@ -18,7 +18,7 @@ SUMMARY_LABELS = "total", "sum", "mean", "average"
 
 def read_geometry(path: Path, kind: str | None = None) -> Floats | Dissimilarities:
     """A row per item. Without `kind`, a symmetric square with a zero diagonal is a matrix."""
-    values = table.read_array(path) if table.suffix(path) == ".npy" else _read_numbers(path)
+    values = containers.read_array(path) if table.suffix(path) == ".npy" else _read_numbers(path)
     values = checks.points(values, str(path))
     if kind is None and values.shape[0] == values.shape[1] and not looks_like_a_matrix(values):
         raise InputError(
@@ -33,7 +33,7 @@ def read_geometry(path: Path, kind: str | None = None) -> Floats | Dissimilariti
 
 def _read_numbers(path: Path) -> Floats:
     header, body = _split_header(
-        [(row, _trimmed(cells)) for row, cells in table.read_rows(path, 2)]
+        [(row, _trimmed(cells)) for row, cells in containers.read_rows(path, 2)]
     )
     if not body:
         raise InputError(f"{path} holds no rows of numbers")

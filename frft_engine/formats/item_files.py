@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from frft_engine.errors import InputError
-from frft_engine.formats import table
+from frft_engine.formats import containers, table
+from frft_engine.formats.containers import workbooks
 from frft_engine.formats.csv_out import unguard
 from frft_engine.formats.table import Row
 
@@ -11,11 +12,12 @@ TITLES = "item", "items", "name", "names", "label", "text", "word", "words", "st
 ROWS_ABOVE_HEADER = 5
 
 
-def read_item_list(path: Path) -> list[str]:
-    if table.suffix(path) in (".csv", ".tsv"):
-        named = _names_in_table(list(table.read_rows(path, columns=2, separators="\t;,")), path)
+def read_item_list(path: Path, encoding: str | None = None) -> list[str]:
+    if table.suffix(path) in (".csv", ".tsv", *workbooks.SUFFIXES):
+        rows = containers.read_rows(path, 2, encoding, separators="\t;,")
+        named = _names_in_table(list(rows), path)
     else:
-        lines = enumerate(table.read_text(path).splitlines(), 1)
+        lines = enumerate(containers.read_text(path, encoding).splitlines(), 1)
         named = [(row, line.strip()) for row, line in lines if line.strip()]
     first_row: dict[str, int] = {}
     for row, name in named:

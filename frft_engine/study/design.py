@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from frft_engine import checks
 from frft_engine.errors import InputError
-from frft_engine.formats.table import read_text
+from frft_engine.formats.containers import read_text
 from frft_engine.questions.kind import Kind
 
 # These go to the session, which keeps them itself.

@@ -11,8 +11,6 @@ from frft_engine.answers import Answers, informative
 from frft_engine.engine import evidence
 from frft_engine.errors import InputError
 from frft_engine.formats.answer_files import read_answers
-from frft_engine.formats.pair_files import read_pairs
-from frft_engine.questions.pair import PAIR
 from frft_engine.questions.pick import PICK
 from frft_engine.report.pictures import listed
 from frft_engine.storage.homes import Home, read_saved
@@ -26,10 +24,7 @@ def read_earlier(path: Home, question: str | None, picks: int | None) -> Answers
         answers = evidence.answers(engine.state)
     else:
         assert isinstance(path, Path)
-        is_of_pairs = question == PAIR.name
-        answers = (
-            read_pairs(path) if is_of_pairs else read_answers(path, question=question, picks=picks)
-        )
+        answers = read_answers(path, question=question, picks=picks)
     for note in answers.notes:
         warnings.warn(f"{path}: {note}", stacklevel=2)
     return replace(answers, items=tuple(map(str, answers.items)))

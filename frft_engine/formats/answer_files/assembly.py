@@ -1,0 +1,153 @@
+"""Makes `Answers` of the rows that were kept, with notes on whatever had to be assumed."""
+
+import shlex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frft_engine import checks
+from frft_engine.answers import CHECK, SURPLUS, Answers, chose_first
+from frft_engine.arrays import Floats, Ints, Mask, grouped
+from frft_engine.formats import details
+from frft_engine.formats.answer_files import names
+from frft_engine.formats.answer_files.collector import BLANK, UNREADABLE, Cells
+from frft_engine.formats.containers import distinct_labels
+from frft_engine.formats.table import plain
+from frft_engine.observations import NONE
+from frft_engine.questions.menu import Menu
+from frft_engine.questions.similarity import repeats_an_item
+
+FEWEST_TO_DOUBT = 10  # answers, before it is no chance that all are on one side or two files agree
+# Of median times. Where the title gives no unit, one above the first is in milliseconds.
+LONGEST_SECONDS, SHORTEST_MILLISECONDS = 100, 300
+LONGEST_TITLED_SECONDS = 600
+OUR_OWN_TITLES = ["participant", "role", "seconds", "time", "excluded"]
+
+
+class Assembly:
+    def __init__(self, cells: Cells, kept: Mask) -> None:
+        self._cells, self._kept, self._texts = cells, kept, np.array(cells.texts, object)
+        self._tables, self._layouts = cells.tables, cells.layouts
+        self._by_table, self._by_layout = grouped(cells.table[kept]), grouped(cells.layout[kept])
+        self.notes: list[str] = []
+        self.in_milliseconds: set[str] = set()  # the titles of such columns
+
+    def answers(self, codes: Ints, positions: Ints) -> Answers:
+        codes, positions = np.ascontiguousarray(codes[self._kept]), positions[self._kept]
+        kind, used = self._cells.kind, np.flatnonzero(np.bincount(codes.ravel()))
+        is_our_own = all([*map(plain, e.titles[-5:])] == OUR_OWN_TITLES for e in self._layouts)
+        items, indexes = names.items_of(self._texts[used].tolist(), is_our_own)
+        checks.item_count(len(items))
+        by_code = np.zeros(len(self._texts), np.int32)
+        by_code[used] = indexes
+        rows, roles = by_code[codes], self._texts[self._cells.role[self._kept]]
+        twice = np.flatnonzero(repeats_an_item(rows))
+        roles[twice[roles[twice] != SURPLUS]] = CHECK
+        participants, seconds = self._participants(), self._seconds()
+        positions = self._as_shown(positions.astype(int))
+        self._note_copies(rows)
+        self._note_passed_over(seconds)
+        self.notes += names.suspect_names(items)
+        return Answers(
+            items=items,
+            rows=rows,
+            participants=participants,
+            roles=roles,
+            seconds=seconds,
+            chose_left=chose_first(positions),
+            times=np.full(len(rows), np.nan),
+            question=kind.name,
+            picks=kind.picks,
+            positions=positions if isinstance(kind, Menu) else None,
+        )
+
+    def _participants(self) -> NDArray[np.object_]:
+        """Of several tables, one that names nobody is taken to be one person's."""
+        codes, by_table = self._cells.participant[self._kept], self._by_table
+        participants = self._texts[codes]
+        labels = distinct_labels([self._tables[at].label for at in by_table])
+        unnamed = []
+        for label, (at, rows) in zip(labels, by_table.items(), strict=True):
+            if len(by_table) > 1 and (codes[rows] == BLANK).all():
+                participants[rows] = label
+                unnamed.append(f"{label!r} for {self._tables[at].name}")
+        if unnamed:
+            self.notes.append(
+                "where no column names the participant, the name of the file or sheet does, such "
+                f"as {unnamed[0]}"
+            )
+        return participants
+
+    def _seconds(self) -> Floats:
+        seconds = self._cells.seconds[self._kept]
+        if unreadable := (seconds == UNREADABLE).sum():
+            self.notes.append(f"response times that are no number, ignored: {unreadable:,}")
+        seconds[~((seconds >= 0) & (seconds < np.inf))] = np.nan
+        titles = [
+            e.title(e.details["seconds"]) if "seconds" in e.details else "" for e in self._layouts
+        ]
+        distinct, title_of = np.unique(titles, return_inverse=True)
+        for at, title in enumerate(distinct.tolist()):
+            rows = (title_of[self._cells.layout[self._kept]] == at) & ~np.isnan(seconds)
+            if rows.any() and self._is_in_milliseconds(title, float(np.median(seconds[rows]))):
+                seconds[rows] /= 1000
+                self.in_milliseconds.add(title)
+        return seconds
+
+    def _is_in_milliseconds(self, title: str, median: float) -> bool:
+        unit = details.unit_of(title)
+        if unit is None:
+            found, is_doubtful = (
+                median > LONGEST_SECONDS,
+                LONGEST_SECONDS < median < SHORTEST_MILLISECONDS,
+            )
+        else:
+            # NEXT's older tables say "(s)" above milliseconds.
+            found = unit == "ms" or (unit == "s" and median > LONGEST_TITLED_SECONDS)
+            is_doubtful = unit != "ms" and median > LONGEST_TITLED_SECONDS
+        if is_doubtful:
+            taken, other = ("milliseconds", "seconds") if found else ("seconds", "rt_ms")
+            self.notes.append(
+                f"the times under {title!r} have a median of {median:,.0f}, and are taken as "
+                f"{taken}; if they are not, title the column {other}"
+            )
+        return found
+
+    def _as_shown(self, positions: Ints) -> Ints:
+        """Some tools put the options in the order of the answer, which is no leaning to a side."""
+        for at, rows in self._by_layout.items():
+            layout, first = self._layouts[at], positions[rows, 0]
+            is_ordered = first[0] != NONE and (first == first[0]).all()
+            if is_ordered and len(rows) >= FEWEST_TO_DOUBT and not layout.says_it_twice:
+                positions[rows] = NONE
+                title = layout.title(layout.parts.shown[first[0]])
+                self.notes.append(
+                    f"every answer is option {first[0] + 1}, under {title!r}, "
+                    "so the columns seem sorted by the answer, and the sides are taken as unknown. "
+                    "If they are as they were shown, these answers kept to one side"
+                )
+        return positions
+
+    def _note_copies(self, rows: Ints) -> None:
+        first: dict[bytes, int] = {}
+        for at, own in self._by_table.items():
+            twin = first.setdefault(rows[own].tobytes(), at)
+            if twin != at and len(own) >= FEWEST_TO_DOUBT:
+                self.notes.append(
+                    f"{self._tables[twin].name} and {self._tables[at].name} have the same answers, "
+                    "and both count; if one is a copy, leave it out"
+                )
+                return
+
+    def _note_passed_over(self, seconds: Floats) -> None:
+        lacks = {"role": True, "seconds": np.isnan(seconds).all()}
+        lacks["participant"] = not self._cells.participant[self._kept].any()
+        meanings = {"participant": "who answered", "seconds": "how long an answer took"}
+        meanings["role"] = "which rows are practice or checks"
+        for layout in self._layouts:
+            for detail, at in layout.passed_over.items():
+                if lacks[detail]:
+                    self.notes.append(
+                        f"the column {layout.title(at)!r} is not used; if it says "
+                        f"{meanings[detail]}, give --{detail} {shlex.quote(layout.title(at))}"
+                    )

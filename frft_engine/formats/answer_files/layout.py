@@ -1,0 +1,128 @@
+"""A table's layout: the kind of question, and which column holds what."""
+
+from dataclasses import dataclass, field
+
+from frft_engine.errors import InputError
+from frft_engine.formats import details
+from frft_engine.formats.answer_files import lists
+from frft_engine.formats.answer_files.request import Request
+from frft_engine.formats.table import Batch, plain
+from frft_engine.formats.titles import Parts, sized
+from frft_engine.questions.kind import Kind
+from frft_engine.questions.pick import PICK
+
+MAYBE_PRACTICE = "training", "demo", "tutorial", "example"
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    kind: Kind
+    parts: Parts  # a column of lists stands in them once for each entry that it gives
+    lengths: dict[int, int]  # of the lists, by column
+    details: dict[str, int]
+    phases: list[int]  # the columns that may mark practice and checks
+    titles: list[str]  # one for each column; blank where the table has none
+    passed_over: dict[str, int]  # the columns that seem to hold a detail, and are not read
+    notes: list[tuple[str, str]]  # where, and what
+    header: list[str] = field(default_factory=list)  # the row itself, to know it again
+
+    def title(self, column: int) -> str:
+        return self.titles[column].strip() or f"column {column + 1}"
+
+    @property
+    def unused(self) -> list[int]:
+        used = {*self.parts.columns, *self.details.values(), *self.phases}
+        return [at for at, title in enumerate(self.titles) if at not in used and title.strip()]
+
+    @property
+    def says_it_twice(self) -> bool:
+        """As our own exports do, with the answer in order and the options as they were shown."""
+        return bool(self.parts.others and self.parts.shown)
+
+
+def layout_of(
+    parts: Parts,
+    found: dict[str, int],
+    titles: list[str],
+    sample: Batch,
+    request: Request,
+    place: str,
+    notes: list[str],
+) -> Layout:
+    """`found` has the columns of details. `sample`, the first rows, settles what titles cannot."""
+    rows = [cells + [""] * (len(titles) - len(cells)) for cells in sample if any(cells)]
+    if _has_other_names_for_the_sides(parts, rows, request):
+        parts = parts._replace(shown=[])
+    parts, lengths = _with_lists(parts, rows, place)
+    kind, parts = sized(parts, request.picks, place)
+    _check(kind, parts, request, rows, place)
+    free = [at for at in range(len(titles)) if at not in (*parts.columns, *found.values())]
+    phases = [at for at in free if details.is_of_phases(titles[at])]
+    guesses = {at: details.may_hold(titles[at], [cells[at] for cells in rows]) for at in free}
+    passed_over = {detail: at for at, detail in reversed(guesses.items()) if detail}
+    for at in (*phases, *([found["role"]] if "role" in found else [])):
+        if word := next((c[at] for c in rows if plain(c[at]) in MAYBE_PRACTICE), None):
+            notes = [
+                *notes,
+                f"rows whose {titles[at]} is {word!r} are fitted; for practice, call them practice",
+            ]
+    return Layout(
+        kind, parts, lengths, found, phases, titles, passed_over, [(place, n) for n in notes]
+    )
+
+
+def _has_other_names_for_the_sides(parts: Parts, rows: Batch, request: Request) -> bool:
+    """As where the user takes indexes, and left and right have names. Else they check the answer."""
+    if "loser" not in request.columns or "left" in request.columns or not parts.others:
+        return False
+    losers = [(cells[parts.others[0]].strip(), cells) for cells in rows]
+    agree = [loser in (cells[at].strip() for at in parts.shown) for loser, cells in losers if loser]
+    return not _mostly(agree)
+
+
+def _with_lists(parts: Parts, rows: Batch, place: str) -> tuple[Parts, dict[int, int]]:
+    lengths = {}
+    rows = [cells for cells in rows if cells[parts.picks[0]].strip()]
+    if len(parts.shown) == 1:
+        [at] = parts.shown
+        lengths[at] = lists.usual_length((cells[at] for cells in rows), fewest=2)
+        if not lengths[at]:
+            raise InputError(f"{place}: --options must be several columns, or one of lists")
+        parts = parts._replace(shown=[at] * (lengths[at] - (at in parts.head)))
+    if len(parts.picks) == 1 and not parts.others:
+        [at] = parts.picks
+        listing = [cells[at] for cells in rows if _lists_picks(cells, parts)]
+        if len(listing) > len(rows) / 2:
+            lengths[at] = lists.usual_length(listing, fewest=1) or 1
+            parts = parts._replace(picks=[at] * lengths[at])
+    return parts, lengths
+
+
+def _lists_picks(cells: list[str], parts: Parts) -> bool:
+    """As opposed to naming one option, whose name has brackets or spaces in it."""
+    cell, options = cells[parts.picks[0]].strip(), [cells[at].strip() for at in parts.shown]
+    if len(set(parts.shown)) == 1:
+        options = lists.entries(options[0])
+    may_be_several = parts.question == PICK.name or (not parts.question and len(parts.shown) > 2)
+    is_list = lists.is_bracketed(cell) or (may_be_several and len(lists.entries(cell)) > 1)
+    return is_list and cell not in options
+
+
+def _check(kind: Kind, parts: Parts, request: Request, rows: Batch, place: str) -> None:
+    if request.question not in (None, kind.name):
+        raise InputError(f"{place}: the table has {kind.name} answers, not {request.question} ones")
+    if request.picks not in (None, kind.picks):
+        raise InputError(f"{place}: these are {kind.name} answers; picks is for the question pick")
+    if request.choices and parts.shown and len(request.choices) != kind.options:
+        raise InputError(f"{place}: --choices needs a value for each of the {kind.options} options")
+    answers = [cells[parts.picks[0]].strip().casefold() for cells in rows]
+    are_choices = [answer in request.choices for answer in answers if answer]
+    if request.choices and not parts.shown and (kind.options > 2 or _mostly(are_choices)):
+        raise InputError(
+            f"{place}: choices is for a table that has the options as they were shown; name their "
+            "columns with --left and --right, or with --options"
+        )
+
+
+def _mostly(truths: list[bool]) -> bool:
+    return sum(truths) > len(truths) / 2

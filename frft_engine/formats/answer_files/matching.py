@@ -1,0 +1,76 @@
+"""Finds each pick among the options that were shown."""
+
+from functools import partial
+
+import numpy as np
+
+from frft_engine.arrays import Ints, grouped
+from frft_engine.formats.answer_files.collector import BLANK, Cells
+from frft_engine.formats.answer_files.layout import Layout
+from frft_engine.formats.answer_files.words import Words, as_index
+from frft_engine.formats.table import plain
+from frft_engine.observations import NONE
+from frft_engine.questions.odd_one_out import ODD_ONE_OUT
+
+SIDES = "left", "right"
+
+
+def positions_of(cells: Cells, words: Words, choices: tuple[str, ...]) -> Ints:
+    """NONE where a pick is none of them. It may name an option, or be a word for its place."""
+    by_name = _first_match(cells.picks, cells.shown)
+    by_index = _first_match(words.spelling[cells.picks], words.spelling[cells.shown])
+    by_name = np.where(by_name == NONE, by_index, by_name)
+    if choices:
+        if any(map(as_index, choices)):  # then 2 may mean a tie, and never means item 2
+            by_name[words.is_index[cells.picks]] = NONE
+        places = {_as_choice(word): at for at, word in enumerate(choices)}
+        first = words.mapped(lambda text: places.get(_as_choice(text), NONE), cells.picks, np.int8)
+        then = by_name
+    else:
+        first, then = by_name, _by_title(cells, words)
+    is_shown = (cells.shown != BLANK).any(axis=1, keepdims=True)
+    return np.where(is_shown, np.where(first == NONE, then, first), NONE)
+
+
+def rows_of(cells: Cells, positions: Ints) -> Ints:
+    """In the order of the kind's columns."""
+    kind, parts = cells.kind, [cells.head, cells.picks, cells.others]
+    as_given = np.hstack(parts[::-1] if kind is ODD_ONE_OUT else parts)
+    is_shown = (cells.shown != BLANK).any(axis=1, keepdims=True)
+    if is_shown.any():
+        chosen = kind.choices(positions.clip(0))
+        np.copyto(as_given, kind.rows(np.hstack([cells.head, cells.shown]), chosen), where=is_shown)
+    return as_given
+
+
+def _first_match(picks: Ints, shown: Ints) -> Ints:
+    found = np.full_like(picks, NONE, np.int8)
+    for at in reversed(range(shown.shape[1])):
+        np.copyto(found, at, where=(picks == shown[:, at, None]) & (picks != BLANK))
+    return found
+
+
+def _as_choice(text: str) -> str:
+    return as_index(text) or text.casefold()
+
+
+def _by_title(cells: Cells, words: Words) -> Ints:
+    """An option's place goes by the title of its column, unless an item does; or by its side."""
+    found = np.full_like(cells.picks, NONE, np.int8)
+    is_item = np.bincount(cells.shown.ravel("K"), minlength=len(words.texts)) > 0
+    items = {plain(words.texts[code]) for code in np.flatnonzero(is_item)}
+    for at, rows in grouped(cells.layout).items():
+        place = partial(_place, _places(cells.layouts[at], items))
+        found[rows] = words.mapped(place, cells.picks[rows], np.int8)
+    return found
+
+
+def _places(layout: Layout, items: set[str]) -> dict[str, int]:
+    titles = [plain(layout.titles[at]) for at in layout.parts.shown]
+    words = {t for t in titles if titles.count(t) == 1 and t.strip("0123456789")} - items
+    sides = {side: at for at, side in enumerate(SIDES)} if len(titles) == len(SIDES) else {}
+    return sides | {word: titles.index(word) for word in words}
+
+
+def _place(places: dict[str, int], text: str) -> int:
+    return places.get(plain(text), NONE)

@@ -1,0 +1,54 @@
+"""What each different text in a file may stand for."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from frft_engine import checks
+from frft_engine.arrays import Ints, Mask
+from frft_engine.formats.details import NO_VALUE
+from frft_engine.formats.table import number, plain
+
+NO_CHOICE = {"tie", "same", "equal", "both", "neither", "skip", "skipped", "timeout", "timedout"}
+NO_CHOICE |= {"noresponse", "noanswer", "cannottell", "canttell", "dontknow", "unsure"}
+# 3, and 3.0 or 3.000e+00 as pandas and NumPy write it; but not 007, which is a name.
+_INDEX = re.compile(r"0|[1-9][0-9]{0,14}")
+_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})([.,]0+|(\.[0-9]+)?[eE]\+0[0-9])")
+
+
+def as_index(name: str) -> str | None:
+    if _INDEX.fullmatch(name):
+        return name
+    value = number(name) if _FLOAT.fullmatch(name) else None
+    return str(int(value)) if value is not None and value.is_integer() else None
+
+
+class Words(NamedTuple):
+    """By their codes."""
+
+    texts: list[str]
+    is_gap: Mask
+    is_no_choice: Mask  # a gap, or a word for a tie or a time-out
+    is_index: Mask
+    spelling: Ints  # one code for 3 and 3.0
+
+    @classmethod
+    def of(cls, texts: list[str]) -> "Words":
+        indexes, first = list(map(as_index, texts)), dict[str, int]()
+        is_gap = np.array([text.casefold() in NO_VALUE for text in texts])
+        is_word = np.array([text in ("-1", "-1.0") or plain(text) in NO_CHOICE for text in texts])
+        spelling = [first.setdefault(i, code) if i else code for code, i in enumerate(indexes)]
+        is_index = np.array([index is not None for index in indexes])
+        return cls(texts, is_gap, is_gap | is_word, is_index, np.array(spelling, np.int32))
+
+    def mapped(self, function: Callable[[str], object], codes: Ints, dtype: type) -> Ints:
+        """The function of each code's text, called once for each different one."""
+        values = np.zeros(len(self.texts), dtype)
+        used = np.flatnonzero(np.bincount(codes.ravel("K")))
+        values[used] = [function(self.texts[code]) for code in used]
+        return np.asarray(values[codes])
+
+    def quoted(self, codes: Ints) -> str:
+        return ", ".join(checks.quoted(self.texts[code]) for code in codes)

@@ -13,7 +13,7 @@ from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Choice, Pair, Question
 from frft_engine.cli import study_options as common
 from frft_engine.cli.study_output import order_lines
-from frft_engine.cli.terminal import Name, printable
+from frft_engine.cli.terminal import Encoding, Name, printable
 from frft_engine.errors import AnswerError, ConnectionLost, NotReady
 from frft_engine.report.summary import counted
 from frft_engine.storage.address import is_address
@@ -41,6 +41,7 @@ def ask(
     design: common.DesignFile = None,
     name: Name = None,
     shared: common.Shared = False,
+    encoding: Encoding = None,
     prompt: Annotated[
         str | None, Option(help="Shown with each question. Remembered, unless the study is shared.")
     ] = None,
@@ -54,7 +55,7 @@ def ask(
     if not (shared or is_address(study)):  # a new design would stop the study's servers
         flags["prompt"] = prompt
     opened = common.study_from(
-        study, name, shared, items, demo, design, flags, features, update_items, answers
+        study, name, shared, items, demo, design, flags, features, update_items, answers, encoding
     )
     with opened.session as session:
         if prompt is not None:

@@ -11,7 +11,7 @@ import typer
 from typer import Option
 
 from frft_engine.cli import study_options as common
-from frft_engine.cli.terminal import Name, console, setting_option
+from frft_engine.cli.terminal import Encoding, Name, console, setting_option
 from frft_engine.errors import InputError
 from frft_engine.extras import require_extra
 from frft_engine.study import controls, recruiting
@@ -50,6 +50,7 @@ def serve(
     design: common.DesignFile = None,
     name: Name = None,
     shared: common.Shared = False,
+    encoding: Encoding = None,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(help="0 picks a free one.", min=0, max=65535)] = 8000,
     token: Annotated[
@@ -109,7 +110,17 @@ def serve(
     # Listen first: a changed design would stop the study's other servers even if this one fails.
     with _listen(host, port) as listener:
         opened = common.study_from(
-            study, name, shared, items, demo, design, flags, features, update_items, answers
+            study,
+            name,
+            shared,
+            items,
+            demo,
+            design,
+            flags,
+            features,
+            update_items,
+            answers,
+            encoding,
         )
         with opened.session, suppress(KeyboardInterrupt):
             for doubt in _doubts(opened):

@@ -69,13 +69,14 @@ def study_from(
     features: Path | None,
     update_items: bool,
     answers: str | None,
+    encoding: str | None,
 ) -> Study:
     home, *others = homes_of(*([study, answers] if answers else [study]), name=name)
     earlier = others[0] if others else None
     if items and demo:
         raise InputError("give --items or --demo, not both")
-    stimuli = swatches() if demo else items and read_stimuli(items)
-    settings = (read_design(design) if design else {}) | given(**flags)
+    stimuli = swatches() if demo else items and read_stimuli(items, encoding)
+    settings = (read_design(design, encoding) if design else {}) | given(**flags)
 
     def agree(changes: Changes) -> bool:
         if update_items or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
@@ -84,4 +85,6 @@ def study_from(
         return typer.confirm(f"The items have changed: {changes}. {offer}")
 
     with progress.listening(console.print):
-        return open_study(home, stimuli or None, settings, features, agree, earlier, shared)
+        return open_study(
+            home, stimuli or None, settings, features, agree, earlier, shared, encoding
+        )

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frft_engine.errors import InputError
+from frft_engine.formats.details import is_of_phases
 from frft_engine.formats.table import plain
 from frft_engine.formats.titles import ITEM_FIELDS, TITLES, Titles, sized
 from frft_engine.questions import kind_of_rows
@@ -99,6 +100,12 @@ def names_the_winners(x: Any, kind: Kind) -> bool:
 
 def details_of(x: Any) -> dict[str, Column]:
     return _details(x, _fields(_titles(x)))
+
+
+def phases_of(table: Any) -> dict[str, Column]:
+    """The columns that may mark practice and checks, by their titles."""
+    titles = enumerate(_titles(table))
+    return {title: _column(table, at) for at, title in titles if is_of_phases(title)}
 
 
 def _details(frame: Any, fields: dict[str, int]) -> dict[str, Column]:

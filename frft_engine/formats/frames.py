@@ -5,7 +5,7 @@ A frame's titles are read as a file's are, but its values are taken as they stan
 
 import json
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from frft_engine.answers import CHECK, ITEMS_ATTR, UNINFORMATIVE, Answers, chose
 from frft_engine.arrays import Ints, Mask
 from frft_engine.errors import InputError
 from frft_engine.formats import frame_columns
-from frft_engine.formats.details import role_of, truth, unclear_marks
+from frft_engine.formats.details import role_by_phase, role_of, truth, unclear_marks
 from frft_engine.formats.frame_columns import Column, Columns
 from frft_engine.observations import NONE
 from frft_engine.questions.kind import Kind
@@ -127,12 +127,16 @@ def _details(
     def texts(field: str) -> list[str]:
         return list(map(as_text, columns[field].tolist())) if field in columns else [""] * length
 
+    roles = list(map(cache(role_of), texts("role")))
+    for title, column in frame_columns.phases_of(table).items():
+        phases = map(cache(partial(role_by_phase, title=title)), map(as_text, column.tolist()))
+        roles = [phase or role for phase, role in zip(phases, roles, strict=True)]
     marks, notes = texts("excluded"), []
     if unclear := [mark for mark in marks if truth(mark) is None]:
         notes.append(unclear_marks(len(unclear), checks.quoted(unclear[0])))
     return _Details(
         np.array(participants or texts("participant"), object),
-        np.array(list(map(cache(role_of), texts("role"))), object),
+        np.array(roles, object),
         np.array(list(map(truth, marks)), bool),
         notes,
     )

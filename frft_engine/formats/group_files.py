@@ -41,7 +41,8 @@ def read_groups(
                     raise InputError(
                         f"{place}: participant {person!r} has {column} {group!r}, but {earlier!r} "
                         f"in {earlier_place.removeprefix(f'{path}, ')}; each must have one. To "
-                        "compare the same people under two conditions, give a file of answers for each"
+                        "compare the same people under two conditions, give a file of answers "
+                        "for each"
                     )
     if not first_seen:
         raise InputError(f"{path} has no row with both a participant and their {column}")

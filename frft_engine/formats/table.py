@@ -14,6 +14,7 @@ MAX_FILES = 100_000
 BATCH_ROWS = 500  # enough to work a column at a time, and few enough to stay in the CPU's cache
 ROWS_ABOVE_HEADER = 50
 LONGEST_TITLE = 1000
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
 Batch = list[list[str]]
@@ -64,7 +65,7 @@ def suffix(name: str | PurePath) -> str:
 
 def plain(title: str) -> str:
     """A column's title without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", title[:LONGEST_TITLE].casefold())
+    return _PUNCTUATION.sub("", title[:LONGEST_TITLE].casefold())
 
 
 def number(cell: str) -> float | None:

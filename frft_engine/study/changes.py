@@ -39,13 +39,13 @@ def describe(names: list[str], change: str) -> str:
     return f"{names[0]!r} {change}" + (f" (and {len(names) - 1} more)" if len(names) > 1 else "")
 
 
-def features_by_name(path: Path, names: Sequence[str]) -> Table:
-    table = read_features(path)
+def features_by_name(path: Path, names: Sequence[str], encoding: str | None) -> Table:
+    table = read_features(path, encoding)
     return replace(table, labels=as_items(table.labels, names))
 
 
 def features_of_the_new(
-    path: Path | None, roster: Roster, present: Sequence[str], new: list[str]
+    path: Path | None, roster: Roster, present: Sequence[str], new: list[str], encoding: str | None
 ) -> Table | None:
     """The file may have the other items too, but must then agree with the study."""
     if path is None:
@@ -55,7 +55,7 @@ def features_of_the_new(
     if roster.features is None:
         raise InputError("the study began without features; leave --features out")
     names, stored = list(map(str, roster.names)), roster.features.values
-    table = features_by_name(path, [*names, *new])
+    table = features_by_name(path, [*names, *new], encoding)
     if not table.labels:  # an array: of the items that are here, or still that of the study's own
         is_the_old = not new and table.count() != len(present)
         table = replace(table, labels=tuple(names if is_the_old else present))

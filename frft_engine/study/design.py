@@ -153,9 +153,9 @@ def _is_web_address(text: str) -> bool:
     return parts.scheme in ("http", "https") and bool(parts.netloc)
 
 
-def read_design(path: Path) -> dict[str, Any]:
+def read_design(path: Path, encoding: str | None = None) -> dict[str, Any]:
     try:
-        values = tomllib.loads(read_text(path))
+        values = tomllib.loads(read_text(path, encoding))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
     return {name.lower().replace("-", "_"): value for name, value in values.items()}

@@ -1,5 +1,6 @@
 """Earlier answers for a new study to start from."""
 
+import re
 import warnings
 from dataclasses import replace
 from hashlib import sha256
@@ -18,16 +19,32 @@ from frft_engine.study.spelling import as_items
 from frft_engine.study.stimuli import TEXT, Stimuli
 
 
-def read_earlier(path: Home, question: str | None, picks: int | None) -> Answers:
+def read_earlier(
+    path: Home, question: str | None, picks: int | None, encoding: str | None
+) -> Answers:
     """From a file of answers, a snapshot or a study. Its items' names are all strings."""
     if engine := read_saved(path):
         answers = evidence.answers(engine.state)
     else:
         assert isinstance(path, Path)
-        answers = read_answers(path, question=question, picks=picks)
+        try:
+            answers = read_answers(path, question=question, picks=picks, encoding=encoding)
+        except InputError as error:
+            raise InputError(_without_flags(str(error))) from None
     for note in answers.notes:
-        warnings.warn(f"{path}: {note}", stacklevel=2)
+        warnings.warn(
+            _without_flags(note if str(path) in note else f"{path}: {note}"), stacklevel=2
+        )
     return replace(answers, items=tuple(map(str, answers.items)))
+
+
+def _without_flags(message: str) -> str:
+    if not re.search(r"--(head|winner|options|choices|participant|role|seconds)\b", message):
+        return message
+    return (
+        f"{message}. But those flags for columns are frft embed's; for --answers, give the columns "
+        "the usual titles, with items in the winner's"
+    )
 
 
 def kind_settings(answers: Answers) -> dict[str, object]:

@@ -93,6 +93,7 @@ def open_study(
     agree: Callable[[Changes], bool] = lambda changes: False,
     answers: Home | None = None,
     shared: bool = False,
+    encoding: str | None = None,
 ) -> Study:
     """`given` has settings of the session and of the design. The study remembers them.
 
@@ -102,7 +103,7 @@ def open_study(
     options = {name: given[name] for name in SESSION_OPTIONS if name in given}
     changes = {name: value for name, value in given.items() if name not in fixed | options}
     if not homes.exists(home):
-        record = _first_record(home, stimuli, fixed | options, changes, features, answers)
+        record = _first_record(home, stimuli, fixed | options, changes, features, answers, encoding)
         with suppress(StudyExists):  # another server was quicker
             engine = homes.create(home, record, shared=shared)
             if engine.state.kind is not PAIR:
@@ -113,11 +114,11 @@ def open_study(
         study = Study.of(home, engine)
         _refuse_other(study, fixed)
         if answers:
-            _refuse_other_answers(study, answers, fixed)
+            _refuse_other_answers(study, answers, fixed, encoding)
         design = study.design_with(changes)
         stimuli = stimuli or _found_again(study)
         before = metadata.setup(engine.state)
-        _resume(study, stimuli, design, options, features, agree)
+        _resume(study, stimuli, design, options, features, agree, encoding)
         if engine.is_shared and before.design and metadata.setup(engine.state) != before:
             warnings.warn(RESTART_THE_OTHERS, stacklevel=2)
         return Study.of(home, engine).with_folder(stimuli.folder)
@@ -133,10 +134,13 @@ def _first_record(
     design: dict[str, Any],
     features: Path | None,
     answer_file: Home | None,
+    encoding: str | None,
 ) -> Record:
     answers, origin = None, {}
     if answer_file:
-        answers = earlier.read_earlier(answer_file, options.get("question"), options.get("picks"))
+        answers = earlier.read_earlier(
+            answer_file, options.get("question"), options.get("picks"), encoding
+        )
         options, origin = (
             earlier.kind_settings(answers) | options,
             {"answers": earlier.fingerprint(answers)},
@@ -154,7 +158,7 @@ def _first_record(
     if kind is not PAIR:
         options = registry.in_use(kind.name, strategy, MAP_DEFAULTS) | options
     options[METADATA.name] = {KEY: stored}
-    rows = features_by_name(features, names) if features else None
+    rows = features_by_name(features, names, encoding) if features else None
     return new_record(kind.name, names, strategy, options, answers, rows)
 
 
@@ -171,12 +175,16 @@ def _refuse_other(study: Study, fixed: dict[str, Any]) -> None:
             )
 
 
-def _refuse_other_answers(study: Study, file: Home, fixed: dict[str, Any]) -> None:
+def _refuse_other_answers(
+    study: Study, file: Home, fixed: dict[str, Any], encoding: str | None
+) -> None:
     began_with = metadata.stored(study.engine.state).get("answers")
     is_same = False
     # Reading the study's own file by another way would drop SQLite's locks on it.
     if began_with and not homes.are_one(file, study.home):
-        answers = earlier.read_earlier(file, study.engine.state.kind.name, fixed.get("picks"))
+        answers = earlier.read_earlier(
+            file, study.engine.state.kind.name, fixed.get("picks"), encoding
+        )
         is_same = earlier.fingerprint(answers) == began_with
     if not is_same:
         raise InputError(
@@ -224,6 +232,7 @@ def _resume(
     options: dict[str, Any],
     features: Path | None,
     agree: Callable[[Changes], bool],
+    encoding: str | None,
 ) -> None:
     session, roster = study.session, study.engine.state.roster
     stimuli = stimuli._replace(names=respelt(stimuli.names, study.stimuli.names))
@@ -237,7 +246,7 @@ def _resume(
     resting = {study.stimuli.names[item] for item in roster.retired} - {*changes.back}
     in_use = stimuli._replace(names=tuple(name for name in stimuli.names if name not in resting))
     check_files(in_use.files(), judged)
-    rows = features_of_the_new(features, roster, stimuli.names, changes.new)
+    rows = features_of_the_new(features, roster, stimuli.names, changes.new, encoding)
     names = [*study.stimuli.names, *changes.new]
     described = {
         **_describe(study.home, stimuli, design, _digests(study, in_use, names, judged)),

@@ -82,9 +82,9 @@ def _is_only_sound(video: Path) -> bool:
         return False
 
 
-def read_stimuli(path: Path) -> Stimuli:
+def read_stimuli(path: Path, encoding: str | None = None) -> Stimuli:
     if not path.is_dir():
-        return Stimuli(TEXT, tuple(read_item_list(path)))
+        return Stimuli(TEXT, tuple(read_item_list(path, encoding)))
     names = sorted(each.relative_to(path) for each in path.rglob("*") if each.is_file())
     # Hidden files include the "._name.jpg" that macOS leaves on other disks.
     names = [name for name in names if not any(part.startswith(".") for part in name.parts)]

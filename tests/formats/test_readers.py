@@ -23,15 +23,6 @@ CLEAN = "head,winner,loser\n007,NA,Zürich\nNA,red oak,007\n007,NA,Zürich\n"
 TRIPLES = [("007", "NA", "Zürich"), ("NA", "red oak", "007"), ("007", "NA", "Zürich")]
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(content, name="answers.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -157,7 +148,7 @@ def test_jspsych(file, choices):
         (CLEAN + "a,b,b\n", "row 5: both options are 'b'"),
         (CLEAN + ",a,b\n", "row 5: the head is missing"),
         (CLEAN + "a,b\n", "row 5: the loser"),
-        (CLEAN + "a,b,c,d\n", "row 5: 4 cells where 3"),
+        (CLEAN + "a,b,c,d\n", "row 5: it has more cells than there are columns"),
         (CLEAN + 'a,b,"c\nd,e,f\n', "row 5: .*quotation"),
         (CLEAN.encode("utf-16-le"), "not text"),
     ],
@@ -172,10 +163,11 @@ def test_bad_tables(file, content, message):
     [
         ("a.npy", "text", "not a NumPy array"),
         ("a.json", "{", "not valid JSON"),
-        ("a.json", "[]", "no export of NEXT"),
+        ("a.json", "[]", "is empty"),
+        ("a.json", "7", "no list of records"),
         ("a.json", '{"participant_responses": {"u": [{}]}}', "participant u, question 1"),
         ("a.csv.gz", "text", "decompressed"),
-        ("a.xlsx", "PK", "save the sheet as CSV"),
+        ("a.xlsx", b"PK\x03\x04", "decompressed"),
     ],
 )
 def test_bad_files(file, name, content, message):

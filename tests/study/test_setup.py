@@ -119,7 +119,7 @@ def test_pairs_as_people_save_them(path, tmp_path):
     study = opened(path, answers=table, question="pair")
     assert list(study.session.answers()) == [("elm", "ash"), ("fir", "elm")]
     table.write_text("winner,loser\nash,elm\nfir,\n")
-    with pytest.raises(fe.InputError, match="row 3: the winner or the loser is missing"):
+    with pytest.raises(fe.InputError, match="row 3: the loser is missing"):
         opened(tmp_path / "other.frft", answers=table, question="pair")
 
 

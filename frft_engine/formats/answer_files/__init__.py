@@ -20,6 +20,7 @@ from frft_engine.formats.answer_files.collector import Collector
 from frft_engine.formats.answer_files.request import Columns, Request
 from frft_engine.formats.answer_files.rows import Rows
 from frft_engine.formats.answer_files.sections import Cutter
+from frft_engine.formats.answer_files.sieve import left_out_note
 from frft_engine.formats.containers import Tables
 from frft_engine.storage.address import is_address
 
@@ -69,7 +70,8 @@ def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> R
         _collect(tables, cutter, collector)
         cells = collector.finish()
         rows = Rows(cells, request.choices)
-        left_out = account.more_titles(cutter.title_rows) + rows.sieve.notes()
+        left_out = [left_out_note(n, why) for why, n in cutter.left_out.items() if n]
+        left_out += rows.sieve.notes()
         if not (kept := rows.sieve.kept).any():
             raise InputError("; ".join([f"{tables.name} holds no answers", *left_out]))
     except InputError as error:
@@ -80,7 +82,7 @@ def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> R
     answers = assembly.answers(rows.codes, rows.positions)
     notes = account.of_files(tables) + account.of_layouts(cells.layouts)
     notes += left_out + rows.notes + assembly.notes
-    total = rows.sieve.total + cutter.title_rows
+    total = rows.sieve.total + cutter.left_out.total()
     lines = account.lines(tables.name, cells, assembly.in_milliseconds, answers, total)
     return Reading(replace(answers, notes=tuple(dict.fromkeys(notes))), lines)
 

@@ -60,10 +60,6 @@ def of_layouts(layouts: list[Layout]) -> list[str]:
     return [note for notes in by_kind.values() for note in _first_of(notes, "tables")]
 
 
-def more_titles(count: int) -> list[str]:
-    return [f"{count:,} row{'s' * (count > 1)} of further titles, left out"] if count else []
-
-
 def _first_of(notes: list[str], what: str) -> list[str]:
     return [f"{notes[0]} (likewise in {len(notes) - 1:,} more {what})"] if notes[1:] else notes[:]
 

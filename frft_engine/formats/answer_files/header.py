@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, takewhile
 
 from frft_engine import checks
 from frft_engine.errors import InputError
@@ -44,7 +44,10 @@ def find_layout(table: Table, top: Batch, request: Request) -> tuple[Layout, int
     for row, cells in islice(dropwhile(lambda each: _is_caption(each[1], request), rows), 1):
         if found := _untitled(cells, top[row:], request, table.place(row)):
             layout, is_header = found
-            return (replace(layout, header=cells), row) if is_header else (layout, row - 1)
+            could_be_an_answer = all(number(cell) is not None for cell in cells)
+            if is_header and not could_be_an_answer:
+                layout = replace(layout, header=cells)
+            return layout, row if is_header else row - 1
     row, cells = max(rows, key=lambda each: (-len(request.missing(each[1])), len(_filled(each[1]))))
     raise _refusal(cells, top[row:], request, table.place(row))
 
@@ -88,15 +91,14 @@ def _titled(
 
 
 def _above_their_columns(header: list[str], below: Batch) -> list[str]:
-    """NumPy puts a # before the titles, and R gives none to the rows' names."""
-    rows = [cells for cells in below if any(cells) and cells != header]
-    if header[0] == "#" and rows and len(header) > len(rows[0]):
+    """NumPy puts a # before the titles, and R gives none to its column of row numbers."""
+    rows = list(takewhile(lambda cells: number(cells[0]) is not None, filter(any, below)))
+    if header[0] == "#" and len(header) > len(next(filter(any, below), header)):
         return header[1:]
-    longer = [cells for cells in rows if len(cells) == len(header) + 1]
-    are_named = len(longer) > len(rows) / 2 and all(cells[0].isdecimal() for cells in longer)
-    if are_named and len({cells[0] for cells in longer}) > len(longer) / 2:
-        return ["", *header] if any(cells[-1].strip() for cells in longer) else header
-    return header
+    if len(rows) < 2 or any(len(cells) != len(header) + 1 for cells in rows):
+        return header
+    are_numbered = len({cells[0] for cells in rows}) == len(rows)
+    return ["", *header] if are_numbered and any(cells[-1].strip() for cells in rows) else header
 
 
 def _untitled(

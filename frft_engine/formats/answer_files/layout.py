@@ -1,6 +1,7 @@
 """A table's layout: the kind of question, and which column holds what."""
 
 from dataclasses import dataclass, field
+from itertools import combinations
 
 from frft_engine.errors import InputError
 from frft_engine.formats import details
@@ -12,6 +13,7 @@ from frft_engine.questions.kind import Kind
 from frft_engine.questions.pick import PICK
 
 MAYBE_PRACTICE = "training", "demo", "tutorial", "example"
+FEWEST_KEYS = 10  # answers, before a few winners that never lose are more than chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,7 @@ def layout_of(
 
 
 def _has_other_names_for_the_sides(parts: Parts, rows: Batch, request: Request) -> bool:
-    """As where the user takes indexes, and left and right have names. Else they check the answer."""
+    """As where the user takes indexes, and the sides have names. Else they check the answer."""
     if "loser" not in request.columns or "left" in request.columns or not parts.others:
         return False
     losers = [(cells[parts.others[0]].strip(), cells) for cells in rows]
@@ -115,13 +117,25 @@ def _check(kind: Kind, parts: Parts, request: Request, rows: Batch, place: str) 
         raise InputError(f"{place}: these are {kind.name} answers; picks is for the question pick")
     if request.choices and parts.shown and len(request.choices) != kind.options:
         raise InputError(f"{place}: --choices needs a value for each of the {kind.options} options")
-    answers = [cells[parts.picks[0]].strip().casefold() for cells in rows]
-    are_choices = [answer in request.choices for answer in answers if answer]
-    if request.choices and not parts.shown and (kind.options > 2 or _mostly(are_choices)):
+    for first, second in combinations(("head", "winner", "loser", "left", "right"), 2):
+        if request.columns.get(first) == request.columns.get(second, []):
+            given = request.columns[first][0]
+            raise InputError(f"{place}: column {given} is given as both {first} and {second}")
+    if not parts.shown and _names_places(kind, parts, request, rows):
         raise InputError(
-            f"{place}: choices is for a table that has the options as they were shown; name their "
-            "columns with --left and --right, or with --options"
+            f"{place}: these answers name places and not items, which takes a table that has the "
+            "options as they were shown; name their columns with --left and --right, or --options"
         )
+
+
+def _names_places(kind: Kind, parts: Parts, request: Request, rows: Batch) -> bool:
+    """As keys do: the same few words, which are the name of no item."""
+    answers = [cell for cells in rows if (cell := cells[parts.picks[0]].strip().casefold())]
+    if request.choices:
+        return kind.options > 2 or _mostly([answer in request.choices for answer in answers])
+    items = {cells[at].strip().casefold() for cells in rows for at in parts.head + parts.others}
+    are_few = len({*answers}) <= kind.options + 1 < len(items) and len(answers) >= FEWEST_KEYS
+    return "winner" in request.columns and are_few and items.isdisjoint(answers)
 
 
 def _mostly(truths: list[bool]) -> bool:

@@ -10,6 +10,7 @@ from frft_engine.formats.table import plain
 from frft_engine.formats.titles import TITLES, Named
 from frft_engine.questions import KINDS
 from frft_engine.questions.pair import PAIR
+from frft_engine.questions.pick import PICK
 
 FIELDS = *TITLES, "options"
 SEVERAL = "options", "winner"  # the fields that can take more than one column
@@ -41,12 +42,13 @@ class Request(NamedTuple):
             )
         if question is not None:
             checks.one_of("question", question, tuple(KINDS))
-        listed = {field: _listed(given) for field, given in (columns or {}).items()}
+        listed = {field: _listed(field, given) for field, given in (columns or {}).items()}
         return cls(listed, sides, question, picks)
 
     @property
     def fewest_columns(self) -> int:
-        return 2 if self.question == PAIR.name or "options" in self.columns else 3
+        may_rank = self.question == PICK.name and "winner" in self.columns
+        return 2 if self.question == PAIR.name or "options" in self.columns or may_rank else 3
 
     def named(self, cells: list[str], numbers_are_titles: bool = False) -> Named | None:
         """The columns, if this row were the header. None if it lacks one of them."""
@@ -73,10 +75,12 @@ class Request(NamedTuple):
         return field in self.columns and all(map(_is_position, self.given(field, [])))
 
 
-def _listed(given: object) -> list[str]:
+def _listed(field: str, given: object) -> list[str]:
     each = [given] if isinstance(given, str | Integral) else given
     if not isinstance(each, Sequence) or not each:
         raise InputError(f"a column is given by its title or its position, not {given!r}")
+    if len(each) > 1 and field not in SEVERAL:
+        raise InputError(f"{field} takes one column, not {given!r}")
     return list(map(str, each))
 
 

@@ -53,8 +53,8 @@ class Rows:
         leave_out(
             flaw == Flaw.TOO_MANY_CELLS,
             BROKEN,
-            "it has more cells than there are columns; put quotation marks around names that hold "
-            "the separator, and give a title to any column of row names",
+            "it has more cells than there are columns, as where a name with the separator in it "
+            "lacks quotation marks, or a column of row names lacks a title",
         )
         leave_out(flaw == Flaw.OTHER_SEPARATOR, BROKEN, "it has another separator")
         cause = f"its list does not have {self._cells.kind.options} options"
@@ -117,7 +117,8 @@ class Rows:
             return may_be
         others = self.codes[kept & ~may_be]
         items = np.r_[others.ravel(), self._cells.head[kept].ravel()]
-        is_clear = strays.items_recur(others) or self._words.is_index[others].all()
+        are_indexes = len(others) > 0 and self._words.is_index[others].all()
+        is_clear = are_indexes or strays.items_recur(others)
         return np.asarray(may_be & ~np.isin(picks, items) & is_clear)
 
     def _limit_and_advice(self) -> tuple[float, str]:
@@ -173,7 +174,7 @@ class Rows:
 
         leave_out = self.sieve.leave_out
         leave_out(np.asarray((codes == BLANK).any(axis=1)), BROKEN, missing)
-        if (words.is_index | words.is_gap)[codes].all(axis=1)[self.sieve.kept].all():
+        if (words.is_index | words.is_gap)[codes].all(where=self.sieve.kept[:, None]):
             has_gap = np.asarray(words.is_gap[codes].any(axis=1))  # NA is a name only among names
             leave_out(has_gap, BROKEN, "an item's index is missing")
             codes = words.spelling[codes]

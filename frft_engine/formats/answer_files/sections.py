@@ -1,5 +1,7 @@
 """Cuts tables at their headers. Files that were joined into one have a header for each."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from operator import itemgetter
@@ -10,11 +12,12 @@ from frft_engine.errors import InputError
 from frft_engine.formats.answer_files import header
 from frft_engine.formats.answer_files.layout import Layout
 from frft_engine.formats.answer_files.request import Request
-from frft_engine.formats.table import BATCH_ROWS, ROWS_ABOVE_HEADER, Batch, Table, plain
+from frft_engine.formats.table import BATCH_ROWS, ROWS_ABOVE_HEADER, Batch, Table, number, plain
 from frft_engine.formats.titles import is_title
 
 QUALTRICS_IDS = '{"ImportId"'  # how the cells of its third row of titles start
-NEARBY = 50  # rows
+ABOVE, MORE_TITLES = "above the header", "of further titles"
+NEARBY, FEWEST_NEARBY = 50, 5  # the rows that show which words are items
 
 
 class Section(NamedTuple):
@@ -27,7 +30,7 @@ class Section(NamedTuple):
 
 class Cutter:
     def __init__(self, request: Request) -> None:
-        self.title_rows = 0  # those below a header that only say more of its columns
+        self.left_out: Counter[str] = Counter()  # rows, by a reason that can follow "3 rows"
         self._request = request
         self._layouts: dict[tuple[str, ...], Layout] = {}  # by header, for all tables
         self._seen: set[str] = set()  # items
@@ -37,14 +40,16 @@ class Cutter:
         rows = next(table.batches, [])
         layout, done = self._first_layout(table, rows)
         yield Section(layout, done + 1, [])
-        rows, titles = rows[done:], rows[done - 1] if done else []
+        above = rows[: max(0, done - 1)]
+        self.left_out[ABOVE] += sum(map(_could_be_an_answer, above))
+        rows, titles = rows[done:], layout.header
         while True:
             if len(rows) < BATCH_ROWS:  # a new layout is worked out from the rows below it
                 rows += next(table.batches, [])
             if not rows:
                 return
             skipped = self._more_titles(rows, layout, titles)
-            self.title_rows += skipped
+            self.left_out[MORE_TITLES] += skipped
             rows, done = rows[skipped:], done + skipped
             end, new = self._next_header(table, done, rows, layout)
             yield Section(layout, done + 1, rows[:end])
@@ -102,19 +107,28 @@ class Cutter:
             return self._layouts[tuple(cells)]
         words, old_titles = {*map(plain, cells)} - {""}, {*map(plain, old.header)}
         titles = {word for word in words if word in old_titles or is_title(word, loosely=True)}
-        if len(titles) < 2:
+        if len(titles) < 2 or any(number(cell) is not None for cell in cells):
             return None
         # Items may be called head and left, or a and b like their columns.
-        titles -= header.recurring(rows[max(0, at - NEARBY) : at + NEARBY], but=cells)
-        if not titles:
+        nearby = [row for row in rows[max(0, at - NEARBY) : at + NEARBY] if any(row)]
+        titles -= header.recurring(nearby, but=cells)
+        alike = sum({*row} == {*cells} for row in nearby)
+        if not titles or (alike > len(nearby) / 2 and not any(map(is_title, titles))):
             return None
         if new := header.by_titles(cells, rows[at + 1 :], self._request, place, loosely=True):
             return self._layouts.setdefault(tuple(cells), replace(new, header=cells))
         if [*map(plain, cells)] == [*map(plain, old.header)]:
             return old
-        if len(titles) > len(words) / 2 and self._seen.isdisjoint(cells):
+        is_unseen = len(nearby) >= FEWEST_NEARBY and self._seen.isdisjoint(cells)
+        if is_unseen and titles & old_titles and len(titles) > len(words) / 2:
             raise InputError(
                 f"{place}: {checks.quoted(cells)} looks like the header of a file that was joined "
                 "on, but does not have the same columns; give it the titles of the first header"
             )
         return None
+
+
+def _could_be_an_answer(cells: list[str]) -> bool:
+    """Unlike a caption, it has three parts, if perhaps by another separator."""
+    line = ",".join(filter(str.strip, cells))
+    return len(re.findall(r"[,;\t|]", line)) >= 2 and not line.startswith("# ")

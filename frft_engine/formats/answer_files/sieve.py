@@ -10,6 +10,10 @@ from frft_engine.errors import InputError
 Cause = str | Callable[[int], str]  # what is the matter with a row
 
 
+def left_out_note(count: int, reason: str) -> str:
+    return f"{count:,} row{'s' * (count > 1)} {reason}, left out"
+
+
 class Sieve:
     """A row goes for the first reason that fits it. A reason is worded to follow "3 rows"."""
 
@@ -44,7 +48,6 @@ class Sieve:
     def notes(self) -> list[str]:
         notes = []
         for reason in self._gone:
-            count, example = self.count(reason), self._examples.get(reason)
-            note = f"{count:,} row{'s' * (count > 1)} {reason}, left out"
+            note, example = left_out_note(self.count(reason), reason), self._examples.get(reason)
             notes.append(f"{note}; see {example}" if example else note)
         return notes

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from frft_engine import checks
 from frft_engine.arrays import Ints, Mask
@@ -43,9 +44,9 @@ class Words(NamedTuple):
         is_index = np.array([index is not None for index in indexes])
         return cls(texts, is_gap, is_gap | is_word, is_index, np.array(spelling, np.int32))
 
-    def mapped(self, function: Callable[[str], object], codes: Ints, dtype: type) -> Ints:
+    def mapped(self, function: Callable[[str], object], codes: Ints, dtype: type) -> NDArray[Any]:
         """The function of each code's text, called once for each different one."""
-        values = np.zeros(len(self.texts), dtype)
+        values: NDArray[Any] = np.zeros(len(self.texts), dtype)
         used = np.flatnonzero(np.bincount(codes.ravel("K")))
         values[used] = [function(self.texts[code]) for code in used]
         return np.asarray(values[codes])

@@ -84,7 +84,7 @@ class Tables:
     def _in(self, file: File, was_named: bool, depth: int) -> Iterator[Table]:
         name, label, data = file.name, _without_suffix(file.path), file.read()
         foreign.refuse(name, data)
-        members = files.in_zip(data, name) if data.startswith(files.ZIP_SIGNATURE) else []
+        members = files.in_zip(data, name) if data.startswith(files.ZIP_SIGNATURES) else []
         is_workbook = any(str(member.path) in workbooks.PARTS for member in members)
         if members and not is_workbook and depth < DEEPEST_ZIP:
             inner = [each._replace(path=PurePath(label, each.path)) for each in members]

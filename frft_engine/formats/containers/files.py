@@ -15,7 +15,7 @@ from typing import IO, NamedTuple
 from frft_engine.errors import InputError
 from frft_engine.formats import table
 
-ZIP_SIGNATURE = b"PK\x03\x04"
+ZIP_SIGNATURES = b"PK\x03\x04", b"PK\x05\x06"  # the second of an empty one
 # A zip with a password raises RuntimeError, and one packed in an unknown way NotImplementedError.
 _DAMAGE = gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, LZMAError, EOFError, RuntimeError
 

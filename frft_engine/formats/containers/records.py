@@ -33,6 +33,8 @@ def rows_of(text: str, name: str) -> Iterator[list[str]]:
         if len(documents) == 1 and _holds(documents[0], list) and not _holds(documents[0][0], dict):
             return _untitled(documents[0])
         records = list(_records(documents, {}))
+    except InputError as error:
+        raise InputError(f"{name}, {error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not valid JSON: {error}") from None
     except (KeyError, TypeError, AttributeError):
@@ -67,7 +69,7 @@ def _records(values: list[Any], shared: Record) -> Iterator[Record]:
             yield from _records(value, shared)
         elif "participant_responses" in value:
             for who, questions in value["participant_responses"].items():
-                yield from (_of_next(question, who) for question in questions)
+                yield from (_of_next(each, who, k) for k, each in enumerate(questions, 1))
         elif _holds(value.get("interactions"), dict):
             yield shared | _of_psiz(value)
         elif nest := next((key for key in NESTS if key in value and _holds(value[key], dict)), ""):
@@ -77,8 +79,10 @@ def _records(values: list[Any], shared: Record) -> Iterator[Record]:
             yield shared | value if shared else value
 
 
-def _of_next(question: Record, participant: str) -> Record:
+def _of_next(question: Record, participant: str, count: int) -> Record:
     """As in NEXT's own CSV. Its older versions say index where it now says target_id."""
+    if not _holds(question.get("target_indices"), dict):
+        raise InputError(f"participant {participant}, question {count} has no target_indices")
     record = {key: value for key, value in question.items() if key != "target_indices"}
     winner = question.get("target_winner", question.get("index_winner"))
     record |= {"participant_uid": participant, "winner_id": winner, "target_winner": None}

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, repeat
 
 from frft_engine import checks
 from frft_engine.errors import InputError
@@ -56,8 +56,8 @@ def _not_utf8(text: str, name: str, used: str, is_utf8: bool) -> str:
     word += letter[0] + re.split(r'[\t\r\n ,;|"]', text[start + 1 : start + 20])[0]
     line = 1 + text.count("\n", 0, start)
     return (
-        f"{note}, so that line {line:,} has {word!r}. If that is wrong, give --encoding: cp1251 "
-        "for Russian, cp932 for Japanese, or utf-8 where only a stray byte is not"
+        f"{note}, so that line {line:,} has {word!r}. If that is wrong, save it as UTF-8, or "
+        "give --encoding: cp1251 for Russian, cp932 for Japanese, utf-8 if only a stray byte is off"
     )
 
 
@@ -69,7 +69,11 @@ def split(text: str, name: str, columns: int, separators: str) -> Iterator[Batch
 
 
 def _batches(data: bytes, name: str, columns: int, separators: str) -> Iterator[Batch]:
-    rows, count = _reader(data, _separator(data, columns, separators), strict=True), 0
+    separator, count = _separator(data, columns, separators), 0
+    rows = _reader(data, separator, strict=True)
+    if b'"' not in data and separator != " ":  # then this is all that csv does, in a third the time
+        lines = map(str.rstrip, _lines(data), repeat("\r\n"))
+        rows = map(str.split, lines, repeat(separator))
     while True:
         batch: Batch = []
         try:
@@ -86,8 +90,11 @@ def _batches(data: bytes, name: str, columns: int, separators: str) -> Iterator[
 
 
 def _reader(data: bytes, separator: str, strict: bool) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")  # a StringIO is 4 times as big
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    return csv.reader(_lines(data), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")  # a StringIO is 4 times as big
 
 
 def _separator(data: bytes, columns: int, separators: str) -> str:

@@ -1,0 +1,56 @@
+"""The commands say how they read a file, and take what `read_answers` does."""
+
+import pytest
+from made_up_answers import table, trials
+from typer.testing import CliRunner
+
+import frft_engine as fe
+from frft_engine.cli import app
+
+TRIALS = trials(names=["дуб", "ель", "вяз", "липа", "клён"])
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(app, line.split(), input="q\n", catch_exceptions=False)
+
+
+@pytest.mark.parametrize("command", ["embed", "report --json"])
+def test_a_command_says_how_it_read_the_files(run, tmp_path, command):
+    row = "{head},{left}|{right},{side},900,main,x"
+    for name, found in ("a.csv", TRIALS[:12]), ("b.csv", TRIALS[12:]):
+        text = table("cue,both,key,rt,phase,\x1b[2J", row, found) + "дуб,ель|вяз,-1,,,\n"
+        (tmp_path / name).write_text(text + "дуб,ель|вяз,0,,practice,\n", "cp1251")
+    flags = "--head cue --options both --winner 3 --choices 0,1 --encoding cp1251 --dim 1"
+    assert run(f"{command} a.csv b.csv {flags}").stderr.splitlines()[:2] == [
+        "Read 2 tables in a.csv with 1 more as triplet answers: head (cue), winner (key), options "
+        "(both), seconds (rt, in milliseconds), any marks of practice (phase). Not used: \\x1b[2J",
+        "Rows: 24 used, 2 read but not fitted, 2 left out",
+    ]
+
+
+def test_a_study_is_not_mixed_with_files(run, tmp_path):
+    (tmp_path / "s").write_bytes(fe.Session(5).snapshot())
+    (tmp_path / "a.csv").write_text("0,1,2\n")
+    with pytest.raises(fe.InputError, match="s is a study, and is read alone"):
+        run("embed a.csv s")
+
+
+def test_a_study_takes_an_encoding_for_all_its_tables(run, tmp_path):
+    names = sorted({each["head"] for each in TRIALS})
+    files = {"a.csv": table("head,winner,loser", "{head},{winner},{loser}", TRIALS)}
+    files |= {"i.txt": "\n".join(names), "f.csv": "\n".join(f"{n},{len(n)}" for n in names)}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, "cp1251")
+    for _ in "starts", "resumes":
+        with pytest.warns(UserWarning, match="read as cp1251"):
+            run("ask s.frft --items i.txt --answers a.csv --features f.csv --encoding cp1251")
+    session = fe.Session.open(tmp_path / "s.frft", readonly=True)
+    assert (list(session.items), len(session.answers())) == (names, 24)
+
+
+def test_a_study_does_not_advise_flags_that_it_lacks(run, tmp_path):
+    (tmp_path / "a.csv").write_text("x,y,z\na,b,c\n")
+    with pytest.raises(fe.InputError, match="those flags for columns are frft embed's"):
+        run("ask s.frft --answers a.csv")

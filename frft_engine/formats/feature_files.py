@@ -1,5 +1,6 @@
 """Read items' features: a NumPy array with a row per item, or a table keyed by item."""
 
+import warnings
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def read_features(path: Path, encoding: str | None = None) -> Table:
     columns = [at for at, title in enumerate(titles) if at != key and (title or at > key)]
     found: dict[str, Floats] = {}
     marks: set[str] = set()
-    for row, cells in chain(body, rows):
+    for row, cells in table.in_one_order(titles if has_header else [], chain(body, rows)):
         place = f"{path}, row {row}"
         if any(map(str.strip, cells[len(titles) :])):
             raise InputError(f"{place}: {len(cells)} cells where {len(titles)} were expected")
@@ -45,6 +46,13 @@ def read_features(path: Path, encoding: str | None = None) -> Table:
             raise InputError(f"{place}: the numbers have both decimal points and commas")
     if not found or not columns:
         raise InputError(f"{path} holds no features")
+    first = [values[0] for values in found.values()]
+    if columns[0] == 0 and len(first) >= table.FEWEST_COUNTED and table.counts_up(first):
+        warnings.warn(
+            f"{path}: column {titles[0]!r} only counts the rows, but is taken as a feature; "
+            "drop it, unless the order of the items means something",
+            stacklevel=2,
+        )
     named = tuple(titles[column] for column in columns) if has_header else ()
     return Table(list(found.values()), tuple(found), named, str(path))
 
@@ -54,7 +62,15 @@ def _layout(top: list[Row], path: Path) -> tuple[list[str], int, list[Row], bool
     if not top:
         raise InputError(f"{path} is empty")
     widest = max(len(_trimmed(cells)) for _, cells in top)
-    (_, first), *below = top = list(dropwhile(lambda row: _is_caption(row[1], widest), top))
+    top = list(dropwhile(lambda row: _is_caption(row[1], widest), top))
+    if (
+        top[1:]
+        and _has_only_titles(top[0][1])
+        and _has_only_titles(top[1][1])
+        and _has_key(top[1][1])
+    ):
+        top = top[1:]  # the first titles groups of columns
+    (_, first), *below = top
     titles = _trimmed(first)
     plain = list(map(table.plain, titles))
     if known := next((title for title in KEY_TITLES if title in plain), None):
@@ -65,6 +81,14 @@ def _layout(top: list[Row], path: Path) -> tuple[list[str], int, list[Row], bool
     if has_names:
         return [str(column + 1) for column in range(widest)], 0, top, False
     raise InputError(f'{path} does not say which item a row is of; add a column titled "item"')
+
+
+def _has_only_titles(cells: list[str]) -> bool:
+    return all(_value(cell) is None for cell in cells)
+
+
+def _has_key(cells: list[str]) -> bool:
+    return any(table.plain(cell) in KEY_TITLES for cell in cells)
 
 
 def _is_caption(cells: list[str], widest: int) -> bool:

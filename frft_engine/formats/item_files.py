@@ -32,7 +32,8 @@ def _names_in_table(rows: list[Row], path: Path) -> list[tuple[int, str]]:
     for at, (_, header) in enumerate(rows[:ROWS_ABOVE_HEADER]):
         titles = list(map(table.plain, header))
         if title := next((title for title in TITLES if title in titles), None):
-            rows, column, width = rows[at + 1 :], titles.index(title), len(header)
+            column, width = titles.index(title), len(header)
+            rows = list(table.in_one_order(header, rows[at + 1 :]))
             break
     else:
         column, width = 0, 1

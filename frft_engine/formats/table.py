@@ -1,7 +1,7 @@
 """What every container gives: rows of text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import NamedTuple
@@ -13,6 +13,7 @@ MAX_ROWS = 5_000_000
 MAX_FILES = 100_000
 BATCH_ROWS = 500  # enough to work a column at a time, and few enough to stay in the CPU's cache
 ROWS_ABOVE_HEADER = 50
+FEWEST_COUNTED = 4  # rows that count up, before their column is taken for a counter
 LONGEST_TITLE = 1000
 _PUNCTUATION = re.compile(r"[\W_]+")
 
@@ -55,8 +56,34 @@ def batched(rows: Iterable[list[str]]) -> Iterator[Batch]:
         yield batch
 
 
+def filled(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
 def filled_rows(rows: Iterable[list[str]]) -> Iterator[Row]:
     return ((row, cells) for row, cells in enumerate(rows, 1) if any(map(str.strip, cells)))
+
+
+def in_one_order(header: list[str], rows: Iterable[Row]) -> Iterator[Row]:
+    """Without the headers of files that were joined on, whose columns may be in another order."""
+    titles = list(map(plain, header))
+    first, order = {*titles} - {""}, None
+    for row, cells in rows:
+        # A single title could as well be an item.
+        if (
+            len(first) > 1
+            and plain(cells[-1]) in {*titles, ""}
+            and {*map(plain, cells)} - {""} == first
+        ):
+            own = list(map(plain, cells))
+            order = None if own == titles else [own.index(t) if t else len(own) for t in titles]
+        else:
+            yield row, cells if order is None else [(cells[at : at + 1] or [""])[0] for at in order]
+
+
+def counts_up(numbers: Sequence[float | None]) -> bool:
+    """From 0 or from 1."""
+    return any(list(numbers) == list(range(k, k + len(numbers))) for k in (0, 1))
 
 
 def suffix(name: str | PurePath) -> str:

@@ -232,7 +232,7 @@ def test_a_refusal_mentions_the_encoding(file):
     ],
 )
 def test_the_other_readers_take_workbooks_and_encodings(file, read, right):
-    text = "item,age\nдуб,1\nель,2\n"
+    text = "\n".join(["item,age", "дуб,1", "ель,2"])
     assert read(file(workbook(a=text), "a.xlsx")) == right
     with pytest.warns(UserWarning, match="is not UTF-8, and was read as cp1251"):
         assert read(file(text.encode("cp1251")), "cp1251") == right

@@ -80,12 +80,18 @@ def test_items_may_be_called_as_their_columns_are(file):
             {},
             "odd-one-out questions, .* read them apart",
         ),
-        (table("head,winner,loser", ROW, TRIALS, ";"), {}, "row 14: it has another separator"),
+        (table("head,winner,loser", ROW, TRIALS[:6], ";"), {}, "row 14: it has another separator"),
     ],
 )
 def test_a_header_that_cannot_be_followed_is_refused(file, more, options, message):
     with pytest.raises(fe.InputError, match=message):
         fe.read_answers(file(FIRST + more), **options)
+
+
+@pytest.mark.parametrize("above", [FIRST.replace(",", "|"), table("x,y,z", ROW, TRIALS[:12])])
+def test_answers_above_the_header_are_counted(file, above):
+    answers = fe.read_answers(file("A caption\n" + above + table("head,winner,loser", ROW, TRIALS)))
+    assert (list(answers), answers.notes) == (TRIPLES, ("13 rows above the header, left out",))
 
 
 def test_a_header_with_no_title_that_we_know_is_pointed_out(file):
@@ -189,8 +195,11 @@ def test_bad_positions(file, columns, message):
 
 @pytest.mark.parametrize(
     "cell",
-    ['["{left}", "{right}"]', "['{left}', '{right}']", "['{left}' '{right}']", "{left}|{right}"]
-    + [
+    [
+        '["{left}", "{right}"]',
+        "['{left}', '{right}']",
+        "['{left}' '{right}']",
+        "{left}|{right}",
         "{left}; {right}",
         "{left},{right}",
         "{left} {right}",
@@ -204,6 +213,17 @@ def test_options_in_one_cell(file, cell, found):
     answers = fe.read_answers(path, columns={"options": "both"})
     assert list(answers) == triples(found)
     assert answers.chose_left.tolist() == [1 - each["side"] for each in found]
+
+
+def test_a_screens_text_is_no_list_among_lists(file):
+    text = table("head,both,winner", ["{head}", "['{left}', '{right}']", "{side}"], TRIALS)
+    answers = fe.read_answers(file(text + "+,any key,0"), columns={"options": 2}, choices="01")
+    assert (list(answers), answers.notes) == (TRIPLES, ("1 row with no question, left out",))
+
+
+def test_a_slip_in_the_first_bare_row_is_shown(file):
+    with pytest.raises(fe.InputError, match=r"row 1: found '3', '5', .* slip"):
+        fe.read_answers(file(",3,5\n" + table(None, ROW, NUMBERED)))
 
 
 def test_a_whole_question_in_one_cell(file):

@@ -48,6 +48,13 @@ def test_screens_and_blank_answers_have_no_limit(file):
     assert answers.notes == ("100 rows with no question, left out", "100 rows unanswered, left out")
 
 
+def test_a_winner_typed_in_another_case_is_not_stale(file):
+    answers = fe.read_answers(
+        file(table(*SHOWN, TRIALS) + "bolt,cork,dial,Dial\nx,right,cork,Right")
+    )
+    assert list(answers)[-2:] == [("bolt", "dial", "cork"), ("x", "cork", "right")]
+
+
 def test_an_item_may_be_called_tie(file):
     found = trials(40, names=["tie", "same", "NA", "hat", "sock"])
     assert list(fe.read_answers(file(table(*ORDERED, found)))) == triples(found)
@@ -55,7 +62,7 @@ def test_an_item_may_be_called_tie(file):
 
 def test_a_screen_with_two_buttons_is_no_question(file):
     rows = table(None, ["{head}", '["{left}", "{right}"]', "{side}"], TRIALS)
-    screens = '"May we, ok?","[""Yes"", ""No""]",0\nAge?,1|2|3|4,2\n'
+    screens = '"May we, ok?","[""Yes"", ""No""]",0\nAge?,"[1,2,3,4]",2\n'
     path = file("head,buttons,winner\n" + (screens + rows) * 2)
     answers = fe.read_answers(path, columns={"options": "buttons"}, choices="01")
     assert list(answers) == TRIPLES * 2
@@ -86,7 +93,7 @@ def test_a_code_for_a_tie_is_not_taken_for_an_item(file):
 
 def test_an_odd_one_out_in_three_places_is_no_triplet(file):
     text = table("left,center,right,answer", "{left},{head},{right},{winner}", TRIALS)
-    with pytest.raises(fe.InputError, match="their winner is the head, .* odd_one_out"):
+    with pytest.raises(fe.InputError, match=r"their winner is the head, .* odd_one_out"):
         fe.read_answers(file(text + "bolt,cork,dial,cork\n" * 8))
 
 

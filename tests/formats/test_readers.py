@@ -281,6 +281,7 @@ def test_bad_geometry(file, content, message):
         ("a.txt", "007\r\n\r\n red oak \r\nZürich, CH"),
         ("a.txt", "007\nred oak\nZürich, CH\n".encode("utf-16")),
         ("a.csv", '007\nred oak\n"Zürich, CH"\n'),
+        ("a.csv", 'item,n\n007,1\nN,Item\n2,red oak\n3,"Zürich, CH"\n'),
         ("a.csv", 'Item\n007\nred oak\n"Zürich, CH"\n'),
         ("a.csv", "My list\n\nid; NAME \n1;007\n;\n2;red oak\n3;Zürich, CH\n".encode("cp1252")),
     ],

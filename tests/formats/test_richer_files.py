@@ -26,6 +26,8 @@ def saved(tmp_path):
         ",item,size,tame\n0,ash,1.5,1\n1,007,-2,0\n",
         ",0,1\nash,1.5,1\n007,-2,0\n",
         "tree,size,tame\nash,1.5,1\n007,-2,0\n",
+        "Tree,Measures\nitem,size,tame\nash,1.5,1\n007,-2,0\n",
+        "item,size,tame\nash,1.5,1\nTame,Item,Size\n0,007,-2\n",
     ],
 )
 def test_a_table_of_features_however_it_was_saved(saved, text):
@@ -51,6 +53,11 @@ def test_a_table_of_features_however_it_was_saved(saved, text):
 def test_a_bad_table_of_features(saved, text, message):
     with pytest.raises(fe.InputError, match=message):
         read_features(saved(text))
+
+
+def test_a_counter_among_the_features_is_pointed_out(saved):
+    with pytest.warns(UserWarning, match="column 'Unnamed: 0' only counts the rows"):
+        read_features(saved("Unnamed: 0,item,a\n0,ash,1\n1,elm,5\n2,fir,2\n3,oak,2\n"))
 
 
 def test_a_table_of_features_needs_no_header(saved):

@@ -17,7 +17,6 @@ from frft_engine.answers import FIT
 from frft_engine.arrays import Floats, Ints
 from frft_engine.errors import InputError
 from frft_engine.formats import details
-from frft_engine.formats.answer_files import lists
 from frft_engine.formats.answer_files.layout import Layout
 from frft_engine.formats.answer_files.sections import Section
 from frft_engine.formats.csv_out import unguard
@@ -152,8 +151,8 @@ class Collector:
 def _item_columns(layout: Layout, columns: list[Column], flaws: Ints) -> list[Column | None]:
     """The head, the picks, the others and the shown. A column of lists gives several."""
     spread: dict[int, Iterator[Column]] = {}
-    for at, length in layout.lengths.items():
-        listed = [*map(lists.entries, columns[at])]
+    for at, shape in layout.shapes.items():
+        listed, length = [*map(shape.entries, columns[at])], shape.length
         for row, options in enumerate(listed if at in layout.parts.shown else []):
             if len(options) != length:  # a screen with one button has no question at all
                 listed[row], flaws[row] = [], Flaw.OTHER_OPTIONS * (len(options) > 1)

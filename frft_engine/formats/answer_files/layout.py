@@ -6,6 +6,7 @@ from itertools import combinations
 from frft_engine.errors import InputError
 from frft_engine.formats import details
 from frft_engine.formats.answer_files import lists
+from frft_engine.formats.answer_files.lists import Shape
 from frft_engine.formats.answer_files.request import Request
 from frft_engine.formats.table import Batch, plain
 from frft_engine.formats.titles import Parts, sized
@@ -20,7 +21,7 @@ FEWEST_KEYS = 10  # answers, before a few winners that never lose are more than 
 class Layout:
     kind: Kind
     parts: Parts  # a column of lists stands in them once for each entry that it gives
-    lengths: dict[int, int]  # of the lists, by column
+    shapes: dict[int, Shape]  # of the lists, by column
     details: dict[str, int]
     phases: list[int]  # the columns that may mark practice and checks
     titles: list[str]  # one for each column; blank where the table has none
@@ -55,7 +56,7 @@ def layout_of(
     rows = [cells + [""] * (len(titles) - len(cells)) for cells in sample if any(cells)]
     if _has_other_names_for_the_sides(parts, rows, request):
         parts = parts._replace(shown=[])
-    parts, lengths = _with_lists(parts, rows, place)
+    parts, shapes = _with_lists(parts, rows, place)
     kind, parts = sized(parts, request.picks, place)
     _check(kind, parts, request, rows, place)
     free = [at for at in range(len(titles)) if at not in (*parts.columns, *found.values())]
@@ -69,7 +70,7 @@ def layout_of(
                 f"rows whose {titles[at]} is {word!r} are fitted; for practice, call them practice",
             ]
     return Layout(
-        kind, parts, lengths, found, phases, titles, passed_over, [(place, n) for n in notes]
+        kind, parts, shapes, found, phases, titles, passed_over, [(place, n) for n in notes]
     )
 
 
@@ -82,22 +83,21 @@ def _has_other_names_for_the_sides(parts: Parts, rows: Batch, request: Request) 
     return not _mostly(agree)
 
 
-def _with_lists(parts: Parts, rows: Batch, place: str) -> tuple[Parts, dict[int, int]]:
-    lengths = {}
+def _with_lists(parts: Parts, rows: Batch, place: str) -> tuple[Parts, dict[int, Shape]]:
+    shapes = {}
     rows = [cells for cells in rows if cells[parts.picks[0]].strip()]
     if len(parts.shown) == 1:
         [at] = parts.shown
-        lengths[at] = lists.usual_length((cells[at] for cells in rows), fewest=2)
-        if not lengths[at]:
-            raise InputError(f"{place}: --options must be several columns, or one of lists")
-        parts = parts._replace(shown=[at] * (lengths[at] - (at in parts.head)))
+        if not (shape := Shape.usual((cells[at] for cells in rows), fewest=2)):
+            cause = "--options must be several columns, or one of lists"
+            raise InputError(f"{place}: {cause if rows else 'no answers follow'}")
+        shapes[at], parts = shape, parts._replace(shown=[at] * (shape.length - (at in parts.head)))
     if len(parts.picks) == 1 and not parts.others:
         [at] = parts.picks
         listing = [cells[at] for cells in rows if _lists_picks(cells, parts)]
-        if len(listing) > len(rows) / 2:
-            lengths[at] = lists.usual_length(listing, fewest=1) or 1
-            parts = parts._replace(picks=[at] * lengths[at])
-    return parts, lengths
+        if len(listing) > len(rows) / 2 and (shape := Shape.usual(listing, fewest=1)):
+            shapes[at], parts = shape, parts._replace(picks=[at] * shape.length)
+    return parts, shapes
 
 
 def _lists_picks(cells: list[str], parts: Parts) -> bool:

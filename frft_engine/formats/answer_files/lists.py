@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 _BRACKETED = re.compile(r"(?:\[|c?\()(.*)[\])]", re.DOTALL)
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
@@ -25,7 +26,19 @@ def entries(cell: str) -> list[str]:
     return [entry.strip() for entry in cell.split(separator)]
 
 
-def usual_length(cells: Iterable[str], fewest: int) -> int:
-    """0 if no list is that long. Of two as usual, the longer: screens have fewer buttons."""
-    counts = Counter(length for length in map(len, map(entries, cells)) if length >= fewest)
-    return max(counts, key=lambda length: (counts[length], length), default=0)
+class Shape(NamedTuple):
+    """That of a column's lists."""
+
+    length: int
+    has_brackets: bool
+
+    @classmethod
+    def usual(cls, cells: Iterable[str], fewest: int) -> "Shape | None":
+        """Of two that are as usual, the longer: screens have fewer buttons than questions."""
+        shapes = (cls(len(entries(cell)), is_bracketed(cell)) for cell in cells)
+        counts = Counter(shape for shape in shapes if shape.length >= fewest)
+        return max(counts, key=lambda shape: (counts[shape], shape), default=None)
+
+    def entries(self, cell: str) -> list[str]:
+        """Among lists in brackets, other text is one entry."""
+        return entries(cell) if not self.has_brackets or is_bracketed(cell) else [cell]

@@ -17,19 +17,19 @@ SIDES = "left", "right"
 
 def positions_of(cells: Cells, words: Words, choices: tuple[str, ...]) -> Ints:
     """NONE where a pick is none of them. It may name an option, or be a word for its place."""
-    by_name = _first_match(cells.picks, cells.shown)
-    by_index = _first_match(words.spelling[cells.picks], words.spelling[cells.shown])
-    by_name = np.where(by_name == NONE, by_index, by_name)
+    exactly = _first_match(cells.picks, cells.shown)
+    loosely = _first_match(words.folded[cells.picks], words.folded[cells.shown])
     if choices:
         if any(map(as_index, choices)):  # then 2 may mean a tie, and never means item 2
-            by_name[words.is_index[cells.picks]] = NONE
+            is_number = words.is_index[cells.picks]
+            exactly[is_number] = loosely[is_number] = NONE
         places = {_as_choice(word): at for at, word in enumerate(choices)}
-        first = words.mapped(lambda text: places.get(_as_choice(text), NONE), cells.picks, np.int8)
-        then = by_name
+        chosen = words.mapped(lambda text: places.get(_as_choice(text), NONE), cells.picks, np.int8)
+        ways = chosen, exactly, loosely
     else:
-        first, then = by_name, _by_title(cells, words)
+        ways = exactly, _by_title(cells, words), loosely
     is_shown = (cells.shown != BLANK).any(axis=1, keepdims=True)
-    return np.where(is_shown, np.where(first == NONE, then, first), NONE)
+    return np.select([is_shown & (way != NONE) for way in ways], ways, NONE)
 
 
 def rows_of(cells: Cells, positions: Ints) -> Ints:

@@ -71,8 +71,10 @@ class Request(NamedTuple):
             return given
         return [each.strip() for each in first.split(",")]
 
-    def is_by_position(self, field: str) -> bool:
-        return field in self.columns and all(map(_is_position, self.given(field, [])))
+    @property
+    def is_all_by_position(self) -> bool:
+        given = (each for field in self.columns for each in self.given(field, []))
+        return "winner" in self.columns and all(map(_is_position, given))
 
 
 def _listed(field: str, given: object) -> list[str]:

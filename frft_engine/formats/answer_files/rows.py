@@ -92,7 +92,7 @@ class Rows:
             lambda at: f"{words.quoted(cells.picks[at, :1])} is chosen, but is no item",
         )
         if self._has_two_options:
-            given, other = words.spelling[cells.others[:, 0]], words.spelling[self.codes[:, -1]]
+            given, other = words.folded[cells.others[:, 0]], words.folded[self.codes[:, -1]]
             leave_out(
                 (given != other) & (given != BLANK) & (other != BLANK),
                 UNUSABLE,

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -116,7 +115,7 @@ class Cutter:
         if not titles or (alike > len(nearby) / 2 and not any(map(is_title, titles))):
             return None
         if new := header.by_titles(cells, rows[at + 1 :], self._request, place, loosely=True):
-            return self._layouts.setdefault(tuple(cells), replace(new, header=cells))
+            return self._layouts.setdefault(tuple(cells), new)
         if [*map(plain, cells)] == [*map(plain, old.header)]:
             return old
         is_unseen = len(nearby) >= FEWEST_NEARBY and self._seen.isdisjoint(cells)

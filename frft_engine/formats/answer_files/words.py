@@ -1,7 +1,7 @@
 """What each different text in a file may stand for."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,11 @@ def as_index(name: str) -> str | None:
     return str(int(value)) if value is not None and value.is_integer() else None
 
 
+def _first_codes(texts: Iterable[str]) -> Ints:
+    first: dict[str, int] = {}
+    return np.array([first.setdefault(text, code) for code, text in enumerate(texts)], np.int32)
+
+
 class Words(NamedTuple):
     """By their codes."""
 
@@ -34,15 +39,23 @@ class Words(NamedTuple):
     is_no_choice: Mask  # a gap, or a word for a tie or a time-out
     is_index: Mask
     spelling: Ints  # one code for 3 and 3.0
+    folded: Ints  # and one for Oak and oak too
 
     @classmethod
     def of(cls, texts: list[str]) -> "Words":
-        indexes, first = list(map(as_index, texts)), dict[str, int]()
+        indexes = list(map(as_index, texts))
         is_gap = np.array([text.casefold() in NO_VALUE for text in texts])
         is_word = np.array([text in ("-1", "-1.0") or plain(text) in NO_CHOICE for text in texts])
-        spelling = [first.setdefault(i, code) if i else code for code, i in enumerate(indexes)]
+        spelt = [index or text for index, text in zip(indexes, texts, strict=True)]
         is_index = np.array([index is not None for index in indexes])
-        return cls(texts, is_gap, is_gap | is_word, is_index, np.array(spelling, np.int32))
+        return cls(
+            texts,
+            is_gap,
+            is_gap | is_word,
+            is_index,
+            _first_codes(spelt),
+            _first_codes(map(str.casefold, spelt)),
+        )
 
     def mapped(self, function: Callable[[str], object], codes: Ints, dtype: type) -> NDArray[Any]:
         """The function of each code's text, called once for each different one."""

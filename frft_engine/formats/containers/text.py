@@ -34,7 +34,7 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, tuple[str
     else:
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
         text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    if "\0" in text:
+    if "\0" in text[:BYTES_TO_JUDGE]:
         raise InputError(
             f"{name} is not text; save it as CSV. If it is UTF-16 with no byte-order mark, give "
             "--encoding utf-16-le"

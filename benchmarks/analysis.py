@@ -3,11 +3,14 @@
 python analysis.py [ANSWERS_FILE]    # times a report on that file too
 """
 
+import csv
 import json
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +22,7 @@ from frft_engine.questions.triplet import random_tails
 from frft_engine.report.analysis import analyse
 from frft_engine.simulation import Oracle
 
+TITLES = ["head", "left", "right", "winner", "participant", "role", "seconds"]
 SEEDS = range(10)
 
 
@@ -55,20 +59,31 @@ def guessers(path: Path) -> None:
     )
 
 
-def reading(path: Path) -> None:
+def million_rows() -> Iterator[list[str]]:
     rng = np.random.default_rng(0)
-    questions = random_tails(rng.integers(2000, size=10**6), 2000, rng).tolist()
-    with path.open("w") as file:
-        file.write("head,left,right,winner,participant,role,seconds\n")
-        for number, (head, a, b) in enumerate(questions):
-            names = ",".join(f"stimulus_{item:05}.png" for item in (head, a, b, a))
-            file.write(f"{names},worker{number // 500},random,{1 + number % 977 / 100}\n")
-    run = in_new_process(__file__, "read", path)
-    size = path.stat().st_size / 1e6
-    row(
-        f"reading a million rows ({size:.0f} MB)",
-        f"{run['process_seconds']:.0f} s, {run['megabytes']:.0f} MB",
-    )
+    for number, (head, a, b) in enumerate(random_tails(rng.integers(2000, size=10**6), 2000, rng)):
+        names = [f"stimulus_{item:05}.png" for item in (head, a, b, a if number % 2 else b)]
+        yield [*names, f"worker{number // 500}", "random", f"{1 + number % 977 / 100:.2f}"]
+
+
+def write_table(path: Path, rows: Iterable[list[str]], quoting: int = csv.QUOTE_MINIMAL) -> None:
+    with path.open("w", newline="") as file:
+        csv.writer(file, quoting=quoting).writerows(chain([TITLES], rows))
+
+
+def reading(folder: Path) -> None:
+    write_table(folder / "plain.csv", million_rows())
+    write_table(folder / "quoted.csv", million_rows(), csv.QUOTE_ALL)
+    (folder / "people").mkdir()
+    for who, rows in groupby(million_rows(), lambda cells: cells[4]):
+        write_table(folder / "people" / f"{who}.csv", rows)
+    shapes = {"plain.csv": "(100 MB)", "quoted.csv": "with every cell in quotation marks"}
+    for name, shape in (shapes | {"people": "from 2,000 files"}).items():
+        run = in_new_process(__file__, "read", folder / name)
+        row(
+            f"reading a million rows {shape}",
+            f"{run['process_seconds']:.1f} s, {run['megabytes']:.0f} MB",
+        )
 
 
 def reporting(source: str, page: Path) -> None:
@@ -88,7 +103,7 @@ if __name__ == "__main__":
     else:
         header("work", "result")
         with tempfile.TemporaryDirectory() as scratch:
-            reading(Path(scratch, "million.csv"))
+            reading(Path(scratch))
             if sys.argv[1:]:
                 reporting(sys.argv[1], Path(scratch, "report.html"))
             guessers(Path(scratch, "guessers.csv"))

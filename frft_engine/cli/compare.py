@@ -100,8 +100,8 @@ def compare(
         begin("reading")
         request = request_of(columns, choices, question, picks)
         sources = [load([home], request, encoding, None, dim, []) for home in homes]
-        for line in (line for source in sources for line in source.account):
-            console.print(printable(line))
+        for path in out or []:
+            check_output(path, *sources[0].files, *sources[-1].files)
         answers, names = _less_excluded(sources, exclude or [], homes), _given_names(groups)
         if by is None:
             found = checked_groups(answers[0], answers[1], None, names or _short_names(homes))

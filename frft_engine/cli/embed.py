@@ -78,8 +78,8 @@ def embed(
         begin("reading")
         request = request_of(columns, choices, question, picks)
         source = load(homes, request, encoding, features, dim, exclude or [])
-        for line in source.account:
-            console.print(printable(line))
+        if out:
+            check_output(out, *source.files)
         answers = source.answers.without(source.excluded)
         data = Data.from_answers(answers, source.features)
         console.print(f"{len(answers):,} answers about {data.n:,} items{_of_kind(data.kind)}")

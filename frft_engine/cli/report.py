@@ -121,11 +121,10 @@ def report(
     with stages(analysis.STEPS + 1) as begin:
         begin("reading")
         request = request_of(columns, choices, question, picks)
-        answers, excluded, chosen_dim, study, known, account = load(
+        answers, excluded, chosen_dim, study, known, files = load(
             homes, request, encoding, features, dim, exclude or []
         )
-        for line in account:
-            console.print(printable(line))
+        outputs.check(*files)
         checks.whole_number(
             "the number of items in a report", len(answers.items), 3, MAX_REPORT_ITEMS
         )

@@ -10,6 +10,7 @@ from frft_engine import checks
 from frft_engine.answers import Answers
 from frft_engine.api.given_answers import with_features
 from frft_engine.api.sorter import Sorter
+from frft_engine.cli.terminal import console, printable
 from frft_engine.errors import InputError
 from frft_engine.features import Features
 from frft_engine.formats import answer_files, table
@@ -79,7 +80,7 @@ class Source(NamedTuple):
     dim: int | None  # None to choose it from the answers
     study: Study | None
     features: Features | None
-    account: list[str]  # how files of answers were read
+    files: list[Path]  # those of answers, which may have been found in a folder
 
 
 def request_of(
@@ -113,7 +114,7 @@ def load(
 ) -> Source:
     if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
         raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
-    path, study, account = homes[0], _study_among(homes), list[str]()
+    path, study, files = homes[0], _study_among(homes), list[Path]()
     if study:
         session = study.session
         if isinstance(session, Sorter):
@@ -126,7 +127,8 @@ def load(
             if getattr(request, name) not in (None, own):
                 raise InputError(f"{path} has {name} {own}; leave --{name} out")
     else:
-        answers, account = answer_files.read(list(map(str, homes)), request, encoding)
+        answers, account, files = answer_files.read(list(map(str, homes)), request, encoding)
+        console.print(*map(printable, account), sep="\n")
         excluded, own_dim, described = set(), None, None
     if features:
         if not study and table.suffix(features) == ".npy" and isinstance(answers.items[0], str):
@@ -142,7 +144,7 @@ def load(
         chosen = None if dim else own_dim
     else:
         chosen = checks.dimension(int(dim), len(answers.items))
-    return Source(answers, excluded, chosen, study, described, account)
+    return Source(answers, excluded, chosen, study, described, files)
 
 
 def _study_among(homes: Sequence[Home]) -> Study | None:

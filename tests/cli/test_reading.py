@@ -30,6 +30,13 @@ def test_a_command_says_how_it_read_the_files(run, tmp_path, command):
     ]
 
 
+@pytest.mark.parametrize("command", ["embed . -o", "report . --coordinates"])
+def test_no_output_replaces_answers_that_were_found_in_a_folder(run, tmp_path, command):
+    (tmp_path / "a.csv").write_text("0,1,2\n")
+    with pytest.raises(fe.InputError, match="is the input too"):
+        run(f"{command} a.csv")
+
+
 def test_a_study_is_not_mixed_with_files(run, tmp_path):
     (tmp_path / "s").write_bytes(fe.Session(5).snapshot())
     (tmp_path / "a.csv").write_text("0,1,2\n")

@@ -30,6 +30,7 @@ FilePath = str | os.PathLike[str]
 class Reading(NamedTuple):
     answers: Answers
     account: list[str]  # lines that say how the files were read
+    files: list[Path]  # those that gave answers, which an output must not replace
 
 
 def read_answers(
@@ -84,7 +85,11 @@ def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> R
     notes += left_out + rows.notes + assembly.notes
     total = rows.sieve.total + cutter.left_out.total()
     lines = account.lines(tables.name, cells, assembly.in_milliseconds, answers, total)
-    return Reading(replace(answers, notes=tuple(dict.fromkeys(notes))), lines)
+    return Reading(
+        replace(answers, notes=tuple(dict.fromkeys(notes))),
+        lines,
+        [Path(table.name) for table in cells.tables],
+    )
 
 
 def _checked(paths: Sequence[FilePath]) -> list[Path]:

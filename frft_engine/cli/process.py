@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import os
 import warnings
 from contextlib import suppress
@@ -15,6 +16,7 @@ CACHE_BYTES = 200_000_000  # some thousand programs; those used longest ago then
 
 def set_up() -> None:
     _set_up_jax()
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # our own note on encodings says more
     # Searching JAX's many objects for cycles, again and again and at exit, would take a second.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

@@ -19,18 +19,24 @@ TITLES = {
     ),
     "excluded": ("excluded",),
 }
-NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
-TRUTHS = dict.fromkeys(["1", "1.0", "true", "yes"], True)
-TRUTHS |= dict.fromkeys(["", "0", "0.0", "false", "no"], False)
+LONGEST_MARK = 30  # letters; a longer cell that speaks of practice is an instruction
+NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"}
+TRUTHS = dict.fromkeys(["1", "1.0", "true", "yes", "t", "y", "wahr", "vrai"], True)
+TRUTHS |= dict.fromkeys(["", "0", "0.0", "false", "no", "f", "n", "falsch", "faux"], False)
 
-_ROLE_WORD = re.compile(
-    r"(?:is[\W_]*)?(?:(practi[cs]e|warm[\W_]?up)|catch|attention|check)(?:trial|check)?s?(?![a-z])"
+# These are matched against `_words`.
+_PRACTICE = re.compile(r"\b(prac|practi[cs]e(trials?)?|warm ?up)\b")
+_CATCH = re.compile(r"\b(catch(trials?)?|attention ?checks?)\b")
+_CHECK = re.compile(r"(attention|checks?)\b")  # only in a column of roles: a task may be attention
+_NEGATION = re.compile(r"\b(no|non|not|pre|before|post|after)\b")
+_MAYBE_PRACTICE = re.compile(r"\b(training|demo|tutorial|example)\b")
+# Not condition, of which practice may be one that the study compares.
+_PHASE_TITLE = re.compile(
+    r"((trial|block|test|exp) ?)?(phase|block|task|type|part|stage|kind)|display"
 )
-# Experiments also mark such trials in columns that are for much else. There we take no chances:
-# a task may be called "attention", and "attention_check" may say that one was passed.
-_PHASE_TITLE = re.compile(r"(trial|block|test|exp)?(phase|block|task|type|part|stage|kind)|display")
-_PHASE = re.compile(r"(practi[cs]e|warmup|catch|attentioncheck)(trials?|block|phase)?\d*")
-_FLAG_TITLE = re.compile(r"(is)?(practi[cs]e|catch)(trial)?|isattentioncheck")
+# Not attention_check, which may say that one was passed.
+_FLAG_TITLE = re.compile(r"(is ?)?(practi[cs]e|catch)( ?trial)?|is ?attention ?check")
+_LOOP_TITLE = re.compile(r".* this (n|rep n|trial n|index)")  # PsychoPy fills it inside that loop
 
 _WHO = re.compile(
     r"particip|subj|worker|turker|prolific|respondent|rater|annotator|observer|person|session"
@@ -56,35 +62,51 @@ def unclear_marks(count: int, example: str) -> str:
 
 def role_of(cell: str, title: str = "role") -> str:
     """From the column of roles. It may also be one of true and false, such as is_practice."""
-    role = cell.strip().casefold()
-    if (is_so := truth(role)) is not None and (meant := _unfitted_role(title)):
+    if (is_so := truth(cell)) is not None and (meant := _unfitted_role(title, loosely=True)):
         return meant if is_so else FIT
-    return _unfitted_role(role) or role or FIT
+    return _unfitted_role(cell, loosely=True) or cell.strip().casefold() or FIT
 
 
-def _unfitted_role(text: str) -> str:
-    if word := _ROLE_WORD.match(text[:LONGEST_TITLE].strip().casefold()):
-        return PRACTICE if word[1] else CHECK
-    return ""
+def _unfitted_role(text: str, loosely: bool = False) -> str:
+    words = _words(text)
+    if _NEGATION.search(words):
+        return ""
+    if _PRACTICE.search(words):
+        return PRACTICE
+    return CHECK if _CATCH.search(words) or (loosely and _CHECK.match(words)) else ""
 
 
 def is_of_phases(title: str) -> bool:
-    return bool(_PHASE_TITLE.fullmatch(plain(title)) or _FLAG_TITLE.fullmatch(plain(title)))
+    """Experiments also mark practice and checks in columns that are for much else."""
+    words = _words(title)
+    is_loop = _LOOP_TITLE.fullmatch(words) and _unfitted_role(title)
+    return bool(is_loop or _PHASE_TITLE.fullmatch(words) or _FLAG_TITLE.fullmatch(words))
 
 
 def role_by_phase(cell: str, title: str) -> str:
     """Practice or check, if a column of phases says so; else ""."""
-    if _FLAG_TITLE.fullmatch(plain(title)) and truth(cell):
-        return _unfitted_role(plain(title))
-    phase = _PHASE.fullmatch(plain(cell))
-    return _unfitted_role(phase[1]) if phase else ""
+    if _LOOP_TITLE.fullmatch(_words(title)):
+        return "" if cell.strip().casefold() in NO_VALUE else _unfitted_role(title)
+    return _unfitted_role(title if truth(cell) else cell)
+
+
+def may_be_practice(cell: str, title: str) -> bool:
+    """Of a role or a phase that is fitted all the same."""
+    if role_by_phase(cell, title) or cell.strip().casefold() in NO_VALUE:
+        return False
+    if _FLAG_TITLE.fullmatch(_words(title)):
+        return truth(cell) is None
+    is_train = is_of_phases(title) and plain(cell) == "train"  # as a role, it is for fitting
+    return is_train or bool(_MAYBE_PRACTICE.search(_words(cell)))
 
 
 def may_hold(title: str, cells: list[str]) -> str | None:
     """The detail that a column seems to hold, going by its title and its first cells."""
     filled = [cell.strip() for cell in cells if cell.strip().casefold() not in NO_VALUE]
-    roles = (role_of(cell, title) for cell in set(filled) if not role_by_phase(cell, title))
-    if {PRACTICE, CHECK}.intersection(roles):
+    marks = {cell for cell in filled if len(cell) <= LONGEST_MARK}
+    is_flag = all(truth(mark) is not None for mark in marks)
+    roles = {role_of(mark, title if is_flag else "") for mark in marks}
+    if roles & {PRACTICE, CHECK} and not is_of_phases(title):
         return "role"
     if _WHO.search(plain(title)) and len(set(filled)) < len(filled):
         return "participant"
@@ -102,5 +124,5 @@ def unit_of(title: str) -> str | None:
 
 
 def _words(title: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", title[:LONGEST_TITLE])
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[\W_]+", " ", title[:LONGEST_TITLE])
     return spaced.casefold().strip()

@@ -34,7 +34,9 @@ class Table(NamedTuple):
 
     def place(self, row: int) -> str:
         """JSON has no line for its titles."""
-        return f"{self.name}, record {row - 1}" if self.is_json else f"{self.name}, row {row}"
+        if self.is_json:
+            return f"{self.name}, record {row - 1}" if row > 1 else self.name
+        return f"{self.name}, row {row}"
 
     def rows(self) -> Iterator[Row]:
         return filled_rows(chain.from_iterable(self.batches))

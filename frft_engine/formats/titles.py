@@ -49,7 +49,7 @@ def is_title(word: str, loosely: bool = False) -> bool:
 class Parts(NamedTuple):
     """Lists of columns. Where a row has its options as they were shown, those count."""
 
-    question: str
+    question: str  # blank where the number of options decides between triplets and picks
     head: list[int]  # one, or none
     picks: list[int]
     others: list[int]
@@ -133,11 +133,12 @@ class Titles:
     def _of_choice(self, question: str | None, loosely: bool) -> Parts | None:
         """A column with the choice, and others with what there was to choose from."""
         has_head = question not in (ODD_ONE_OUT.name, PAIR.name)
-        head = self._field("head", *LOOSE_HEADS * loosely) if has_head else []
+        head = self._field("head", *(LOOSE_HEADS if loosely else ())) if has_head else []
         shown = self._named.get("options") or self._series("option")
         if loosely and not shown:
             shown = self._sides() or next(filter(None, map(self._loose_series, LOOSE_OPTIONS)), [])
-        winner = self._field("winner", *(ODD_TITLES + LOOSE_WINNERS) * (loosely and bool(shown)))
+            shown = shown or self._find("options")
+        winner = self._field("winner", *(ODD_TITLES + LOOSE_WINNERS if loosely and shown else ()))
         is_odd = not (question or head or "options" in self._named) and "winner" in self._named
         if winner and (is_odd or question == ODD_ONE_OUT.name):
             alike = self._series("alike")

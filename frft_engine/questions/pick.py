@@ -67,14 +67,14 @@ class PickKind(Menu):
     def keys(self, questions: Ints) -> Ints:
         """Too many items for a digit each, so these are hashes. A clash would bar a question."""
         items = questions.astype(np.uint64)
-        total = _scrambled(~items[:, 0]) + _scrambled(items[:, 1:]).sum(axis=1)
+        total = scrambled(~items[:, 0]) + scrambled(items[:, 1:]).sum(axis=1)
         return np.asarray(total.view(np.int64))
 
     def rows(self, questions: Ints, choices: Ints) -> Ints:
         return np.column_stack([questions[:, 0], self.picks_first(questions, choices)])
 
 
-def _scrambled(values: Any) -> Any:
+def scrambled(values: Any) -> Any:
     """Multiplying spreads each bit upwards, and shifting brings the high bits down again."""
     for _ in range(3):
         values = (values + 1) * np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio

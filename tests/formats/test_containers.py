@@ -7,6 +7,7 @@ import json
 import zipfile
 
 import openpyxl
+import pandas
 import pytest
 from made_up_answers import table, trials, triples
 
@@ -20,6 +21,7 @@ TRIPLES = triples(TRIALS)
 SHAPE = "head,winner,loser", "{head},{winner},{loser}"
 TEXT, FIRST, SECOND = (table(*SHAPE, part) for part in (TRIALS, TRIALS[:12], TRIALS[12:]))
 RECORDS = [{key: each[key] for key in ("head", "left", "right", "winner")} for each in TRIALS]
+FRAME = pandas.DataFrame(RECORDS)
 
 
 def zipped(files):
@@ -57,6 +59,8 @@ def lines(records):
         ("a.json", json.dumps(RECORDS, indent=1)),
         ("a.json", json.dumps({"version": 2, "trials": RECORDS})),
         ("a.json", json.dumps([each | {"track": [{"x": 1}]} for each in RECORDS])),
+        *(("a.json", FRAME.to_json(orient=each)) for each in ("columns", "index", "split")),
+        ("a.json", json.dumps(FRAME.to_dict("list"))),
         ("a.jsonl", lines(RECORDS)),
         ("jatos.txt", lines([RECORDS[:5], RECORDS[5:]])),
     ],
@@ -134,8 +138,8 @@ def test_what_else_a_folder_holds_is_named(file, tmp_path):
 
 def test_copies_are_pointed_out(file, tmp_path):
     path = file(TEXT)
-    file(workbook(a=TEXT), "answers.xlsx")
-    assert any("have the same answers" in note for note in fe.read_answers(tmp_path).notes)
+    for other in file(workbook(a=TEXT), "answers.xlsx"), file(SECOND, "part.csv"):
+        assert any("have the same answers" in n for n in fe.read_answers([other, path]).notes)
     with pytest.raises(fe.InputError, match="is given twice"):
         fe.read_answers([path, tmp_path / "." / path.name])
 
@@ -234,7 +238,7 @@ def test_a_refusal_mentions_the_encoding(file):
 def test_the_other_readers_take_workbooks_and_encodings(file, read, right):
     text = "\n".join(["item,age", "дуб,1", "ель,2"])
     assert read(file(workbook(a=text), "a.xlsx")) == right
-    with pytest.warns(UserWarning, match="is not UTF-8, and was read as cp1251"):
+    with pytest.warns(UserWarning, match="was read as cp1251"):
         assert read(file(text.encode("cp1251")), "cp1251") == right
     with pytest.warns(UserWarning, match="give --encoding"):
         assert read(file(text.encode("cp1251"))) != right

@@ -53,6 +53,9 @@ def test_a_title_that_gives_the_unit_is_believed(read, title, cell, seconds, is_
         ),
         ("block", ["practice", "1", "catch"], ["practice", "fit", "check"]),
         ("is_practice", ["TRUE", "FALSE"], ["practice", "fit"]),
+        ("practice", ["Y", "N"], ["practice", "fit"]),
+        ("task", ["triplet_practice", "after practice", "attention"], ["practice", "fit", "fit"]),
+        ("practice.thisN", ["0", "1", "2", ""], ["practice"] * 3 + ["fit"]),
         ("isCatchTrial", ["0", "1"], ["fit", "check"]),
     ],
 )
@@ -66,7 +69,7 @@ def test_roles(read, title, cells, roles):
     [
         ("Session Code", ["a", "b"], "participant", "participants", "a"),
         ("ID", ["7"], "participant", "participants", "7"),
-        ("condition", ["practice_A", "main"], "role", "roles", "practice"),
+        ("set", ["practice_A", "main"], "role", "roles", "practice"),
         ("attention_check", ["true", "false"], "role", "roles", "check"),
         ("key_resp.rt", ["1.5"], "seconds", "seconds", 1.5),
         ("durationMs", ["90"], "seconds", "seconds", 0.09),
@@ -91,10 +94,23 @@ def test_other_columns_bring_no_advice(read, title, cells):
     assert read(title, *cells).notes == ()
 
 
-def test_training_may_not_be_practice(read):
-    answers = read("phase", "training", "main")
+@pytest.mark.parametrize(("title", "cell"), [("phase", "training"), ("is_catch", "sí")])
+def test_what_may_be_practice_is_fitted_and_pointed_out(read, title, cell):
+    answers = read(title, cell, "")
     assert len(answers) == 12
-    assert "rows whose phase is 'training' are fitted" in answers.notes[0]
+    assert f"rows whose {title} is {cell!r} are fitted" in answers.notes[0]
+
+
+def test_an_answer_beside_a_response_may_be_the_key(file):
+    row = "{head},{left},{right},{left},{winner}"
+    answers = fe.read_answers(file(table("reference,left,right,answer,response", row, TRIALS[:8])))
+    assert "give --winner response" in answers.notes[0]
+
+
+def test_participants_that_are_missing_are_pointed_out(read, file):
+    assert read("subject", "a", "").notes == ("the participant is blank or NA in 6 of the answers",)
+    text = table("head,winner,loser,subject,prolific_pid", "{head},{winner},{loser},NA,u", TRIALS)
+    assert "give --participant prolific_pid" in fe.read_answers(file(text)).notes[0]
 
 
 def test_an_unclear_mark_is_kept_and_noted_in_files_and_frames(read, tmp_path):

@@ -30,6 +30,7 @@ def has_note(answers, text):
         (",head,winner,loser", "{number}," + ROW),
         ("x,y,z,head,winner,loser", "1,2,3," + ROW),
         ("Center,Left,Right,Answer", "{head},{left},{right},{winner}"),
+        ("head,options,winner", "{head},{left}|{right},{winner}"),
         ("probe,opt1,opt2,choice", "{head},{left},{right},{winner}"),
     ],
 )
@@ -73,6 +74,7 @@ def test_items_may_be_called_as_their_columns_are(file):
 @pytest.mark.parametrize(
     ("more", "options", "message"),
     [
+        (table("probe,far,near", ROW, TRIALS), {}, "row 14: .* if this is a header"),
         (table("head,loser,chosen", ROW, TRIALS), {}, "row 14: .* looks like the header"),
         (table("head,loser,winner", ROW, TRIALS), {"columns": BY_POSITION}, "row 14: .* header"),
         (
@@ -86,6 +88,30 @@ def test_items_may_be_called_as_their_columns_are(file):
 def test_a_header_that_cannot_be_followed_is_refused(file, more, options, message):
     with pytest.raises(fe.InputError, match=message):
         fe.read_answers(file(FIRST + more), **options)
+
+
+def test_words_amid_indexes_are_refused_but_a_total_is_left_out(file):
+    text = table("head,winner,loser", ROW, NUMBERED)
+    with pytest.raises(fe.InputError, match=r"row 26: .* if this is a header"):
+        fe.read_answers(file(text + table("oben,nein,ja", ROW, NUMBERED)))
+    assert list(fe.read_answers(file(text + "in,all,done"))) == triples(NUMBERED)
+
+
+def test_a_second_set_of_items_is_no_header(file):
+    found = NUMBERED + trials(8, names=["0.5", "1.5", "2.5", "3.5"])
+    assert len(fe.read_answers(file(table("head,winner,loser", ROW, found)))) == 32
+
+
+@pytest.mark.parametrize("found", [TRIALS, NUMBERED])
+def test_files_joined_with_no_line_break_are_refused(file, found):
+    text = table("head,winner,loser", ROW, found).rstrip() + table("head,loser,winner", ROW, found)
+    with pytest.raises(fe.InputError, match="row 25: an answer runs into a header"):
+        fe.read_answers(file(text))
+
+
+def test_a_colour_is_no_comment(file):
+    found = trials(names=["#0f0", "#fff", "#00f", "#abcdef"])
+    assert list(fe.read_answers(file(table(None, ROW, found)))) == triples(found)
 
 
 @pytest.mark.parametrize("above", [FIRST.replace(",", "|"), table("x,y,z", ROW, TRIALS[:12])])

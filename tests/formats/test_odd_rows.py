@@ -72,6 +72,24 @@ def test_a_screen_with_two_buttons_is_no_question(file):
     ]
 
 
+def test_screens_that_share_their_buttons_are_known_anywhere(file):
+    shape = "head,left,right,winner", "{head},{left},{right},{side}"
+    text = table(*shape, TRIALS) + "Tired?,Yes,No,0\n" + table(*shape, TRIALS) + "Fun?,Yes,No,1\n"
+    assert list(fe.read_answers(file(text), choices="01")) == TRIPLES * 2
+
+
+def test_two_clicks_are_no_win_for_the_first(file):
+    text = table(SHOWN[0], "{head},{left},{right},['{winner}']", TRIALS)
+    answers = fe.read_answers(file(text + "bolt,cork,dial,['cork' 'dial']"))
+    assert list(answers) == TRIPLES
+    assert "row 42: it has more picks than most rows" in answers.notes[0]
+
+
+def test_a_winner_that_is_never_anything_else_is_pointed_out(file):
+    answers = fe.read_answers(file(table(*ORDERED, NUMBERED) + "2,999,3"))
+    assert "'999' is only ever chosen" in answers.notes[0]
+
+
 def test_one_wrong_choice_is_refused_however_seldom_it_was_pressed(file):
     text = table("head,left,right,winner", "{head},{winner},{loser},f", TRIALS) + "a,b,c,j\n" * 3
     with pytest.raises(fe.InputError, match="the answers are 'f', 'j'"):

@@ -21,6 +21,13 @@ FEWEST_TO_DOUBT = 10  # answers, before it is no chance that all are on one side
 # Of median times. Where the title gives no unit, one above the first is in milliseconds.
 LONGEST_SECONDS, SHORTEST_MILLISECONDS = 100, 300
 LONGEST_TITLED_SECONDS = 600
+FILES_TO_SEEK = 20  # in the largest
+MEANINGS = {
+    "winner": "what was chosen",
+    "participant": "who answered",
+    "role": "which rows are practice or checks",
+    "seconds": "how long an answer took",
+}
 OUR_OWN_TITLES = ["participant", "role", "seconds", "time", "excluded"]
 
 
@@ -46,7 +53,7 @@ class Assembly:
         participants, seconds = self._participants(), self._seconds()
         positions = self._as_shown(positions.astype(int))
         self._note_copies(rows)
-        self._note_passed_over(seconds)
+        self._note_unused_columns(seconds, is_our_own)
         self.notes += names.suspect_names(items)
         return Answers(
             items=items,
@@ -129,25 +136,35 @@ class Assembly:
         return positions
 
     def _note_copies(self, rows: Ints) -> None:
-        first: dict[bytes, int] = {}
-        for at, own in self._by_table.items():
-            twin = first.setdefault(rows[own].tobytes(), at)
-            if twin != at and len(own) >= FEWEST_TO_DOUBT:
+        """Two files may be the same, or one may be all the others joined."""
+        long = {at: own for at, own in self._by_table.items() if len(own) >= FEWEST_TO_DOUBT}
+        if len(long) < 2:
+            return
+        contents = {at: rows[own].tobytes() for at, own in long.items()}
+        largest, first = max(contents, key=lambda at: len(contents[at])), dict[bytes, int]()
+        for count, (at, content) in enumerate(contents.items()):
+            twin = first.setdefault(content, at)
+            if twin == at and count < FILES_TO_SEEK and content in contents[largest]:
+                twin = largest
+            if twin != at:
                 self.notes.append(
                     f"{self._tables[twin].name} and {self._tables[at].name} have the same answers, "
                     "and both count; if one is a copy, leave it out"
                 )
                 return
 
-    def _note_passed_over(self, seconds: Floats) -> None:
-        lacks = {"role": True, "seconds": np.isnan(seconds).all()}
-        lacks["participant"] = not self._cells.participant[self._kept].any()
-        meanings = {"participant": "who answered", "seconds": "how long an answer took"}
-        meanings["role"] = "which rows are practice or checks"
+    def _note_unused_columns(self, seconds: Floats, is_our_own: bool) -> None:
+        people = np.bincount(self._cells.participant[self._kept])
+        codes = np.flatnonzero(people)
+        unknown = sum(people[c] for c in codes if self._texts[c].casefold() in details.NO_VALUE)
+        has_one_column = all("participant" in layout.details for layout in self._layouts)
+        if 0 < unknown < people.sum() and has_one_column and not is_our_own:
+            self.notes.append(f"the participant is blank or NA in {unknown:,} of the answers")
+        lacks = {"participant": unknown == people.sum(), "seconds": np.isnan(seconds).all()}
         for layout in self._layouts:
-            for detail, at in layout.passed_over.items():
-                if lacks[detail]:
+            for field, at in layout.hints.items():
+                if lacks.get(field, True):
                     self.notes.append(
                         f"the column {layout.title(at)!r} is not used; if it says "
-                        f"{meanings[detail]}, give --{detail} {shlex.quote(layout.title(at))}"
+                        f"{MEANINGS[field]}, give --{field} {shlex.quote(layout.title(at))}"
                     )

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frft_engine.answers import FIT
-from frft_engine.arrays import Floats, Ints
+from frft_engine.arrays import Floats, Ints, Mask
 from frft_engine.errors import InputError
 from frft_engine.formats import details
 from frft_engine.formats.answer_files.layout import Layout
@@ -35,6 +35,7 @@ class Flaw(IntEnum):
     TOO_MANY_CELLS = 2
     OTHER_SEPARATOR = 3
     OTHER_OPTIONS = 4
+    MORE_PICKS = 5
 
 
 class Cells(NamedTuple):
@@ -48,6 +49,7 @@ class Cells(NamedTuple):
     picks: Ints
     others: Ints
     shown: Ints
+    is_shown: Mask
     participant: Ints
     excluded: Ints
     role: Ints
@@ -113,10 +115,24 @@ class Collector:
         head, picks, others, shown = np.split(np.array(items).T, ends, axis=1)
         table, layout, start, count = np.array(self._sections, np.int32).T
         row = np.arange(self.count) + np.repeat(start - (count.cumsum() - count), count)
-        sources = kind, list(self._codes), self.tables, list(self._layouts)
-        places = np.repeat(table, count), np.repeat(layout, count), row
         return Cells(
-            *sources, head, picks, others, shown, who, excluded, role, seconds, flaw, *places
+            kind=kind,
+            texts=list(self._codes),
+            tables=self.tables,
+            layouts=list(self._layouts),
+            head=head,
+            picks=picks,
+            others=others,
+            shown=shown,
+            is_shown=np.asarray((shown != BLANK).any(axis=1)),
+            participant=who,
+            excluded=excluded,
+            role=role,
+            seconds=seconds,
+            flaw=flaw,
+            table=np.repeat(table, count),
+            layout=np.repeat(layout, count),
+            row=row,
         )
 
     def _enter(self, table: Table, layout: Layout, row: int) -> None:
@@ -153,9 +169,14 @@ def _item_columns(layout: Layout, columns: list[Column], flaws: Ints) -> list[Co
     spread: dict[int, Iterator[Column]] = {}
     for at, shape in layout.shapes.items():
         listed, length = [*map(shape.entries, columns[at])], shape.length
-        for row, options in enumerate(listed if at in layout.parts.shown else []):
-            if len(options) != length:  # a screen with one button has no question at all
-                listed[row], flaws[row] = [], Flaw.OTHER_OPTIONS * (len(options) > 1)
+        for row, entries in enumerate(listed):
+            if at not in layout.parts.shown:
+                if len(entries) > length and not flaws[row]:
+                    flaws[row] = Flaw.MORE_PICKS
+            elif len(entries) != length:
+                listed[row] = []
+                if len(entries) > 1:  # a screen with one button has no question at all
+                    flaws[row] = Flaw.OTHER_OPTIONS
         spread[at] = (each[1:] for each in zip_longest([""] * length, *listed, fillvalue=""))
     kind, found = layout.kind, list[Column | None]()
     sizes = kind.has_head, kind.picks, kind.options - kind.picks, kind.options

@@ -22,7 +22,7 @@ from frft_engine.formats.titles import Named, Titles, is_title
 from frft_engine.questions.odd_one_out import ODD_ONE_OUT
 
 _MADE_UP_TITLE = re.compile(r"(?:v|x|var|col|column|field)?([0-9]{1,2})")  # by R, pandas or Excel
-_COMMENT = re.compile(r"#(?![0-9A-Fa-f]{6}$)")  # but not a colour
+_COMMENT = re.compile(r"#(?![0-9A-Fa-f]{3,8}$)")  # but not a colour
 
 
 def find_layout(table: Table, top: Batch, request: Request) -> tuple[Layout, int]:

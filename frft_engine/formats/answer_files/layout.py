@@ -9,11 +9,10 @@ from frft_engine.formats.answer_files import lists
 from frft_engine.formats.answer_files.lists import Shape
 from frft_engine.formats.answer_files.request import Request
 from frft_engine.formats.table import Batch, plain
-from frft_engine.formats.titles import Parts, sized
+from frft_engine.formats.titles import LOOSE_WINNERS, Parts, sized
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.pick import PICK
 
-MAYBE_PRACTICE = "training", "demo", "tutorial", "example"
 FEWEST_KEYS = 10  # answers, before a few winners that never lose are more than chance
 
 
@@ -25,7 +24,7 @@ class Layout:
     details: dict[str, int]
     phases: list[int]  # the columns that may mark practice and checks
     titles: list[str]  # one for each column; blank where the table has none
-    passed_over: dict[str, int]  # the columns that seem to hold a detail, and are not read
+    hints: dict[str, int]  # the columns that seem to hold a field, and are not read
     notes: list[tuple[str, str]]  # where, and what
     header: list[str] = field(default_factory=list)  # the row itself, to know it again
 
@@ -61,16 +60,27 @@ def layout_of(
     _check(kind, parts, request, rows, place)
     free = [at for at in range(len(titles)) if at not in (*parts.columns, *found.values())]
     phases = [at for at in free if details.is_of_phases(titles[at])]
-    guesses = {at: details.may_hold(titles[at], [cells[at] for cells in rows]) for at in free}
-    passed_over = {detail: at for at, detail in reversed(guesses.items()) if detail}
-    for at in (*phases, *([found["role"]] if "role" in found else [])):
-        if word := next((c[at] for c in rows if plain(c[at]) in MAYBE_PRACTICE), None):
-            notes = [
-                *notes,
-                f"rows whose {titles[at]} is {word!r} are fitted; for practice, call them practice",
-            ]
+    columns = {at: [cells[at] for cells in rows] for at in (*free, *found.values())}
+    hints = {details.may_hold(titles[at], columns[at]): at for at in reversed(free)}
+    # A column of answers beside one of responses may be the key to them.
+    if plain(titles[parts.picks[0]]) == "answer" and "winner" not in request.columns:
+        for at in free:
+            if plain(titles[at]) in LOOSE_WINNERS:
+                hints.setdefault("winner", at)
+    for at in [*phases, found["role"]] if "role" in found else phases:
+        unclear = (c for c in dict.fromkeys(columns[at]) if details.may_be_practice(c, titles[at]))
+        if word := next(unclear, None):
+            note = f"rows whose {titles[at]} is {word!r} are fitted"
+            notes = [*notes, f"{note}; if they are not to be, put practice or catch there"]
     return Layout(
-        kind, parts, shapes, found, phases, titles, passed_over, [(place, n) for n in notes]
+        kind=kind,
+        parts=parts,
+        shapes=shapes,
+        details=found,
+        phases=phases,
+        titles=titles,
+        hints={name: at for name, at in hints.items() if name},
+        notes=[(place, note) for note in notes],
     )
 
 

@@ -28,7 +28,7 @@ def positions_of(cells: Cells, words: Words, choices: tuple[str, ...]) -> Ints:
         ways = chosen, exactly, loosely
     else:
         ways = exactly, _by_title(cells, words), loosely
-    is_shown = (cells.shown != BLANK).any(axis=1, keepdims=True)
+    is_shown = cells.is_shown[:, None]
     return np.select([is_shown & (way != NONE) for way in ways], ways, NONE)
 
 
@@ -36,7 +36,7 @@ def rows_of(cells: Cells, positions: Ints) -> Ints:
     """In the order of the kind's columns."""
     kind, parts = cells.kind, [cells.head, cells.picks, cells.others]
     as_given = np.hstack(parts[::-1] if kind is ODD_ONE_OUT else parts)
-    is_shown = (cells.shown != BLANK).any(axis=1, keepdims=True)
+    is_shown = cells.is_shown[:, None]
     if is_shown.any():
         chosen = kind.choices(positions.clip(0))
         np.copyto(as_given, kind.rows(np.hstack([cells.head, cells.shown]), chosen), where=is_shown)

@@ -4,6 +4,7 @@ import numpy as np
 
 from frft_engine.answers import UNINFORMATIVE
 from frft_engine.arrays import Mask
+from frft_engine.errors import InputError
 from frft_engine.formats import details
 from frft_engine.formats.answer_files import matching, strays
 from frft_engine.formats.answer_files.collector import BLANK, Cells, Flaw
@@ -30,7 +31,7 @@ class Rows:
         self._has_two_options = cells.kind.options == 2
         self._has_options = np.array([bool(e.parts.shown) for e in cells.layouts])[cells.layout]
         self._is_exact = np.array([each.says_it_twice for each in cells.layouts])[cells.layout]
-        self._is_shown: Mask = np.asarray((cells.shown != BLANK).any(axis=1))
+        self._has_choices = bool(choices)
         self.positions = matching.positions_of(cells, self._words, choices)
         self.codes = matching.rows_of(cells, self.positions)
         self.sieve = Sieve(cells.flaw != Flaw.EMPTY, cells.place)
@@ -79,13 +80,16 @@ class Rows:
     def _leave_out_the_unanswered(self) -> None:
         cells, is_gap = self._cells, self._words.is_gap
         lacks_others = is_gap[cells.others].all(axis=1)
-        is_no_item = np.where(self._is_shown, self.positions[:, 0] == NONE, lacks_others)
+        is_no_item = np.where(self._cells.is_shown, self.positions[:, 0] == NONE, lacks_others)
         is_na = is_gap[cells.picks].all(axis=1) & is_no_item
         self.sieve.leave_out((cells.picks == BLANK).all(axis=1) | is_na, "unanswered")
 
     def _leave_out_the_stale(self) -> None:
         cells, words, leave_out = self._cells, self._words, self.sieve.leave_out
-        leave_out(self._is_shown & (self.positions == NONE).any(axis=1), UNUSABLE, self._why_lost)
+        leave_out(cells.flaw == Flaw.MORE_PICKS, UNUSABLE, "it has more picks than most rows")
+        leave_out(
+            self._cells.is_shown & (self.positions == NONE).any(axis=1), UNUSABLE, self._why_lost
+        )
         leave_out(
             self._picks_no_item(),
             UNUSABLE,
@@ -124,7 +128,7 @@ class Rows:
     def _limit_and_advice(self) -> tuple[float, str]:
         """For the unusable rows. The limit is lower where they follow a pattern."""
         cells, words, picks = self._cells, self._words, self._cells.picks[:, 0]
-        is_answer = self._is_shown & ~words.is_no_choice[picks]
+        is_answer = self._cells.is_shown & ~words.is_no_choice[picks]
         is_answer &= self.sieve.kept | self.sieve.left_out(UNUSABLE)
         is_lost = is_answer & (self.positions[:, 0] == NONE)
         if is_lost.sum() <= self.sieve.count(UNUSABLE) / 4:
@@ -140,6 +144,8 @@ class Rows:
             return MOST_UNUSABLE, "check that the winner and the options call the items alike"
         is_pattern = len(values) <= cells.kind.options and is_answer.sum() >= FEWEST_FOR_A_PATTERN
         how = "LEFT,RIGHT" if self._has_two_options else "and a value for each option, in order"
+        if cells.kind.picks > 1:
+            how += ". But a pick must say which option came next, and not what rank an option got"
         return 0 if is_pattern else MOST_UNUSABLE, (
             f"the answers are {words.quoted(values)}, and if those name places, say how with "
             f"--choices {how}"
@@ -149,16 +155,26 @@ class Rows:
         cells, words = self._cells, self._words
         is_fitted = ~words.mapped(UNINFORMATIVE.__contains__, cells.role, bool)
         among = self.sieve.kept & is_fitted & (self.codes != BLANK).all(axis=1) & ~self._is_exact
-        sure, doubtful = strays.found(cells, words.spelling[self.codes], among, words.is_index)
+        has_buttons = self._has_choices or any(layout.shapes for layout in cells.layouts)
+        found = strays.find(
+            cells, words, self.codes, among, has_buttons and bool(self._has_options.all())
+        )
 
         def cause(at: int) -> str:
-            return f"{words.quoted(self.codes[at])} are in no other question, as titles would be"
+            return f"{words.quoted(self.codes[at])} are in no other question"
 
-        self.sieve.leave_out(sure, "unlike any other", cause)
-        for at in np.flatnonzero(doubtful)[:1].tolist():
+        advice = "if this is a header, give it the titles of the first, since the columns below may"
+        advice += " be in another order"
+        for at in np.flatnonzero(found.headers)[:1].tolist():
+            raise InputError(f"{cells.place(at)}: {cause(at)}; {advice}. Else delete the row")
+        self.sieve.leave_out(found.sure, "unlike any other", cause)
+        for at in np.flatnonzero(found.doubtful)[:1].tolist():
+            self.notes.append(f"{cells.place(at)}: {cause(at)}, but are taken as items; {advice}")
+        unchecked = among & ~found.sure & ~found.doubtful & ~self._has_options
+        if len(winners := strays.only_winners(cells, self.codes, unchecked)):
             self.notes.append(
-                f"{cells.place(at)}: {cause(at)}. They are taken as items; if this is a header, "
-                "give it the titles of the first, since the columns below may be in another order"
+                f"{words.quoted(winners)} is only ever chosen, but is taken as an item; if it "
+                "stands for no answer, blank it"
             )
 
     def _leave_out_the_broken(self) -> None:
@@ -178,7 +194,7 @@ class Rows:
             has_gap = np.asarray(words.is_gap[codes].any(axis=1))  # NA is a name only among names
             leave_out(has_gap, BROKEN, "an item's index is missing")
             codes = words.spelling[codes]
-        is_twice = self._is_shown & repeats_an_item(self.positions)
+        is_twice = self._cells.is_shown & repeats_an_item(self.positions)
         leave_out(is_twice, BROKEN, "an option is picked twice")
         if isinstance(kind, Similarity) and not self._has_two_options:
             leave_out(~kind.is_possible(codes), BROKEN, repeated)

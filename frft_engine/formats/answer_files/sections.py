@@ -106,7 +106,14 @@ class Cutter:
             return self._layouts[tuple(cells)]
         words, old_titles = {*map(plain, cells)} - {""}, {*map(plain, old.header)}
         titles = {word for word in words if word in old_titles or is_title(word, loosely=True)}
-        if len(titles) < 2 or any(number(cell) is not None for cell in cells):
+        if len(titles) < 2:
+            return None
+        if len(cells) > len(old.titles) and _is_glued(cells, old, titles):
+            raise InputError(
+                f"{place}: an answer runs into a header, as where a file with no line break at its "
+                "end was joined to the next; give the files side by side instead"
+            )
+        if any(number(cell) is not None for cell in cells):
             return None
         # Items may be called head and left, or a and b like their columns.
         nearby = [row for row in rows[max(0, at - NEARBY) : at + NEARBY] if any(row)]
@@ -125,6 +132,13 @@ class Cutter:
                 "on, but does not have the same columns; give it the titles of the first header"
             )
         return None
+
+
+def _is_glued(cells: list[str], old: Layout, titles: set[str]) -> bool:
+    """Whether they start as an answer, and end in a header whose first title is stuck to it."""
+    width, firsts = len(old.titles), tuple({*map(plain, old.header)} - {""})
+    joint = plain(cells[width - 1])
+    return joint not in titles and joint.endswith(firsts) and plain(cells[width]) in titles
 
 
 def _could_be_an_answer(cells: list[str]) -> bool:

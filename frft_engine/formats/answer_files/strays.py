@@ -4,48 +4,74 @@ They give themselves away by naming things that no other question does, in a fil
 otherwise come up again and again.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from frft_engine.arrays import Ints, Mask
 from frft_engine.formats.answer_files.collector import Cells
+from frft_engine.formats.answer_files.words import Words
+from frft_engine.formats.table import plain
+from frft_engine.formats.titles import is_title
+from frft_engine.questions.pick import scrambled
 
 MOST_STRAYS = 3  # different ones
 SURE, DOUBTFUL = 0.001, 0.05  # the chance that a true answer would look so
-MOST_AMONG_INDEXES = 1 / 3
 RECURRING = 4  # mentions of an item, on average
+
+
+class Strays(NamedTuple):
+    sure: Mask  # to be no answers, and harmless to leave out
+    headers: Mask  # below which the columns may mean something else
+    doubtful: Mask
 
 
 def items_recur(rows: Ints) -> bool:
     return bool(rows.size >= RECURRING * len(np.unique(rows)) > 0)
 
 
-def found(cells: Cells, codes: Ints, among: Mask, is_index: Mask) -> tuple[Mask, Mask]:
-    """Of the rows `among`, those that are sure to be no answers, and those that may be none."""
-    sure, doubtful = np.zeros((2, len(among)), bool)
-    rows = np.array([column[among] for column in codes.T]).T
-    indexes = is_index[rows].sum(axis=1)
-    is_text = indexes == 0
-    if (is_text | (indexes == rows.shape[1])).all() and is_text.sum() <= MOST_AMONG_INDEXES * len(
-        rows
-    ):
-        sure[among] = is_text
-        return sure, doubtful
-    questions = cells.kind.keys(rows)
-    is_alone = _is_alone(rows, questions, len(is_index))
-    if 0 < len(np.unique(questions[is_alone])) <= MOST_STRAYS:
-        mentions = np.bincount(rows[~is_alone].ravel())
-        chance = (((mentions == 1).sum() + 1) / (mentions.sum() + 1)) ** rows.shape[1]
-        is_first = np.diff(cells.table[among], prepend=-1) != 0
-        sure[among] = np.isin(questions, questions[is_alone & is_first]) & (chance < SURE)
-        doubtful[among] = is_alone & (chance * len(rows) < DOUBTFUL)
-    return sure, doubtful & ~sure
+def find(cells: Cells, words: Words, codes: Ints, among: Mask, has_buttons: bool) -> Strays:
+    """Where options are buttons, a screen is known by those alone, since its text may vary."""
+    found = Strays(*np.zeros((3, len(among)), bool))
+    rows = np.array([words.spelling[column[among]] for column in codes.T]).T
+    width = cells.kind.options if has_buttons else cells.kind.width
+    is_alone, questions = _alone(rows, width, len(words.texts))
+    if not 0 < len(np.unique(questions[is_alone])) <= MOST_STRAYS or is_alone.all():
+        return found
+    mentions = np.bincount(rows[~is_alone].ravel())
+    chance = (((mentions == 1).sum() + 1) / (mentions.sum() + 1)) ** width
+    is_text = ~words.is_index[rows].any(axis=1) & words.is_index[rows[~is_alone]].all()
+    is_clear = is_alone & (is_text | (chance < SURE))
+    tables = cells.table[among]
+    is_first, is_last = np.diff(tables, prepend=-1) != 0, np.diff(tables, append=-1) != 0
+    is_harmless = is_first | (is_last & is_text) | has_buttons
+    sure = np.isin(questions, questions[is_clear & is_harmless])
+    has_title = words.mapped(lambda text: is_title(plain(text), loosely=True), rows, bool)
+    found.sure[among] = sure
+    found.headers[among] = is_clear & ~sure & (is_text | has_title.any(axis=1))
+    found.doubtful[among] = is_alone & ~sure & (chance * len(rows) < DOUBTFUL)
+    return found
 
 
-def _is_alone(rows: Ints, questions: Ints, n: int) -> Mask:
-    """Whether none of a row's items is in another question."""
+def _alone(rows: Ints, width: int, n: int) -> tuple[Mask, Ints]:
+    """Whether a row's last `width` items are only ever seen together; and a number for that set."""
+    hashes = scrambled(np.arange(n, dtype=np.uint64)).view(np.int64)
+    questions = hashes[rows[:, -width:]].sum(axis=1)
     one_question, is_shared = np.zeros(n, np.int64), np.zeros(n, bool)
     for items in rows.T:
         one_question[items] = questions
     for items in rows.T:
         is_shared[items[one_question[items] != questions]] = True
-    return np.asarray(~is_shared[rows].any(axis=1))
+    return np.asarray(~is_shared[rows[:, -width:]].any(axis=1)), questions
+
+
+def only_winners(cells: Cells, codes: Ints, among: Mask) -> Ints:
+    """A few items that are picked, and never a head or passed over, as a code for a gap is."""
+    rows = codes[among]
+    if not cells.kind.has_head or cells.kind.picks > 1 or not len(rows):
+        return np.zeros(0, int)
+    picked = np.bincount(rows[:, 1], minlength=len(cells.texts))
+    others = np.bincount(rows.ravel(), minlength=len(cells.texts)) - picked
+    found = np.flatnonzero((picked > 0) & (others == 0))
+    is_dense = rows.size >= 2 * RECURRING * np.count_nonzero(picked + others)
+    return found if is_dense and len(found) <= MOST_STRAYS else found[:0]

@@ -13,7 +13,7 @@ from frft_engine.formats.details import NO_VALUE
 from frft_engine.formats.table import number, plain
 
 NO_CHOICE = {"tie", "same", "equal", "both", "neither", "skip", "skipped", "timeout", "timedout"}
-NO_CHOICE |= {"noresponse", "noanswer", "cannottell", "canttell", "dontknow", "unsure"}
+NO_CHOICE |= {"noresponse", "noanswer", "cannottell", "canttell", "dontknow", "unsure", "notsure"}
 # 3, and 3.0 or 3.000e+00 as pandas and NumPy write it; but not 007, which is a name.
 _INDEX = re.compile(r"0|[1-9][0-9]{0,14}")
 _FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})([.,]0+|(\.[0-9]+)?[eE]\+0[0-9])")

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import Any
 
 from frft_engine.errors import InputError
@@ -32,6 +32,12 @@ def rows_of(text: str, name: str) -> Iterator[list[str]]:
             return _untitled(documents)
         if len(documents) == 1 and _holds(documents[0], list) and not _holds(documents[0][0], dict):
             return _untitled(documents[0])
+        if len(documents) == 1 and _is_by_column(keyed := documents[0]):
+            if not all(map(str.isdecimal, keyed)) or not all(
+                isinstance(v, dict) for v in keyed.values()
+            ):
+                return _transposed(keyed)
+            documents = list(keyed.values())  # records by their numbers
         records = list(_records(documents, {}))
     except InputError as error:
         raise InputError(f"{name}, {error}") from None
@@ -60,6 +66,22 @@ def _holds(value: Any, kind: Any) -> bool:
 
 def _untitled(rows: list[Any]) -> Iterator[list[str]]:
     return iter([[], *(list(map(_cell, row)) for row in rows)])
+
+
+def _is_by_column(document: Any) -> bool:
+    """As pandas writes a frame, unless it is asked for records."""
+    if not isinstance(document, dict) or "participant_responses" in document:
+        return False
+    return all(isinstance(v, list | dict) and not _holds(v, dict) for v in document.values())
+
+
+def _transposed(columns: Record) -> Iterator[list[str]]:
+    if {"columns", "data"} <= columns.keys():
+        rows = [columns["columns"], *columns["data"]]
+    else:
+        values = [[*each.values()] if isinstance(each, dict) else each for each in columns.values()]
+        rows = [list(columns), *zip_longest(*values)]
+    return iter([list(map(_cell, row)) for row in rows])
 
 
 def _records(values: list[Any], shared: Record) -> Iterator[Record]:

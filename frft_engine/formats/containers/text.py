@@ -42,12 +42,12 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, tuple[str
     is_utf8 = table.plain(used).startswith("utf8")
     if is_utf8 and "\ufffd" not in text:
         return text, ()
-    return text, (_not_utf8(text, name, used, is_utf8),)
+    doubt = "" if encoding else "is not UTF-8, and "
+    return text, (_with_a_sample(f"{name} {doubt}was read as {used}", text),)
 
 
-def _not_utf8(text: str, name: str, used: str, is_utf8: bool) -> str:
-    """With a word as it was read, by which the user can tell whether that was right."""
-    note = f"{name} is not {'all ' * is_utf8}UTF-8, and was read as {used}"
+def _with_a_sample(note: str, text: str) -> str:
+    """A word as it was read, by which the user can tell whether that was right."""
     letter = re.search("\ufffd", text) or re.search(r"[^\x00-\x7f]", text)
     if not letter:
         return note

@@ -78,6 +78,12 @@ def test_screens_that_share_their_buttons_are_known_anywhere(file):
     assert list(fe.read_answers(file(text), choices="01")) == TRIPLES * 2
 
 
+def test_two_fixed_options_below_true_heads_are_no_screen(file):
+    text = table("head,left,right,winner", "{head},{left},{right},{side}", TRIALS)
+    text += table(None, "{head},A,B,{side}", TRIALS)
+    assert len(fe.read_answers(file(text), choices="01")) == 80
+
+
 def test_two_clicks_are_no_win_for_the_first(file):
     text = table(SHOWN[0], "{head},{left},{right},['{winner}']", TRIALS)
     answers = fe.read_answers(file(text + "bolt,cork,dial,['cork' 'dial']"))

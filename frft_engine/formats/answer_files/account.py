@@ -56,7 +56,7 @@ def of_layouts(layouts: list[Layout]) -> list[str]:
     by_kind: dict[str, list[str]] = {}
     for layout in layouts:
         for place, note in layout.notes:
-            by_kind.setdefault(note, []).append(f"{place}: {note}")
+            by_kind.setdefault(note, []).append(f"in {place}: {note}")
     return [note for notes in by_kind.values() for note in _first_of(notes, "tables")]
 
 

@@ -148,8 +148,8 @@ class Assembly:
                 twin = largest
             if twin != at:
                 self.notes.append(
-                    f"{self._tables[twin].name} and {self._tables[at].name} have the same answers, "
-                    "and both count; if one is a copy, leave it out"
+                    f"both {self._tables[twin].name} and {self._tables[at].name} have the same "
+                    "answers, which count twice; if one is a copy, leave it out"
                 )
                 return
 

@@ -18,6 +18,8 @@ SIDES = "left", "right"
 def positions_of(cells: Cells, words: Words, choices: tuple[str, ...]) -> Ints:
     """NONE where a pick is none of them. It may name an option, or be a word for its place."""
     exactly = _first_match(cells.picks, cells.shown)
+    if not choices and (exactly != NONE).all(where=cells.is_shown[:, None]):
+        return exactly
     loosely = _first_match(words.folded[cells.picks], words.folded[cells.shown])
     if choices:
         if any(map(as_index, choices)):  # then 2 may mean a tie, and never means item 2

@@ -169,11 +169,13 @@ class Rows:
             raise InputError(f"{cells.place(at)}: {cause(at)}; {advice}. Else delete the row")
         self.sieve.leave_out(found.sure, "unlike any other", cause)
         for at in np.flatnonzero(found.doubtful)[:1].tolist():
-            self.notes.append(f"{cells.place(at)}: {cause(at)}, but are taken as items; {advice}")
+            self.notes.append(
+                f"in {cells.place(at)}: {cause(at)}, but are taken as items; {advice}"
+            )
         unchecked = among & ~found.sure & ~found.doubtful & ~self._has_options
         if len(winners := strays.only_winners(cells, self.codes, unchecked)):
             self.notes.append(
-                f"{words.quoted(winners)} is only ever chosen, but is taken as an item; if it "
+                f"{words.quoted(winners[:1])} is only ever chosen, but is taken as an item; if it "
                 "stands for no answer, blank it"
             )
 

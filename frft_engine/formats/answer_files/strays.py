@@ -17,6 +17,7 @@ from frft_engine.questions.pick import scrambled
 
 MOST_STRAYS = 3  # different ones
 SURE, DOUBTFUL = 0.001, 0.05  # the chance that a true answer would look so
+ROWS_TO_SETTLE = 20_000
 RECURRING = 4  # mentions of an item, on average
 
 
@@ -35,7 +36,12 @@ def find(cells: Cells, words: Words, codes: Ints, among: Mask, has_buttons: bool
     found = Strays(*np.zeros((3, len(among)), bool))
     rows = np.array([words.spelling[column[among]] for column in codes.T]).T
     width = cells.kind.options if has_buttons else cells.kind.width
+    start = rows[:ROWS_TO_SETTLE]  # in most files these show every item to be in good company
+    if np.isin(rows[:, -1], start[~_alone(start, width, len(words.texts))[0]]).all():
+        return found
     is_alone, questions = _alone(rows, width, len(words.texts))
+    if has_buttons and is_alone.any():  # a fixed pair of options, below true heads, is no screen
+        is_alone &= ~np.isin(rows[:, 0], rows[~is_alone])
     if not 0 < len(np.unique(questions[is_alone])) <= MOST_STRAYS or is_alone.all():
         return found
     mentions = np.bincount(rows[~is_alone].ravel())

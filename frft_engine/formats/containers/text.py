@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 
 from frft_engine import checks
 from frft_engine.errors import InputError
@@ -14,6 +14,7 @@ from frft_engine.formats.table import Batch
 
 SEPARATORS = "\t;,| "  # of two that split as many rows, the earlier is the likelier
 ROWS_TO_JUDGE, BYTES_TO_JUDGE = 200, 100_000
+CHUNK_LETTERS = 2**16
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -42,8 +43,8 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, tuple[str
     is_utf8 = table.plain(used).startswith("utf8")
     if is_utf8 and "\ufffd" not in text:
         return text, ()
-    doubt = "" if encoding else "is not UTF-8, and "
-    return text, (_with_a_sample(f"{name} {doubt}was read as {used}", text),)
+    doubt = "" if encoding else f"is not {'all ' * is_utf8}UTF-8, and "
+    return text, (_with_a_sample(f"the file {name} {doubt}was read as {used}", text),)
 
 
 def _with_a_sample(note: str, text: str) -> str:
@@ -72,8 +73,7 @@ def _batches(data: bytes, name: str, columns: int, separators: str) -> Iterator[
     separator, count = _separator(data, columns, separators), 0
     rows = _reader(data, separator, strict=True)
     if b'"' not in data and separator != " ":  # then this is all that csv does, in a third the time
-        lines = map(str.rstrip, _lines(data), repeat("\r\n"))
-        rows = map(str.split, lines, repeat(separator))
+        rows = map(str.split, chain.from_iterable(_lines_in_bulk(data)), repeat(separator))
     while True:
         batch: Batch = []
         try:
@@ -90,11 +90,14 @@ def _batches(data: bytes, name: str, columns: int, separators: str) -> Iterator[
 
 
 def _reader(data: bytes, separator: str, strict: bool) -> Iterator[list[str]]:
-    return csv.reader(_lines(data), delimiter=separator, skipinitialspace=True, strict=strict)
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")  # a StringIO is 4 times as big
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _lines(data: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")  # a StringIO is 4 times as big
+def _lines_in_bulk(data: bytes) -> Iterator[list[str]]:
+    file = io.TextIOWrapper(io.BytesIO(data), "utf-8")
+    while chunk := file.read(CHUNK_LETTERS) + file.readline():
+        yield chunk.removesuffix("\n").split("\n")
 
 
 def _separator(data: bytes, columns: int, separators: str) -> str:

@@ -114,7 +114,8 @@ def load(
 ) -> Source:
     if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
         raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
-    path, study, files = homes[0], _study_among(homes), list[Path]()
+    path, study = homes[0], _study_among(homes)
+    account, files = list[str](), list[Path]()
     if study:
         session = study.session
         if isinstance(session, Sorter):
@@ -128,7 +129,6 @@ def load(
                 raise InputError(f"{path} has {name} {own}; leave --{name} out")
     else:
         answers, account, files = answer_files.read(list(map(str, homes)), request, encoding)
-        console.print(*map(printable, account), sep="\n")
         excluded, own_dim, described = set(), None, None
     if features:
         if not study and table.suffix(features) == ".npy" and isinstance(answers.items[0], str):
@@ -144,6 +144,8 @@ def load(
         chosen = None if dim else own_dim
     else:
         chosen = checks.dimension(int(dim), len(answers.items))
+    for line in account:
+        console.print(printable(line))
     return Source(answers, excluded, chosen, study, described, files)
 
 

@@ -1,6 +1,7 @@
 """Tells the user how their files were read."""
 
 from collections.abc import Iterable
+from pathlib import PurePath
 
 from frft_engine.answers import Answers
 from frft_engine.formats.answer_files.collector import Cells
@@ -15,7 +16,9 @@ def lines(
 ) -> list[str]:
     """The kind, the columns, and the rows used and left out."""
     layout, count = cells.layouts[0], len(cells.tables)
-    source = f"{count:,} tables in {name}" if count > 1 else cells.tables[0].name
+    source = PurePath(name if count > 1 else cells.tables[0].name).name or name
+    if count > 1:
+        source = f"{count:,} tables in {source}"
     ways = dict.fromkeys(_columns(each, in_milliseconds) for each in cells.layouts)
     first = f"Read {source} as {layout.kind.description} answers: {next(iter(ways))}"
     if len(ways) > 1:

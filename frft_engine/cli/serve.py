@@ -21,7 +21,7 @@ from frft_engine.study.setup import MAP_DEFAULTS, Study
 DESIGN, RECRUITING = "Design (remembered by the study)", "Recruiting (remembered too)"
 # Every other parameter of the command is a setting of the same name.
 NOT_SETTINGS = {"study", "items", "demo", "update_items", "features", "answers", "design"}
-NOT_SETTINGS |= {"name", "shared", "host", "port", "token", "origin", "field"}
+NOT_SETTINGS |= {"name", "shared", "encoding", "host", "port", "token", "origin", "field"}
 SHORTEST_TOKEN = 16
 
 

@@ -288,3 +288,10 @@ def test_a_late_answer_past_the_quota_is_kept_but_does_not_count(serve, numbers)
     assert server.answer("p", left_open["id"]).json()["answered"] == 2
     assert read(server).answers().roles.tolist() == ["fit", "fit", "surplus"]
     assert server.owner("erase", participant="q").status_code == 422
+
+
+def test_the_encoding_is_for_the_tables_and_no_setting_of_the_study(serve, tmp_path):
+    names = "дуб", "ель", "вяз"
+    (tmp_path / "items.txt").write_text("\n".join(names), "cp1251")
+    serve("--items", tmp_path / "items.txt", "--encoding", "cp1251")
+    assert fe.Session.open(tmp_path / "study.frft", readonly=True).items == names

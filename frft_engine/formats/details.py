@@ -48,6 +48,10 @@ _HOW_LONG = re.compile(
 _MILLISECONDS = re.compile(r"\b(ms|msecs?|millis\w*)\b|^rtms$|timems$")
 
 
+def is_gap(cell: str) -> bool:
+    return cell.strip().casefold() in NO_VALUE
+
+
 def truth(cell: str) -> bool | None:
     """None for what is neither true nor false."""
     return TRUTHS.get(cell.strip().casefold())
@@ -86,13 +90,13 @@ def is_of_phases(title: str) -> bool:
 def role_by_phase(cell: str, title: str) -> str:
     """Practice or check, if a column of phases says so; else ""."""
     if _LOOP_TITLE.fullmatch(_words(title)):
-        return "" if cell.strip().casefold() in NO_VALUE else _unfitted_role(title)
+        return "" if is_gap(cell) else _unfitted_role(title)
     return _unfitted_role(title if truth(cell) else cell)
 
 
 def may_be_practice(cell: str, title: str) -> bool:
     """Of a role or a phase that is fitted all the same."""
-    if role_by_phase(cell, title) or cell.strip().casefold() in NO_VALUE:
+    if role_by_phase(cell, title) or is_gap(cell):
         return False
     if _FLAG_TITLE.fullmatch(_words(title)):
         return truth(cell) is None
@@ -102,7 +106,7 @@ def may_be_practice(cell: str, title: str) -> bool:
 
 def may_hold(title: str, cells: list[str]) -> str | None:
     """The detail that a column seems to hold, going by its title and its first cells."""
-    filled = [cell.strip() for cell in cells if cell.strip().casefold() not in NO_VALUE]
+    filled = [cell.strip() for cell in cells if not is_gap(cell)]
     marks = {cell for cell in filled if len(cell) <= LONGEST_MARK}
     is_flag = all(truth(mark) is not None for mark in marks)
     roles = {role_of(mark, title if is_flag else "") for mark in marks}

@@ -18,6 +18,7 @@ from frft_engine.errors import InputError
 from frft_engine.formats import frame_columns
 from frft_engine.formats.details import role_by_phase, role_of, truth, unclear_marks
 from frft_engine.formats.frame_columns import Column, Columns
+from frft_engine.formats.titles import SIDES
 from frft_engine.observations import NONE
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.menu import Menu
@@ -26,8 +27,6 @@ from frft_engine.questions.pair import PAIR
 from frft_engine.questions.similarity import repeats_an_item
 from frft_engine.questions.triplet import TRIPLET
 from frft_engine.settings import Item
-
-SIDES = "left", "right"
 
 
 def is_frame(given: object) -> bool:

@@ -69,18 +69,23 @@ def filled_rows(rows: Iterable[list[str]]) -> Iterator[Row]:
 def in_one_order(header: list[str], rows: Iterable[Row]) -> Iterator[Row]:
     """Without the headers of files that were joined on, whose columns may be in another order."""
     titles = list(map(plain, header))
-    first, order = {*titles} - {""}, None
+    words = {*titles} - {""}
+    order: list[int] | None = None
+
+    def is_header(cells: list[str]) -> bool:
+        if len(words) < 2:  # a single title could as well be an item
+            return False
+        ends_in_a_title = plain(cells[-1]) in {*words, ""}  # which spares most rows the whole test
+        return ends_in_a_title and {*map(plain, cells)} - {""} == words
+
     for row, cells in rows:
-        # A single title could as well be an item.
-        if (
-            len(first) > 1
-            and plain(cells[-1]) in {*titles, ""}
-            and {*map(plain, cells)} - {""} == first
-        ):
+        if is_header(cells):
             own = list(map(plain, cells))
             order = None if own == titles else [own.index(t) if t else len(own) for t in titles]
+        elif order is None:
+            yield row, cells
         else:
-            yield row, cells if order is None else [(cells[at : at + 1] or [""])[0] for at in order]
+            yield row, [cells[at] if at < len(cells) else "" for at in order]
 
 
 def counts_up(numbers: Sequence[float | None]) -> bool:

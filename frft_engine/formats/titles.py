@@ -8,6 +8,7 @@ from typing import NamedTuple
 from frft_engine.errors import InputError
 from frft_engine.formats import details
 from frft_engine.formats.table import plain
+from frft_engine.questions import KINDS
 from frft_engine.questions.kind import Kind
 from frft_engine.questions.odd_one_out import ODD_ONE_OUT
 from frft_engine.questions.pair import PAIR
@@ -23,6 +24,7 @@ ITEM_TITLES = {
 }
 TITLES = ITEM_TITLES | details.TITLES
 ITEM_FIELDS = {*ITEM_TITLES, "options"}
+SIDES = "left", "right"
 ODD_TITLES = "odd", "oddoneout"
 SERIES = "alike", "option", "rank", "pick", "other"  # each followed by a number
 # Tables with two sets of columns, and the set that we take.
@@ -82,7 +84,7 @@ class Titles:
             self._named |= {field: self._find(title) for field, title in peer.items()}
         if winner := self._named.get("winner"):  # left_filename goes with winner_filename
             title = self._titles[winner[0]]
-            sides = {side: self._find(title.replace("winner", side)) for side in ("left", "right")}
+            sides = {side: self._find(title.replace("winner", side)) for side in SIDES}
             if title != "winner" and all(sides.values()):
                 self._named = sides | self._named
 
@@ -99,14 +101,12 @@ class Titles:
         for title in filter(None, (self._titles[at] for at in parts.columns)):
             if self._titles.count(title) > 1:
                 raise InputError(f"{place}: two columns are called {title!r}; rename one")
+        if self._named.keys() & ITEM_FIELDS - {"head"}:
+            return
         for stem in SERIES:
             numbered = self._numbered(stem)
             is_used = not {*numbered.values()}.isdisjoint(parts.columns)
-            if (
-                is_used
-                and not self._named.keys() & ITEM_FIELDS - {"head"}
-                and not _counts(numbered)
-            ):
+            if is_used and not _counts(numbered):
                 raise InputError(f"{place}: the columns {stem}_... are not numbered in a row")
 
     def _of_two(self, question: str | None) -> Parts | None:
@@ -194,7 +194,7 @@ def sized(parts: Parts, picks: int | None, place: str) -> tuple[Kind, Parts]:
     question = parts.question or (TRIPLET.name if options == 2 else PICK.name)
     kind: Kind
     if question != PICK.name:
-        kind = {each.name: each for each in (TRIPLET, ODD_ONE_OUT, PAIR)}[question]
+        kind = KINDS[question]
         if options != kind.options:
             raise InputError(f"{place}: {question} has {kind.options} options, not {options}")
         return kind, parts._replace(question=question, picks=parts.picks[:1])

@@ -104,10 +104,8 @@ class Assembly:
     def _is_in_milliseconds(self, title: str, median: float) -> bool:
         unit = details.unit_of(title)
         if unit is None:
-            found, is_doubtful = (
-                median > LONGEST_SECONDS,
-                LONGEST_SECONDS < median < SHORTEST_MILLISECONDS,
-            )
+            found = median > LONGEST_SECONDS
+            is_doubtful = found and median < SHORTEST_MILLISECONDS
         else:
             # NEXT's older tables say "(s)" above milliseconds.
             found = unit == "ms" or (unit == "s" and median > LONGEST_TITLED_SECONDS)

@@ -196,7 +196,7 @@ def _times(cells: Column) -> Floats:
 def _time(cell: str) -> float:
     if (time := number(cell)) is not None:
         return time
-    return math.nan if cell.strip().casefold() in details.NO_VALUE else UNREADABLE
+    return math.nan if details.is_gap(cell) else UNREADABLE
 
 
 def _find_flaws(flaws: Ints, rows: Batch, items: Column, width: int) -> None:

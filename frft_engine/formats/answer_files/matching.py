@@ -9,10 +9,9 @@ from frft_engine.formats.answer_files.collector import BLANK, Cells
 from frft_engine.formats.answer_files.layout import Layout
 from frft_engine.formats.answer_files.words import Words, as_index
 from frft_engine.formats.table import plain
+from frft_engine.formats.titles import SIDES
 from frft_engine.observations import NONE
 from frft_engine.questions.odd_one_out import ODD_ONE_OUT
-
-SIDES = "left", "right"
 
 
 def positions_of(cells: Cells, words: Words, choices: tuple[str, ...]) -> Ints:

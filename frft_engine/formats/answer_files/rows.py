@@ -165,10 +165,12 @@ class Rows:
 
         advice = "if this is a header, give it the titles of the first, since the columns below may"
         advice += " be in another order"
-        for at in np.flatnonzero(found.headers)[:1].tolist():
+        if found.headers.any():
+            at = int(found.headers.argmax())
             raise InputError(f"{cells.place(at)}: {cause(at)}; {advice}. Else delete the row")
         self.sieve.leave_out(found.sure, "unlike any other", cause)
-        for at in np.flatnonzero(found.doubtful)[:1].tolist():
+        if found.doubtful.any():
+            at = int(found.doubtful.argmax())
             self.notes.append(
                 f"in {cells.place(at)}: {cause(at)}, but are taken as items; {advice}"
             )

@@ -52,8 +52,10 @@ class Cutter:
             rows, done = rows[skipped:], done + skipped
             end, new = self._next_header(table, done, rows, layout)
             yield Section(layout, done + 1, rows[:end])
-            layout, titles = (new, rows[end]) if new else (layout, [])
-            end += new is not None
+            titles = []
+            if new:
+                layout, titles = new, rows[end]
+                end += 1
             rows, done = rows[end:], done + end
 
     def _first_layout(self, table: Table, top: Batch) -> tuple[Layout, int]:
@@ -62,7 +64,7 @@ class Cutter:
                 return self._layouts[tuple(cells)], row
         layout, row = header.find_layout(table, top, self._request)
         if layout.header:
-            self._layouts[tuple(top[row - 1])] = layout
+            self._layouts[tuple(layout.header)] = layout
         return layout, row
 
     def _more_titles(self, rows: Batch, layout: Layout, titles: list[str]) -> int:

@@ -18,7 +18,7 @@ class Sieve:
     """A row goes for the first reason that fits it. A reason is worded to follow "3 rows"."""
 
     def __init__(self, rows: Mask, place: Callable[[int], str]) -> None:
-        self.kept, self.total, self.place = rows, int(rows.sum()), place
+        self.kept, self.total, self._place = rows, int(rows.sum()), place
         self._gone: dict[str, Mask] = {}
         self._examples: dict[str, str] = {}
 
@@ -30,7 +30,7 @@ class Sieve:
         if cause and reason not in self._examples:
             first = int(np.argmax(rows))
             told = cause if isinstance(cause, str) else cause(first)
-            self._examples[reason] = f"{self.place(first)}: {told}"
+            self._examples[reason] = f"{self._place(first)}: {told}"
 
     def left_out(self, reason: str) -> Mask:
         return self._gone.get(reason, np.zeros_like(self.kept))

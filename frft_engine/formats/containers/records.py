@@ -33,11 +33,10 @@ def rows_of(text: str, name: str) -> Iterator[list[str]]:
         if len(documents) == 1 and _holds(documents[0], list) and not _holds(documents[0][0], dict):
             return _untitled(documents[0])
         if len(documents) == 1 and _is_by_column(keyed := documents[0]):
-            if not all(map(str.isdecimal, keyed)) or not all(
-                isinstance(v, dict) for v in keyed.values()
-            ):
+            is_by_row = all(key.isdecimal() and isinstance(keyed[key], dict) for key in keyed)
+            if not is_by_row:
                 return _transposed(keyed)
-            documents = list(keyed.values())  # records by their numbers
+            documents = list(keyed.values())
         records = list(_records(documents, {}))
     except InputError as error:
         raise InputError(f"{name}, {error}") from None

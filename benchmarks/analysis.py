@@ -17,8 +17,8 @@ import numpy as np
 from common import answered, dataset, header, in_new_process, peak_megabytes, row
 
 import frft_engine as fe
-from frft_engine.formats.csv_out import csv_bytes
-from frft_engine.questions.triplet import random_tails
+from frft_engine.answers.kinds.two_options import random_tails
+from frft_engine.answers.write import csv_bytes
 from frft_engine.report.analysis import analyse
 from frft_engine.simulation import Oracle
 

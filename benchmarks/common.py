@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.arrays import Floats, Ints
+from frft_engine.common.arrays import Floats, Ints
 from frft_engine.simulation import Oracle
 from frft_engine.simulation.scenario import Scenario
 

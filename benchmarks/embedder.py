@@ -18,10 +18,10 @@ from common import (
 )
 
 import frft_engine as fe
-from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.geometry import share_satisfied
+from frft_engine.answers.kinds.two_options import random_tails
+from frft_engine.common.arrays import Floats, Ints
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.questions.triplet import random_tails
+from frft_engine.models.maps.geometry import share_satisfied
 from frft_engine.simulation import Oracle
 
 CBLEARN_DEFAULT_STARTS = 10

@@ -21,15 +21,15 @@ from scipy.spatial.distance import pdist
 from simulated_groups import Crowd, answers_of, own_maps
 
 import frft_engine as fe
-from frft_engine.api import comparing, pooling
-from frft_engine.api.given_groups import checked_groups
-from frft_engine.arrays import Floats, Mask
-from frft_engine.evaluation import relabelling
-from frft_engine.evaluation.comparison import LEVEL, Outcome, permutation_test
-from frft_engine.questions.odd_one_out import ODD_ONE_OUT
-from frft_engine.questions.pick import PickKind
-from frft_engine.questions.similarity import Similarity
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PickKind
+from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.table import with_participants
+from frft_engine.api import compare
+from frft_engine.api.groups import checked_groups, pooled
+from frft_engine.common.arrays import Floats, Mask
+from frft_engine.evaluation import permutation
+from frft_engine.evaluation.permutation import LEVEL, Outcome, permutation_test
 
 ITEMS, DIM = 30, 2
 NULL_RUNS, POWER_RUNS = 100, 25
@@ -99,9 +99,9 @@ EFFECTS: dict[str, tuple[Change, int]] = {
 
 def tested(first: fe.Answers, second: fe.Answers, rng: np.random.Generator) -> Outcome:
     """As `fe.compare` does it, less the groups' own maps."""
-    pool = pooling.pool(checked_groups(first, second, None, None), paired=True)
+    pool = pooled(checked_groups(first, second, None, None), paired=True)
     assert not pool.obstacle
-    return permutation_test(comparing.common_map(pool.data, DIM, 0), pool.data, pool.labels, rng)
+    return permutation_test(compare.common_map(pool.data, DIM, 0), pool.data, pool.labels, rng)
 
 
 def simulated(setting: Setting, change: Change | None, rng: np.random.Generator) -> Outcome:
@@ -158,8 +158,8 @@ def recorded(*folders: str) -> None:
         answers, rng = fe.read_answers(folder / "answers.csv.gz"), stream(folder.name)
         people = np.unique(answers.participants)
         halves = answers.without(people[::2]), answers.without(people[1::2])
-        pool = pooling.pool(checked_groups(*halves, None, None), paired=True)
-        beliefs, count = comparing.common_map(pool.data, DIM, 0), len(pool.data.names)
+        pool = pooled(checked_groups(*halves, None, None), paired=True)
+        beliefs, count = compare.common_map(pool.data, DIM, 0), len(pool.data.names)
         for size in count // 2, count // 6:  # the common map does not depend on the split
             splits = (rng.permutation(count) < size for _ in range(NULL_RUNS))
             labels = (replace(pool.labels, is_first=split) for split in splits)
@@ -177,7 +177,7 @@ def by_kind_of_question(answers: fe.Answers, rng: np.random.Generator) -> Outcom
     is_adaptive = np.array([role.startswith("adaptive") for role in answers.roles])
 
     def part(who: np.ndarray, kept: Mask) -> fe.Answers:
-        marked = replace(answers, participants=np.where(kept, answers.participants, ""))
+        marked = with_participants(answers, np.where(kept, answers.participants, ""))
         return marked.without({"", *people} - set(who))
 
     return tested(part(people[:40], is_adaptive), part(people[40:80], ~is_adaptive), rng)
@@ -197,7 +197,7 @@ def timed(items: int, dim: int, people: int, each: int) -> dict[str, float]:
     truth = rng.normal(size=(items, dim))
     first, second = (answers_of(own_maps(truth, crowd, rng), crowd, name, rng) for name in "ab")
     groups = checked_groups(first, second, None, None)
-    comparing.compare_groups(groups, True, dim, 0, lambda _: began.append(time.process_time()))
+    compare.compare_groups(groups, True, dim, 0, lambda _: began.append(time.process_time()))
     whole = time.process_time() - began[0]
     return {"test": began[3] - began[2], "all": whole, "megabytes": peak_megabytes()}
 
@@ -209,6 +209,6 @@ if __name__ == "__main__":
     elif part == "cost":
         cost()
     else:
-        relabelling.MOST_LABELLINGS = PERMUTATIONS
+        permutation.MOST_LABELLINGS = PERMUTATIONS
         parts = {"level": level, "power": power, "recorded": recorded}
         parts.get(part, lambda *_: sys.exit(__doc__))(*arguments)

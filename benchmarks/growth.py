@@ -10,8 +10,8 @@ import numpy as np
 from common import answered, dataset, header, in_new_process, peak_megabytes, row
 
 import frft_engine as fe
+from frft_engine.answers.kinds.two_options import random_tails
 from frft_engine.cli import app
-from frft_engine.questions.triplet import random_tails
 from frft_engine.simulation import Oracle
 
 BASE = {"items": 300, "answers": 30_000, "participants": 300}

@@ -18,10 +18,10 @@ from common import cblearn_python, header, row
 from joblib import Parallel, delayed
 
 import frft_engine as fe
-from frft_engine.arrays import Ints
-from frft_engine.embedding.geometry import share_satisfied
-from frft_engine.observations import Observations
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.table import from_rows
+from frft_engine.common.arrays import Ints
+from frft_engine.models.maps.geometry import share_satisfied
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import Evidence, Plan
 
@@ -81,8 +81,9 @@ def replay(triples: Ints, strategy_name: str, seed: int) -> list[float]:
         return Evidence(
             settings=settings,
             n=n,
-            fitted=Observations.of(given),
-            held_out=Observations.of(none),
+            fitted=from_rows(TRIPLET, range(n), given),
+            held_out=from_rows(TRIPLET, range(n), none),
+            question_jobs=none[:, 0],
             sorts=(),
             pending=none,
             skipped=none[:, 0],

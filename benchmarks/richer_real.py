@@ -14,10 +14,10 @@ import numpy as np
 from common import header, row
 
 import frft_engine as fe
-from frft_engine.arrays import Ints, Mask
-from frft_engine.embedding.geometry import share_satisfied
-from frft_engine.questions import kind_of_rows
-from frft_engine.questions.odd_one_out import ODD_ONE_OUT
+from frft_engine.answers.kinds import kind_of_rows
+from frft_engine.answers.kinds.menus import ODD_ONE_OUT
+from frft_engine.common.arrays import Ints, Mask
+from frft_engine.models.maps.geometry import share_satisfied
 
 
 def load(folder: Path) -> tuple[Ints, Ints]:

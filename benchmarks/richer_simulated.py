@@ -19,9 +19,9 @@ from scipy.spatial.distance import cdist
 from scipy.stats import chi2
 
 import frft_engine as fe
-from frft_engine.arrays import Floats
+from frft_engine.answers.kinds import map_kind_of
+from frft_engine.common.arrays import Floats
 from frft_engine.evaluation import mean_tau_ap, tau_ap
-from frft_engine.questions import map_kind_of
 from frft_engine.simulation import Oracle, mixture
 
 FIRST_SEED = int(os.environ.get("FIRST_SEED", 0))

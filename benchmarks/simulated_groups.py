@@ -6,9 +6,10 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 import frft_engine as fe
-from frft_engine.arrays import Floats, Ints
-from frft_engine.questions.similarity import Similarity
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.table import from_rows, with_participants
+from frft_engine.common.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -58,23 +59,12 @@ def answered(
     lapse: float,
     rng: np.random.Generator,
 ) -> Ints:
-    in_turn = kind.choices(np.tile(np.arange(kind.picks), (len(questions), 1)))
+    in_turn = kind.outcome_in_order(len(questions))
     seen = kind.distances(points, kind.rows(questions, in_turn))
     seen[rng.random(len(seen)) < 2 * lapse] = 0
     seen = rng.normal(seen, noise * pdist(points[:200]).mean() / 2**0.5)
-    return kind.rows(questions, kind.choices(seen.argsort(axis=1)[:, : kind.picks]))
+    return kind.rows(questions, kind.outcome_of_picks(seen.argsort(axis=1)[:, : kind.picks]))
 
 
 def as_answers(kind: Similarity, n: int, rows: Ints, who: list[str]) -> fe.Answers:
-    unknown = np.full(len(rows), np.nan)
-    return fe.Answers(
-        items=tuple(range(n)),
-        rows=rows,
-        participants=np.array(who, object),
-        roles=np.full(len(rows), "fit", object),
-        seconds=unknown,
-        chose_left=unknown,
-        times=unknown,
-        question=kind.name,
-        picks=kind.picks,
-    )
+    return with_participants(from_rows(kind, range(n), rows), who)

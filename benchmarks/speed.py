@@ -29,10 +29,10 @@ from common import (
 from richer_real import load, split
 
 import frft_engine as fe
-from frft_engine.arrays import Ints
-from frft_engine.embedding.geometry import share_satisfied
-from frft_engine.questions.odd_one_out import ODD_ONE_OUT
-from frft_engine.questions.triplet import random_tails
+from frft_engine.answers.kinds.menus import ODD_ONE_OUT
+from frft_engine.answers.kinds.two_options import random_tails
+from frft_engine.common.arrays import Ints
+from frft_engine.models.maps.geometry import share_satisfied
 from frft_engine.simulation import Oracle
 
 ROUNDS = 5

@@ -13,10 +13,10 @@ import numpy as np
 from common import answered, header, row
 
 import frft_engine as fe
-from frft_engine.embedding.data import Data
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.evaluation import mean_tau_ap, validation
 from frft_engine.evaluation.guessing import GUESSES, findings
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.models.maps.data import Data
 from frft_engine.simulation import Oracle, cube
 
 NOISES = {"none": (0, 0), "light": (0.1, 0.03), "medium": (0.2, 0.1), "heavy": (0.4, 0.15)}

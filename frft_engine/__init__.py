@@ -4,9 +4,9 @@ Or their order, from answers to "which goes first?".
 Public are the names in `__all__` here and in `sorts`, `evaluation`, `simulation` and `sklearn`.
 """
 
-from frft_engine.answers import Answers
-from frft_engine.api.comparing import compare
-from frft_engine.api.comparison_result import Comparison
+from frft_engine.answers.read import read_answers
+from frft_engine.answers.table import Answers
+from frft_engine.api.compare import Comparison, compare
 from frft_engine.api.fit_result import Fit, Participant
 from frft_engine.api.fits import embed, fit
 from frft_engine.api.ranking import frft_ranking
@@ -21,8 +21,7 @@ from frft_engine.api.values import (
     Rank,
     SortProgress,
 )
-from frft_engine.distances import Dissimilarities
-from frft_engine.errors import (
+from frft_engine.common.errors import (
     AnswerError,
     FrftError,
     InputError,
@@ -31,7 +30,7 @@ from frft_engine.errors import (
     StorageError,
     TooFewAnswersWarning,
 )
-from frft_engine.formats.answer_files import read_answers
+from frft_engine.models.distances import Dissimilarities
 
 __all__ = [
     "AnswerError",

@@ -6,16 +6,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from frft_engine import checks
-from frft_engine.answers import Answers, informative, map_kind
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.read import frame_columns
+from frft_engine.answers.table import Answers, informative, map_kind
 from frft_engine.api import fits
-from frft_engine.api.given_answers import as_answers, is_table
-from frft_engine.arrays import Floats
-from frft_engine.embedding.choice import AUTO
-from frft_engine.errors import InputError
-from frft_engine.extras import require_extra
-from frft_engine.formats import frame_columns
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.api.inputs import as_answers, is_table
+from frft_engine.common import checks
+from frft_engine.common.arrays import Floats
+from frft_engine.common.checks import require_extra
+from frft_engine.common.errors import InputError
+from frft_engine.models.maps.estimate import AUTO
 
 require_extra("sklearn", "sklearn")
 
@@ -85,7 +85,7 @@ class OrdinalEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         items, rows = np.unique(questions, return_inverse=True)
         left_wins = TRIPLET.hits(self._points_of(items.tolist()), rows.reshape(-1, 3))
         if wanted == ORDER:
-            return TRIPLET.rows(questions, left_wins.astype(int))
+            return TRIPLET.rows(questions, TRIPLET.outcome_of_choices(left_wins.astype(int)))
         return left_wins if wanted == BOOLEAN else np.where(left_wins, 1, -1)
 
     def score(self, X: Any, y: Any = None) -> float:

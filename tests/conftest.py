@@ -35,6 +35,16 @@ def pytest_configure(config):
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 
+def pytest_itemcollected(item):
+    """Whatever needs a browser or a database is slow, besides what is marked so."""
+    needs = {
+        *item.fixturenames,
+        getattr(item, "callspec", None) and item.callspec.params.get("home"),
+    }
+    if needs & {"browser", "database", "postgres_server", "postgres"}:
+        item.add_marker(pytest.mark.slow)
+
+
 def do_without(what_is_missing):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(what_is_missing)
 

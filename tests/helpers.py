@@ -4,12 +4,15 @@ import contextlib
 import subprocess
 import sys
 import time
+import warnings
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 from scipy.stats import chi2
+from typer.testing import CliRunner
 
 import frft_engine as fe
+from frft_engine import cli
 from frft_engine.simulation import Oracle, mixture
 
 N = 20
@@ -145,5 +148,30 @@ def python(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
 
 
-def frft(*arguments, **options):
+def frft_process(*arguments, **options):
+    """The command in a process of its own, for tests of signals, pipes and the environment."""
     return python("-m", "frft_engine", *arguments, **options)
+
+
+def frft(*arguments, cwd=".", input="", check=False):
+    """The command in this process, which saves seconds. It gives what `subprocess.run` would."""
+    arguments = list(map(str, arguments))
+    with (
+        contextlib.chdir(cwd),
+        warnings.catch_warnings(action="default", category=UserWarning),
+        CliRunner().isolation(input) as (out, err, _),
+    ):
+        warnings.showwarning = cli.show_warning
+        try:
+            cli.run(arguments)
+        except SystemExit as end:
+            status = end.code or 0
+        if isinstance(status, str):
+            print(status, file=sys.stderr)
+            status = 1
+        sys.stdout.flush()
+        sys.stderr.flush()
+        texts = (each.getvalue().decode().replace("\r\n", "\n") for each in (out, err))
+        result = subprocess.CompletedProcess(arguments, status, *texts)
+    assert not (check and status), result.stderr
+    return result

@@ -13,9 +13,9 @@ from helpers import EXACT, TRUTH, N, python
 
 import frft_engine as fe
 from frft_engine import evaluation, simulation, sorts
+from frft_engine.answers.kinds import KINDS
 from frft_engine.api.base import new_record, wrap
 from frft_engine.engine.engine import Engine
-from frft_engine.questions import KINDS
 from frft_engine.sorts import registry as sort_registry
 from frft_engine.strategies.registry import STRATEGIES
 

@@ -2,7 +2,7 @@ import inspect
 
 import numpy as np
 
-from frft_engine import streams
+from frft_engine.common import streams
 
 STORED = {"dataset", "oracle", "shared_questions", "slots"}
 

@@ -3,8 +3,8 @@
 import numpy as np
 from helpers import N
 
-import frft_engine as fe
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.table import from_rows, with_participants
 
 POINTS = np.random.default_rng(3).normal(size=(N, 2))
 MOVED = 2, 11  # near the middle, where a move changes most answers
@@ -22,13 +22,5 @@ def triples(points, count, rng, noise=0.4, lapse=0.03):
 def group(points, people, each=150, seed=0, items=None):
     """`people` are their ids."""
     rows = triples(points, each * len(people), np.random.default_rng([seed, 8]))
-    unknown = np.full(len(rows), np.nan)
-    return fe.Answers(
-        items=tuple(items or range(len(points))),
-        rows=rows,
-        participants=np.repeat(np.array(list(people), object), each),
-        roles=np.full(len(rows), "fit", object),
-        seconds=unknown,
-        chose_left=unknown,
-        times=unknown,
-    )
+    answers = from_rows(TRIPLET, items or range(len(points)), rows)
+    return with_participants(answers, np.repeat(np.array(list(people), object), each))

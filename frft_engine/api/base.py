@@ -10,26 +10,26 @@ from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from frft_engine import checks
-from frft_engine.answers import Answers
-from frft_engine.api.given_features import GivenFeatures, table_of
-from frft_engine.api.importing import imported
+from frft_engine.answers.kinds import kind_of
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.answers.table import Answers
+from frft_engine.api.features import GivenFeatures, table_of
+from frft_engine.api.inputs import imported
+from frft_engine.api.judging import bar, calls
+from frft_engine.api.judging.runner import Runner
+from frft_engine.api.judging.terms import FIRST_WAIT, Terms
 from frft_engine.api.values import OpenQuestion
+from frft_engine.common import checks
+from frft_engine.common.errors import AnswerError, InputError, StorageError
+from frft_engine.common.settings import EXCLUDED, METADATA, SEED, Item
 from frft_engine.engine import erasure, evidence
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Log, Record
 from frft_engine.engine.roster import Roster, checked_names, described
 from frft_engine.engine.state import State
-from frft_engine.errors import AnswerError, InputError, StorageError
-from frft_engine.features import checked
-from frft_engine.judging import bar, calls
-from frft_engine.judging.runner import Runner
-from frft_engine.judging.terms import FIRST_WAIT, Terms
-from frft_engine.questions import kind_of
-from frft_engine.questions.kind import Kind
-from frft_engine.questions.pair import PAIR
-from frft_engine.settings import EXCLUDED, METADATA, SEED, Item
+from frft_engine.models.features import checked
 from frft_engine.storage import homes, snapshot
 from frft_engine.strategies import registry
 
@@ -207,7 +207,7 @@ class BaseSession(Generic[Q]):
             question, state = self._known(question_id), self._engine.state
             names = state.roster.named(state.leases.asked(question).shown)
             try:
-                choice = state.kind.choice(names, winner)
+                choice = state.kind.choice(state.kind.picked(names, winner))
             except ValueError as error:
                 raise AnswerError(f"question {question}: {error}") from None
             self._engine.tell(ev.Answered(question, choice, _name(participant), milliseconds))

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine import checks
-from frft_engine.api.given_features import GivenFeatures, table_of
-from frft_engine.arrays import Floats, Ints
-from frft_engine.distances import Distances
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.choice import NOISE_AWARE, SOE, Estimate
-from frft_engine.embedding.data import Data
-from frft_engine.embedding.people import NOBODY
-from frft_engine.errors import InputError
-from frft_engine.evaluation.confidence import Accuracy, accuracy
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.api.features import GivenFeatures, table_of
+from frft_engine.common import checks
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.checks import require_extra
+from frft_engine.common.errors import InputError
+from frft_engine.evaluation.accuracy import Accuracy, accuracy
 from frft_engine.evaluation.quality import quality
-from frft_engine.extras import require_extra
-from frft_engine.features import checked
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.models.distances import Distances
+from frft_engine.models.features import checked
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.estimate import NOISE_AWARE, SOE, Estimate
+from frft_engine.models.people import NOBODY
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -124,7 +124,7 @@ class Fit:
         With a participant, it goes by their noise and their own map. It leaves every lean out, so
         it is as if the sides were drawn at random.
         """
-        from frft_engine.embedding.ep_kernels import foresee
+        from frft_engine.models.maps.ep_kernels import foresee
 
         try:
             given = np.stack(
@@ -162,7 +162,7 @@ class Fit:
         >>> mean_tau_ap(truth, [*fit.embedding, *fit.place(truth[25:])]) > 0.9
         True
         """
-        from frft_engine.embedding.feature_prior import weights
+        from frft_engine.models.maps.priors import weights
 
         if self._features is None:
             raise InputError("this fit has no features to place items by; fit with features=")
@@ -218,7 +218,7 @@ class Fit:
         require_extra("plot", "matplotlib")
         from matplotlib.axes import Axes
 
-        from frft_engine.drawing.on_axes import draw_map
+        from frft_engine.api.plot import draw_map
 
         if not isinstance(ax, Axes | None):
             raise InputError(f"ax must be one of matplotlib's Axes, not a {type(ax).__name__}")

@@ -6,18 +6,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from frft_engine import checks, streams
+from frft_engine.api.features import GivenFeatures
 from frft_engine.api.fit_result import Fit
-from frft_engine.api.given_answers import GivenAnswers, checked_data, warn_of_missing_rows
-from frft_engine.api.given_features import GivenFeatures
-from frft_engine.arrays import Floats
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.choice import AUTO, METHODS, SOE, Estimate, check_method, estimate
-from frft_engine.embedding.data import Data
-from frft_engine.embedding.orders import find_rankings
-from frft_engine.errors import InputError, TooFewAnswersWarning
+from frft_engine.api.inputs import GivenAnswers, checked_data, warn_of_missing_rows
+from frft_engine.common import checks, streams
+from frft_engine.common.arrays import Floats
+from frft_engine.common.errors import InputError, TooFewAnswersWarning
 from frft_engine.evaluation.coverage import gaps
 from frft_engine.evaluation.validation import by_dimension, smallest_good
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.estimate import AUTO, METHODS, SOE, Estimate, check_method, estimate
+from frft_engine.models.maps.rankings import find_rankings
 
 
 def embed(
@@ -100,7 +100,7 @@ def warn_of_gaps(data: Data, items: Sequence[Any]) -> None:
 
 def beliefs_of(found: Estimate, data: Data) -> Beliefs:
     """SOE has none of its own, so they are worked out around its map."""
-    from frft_engine.embedding import ep
+    from frft_engine.models.maps import ep
 
     return found.beliefs or ep.around(found.points, data)
 
@@ -134,7 +134,7 @@ def check_individual(data: Data, method: str) -> None:
 
 
 def with_own_maps(found: Estimate, data: Data, seed: int) -> Estimate:
-    from frft_engine.embedding import individual
+    from frft_engine.models.maps import individual
 
     beliefs = individual.fit(beliefs_of(found, data), data, streams.individual_fit(seed))
     beliefs = beliefs.standardised()  # and not turned, since these axes have a meaning

@@ -6,12 +6,12 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 
-from frft_engine import checks, streams
-from frft_engine.arrays import Floats, Ints
-from frft_engine.distances import Dissimilarities, Distances
-from frft_engine.embedding.geometry import ranking_triples
-from frft_engine.errors import InputError
-from frft_engine.strategies.maps.traversal import traverse
+from frft_engine.common import checks, streams
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.errors import InputError
+from frft_engine.models.distances import Dissimilarities, Distances
+from frft_engine.models.maps.geometry import ranking_triples
+from frft_engine.strategies.maps.frft import traverse
 
 
 def frft_ranking(

@@ -6,28 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine import checks
+from frft_engine.answers.kinds import map_kinds
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.kinds.menus import OPTIONS, PICKS, Menu
+from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
+from frft_engine.api.features import GivenFeatures, table_of
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.fits import beliefs_of, check_individual, warn_of_gaps, with_own_maps
-from frft_engine.api.given_features import GivenFeatures, table_of
 from frft_engine.api.values import Choice, Progress, Question
-from frft_engine.arrays import Floats
-from frft_engine.embedding.choice import check_method
+from frft_engine.common import checks
+from frft_engine.common.arrays import Floats
+from frft_engine.common.errors import InputError, TooFewAnswersWarning
+from frft_engine.common.settings import BUDGET, HOLDOUT_SHARE, SEED, Item
 from frft_engine.engine import enrolment, evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.roster import checked_names
 from frft_engine.engine.state import State
-from frft_engine.errors import InputError, TooFewAnswersWarning
-from frft_engine.evaluation.confidence import accuracy
-from frft_engine.features import Features, checked
-from frft_engine.questions import map_kinds
-from frft_engine.questions.kind import Kind
-from frft_engine.questions.menu import Menu
-from frft_engine.questions.pick import OPTIONS, PICKS
-from frft_engine.questions.similarity import Similarity
-from frft_engine.questions.triplet import TRIPLET
-from frft_engine.settings import BUDGET, HOLDOUT_SHARE, SEED, Item
+from frft_engine.evaluation.accuracy import accuracy
+from frft_engine.models.features import Features, checked
+from frft_engine.models.maps.estimate import check_method
 from frft_engine.sorts.registry import plain_name
 from frft_engine.strategies import redoing
 from frft_engine.strategies.maps.fitting import DIM, METHOD, data_of, too_small

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
 from frft_engine.api.values import Pair, Rank, SortProgress
+from frft_engine.common.errors import InputError
+from frft_engine.common.settings import BUDGET, SEED, Item
 from frft_engine.engine.engine import Engine
-from frft_engine.errors import InputError
-from frft_engine.questions.kind import Kind
-from frft_engine.questions.pair import PAIR
-from frft_engine.settings import BUDGET, SEED, Item
 from frft_engine.strategies import registry
 from frft_engine.strategies.orders.result import Order, Outlook
 from frft_engine.strategies.orders.stopping import MIN_GAIN, TARGET

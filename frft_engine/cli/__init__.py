@@ -18,7 +18,7 @@ from frft_engine.cli.serve import serve
 from frft_engine.cli.simulate import simulate
 from frft_engine.cli.study_output import copy, export, status
 from frft_engine.cli.terminal import console
-from frft_engine.errors import FrftError, concealed
+from frft_engine.common.errors import FrftError, concealed
 
 
 class _Commands(TyperGroup):
@@ -55,10 +55,20 @@ def _frft(
 
 
 def main() -> None:
-    warnings.showwarning = lambda message, *_, **__: console.print(f"warning: {message}")
+    """The entry point of the command's own process."""
+    warnings.showwarning = show_warning
     process.set_up()
+    run(sys.argv[1:])
+
+
+def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    console.print(f"warning: {message}")
+
+
+def run(arguments: list[str]) -> None:
+    """Run one command. It ends in SystemExit, with a message where the user can mend something."""
     try:
-        app(prog_name="frft")
+        app(arguments, prog_name="frft")
     except FrftError as error:
         sys.exit(f"frft: {error}")
     except OSError as error:

@@ -8,15 +8,15 @@ from typing import Annotated, Any, TypeVar
 import typer
 from typer import Option
 
-from frft_engine import checks
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Choice, Pair, Question
 from frft_engine.cli import study_options as common
 from frft_engine.cli.study_output import order_lines
 from frft_engine.cli.terminal import Encoding, Name, printable
-from frft_engine.errors import AnswerError, ConnectionLost, NotReady
-from frft_engine.report.summary import counted
-from frft_engine.storage.address import is_address
+from frft_engine.common import checks
+from frft_engine.common.checks import is_address
+from frft_engine.common.errors import AnswerError, ConnectionLost, NotReady
+from frft_engine.common.wording import counted
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR

@@ -9,9 +9,12 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from frft_engine.answers import Answers
-from frft_engine.api import comparing
-from frft_engine.api.given_groups import checked_groups
+from frft_engine.answers.read import cells
+from frft_engine.answers.read.groups import read_groups
+from frft_engine.answers.table import Answers
+from frft_engine.answers.write import check_output, write_whole
+from frft_engine.api.compare import STEPS, compare_groups
+from frft_engine.api.groups import checked_groups
 from frft_engine.cli.report_outputs import parse_axes
 from frft_engine.cli.source import (
     Choices,
@@ -29,11 +32,8 @@ from frft_engine.cli.source import (
     request_of,
 )
 from frft_engine.cli.terminal import Encoding, Name, console, given, printable, stages
-from frft_engine.errors import InputError
-from frft_engine.extras import require_extra
-from frft_engine.formats import table
-from frft_engine.formats.group_files import read_groups
-from frft_engine.formats.output import check_output, write_whole
+from frft_engine.common.checks import require_extra
+from frft_engine.common.errors import InputError
 from frft_engine.report import comparison
 from frft_engine.report.file_types import FileType, file_type
 from frft_engine.storage.homes import Home, are_one, homes_of
@@ -96,7 +96,7 @@ def compare(
     shown = parse_axes(axes)
     columns = given(head=head, winner=winner, loser=loser, left=left, right=right, options=options)
     columns |= given(participant=participant, role=role, seconds=seconds)
-    with stages(comparing.STEPS + 1) as begin:
+    with stages(STEPS + 1) as begin:
         begin("reading")
         request = request_of(columns, choices, question, picks)
         sources = [load([home], request, encoding, None, dim, []) for home in homes]
@@ -110,7 +110,7 @@ def compare(
             labels = read_groups(people, by, participant, encoding)
             found = checked_groups(answers[0], None, labels, names)
         own_dim = sources[0].dim if sources[0].dim == sources[-1].dim else None
-        result = comparing.compare_groups(found, not unpaired, own_dim or "auto", seed, begin)
+        result = compare_groups(found, not unpaired, own_dim or "auto", seed, begin)
     figures = comparison.figures(result, found, not unpaired)
     for note in result.notes:
         console.print(f"note: {printable(note)}")
@@ -146,7 +146,7 @@ def _short_names(homes: list[Home]) -> list[str]:
 
 
 def _as_table(file: Home, source: Source) -> Path:
-    if source.study or not isinstance(file, Path) or table.suffix(file) == ".npy":
+    if source.study or not isinstance(file, Path) or cells.suffix(file) == ".npy":
         raise InputError(
             f"{file} has no columns to group by. Give a table with the columns participant and "
             "that of --by, as --participants FILE; frft export writes a study's participants.csv"

@@ -6,6 +6,15 @@ from typing import Annotated
 
 from typer import Option
 
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.write import (
+    check_output,
+    embedding_csv,
+    individual_csv,
+    with_bom,
+    write_whole,
+)
 from frft_engine.api import fits
 from frft_engine.api.fit_result import Fit
 from frft_engine.cli.source import (
@@ -26,13 +35,9 @@ from frft_engine.cli.source import (
     request_of,
 )
 from frft_engine.cli.terminal import Bom, Encoding, Name, console, given, printable, stages
-from frft_engine.embedding.data import Data
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.coverage import remarks
-from frft_engine.formats.csv_out import embedding_csv, individual_csv, with_bom
-from frft_engine.formats.output import check_output, write_whole
-from frft_engine.questions.kind import Kind
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.models.maps.data import Data
 from frft_engine.report.summary import dimensions
 from frft_engine.storage.homes import homes_of
 

@@ -5,10 +5,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from frft_engine.arrays import Floats
-from frft_engine.extras import require_extra
-from frft_engine.formats.output import check_output
-from frft_engine.worker import Worker
+from frft_engine.answers.write import check_output
+from frft_engine.common.arrays import Floats
+from frft_engine.common.checks import require_extra
+from frft_engine.common.worker import Worker
 
 USUAL_SUFFIXES = ".png", ".svg", ".pdf"  # only matplotlib knows the others
 

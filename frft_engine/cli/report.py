@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from frft_engine import checks
 from frft_engine.api.session import Session
 from frft_engine.cli.report_outputs import Outputs, parse_axes
 from frft_engine.cli.source import (
@@ -29,8 +28,9 @@ from frft_engine.cli.source import (
     request_of,
 )
 from frft_engine.cli.terminal import Bom, Encoding, Name, console, given, printable, stages
-from frft_engine.errors import InputError
-from frft_engine.extras import require_extra
+from frft_engine.common import checks
+from frft_engine.common.checks import require_extra
+from frft_engine.common.errors import InputError
 from frft_engine.report import analysis, page
 from frft_engine.report.pictures import find_pictures, unpictured
 from frft_engine.report.tables import MAX_MATRIX_ITEMS

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from frft_engine.answers.write import check_output, with_bom, write_whole
 from frft_engine.cli.terminal import console, given
-from frft_engine.errors import InputError
-from frft_engine.extras import require_extra
-from frft_engine.formats.csv_out import with_bom
-from frft_engine.formats.output import check_output, write_whole
+from frft_engine.common.checks import require_extra
+from frft_engine.common.errors import InputError
 from frft_engine.report import page, tables
 from frft_engine.report.file_types import FileType, check_table_name, file_type
 from frft_engine.report.summary import dimensions

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from frft_engine import checks
+from frft_engine.answers.write import csv_bytes, write_whole
 from frft_engine.cli.terminal import INTERRUPTED, console, progress_bar
-from frft_engine.errors import InputError
-from frft_engine.extras import require_extra
-from frft_engine.formats.csv_out import csv_bytes
-from frft_engine.formats.output import write_whole
+from frft_engine.common import checks
+from frft_engine.common.checks import require_extra
+from frft_engine.common.errors import InputError
 
 if TYPE_CHECKING:
-    from frft_engine.paper.sweep import Scale
+    from frft_engine.simulation.paper.sweep import Scale
 
 
 def reproduce(
@@ -29,7 +28,7 @@ def reproduce(
     require_extra("plot", "matplotlib")
     import joblib
 
-    from frft_engine.paper.sweep import FULL, QUICK
+    from frft_engine.simulation.paper.sweep import FULL, QUICK
 
     scale = QUICK if quick else FULL
     if seeds is not None:
@@ -53,10 +52,10 @@ def reproduce(
 
 
 def write_results(out: Path, scale: "Scale") -> None:
-    from frft_engine.paper import sweep
-    from frft_engine.paper.claims import claims
-    from frft_engine.paper.figures import figures
     from frft_engine.report.figure_files import save
+    from frft_engine.simulation.paper import sweep
+    from frft_engine.simulation.paper.claims import claims
+    from frft_engine.simulation.paper.figures import figures
 
     runs, folder = sweep.runs(scale), out / "runs"
     finished = sum(run.path(folder).exists() for run in runs)

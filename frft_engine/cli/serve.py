@@ -12,8 +12,8 @@ from typer import Option
 
 from frft_engine.cli import study_options as common
 from frft_engine.cli.terminal import Encoding, Name, console, setting_option
-from frft_engine.errors import InputError
-from frft_engine.extras import require_extra
+from frft_engine.common.checks import require_extra
+from frft_engine.common.errors import InputError
 from frft_engine.study import controls, recruiting
 from frft_engine.study.inspection import huge_files
 from frft_engine.study.setup import MAP_DEFAULTS, Study
@@ -101,7 +101,7 @@ def serve(
 ) -> None:
     """Run a study in the browser, or resume one."""
     require_extra("web", "fastapi", "uvicorn")
-    from frft_engine.web.app import run
+    from frft_engine.study.web.app import run
 
     if token is not None and not re.fullmatch(rf"[\w.~-]{{{SHORTEST_TOKEN},}}", token, re.ASCII):
         raise InputError(f"a token must have at least {SHORTEST_TOKEN} letters, digits or - _ . ~")

@@ -11,7 +11,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from frft_engine import checks
+from frft_engine.answers.kinds import map_kind_of
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.base import new_record
 from frft_engine.cli.painter import painter
 from frft_engine.cli.terminal import (
@@ -22,12 +24,10 @@ from frft_engine.cli.terminal import (
     progress_bar,
     setting_option,
 )
-from frft_engine.distances import Dissimilarities
-from frft_engine.errors import InputError
+from frft_engine.common import checks
+from frft_engine.common.errors import InputError
 from frft_engine.evaluation.metrics import item_errors
-from frft_engine.formats.output import check_output, write_whole
-from frft_engine.questions import map_kind_of
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.models.distances import Dissimilarities
 from frft_engine.report.summary import dimensions
 from frft_engine.simulation.runner import Mark, Simulation
 from frft_engine.simulation.scenario import Scenario

@@ -6,17 +6,18 @@ from typing import Annotated, NamedTuple
 
 from typer import Argument, Option
 
-from frft_engine import checks
-from frft_engine.answers import Answers
-from frft_engine.api.given_answers import with_features
+from frft_engine.answers import read
+from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.answers.read import cells
+from frft_engine.answers.read.request import Request
+from frft_engine.answers.table import Answers
+from frft_engine.api.features import read_features
+from frft_engine.api.inputs import with_features
 from frft_engine.api.sorter import Sorter
 from frft_engine.cli.terminal import console, printable
-from frft_engine.errors import InputError
-from frft_engine.features import Features
-from frft_engine.formats import answer_files, table
-from frft_engine.formats.answer_files.request import Request
-from frft_engine.formats.feature_files import read_features
-from frft_engine.questions.pair import PAIR
+from frft_engine.common import checks
+from frft_engine.common.errors import InputError
+from frft_engine.models.features import Features
 from frft_engine.storage.homes import Home, read_saved
 from frft_engine.study.setup import Study
 
@@ -128,10 +129,10 @@ def load(
             if getattr(request, name) not in (None, own):
                 raise InputError(f"{path} has {name} {own}; leave --{name} out")
     else:
-        answers, account, files = answer_files.read(list(map(str, homes)), request, encoding)
+        answers, account, files = read.read(list(map(str, homes)), request, encoding)
         excluded, own_dim, described = set(), None, None
     if features:
-        if not study and table.suffix(features) == ".npy" and isinstance(answers.items[0], str):
+        if not study and cells.suffix(features) == ".npy" and isinstance(answers.items[0], str):
             raise InputError(
                 f"{path} names its items, and {features} does not say which row is whose; "
                 'save the features as a CSV with a column "item"'

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from frft_engine import progress
 from frft_engine.cli.terminal import console, given, setting_option
-from frft_engine.errors import InputError
+from frft_engine.common import progress
+from frft_engine.common.errors import InputError
 from frft_engine.storage.homes import homes_of
 from frft_engine.study.changes import Changes
 from frft_engine.study.design import read_design

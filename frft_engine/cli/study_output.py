@@ -10,15 +10,14 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.write import check_output, make_folder, with_bom, write_whole
 from frft_engine.api.values import Rank
 from frft_engine.cli.terminal import Bom, Name, console, printable, stages
-from frft_engine.errors import InputError
-from frft_engine.formats.csv_out import with_bom
-from frft_engine.formats.output import check_output, make_folder, write_whole
-from frft_engine.questions.pair import PAIR
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.common.errors import InputError
+from frft_engine.common.wording import counted
 from frft_engine.report import summary
-from frft_engine.report.summary import counted, dimensions
+from frft_engine.report.summary import dimensions
 from frft_engine.storage import homes
 from frft_engine.storage.homes import Home, homes_of
 from frft_engine.study import downloads

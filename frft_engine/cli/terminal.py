@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from typer import Option
 
-from frft_engine import progress
-from frft_engine.questions import map_kinds
+from frft_engine.answers.kinds import map_kinds
+from frft_engine.common import progress
 from frft_engine.strategies import registry
 
 INTERRUPTED = 130  # the exit status that shells give to Ctrl-C

@@ -6,11 +6,11 @@ count its participant twice on that question, or pass the budget or their quota.
 
 import math
 
+from frft_engine.common.errors import AnswerError
 from frft_engine.engine import events as ev
 from frft_engine.engine.erasure import ALIASES
 from frft_engine.engine.leases import OPEN, RELEASED, SKIPPED, Status
 from frft_engine.engine.state import State
-from frft_engine.errors import AnswerError
 
 
 def tell(state: State, answer: ev.Answered, quota: float = math.inf) -> list[ev.Event]:

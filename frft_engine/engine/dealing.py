@@ -8,14 +8,14 @@ from itertools import islice
 
 import numpy as np
 
-from frft_engine import streams
-from frft_engine.answers import FIT, HOLDOUT
-from frft_engine.arrays import Ints
+from frft_engine.answers.kinds.base import Shown
+from frft_engine.answers.table import FIT, HOLDOUT
+from frft_engine.common import streams
+from frft_engine.common.arrays import Ints
+from frft_engine.common.settings import EXCLUDED, HOLDOUT_SHARE, SEED
 from frft_engine.engine import events as ev
 from frft_engine.engine.sorting import Sorting
 from frft_engine.engine.state import State
-from frft_engine.questions.kind import Shown
-from frft_engine.settings import EXCLUDED, HOLDOUT_SHARE, SEED
 
 LOOKED_THROUGH = 200  # planned questions, for one without the items to avoid
 

@@ -12,8 +12,10 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from frft_engine import streams
-from frft_engine.answers import FIT
+from frft_engine.answers.table import FIT
+from frft_engine.common import streams
+from frft_engine.common.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
+from frft_engine.common.settings import SEED, Item
 from frft_engine.engine import answering, dealing, enrolment, erasure, evidence, jobs
 from frft_engine.engine import events as ev
 from frft_engine.engine.claims import PLANNING
@@ -22,9 +24,7 @@ from frft_engine.engine.log import Record
 from frft_engine.engine.roster import Roster
 from frft_engine.engine.state import State
 from frft_engine.engine.store import Store
-from frft_engine.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
-from frft_engine.features import Features
-from frft_engine.settings import SEED, Item
+from frft_engine.models.features import Features
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Evidence, Glance, Plan, Stop
 

@@ -5,12 +5,12 @@ An item keeps its index and its answers for good. Retiring it only ends the ques
 
 from dataclasses import replace
 
+from frft_engine.common.errors import InputError
+from frft_engine.common.settings import Item
 from frft_engine.engine import events as ev
 from frft_engine.engine.roster import checked_names, described
 from frft_engine.engine.state import State
-from frft_engine.errors import InputError
-from frft_engine.features import Features, check_size
-from frft_engine.settings import Item
+from frft_engine.models.features import Features, check_size
 from frft_engine.strategies import registry
 
 

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from frft_engine.answers import PRACTICE
+from frft_engine.answers.table import PRACTICE
+from frft_engine.common.settings import EXCLUDED
 from frft_engine.engine import events as ev
 from frft_engine.engine.leases import ANSWERED
 from frft_engine.engine.log import Log
 from frft_engine.engine.state import State
-from frft_engine.settings import EXCLUDED
 
 ANONYMOUS, ANONYMOUS_EXCLUDED = "(erased)", "(erased and excluded)"
 ALIASES = ANONYMOUS, ANONYMOUS_EXCLUDED

@@ -6,9 +6,9 @@ does not know it refuses the log.
 
 from typing import Any, NamedTuple, get_args
 
-from frft_engine.answers import FIT
-from frft_engine.questions.kind import Shown
-from frft_engine.settings import Item
+from frft_engine.answers.kinds.base import Shown
+from frft_engine.answers.table import FIT
+from frft_engine.common.settings import Item
 
 ONE = "one"  # in the place of a sort's name, marks a job that is a single question
 

@@ -1,25 +1,34 @@
-"""The state as strategies and users see it."""
+"""The state as strategies and users see it: the log's answers as a table, and what is planned."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from frft_engine.answers import HOLDOUT, SURPLUS, UNINFORMATIVE, Answers, chose_first
-from frft_engine.arrays import Floats, Ints
+from frft_engine.answers.table import (
+    HOLDOUT,
+    SURPLUS,
+    Answers,
+    from_rows,
+    from_shown,
+    given_by,
+    having_role,
+    informative,
+    joined,
+    where,
+)
+from frft_engine.common.arrays import NONE, Floats, Ints
+from frft_engine.common.settings import EXCLUDED
 from frft_engine.engine import events as ev
 from frft_engine.engine.leases import WITHDRAWN
 from frft_engine.engine.state import State
-from frft_engine.observations import NONE, Observations
-from frft_engine.questions.menu import Menu
-from frft_engine.settings import EXCLUDED
 from frft_engine.strategies.protocol import Evidence, Glance, SortSoFar
 
 
 def evidence(state: State, asker: str | None = None) -> Evidence:
-    every, jobs = observations(state), state.jobs
-    usable = ~every.by(*state.settings[EXCLUDED]) & ~every.having(*UNINFORMATIVE)
-    is_held_out = every.having(HOLDOUT)
+    every, jobs = answers(state), state.jobs
+    usable = informative(every) & ~given_by(every, set(state.settings[EXCLUDED]))
+    is_held_out = having_role(every, HOLDOUT)
     out = [asked.job for asked in state.leases.open.values() if asked.job is not None]
     pending = sorted({*jobs.free, *out} - jobs.sorts.keys())
     return Evidence(
@@ -27,8 +36,9 @@ def evidence(state: State, asker: str | None = None) -> Evidence:
         n=len(state.roster),
         retired=state.roster.retired,
         features=state.roster.features,
-        fitted=every.where(usable & ~is_held_out),
-        held_out=every.where(usable & is_held_out),
+        fitted=where(every, usable & ~is_held_out),
+        held_out=where(every, usable & is_held_out),
+        question_jobs=state.log.numbers(ev.Asked, "job"),
         sorts=sorts(state),
         pending=jobs.questions(pending, state.kind),
         skipped=np.array(list(state.leases.skipped), np.int64),
@@ -57,39 +67,38 @@ def held_out(state: State) -> Ints:
         return np.zeros((0, state.kind.width), int)
     roles = state.log.codes(ev.Asked, "role")[state.log.numbers(ev.Answered, "question")]
     imported = _imported(state)
-    found = imported.where(imported.having(HOLDOUT)).followed_by(
-        _answered(state, ev.Answered, np.flatnonzero(roles == state.log.code(HOLDOUT)))
-    )
-    return found.rows[~found.by(*state.settings[EXCLUDED])]
+    answered = _answered(state, ev.Answered, np.flatnonzero(roles == state.log.code(HOLDOUT)))
+    found = joined(where(imported, having_role(imported, HOLDOUT)), answered)
+    return found.without(found.excluded).rows
 
 
-def observations(state: State) -> Observations:
-    """Every answer that was not withdrawn."""
+def answers(state: State) -> Answers:
+    """Every answer that was not withdrawn: the imported ones, then the others as they came."""
     log, imported = state.log, _imported(state)
     answered = _answered(state, ev.Answered, np.arange(log.count(ev.Answered)))
     if log.count(ev.Surplus):
-        answered = answered.followed_by(
-            _answered(state, ev.Surplus, np.arange(log.count(ev.Surplus)))
-        )
+        answered = joined(answered, _answered(state, ev.Surplus, np.arange(log.count(ev.Surplus))))
         arrival = np.zeros(len(state.leases), int)
         for event_type in ev.Answered, ev.Surplus:
             arrival[log.numbers(event_type, "question")] = log.positions(event_type)
-        answered = answered.where(arrival[answered.questions].argsort())
-    return imported.followed_by(answered) if len(imported) else answered
+        answered = where(answered, arrival[answered.question_ids].argsort())
+    return joined(imported, answered) if log.count(ev.Imported) else answered
 
 
-def _imported(state: State) -> Observations:
+def _imported(state: State) -> Answers:
     log = state.log
-    return Observations.of(
+    return from_rows(
+        state.kind,
+        state.roster.names,
         log.items(ev.Imported, "row", state.kind.width),
-        participants=log.codes(ev.Imported, "participant"),
-        roles=log.codes(ev.Imported, "role"),
-        choices=log.numbers(ev.Imported, "choice"),
-        texts=log.texts,
+        log.numbers(ev.Imported, "choice"),
+        participant_codes=log.codes(ev.Imported, "participant"),
+        role_codes=log.codes(ev.Imported, "role"),
+        texts=_texts(state),
     )
 
 
-def _answered(state: State, event_type: Any, rows: Ints) -> Observations:
+def _answered(state: State, event_type: Any, rows: Ints) -> Answers:
     """These rows of the log's table of answers, or of surplus answers, less the withdrawn."""
     log = state.log
     rows = rows[~state.leases.where(WITHDRAWN)[log.numbers(event_type, "question")[rows]]]
@@ -100,36 +109,24 @@ def _answered(state: State, event_type: Any, rows: Ints) -> Observations:
     roles = log.codes(ev.Asked, "role")[questions]
     if event_type is ev.Surplus:
         roles[:] = log.code(SURPLUS)
-    return Observations(
-        rows=state.kind.rows(log.items(ev.Asked, "shown", state.kind.width)[questions], choices),
-        choices=choices,
-        participants=log.codes(event_type, "participant")[rows],
-        roles=roles,
-        questions=questions,
-        jobs=log.numbers(ev.Asked, "job")[questions],
-        response_times=response_times,
-        times=times,
-        texts=log.texts,
-    )
-
-
-def answers(state: State) -> Answers:
-    def known(column: Ints) -> Floats:
-        return np.where(column == NONE, np.nan, column)
-
-    every = observations(state)
-    texts = np.array([text or "" for text in every.texts], object)
-    positions = np.where(every.choices[:, None] == NONE, NONE, state.kind.positions(every.choices))
-    return Answers(
-        items=state.roster.names,
-        rows=every.rows,
-        participants=texts[every.participants],
-        roles=texts[every.roles],
-        seconds=known(every.response_times) / 1000,
-        chose_left=chose_first(positions),
-        times=known(every.times) / 1000,
+    return from_shown(
+        state.kind,
+        state.roster.names,
+        log.items(ev.Asked, "shown", state.kind.width)[questions],
+        state.kind.outcome_of_choices(choices),
+        participant_codes=log.codes(event_type, "participant")[rows],
+        role_codes=roles,
+        texts=_texts(state),  # only now, since coding a column adds to them
+        question_ids=questions,
+        seconds=_in_seconds(response_times),
+        times=_in_seconds(times),
         excluded=state.settings[EXCLUDED],
-        question=state.kind.name,
-        picks=state.kind.picks,
-        positions=positions if isinstance(state.kind, Menu) else None,
     )
+
+
+def _texts(state: State) -> list[str]:
+    return [text or "" for text in state.log.texts]
+
+
+def _in_seconds(milliseconds: Ints) -> Floats:
+    return np.where(milliseconds == NONE, np.nan, milliseconds / 1000)

@@ -12,14 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.arrays import Ints, grouped
+from frft_engine.answers.kinds.base import Kind, Shown
+from frft_engine.common.arrays import NONE, Ints, grouped
 from frft_engine.engine import events as ev
 from frft_engine.engine.leases import STANDING, Leases
 from frft_engine.engine.log import Log
 from frft_engine.engine.roster import Roster
 from frft_engine.engine.sorting import Sorting, as_pairs
-from frft_engine.observations import NONE
-from frft_engine.questions.kind import Kind, Shown
 from frft_engine.strategies.protocol import SortJob
 
 
@@ -116,7 +115,8 @@ def _replayed(sorts: dict[int, SortJob], log: Log, kind: Kind) -> dict[int, Sort
     answered, withdrawn = (log.numbers(each, "question") for each in (ev.Answered, ev.Withdrawn))
     asked_at, answered_at, withdrawn_at = map(log.positions, (ev.Asked, ev.Answered, ev.Withdrawn))
     rows = shown.copy()
-    rows[answered] = kind.rows(shown[answered], log.numbers(ev.Answered, "choice"))
+    outcome = kind.outcome_of_choices(log.numbers(ev.Answered, "choice"))
+    rows[answered] = kind.rows(shown[answered], outcome)
     questions_of, answers_of, withdrawals_of = map(grouped, (jobs, jobs[answered], jobs[withdrawn]))
     nothing = np.zeros(0, int)
 

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from frft_engine.common.errors import FrftError
 from frft_engine.engine import events as ev
 from frft_engine.engine.claims import Claims
 from frft_engine.engine.log import Log, Record
 from frft_engine.engine.state import State
 from frft_engine.engine.store import Position, Store
-from frft_engine.errors import FrftError
 
 T = TypeVar("T")
 

@@ -20,11 +20,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from frft_engine.answers import SURPLUS as SURPLUS_ROLE
-from frft_engine.arrays import Ints, Mask, grouped
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.table import SURPLUS as SURPLUS_ROLE
+from frft_engine.common.arrays import Ints, Mask, grouped
 from frft_engine.engine import events as ev
 from frft_engine.engine.log import Log
-from frft_engine.questions.kind import Kind
 
 K = TypeVar("K")
 

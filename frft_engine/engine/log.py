@@ -11,10 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from frft_engine.arrays import Ints
+from frft_engine.common.arrays import NONE, Ints
+from frft_engine.common.settings import Settings
 from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES, Event
-from frft_engine.observations import NONE
-from frft_engine.settings import Settings
 
 E = TypeVar("E", bound=Event)
 Table = list[Any]  # a column per field: a list, or an `ItemColumn`

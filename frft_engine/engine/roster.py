@@ -8,13 +8,13 @@ from numbers import Integral
 
 import numpy as np
 
-from frft_engine import checks
-from frft_engine.arrays import Floats, Ints, Mask
+from frft_engine.answers.kinds.similarity import repeats_an_item
+from frft_engine.common import checks
+from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.errors import InputError
+from frft_engine.common.settings import Item
 from frft_engine.engine import events as ev
-from frft_engine.errors import InputError
-from frft_engine.features import Features
-from frft_engine.questions.similarity import repeats_an_item
-from frft_engine.settings import Item
+from frft_engine.models.features import Features
 
 MAX_ITEMS = 100_000
 

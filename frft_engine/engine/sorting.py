@@ -9,8 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from frft_engine.arrays import Ints
-from frft_engine.observations import NONE
+from frft_engine.common.arrays import NONE, Ints
 from frft_engine.sorts.registry import SORTS
 from frft_engine.strategies.protocol import SortJob, SortSoFar
 

@@ -10,15 +10,15 @@ from typing import Any, get_args
 
 import numpy as np
 
-from frft_engine.answers import PRACTICE, UNINFORMATIVE
+from frft_engine.answers.kinds import kind_of
+from frft_engine.answers.table import PRACTICE, UNINFORMATIVE
+from frft_engine.common.settings import BUDGET, METADATA, Settings
 from frft_engine.engine import events as ev
 from frft_engine.engine.jobs import Jobs
 from frft_engine.engine.leases import STANDING, Leases
 from frft_engine.engine.log import Log
 from frft_engine.engine.roster import Roster
 from frft_engine.engine.sorting import Sorting, TwoItems
-from frft_engine.questions import kind_of
-from frft_engine.settings import BUDGET, METADATA, Settings
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED
 

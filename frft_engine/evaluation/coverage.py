@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers import CHECK, PRACTICE, SURPLUS, Answers, informative, map_kind
-from frft_engine.arrays import Ints
-from frft_engine.questions.similarity import Similarity, passes_check, repeats_an_item
+from frft_engine.answers.kinds.similarity import Similarity, passes_check, repeats_an_item
+from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS, Answers, informative, map_kind
+from frft_engine.common.arrays import Ints
+from frft_engine.common.wording import listed
 
-NAMES_SHOWN = 8
 FEWEST_COPIES = 100  # a crowd may well agree on fewer repeats than this
 
 
@@ -82,5 +82,4 @@ def _unconnected(rows: Ints, items: Sequence[Any]) -> list[str]:
 
 
 def _names(items: Sequence[Any], indexes: Ints) -> str:
-    shown = ", ".join(repr(items[index]) for index in indexes[:NAMES_SHOWN])
-    return shown + (", ..." if len(indexes) > NAMES_SHOWN else "")
+    return listed(items[index] for index in indexes)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine import streams
-from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.broad import ShortWay
-from frft_engine.embedding.data import Data, fewest_unknowns
-from frft_engine.embedding.people import NOBODY
+from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.common import streams
+from frft_engine.common.arrays import Floats, Ints
 from frft_engine.evaluation.quality import evidence
 from frft_engine.evaluation.validation import FOLDS, in_threads
-from frft_engine.questions.similarity import Similarity
+from frft_engine.models.maps.data import Data, fewest_unknowns
+from frft_engine.models.maps.spectral import ShortWay
+from frft_engine.models.people import NOBODY
 
 GUESSES, DIFFERENT = "answers look like guesses", "sees things differently"
 CLEAR, UNTOLD, UNCHECKED = "all clear", "too few answers to tell", "not checked"
@@ -101,8 +101,8 @@ def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]
     They are NaN where those show no map. Participants are left out a fifth at a time, so that the
     cost does not grow with their number.
     """
-    from frft_engine.embedding import ep
-    from frft_engine.embedding.ep_kernels import foresee
+    from frft_engine.models.maps import ep
+    from frft_engine.models.maps.ep_kernels import foresee
 
     chance, hit = np.full((2, len(data)), np.nan)
     trusted = np.array([name not in excluded for name in data.names], bool)[data.who]

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.answers import CHECK, Answers, answer_kind, informative
-from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.data import Data
-from frft_engine.evaluation.confidence import share
+from frft_engine.answers.kinds.similarity import Similarity, passes_check, repeats_an_item
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.table import CHECK, Answers, informative
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.evaluation.accuracy import share
 from frft_engine.evaluation.guessing import GUESSES, UNCHECKED, Finding, findings
-from frft_engine.features import Features
-from frft_engine.questions.similarity import Similarity, passes_check, repeats_an_item
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.models.features import Features
+from frft_engine.models.maps.data import Data
 
 DOUBTFUL = "doubtful"
 FAILED_SHARE = 0.2
@@ -62,7 +62,7 @@ def participants(
     for row, name in enumerate(answers.participants):
         if name:
             rows.setdefault(name, []).append(row)
-    counts, kind, checked = informative(answers), answer_kind(answers), {}
+    counts, kind, checked = informative(answers), answers.kind, {}
     if isinstance(kind, Similarity) and rows and counts.any():
         checked = findings(Data.from_answers(answers, features), excluded)
     even = 1 / kind.options

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.arrays import Floats, Ints
-from frft_engine.distances import Distances
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.data import Data
-from frft_engine.likelihood import Ranking, gap_signs
-from frft_engine.observations import NONE
+from frft_engine.common.arrays import NONE, Floats, Ints
+from frft_engine.models.distances import Distances
+from frft_engine.models.likelihood import Ranking, gap_signs
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data
 
 HABITS = 3  # noise, lapses and leaning: someone's answers must say more than these to pull at all
 LEAST_NOISE = 0.05  # in mean distances; with less, only a few near-ties would pull

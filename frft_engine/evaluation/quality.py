@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine import streams
-from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.data import Data, unknowns
+from frft_engine.common import streams
+from frft_engine.common.arrays import NONE, Floats, Ints
 from frft_engine.evaluation.coverage import groups
 from frft_engine.evaluation.metrics import mean_tau_ap
-from frft_engine.observations import NONE
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data, unknowns
 
 ESTIMATE_HEADS = 100
 # Evidence is in nats per coordinate. These bound what false maps reach in simulations: a part that
@@ -46,7 +45,7 @@ class Quality(NamedTuple):
 
 def quality(points: Floats, beliefs: Beliefs, data: Data, *, borrowed: bool = False) -> Quality:
     """`borrowed` beliefs were laid around another fit's points, and are too sure of those."""
-    from frft_engine.embedding import ep
+    from frft_engine.models.maps import ep
 
     rng, distinct = streams.measurement(), one_per_question(data)
     if not len(distinct):

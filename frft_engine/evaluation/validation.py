@@ -1,7 +1,4 @@
-"""Cross-validation: how well maps predict answers that they were not fitted to.
-
-A user's seed plays no part: the same answers must give the same verdict.
-"""
+"""Split-half reliability: how far maps of two halves of the answers agree."""
 
 import math
 import os
@@ -12,13 +9,20 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from frft_engine import streams
-from frft_engine.arrays import Floats, Ints, Mask
-from frft_engine.embedding.broad import ShortWay
-from frft_engine.embedding.data import Data
-from frft_engine.embedding.geometry import EXTRA_DIMS
-from frft_engine.errors import InputError
-from frft_engine.evaluation.confidence import Z
+from frft_engine.common import streams
+from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.errors import InputError
+from frft_engine.evaluation.accuracy import Z
+from frft_engine.evaluation.coverage import has_copies
+from frft_engine.evaluation.metrics import distance_correlation
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.geometry import EXTRA_DIMS
+from frft_engine.models.maps.spectral import ShortWay
+
+# Cross-validation: how well maps predict answers that they were not fitted to.
+#
+# A user's seed plays no part: the same answers must give the same verdict.
 
 FOLDS = 5
 ENOUGH_TESTED = 14_000  # answers, which tell accuracies apart to about half a point
@@ -105,7 +109,7 @@ def by_dimension(data: Data, seed: int = 0) -> Tested:
 
 def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> dict[int, Floats]:
     """A map per dimension. Each starts as a shadow of the one above, which keeps it unfolded."""
-    from frft_engine.embedding import ep
+    from frft_engine.models.maps import ep
 
     top, *lower = sorted(dims, reverse=True)
     short_way = ShortWay(data, top, rng)
@@ -125,7 +129,7 @@ def by_answer_count(data: Data, dim: int, adaptive: bool, seed: int = 0) -> Test
 
     Adaptive answers are taken from the start, since later ones say little without the earlier.
     """
-    from frft_engine.embedding import ep
+    from frft_engine.models.maps import ep
 
     def maps(part: Data, rng: np.random.Generator) -> dict[int, Floats]:
         firsts = (part.where(slice(max(1, round(share * len(part))))) for share in SHARES)
@@ -184,3 +188,49 @@ def _fewest_with_idle_rest(tested: Tested) -> int:
 def _gains_of_the_best(tested: Tested) -> dict[int, tuple[float, float]]:
     best = max(tested.hits.values(), key=np.mean)
     return {dim: gain(best, hits, tested.questions) for dim, hits in tested.hits.items()}
+
+
+MOST_SPLITS = 5
+FEWEST_PARTICIPANTS = 4
+MOST_UNEVEN = 0.4  # of the answers, that one participant may have given
+ROUNDS_TO_FORGET = 4
+
+
+class Reliability(NamedTuple):
+    halves: float  # Pearson's r between the distances in the two maps, averaged over the splits
+    value: float  # what that implies for all answers, by the Spearman-Brown formula
+    splits: int
+    split_by: str  # "participant" or "question"
+
+
+def split_half(data: Data, dim: int, start: Beliefs | None = None) -> Reliability:
+    """Halves share no participant or, where those are too few, no question.
+
+    Half of a set of near-ties cannot find its map from scratch, and needs the whole's as a `start`.
+    """
+    from frft_engine.models.maps import ep
+
+    counts = np.bincount(data.who)
+    by_person = len(counts) >= FEWEST_PARTICIPANTS and counts.max() <= MOST_UNEVEN * len(data)
+    by_person = by_person and not has_copies(data.kind, data.rows, data.n)
+    units = data.who if by_person else np.unique(data.kind.keys(data.rows), return_inverse=True)[1]
+    splits, rng = int(np.clip(ENOUGH_TESTED // len(data), 1, MOST_SPLITS)), streams.halves()
+    sides, mentioned = [_dealt(units, rng) for _ in range(splits)], np.unique(data.rows)
+
+    def map_of(number: int) -> Floats:
+        half, own = data.where(sides[number // 2] == number % 2), streams.refit(0, number)
+        if start:
+            return ep.settle(start, half, own, least=ROUNDS_TO_FORGET).mean[mentioned]
+        return (ShortWay(half, dim, own).beliefs or ep.quick_fit(half, dim, own)).mean[mentioned]
+
+    maps = in_threads(map_of, range(2 * splits))
+    halves = float(np.mean(list(map(distance_correlation, maps[::2], maps[1::2]))))
+    whole = 2 * halves / (1 + halves) if halves > 0 else 0.0
+    return Reliability(halves, whole, splits, "participant" if by_person else "question")
+
+
+def _dealt(units: Ints, rng: np.random.Generator) -> Ints:
+    """Per answer 0 or 1, by whether its unit lies past the middle answer in a random order."""
+    place = rng.permutation(units.max() + 1)[units]
+    sizes = np.bincount(place)
+    return np.asarray((sizes.cumsum() - sizes / 2 > len(units) / 2)[place].astype(int))

@@ -6,23 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine import streams
-from frft_engine.answers import HOLDOUT, Answers, informative
+from frft_engine.answers.table import HOLDOUT, Answers, informative
 from frft_engine.api import fits
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
-from frft_engine.arrays import Ints, Mask
-from frft_engine.embedding.broad import breadth
-from frft_engine.embedding.choice import AUTO
-from frft_engine.embedding.data import Data
+from frft_engine.common import streams
+from frft_engine.common.arrays import Ints, Mask
 from frft_engine.evaluation import validation
-from frft_engine.evaluation.confidence import share
+from frft_engine.evaluation.accuracy import share
 from frft_engine.evaluation.coverage import remarks
 from frft_engine.evaluation.participants import ceiling, participants
 from frft_engine.evaluation.quality import quality
-from frft_engine.evaluation.reliability import split_half
-from frft_engine.evaluation.validation import Tested
-from frft_engine.features import Features
+from frft_engine.evaluation.validation import Tested, split_half
+from frft_engine.models.features import Features
+from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.estimate import AUTO
+from frft_engine.models.maps.spectral import breadth
 from frft_engine.report import summary
 from frft_engine.report.methods import methods
 from frft_engine.report.verdict import verdict

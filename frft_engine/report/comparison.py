@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers import map_kind
-from frft_engine.api.comparing import SPARE_DIMS
-from frft_engine.api.comparison_result import Comparison, p_text
-from frft_engine.api.given_groups import Groups
-from frft_engine.evaluation.comparison import LEVEL
-from frft_engine.evaluation.relabelling import MOST_LABELLINGS
+from frft_engine.answers.table import map_kind
+from frft_engine.api.compare import SPARE_DIMS, Comparison, p_text
+from frft_engine.api.groups import Groups
+from frft_engine.common.wording import counted
+from frft_engine.evaluation.permutation import LEVEL, MOST_LABELLINGS
 from frft_engine.report import page
-from frft_engine.report.summary import counted, dimensions
+from frft_engine.report.summary import dimensions
 
 
 def figures(found: Comparison, groups: Groups, paired: bool) -> dict[str, Any]:

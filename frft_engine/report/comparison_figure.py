@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
-from frft_engine.api.comparison_result import p_text
-from frft_engine.arrays import Floats
-from frft_engine.drawing.marks import ACCENT, INK, LABEL_SIZE, QUIET, shortened
+from frft_engine.api.compare import p_text
+from frft_engine.api.plot import ACCENT, INK, LABEL_SIZE, QUIET, shortened
+from frft_engine.common.arrays import Floats
 from frft_engine.report.figure_files import write_for_print
 
 SIZE = 7, 5.6  # inches: both columns of a journal's page

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from frft_engine.arrays import Floats
-from frft_engine.drawing import marks, placement
-from frft_engine.drawing.marks import ACCENT, INK, LABEL_SIZE, POINTS_PER_INCH, QUIET
+from frft_engine.api import plot
+from frft_engine.api.plot import ACCENT, INK, LABEL_SIZE, POINTS_PER_INCH, QUIET
+from frft_engine.common.arrays import Floats
 from frft_engine.report.figure_files import write_for_print
 from frft_engine.report.page import swatch
 from frft_engine.report.thumbnails import decoded
@@ -57,20 +57,20 @@ def map_figure(items: Items, thumbnails: Mapping[str, str], view: View) -> tuple
     frame = _frame_around(places, flat, view.inches)
     names = [str(item["item"]) for item in items]
     has_picture = [name in thumbnails for name in names]
-    longest = marks.LONGEST_LABEL if len(items) <= placement.FEW else marks.LONGEST_OF_MANY
-    labels = [marks.shortened(name, longest) for name in names]
-    label_width = cache(lambda item: marks.label_width(labels[item])) if view.labels else None
-    arranged = placement.arrange(frame.to_points(places), frame.size, has_picture, label_width)
+    longest = plot.LONGEST_LABEL if len(items) <= plot.FEW else plot.LONGEST_OF_MANY
+    labels = [plot.shortened(name, longest) for name in names]
+    label_width = cache(lambda item: plot.label_width(labels[item])) if view.labels else None
+    arranged = plot.arrange(frame.to_points(places), frame.size, has_picture, label_width)
     named = sorted({*arranged.pictures, *arranged.labels})
 
     figure, axes = _blank(frame)
     _title_axes(axes, positions, view)
     if view.uncertainty:
-        some = placement.scattered(len(items))[: placement.FEW]
-        shaded = named if named and len(items) > placement.FEW else some
+        some = plot.scattered(len(items))[: plot.FEW]
+        shaded = named if named and len(items) > plot.FEW else some
         covariances = np.array([items[k]["covariance"] for k in shaded])
-        in_points = marks.in_view(covariances, view.axes) * frame.scale[0] ** 2
-        marks.draw_ellipses(axes, places[shaded], in_points, "points", placement.DOT)
+        in_points = plot.in_view(covariances, view.axes) * frame.scale[0] ** 2
+        plot.draw_ellipses(axes, places[shaded], in_points, "points", plot.DOT)
     _draw_dots(axes, places, arranged)
     _draw_leaders(axes, frame, places, arranged, labels)
     for item, placed in arranged.pictures.items():
@@ -133,7 +133,7 @@ def _title_axes(axes: Axes, positions: Floats, view: View) -> None:
     axes.set_title(heading, loc="left", size=7, color=QUIET, pad=4)
 
 
-def _draw_dots(axes: Axes, places: Floats, arranged: placement.Arrangement) -> None:
+def _draw_dots(axes: Axes, places: Floats, arranged: plot.Arrangement) -> None:
     named = np.isin(np.arange(len(places)), [*arranged.pictures, *arranged.labels])
     covered = [item for item, placed in arranged.pictures.items() if not placed.moved]
     plain = np.isin(np.arange(len(places)), covered, invert=True)
@@ -145,12 +145,12 @@ def _draw_dots(axes: Axes, places: Floats, arranged: placement.Arrangement) -> N
 
 
 def _draw_leaders(
-    axes: Axes, frame: _Frame, places: Floats, arranged: placement.Arrangement, labels: list[str]
+    axes: Axes, frame: _Frame, places: Floats, arranged: plot.Arrangement, labels: list[str]
 ) -> None:
     ends = {item: placed.centre for item, placed in arranged.pictures.items() if placed.moved}
     for item, (centre, moved) in arranged.labels.items():
         if moved:
-            half = np.array([marks.label_width(labels[item]), placement.LABEL_HEIGHT]) / 2
+            half = np.array([plot.label_width(labels[item]), plot.LABEL_HEIGHT]) / 2
             ends[item] = frame.to_points(places[item]).clip(centre - half, centre + half)
     lines = [[places[item], frame.to_units(end)] for item, end in ends.items()]
     axes.add_collection(LineCollection(lines, colors=QUIET, linewidths=0.4), autolim=False)
@@ -173,4 +173,4 @@ def _draw_label(axes: Axes, place: Floats, label: str, among_dots: bool) -> None
     text = axes.text(place[0], place[1], label, size=LABEL_SIZE, color=INK, parse_math=False)
     text.set(horizontalalignment="center", verticalalignment="center_baseline")
     if among_dots:
-        text.set_bbox(marks.BACKING)
+        text.set_bbox(plot.BACKING)

@@ -11,8 +11,8 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from frft_engine.errors import InputError
-from frft_engine.formats.output import write_whole
+from frft_engine.answers.write import write_whole
+from frft_engine.common.errors import InputError
 
 SCREEN_DPI, PRINT_DPI = 110, 300
 # The first that is installed sets the look. The later ones fill in other scripts.

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from pathlib import Path
 
-from frft_engine.errors import InputError
+from frft_engine.common.errors import InputError
 
 FIGURE_SUFFIXES = ".svg", ".png", ".pdf", ".jpg", ".jpeg", ".tif", ".tiff", ".webp"
 # HTML under any of these names would open as a damaged file.

@@ -3,8 +3,9 @@
 from importlib.metadata import version
 from typing import Any
 
-from frft_engine.embedding.choice import SOE
-from frft_engine.report.summary import counted, dimensions, left_out
+from frft_engine.common.wording import counted
+from frft_engine.models.maps.estimate import SOE
+from frft_engine.report.summary import dimensions, left_out
 from frft_engine.report.verdict import is_understated
 
 TASKS = {

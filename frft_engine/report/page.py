@@ -9,7 +9,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from frft_engine.questions import kind_of
+from frft_engine.answers.kinds import kind_of
 from frft_engine.report import tables
 from frft_engine.report.pictures import unpictured
 from frft_engine.report.summary import dimensions

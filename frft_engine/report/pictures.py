@@ -6,8 +6,9 @@ from collections.abc import Container, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from frft_engine.common.wording import listed
+
 IMAGE_SUFFIXES = ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"
-MOST_NAMED = 20  # in one note
 
 
 class Pictures(NamedTuple):
@@ -28,18 +29,18 @@ def find_pictures(folder: Path, items: Iterable[object]) -> Pictures:
             continue
         closest = [file for file, each in looseness.items() if each == min(looseness.values())]
         if len(closest) > 1:
-            ties.append(f"{name} ({listed(closest)})")
+            ties.append(f"{name} ({_listed(closest)})")
         else:
             chosen[name], rivals[name] = closest[0], list(looseness)
 
     used, preferred, notes = set(chosen.values()), [], []
     for name, files in rivals.items():
         if passed_over := [file for file in files if file not in used]:
-            preferred.append(f"{chosen[name]} (not {listed(passed_over)})")
+            preferred.append(f"{chosen[name]} (not {_listed(passed_over)})")
     if preferred:
-        notes.append(f"where pictures share a name, these are shown: {listed(preferred)}")
+        notes.append(f"where pictures share a name, these are shown: {_listed(preferred)}")
     if ties:
-        notes.append(f"several pictures fit equally well, so none is shown, for: {listed(ties)}")
+        notes.append(f"several pictures fit equally well, so none is shown, for: {_listed(ties)}")
     return Pictures({name: folder / file for name, file in chosen.items()}, notes)
 
 
@@ -49,12 +50,11 @@ def unpictured(items: Iterable[object], pictured: Container[str]) -> list[str]:
     missing = [name for name in names if name not in pictured]
     if len(missing) in (0, len(names)):
         return []
-    return [f"no picture for {len(missing):,} of {len(names):,} items: {listed(missing)}"]
+    return [f"no picture for {len(missing):,} of {len(names):,} items: {_listed(missing)}"]
 
 
-def listed(things: Sequence[object]) -> str:
-    named = ", ".join(map(str, things[:MOST_NAMED]))
-    return f"{named} and {len(things) - MOST_NAMED:,} more" if things[MOST_NAMED:] else named
+def _listed(things: Sequence[object]) -> str:
+    return listed(things, str, most=20)
 
 
 def _fits(folder: Path) -> dict[str, dict[PurePosixPath, int]]:

@@ -6,18 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from frft_engine.answers import CHECK, PRACTICE, SURPLUS, Answers
+from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS, Answers
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
-from frft_engine.errors import TooFewAnswersWarning
+from frft_engine.common.errors import TooFewAnswersWarning
+from frft_engine.common.wording import counted, listed
 from frft_engine.evaluation.guessing import CLEAR, DIFFERENT, UNCHECKED, UNTOLD
 
 NAMES_SHOWN = 20
 UNUSED = {CHECK: "attention check", PRACTICE: "practice answer", SURPLUS: "late answer"}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def dimensions(count: int) -> str:
@@ -120,5 +117,4 @@ def standings(people: list[dict[str, Any]]) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    rest = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(names[:NAMES_SHOWN]) + rest
+    return listed(names, str, NAMES_SHOWN)

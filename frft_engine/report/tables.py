@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.errors import InputError
-from frft_engine.formats.csv_out import csv_text, guard
+from frft_engine.answers.write import csv_text, guard
+from frft_engine.common.errors import InputError
 
 MAX_MATRIX_ITEMS = 2000  # a file of 28 MB, which a browser can still make
 

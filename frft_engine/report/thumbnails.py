@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
-from frft_engine.arrays import Floats
-from frft_engine.errors import InputError
+from frft_engine.common.arrays import Floats
+from frft_engine.common.errors import InputError
 
 PIXELS = 160  # half an inch in print
 MANY, PIXELS_OF_MANY = 1000, 96  # keeps a page of 20,000 pictures under 100 MB

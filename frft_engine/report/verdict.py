@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from frft_engine.embedding.data import USEFUL
+from frft_engine.common.wording import counted
+from frft_engine.models.maps.data import USEFUL
 from frft_engine.report import summary
-from frft_engine.report.summary import counted, dimensions
+from frft_engine.report.summary import dimensions
 
 WORTHWHILE = 0.01  # the gain in accuracy, from doubling the answers, that counts as helping
 CLEARLY_SMALL = 0.015

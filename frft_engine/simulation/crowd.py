@@ -1,10 +1,10 @@
 """The simulated participants of a scenario, who answer in turn."""
 
-from frft_engine import checks
-from frft_engine.arrays import Floats
-from frft_engine.distances import Dissimilarities
-from frft_engine.errors import InputError
-from frft_engine.questions.similarity import Similarity
+from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.common import checks
+from frft_engine.common.arrays import Floats
+from frft_engine.common.errors import InputError
+from frft_engine.models.distances import Dissimilarities
 from frft_engine.simulation.oracles import Oracle
 from frft_engine.simulation.scenario import Scenario
 

@@ -5,8 +5,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from frft_engine import checks, streams
-from frft_engine.arrays import Floats
+from frft_engine.common import checks, streams
+from frft_engine.common.arrays import Floats
 
 COMPONENTS = 10
 

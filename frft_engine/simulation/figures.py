@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
-from frft_engine.arrays import Floats
-from frft_engine.embedding.geometry import project
+from frft_engine.common.arrays import Floats
+from frft_engine.models.maps.geometry import project
 
 Curve = Sequence[Mapping[str, Any]]
 LARGEST_RADIUS = 9  # points

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from frft_engine import checks, streams
-from frft_engine.distances import Dissimilarities, Distances
-from frft_engine.errors import InputError
-from frft_engine.questions import map_kinds
-from frft_engine.questions.odd_one_out import ODD_ONE_OUT
-from frft_engine.questions.pick import MAX_OPTIONS, PICK
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.answers.kinds import map_kinds
+from frft_engine.answers.kinds.menus import MAX_OPTIONS, ODD_ONE_OUT, PICK
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.common import checks, streams
+from frft_engine.common.errors import InputError
+from frft_engine.models.distances import Dissimilarities, Distances
 
 DRAWS_PER_MENU = MAX_OPTIONS + 2  # whether to lapse, to which answer, and each option's error
 

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from frft_engine.answers import map_kind
+from frft_engine.answers.table import map_kind
 from frft_engine.api.session import Session
 from frft_engine.api.values import Choice, Question
-from frft_engine.arrays import Floats
-from frft_engine.distances import Dissimilarities
-from frft_engine.errors import InputError
+from frft_engine.common.arrays import Floats
+from frft_engine.common.errors import InputError
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
+from frft_engine.models.distances import Dissimilarities
 from frft_engine.simulation.crowd import crowd
 from frft_engine.simulation.scenario import Scenario
 from frft_engine.strategies import registry

@@ -5,14 +5,14 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import NamedTuple
 
-from frft_engine import checks
-from frft_engine.api.given_features import table_of
-from frft_engine.arrays import Floats
-from frft_engine.distances import Dissimilarities
-from frft_engine.errors import InputError
-from frft_engine.features import checked
-from frft_engine.formats.geometry_files import read_geometry
+from frft_engine.api.features import table_of
+from frft_engine.common import checks
+from frft_engine.common.arrays import Floats
+from frft_engine.common.errors import InputError
+from frft_engine.models.distances import Dissimilarities
+from frft_engine.models.features import checked
 from frft_engine.simulation import datasets
+from frft_engine.simulation.truth_files import read_geometry
 
 DEFAULT_ITEMS, DEFAULT_DIM = 500, 3
 _BUILT_IN = re.compile(r"cities|(mixture|cube)([0-9]{1,9})?")

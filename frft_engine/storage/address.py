@@ -4,18 +4,11 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
-from frft_engine import checks
-from frft_engine.errors import InputError
+from frft_engine.common import checks
+from frft_engine.common.errors import InputError
 
 MAX_NAME_LENGTH = 200
 FORM = "postgresql://user@host:port/database?name=study"
-# A path has only one slash left of the two. SQLAlchemy adds its driver to the scheme.
-_ANY_ADDRESS = re.compile(
-    r"[a-z][\w+]+://|\b(?:postgres[\w+]*:/|password\s*=)"
-    r"|^postgres\S*:\S*@"  # a mistyped scheme, and a password
-    r"|:\S*@\S*:\d+/",  # no scheme, but a password and a port
-    re.IGNORECASE,
-)
 _HOST = r"(?:\[[^\]@/]*\]|[^@/?:,]*)(?::\d+)?"
 # Strict about @ and /: libpq would take the rest of such a password for a host, and quote it.
 _ADDRESS = re.compile(
@@ -32,11 +25,6 @@ class Address:
 
     def __str__(self) -> str:
         return f"{self.database}?name={quote(self.name)}" if self.name else self.database
-
-
-def is_address(text: str) -> bool:
-    """Of any database, and however mistyped, so that it is never quoted as a file's name."""
-    return _ANY_ADDRESS.search(text) is not None
 
 
 def parse(text: str, name: str | None) -> Address:

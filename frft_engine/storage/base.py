@@ -3,11 +3,11 @@
 import os
 from abc import ABC, abstractmethod
 
+from frft_engine.common.errors import StorageError
+from frft_engine.common.settings import Settings
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Record
 from frft_engine.engine.store import Position, Store
-from frft_engine.errors import StorageError
-from frft_engine.settings import Settings
 from frft_engine.storage import codec
 
 UNREAD = Position(generation=-1)  # behind any log, even an empty one

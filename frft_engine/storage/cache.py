@@ -8,7 +8,7 @@ from typing import Any, get_args, get_type_hints
 
 import numpy as np
 
-from frft_engine.settings import Settings
+from frft_engine.common.settings import Settings
 from frft_engine.strategies import registry
 
 FORMAT = 2

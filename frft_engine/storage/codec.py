@@ -6,13 +6,13 @@ from typing import Any
 
 import msgpack
 
+from frft_engine.answers.kinds import kind_of
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.common.errors import StorageError
+from frft_engine.common.settings import Settings
 from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES
 from frft_engine.engine.log import ItemColumn, Table
 from frft_engine.engine.roster import checked_names
-from frft_engine.errors import StorageError
-from frft_engine.questions import kind_of
-from frft_engine.questions.triplet import TRIPLET
-from frft_engine.settings import Settings
 from frft_engine.strategies import registry
 
 FORMAT = 1

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from types import ModuleType
 
+from frft_engine.common.checks import is_address, require_extra
+from frft_engine.common.errors import InputError, StorageError
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Record
-from frft_engine.errors import InputError, StorageError
-from frft_engine.extras import require_extra
 from frft_engine.storage import address, snapshot, study_file
 from frft_engine.storage.address import Address
 from frft_engine.storage.base import engine_on
@@ -19,7 +19,7 @@ def homes_of(*given: str | os.PathLike[str], name: str | None = None) -> list[Ho
     """`name` is for the addresses among them that have none of their own."""
     texts = [os.fspath(each) for each in given]
     homes: list[Home] = [
-        address.parse(text, name) if address.is_address(text) else Path(text) for text in texts
+        address.parse(text, name) if is_address(text) else Path(text) for text in texts
     ]
     addresses = [home for home in homes if isinstance(home, Address)]
     if name is not None and not addresses:

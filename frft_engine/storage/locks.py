@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from frft_engine.errors import StorageError
+from frft_engine.common.errors import StorageError
 
 ENTERING_SECONDS = 3  # that a shared writer waits, since others may only be on their way in
 WRITER = "writer"

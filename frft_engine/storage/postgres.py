@@ -11,10 +11,11 @@ from typing import Any
 
 import psycopg
 
+from frft_engine.common.errors import StorageError
+from frft_engine.common.wording import listed
 from frft_engine.engine.events import Event
 from frft_engine.engine.log import Record
 from frft_engine.engine.store import News, Position
-from frft_engine.errors import StorageError
 from frft_engine.storage import cache, codec, rows
 from frft_engine.storage.address import Address
 from frft_engine.storage.base import EXISTS, NOT_WRITTEN, DatabaseStore, StudyExists
@@ -48,7 +49,6 @@ SELECT generation, coalesce((
 """
 OR_REPLACE = "DO UPDATE SET data = excluded.data, crc = excluded.crc"
 GENERATIONS_PER_SERVER = 2**32
-NAMES_SHOWN = 10
 NOT_READ = "cannot be read"
 
 
@@ -267,11 +267,9 @@ def _row_of(address: Address, database: Connection) -> tuple[int, int] | None:
 
 
 def _holdings(database: Connection) -> str:
-    query = f"SELECT name FROM frft_studies ORDER BY name LIMIT {NAMES_SHOWN + 1}"
-    names = [repr(name) for (name,) in database.execute(query)] if _has_tables(database) else []
-    if len(names) > NAMES_SHOWN:
-        names[-1] = "..."
-    return f"the database has {', '.join(names) or 'none'}"
+    query = "SELECT name FROM frft_studies ORDER BY name"
+    names = [name for (name,) in database.execute(query)] if _has_tables(database) else []
+    return f"the database has {listed(names) or 'none'}"
 
 
 def _put(database: Connection, study: int, name: str, value: object) -> None:

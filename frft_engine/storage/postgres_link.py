@@ -7,7 +7,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from frft_engine.errors import ConnectionLost, InputError, StorageError
+from frft_engine.common.errors import ConnectionLost, InputError, StorageError
 from frft_engine.storage.address import Address
 from frft_engine.storage.base import WAIT_SECONDS
 

@@ -10,10 +10,10 @@ from typing import Any
 import msgpack
 import numpy as np
 
+from frft_engine.common.settings import Settings
 from frft_engine.engine import events as ev
 from frft_engine.engine.log import CODES, Log
 from frft_engine.engine.store import News, Position
-from frft_engine.settings import Settings
 from frft_engine.storage import cache, codec
 
 Sealed = tuple[bytes, int]  # data, and its checksum

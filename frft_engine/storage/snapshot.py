@@ -3,10 +3,10 @@
 import zlib
 from hashlib import sha256
 
+from frft_engine.common.errors import StorageError
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.events import TYPES
 from frft_engine.engine.log import CODES, Log, Record
-from frft_engine.errors import StorageError
 from frft_engine.storage import cache, codec
 
 MAGIC = "frft_engine snapshot"

@@ -8,10 +8,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from frft_engine.common.errors import StorageError
 from frft_engine.engine.events import Event
 from frft_engine.engine.log import Record
 from frft_engine.engine.store import News, Position
-from frft_engine.errors import StorageError
 from frft_engine.storage import cache, codec, rows
 from frft_engine.storage.base import NOT_WRITTEN, WAIT_SECONDS, DatabaseStore
 from frft_engine.storage.locks import Locks

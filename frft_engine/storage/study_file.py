@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
+from frft_engine.common.errors import StorageError
 from frft_engine.engine.log import Record
-from frft_engine.errors import StorageError
 from frft_engine.storage.base import EXISTS, StudyExists
 from frft_engine.storage.locks import Locks, beside
 from frft_engine.storage.sqlite import BUSY_SECONDS, NOT_READ, SqliteStore, explaining, initialise

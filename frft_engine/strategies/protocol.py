@@ -7,12 +7,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from frft_engine.arrays import Ints
-from frft_engine.features import Features
-from frft_engine.observations import Observations
-from frft_engine.questions import kind_of
-from frft_engine.questions.kind import Kind
-from frft_engine.settings import Setting, Settings
+from frft_engine.answers.kinds import kind_of
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.table import Answers
+from frft_engine.common.arrays import NONE, Ints
+from frft_engine.common.settings import Setting, Settings
+from frft_engine.models.features import Features
 from frft_engine.sorts import disorder
 
 Memory = TypeVar("Memory")
@@ -54,8 +54,9 @@ class Evidence:
     n: int  # items, with those added since the start and those retired
     retired: tuple[int, ...] = ()
     features: Features | None = None
-    fitted: Observations  # every answer that a fit may use
-    held_out: Observations
+    fitted: Answers  # every answer that a fit may use
+    held_out: Answers
+    question_jobs: Ints  # by question id, the job that it was asked for; or NONE
     sorts: tuple[SortSoFar, ...]
     pending: Ints  # single questions that are planned or out, and have no answer yet
     skipped: Ints  # the keys of questions that nobody may get
@@ -70,6 +71,11 @@ class Evidence:
     def active(self) -> Ints:
         """The items that questions may show."""
         return np.setdiff1d(np.arange(self.n), self.retired)
+
+    @cached_property
+    def fitted_jobs(self) -> Ints:
+        """The job of each fitted answer; NONE for one that was imported or asked at random."""
+        return np.append(self.question_jobs, NONE)[self.fitted.question_ids.clip(min=-1)]
 
     @cached_property
     def barred(self) -> Ints:

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from frft_engine.arrays import Ints, Mask
-from frft_engine.observations import NONE
-from frft_engine.questions.kind import SPAN
-from frft_engine.settings import EXCLUDED
+from frft_engine.answers.kinds.base import SPAN
+from frft_engine.common.arrays import NONE, Ints, Mask
+from frft_engine.common.settings import EXCLUDED
 from frft_engine.strategies.protocol import Evidence, SortJob, SortSoFar
 
 
@@ -16,7 +15,7 @@ def latest(sorts: tuple[SortSoFar, ...]) -> list[SortSoFar]:
 
 def usable_comparisons(job: SortJob, evidence: Evidence) -> Ints:
     """(winner, loser) of the answers that sorts for this head were given, and that fits may use."""
-    rows: Ints = evidence.fitted.rows[evidence.fitted.jobs != NONE]
+    rows: Ints = evidence.fitted.rows[evidence.fitted_jobs != NONE]
     return rows if job.head is None else rows[rows[:, 0] == job.head, 1:]
 
 

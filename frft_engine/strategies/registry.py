@@ -4,14 +4,12 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from frft_engine import checks
-from frft_engine.errors import InputError
-from frft_engine.questions import KINDS
-from frft_engine.questions.odd_one_out import ODD_ONE_OUT
-from frft_engine.questions.pair import PAIR
-from frft_engine.questions.pick import PICK
-from frft_engine.questions.triplet import TRIPLET
-from frft_engine.settings import COMMON, Item, Setting, Settings
+from frft_engine.answers.kinds import KINDS
+from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
+from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.common import checks
+from frft_engine.common.errors import InputError
+from frft_engine.common.settings import COMMON, Item, Setting, Settings
 from frft_engine.sorts.registry import NEWEST
 from frft_engine.strategies.maps import bayes, crowd_kernel, frft, random_tails, uniform
 from frft_engine.strategies.orders import bayes as bayes_order

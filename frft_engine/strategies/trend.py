@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.arrays import Floats
+from frft_engine.common.arrays import Floats
 
 WINDOW = 1.3  # progress is judged over the last two such growths in the number of answers
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from frft_engine.api.features import read_features
+from frft_engine.common.errors import InputError
 from frft_engine.engine.roster import Roster
-from frft_engine.errors import InputError
-from frft_engine.features import Table, checked
-from frft_engine.formats.feature_files import read_features
+from frft_engine.models.features import Table, checked
 from frft_engine.study.spelling import as_items
 
 

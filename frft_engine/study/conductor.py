@@ -5,15 +5,13 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
-import numpy as np
-
-from frft_engine import checks
-from frft_engine.answers import CHECK, PRACTICE
+from frft_engine.answers.table import CHECK, PRACTICE
+from frft_engine.common import checks
+from frft_engine.common.errors import AnswerError, InputError, NotReady, StorageError
 from frft_engine.engine import answering, dealing
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Log
-from frft_engine.errors import AnswerError, InputError, NotReady, StorageError
 from frft_engine.study import controls, metadata, recruiting, roll
 from frft_engine.study.design import CLOSED, DECLINED, FINISHED, SCREENED_OUT, Design, Exit
 from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, STARTED
@@ -142,7 +140,7 @@ class Conductor:
         if len({*positions} & {*range(kind.options)}) != kind.picks or len(positions) != kind.picks:
             wanted = "a position" if kind.picks == 1 else f"{kind.picks} different positions"
             raise InputError(f"choice must be {wanted} from 0 to {kind.options - 1}")
-        return int(kind.choices(np.array([positions]))[0])
+        return kind.choice(positions)
 
     def _progress(self, participant: str) -> int:
         """Answers so far, with as much practice as the design has now. That may have changed."""

@@ -2,10 +2,10 @@
 
 from typing import Final, Literal
 
+from frft_engine.common.errors import InputError
+from frft_engine.common.settings import EXCLUDED, METADATA
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.state import State
-from frft_engine.errors import InputError
-from frft_engine.settings import EXCLUDED, METADATA
 from frft_engine.study.metadata import changed, stored
 
 Admission = Literal["open", "paused", "closed"]

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 from urllib.parse import urlsplit
 
-from frft_engine import checks
-from frft_engine.errors import InputError
-from frft_engine.formats.containers import read_text
-from frft_engine.questions.kind import Kind
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.read.containers import read_text
+from frft_engine.common import checks
+from frft_engine.common.errors import InputError
 
 # These go to the session, which keeps them itself.
 SESSION_OPTIONS = "holdout", "budget", "target", "min_gain", "tolerance", "max_anchors"

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers import records, titles
+from frft_engine.answers.table import records, titles
+from frft_engine.answers.write import csv_bytes, embedding_csv
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Rank
-from frft_engine.arrays import Ints
+from frft_engine.common.arrays import Ints
 from frft_engine.evaluation.coverage import caveats
-from frft_engine.formats.csv_out import csv_bytes, embedding_csv
 from frft_engine.report import analysis, page, summary
 from frft_engine.report.pictures import find_pictures
 from frft_engine.storage.homes import Home

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from frft_engine.answers import Answers, informative
+from frft_engine.answers.kinds.menus import PICK
+from frft_engine.answers.read import read_answers
+from frft_engine.answers.table import Answers, informative
+from frft_engine.common.errors import InputError
+from frft_engine.common.wording import listed
 from frft_engine.engine import evidence
-from frft_engine.errors import InputError
-from frft_engine.formats.answer_files import read_answers
-from frft_engine.questions.pick import PICK
-from frft_engine.report.pictures import listed
 from frft_engine.storage.homes import Home, read_saved
 from frft_engine.study.spelling import as_items
 from frft_engine.study.stimuli import TEXT, Stimuli
@@ -63,8 +63,8 @@ def about(stimuli: Stimuli, answers: Answers, path: Home) -> Answers:
     known = set(stimuli.names)
     if strangers := [name for name in _named(answers) if name not in known]:
         raise InputError(
-            f"{path} has answers about items that the study lacks: {listed(strangers)}. Its own "
-            f"have names such as {stimuli.names[0]!r}; add those items, or take out those rows"
+            f"{path} has answers about items that the study lacks: {listed(strangers, str)}. Its "
+            f"own have names such as {stimuli.names[0]!r}; add those items, or take out those rows"
         )
     return answers
 

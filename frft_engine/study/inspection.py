@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree
 
-from frft_engine import progress
-from frft_engine.errors import InputError
-from frft_engine.report.pictures import listed
+from frft_engine.common import progress
+from frft_engine.common.errors import InputError
+from frft_engine.common.wording import listed
 from frft_engine.study.stimuli import medium_by_suffix
 
 BROWSERS_DECODE = "PNG", "JPEG", "GIF", "WEBP", "BMP", "AVIF"  # by content, whatever the suffix
@@ -34,10 +34,13 @@ def check_files(files: Mapping[str, Path], judged: Container[str] = ()) -> None:
         raise InputError(f"{mendable[0]} is empty or damaged; mend it or take it out")
     if mendable:
         raise InputError(
-            f"these are empty or damaged; mend them or take them out: {listed(mendable)}"
+            "these are empty or damaged; mend them or take them out: "
+            + listed(mendable, str, most=20)
         )
     if kept:
-        warnings.warn(f"damaged, so browsers may not show them: {listed(kept)}", stacklevel=2)
+        warnings.warn(
+            f"damaged, so browsers may not show them: {listed(kept, str, most=20)}", stacklevel=2
+        )
 
 
 def huge_files(files: Mapping[str, Path]) -> str | None:

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from frft_engine.common.settings import METADATA
 from frft_engine.engine.state import State
-from frft_engine.settings import METADATA
 
 KEY = "frft_study"
 

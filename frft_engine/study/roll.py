@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers import CHECK, FIT, HOLDOUT, UNINFORMATIVE, VALIDATION
+from frft_engine.answers.table import CHECK, FIT, HOLDOUT, UNINFORMATIVE, VALIDATION
+from frft_engine.common.settings import EXCLUDED
 from frft_engine.engine.erasure import ALIASES
 from frft_engine.engine.state import State
-from frft_engine.settings import EXCLUDED
 from frft_engine.study.design import FINISHED, SCREENED_OUT
 
 # Notes, as SCREENED_OUT is too. The last is for whoever completed before they met their quota.

@@ -5,13 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from frft_engine import streams
-from frft_engine.answers import CHECK, PRACTICE, VALIDATION
+from frft_engine.answers.kinds.similarity import passes_check
+from frft_engine.answers.table import CHECK, PRACTICE, VALIDATION
+from frft_engine.common import streams
+from frft_engine.common.settings import SEED
 from frft_engine.engine import dealing
 from frft_engine.engine import events as ev
 from frft_engine.engine.state import State
-from frft_engine.questions.similarity import passes_check
-from frft_engine.settings import SEED
 from frft_engine.study.design import Design
 
 

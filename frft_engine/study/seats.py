@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
-from frft_engine.answers import PRACTICE
+from frft_engine.answers.table import PRACTICE
 from frft_engine.engine.engine import Engine
 from frft_engine.study.design import Design
 from frft_engine.study.roll import CONSENTED, has_ended, has_started, is_enrolled, towards_quota

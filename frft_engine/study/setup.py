@@ -10,17 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from frft_engine.answers.kinds import kind_of
+from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
 from frft_engine.api.base import new_record, wrap
 from frft_engine.api.session import Session, warn_of_budget
 from frft_engine.api.sorter import Sorter
+from frft_engine.common.errors import InputError
+from frft_engine.common.settings import METADATA
 from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Record
-from frft_engine.errors import InputError
-from frft_engine.questions import kind_of
-from frft_engine.questions.pair import PAIR
-from frft_engine.questions.triplet import TRIPLET
-from frft_engine.settings import METADATA
 from frft_engine.storage import homes, snapshot
 from frft_engine.storage.base import StudyExists
 from frft_engine.storage.homes import Home
@@ -240,8 +239,7 @@ def _resume(
     if any(changes):
         _check_agreed(study, stimuli, changes, agree)
     judged = {
-        study.stimuli.names[item]
-        for item in np.unique(evidence.observations(study.engine.state).rows)
+        study.stimuli.names[item] for item in np.unique(evidence.answers(study.engine.state).rows)
     }
     resting = {study.stimuli.names[item] for item in roster.retired} - {*changes.back}
     in_use = stimuli._replace(names=tuple(name for name in stimuli.names if name not in resting))

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers import Answers
+from frft_engine.answers.table import Answers
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
+from frft_engine.common.settings import BUDGET, EXCLUDED
 from frft_engine.engine import events as ev
 from frft_engine.engine.state import State
 from frft_engine.evaluation.participants import Participant, participants
 from frft_engine.report import page, summary
 from frft_engine.report.analysis import map_data
-from frft_engine.settings import BUDGET, EXCLUDED
 from frft_engine.storage.homes import Home
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study import controls

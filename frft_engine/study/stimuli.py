@@ -7,8 +7,8 @@ from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import NamedTuple
 
-from frft_engine.errors import InputError
-from frft_engine.formats.item_files import read_item_list
+from frft_engine.answers.read.item_lists import read_item_list
+from frft_engine.common.errors import InputError
 from frft_engine.study.spelling import located
 
 TEXT, COLOUR, MEDIA = "text", "colour", "media"

@@ -8,9 +8,10 @@ from scipy.spatial.distance import pdist
 from two_groups import MOVED, POINTS, SHIFTED, group
 
 import frft_engine as fe
-from frft_engine.api import comparing, pooling
-from frft_engine.api.comparison_result import p_text
-from frft_engine.api.given_groups import checked_groups
+from frft_engine.api import compare
+from frft_engine.api import groups as grouping
+from frft_engine.api.compare import p_text
+from frft_engine.api.groups import checked_groups, pooled
 
 FIRST, SECOND = group(POINTS, "abcdef"), group(SHIFTED, "uvwxyz", seed=1)
 EVERYONE = group(POINTS, "abcdefuvwxyz", each=30)
@@ -18,8 +19,8 @@ EVERYONE = group(POINTS, "abcdefuvwxyz", each=30)
 
 def pool(first, second=None, by=None, names=None, paired=True):
     groups = checked_groups(first, second, by, names)
-    pooled = pooling.pool(groups, paired)
-    return pooled, " | ".join([*groups.notes, *pooled.notes])
+    pool = pooled(groups, paired)
+    return pool, " | ".join([*groups.notes, *pool.notes])
 
 
 def test_items_are_matched_by_name_and_those_that_moved_are_found():
@@ -61,8 +62,8 @@ def test_a_difference_in_a_dimension_that_the_maps_lack_is_found():
 
 
 def test_without_a_test_there_are_still_maps_in_the_dimension_that_all_answers_choose(monkeypatch):
-    monkeypatch.setattr(comparing, "by_dimension", len)
-    monkeypatch.setattr(comparing, "smallest_good", {900 + len(SECOND): 2}.get)
+    monkeypatch.setattr(compare, "by_dimension", len)
+    monkeypatch.setattr(compare, "smallest_good", {900 + len(SECOND): 2}.get)
     found = fe.compare(group(POINTS, [""], 900), SECOND)
     assert found.verdict.startswith("The answers cannot tell whether 'first' and 'second' differ")
     assert "do not say who gave them" in found.verdict
@@ -135,7 +136,7 @@ def test_what_is_refused(second, options, message):
 
 
 def test_too_many_participants_are_refused_before_any_fit(monkeypatch):
-    monkeypatch.setattr(pooling, "MAX_PARTICIPANTS", 11)
+    monkeypatch.setattr(grouping, "MAX_PARTICIPANTS", 11)
     with pytest.raises(fe.InputError, match="up to 11 participants, and there are 12"):
         fe.compare(FIRST, SECOND)
 

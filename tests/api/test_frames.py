@@ -9,7 +9,7 @@ from helpers import EVERY_KIND, EXACT, TRUTH, N, answer, python, random_rows, ra
 from matplotlib.figure import Figure
 
 import frft_engine as fe
-from frft_engine.api.given_answers import as_answers
+from frft_engine.api.inputs import as_answers
 
 ROWS = random_triples(TRUTH, 300)
 NAMES = np.array([f"item {number:02}" for number in range(N)])

@@ -8,8 +8,8 @@ from helpers import TRUTH, N, random_triples, satisfied
 from scipy.spatial.distance import cdist
 
 import frft_engine as fe
-from frft_engine.embedding.orders import find_rankings, shortcuts, trilaterate
 from frft_engine.evaluation import mean_tau_ap
+from frft_engine.models.maps.rankings import find_rankings, shortcuts, trilaterate
 from frft_engine.simulation import cities
 
 
@@ -61,7 +61,7 @@ def test_bad_input(source, options, message):
 
 
 def test_many_items_are_placed_from_a_sample(monkeypatch):
-    monkeypatch.setattr("frft_engine.embedding.soe.SAMPLED_ITEMS", 60)
+    monkeypatch.setattr("frft_engine.models.maps.soe.SAMPLED_ITEMS", 60)
     triples = fe.frft_ranking(cities(), dim=3)
     assert mean_tau_ap(cities(), fe.embed(triples, dim=3)) >= 0.99
 

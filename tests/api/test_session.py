@@ -15,11 +15,11 @@ import pytest
 from helpers import EXACT, TRUTH, N, answer
 
 import frft_engine as fe
-from frft_engine.embedding import beliefs
 from frft_engine.engine import answering
 from frft_engine.engine.engine import View
 from frft_engine.engine.leases import Leases
 from frft_engine.evaluation import mean_tau_ap
+from frft_engine.models.maps import beliefs
 from frft_engine.simulation import Oracle
 
 NAMES = [f"tree {i}" for i in range(N)]

@@ -9,9 +9,9 @@ from two_groups import MOVED, POINTS, SHIFTED, group
 from typer.testing import CliRunner
 
 import frft_engine as fe
-from frft_engine.api import comparing
+from frft_engine.answers.write import csv_bytes
+from frft_engine.api import compare
 from frft_engine.cli import app
-from frft_engine.formats.csv_out import csv_bytes
 
 ITEMS = [f"<b>{k}</b>$x^${k}&amp;" for k in range(N)]
 GROUPS = "_</script>%{x}", "$old$"
@@ -91,7 +91,7 @@ def compared(monkeypatch):
         groups, paired, dim = caught.value.args
         return {each.name: "".join(sorted(each.participants)) for each in groups.both}, paired, dim
 
-    monkeypatch.setattr(comparing, "compare_groups", stop)
+    monkeypatch.setattr(compare, "compare_groups", stop)
     return up_to_the_fits
 
 

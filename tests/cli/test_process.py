@@ -11,7 +11,7 @@ from helpers import TRUTH, frft, python, random_triples
 
 from frft_engine.cli import process, terminal
 from frft_engine.cli.embed import embed
-from frft_engine.worker import Worker
+from frft_engine.common.worker import Worker
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cache folder is set by XDG")
 

@@ -9,17 +9,15 @@ from scipy.spatial.distance import pdist
 from scipy.stats import norm, special_ortho_group
 from two_groups import MOVED, POINTS, SHIFTED, triples
 
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.data import Data
-from frft_engine.embedding.people import People
-from frft_engine.evaluation import contrasts, pulls, relabelling
-from frft_engine.evaluation.alignment import distance_correlation, superimposed
-from frft_engine.evaluation.comparison import permutation_test, step_down
-from frft_engine.evaluation.relabelling import Labels
-from frft_engine.likelihood import Ranking, gap_signs
-from frft_engine.questions.odd_one_out import ODD_ONE_OUT
-from frft_engine.questions.pick import PickKind
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PickKind
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.evaluation import permutation, pulls
+from frft_engine.evaluation.metrics import distance_correlation, superimposed
+from frft_engine.evaluation.permutation import Labels, permutation_test, step_down
+from frft_engine.models.likelihood import Ranking, gap_signs
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data
+from frft_engine.models.people import People
 
 NO_PAIRS = np.zeros((0, 2), int)
 SIGMA, LAPSE = 0.5, 0.05
@@ -28,17 +26,17 @@ KINDS = {"triplet": TRIPLET, "odd_one_out": ODD_ONE_OUT, "pick": PickKind(4, 2)}
 
 @pytest.fixture(autouse=True)
 def fewer_permutations(monkeypatch):
-    monkeypatch.setattr(relabelling, "MOST_LABELLINGS", 200)
+    monkeypatch.setattr(permutation, "MOST_LABELLINGS", 200)
 
 
-def data_of(parts, kind=TRIPLET, choices=None):
+def data_of(parts, kind=TRIPLET, shown_first=None):
     who = [f"{person:03}" for person, part in enumerate(parts) for _ in part]
-    return Data.of(kind, N, np.concatenate(parts), choices, who)
+    return Data.of(kind, N, np.concatenate(parts), shown_first, who)
 
 
-def outcome(parts, first, points=POINTS, pairs=NO_PAIRS, kind=TRIPLET, choices=None):
+def outcome(parts, first, points=POINTS, pairs=NO_PAIRS, kind=TRIPLET, shown_first=None):
     labels = Labels(np.arange(len(parts)) < first, pairs)
-    beliefs, data = Beliefs.around(points, 0, SIGMA, LAPSE), data_of(parts, kind, choices)
+    beliefs, data = Beliefs.around(points, 0, SIGMA, LAPSE), data_of(parts, kind, shown_first)
     return permutation_test(beliefs, data, labels, np.random.default_rng(0))
 
 
@@ -81,7 +79,7 @@ def test_all_labellings_are_listed_once_and_sampled_ones_keep_the_design(monkeyp
     rows = labels.labellings(np.random.default_rng(0))
     assert sorted(map(tuple, rows.tolist())) == sorted(allowed)
     assert (rows[0] == is_first).all()
-    monkeypatch.setattr(relabelling, "MOST_LABELLINGS", 39)
+    monkeypatch.setattr(permutation, "MOST_LABELLINGS", 39)
     rows = labels.labellings(np.random.default_rng(0))
     assert len(set(map(tuple, rows.tolist())) & allowed) == len(np.unique(rows, axis=0)) > 20
     assert (rows[0] == is_first).all()
@@ -95,7 +93,7 @@ def test_the_whole_map_statistic_is_chen_and_qins():
     excess = within[0].mean() + within[1].mean() - 2 * between.mean()
     variance = sum(2 * np.mean(w**2) / len(w) for w in within) + 4 * np.mean(between**2) / 12
     pulled, labelling = pulls.Pulls(vectors, np.full((7, 5), 1 / 7)), np.arange(7)[None] < 3
-    found = contrasts.whole_map(pulled, NO_PAIRS, labelling)
+    found = permutation.whole_map(pulled, NO_PAIRS, labelling)
     assert found[0] == pytest.approx(excess / variance**0.5)
 
 
@@ -146,9 +144,8 @@ def test_a_leaning_to_one_side_is_no_difference_even_where_the_sides_are_fixed()
     questions = TRIPLET.draw(N, 300, rng)
     margin = np.diff(TRIPLET.distances(POINTS, questions))[:, 0]
     is_right = [rng.normal(margin + lean, SIGMA) < 0 for lean in [0.3] * 10 + [-0.3] * 10]
-    choices = [TRIPLET.choices(each.astype(int)[:, None]) for each in is_right]
-    parts = [TRIPLET.rows(questions, each) for each in choices]
-    assert outcome(parts, 10, choices=np.concatenate(choices)).p_value > 0.05
+    parts = [TRIPLET.rows(questions, np.column_stack([each, ~each])) for each in is_right]
+    assert outcome(parts, 10, shown_first=np.concatenate(is_right).astype(int)).p_value > 0.05
     assert outcome(parts, 10).p_value <= 0.05  # as it would be without the sides
 
 

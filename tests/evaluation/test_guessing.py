@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from helpers import TRUTH, N, random_rows, random_triples
 
-from frft_engine.embedding.data import Data
+from frft_engine.answers.kinds.menus import ODD_ONE_OUT
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.evaluation.guessing import (
     CLEAR,
     DIFFERENT,
@@ -16,8 +17,7 @@ from frft_engine.evaluation.guessing import (
     consistency,
     findings,
 )
-from frft_engine.questions.odd_one_out import ODD_ONE_OUT
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.models.maps.data import Data
 from frft_engine.simulation import cube
 
 

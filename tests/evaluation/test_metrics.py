@@ -33,7 +33,7 @@ def test_mean_tau_ap_equals_brute_force_in_any_blocks(monkeypatch):
     true, fitted = cdist(truth, truth), cdist(estimate, estimate)
     expected = np.mean([tau_ap_by_counting(true[i][fitted[i].argsort()[1:]]) for i in range(30)])
     assert mean_tau_ap(truth, estimate) == pytest.approx(expected)
-    monkeypatch.setattr("frft_engine.distances.BLOCK", 200)
+    monkeypatch.setattr("frft_engine.models.distances.BLOCK", 200)
     assert mean_tau_ap(Dissimilarities(true), estimate) == pytest.approx(expected)
 
 

@@ -7,11 +7,11 @@ import pytest
 from helpers import TRUTH, N, answer, random_triples
 
 import frft_engine as fe
-from frft_engine.embedding.data import Data
+from frft_engine.answers.kinds.menus import ODD_ONE_OUT
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.evaluation.quality import one_per_question
-from frft_engine.questions.odd_one_out import ODD_ONE_OUT
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.models.maps.data import Data
 from frft_engine.simulation import Oracle
 
 
@@ -69,5 +69,7 @@ def test_a_question_keeps_its_commonest_answer_and_a_tie_is_dropped():
 @pytest.mark.parametrize("kind", [TRIPLET, ODD_ONE_OUT])
 def test_a_map_of_ties_predicts_as_a_guess_does(kind):
     questions = np.tile(kind.every(6), (kind.options, 1))
-    every_answer = kind.rows(questions, np.arange(kind.options).repeat(kind.count(6)))
+    every_answer = kind.rows(
+        questions, kind.outcome_of_picks(np.arange(kind.options).repeat(kind.count(6))[:, None])
+    )
     assert kind.hits(np.zeros((6, 2)), every_answer).mean() == pytest.approx(kind.chance)

@@ -9,11 +9,11 @@ from helpers import TRUTH, N, answer, frft, random_triples
 from playwright.sync_api import expect
 
 import frft_engine as fe
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.write import csv_bytes, unguard
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.evaluation.participants import ceiling
 from frft_engine.evaluation.validation import question_folds
-from frft_engine.formats.csv_out import csv_bytes, unguard
-from frft_engine.questions.triplet import TRIPLET
 from frft_engine.report.analysis import analyse
 from frft_engine.report.page import render
 from frft_engine.simulation import Oracle, cube

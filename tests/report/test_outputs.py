@@ -12,13 +12,13 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 from typer.testing import CliRunner
 
+from frft_engine.answers.write import csv_bytes, unguard
 from frft_engine.cli import app
-from frft_engine.errors import InputError
-from frft_engine.formats.csv_out import csv_bytes, unguard
-from frft_engine.formats.geometry_files import read_geometry
+from frft_engine.common.errors import InputError
 from frft_engine.report import analysis, tables
 from frft_engine.report.figure import View, map_figure
 from frft_engine.report.page import swatch
+from frft_engine.simulation.truth_files import read_geometry
 
 NAMES = made_up.names(20)
 FIGURES = made_up.figures(NAMES, dim=3)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from frft_engine.errors import InputError
+from frft_engine.common.errors import InputError
 from frft_engine.report.pictures import find_pictures, unpictured
 from frft_engine.report.thumbnails import decoded, thumbnails
 

@@ -6,12 +6,12 @@ from helpers import TRUTH, N, answer, random_triples
 from scipy.spatial.distance import pdist
 
 import frft_engine as fe
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.cli.embed import embed
 from frft_engine.cli.report import report
-from frft_engine.embedding.data import Data
 from frft_engine.evaluation import validation
-from frft_engine.evaluation.reliability import split_half
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.evaluation.validation import split_half
+from frft_engine.models.maps.data import Data
 from frft_engine.report import summary
 from frft_engine.report.analysis import analyse
 from frft_engine.simulation import Oracle

@@ -14,7 +14,7 @@ from postgres import PASSWORD
 from workers import Workers, patiently
 
 import frft_engine as fe
-from frft_engine.judging.supply import PAUSE_SECONDS
+from frft_engine.api.judging.supply import PAUSE_SECONDS
 from frft_engine.simulation import cube
 
 

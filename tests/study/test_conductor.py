@@ -9,7 +9,7 @@ import pytest
 from helpers import EVERY_KIND, answer
 
 import frft_engine as fe
-from frft_engine.questions.triplet import TRIPLET
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.study import controls, downloads, payments, recruiting, status
 from frft_engine.study.conductor import Conductor, Reply, TooSoon, Visit
 from frft_engine.study.design import Design

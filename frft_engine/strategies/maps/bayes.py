@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frft_engine.embedding.beliefs import Beliefs, check_size
-from frft_engine.embedding.choice import SOE, Estimate
-from frft_engine.embedding.data import Data, fewest_unknowns, unknowns
-from frft_engine.embedding.geometry import EXTRA_DIMS
+from frft_engine.common.settings import Settings
 from frft_engine.evaluation.quality import Quality, quality
-from frft_engine.settings import Settings
+from frft_engine.models.maps.beliefs import Beliefs, check_size
+from frft_engine.models.maps.data import Data, fewest_unknowns, unknowns
+from frft_engine.models.maps.estimate import SOE, Estimate
+from frft_engine.models.maps.geometry import EXTRA_DIMS
 from frft_engine.strategies.maps import newcomers, selection, stopping
 from frft_engine.strategies.maps.fitting import (
     DIM,
@@ -83,7 +83,7 @@ def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Es
     memory = _grown(memory, evidence.n, rng)
     if evidence.settings[METHOD] == SOE or not len(evidence.fitted):
         return from_answers(evidence, memory, rng)
-    from frft_engine.embedding import ep
+    from frft_engine.models.maps import ep
 
     data, dim = data_of(evidence), evidence.settings[DIM]
     beliefs = track(data, dim, memory.tracked, memory.points, rng).beliefs

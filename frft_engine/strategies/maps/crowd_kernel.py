@@ -7,9 +7,9 @@ answer says most about which.
 
 import numpy as np
 
-from frft_engine.arrays import Floats, Ints
-from frft_engine.questions.kind import SPAN
-from frft_engine.questions.triplet import TRIPLET, random_tails
+from frft_engine.answers.kinds.base import SPAN
+from frft_engine.answers.kinds.two_options import TRIPLET, random_tails
+from frft_engine.common.arrays import Floats, Ints
 from frft_engine.strategies.maps.fitting import (
     MAP_SETTINGS,
     MapMemory,

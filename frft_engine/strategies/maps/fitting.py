@@ -6,15 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from frft_engine import checks
-from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding import choice
-from frft_engine.embedding.beliefs import Beliefs, check_size
-from frft_engine.embedding.choice import AUTO, METHODS, NOISE_AWARE, Estimate
-from frft_engine.embedding.data import Data, fewest_unknowns
-from frft_engine.embedding.geometry import EXTRA_DIMS, align
-from frft_engine.questions.similarity import Similarity
-from frft_engine.settings import HOLDOUT_SHARE, Setting, Settings, one_of, whole
+from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.common import checks
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.settings import HOLDOUT_SHARE, Setting, Settings, one_of, whole
+from frft_engine.models.maps import estimate
+from frft_engine.models.maps.beliefs import Beliefs, check_size
+from frft_engine.models.maps.data import Data, fewest_unknowns
+from frft_engine.models.maps.estimate import AUTO, METHODS, NOISE_AWARE, Estimate
+from frft_engine.models.maps.geometry import EXTRA_DIMS, align
 from frft_engine.strategies import redoing
 from frft_engine.strategies.protocol import Evidence
 
@@ -63,10 +63,7 @@ def kind_of(evidence: Evidence) -> Similarity:
 
 
 def data_of(evidence: Evidence) -> Data:
-    fitted = evidence.fitted
-    names = np.array([text or "" for text in fitted.texts], object)[fitted.participants]
-    kind = kind_of(evidence)
-    return Data.of(kind, evidence.n, fitted.rows, fitted.choices, names, evidence.features)
+    return Data.from_answers(evidence.fitted, evidence.features)
 
 
 def from_answers(evidence: Evidence, memory: MapMemory, rng: np.random.Generator) -> Estimate:
@@ -76,7 +73,7 @@ def from_answers(evidence: Evidence, memory: MapMemory, rng: np.random.Generator
         points = rng.normal(size=(evidence.n, settings[DIM])) if points is None else points
         return Estimate(points, Beliefs.around(points, 1, sigma=1.0, lapse=0.02))
     data = data_of(evidence), *_rankings_and_rest(evidence)
-    return choice.estimate(*data, settings[DIM], settings[METHOD], rng, points)
+    return estimate.estimate(*data, settings[DIM], settings[METHOD], rng, points)
 
 
 def soe_points(
@@ -85,7 +82,7 @@ def soe_points(
     """As `from_answers` but always by SOE, as the paper plans; with the misfit."""
     if not len(evidence.fitted):
         return from_answers(evidence, memory, rng).points, 0
-    from frft_engine.embedding import soe
+    from frft_engine.models.maps import soe
 
     fitted = soe.fit(*_rankings_and_rest(evidence), evidence.settings[DIM], rng, memory.points)
     return align(fitted.points, memory.points), fitted.misfit
@@ -99,7 +96,7 @@ def _rankings_and_rest(evidence: Evidence) -> tuple[Ints, Ints]:
         if len(sort.job.items) == evidence.n - 1 and redoing.is_sound(sort, evidence)
     ]
     rankings = np.array([np.r_[sort.job.head, sort.order] for sort in ranked], np.int32)
-    summed_up = np.isin(evidence.fitted.jobs, [sort.number for sort in ranked])
+    summed_up = np.isin(evidence.fitted_jobs, [sort.number for sort in ranked])
     return rankings.reshape(len(ranked), evidence.n), kind_of(evidence).triples(
         evidence.fitted.rows[~summed_up]
     )

@@ -1,14 +1,15 @@
 """FRFT Adaptive Sort: Algorithm 1 of "Triple Selection for Ordinal Embedding"."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from frft_engine.embedding.geometry import order_around
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.settings import Setting, one_of, optional, real, whole
 from frft_engine.evaluation.metrics import tau_ap
-from frft_engine.settings import Setting, one_of, optional, real, whole
+from frft_engine.models.maps.geometry import order_around, order_by
 from frft_engine.sorts.registry import NEWEST
 from frft_engine.strategies import redoing
 from frft_engine.strategies.maps.fitting import (
@@ -19,7 +20,6 @@ from frft_engine.strategies.maps.fitting import (
     from_answers,
     soe_points,
 )
-from frft_engine.strategies.maps.traversal import next_anchor
 from frft_engine.strategies.protocol import (
     EXHAUSTED,
     Evidence,
@@ -29,6 +29,30 @@ from frft_engine.strategies.protocol import (
     Stop,
     Strategy,
 )
+
+# Farthest-rank-first traversal: spread anchors out, knowing only ranks.
+#
+# It is the farthest-first traversal of Gonzalez (1985), with ranks in the place of distances.
+
+
+def next_anchor(n: int, rankings: Iterable[Ints], rng: np.random.Generator) -> int:
+    """A random one of the items whose smallest rank in any (anchor, nearest, ...) is largest."""
+    smallest_rank = np.full(n, n)
+    for ranking in rankings:
+        smallest_rank[ranking] = np.minimum(smallest_rank[ranking], np.arange(len(ranking)))
+    return int(rng.choice(np.flatnonzero(smallest_rank == smallest_rank.max())))
+
+
+def traverse(
+    n: int, distances_from: Callable[[int], Floats], rng: np.random.Generator
+) -> Iterator[Ints]:
+    """Rankings (anchor, nearest, ..., farthest), where distances can be looked up."""
+    rankings: list[Ints] = []
+    while len(rankings) < n:
+        anchor = next_anchor(n, rankings, rng)
+        rankings.append(np.r_[anchor, order_by(distances_from(anchor), anchor)])
+        yield rankings[-1]
+
 
 HYBRID = "hybrid"
 TOLERANCE = Setting(

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from frft_engine.arrays import Ints
-from frft_engine.embedding.beliefs import Beliefs
+from frft_engine.common.arrays import Ints
+from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.strategies.protocol import Evidence
 
 FEWEST_ANSWERS = 3  # about each, however few the others have

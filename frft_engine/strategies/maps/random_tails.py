@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from frft_engine.questions.triplet import TRIPLET, random_tails
+from frft_engine.answers.kinds.two_options import TRIPLET, random_tails
 from frft_engine.strategies.maps.fitting import MAP_SETTINGS, MapMemory, check_map, from_answers
 from frft_engine.strategies.protocol import Evidence, Plan, Stop, Strategy, plan_of
 

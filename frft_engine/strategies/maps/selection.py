@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.data import Data
-from frft_engine.embedding.people import NOBODY
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data
+from frft_engine.models.people import NOBODY
 from frft_engine.strategies.maps import newcomers
 from frft_engine.strategies.maps.fitting import kind_of
 from frft_engine.strategies.protocol import Evidence
@@ -96,7 +96,7 @@ def _typical_lean(beliefs: Beliefs) -> float:
 
 def _shrinkage(beliefs: Beliefs, answers: Data, lean: float) -> Floats:
     """The variance that each item should lose. Who will answer, and which side up, is not known."""
-    from frft_engine.embedding.ep_kernels import foresee
+    from frft_engine.models.maps.ep_kernels import foresee
 
     anyone = NOBODY.among(answers.names, beliefs.sigma, beliefs.lapse)
     beliefs = beliefs._replace(people=anyone._replace(lean=np.array([lean])))

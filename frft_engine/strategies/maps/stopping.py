@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.arrays import Floats, Ints
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.choice import CONSISTENT
-from frft_engine.embedding.data import Data, unknowns
-from frft_engine.embedding.people import NOBODY
-from frft_engine.evaluation.confidence import accuracy, clearly_better
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.settings import Setting, optional, real
+from frft_engine.evaluation.accuracy import accuracy, clearly_better
 from frft_engine.evaluation.metrics import mean_tau_ap
 from frft_engine.evaluation.quality import ESTIMATE_HEADS, Quality, believed_tau_ap
-from frft_engine.settings import Setting, optional, real
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data, unknowns
+from frft_engine.models.maps.estimate import CONSISTENT
+from frft_engine.models.people import NOBODY
 from frft_engine.strategies.maps.fitting import DIM, data_of, kind_of
 from frft_engine.strategies.protocol import Evidence
 from frft_engine.strategies.trend import WINDOW, Trend
@@ -127,8 +127,8 @@ def _held_out_is_flat(beliefs: Beliefs, last: Course, evidence: Evidence) -> boo
 
 def _contradicted(beliefs: Beliefs, data: Data, held_out: Ints, rng: np.random.Generator) -> bool:
     """Held-out answers are clearly worse than foreseen, or clearly favour more dimensions."""
-    from frft_engine.embedding import ep
-    from frft_engine.embedding.ep_kernels import foresee
+    from frft_engine.models.maps import ep
+    from frft_engine.models.maps.ep_kernels import foresee
 
     kind = data.kind
     observed = accuracy(kind, beliefs.mean, held_out)

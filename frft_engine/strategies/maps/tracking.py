@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.arrays import Floats
-from frft_engine.embedding.beliefs import Beliefs
-from frft_engine.embedding.broad import ShortWay
-from frft_engine.embedding.data import Data, fewest_unknowns, unknowns
+from frft_engine.common.arrays import Floats
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data, fewest_unknowns, unknowns
+from frft_engine.models.maps.spectral import ShortWay
 
 # Answers per coordinate at which the extra dimensions go, and at which the first unfolding is due.
 PROJECT_AT, FIRST_UNFOLD_AT = 2.5, 4
@@ -27,7 +27,7 @@ def track(
     data: Data, dim: int, last: Tracked | None, compass: Floats | None, rng: np.random.Generator
 ) -> Tracked:
     """Bring the last plan's beliefs up to date. `compass` is the map as last shown."""
-    from frft_engine.embedding import ep
+    from frft_engine.models.maps import ep
 
     count = len(data)
     per_coordinate = data.worth / (unknowns(last.beliefs if last else None, data) * dim)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from frft_engine.ordering import chains
-from frft_engine.ordering.doubt import Doubt
-from frft_engine.ordering.scores import Belief, Scores, update
+from frft_engine.models.orders import chains
+from frft_engine.models.orders.scores import Belief, Scores, update
+from frft_engine.models.orders.uncertainty import Doubt
 from frft_engine.strategies.orders import echoes, forecast, selection, stopping
 from frft_engine.strategies.orders.result import Order, Outlook
 from frft_engine.strategies.protocol import EXHAUSTED, Evidence, Glance, Plan, Stop, Strategy

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.arrays import Ints
-from frft_engine.observations import Observations
-from frft_engine.ordering import chains
-from frft_engine.questions.kind import SPAN
-from frft_engine.questions.pair import PAIR
+from frft_engine.answers.kinds.base import SPAN
+from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.answers.table import Answers, where
+from frft_engine.common.arrays import Ints
+from frft_engine.models.orders import chains
 from frft_engine.strategies.protocol import Evidence
 
 # After so many repeats with no change, repeats are taken to be useless. Someone who slips once in
@@ -22,7 +22,7 @@ TRIALS = 40
 
 
 class Opinions(NamedTuple):
-    answers: Observations  # those that count
+    answers: Answers  # those that count
     barred: Ints  # the keys of pairs that are not worth asking
     consistent: bool  # does some order agree with every answer?
 
@@ -32,7 +32,7 @@ def opinions(evidence: Evidence) -> Opinions:
     if not chains.contradict(evidence.n, answers.rows):
         return Opinions(answers, evidence.skipped, consistent=True)
     keys = PAIR.keys(answers.rows)
-    by_person = answers.participants.astype(np.int64) * SPAN**2 + keys
+    by_person = answers.participant_codes.astype(np.int64) * SPAN**2 + keys
     _, firsts, group = np.unique(by_person, return_index=True, return_inverse=True)
     if (answers.rows != answers.rows[firsts[group]]).any():
         return Opinions(answers, evidence.skipped, consistent=False)
@@ -40,4 +40,4 @@ def opinions(evidence: Evidence) -> Opinions:
     tried = evidence.had
     if is_echo.sum() < TRIALS:  # until then, each pair may be repeated once
         tried = np.intersect1d(tried, keys[is_echo])
-    return Opinions(answers.where(~is_echo), np.r_[evidence.skipped, tried], consistent=False)
+    return Opinions(where(answers, ~is_echo), np.r_[evidence.skipped, tried], consistent=False)

@@ -2,9 +2,9 @@
 
 import math
 
-from frft_engine.likelihood import Probit
-from frft_engine.ordering.scores import Scores
-from frft_engine.settings import Settings
+from frft_engine.common.settings import Settings
+from frft_engine.models.likelihood import Probit
+from frft_engine.models.orders.scores import Scores
 from frft_engine.strategies.orders import stopping
 
 # Each answer holds up to a bit. Wrong ones cost somewhat more than the bits that they lose.

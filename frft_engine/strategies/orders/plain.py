@@ -6,9 +6,9 @@ from itertools import islice
 
 import numpy as np
 
-from frft_engine import streams
-from frft_engine.ordering import chains
-from frft_engine.settings import SEED, Settings
+from frft_engine.common import streams
+from frft_engine.common.settings import SEED, Settings
+from frft_engine.models.orders import chains
 from frft_engine.sorts.driving import verdicts
 from frft_engine.sorts.registry import NEWEST, SORTS
 from frft_engine.strategies import redoing

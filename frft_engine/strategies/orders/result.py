@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from frft_engine.arrays import Ints
+from frft_engine.common.arrays import Ints
 
 SORTED = "sorted"  # the reason to stop when the order is known
 

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from frft_engine.arrays import Floats, Ints
-from frft_engine.ordering.band import Band, gaps
-from frft_engine.ordering.doubt import Doubt
-from frft_engine.ordering.scores import Belief
-from frft_engine.questions.pair import PAIR
+from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.models.orders.band import Band, gaps
+from frft_engine.models.orders.scores import Belief
+from frft_engine.models.orders.uncertainty import Doubt
 from frft_engine.strategies.protocol import Evidence
 
 NEAREST, FURTHER = 3, 16  # candidates per item: the next so many in the order, and a sample beyond

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from frft_engine.ordering.doubt import Doubt
-from frft_engine.ordering.scores import Belief, Scores
-from frft_engine.questions.pair import PAIR
-from frft_engine.settings import Setting, optional, real
+from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.common.settings import Setting, optional, real
+from frft_engine.models.orders.scores import Belief, Scores
+from frft_engine.models.orders.uncertainty import Doubt
 from frft_engine.strategies.orders.result import SORTED
 from frft_engine.strategies.protocol import Evidence
 from frft_engine.strategies.trend import WINDOW, Trend

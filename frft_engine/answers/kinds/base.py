@@ -1,0 +1,191 @@
+"""`Kind`: what one kind of question shows, and what an answer to it means.
+
+A question is the tuple of the items that it shows, by index: a head if it has one, then the
+options. What was answered takes three forms, and only this class converts among them.
+
+    outcome   each option's place, from 0; options that share a place tie. `Answers` holds this
+    choice    the same as one whole number, which is what a log stores
+    row       the items, reordered by the outcome, such as (head, winner, loser). Models fit these
+
+A subclass says what a pick means in one place: `first_pick`, the column of the row that it goes to.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from frft_engine.common import checks
+from frft_engine.common.arrays import Ints
+from frft_engine.common.settings import Setting
+from frft_engine.common.wording import listed
+
+Shown = tuple[int, ...]
+
+SPAN = 2**20  # a key has a digit of this size for each item; it is above every limit on items
+
+
+def is_item(value: object) -> bool:
+    return isinstance(value, (str, int, Integral)) and not isinstance(value, bool)
+
+
+class Kind(ABC):
+    """A kind of question, such as a triplet or a pair. It has no state but its sizes."""
+
+    name: str
+    places: tuple[str, ...]  # what each item of a question is called
+    columns: tuple[str, ...]  # and each item of an answer's row
+    first_pick: int  # the column that has it; further picks follow, and the others fill the rest
+    # A study's texts, until its owner writes better ones.
+    title: str
+    instructions: str
+    prompt: str
+    has_checks = False  # is there a question whose answer is known, to check attention with?
+    options = 2  # the last so many items of a question
+    picks = 1  # how many of them an answer names
+    settings: tuple[Setting[Any], ...] = ()  # that give those two, where they can vary
+
+    def sized(self, values: Mapping[str, Any]) -> "Kind":
+        """This kind, as these values of its settings make it."""
+        return self
+
+    @property
+    def width(self) -> int:
+        return len(self.places)
+
+    @property
+    def description(self) -> str:
+        return self.name.replace("_", "-")
+
+    @property
+    def has_head(self) -> bool:
+        return self.width > self.options
+
+    @abstractmethod
+    def count(self, n: int) -> int:
+        """How many different questions there are about n items."""
+
+    @abstractmethod
+    def every(self, n: int) -> Ints:
+        """All of them, as rows."""
+
+    @abstractmethod
+    def draw(self, n: int, count: int, rng: np.random.Generator) -> Ints:
+        """Uniformly random ones, laid out at random. They may repeat."""
+
+    def draw_check(self, n: int, rng: np.random.Generator) -> Shown:
+        """It shows an item twice, and the right answer's row starts with those two."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def key(self, shown: Shown) -> int:
+        """A 64-bit number for the question, whatever its layout and the number of items."""
+
+    @abstractmethod
+    def keys(self, questions: Ints) -> Ints:
+        """`key` of each row. An answer's row has the key of its question."""
+
+    @abstractmethod
+    def plain(self, shown: Shown) -> Shown:
+        """The same question, in the one layout that stands for all."""
+
+    @abstractmethod
+    def laid_out(self, plain: Shown, lot: bytes) -> Shown:
+        """In the layout that these random bytes pick."""
+
+    @abstractmethod
+    def shuffled(self, shown: Shown, rng: np.random.Generator) -> Shown:
+        """In a random layout."""
+
+    @abstractmethod
+    def choice(self, positions: Sequence[int]) -> int:
+        """The number that a log stores, from the picks' positions among the options."""
+
+    @abstractmethod
+    def positions(self, choice: Any) -> list[Any]:
+        """The inverse of `choice`. For an array of choices, it gives an array for each pick."""
+
+    def picked(self, names: Sequence[Any], answer: object) -> list[int]:
+        """The positions of the options that a caller's answer names. Raises ValueError."""
+        options = tuple(names[-self.options :])
+        answer = answer.tolist() if isinstance(answer, np.ndarray) else answer
+        picks = list(answer) if isinstance(answer, list | tuple) else [answer]
+        if len(picks) != self.picks:
+            wanted = "one option" if self.picks == 1 else f"a list of {self.picks} options in order"
+            raise ValueError(f"the answer must be {wanted}, not {checks.quoted(answer)}")
+        for number, pick in enumerate(picks):
+            if not is_item(pick) or pick not in options:
+                raise ValueError(self.is_no_option(pick, options))
+            if pick in picks[:number]:
+                raise ValueError(f"{pick!r} is picked twice")
+        return [options.index(pick) for pick in picks]
+
+    def is_no_option(self, pick: object, options: Sequence[object]) -> str:
+        """The message for an answer that names something else."""
+        shown = listed(options, most=self.options)
+        if self.options == 2:
+            return f"winner {checks.quoted(pick)} is neither option ({shown})"
+        return f"{checks.quoted(pick)} is none of the options ({shown})"
+
+    def outcome_of_picks(self, positions: Ints) -> Ints:
+        """From each answer's picks in order. The options that were not picked share last place."""
+        outcome = np.full((len(positions), self.options), self.picks, np.int8)
+        for place, position in enumerate(positions.T):
+            outcome[np.arange(len(outcome)), position] = place
+        return outcome
+
+    def outcome_of_choices(self, choices: Ints) -> Ints:
+        return self.outcome_of_picks(np.column_stack(self.positions(choices)))
+
+    def outcome_in_order(self, count: int) -> Ints:
+        """That of answers which pick the first options, in turn."""
+        return np.tile(np.arange(self.options, dtype=np.int8).clip(max=self.picks), (count, 1))
+
+    def rows(self, questions: Ints, outcome: Ints) -> Ints:
+        """The answers' rows. Options with the same place stay in the order that they were shown."""
+        heads, options = np.split(questions, [self.width - self.options], axis=1)
+        if self.options == 2:  # as below, several times as fast
+            ranked = np.where(outcome[:, :1] > outcome[:, 1:], options[:, ::-1], options)
+        else:
+            ranked = np.take_along_axis(options, outcome.argsort(axis=1, kind="stable"), axis=1)
+        return np.hstack([heads, ranked]).take(self._row_order, axis=1)
+
+    def row(self, shown: Shown, choice: int) -> Shown:
+        """`rows` for one stored answer, without NumPy's overhead."""
+        start, picks = self.width - self.options, self.positions(choice)
+        others = [at for at in range(self.options) if at not in picks]
+        ranked = [*shown[:start], *[shown[start + at] for at in picks + others]]
+        return tuple([ranked[at] for at in self._row_order])
+
+    def layouts(self, rows: Ints, outcome: Ints) -> Ints:
+        """The inverse of `rows`: the questions as they were shown."""
+        places = self.rows(np.tile(np.arange(self.width), (len(rows), 1)), outcome)
+        questions = np.empty_like(rows)
+        np.put_along_axis(questions, places, rows, axis=1)
+        return questions
+
+    @cached_property
+    def _row_order(self) -> list[int]:
+        """For each column of a row, its place in (head, the picks in order, the other options)."""
+        start = self.width - self.options
+        order = [*range(start), *range(start + self.picks, self.width)]
+        order[self.first_pick : self.first_pick] = range(start, start + self.picks)
+        return order
+
+    def fresh(self, questions: Ints, barred: Ints) -> Ints:
+        """Without the barred keys and without repeats, in the same order."""
+        distinct, first = np.unique(self.keys(questions), return_index=True)
+        return questions[np.sort(first[~np.isin(distinct, barred)])]
+
+    def draw_fresh(self, items: Ints, count: int, barred: Ints, rng: np.random.Generator) -> Ints:
+        """Uniform among the questions not barred; fewer than `count` only if no more are left."""
+        n = len(items)
+        if self.count(n) <= 4 * (count + len(barred)):  # then drawing would mostly miss
+            return self.fresh(items[rng.permutation(self.every(n))], barred)[:count]
+        drawn = np.zeros((0, self.width), int)
+        while len(drawn) < count:
+            drawn = self.fresh(np.r_[drawn, items[self.draw(n, 2 * count, rng)]], barred)
+        return drawn[:count]

@@ -1,0 +1,159 @@
+"""The kinds of question that can have more than two options: odd-one-out and picks."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from frft_engine.answers.kinds.base import SPAN, Shown
+from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.common.arrays import Ints
+from frft_engine.common.errors import InputError
+from frft_engine.common.settings import Setting, whole
+
+BASE = 16  # a choice has a digit for the position of each pick; the first pick's is the lowest
+
+
+class Menu(Similarity):
+    """A question with a list of options, of which an answer picks one or several, in order."""
+
+    def draw(self, n: int, count: int, rng: np.random.Generator) -> Ints:
+        """Each item is drawn by its rank among those that are left."""
+        drawn = np.zeros((count, 0), int)
+        for taken in range(self.width):
+            item = rng.integers(n - taken, size=count)
+            for earlier in np.sort(drawn, axis=1).T:
+                item += item >= earlier
+            drawn = np.column_stack([drawn, item])
+        return drawn
+
+    def draw_check(self, n: int, rng: np.random.Generator) -> Shown:
+        twice, *others = rng.choice(n, self.width - 1, replace=False).tolist()
+        return twice, twice, *others
+
+    def key(self, shown: Shown) -> int:
+        return int(self.keys(np.array([shown]))[0])
+
+    def plain(self, shown: Shown) -> Shown:
+        return *shown[: -self.options], *sorted(shown[-self.options :])
+
+    def laid_out(self, plain: Shown, lot: bytes) -> Shown:
+        order = np.frombuffer(lot, "<u4", self.options).argsort(kind="stable")
+        return *plain[: -self.options], *np.array(plain[-self.options :])[order].tolist()
+
+    def shuffled(self, shown: Shown, rng: np.random.Generator) -> Shown:
+        return *shown[: -self.options], *rng.permutation(shown[-self.options :]).tolist()
+
+    def choice(self, positions: Sequence[int]) -> int:
+        return int(sum(position * BASE**turn for turn, position in enumerate(positions)))
+
+    def positions(self, choice: Any) -> list[Any]:
+        return [choice // BASE**turn % BASE for turn in range(self.picks)]
+
+
+def numbered(name: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{name}_{number}" for number in range(1, count + 1))
+
+
+class OddOneOutKind(Menu):
+    """Which of these three is least like the other two?"""
+
+    name = "odd_one_out"
+    options = 3
+    places = numbered("option", 3)
+    columns = "alike_1", "alike_2", "odd"
+    first_pick = 2
+    spans = (0, 1), (1, 2), (0, 2)  # an option stands for the distance between the other two
+    title = "Which is the odd one out?"
+    instructions = (
+        "You will see three items at a time. Choose the one that is least like the other two. "
+        "Go by your first impression."
+    )
+    prompt = "Which is least like the other two?"
+
+    def count(self, n: int) -> int:
+        return math.comb(n, 3)
+
+    def every(self, n: int) -> Ints:
+        return np.array(list(combinations(range(n), 3)))
+
+    def keys(self, questions: Ints) -> Ints:
+        return np.asarray(np.sort(questions, axis=1) @ SPAN ** np.arange(3, dtype=np.int64))
+
+
+ODD_ONE_OUT = OddOneOutKind()
+
+
+MAX_OPTIONS = 12
+OPTIONS = Setting(
+    "options", 8, whole(2, MAX_OPTIONS), "How many options a pick question shows.", fixed=True
+)
+PICKS = Setting("picks", 1, whole(1), "How many of its options are picked, in order.", fixed=True)
+
+
+class PickKind(Menu):
+    """Which k of these m options are most like the head, in order?"""
+
+    name = "pick"
+    first_pick = 1
+    settings = OPTIONS, PICKS
+    title = "Which are most similar?"
+
+    def __init__(self, options: int = OPTIONS.default, picks: int = PICKS.default) -> None:
+        self.options, self.picks = OPTIONS.checked(options), PICKS.checked(picks)
+        if self.picks >= self.options:
+            raise InputError(
+                f"picks must be fewer than the {options} options, not {picks}; "
+                f"{self.options - 1} picks rank them all"
+            )
+        self.places = "head", *numbered("option", self.options)
+        others = numbered("other", self.options - self.picks)
+        self.columns = "head", *numbered("pick", self.picks), *others
+        self.spans = tuple((0, place) for place in range(1, self.options + 1))
+        if picks == 1:
+            task = "the one below that is most like the one above"
+            self.prompt = "Which is most like the one above?"
+        else:
+            task = f"the {picks} below that are most like the one above, the most alike first"
+            self.prompt = f"Choose the {picks} most like the one above, the most alike first."
+        self.instructions = (
+            f"You will see one item above {options} others. Choose {task}. "
+            "Go by your first impression."
+        )
+
+    def sized(self, values: Mapping[str, Any]) -> "PickKind":
+        return PickKind(*(values.get(each.name, each.default) for each in self.settings))
+
+    @property
+    def description(self) -> str:
+        return f"pick {self.picks} of {self.options}"
+
+    def first_pick_only(self) -> "PickKind":
+        return PickKind(self.options, 1)
+
+    def count(self, n: int) -> int:
+        return n * math.comb(n - 1, self.options)
+
+    def every(self, n: int) -> Ints:
+        others = np.array(list(combinations(range(n - 1), self.options)))
+        heads, others = np.repeat(np.arange(n), len(others))[:, None], np.tile(others, (n, 1))
+        return np.hstack([heads, others + (others >= heads)])
+
+    def keys(self, questions: Ints) -> Ints:
+        """Too many items for a digit each, so these are hashes. A clash would bar a question."""
+        items = questions.astype(np.uint64)
+        total = scrambled(~items[:, 0]) + scrambled(items[:, 1:]).sum(axis=1)
+        return np.asarray(total.view(np.int64))
+
+
+def scrambled(values: Any) -> Any:
+    """Multiplying spreads each bit upwards, and shifting brings the high bits down again."""
+    for _ in range(3):
+        values = (values + 1) * np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+        values ^= values >> 32
+    return values
+
+
+PICK = PickKind()

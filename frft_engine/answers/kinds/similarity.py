@@ -1,0 +1,92 @@
+"""What the kinds of question that give a map share, and how a map would answer them."""
+
+import math
+
+import numpy as np
+
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.common.arrays import Floats, Ints, Mask
+
+
+class Similarity(Kind):
+    """A kind of question that gives a map: each option stands for a distance; the least win."""
+
+    has_checks = True
+    # Per option, the picks first: the two places of an answer's row that its distance is between.
+    spans: tuple[tuple[int, int], ...]
+
+    @property
+    def chance(self) -> float:
+        """That a guess gets the first pick right. Accuracy is of the first pick."""
+        return 1 / self.options
+
+    @property
+    def outcomes(self) -> int:
+        return math.perm(self.options, self.picks)
+
+    @property
+    def worth(self) -> float:
+        """Roughly how many answers to triplets one answer is worth: its length in bits."""
+        return math.log2(self.outcomes)
+
+    def first_pick_only(self) -> "Similarity":
+        """The kind whose answers are the first picks of these, in the same rows."""
+        return self
+
+    def triples(self, rows: Ints) -> Ints:
+        """All (head, winner, loser) that these answers imply, answer by answer."""
+        places = []
+        for pick, near in enumerate(map(set, self.spans[: self.picks])):
+            for far in map(set, self.spans[pick + 1 :]):
+                places.append([*near & far, *near - far, *far - near])
+        return np.asarray(rows[:, places].reshape(-1, 3))
+
+    def distances(self, points: Floats, rows: Ints) -> Floats:
+        """Of shape (answers, options)."""
+        ends, other_ends = (rows[:, places] for places in np.transpose(self.spans))
+        squares = np.zeros(ends.shape, points.dtype)
+        for coordinate in points.T:
+            squares += (coordinate[ends] - coordinate[other_ends]) ** 2
+        return np.sqrt(squares)
+
+    def hits(self, points: Floats, rows: Ints) -> Mask:
+        """Which answers' first picks a map predicts.
+
+        Of tied options it names the one with the earliest items, and so is right as often as a
+        guess is.
+        """
+        distances = self.distances(points, rows)
+        is_nearest = distances == distances.min(axis=1, keepdims=True)
+        indexes = rows[:, np.array(self.spans)].sum(axis=2)
+        return np.asarray(np.where(is_nearest, indexes, np.inf).argmin(axis=1) == 0)
+
+    def likeliest(self, points: Floats, questions: Ints) -> Ints:
+        """The rows of the answers that a map predicts."""
+        in_order = self.rows(questions, self.outcome_in_order(len(questions)))
+        picks = self.distances(points, in_order).argsort(axis=1)[:, : self.picks]
+        return self.rows(questions, self.outcome_of_picks(picks))
+
+    def is_possible(self, rows: Ints) -> Mask:
+        """Only a check shows an item twice, and then as the head if there is one."""
+        if self.has_head:
+            return ~repeats_an_item(rows[:, 1:])
+        return np.asarray((rows != rows[:, :1]).any(axis=1))
+
+    def first_picks(self, rows: Ints) -> Ints:
+        return rows[:, self.first_pick]
+
+    def votes(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Per question and first pick that occur together: the question's number, and how often."""
+        _, question = np.unique(self.keys(rows), return_inverse=True)
+        span = int(rows.max(initial=0)) + 1
+        pairs, counts = np.unique(question * span + self.first_picks(rows), return_counts=True)
+        return pairs // span, counts
+
+
+def passes_check(rows: Ints) -> Mask:
+    return np.asarray(rows[:, 0] == rows[:, 1])
+
+
+def repeats_an_item(rows: Ints) -> Mask:
+    """As only an attention check does."""
+    return np.asarray((np.diff(np.sort(rows, axis=1), axis=1) == 0).any(axis=1))

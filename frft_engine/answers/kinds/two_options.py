@@ -1,0 +1,115 @@
+"""The kinds of question with two options: pairs and triplets. Sorts can ask these."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from frft_engine.answers.kinds.base import SPAN, Kind, Shown
+from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.common.arrays import Ints
+
+
+class TwoOptions(Kind):
+    """The last two items are the options. A choice is 1 for the left, and 0 for the right."""
+
+    def key(self, shown: Shown) -> int:
+        key = 0
+        for item in self.plain(shown):
+            key = key * SPAN + item
+        return key
+
+    def keys(self, questions: Ints) -> Ints:
+        *context, a, b = questions.T
+        keys = np.zeros(len(questions), np.int64)
+        for items in (*context, np.minimum(a, b), np.maximum(a, b)):
+            keys = keys * SPAN + items
+        return keys
+
+    def plain(self, shown: Shown) -> Shown:
+        return shown if shown[-2] < shown[-1] else _swapped(shown)
+
+    def laid_out(self, plain: Shown, lot: bytes) -> Shown:
+        return plain if lot[0] & 1 else _swapped(plain)
+
+    def shuffled(self, shown: Shown, rng: np.random.Generator) -> Shown:
+        return (*shown[:-2], *rng.permutation(shown[-2:]).tolist())
+
+    def choice(self, positions: Sequence[int]) -> int:
+        return positions[0] == 0
+
+    def positions(self, choice: Any) -> list[Any]:
+        return [1 - choice]
+
+
+def _swapped(shown: Shown) -> Shown:
+    return (*shown[:-2], shown[-1], shown[-2])
+
+
+class PairKind(TwoOptions):
+    """Which goes first, left or right?"""
+
+    name = "pair"
+    places = "left", "right"
+    columns = "winner", "loser"
+    first_pick = 0
+    title = "Which goes first?"
+    instructions = (
+        "You will see two items at a time. Choose the one that should go first. "
+        "A pair may come up more than once."
+    )
+    prompt = "Which goes first?"
+
+    def count(self, n: int) -> int:
+        return n * (n - 1) // 2
+
+    def every(self, n: int) -> Ints:
+        return np.column_stack(np.triu_indices(n, 1))
+
+    def draw(self, n: int, count: int, rng: np.random.Generator) -> Ints:
+        left = rng.integers(n, size=count)
+        return np.column_stack([left, (left + 1 + rng.integers(n - 1, size=count)) % n])
+
+
+PAIR = PairKind()
+
+
+class TripletKind(TwoOptions, Similarity):
+    """Is the head more like left or right?"""
+
+    name = "triplet"
+    places = "head", "left", "right"
+    columns = "head", "winner", "loser"
+    first_pick = 1
+    spans = (0, 1), (0, 2)
+    title = "Which is more similar?"
+    instructions = (
+        "You will see one item above two others. Choose the one below that is more like the one "
+        "above. Go by your first impression."
+    )
+    prompt = "Which is more like the one above?"
+
+    def count(self, n: int) -> int:
+        return n * (n - 1) * (n - 2) // 2
+
+    def every(self, n: int) -> Ints:
+        head, a, b = every = np.indices((n, n, n)).reshape(3, -1)
+        return np.asarray(every.T[(head != a) & (head != b) & (a < b)])
+
+    def draw(self, n: int, count: int, rng: np.random.Generator) -> Ints:
+        return random_tails(rng.integers(n, size=count), n, rng)
+
+    def draw_check(self, n: int, rng: np.random.Generator) -> Shown:
+        """One option is the head itself."""
+        head, other = rng.choice(n, 2, replace=False).tolist()
+        return head, head, other
+
+
+TRIPLET = TripletKind()
+
+
+def random_tails(heads: Ints, n: int, rng: np.random.Generator) -> Ints:
+    """For each head, a uniformly random pair of other items."""
+    first, second = rng.integers(n - 1, size=len(heads)), rng.integers(n - 2, size=len(heads))
+    second += second >= first
+    return np.stack([heads, (heads + 1 + first) % n, (heads + 1 + second) % n], axis=1)

@@ -1,0 +1,110 @@
+"""What every container gives: rows of text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import PurePath
+from typing import NamedTuple
+
+from frft_engine.common.errors import InputError
+
+MAX_BYTES = 500_000_000
+MAX_ROWS = 5_000_000
+MAX_FILES = 100_000
+BATCH_ROWS = 500  # enough to work a column at a time, and few enough to stay in the CPU's cache
+ROWS_ABOVE_HEADER = 50
+FEWEST_COUNTED = 4  # rows that count up, before their column is taken for a counter
+LONGEST_TITLE = 1000
+_PUNCTUATION = re.compile(r"[\W_]+")
+
+Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
+Batch = list[list[str]]
+
+
+class PastLimit(InputError):
+    """Unlike a file that holds no table, this ends the reading of a whole folder."""
+
+
+class Table(NamedTuple):
+    name: str  # for messages
+    label: str  # among those read with it: a file's name without its suffix, or a sheet's
+    was_named: bool  # by the user, and not just found in a folder, a zip or a workbook
+    batches: Iterator[Batch]  # read as they are taken; empty rows are among them
+    is_json: bool = False
+
+    def place(self, row: int) -> str:
+        """JSON has no line for its titles."""
+        if self.is_json:
+            return f"{self.name}, record {row - 1}" if row > 1 else self.name
+        return f"{self.name}, row {row}"
+
+    def rows(self) -> Iterator[Row]:
+        return filled_rows(chain.from_iterable(self.batches))
+
+
+def check_rows(count: int, name: str) -> None:
+    if count > MAX_ROWS + ROWS_ABOVE_HEADER:
+        raise PastLimit(f"{name} is past the limit of {MAX_ROWS:,} rows")
+
+
+def check_bytes(count: int, name: str) -> None:
+    if count > MAX_BYTES:
+        raise PastLimit(f"{name} is past the limit of {MAX_BYTES // 10**6} MB; drop unused columns")
+
+
+def batched(rows: Iterable[list[str]]) -> Iterator[Batch]:
+    rows = iter(rows)
+    while batch := list(islice(rows, BATCH_ROWS)):
+        yield batch
+
+
+def filled(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def filled_rows(rows: Iterable[list[str]]) -> Iterator[Row]:
+    return ((row, cells) for row, cells in enumerate(rows, 1) if any(map(str.strip, cells)))
+
+
+def in_one_order(header: list[str], rows: Iterable[Row]) -> Iterator[Row]:
+    """Without the headers of files that were joined on, whose columns may be in another order."""
+    titles = list(map(plain, header))
+    words = {*titles} - {""}
+    order: list[int] | None = None
+
+    def is_header(cells: list[str]) -> bool:
+        if len(words) < 2:  # a single title could as well be an item
+            return False
+        ends_in_a_title = plain(cells[-1]) in {*words, ""}  # which spares most rows the whole test
+        return ends_in_a_title and {*map(plain, cells)} - {""} == words
+
+    for row, cells in rows:
+        if is_header(cells):
+            own = list(map(plain, cells))
+            order = None if own == titles else [own.index(t) if t else len(own) for t in titles]
+        elif order is None:
+            yield row, cells
+        else:
+            yield row, [cells[at] if at < len(cells) else "" for at in order]
+
+
+def counts_up(numbers: Sequence[float | None]) -> bool:
+    """From 0 or from 1."""
+    return any(list(numbers) == list(range(k, k + len(numbers))) for k in (0, 1))
+
+
+def suffix(name: str | PurePath) -> str:
+    return PurePath(str(name).lower().removesuffix(".gz")).suffix
+
+
+def plain(title: str) -> str:
+    """A column's title without case, spaces or punctuation."""
+    return _PUNCTUATION.sub("", title[:LONGEST_TITLE].casefold())
+
+
+def number(cell: str) -> float | None:
+    """With a decimal point or a decimal comma."""
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return None

@@ -1,0 +1,211 @@
+"""Gathers the rows of all sections into columns of numbers, which NumPy can then work on.
+
+What is done to a cell in Python is done once for each different cell.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
+from functools import partial
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.read import details
+from frft_engine.answers.read.cells import Batch, Table, check_rows, number
+from frft_engine.answers.read.layout import Layout
+from frft_engine.answers.read.sections import Section
+from frft_engine.answers.table import FIT
+from frft_engine.answers.write import unguard
+from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.errors import InputError
+
+BLANK = 0  # the code of an empty cell
+UNREADABLE = -math.inf  # stands for a time that is no number
+
+Column = Sequence[str]
+
+
+class Flaw(IntEnum):
+    NONE = 0
+    EMPTY = 1
+    TOO_MANY_CELLS = 2
+    OTHER_SEPARATOR = 3
+    OTHER_OPTIONS = 4
+    MORE_PICKS = 5
+
+
+class Cells(NamedTuple):
+    """The arrays have an entry for each row. They give text by its code, its place in `texts`."""
+
+    kind: Kind
+    texts: list[str]
+    tables: list[Table]
+    layouts: list[Layout]
+    head: Ints  # these four have a column for each item, blank where the table has none
+    picks: Ints
+    others: Ints
+    shown: Ints
+    is_shown: Mask
+    participant: Ints
+    excluded: Ints
+    role: Ints
+    seconds: Floats
+    flaw: Ints
+    table: Ints
+    layout: Ints
+    row: Ints
+
+    def place(self, at: int) -> str:
+        return self.tables[int(self.table[at])].place(int(self.row[at]))
+
+
+class _Memo(dict[str, int]):
+    """Much faster than `functools.cache`."""
+
+    def __init__(self, function: Callable[[str], int]) -> None:
+        self._function = function
+
+    def __missing__(self, cell: str) -> int:
+        self[cell] = value = self._function(cell)
+        return value
+
+    def of(self, cells: Column) -> Ints:
+        return np.fromiter(map(self.__getitem__, cells), np.int32, len(cells))
+
+
+class Collector:
+    def __init__(self, name: str) -> None:
+        self.count = 0
+        self.tables: list[Table] = []
+        self._name = name
+        self._layouts: dict[Layout, int] = {}
+        self._codes = {"": BLANK}
+        self._texts = _Memo(lambda cell: self._code(unguard(cell)))
+        self._roles: dict[tuple[object, str], _Memo] = {}
+        self._blocks: list[list[NDArray[Any]]] = []  # of each section, its columns
+        self._sections: list[tuple[int, int, int, int]] = []  # table, layout, first row, rows
+
+    def add(self, table: Table, section: Section) -> None:
+        layout, start, rows = section
+        self._enter(table, layout, start)
+        self._sections.append((len(self.tables) - 1, self._layouts[layout], start, len(rows)))
+        self.count += len(rows)
+        check_rows(self.count, self._name)
+        width, blank = len(layout.titles), np.zeros(len(rows), np.int32)
+        columns: list[Column] = list(islice(zip_longest(*rows, fillvalue=""), width))
+        columns += [[""] * len(rows)] * (width - len(columns))
+        flaws = np.zeros(len(rows), np.int8)
+        texts = _item_columns(layout, columns, flaws)
+        _find_flaws(flaws, rows, columns[layout.parts.columns[0]], width)
+        found = {detail: columns[at] for detail, at in layout.details.items()}
+        texts += [found.get("participant"), found.get("excluded")]
+        block: list[NDArray[Any]] = [self._texts.of(each) if each else blank for each in texts]
+        times = _times(found["seconds"]) if "seconds" in found else np.full(len(rows), np.nan)
+        self._blocks.append([*block, self._role_codes(layout, columns), times, flaws])
+
+    def finish(self) -> Cells:
+        kind, blocks, self._blocks = next(iter(self._layouts)).kind, self._blocks, []
+        *items, who, excluded, role, seconds, flaw = map(np.concatenate, zip(*blocks, strict=True))
+        # Stored column by column, which makes the many tests along a row several times as fast.
+        ends = np.cumsum([kind.has_head, kind.picks, kind.options - kind.picks])
+        head, picks, others, shown = np.split(np.array(items).T, ends, axis=1)
+        table, layout, start, count = np.array(self._sections, np.int32).T
+        row = np.arange(self.count) + np.repeat(start - (count.cumsum() - count), count)
+        return Cells(
+            kind=kind,
+            texts=list(self._codes),
+            tables=self.tables,
+            layouts=list(self._layouts),
+            head=head,
+            picks=picks,
+            others=others,
+            shown=shown,
+            is_shown=np.asarray((shown != BLANK).any(axis=1)),
+            participant=who,
+            excluded=excluded,
+            role=role,
+            seconds=seconds,
+            flaw=flaw,
+            table=np.repeat(table, count),
+            layout=np.repeat(layout, count),
+            row=row,
+        )
+
+    def _enter(self, table: Table, layout: Layout, row: int) -> None:
+        if not self.tables or self.tables[-1] is not table:
+            self.tables.append(table)
+        self._layouts.setdefault(layout, len(self._layouts))
+        kind, first = layout.kind.description, next(iter(self._layouts)).kind.description
+        if kind != first:
+            raise InputError(
+                f"{table.place(row)}: these answers are to {kind} questions, and those at the "
+                f"start of {self.tables[0].name} to {first} ones; read them apart"
+            )
+
+    def _code(self, text: str) -> int:
+        return self._codes.setdefault(text, len(self._codes))
+
+    def _role_codes(self, layout: Layout, columns: list[Column]) -> Ints:
+        """A column of phases has the last word."""
+        roles = np.full(len(columns[0]), self._code(FIT), np.int32)
+        own = [(details.role_of, layout.details["role"])] if "role" in layout.details else []
+        for read, at in [*own, *((details.role_by_phase, at) for at in layout.phases)]:
+            if (key := (read, layout.titles[at])) not in self._roles:
+                self._roles[key] = _Memo(partial(self._code_of_role, *key))
+            found = self._roles[key].of(columns[at])
+            roles = np.where(found == BLANK, roles, found)
+        return roles
+
+    def _code_of_role(self, read: Callable[[str, str], str], title: str, cell: str) -> int:
+        return self._code(read(cell, title))
+
+
+def _item_columns(layout: Layout, columns: list[Column], flaws: Ints) -> list[Column | None]:
+    """The head, the picks, the others and the shown. A column of lists gives several."""
+    spread: dict[int, Iterator[Column]] = {}
+    for at, shape in layout.shapes.items():
+        listed, length = [*map(shape.entries, columns[at])], shape.length
+        for row, entries in enumerate(listed):
+            if at not in layout.parts.shown:
+                if len(entries) > length and not flaws[row]:
+                    flaws[row] = Flaw.MORE_PICKS
+            elif len(entries) != length:
+                listed[row] = []
+                if len(entries) > 1:  # a screen with one button has no question at all
+                    flaws[row] = Flaw.OTHER_OPTIONS
+        spread[at] = (each[1:] for each in zip_longest([""] * length, *listed, fillvalue=""))
+    kind, found = layout.kind, list[Column | None]()
+    sizes = kind.has_head, kind.picks, kind.options - kind.picks, kind.options
+    for part, size in zip(layout.parts.items, sizes, strict=True):
+        own = [next(spread[at]) if at in spread else columns[at] for at in part]
+        found += own if len(own) == size else [None] * size
+    return found
+
+
+def _times(cells: Column) -> Floats:
+    try:
+        return np.fromiter(map(float, cells), float, len(cells))
+    except ValueError:
+        return np.fromiter(map(_time, cells), float, len(cells))
+
+
+def _time(cell: str) -> float:
+    if (time := number(cell)) is not None:
+        return time
+    return math.nan if details.is_gap(cell) else UNREADABLE
+
+
+def _find_flaws(flaws: Ints, rows: Batch, items: Column, width: int) -> None:
+    if {*map(len, rows)} == {width} and all(items):
+        return
+    for at, cells in enumerate(rows):
+        if not any(map(str.strip, cells)):
+            flaws[at] = Flaw.EMPTY
+        elif len(cells) > width and any(map(str.strip, cells[width:])):
+            flaws[at] = Flaw.TOO_MANY_CELLS
+        elif len(cells) == 1 and max(map(cells[0].count, ",;\t|")) >= 2:
+            flaws[at] = Flaw.OTHER_SEPARATOR

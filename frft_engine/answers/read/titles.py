@@ -1,0 +1,206 @@
+"""Which column holds what, going by the titles of a file's or a frame's columns."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from frft_engine.answers.kinds import KINDS
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.kinds.menus import MAX_OPTIONS, ODD_ONE_OUT, PICK, PickKind
+from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.read import details
+from frft_engine.answers.read.cells import plain
+from frft_engine.common.errors import InputError
+
+ITEM_TITLES = {
+    "head": ("head", "center", "centre", "anchor", "reference"),
+    "winner": ("winner", "answer"),
+    "loser": ("loser",),
+    "left": ("left",),
+    "right": ("right",),
+}
+TITLES = ITEM_TITLES | details.TITLES
+ITEM_FIELDS = {*ITEM_TITLES, "options"}
+SIDES = "left", "right"
+ODD_TITLES = "odd", "oddoneout"
+SERIES = "alike", "option", "rank", "pick", "other"  # each followed by a number
+# Tables with two sets of columns, and the set that we take.
+PEERS = (
+    {"head": "center", "winner": "answer", "left": "left", "right": "right"},  # tripletTools
+    {"head": "centerid", "winner": "winnerid", "left": "leftid", "right": "rightid"},  # NEXT
+    {name: f"target{name}" for name in ("winner", "left", "right")} | {"head": "targetcenter"},
+)
+# Tried last. Such a winner counts only beside the options, against which it is then checked.
+LOOSE_HEADS = "probe", "target", "query", "cue", "stimulus"
+LOOSE_WINNERS = "picked", "chosen", "choice", "selected", "response", "order", "ranking"
+LOOSE_OPTIONS = "option", "opt", "choice", "item", "stimulus", "stim", "image", "img", "word", ""
+_KNOWN = {*chain(*TITLES.values(), *(peer.values() for peer in PEERS), ODD_TITLES)}
+_KNOWN |= {f"{stem}{k}" for stem in SERIES for k in range(MAX_OPTIONS + 1)}
+
+Named = Mapping[str, list[int]]  # the columns that the user gave for each field
+
+
+def is_title(word: str, loosely: bool = False) -> bool:
+    """Whether a `plain` cell is one of the titles that we know."""
+    return word in _KNOWN or (loosely and word in LOOSE_HEADS + LOOSE_WINNERS)
+
+
+class Parts(NamedTuple):
+    """Lists of columns. Where a row has its options as they were shown, those count."""
+
+    question: str  # blank where the number of options decides between triplets and picks
+    head: list[int]  # one, or none
+    picks: list[int]
+    others: list[int]
+    shown: list[int]
+
+    @property
+    def columns(self) -> list[int]:
+        return [*self.head, *self.picks, *self.others, *self.shown]
+
+    @property
+    def items(self) -> tuple[list[int], ...]:
+        return self.head, self.picks, self.others, self.shown
+
+    @property
+    def uses(self) -> dict[str, list[int]]:
+        """By what users call them."""
+        words = {ODD_ONE_OUT.name: ("odd", "alike"), PICK.name: ("pick", "other")}
+        picked, other = words.get(self.question, ("winner", "loser"))
+        return {"head": self.head, picked: self.picks, other: self.others, "options": self.shown}
+
+
+class Titles:
+    """A row that may be a header."""
+
+    def __init__(self, cells: Sequence[str], named: Named | None = None) -> None:
+        self._titles = list(map(plain, cells))
+        self._named = dict(named or {})
+        if not self._named.keys() & ITEM_FIELDS:
+            peer = next((each for each in PEERS if {*each.values()} <= {*self._titles}), {})
+            self._named |= {field: self._find(title) for field, title in peer.items()}
+        if winner := self._named.get("winner"):  # left_filename goes with winner_filename
+            title = self._titles[winner[0]]
+            sides = {side: self._find(title.replace("winner", side)) for side in SIDES}
+            if title != "winner" and all(sides.values()):
+                self._named = sides | self._named
+
+    def parts(self, question: str | None, loosely: bool = False) -> Parts | None:
+        """They may be of another kind than `question`, where the titles are plain about that."""
+        if question in (None, TRIPLET.name, PAIR.name) and (found := self._of_two(question)):
+            return found
+        return self._of_menu() or self._of_choice(question, loosely)
+
+    def details(self) -> dict[str, int]:
+        return {field: at for field in details.TITLES for at in self._field(field)[:1]}
+
+    def check(self, parts: Parts, place: str) -> None:
+        for title in filter(None, (self._titles[at] for at in parts.columns)):
+            if self._titles.count(title) > 1:
+                raise InputError(f"{place}: two columns are called {title!r}; rename one")
+        if self._named.keys() & ITEM_FIELDS - {"head"}:
+            return
+        for stem in SERIES:
+            numbered = self._numbered(stem)
+            is_used = not {*numbered.values()}.isdisjoint(parts.columns)
+            if is_used and not _counts(numbered):
+                raise InputError(f"{place}: the columns {stem}_... are not numbered in a row")
+
+    def _of_two(self, question: str | None) -> Parts | None:
+        head, winner, sides = self._field("head"), self._field("winner"), self._sides()
+        # Beside options that are named, a column of losers may have other names for them.
+        loser = [] if "left" in self._named and "loser" not in self._named else self._field("loser")
+        if len(winner) != 1 or not (loser or sides) or "options" in self._named:
+            return None
+        if head:
+            return Parts(TRIPLET.name, head, winner, loser, sides)
+        return Parts(PAIR.name, [], winner, loser, sides) if question == PAIR.name else None
+
+    def _of_menu(self) -> Parts | None:
+        if "winner" in self._named:
+            return None
+        odd, alike = self._find(*ODD_TITLES), self._series("alike")
+        shown = self._named.get("options") or self._series("option")
+        if odd and (len(alike) == 2 or len(shown) == 3 or "options" in self._named):
+            return Parts(ODD_ONE_OUT.name, [], odd, alike, shown)
+        if (picks := self._series("pick") or self._series("rank")) and self._field("head"):
+            return Parts(PICK.name, self._field("head"), picks, self._series("other"), shown)
+        return None
+
+    def _of_choice(self, question: str | None, loosely: bool) -> Parts | None:
+        """A column with the choice, and others with what there was to choose from."""
+        has_head = question not in (ODD_ONE_OUT.name, PAIR.name)
+        head = self._field("head", *(LOOSE_HEADS if loosely else ())) if has_head else []
+        shown = self._named.get("options") or self._series("option")
+        if loosely and not shown:
+            shown = self._sides() or next(filter(None, map(self._loose_series, LOOSE_OPTIONS)), [])
+            shown = shown or self._find("options")
+        winner = self._field("winner", *(ODD_TITLES + LOOSE_WINNERS if loosely and shown else ()))
+        is_odd = not (question or head or "options" in self._named) and "winner" in self._named
+        if winner and (is_odd or question == ODD_ONE_OUT.name):
+            alike = self._series("alike")
+            has_options = len(shown) == 3 or len(alike) == 2 or "options" in self._named
+            return Parts(ODD_ONE_OUT.name, [], winner, alike, shown) if has_options else None
+        if not winner or (has_head and not head):
+            return None
+        if shown or (question == PICK.name and "winner" in self._named):
+            return Parts(question or "", head, winner, [], shown)
+        loser = self._field("loser") if question in (None, TRIPLET.name) else []
+        return Parts(TRIPLET.name, head, winner, loser, []) if loser else None
+
+    def _field(self, name: str, *more_titles: str) -> list[int]:
+        return self._named.get(name) or self._find(*TITLES[name], *more_titles)
+
+    def _find(self, *titles: str) -> list[int]:
+        """The column with the earliest of these titles, unless the user gave it another use."""
+        taken = {*chain.from_iterable(self._named.values())}
+        found = (self._titles.index(title) for title in titles if title in self._titles)
+        return [at for at in found if at not in taken][:1]
+
+    def _sides(self) -> list[int]:
+        sides = self._field("left") + self._field("right")
+        return sides if len(sides) == 2 else []
+
+    def _numbered(self, stem: str) -> dict[int, int]:
+        """Each number that follows the stem in a title, and its column."""
+        matches = map(re.compile(rf"{stem}([0-9][0-9]?)").fullmatch, self._titles)
+        return dict(sorted((int(match[1]), at) for at, match in enumerate(matches) if match))
+
+    def _series(self, stem: str) -> list[int]:
+        return list(self._numbered(stem).values())
+
+    def _loose_series(self, stem: str) -> list[int]:
+        """Such as opt1, opt2; or item_a, item_b."""
+        numbered = self._numbered(stem) if stem else {}
+        lettered = {k: at for k in range(26) for at in self._find(stem + chr(ord("a") + k))}
+        for series in (numbered, lettered):
+            free = [at for at in series.values() if self._find(self._titles[at])]
+            if len(free) > 1 and _counts(series):
+                return free
+        return []
+
+
+def _counts(numbered: dict[int, int]) -> bool:
+    """From 0 or from 1, with no gap."""
+    return min(numbered) <= 1 and max(numbered) - min(numbered) < len(numbered)
+
+
+def sized(parts: Parts, picks: int | None, place: str) -> tuple[Kind, Parts]:
+    """The kind that so many columns make. Ranks past the picks become the other options."""
+    options = len(parts.shown) or len(parts.picks) + len(parts.others)
+    question = parts.question or (TRIPLET.name if options == 2 else PICK.name)
+    kind: Kind
+    if question != PICK.name:
+        kind = KINDS[question]
+        if options != kind.options:
+            raise InputError(f"{place}: {question} has {kind.options} options, not {options}")
+        return kind, parts._replace(question=question, picks=parts.picks[:1])
+    try:
+        kind = PickKind(options, min(len(parts.picks), options - 1) if picks is None else picks)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    if kind.picks > len(parts.picks):
+        raise InputError(f"{place}: there are columns for {len(parts.picks)} picks, not {picks}")
+    others = parts.picks[kind.picks :] + parts.others
+    return kind, parts._replace(question=question, picks=parts.picks[: kind.picks], others=others)

@@ -1,0 +1,228 @@
+"""The public way to ask whether two groups see the items differently."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from frft_engine.api import fits
+from frft_engine.api.groups import (
+    Group,
+    Groups,
+    check_size,
+    checked_groups,
+    data_about,
+    joined,
+    listed,
+    pooled,
+)
+from frft_engine.api.inputs import GivenAnswers
+from frft_engine.common import checks, streams
+from frft_engine.common.arrays import Floats
+from frft_engine.common.errors import InputError
+from frft_engine.common.wording import listed
+from frft_engine.evaluation.metrics import distance_correlation, superimposed
+from frft_engine.evaluation.permutation import LEVEL, Outcome, permutation_test
+from frft_engine.evaluation.quality import FULL_EVIDENCE, evidence
+from frft_engine.evaluation.validation import by_dimension, smallest_good
+from frft_engine.models.distances import Distances
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.estimate import NOISE_AWARE
+from frft_engine.models.maps.spectral import LEAST_GAIN
+
+# What a comparison of two groups gives, and its words.
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison:
+    """Whether two groups see the items differently, and where. `compare` makes these.
+
+    Attributes:
+        verdict: The result in plain words.
+        p_value: The chance of so large a difference, if both groups had one map. None where the
+            answers cannot tell, as with too few participants; the verdict then says why.
+        permutations: How many ways of labelling the participants that rests on, the true one too.
+        groups: Their names.
+        participants: How many of each group's were tested.
+        items: Those that both groups' answers mention. The arrays follow their order.
+        embeddings: Each group's own map, of shape (n, dim), aligned with the other.
+        correlation: Between the two maps' distances. Noise alone keeps it below 1.
+        shifts: How far apart each item's two positions are, in mean distances. Noise alone shifts
+            every item, so go by `moved`.
+        item_p_values: Corrected for the number of items; NaN where `p_value` is None.
+        moved: The items whose p-value is at most 0.05, the clearest first.
+        notes: What was left out or assumed.
+    """
+
+    verdict: str
+    p_value: float | None
+    permutations: int
+    groups: tuple[str, str]
+    participants: tuple[int, int]
+    items: tuple[Any, ...]
+    embeddings: tuple[Floats, Floats]
+    correlation: float
+    shifts: Floats
+    item_p_values: Floats
+    moved: tuple[Any, ...]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.verdict}>"
+
+
+def p_text(p_value: float) -> str:
+    """Two digits, or more where those would hide which side of the level it is on."""
+    short = f"{p_value:.2g}"
+    return f"{p_value:.4g}" if float(short) == LEVEL else short
+
+
+def verdict(groups: tuple[str, str], p_value: float, moved: tuple[Any, ...]) -> str:
+    between = f"{groups[0]!r} and {groups[1]!r} (p = {p_text(p_value)})"
+    if p_value > LEVEL:
+        return (
+            f"No difference was found between {between}. That does not make their maps the same: "
+            "a smaller difference takes more participants to show."
+        )
+    if not moved:
+        return f"The maps differ between {between}. No single item can be named as the cause."
+    count = f"{len(moved):,} item{'s' * (len(moved) > 1)}"
+    names = listed(moved).removesuffix(".")
+    return f"The maps differ between {between}. At least {count} moved: {names}."
+
+
+def cannot_tell(groups: tuple[str, str], reason: str) -> str:
+    return f"The answers cannot tell whether {groups[0]!r} and {groups[1]!r} differ. {reason}."
+
+
+SPARE_DIMS = 2  # of the common map, for a difference that the groups' own dimensions cannot hold
+STEPS = 5
+NO_MAP = (
+    "no map predicts these answers much better than chance, so they are too few or too noisy to "
+    "show a difference"
+)
+NO_COMMON_MAP = (
+    "Each group's answers give a clear map, but the test needs one map of both, and none fits. "
+    "That in itself points to a difference: look at the maps and their correlation"
+)
+
+
+class _OwnMap(NamedTuple):
+    points: Floats  # of the shared items
+    is_formed: bool
+
+
+def compare(
+    first: GivenAnswers,
+    second: GivenAnswers | None = None,
+    *,
+    by: Mapping[Any, Any] | None = None,
+    groups: tuple[Any, Any] | None = None,
+    paired: bool = True,
+    dim: int | Literal["auto"] = "auto",
+    seed: int = 0,
+) -> Comparison:
+    """Do two groups see the items differently? A permutation test over their participants.
+
+    Groups that only differ in how noisy they are have the same map. See [comparing](comparing.md).
+
+    Args:
+        first: One group's `Answers` or DataFrame; with `by`, everyone's. Excluded participants are
+            left out.
+        second: The other group's answers, to the same kind of question. Items are matched by name.
+        by: In the place of `second`, each participant's group.
+        groups: With `by`, the two to compare, if there are more. Else what to call the two.
+        paired: Take an id that both groups have for one person who took part twice. The test holds
+            even if they are two, but it then takes six a group, and not four, to show anything.
+        dim: The maps' number of dimensions, or "auto" as in `embed`.
+        seed: Decides the random starts and the permutations.
+    """
+    if not isinstance(paired, bool):
+        raise InputError(f"paired must be True or False, not {checks.quoted(paired)}")
+    return compare_groups(checked_groups(first, second, by, groups), paired, dim, seed)
+
+
+def compare_groups(
+    groups: Groups,
+    paired: bool,
+    dim: int | str,
+    seed: int,
+    announce: Callable[[str], object] = lambda step: None,
+) -> Comparison:
+    seed, shared = checks.whole_number("seed", seed, 0), groups.shared_items
+    pool = pooled(groups, paired)
+    notes = [*groups.notes, *pool.notes]
+    check_size(pool.data, 1 + SPARE_DIMS)  # before any long work, as far as is known
+    announce("choosing the dimensions")
+    dim = _dimension(groups, dim)
+
+    untested = Outcome(math.nan, np.full(len(shared), math.nan), 0)
+    outcome, obstacle = untested, pool.obstacle
+    if not obstacle:
+        announce("fitting one map to all")
+        beliefs = common_map(pool.data, dim, seed)
+        announce("permuting participants")
+        outcome = permutation_test(beliefs, pool.data, pool.labels, streams.permutations(seed))
+
+    maps = []
+    for group in groups.both:
+        announce("fitting a group's map")
+        maps.append(_own_map(group, shared, dim, seed))
+    if not obstacle and outcome.p_value > LEVEL and not _predicts(beliefs, pool.data):
+        if all(own.is_formed for own in maps):
+            outcome, obstacle = untested, NO_COMMON_MAP
+        else:
+            notes.append(NO_MAP)
+    has_moved = outcome.item_p_values <= LEVEL
+    one, other = superimposed(maps[0].points, maps[1].points, has_moved)
+    shifts = np.linalg.norm(one - other, axis=1) / (Distances(np.r_[one, other]).mean() or 1)
+
+    items = tuple(groups.first.items[name] for name in shared)
+    moved = tuple(items[at] for at in np.lexsort((-shifts, outcome.item_p_values)) if has_moved[at])
+    names = groups.first.name, groups.second.name
+    return Comparison(
+        verdict=cannot_tell(names, obstacle)
+        if obstacle
+        else verdict(names, outcome.p_value, moved),
+        p_value=None if obstacle else outcome.p_value,
+        permutations=outcome.labellings,
+        groups=names,
+        participants=pool.sizes,
+        items=items,
+        embeddings=(one, other),
+        correlation=distance_correlation(one, other),
+        shifts=shifts,
+        item_p_values=outcome.item_p_values,
+        moved=moved,
+        notes=tuple(notes),
+    )
+
+
+def common_map(data: Data, dim: int, seed: int) -> Beliefs:
+    dim = min(dim + SPARE_DIMS, checks.MAX_DIM)
+    check_size(data, dim)
+    return fits.beliefs_of(fits.estimate_map(data, dim, seed, NOISE_AWARE), data)
+
+
+def _dimension(groups: Groups, dim: int | str) -> int:
+    items = list(groups.first.items | groups.second.items)
+    if not (isinstance(dim, str) and dim == "auto"):
+        return checks.dimension(dim, len(items))
+    everyone = joined(*(data_about(group, items) for group in groups.both))
+    return smallest_good(by_dimension(everyone))
+
+
+def _predicts(beliefs: Beliefs, data: Data) -> bool:
+    return beliefs.score + math.log(data.kind.outcomes) >= LEAST_GAIN
+
+
+def _own_map(group: Group, shared: list[str], dim: int, seed: int) -> _OwnMap:
+    """From all of the group's answers."""
+    data = data_about(group, list(group.items))
+    found = fits.estimate_map(data, dim, seed)
+    place = {name: at for at, name in enumerate(group.items)}
+    points = found.points[[place[name] for name in shared]].astype(float)
+    return _OwnMap(points, evidence(fits.beliefs_of(found, data), data) >= FULL_EVIDENCE)

@@ -1,0 +1,19 @@
+"""Names for the kinds of array that pass between modules, and grouping by a column."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.signedinteger[Any]]
+Mask = NDArray[np.bool_]
+
+NONE = -1  # in a column of whole numbers, stands for what is not known or does not apply
+
+
+def grouped(labels: Ints) -> dict[int, Ints]:
+    """For each label, the places where it stands, in order."""
+    places = np.argsort(labels, kind="stable")
+    starts = np.flatnonzero(np.diff(labels[places])) + 1
+    return {int(labels[group[0]]): group for group in np.split(places, starts) if len(group)}

@@ -1,1 +1,0 @@
-"""Maps on matplotlib's axes, for the report's figures and for `Fit.plot`."""

@@ -1,0 +1,258 @@
+"""Do two groups see the items differently? A permutation test over participants.
+
+One map is fitted to everyone. It does not depend on who is in which group, and so neither do the
+participants' pulls on it: permuting those is as exact as refitting would be, and far cheaper.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from frft_engine.common import progress
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask
+from frft_engine.evaluation.pulls import Pulls, pulls
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data
+
+# The other ways in which participants could have fallen into two groups.
+
+MOST_LABELLINGS = 10_000  # which give a p near 0.05 to within 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Someone who is in both groups counts as two participants, who only swap with each other."""
+
+    is_first: Mask  # per participant
+    pairs: Ints  # (pairs, 2): the two participants that are one person
+
+    @cached_property
+    def count(self) -> int:
+        """Of all labellings, the true one included."""
+        return int(2 ** len(self.pairs) * math.comb(len(self._single), self._single_first))
+
+    @property
+    def least_p_value(self) -> float:
+        """Where the groups can change places as wholes, no statistic tells the two ways apart."""
+        can_mirror = 2 * self._single_first == len(self._single)
+        return (2 if can_mirror else 1) / self.count
+
+    def labellings(self, rng: np.random.Generator) -> Mask:
+        """A row each, the true one first: all of them, or a random sample if they are too many."""
+        if self.count <= MOST_LABELLINGS:
+            return self._all()
+        rows = np.tile(self.is_first, (MOST_LABELLINGS, 1))
+        rows[1:, self._single] = rng.permuted(rows[1:, self._single], axis=1)
+        swapped = rng.integers(2, size=(len(rows) - 1, len(self.pairs)), dtype=bool)
+        rows[1:, self.pairs] ^= swapped[..., None]
+        return rows
+
+    def flips(self, rng: np.random.Generator) -> Mask:
+        """Rows of random signs, one per person."""
+        rows = rng.integers(2, size=(MOST_LABELLINGS, len(self.is_first)), dtype=bool)
+        rows[:, self.pairs[:, 1]] = rows[:, self.pairs[:, 0]]
+        return rows
+
+    def _all(self) -> Mask:
+        # With the first group's members in front, the first combination is the true one.
+        single = sorted(self._single, key=lambda each: not self.is_first[each])
+        swaps = product((False, True), repeat=len(self.pairs))
+        rows = np.tile(self.is_first, (self.count, 1))
+        rows[:, self._single] = False
+        ways = product(combinations(single, self._single_first), swaps)
+        for row, (first, swapped) in zip(rows, ways, strict=True):
+            row[list(first)] = True
+            row[self.pairs] ^= np.array(swapped, bool)[:, None]
+        return rows
+
+    @cached_property
+    def _single(self) -> Ints:
+        return np.setdiff1d(np.arange(len(self.is_first)), self.pairs)
+
+    @property
+    def _single_first(self) -> int:
+        return int(self.is_first[self._single].sum())
+
+
+# How far two groups' pulls differ, under each of many labellings: as wholes, and item by item.
+#
+# Both statistics are studentised. So they vary about as much under a permutation as under the true
+# labels, even where one group is smaller and noisier than the other.
+
+NUMBERS_AT_A_TIME = 2**22
+LEAST_LEFT = 0.1  # of someone's pull, however much the map has given way to them
+
+
+def whole_map(pulled: Pulls, pairs: Ints, labellings: Mask) -> Floats:
+    """How much more alike people pull within the groups than between them, in standard errors.
+
+    This is Chen and Qin's (2010) statistic, with people weighted by their information. It leaves
+    out everyone's product with themselves, which is where their noise would show.
+    """
+    vectors, weights = pulled.vectors.reshape(len(pulled.vectors), -1), pulled.weights.mean(axis=1)
+    products, weight = vectors @ vectors.T, np.outer(weights, weights)
+    for matrix in products, weight:
+        np.fill_diagonal(matrix, 0)
+        matrix[pairs, pairs[:, ::-1]] = 0
+    squares, found = products**2, []
+    for first in _batches(labellings, len(products), "the whole map"):
+        factors = np.array([[1], [1], [-2]]) / np.maximum(_block_sums(weight, first), 1e-12)
+        excess = (factors * _block_sums(products, first)).sum(axis=0)
+        variance = np.array([2, 2, 1]) @ (factors**2 * _block_sums(squares, first))
+        found.append(excess / np.sqrt(np.maximum(variance, 1e-30)))
+    return np.concatenate(found)
+
+
+def _block_sums(matrix: Floats, first: Floats) -> Floats:
+    """Within the first group, within the second, and from the one to the other."""
+    second = 1 - first
+    of_first, of_second = first @ matrix, second @ matrix
+    blocks = of_first * first, of_second * second, of_first * second
+    return np.array([block.sum(axis=1, dtype=float) for block in blocks])
+
+
+class ItemContrasts:
+    """Per item: the squared difference between the groups' mean pulls, over its variance."""
+
+    def __init__(self, pulled: Pulls) -> None:
+        self._vectors, self._weights = pulled
+        self._total = pulled.vectors.sum(axis=0)
+        # The map has given way to each participant as far as their weight goes.
+        self._left = np.maximum(1 - pulled.weights, LEAST_LEFT)
+        squares = np.einsum("pid,pid->pi", pulled.vectors, pulled.vectors)
+        # One square is a poor guess at a variance. So it is averaged with what the information
+        # foretells, at the rates that are usual for that participant and for that item.
+        usual = pulled.weights
+        for axis in 1, 0:
+            seen, foretold = squares.sum(axis, keepdims=True), usual.sum(axis, keepdims=True)
+            usual = usual * seen / (foretold + 1e-12)
+        self._variances = (squares + usual) / 2 / self._left
+
+    def permuted(self, labellings: Mask) -> Iterator[Floats]:
+        """In batches of shape (labellings, items)."""
+        for first in _batches(labellings, self._width, "the items"):
+            share = first @ self._weights
+            contrast = np.tensordot(first, self._vectors, 1) - share[..., None] * self._total
+            yield _squared_lengths(contrast) / self._variance(first, share)
+
+    def flipped(self, is_first: Mask, flips: Mask) -> Iterator[Floats]:
+        """The same with everyone in their own group, and the pulls of some turned round."""
+        first = is_first.astype(np.float32)
+        share = first @ self._weights
+        parts = ((first[:, None] - share) / np.sqrt(self._left))[..., None] * self._vectors
+        variance = self._variance(first, share)
+        for turned in _batches(flips, self._width, "the items' signs"):
+            yield _squared_lengths(np.tensordot(1 - 2 * turned, parts, 1)) / variance
+
+    def _variance(self, first: Floats, share: Floats) -> Floats:
+        of_first, of_second = first @ self._variances, (1 - first) @ self._variances
+        return np.asarray((1 - share) ** 2 * of_first + share**2 * of_second + 1e-6)
+
+    @property
+    def _width(self) -> int:
+        return max(self._total.size, len(self._vectors))
+
+
+def _squared_lengths(vectors: Floats) -> Floats:
+    return np.asarray(np.einsum("lid,lid->li", vectors, vectors))
+
+
+def _batches(rows: Mask, width: int, subject: str) -> Iterator[Floats]:
+    step = max(1, NUMBERS_AT_A_TIME // width)
+    for start in range(0, len(rows), step):
+        progress.tell(f"{subject}, {start:,} of {len(rows):,}")
+        yield rows[start : start + step].astype(np.float32)
+
+
+LEVEL = 0.05
+TIE = 1e-4  # statistics this close are equal but for rounding
+
+
+class Outcome(NamedTuple):
+    p_value: float
+    item_p_values: Floats  # corrected over the items, and never below `p_value`
+    labellings: int
+
+
+class _ItemTest(NamedTuple):
+    statistics: Floats  # per item, under the true labels
+    p_values: Floats
+    largest: Floats  # per labelling
+
+
+def permutation_test(
+    beliefs: Beliefs, data: Data, labels: Labels, rng: np.random.Generator
+) -> Outcome:
+    """`beliefs` were fitted to all of `data`, whose participants the labels follow."""
+    labellings, flips, pulled = labels.labellings(rng), labels.flips(rng), pulls(beliefs, data)
+    whole = whole_map(pulled, labels.pairs, labellings)
+    items = _test_items(pulled, labellings, flips)
+
+    # One statistic is best at many small moves, and the other at a few large ones. The product of
+    # their p-values is judged by the same permutations.
+    whole_p = _share_reaching(whole, whole)
+    largest_p = _share_reaching(items.largest, items.largest)
+    largest_p[0] = max(largest_p[0], items.p_values.min())
+    evidence = -np.log(whole_p * largest_p)
+    p_value = float(_share_reaching(evidence, evidence[:1])[0])
+
+    item_p_values = np.maximum(items.p_values, p_value)
+    suspects = np.flatnonzero(item_p_values <= LEVEL)
+    if len(suspects) > 1:
+        # An item that moved drags on those that it was shown with. So each must stand out without
+        # the answers about any stronger suspect, too.
+        strongest_first = suspects[np.argsort(-items.statistics[suspects])]
+        owners = _first_in_each(data.rows, strongest_first, data.n)
+        alone = _test_items(pulls(beliefs, data, owners), labellings, flips)
+        item_p_values = np.maximum(item_p_values, alone.p_values)
+    return Outcome(p_value, item_p_values, len(labellings))
+
+
+def _test_items(pulled: Pulls, labellings: Mask, flips: Mask) -> _ItemTest:
+    """An item has to pass two tests.
+
+    The tails of its statistic depend on how many answers a group's members gave, and permuting
+    changes those. Flipping signs does not, but is only approximate.
+    """
+    contrasts = ItemContrasts(pulled)
+    statistics = next(contrasts.permuted(labellings[:1]))[0]
+    permuted, largest = step_down(statistics, contrasts.permuted(labellings))
+    flipped, _ = step_down(statistics, contrasts.flipped(labellings[0], flips))
+    return _ItemTest(statistics, np.maximum(permuted, flipped), largest)
+
+
+def step_down(statistics: Floats, batches: Iterable[Floats]) -> tuple[Floats, Floats]:
+    """P-values corrected over the items (Westfall and Young, 1993), and each row's largest value.
+
+    An item is held against the largest, in each row, of itself and the weaker items.
+    """
+    weakest_first = np.argsort(statistics)
+    marks, reached, largest = _less_rounding(statistics[weakest_first]), 0, []
+    for batch in batches:
+        running = np.maximum.accumulate(batch[:, weakest_first], axis=1)
+        reached += (running >= marks).sum(axis=0)
+        largest.append(running[:, -1].copy())
+    shares, p_values = reached / sum(map(len, largest)), np.empty(len(statistics))
+    p_values[weakest_first[::-1]] = np.maximum.accumulate(np.flip(shares))
+    return p_values, np.concatenate(largest)
+
+
+def _share_reaching(statistics: Floats, values: Floats) -> Floats:
+    below = np.searchsorted(np.sort(statistics), _less_rounding(values))
+    return np.asarray((len(statistics) - below) / len(statistics))
+
+
+def _less_rounding(values: Floats) -> Floats:
+    return np.asarray(values - TIE * (1 + np.abs(values)))
+
+
+def _first_in_each(rows: Ints, ranked: Ints, n: int) -> Ints:
+    """Per row, the first of the ranked items that it has; or NONE."""
+    rank = np.full(n, len(ranked))
+    rank[ranked] = np.arange(len(ranked))
+    return np.asarray(np.r_[ranked, NONE][rank[rows].min(axis=1)])

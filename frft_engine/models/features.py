@@ -1,0 +1,179 @@
+"""What is known of each item before any answer: a row of numbers, in whatever units."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from frft_engine.common import checks
+from frft_engine.common.arrays import Floats
+from frft_engine.common.errors import InputError
+from frft_engine.common.wording import listed
+
+MAX_COLUMNS = 8192
+MAX_VALUES = 50_000_000
+MAX_COMPONENTS = 512  # a fit's time grows with the square of their number
+ROUNDING = 1e-12  # a column that varies by less of its size than this is a constant
+
+
+class Basis(NamedTuple):
+    """Turns features into those that a fit uses: centred, free of units, of mean square norm 1."""
+
+    centre: Floats
+    weights: Floats  # (columns, components)
+
+    def of(self, values: Floats) -> Floats:
+        return np.asarray((values - self.centre) @ self.weights)
+
+
+class Features:
+    def __init__(self, values: Floats, titles: tuple[str, ...] = ()) -> None:
+        """They come from `checked`. Only a table's columns have titles."""
+        self.values, self.titles = values, titles
+
+    @cached_property
+    def basis(self) -> Basis:
+        """The principal components of the standardised columns."""
+        centre, size = self.values.mean(axis=0), np.abs(self.values).max(axis=0)
+        centred = (self.values - centre) / np.where(
+            size > 0, size, 1
+        )  # so that no square overflows
+        deviation = centred.std(axis=0)
+        scale = np.where(deviation > ROUNDING, 1 / np.maximum(deviation, ROUNDING), 0)
+        variances, axes = _principal_components(centred * scale)
+        weights = (scale / np.where(size > 0, size, 1))[:, None] * axes
+        return Basis(centre, weights / np.sqrt(variances.sum() or 1))
+
+    @cached_property
+    def components(self) -> Floats:
+        """Of shape (items, components). There are none if no column varies."""
+        return self.basis.of(self.values)
+
+
+def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
+    """Variances and axes, largest first, by way of the smaller of the two Gram matrices."""
+    n, columns = centred.shape
+    squares, vectors = np.linalg.eigh(centred.T @ centred if columns <= n else centred @ centred.T)
+    kept = np.flatnonzero(squares > 1e-9 * squares[-1])[::-1][:MAX_COMPONENTS]
+    squares, vectors = squares[kept], vectors[:, kept]
+    return squares / n, vectors if columns <= n else centred.T @ vectors / np.sqrt(squares)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Features as they were given, before any check."""
+
+    rows: Any
+    labels: tuple[str, ...] = ()  # the item of each row, as text: a file cannot tell 7 from "7"
+    titles: tuple[str, ...] = ()  # of the columns
+    name: str = "features"  # what an error calls them
+
+    @classmethod
+    def of(cls, given: Any) -> "Table":
+        """From an array, a mapping by item, or what has an index as pandas' tables do."""
+        if isinstance(given, Table):
+            return given
+        if isinstance(given, Mapping):
+            return cls(list(given.values()), tuple(map(str, given)))
+        if callable(getattr(given, "index", len)):
+            return cls(given)
+        titles = tuple(map(str, getattr(given, "columns", ())))
+        if key := next((title for title in titles if title.casefold() == "item"), None):
+            return cls.of(given.set_index(key))
+        return cls(given, tuple(map(str, given.index)), titles)
+
+    @property
+    def is_counted(self) -> bool:
+        """Do the rows have no labels, or only their numbers?"""
+        return self.labels == tuple(map(str, range(len(self.labels))))
+
+    def count(self) -> int:
+        return len(self.labels) or len(checked(self).values)
+
+
+def checked(
+    table: Table,
+    items: Sequence[Any] | None = None,
+    like: Features | None = None,
+    spare: Sequence[Any] = (),
+) -> Features:
+    """A row for each of the items, with the columns of `like`. Rows of `spare` ones are let be."""
+    names = None if items is None else list(map(str, items))
+    is_keyed = bool(table.labels) and (not table.is_counted or set(names or ()) <= {*table.labels})
+    values = _values(table, table.labels if is_keyed else items)
+    if like and values.shape == (like.values.shape[1], 1) and np.ndim(table.rows) == 1:
+        values, titles = values.T, () if table.is_counted else table.labels
+        table, is_keyed = replace(table, titles=titles), False  # one item's, not one of each
+    if names is not None and is_keyed:
+        values = values[_order(table, names, set(map(str, spare)))]
+    if names is not None and len(values) != len(names):
+        raise InputError(
+            f"{table.name}: there are {len(values):,} rows for {len(names):,} items; "
+            "give one for each"
+        )
+    return Features(values, table.titles) if like is None else _with_columns_of(like, values, table)
+
+
+def _with_columns_of(like: Features, values: Floats, table: Table) -> Features:
+    if (ours := values.shape[1]) != (theirs := like.values.shape[1]):
+        raise InputError(
+            f"{table.name}: there are {ours:,} columns, where the other items have {theirs:,}"
+        )
+    if like.titles and table.titles and table.titles != like.titles:
+        places = {title.casefold(): place for place, title in enumerate(table.titles)}
+        if missing := [title for title in like.titles if title.casefold() not in places]:
+            raise InputError(f"{table.name}: there is no column {listed(missing)}")
+        values = values[:, [places[title.casefold()] for title in like.titles]]
+    return Features(values, like.titles)
+
+
+def check_size(rows: int, columns: int, name: str = "features") -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_VALUES:
+        raise InputError(
+            f"{name}: {rows:,} rows of {columns:,} are past the limit of {MAX_COLUMNS:,} columns "
+            f"and {MAX_VALUES:,} values; keep their main principal components"
+        )
+
+
+def _values(table: Table, labels: Sequence[Any] | None) -> Floats:
+    name = table.name
+    try:
+        array = np.asarray(table.rows)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"these are of type {array.dtype}")
+        array = array[:, None] if array.ndim == 1 else array
+        if array.ndim == 2:
+            check_size(len(array), array.shape[1], name)
+        values = array.astype(np.float64)
+    except InputError:
+        raise
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be equally long rows of numbers: {error}") from None
+    if values.ndim != 2 or not values.size:
+        raise InputError(f"{name} must have a row of numbers per item, not shape {values.shape}")
+    if (bad := ~np.isfinite(values)).any():
+        row, column = np.argwhere(bad)[0].tolist()
+        item = f" (item {labels[row]!r})" if labels and len(labels) == len(values) else ""
+        raise InputError(
+            f"{name}, row {row}{item}, column {column}: {values[row, column]} is not a finite "
+            "number; fill it in, or drop the column"
+        )
+    return values
+
+
+def _order(table: Table, names: list[str], spare: set[str]) -> list[int]:
+    """Each item's row."""
+    rows = {label: row for row, label in enumerate(table.labels)}
+    if len(rows) < len(table.labels):
+        twice, _ = Counter(table.labels).most_common(1)[0]
+        raise InputError(f"{table.name}: item {checks.quoted(twice)} has more than one row")
+    missing = [each for each in names if each not in rows]
+    if unknown := sorted(rows.keys() - spare - set(names)):
+        advice = f"and no row for {listed(missing)}" if missing else "so leave its row out"
+        raise InputError(f"{table.name}: there is no item {listed(unknown)} here, {advice}")
+    if missing:
+        raise InputError(f"{table.name}: there is no row for item {listed(missing)}")
+    return [rows[each] for each in names]

@@ -1,0 +1,107 @@
+"""What a fit is made from: answers of one kind, who gave them, and the items' features."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.answers.table import Answers, informative, map_kind, where
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask
+from frft_engine.models.features import Features
+from frft_engine.models.likelihood import gap_signs
+from frft_engine.models.maps.beliefs import Beliefs
+
+USEFUL = 0.25  # features that explain less than this do less good than a local prior can
+PROVEN = 0.55, 0.9  # the shares at which they begin to save answers, and save all that they can
+# W is taken for two items per component, and at least so many, or a fit trusts itself too soon.
+FEWEST_UNKNOWNS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    kind: Similarity
+    n: int
+    rows: Ints
+    shown_first: Ints  # per answer, the place of the option that was shown first; or NONE
+    who: Ints  # per answer, a place in `names`
+    names: tuple[str, ...]  # sorted; "" stands for all who are not known
+    features: Features | None
+
+    @classmethod
+    def of(
+        cls,
+        kind: Similarity,
+        n: int,
+        rows: Ints,
+        shown_first: Ints | None = None,
+        participants: Any = None,
+        features: Features | None = None,
+    ) -> "Data":
+        """From bare rows, such as those of candidate questions. `participants` has one for each."""
+        first = np.full(len(rows), NONE) if shown_first is None else shown_first
+        if participants is None:
+            return cls(kind, n, rows, first, np.zeros(len(rows), int), ("",), features)
+        names, who = np.unique(np.asarray(participants, object), return_inverse=True)
+        return cls(kind, n, rows, first, who, tuple(names), features)
+
+    @classmethod
+    def from_answers(cls, answers: Answers, features: Features | None = None) -> "Data":
+        """From the answers that say something about the map."""
+        kind, used = map_kind(answers), where(answers, informative(answers))
+        # Only the few distinct participants are sorted by name, and not one for each answer.
+        codes = np.flatnonzero(np.bincount(used.participant_codes))
+        names, places = np.unique(np.array(used.texts, object)[codes], return_inverse=True)
+        by_code = np.zeros(len(used.texts), int)
+        by_code[codes] = places
+        first = np.where(used.has_layout, used.outcome[:, 0].astype(int), NONE)
+        who = by_code[used.participant_codes]
+        return cls(kind, len(used.items), used.rows, first, who, tuple(names), features)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, kept: Mask | Ints | slice) -> "Data":
+        return replace(
+            self, rows=self.rows[kept], shown_first=self.shown_first[kept], who=self.who[kept]
+        )
+
+    @cached_property
+    def triples(self) -> Ints:
+        return self.kind.triples(self.rows)
+
+    @cached_property
+    def favour(self) -> Floats:
+        """(gaps, answers): how each gap grows as the option shown first seems nearer by one."""
+        signs = gap_signs(self.kind.options, self.kind.picks)
+        return np.where(self.shown_first == NONE, 0, -signs[:, self.shown_first])
+
+    @property
+    def components(self) -> Floats | None:
+        """The features as a fit uses them; None if there are none that tell items apart."""
+        if self.features is None or not self.features.components.shape[1]:
+            return None
+        return self.features.components
+
+    @property
+    def worth(self) -> float:
+        """In answers to triplets."""
+        return len(self) * self.kind.worth
+
+
+def follows_features(beliefs: Beliefs, data: Data) -> bool:
+    return data.components is not None and beliefs.widths.explained >= USEFUL
+
+
+def fewest_unknowns(data: Data) -> int:
+    """How many positions the answers have to find, if the features are as good as can be."""
+    if data.components is None:
+        return data.n
+    return min(data.n, max(2 * int(data.components.shape[1]), FEWEST_UNKNOWNS))
+
+
+def unknowns(beliefs: Beliefs | None, data: Data) -> float:
+    """Features stand in for the items as far as they have proved their worth."""
+    trust = np.interp(beliefs.widths.explained, PROVEN, (0, 1)) if beliefs else 0
+    return float(data.n * (fewest_unknowns(data) / data.n) ** trust)

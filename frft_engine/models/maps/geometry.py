@@ -1,0 +1,86 @@
+"""Plain NumPy geometry that every fit shares."""
+
+import numpy as np
+
+from frft_engine.common.arrays import Floats, Ints
+
+EXTRA_DIMS = 2  # that a fit passes through, to undo folds
+
+
+def standardise(points: Floats) -> Floats:
+    """Centred, with coordinates of standard deviation 1."""
+    centred = points - points.mean(axis=0)
+    return np.asarray(centred / (centred.std() or 1))
+
+
+def principal_axes(points: Floats, dim: int) -> Floats:
+    """The `dim` directions of greatest spread, as columns."""
+    centred = points - points.mean(axis=0)
+    return np.asarray(np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :dim])
+
+
+def project(points: Floats, dim: int) -> Floats:
+    return points @ principal_axes(points, dim)
+
+
+def lift(points: Floats, dim: int, spread: float, rng: np.random.Generator) -> Floats:
+    """Add random coordinates up to `dim`. Misplaced items can pass each other through them."""
+    return np.c_[points, spread * rng.normal(size=(len(points), dim - points.shape[1]))]  # type: ignore[no-any-return]
+
+
+def upright_axes(points: Floats) -> Floats:
+    """The principal axes, each pointing from the earlier items towards the later ones."""
+    axes = principal_axes(points, points.shape[1])
+    order = np.linspace(-1, 1, len(points))
+    return np.asarray(axes * np.where(order @ points @ axes < 0, -1, 1))
+
+
+def rotation_onto(points: Floats, reference: Floats) -> Floats:
+    """The rotation or reflection that brings centred `points` nearest to `reference`."""
+    left, _, right = np.linalg.svd(points.T @ (reference - reference.mean(axis=0)))
+    return np.asarray(left @ right)
+
+
+def orientation(points: Floats, reference: Floats | None) -> Floats:
+    """How to turn a map that is to be shown: as the last one was, or else upright."""
+    return upright_axes(points) if reference is None else rotation_onto(points, reference)
+
+
+def align(points: Floats, reference: Floats | None) -> Floats:
+    return points if reference is None else points @ rotation_onto(points, reference)
+
+
+def gaps(points: Floats, triples: Ints) -> Floats:
+    """d(head, loser) - d(head, winner): positive where the embedding satisfies the triple."""
+    near, far = np.zeros((2, len(triples)), points.dtype)
+    heads, winners, losers = triples.T.astype(np.intp)
+    for coordinate in points.T:
+        head = coordinate[heads]
+        near += (head - coordinate[winners]) ** 2
+        far += (head - coordinate[losers]) ** 2
+    return np.asarray(np.sqrt(far) - np.sqrt(near))
+
+
+def share_satisfied(points: Floats, triples: Ints) -> float:
+    return float((gaps(points, triples) > 0).mean())
+
+
+def order_by(distances: Floats, head: int) -> Ints:
+    """The other items from nearest to farthest; ties go by index."""
+    order = np.argsort(distances, kind="stable")
+    return np.asarray(order[order != head])
+
+
+def order_around(points: Floats, head: int) -> Ints:
+    return order_by(((points - points[head]) ** 2).sum(axis=1), head)
+
+
+def ranking_triples(rankings: Ints, stride: int = 1) -> Ints:
+    """(head, rank r, rank r + stride) for each row: a head, then the rest from nearest to farthest.
+
+    With a stride of 1 these are the n - 2 triples that spell a ranking out.
+    """
+    columns = np.broadcast_arrays(
+        rankings[:, :1], rankings[:, 1:-stride], rankings[:, 1 + stride :]
+    )
+    return np.stack(columns, axis=-1).reshape(-1, 3)

@@ -1,0 +1,208 @@
+"""The sites of answers with several gaps, which share items and so are weighed together.
+
+Each distance has two *ends*. Two ends at the same item are a *link*, through which that item's
+uncertainty ties their distances together. A site is a force on each gap, and for each item its
+*leverage*: the share of its precision that this answer gave.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from frft_engine.models.likelihood import Ranking, gap_signs
+from frft_engine.models.maps.blocks import Blocks
+from frft_engine.models.maps.indexing import dot, gather, product
+from frft_engine.models.maps.sites import SITE_STEP, Answerers, Field, Said, taken_back
+
+MOST_LEVERAGE = 0.9
+
+
+class Group(NamedTuple):
+    """Neighbouring places of a row that have equally many ends, and so share arrays."""
+
+    places: slice
+    spans: Any  # (items, ends): the distance that each end belongs to
+    signs: Any  # (items, ends): 1 at its first end, and -1 at its second
+
+
+class Linear(NamedTuple):
+    gaps: Array  # (gaps, answers)
+    distances: Array  # (spans, answers)
+    along: Array  # (spans, answers, dim): the gradient of each, by the position at its first end
+    covariances: Blocks  # (width, answers)
+    gradients: list[Array]  # per group (items, ends, answers, dim): of a distance, by a position
+    shifts: list[Array]  # the same, times the item's covariance
+    shared: Array  # (links, answers): the covariance of two distances, through one item
+    bent: Array  # (gaps, gaps, answers): the gaps' second-order covariance
+
+
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class MenuSites:
+    spans: tuple[tuple[int, int], ...]
+    picks: int
+
+    @property
+    def numbers(self) -> int:
+        return len(self.spans) - 1 + len(self._links_of_items)
+
+    def refit(self, field: Field, items: Array, who: Answerers, site: Array, steps: Array) -> Said:
+        count, links_of_items = len(self.spans) - 1, self._links_of_items
+        linear, likelihood = self._linear(field, items, who), self._likelihood(who)
+        # An item spreads what it learns over about the root of as many directions as it has ends.
+        directions = links_of_items.sum(axis=1, keepdims=True) ** 0.25
+
+        def without_itself(values: Array, site: Array) -> Array:
+            return values / (1 - site[count:])[links_of_items.argmax(axis=0)]
+
+        def cavity(site: Array) -> tuple[Array, Array]:
+            between_gaps = self._between_gaps(without_itself(linear.shared, site))
+            return linear.gaps - (between_gaps * site[:count]).sum(
+                axis=1
+            ), between_gaps + linear.bent
+
+        def step(_: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+            site, _ = state
+            gaps, between_gaps = cavity(site)
+            weighed = likelihood.weigh(gaps + who.lean, between_gaps)
+            curvature = without_itself(self._by_link(weighed.curvature), site)
+            leverage = product(links_of_items, curvature * linear.shared) / directions
+            target = jnp.concatenate([weighed.force, jnp.clip(leverage, 0, MOST_LEVERAGE)])
+            return site + SITE_STEP * (target - site), curvature
+
+        site, curvature = jax.lax.fori_loop(0, steps, step, (site, jnp.zeros_like(linear.shared)))
+        gaps, between_gaps = cavity(site)
+        force = product(self._gap_signs.T, site[:count])
+
+        def at_the_cavity() -> Array:
+            one, other = np.transpose(self.spans)
+            moves = self._by_item(force, linear.shifts) / (1 - site[count:, :, None])
+            return taken_back(linear.along, linear.distances, moves[one] - moves[other], who)
+
+        along = jax.lax.cond(field.curved, at_the_cavity, lambda: linear.along)
+        return Said(
+            site,
+            self._by_item(force, self._by_end(along)).reshape(items.size, -1),
+            self._precisions(linear, curvature),
+            jnp.concatenate([gaps, between_gaps.reshape(count * count, -1)]),
+        )
+
+    def foresee(self, field: Field, items: Array, who: Answerers) -> Array:
+        """The variance lost is for this answer; the likeliest one stands in well for all."""
+        linear = self._linear(field, items, who)
+        between_gaps = self._between_gaps(linear.shared) + linear.bent
+        weighed = self._likelihood(who).weigh(linear.gaps + who.lean, between_gaps)
+        moves = _linked(linear.shifts, linear.shifts)
+        lost = product(self._links_of_items, self._by_link(weighed.curvature) * moves)
+        return jnp.concatenate([jnp.exp(weighed.log_chance)[None], lost])
+
+    def _linear(self, field: Field, items: Array, who: Answerers) -> Linear:
+        dim, (one, other) = field.mean.shape[1], np.transpose(self.spans)
+
+        def at_items(values: Array) -> Array:
+            return gather(values, items.ravel()).reshape(*items.shape, *values.shape[1:])
+
+        weights = jnp.ones(dim, "f") if who.stretch is None else who.stretch**2
+        means, spread = at_items(field.mean), dot(at_items(field.variances), weights)
+        offsets = means[one] - means[other]
+        # Root mean square distances, which stay smooth where two means meet.
+        distances = jnp.sqrt(dot(offsets, weights * offsets) + spread[one] + spread[other] + 1e-12)
+        along = weights * offsets / distances[..., None]
+        covariances = field.covariance.select(at_items)
+        gradients = self._by_end(along)
+        shifts = [
+            covariances.select(itemgetter((group.places, None))).times(gradient)
+            for group, gradient in zip(self._groups, gradients, strict=True)
+        ]
+        gaps = product(self._gap_signs, distances)
+        bent = self._bent(at_items(field.size), distances)
+        shared = _linked(gradients, shifts)
+        return Linear(gaps, distances, along, covariances, gradients, shifts, shared, bent)
+
+    def _bent(self, size: Array, distances: Array) -> Array:
+        (one, other), (place, a, b) = np.transpose(self.spans), self._links
+        shared = jnp.where((a == b)[:, None], size[one[a]] + size[other[a]], size[place])
+        return self._between_gaps(size[place] * shared / (2 * distances[a] * distances[b]))
+
+    def _by_end(self, vectors: Array) -> list[Array]:
+        return [vectors[group.spans] * group.signs[..., None, None] for group in self._groups]
+
+    def _by_item(self, force: Array, by_end: list[Array]) -> Array:
+        """Each item's sum of the vectors at its ends, times the force on their distances."""
+        pulls = (force[g.spans][..., None] * v for g, v in zip(self._groups, by_end, strict=True))
+        return jnp.concatenate([_total(list(each.swapaxes(0, 1))) for each in pulls])
+
+    def _precisions(self, linear: Linear, curvature: Array) -> Blocks:
+        """From a curvature per link."""
+        precisions, start = [], 0
+        for group, gradient in zip(self._groups, linear.gradients, strict=True):
+            items, ends, *_ = gradient.shape
+            own = curvature[start : start + items * ends * ends].reshape(items, ends, ends, -1, 1)
+            start += items * ends * ends
+            mixed = _total([own[:, end] * gradient[:, end, None] for end in range(ends)])
+            outer = linear.covariances.select(itemgetter(group.places)).outer
+            first, *rest = (outer(mixed[:, end], gradient[:, end]) for end in range(ends))
+            precisions.append(
+                first.map(lambda *parts: jax.lax.collapse(_total(parts), 0, 2), *rest)
+            )
+        return precisions[0].map(lambda *parts: jnp.concatenate(parts), *precisions[1:])
+
+    def _likelihood(self, who: Answerers) -> Ranking:
+        return Ranking(len(self.spans), self.picks, who.sigma, who.lapse)
+
+    def _between_gaps(self, by_link: Array) -> Array:
+        count = len(self.spans) - 1
+        return product(self._links_of_gaps, by_link).reshape(count, count, -1)
+
+    def _by_link(self, between_gaps: Array) -> Array:
+        return product(self._links_of_gaps.T, between_gaps.reshape(-1, between_gaps.shape[-1]))
+
+    @property
+    def _gap_signs(self) -> Any:
+        return gap_signs(len(self.spans), self.picks)
+
+    @cached_property
+    def _groups(self) -> list[Group]:
+        ends = [np.argwhere(np.equal(self.spans, place)) for place in np.unique(self.spans)]
+        groups, start = [], 0
+        for _, alike in groupby(ends, key=len):
+            spans, sides = np.array(list(alike)).transpose(2, 0, 1)
+            groups.append(Group(slice(start, start + len(spans)), spans, 1 - 2 * sides.astype("f")))
+            start += len(spans)
+        return groups
+
+    @cached_property
+    def _links(self) -> Any:
+        """(3, links): the place of each one's item, and its two distances."""
+        by_place = (spans for group in self._groups for spans in group.spans)
+        return np.transpose(
+            [(at, a, b) for at, own in enumerate(by_place) for a in own for b in own]
+        )
+
+    @cached_property
+    def _links_of_items(self) -> Any:
+        return np.eye(self._links[0].max() + 1, dtype="f")[:, self._links[0]]
+
+    @cached_property
+    def _links_of_gaps(self) -> Any:
+        _, one, other = self._links
+        return (self._gap_signs[:, None, one] * self._gap_signs[:, other]).reshape(-1, len(one))
+
+
+def _linked(ones: list[Array], others: list[Array]) -> Array:
+    """Per link, the dot product of the vectors at its two ends."""
+    products = [dot(a[:, :, None], b[:, None]) for a, b in zip(ones, others, strict=True)]
+    return jnp.concatenate([each.reshape(-1, each.shape[-1]) for each in products])
+
+
+def _total(parts: Sequence[Array]) -> Array:
+    """Unrolled, so that it fuses."""
+    return sum(parts[1:], parts[0])

@@ -1,0 +1,213 @@
+"""Features as a prior: a position is features × W, plus a residual of the item's own.
+
+Both parts are Gaussian and shaped like the map. Their widths are learned, so useless features drop
+out, and good ones give way as the answers about an item add up. W is integrated over and never
+stored: it follows from the beliefs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+
+from frft_engine.common.arrays import Floats
+from frft_engine.models.maps.beliefs import Beliefs, Widths
+
+# Priors learned from where the items are believed to lie.
+
+ITEMS_PER_COMPONENT = 10
+MAX_COMPONENTS = 50
+LOCAL_WEIGHT = 0.85  # the rest stays with the overall shape, so that an item can leave its cluster
+EM_ROUNDS = 6
+
+
+class Prior(NamedTuple):
+    """A Gaussian per item, in natural parameters."""
+
+    precision: Floats  # (n, dim, dim)
+    pull: Floats  # (n, dim): precision times mean
+
+
+def round_prior(beliefs: Beliefs) -> Prior:
+    n, dim = beliefs.mean.shape
+    return Prior(np.tile(np.eye(dim), (n, 1, 1)), np.zeros((n, dim)))
+
+
+def shaped_prior(beliefs: Beliefs) -> Prior:
+    """One Gaussian, as long and as flat as the map. Dimensions that answers do not need shrink."""
+    n, dim = beliefs.mean.shape
+    return Prior(np.tile(np.linalg.inv(shape_of(beliefs)), (n, 1, 1)), np.zeros((n, dim)))
+
+
+def shape_of(beliefs: Beliefs) -> Floats:
+    """The map's covariance, at the one scale that every prior has: the prior alone sets that."""
+    shape = _second_moment(beliefs)
+    return np.asarray(shape * beliefs.dim / np.trace(shape) + 1e-3 * np.eye(beliefs.dim))
+
+
+def local_prior(beliefs: Beliefs, rng: np.random.Generator) -> Prior:
+    """A mixture of Gaussians, which follows clusters, and curved sheets such as a globe."""
+    (n, dim), mean = beliefs.mean.shape, beliefs.mean.astype(np.float64)
+    count = int(np.clip(n // ITEMS_PER_COMPONENT, 1, MAX_COMPONENTS))
+    outer = (mean[:, :, None] * mean[:, None, :]).reshape(n, -1)
+    moments = outer + beliefs.covariance.reshape(n, -1)
+    pseudo_item = _second_moment(beliefs) * count ** (-2 / dim)
+    seeds = mean[rng.choice(n, count, replace=False)]
+    share = np.eye(count)[((seeds**2).sum(axis=1) - 2 * mean @ seeds.T).argmin(axis=1)]
+    for _ in range(EM_ROUNDS):
+        size = share.sum(axis=0) + 1e-6
+        centre = share.T @ mean / size[:, None]
+        scatter = (share.T @ moments).reshape(count, dim, dim)
+        scatter -= size[:, None, None] * centre[:, :, None] * centre[:, None, :]
+        precision = np.linalg.inv((scatter + pseudo_item) / (size + 1)[:, None, None])
+        pull = (precision @ centre[:, :, None])[:, :, 0]
+        constant = (
+            np.log(size) + (np.linalg.slogdet(precision)[1] - (pull * centre).sum(axis=1)) / 2
+        )
+        log_share = constant + mean @ pull.T - outer @ precision.reshape(count, -1).T / 2
+        share = np.exp(np.maximum(log_share - log_share.max(axis=1, keepdims=True), -50))
+        share /= share.sum(axis=1, keepdims=True)
+    local = (share @ precision.reshape(count, -1)).reshape(n, dim, dim)
+    overall = shaped_prior(beliefs).precision
+    return Prior(LOCAL_WEIGHT * local + (1 - LOCAL_WEIGHT) * overall, LOCAL_WEIGHT * share @ pull)
+
+
+def _second_moment(beliefs: Beliefs) -> Floats:
+    mean = beliefs.mean.astype(np.float64)
+    return np.asarray(mean.T @ mean / len(mean) + beliefs.covariance.mean(axis=0))
+
+
+SOLVER_STEPS = 6
+LEAST_SHARE = 1e-4  # of either part
+MOST_CHANGE = 1.5  # in a part's variance, in one step
+NOISE_ERROR = 1.25  # the factor in surprise that an error in the noise can account for
+TILT_PRIOR, MOST_TILT_CHANGE = 0.5, 0.25  # its standard deviation; and its longest step
+
+
+class Posterior(NamedTuple):
+    mean: Floats
+    covariance: Floats  # W's uncertainty included
+
+
+class _Step(NamedTuple):
+    """What the widths are revised by, in the coordinates that the step worked in."""
+
+    forces_on_w: Floats
+    expected_on_w: Floats  # their variance under the prior
+    forces_on_items: Floats
+    precision: Floats
+    covariance: Floats
+
+
+def weights(components: Floats, points: Floats, widths: Widths) -> Floats:
+    """W's mean, given the positions' means. The components are orthogonal."""
+    prior = widths.explained * _emphasis(components, widths.tilt)
+    ridge = (components**2).sum(axis=0) + (1 - widths.explained) / prior
+    return np.asarray(components.T @ points / ridge[:, None])
+
+
+def _emphasis(components: Floats, tilt: float) -> Floats:
+    """The prior variance of each row of W, such that features × W has variance 1."""
+    variances = (components**2).mean(axis=0)
+    return np.asarray(variances**tilt / (variances ** (1 + tilt)).sum())
+
+
+class Regression:
+    """Combines the prior with what answers say of each item, for a round of sweeps.
+
+    W's mean is exact. For its covariance, items' precisions are taken to differ only by a factor.
+    Then there are axes, of the features and of the map, along which W's entries are independent.
+    """
+
+    def __init__(self, components: Floats, shape: Floats, widths: Widths, precision: Floats):
+        self._widths, self._root = widths, np.linalg.cholesky(shape)
+        self._variances = (components**2).mean(axis=0)
+        self._emphasis = _emphasis(components, widths.tilt)
+        components = components * np.sqrt(self._emphasis)
+        told = np.einsum("nij,ij->n", precision, shape) / len(shape)
+        told = told / (1 + (1 - widths.explained) * told)
+        self._factors = told / (told.sum() or 1)
+        strengths, self._axes = np.linalg.eigh(components.T * self._factors @ components)
+        self._strengths = np.maximum(strengths, 0)
+        self._features = (components @ self._axes).astype(np.float32)
+        self._w: Floats | None = None  # the last solution, in the map's coordinates
+
+    def __call__(self, mean: Floats, force: Floats, precision: Floats) -> Posterior:
+        """`force` and `precision` are of the answers, at `mean`."""
+        share, unit = self._widths.explained, np.eye(mean.shape[1])
+        rest, pull = 1 - share, force + _times(precision, mean)
+        precision = self._root.T @ precision @ self._root  # from here on, the prior is round
+        softening = np.linalg.inv(unit + rest * precision)  # by the residual, on the way to W
+        amounts, turn = np.linalg.eigh((softening @ precision).sum(axis=0))
+        root, amounts = self._root @ turn, np.maximum(amounts, 0)
+        precision, softening = turn.T @ precision @ turn, turn.T @ softening @ turn
+        pull, heard = pull @ root, self._strengths[:, None] * amounts
+        variance = share / (1 + share * heard)  # of each entry of W
+
+        start = np.zeros_like(variance) if self._w is None else self._w @ np.linalg.inv(root).T
+        w = self._solved(softening @ precision, _times(softening, pull), variance, start)
+        self._w = w @ root.T
+        mean = _times(softening, self._features @ w.astype(np.float32) + rest * pull)
+
+        # An item's prior is what the others say, so its own part in W is taken out.
+        doubt = self._features**2 @ variance.astype(np.float32)
+        doubt = doubt / np.maximum(1 - doubt * self._factors[:, None] * amounts, 1e-5)
+        covariance = np.linalg.inv(precision + unit / (rest + doubt + 1e-9)[:, None])
+
+        self._last = _Step(
+            w / share,
+            heard * variance / share,
+            pull - _times(precision, mean),
+            precision,
+            covariance,
+        )
+        return Posterior(mean @ root.T, root @ covariance @ root.T)
+
+    def _solved(self, precision: Floats, pull: Floats, variance: Floats, start: Floats) -> Floats:
+        features, shape = self._features, (variance.size, variance.size)
+
+        def stiffness(flat: Floats) -> Floats:
+            w = flat.reshape(variance.shape)
+            forces = _times(precision, features @ w.astype(np.float32)).astype(np.float32)
+            return np.ravel(features.T @ forces + w / self._widths.explained)
+
+        solution, _ = cg(
+            LinearOperator(shape, stiffness, dtype=float),
+            (features.T @ pull.astype(np.float32)).ravel().astype(float),
+            start.ravel(),
+            M=LinearOperator(shape, lambda flat: flat * variance.ravel(), dtype=float),
+            maxiter=SOLVER_STEPS * (3 if self._w is None else 1),
+        )
+        return np.asarray(solution.reshape(variance.shape))
+
+    def revised(self, surprise: float) -> Widths:
+        """Fisher scoring at the last call: a part widens if its forces are stronger than expected.
+
+        What shows a residual is that answers about an item pull the same way. How hard each pulls
+        by itself, their `surprise`, only shows how well the noise is known, up to a point: far from
+        1, it is the residual that blurs them too much or too little.
+        """
+        surprise = float(np.clip(surprise, 1 / NOISE_ERROR, NOISE_ERROR))
+        (share, tilt), last = self._widths, self._last
+        expected = last.precision - last.precision @ last.covariance @ last.precision
+        surplus = (last.forces_on_items**2).sum() - surprise * np.einsum("nii->", expected)
+        rest = _stepped(1 - share, surplus, (expected**2).sum())
+
+        forces, expected = self._axes @ last.forces_on_w, self._axes**2 @ last.expected_on_w
+        levels = np.log(self._variances)
+        levels = share * (levels - self._variances * self._emphasis @ levels)[:, None]
+        slope = (levels * (forces**2 - expected)).sum() / 2 - tilt / TILT_PRIOR**2
+        information = ((levels * expected) ** 2).sum() / 2 + 1 / TILT_PRIOR**2
+        tilt += float(np.clip(slope / information / 2, -MOST_TILT_CHANGE, MOST_TILT_CHANGE))
+        share = _stepped(share, (forces**2 - expected).sum(), (expected**2).sum())
+        return Widths(float(np.clip(share / (share + rest), LEAST_SHARE, 1 - LEAST_SHARE)), tilt)
+
+
+def _stepped(variance: float, slope: float, information: float) -> float:
+    """A weak prior draws it to a half, and keeps it from 0 until the answers rule out more."""
+    step = (slope + 1 / variance - 2) / (information + 1 / variance**2)
+    return float(np.clip(variance + step, variance / MOST_CHANGE, variance * MOST_CHANGE))
+
+
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray(np.einsum("nij,nj->ni", matrices, vectors))

@@ -1,0 +1,237 @@
+"""Soft ordinal embedding (Terada and von Luxburg, 2014).
+
+These are the schedules that take its loss from a rough start to a full fit.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from frft_engine.common import progress
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.models.maps.geometry import (
+    EXTRA_DIMS,
+    gaps,
+    lift,
+    project,
+    ranking_triples,
+    standardise,
+)
+from frft_engine.models.maps.rankings import sample_rankings, shortcuts, trilaterate
+from frft_engine.models.maps.soe_kernels import Room, Stage, descend_rankings, descend_triples
+
+MAX_ATTEMPTS = 10
+SAMPLE_PER_COORDINATE = 8
+# Margins are in standard deviations of the coordinates.
+LIFTED_STAGES = (Stage(0.3, 100, 0.05), Stage(0.03, 100, 0.02))
+ROUGH_STAGE = Stage(0.3, 30, 0.05)
+TRIPLE_STAGES = (
+    Stage(0.1, 15, 0.2),
+    Stage(0.02, 200, 0.1),
+    *(Stage(margin, 200, 0.05) for margin in (0.004, 0.0005, 0.00005)),
+)
+MARGIN_PER_RANK = 2.5  # over n: about the distance between two neighbours in a ranking
+SAMPLED_ITEMS = 2000
+GOOD_MISFIT = 2e-5
+NEAR_MISS = 0.002  # narrower margins are tried up to this misfit, plus that of one rank
+
+
+class Attempt(NamedTuple):
+    misfit: float  # from 0, when every triple is satisfied, to 1
+    points: Floats
+
+
+def fit(
+    rankings: Ints,
+    triples: Ints,
+    dim: int,
+    rng: np.random.Generator,
+    start: Floats | None = None,
+) -> Attempt:
+    """Embed whole rankings, of shape (any, n), together with further triples."""
+    count, n = rankings.shape
+    if not count:
+        return fit_triples(triples, n, dim, rng, start)
+    ranked = fit_rankings(rankings, dim, rng, start)
+    if (gaps(ranked.points, triples) > 0).all():
+        return ranked
+    # Past dim rankings the map is settled, and the further triples only nudge it.
+    attempts = 1 if count > dim else MAX_ATTEMPTS
+    strides = [stride for stride in (1, 8, n // 16, n // 4) if 0 < stride < n - 1]
+    implied = [ranking_triples(rankings, stride) for stride in sorted(set(strides))]
+    everything = np.concatenate([*implied, triples])
+    return fit_triples(everything, n, dim, rng, ranked.points, attempts, settled=True)
+
+
+def fit_rankings(
+    rankings: Ints, dim: int, rng: np.random.Generator, start: Floats | None = None
+) -> Attempt:
+    """Embed whole rankings: rows of a head, then all other items from nearest to farthest.
+
+    The triples of neighbours alone cannot untangle a rough start, so the fit goes from coarse to
+    fine through the triples that the rankings imply.
+    """
+    count, n = rankings.shape
+    room = Room(count, dim + EXTRA_DIMS)
+
+    def descend(points: Floats, stride: float, sharpness: float = 1) -> Floats:
+        strides = np.ceil(np.minimum(stride * np.array([1, 4, 16]), 0.4 * n)).astype(int)
+        margin = MARGIN_PER_RANK * stride / n / sharpness
+        stage = Stage(margin, 300, 0.01) if stride == 1 else Stage(margin, 100, 0.02)
+        descent = descend_rankings(standardise(points), rankings, strides, stage, room)
+        return standardise(descent.points)
+
+    def coarse_to_fine(points: Floats, stride: float = n / 32) -> Floats:
+        while stride > 2:
+            points = descend(points, stride)
+            stride /= 4
+        # With a margin as wide as the gaps, the fit ends mid-way between the walls that the
+        # rankings set. That is far nearer to the truth than the first point inside them.
+        return descend(points, 1)
+
+    def finish(points: Floats, stride: float = n / 32) -> Attempt:
+        best = _rate_rankings(coarse_to_fine(points, stride), rankings)
+        for sharpness in (10, 100):
+            if not 0 < best.misfit < 1 / n + NEAR_MISS:
+                break
+            sharper = _rate_rankings(descend(best.points, 1, sharpness), rankings)
+            if sharper.misfit >= best.misfit:
+                break
+            best = sharper
+        return best
+
+    def restart(near: Floats | None) -> Callable[[], Attempt]:
+        wide = room.dim
+        lifted = (
+            _rank_components(rankings, wide, rng) if near is None else lift(near, wide, 0.3, rng)
+        )
+        return lambda: finish(project(coarse_to_fine(lifted), dim))
+
+    if n > 8 * SAMPLED_ITEMS and dim < count < SAMPLED_ITEMS:
+        # Untangle a sample, with all the tries it takes, and leave only fine work for the whole.
+        sample, among_sample = sample_rankings(rankings, SAMPLED_ITEMS, rng)
+        rough = fit_rankings(among_sample, dim, rng, None if start is None else start[sample])
+        return finish(trilaterate(rankings, sample, rough.points), n / SAMPLED_ITEMS)
+    # The start then rested on `dim` rankings at most, and is more often a trap than a help.
+    if start is None or count <= dim + 1:
+        start = _rank_components(rankings, dim, rng)
+    # So few rankings leave the map open, however well it fits them.
+    return _best_attempt(finish(start), restart, MAX_ATTEMPTS if count > dim else 1)
+
+
+def fit_triples(
+    triples: Ints,
+    n: int,
+    dim: int,
+    rng: np.random.Generator,
+    start: Floats | None = None,
+    attempts: int = MAX_ATTEMPTS,
+    settled: bool = False,
+) -> Attempt:
+    """Embed any triples, through extra dimensions unless `start` will do.
+
+    A `settled` start is moved as little as possible.
+    """
+
+    room = Room(2 * len(triples), dim + EXTRA_DIMS)
+
+    def first() -> Attempt:
+        if start is not None:
+            return _refine(start, triples, TRIPLE_STAGES[2 if settled else 0 :], room)
+        points = rng.normal(size=(n, room.dim))
+        # The quick way: a sample of the triples is usually enough to rough the map out.
+        sample = triples[rng.permutation(len(triples))[: SAMPLE_PER_COORDINATE * n * dim]]
+        points = descend_triples(points, sample, ROUGH_STAGE, room).points
+        return _refine(project(points, dim), triples, TRIPLE_STAGES, room)
+
+    def untangle(lifted: Floats, implied: Ints) -> Attempt:
+        points = _descend(lifted, implied, LIFTED_STAGES, room)
+        points = _descend(project(points, dim), implied, TRIPLE_STAGES[:2], room)
+        return _refine(points, triples, TRIPLE_STAGES[2:], room)
+
+    def restart(near: Floats | None) -> Callable[[], Attempt]:
+        lifted = rng.normal(size=(n, room.dim)) if near is None else lift(near, room.dim, 0.3, rng)
+        return partial(untangle, lifted, np.r_[triples, shortcuts(triples, n, rng)])
+
+    return _best_attempt(first(), restart, attempts)
+
+
+def _best_attempt(
+    best: Attempt, restart: Callable[[Floats | None], Callable[[], Attempt]], limit: int
+) -> Attempt:
+    """Try again while triples stay unsatisfied, until two tries in a row have not helped.
+
+    Tries go in pairs, side by side: one from near the best map, and one afresh. `restart` draws
+    all that is random before it hands one out, so timing changes no result.
+    """
+    in_vain = 0
+
+    def is_over() -> bool:
+        return best.misfit <= GOOD_MISFIT or in_vain == 2
+
+    for made in range(1, limit, 2):
+        if is_over():
+            break
+        progress.tell(f"SOE's try {made + 1}")
+        with ThreadPoolExecutor(2) as pool:
+            pair = [pool.submit(restart(near)) for near in (best.points, None)[: limit - made]]
+        for new in (future.result() for future in pair):
+            if not is_over():
+                in_vain = 0 if new.misfit < 0.9 * best.misfit else in_vain + 1
+                best = min(best, new, key=lambda attempt: attempt.misfit)
+    return best
+
+
+def _rank_components(rankings: Ints, dim: int, rng: np.random.Generator) -> Floats:
+    """Principal components of each item's ranks, which are roughly its distances to the heads."""
+    ranks = np.argsort(rankings, axis=1).T.astype(float)
+    components = standardise(project(ranks, min(dim, len(rankings))))
+    return lift(components, dim, 0.1, rng)
+
+
+def _rate_rankings(points: Floats, rankings: Ints) -> Attempt:
+    """The misfit is how far an item lies from its rank, on average, as a share of n."""
+    n = len(points)
+    displacement = 0
+    for ranking in rankings:
+        squares = ((points - points[ranking[0]]) ** 2).sum(axis=1)
+        displacement += np.abs(np.argsort(squares[ranking], kind="stable") - np.arange(n)).sum()
+    return Attempt(displacement / rankings.size / n, points)
+
+
+def _refine(points: Floats, triples: Ints, stages: tuple[Stage, ...], room: Room) -> Attempt:
+    """Narrow the margin while that satisfies more. The misfit is the share left unsatisfied."""
+    best = Attempt(np.inf, points)
+    for attempt in _stages(points, triples, stages, room):
+        if attempt.misfit > best.misfit:
+            break
+        best = attempt
+        if best.misfit == 0:
+            break
+    return best
+
+
+def _descend(points: Floats, triples: Ints, stages: tuple[Stage, ...], room: Room) -> Floats:
+    *_, last = _stages(points, triples, stages, room)
+    return last.points
+
+
+def _stages(
+    points: Floats, triples: Ints, stages: tuple[Stage, ...], room: Room
+) -> Iterator[Attempt]:
+    """Each stage leaves out the triples satisfied by far, and takes in any that then come close."""
+    points = standardise(points)
+    gap = gaps(points, triples)
+    for stage in stages:
+        reach = stage.margin + 2 * stage.margin**0.5
+        near = gap < reach
+        for _ in range(4):
+            points = standardise(descend_triples(points, triples[near], stage, room).points)
+            gap = gaps(points, triples)
+            if not (gap[~near] < stage.margin / 2).any():
+                break
+            near |= gap < reach
+        yield Attempt(float((gap <= 0).mean()), points)

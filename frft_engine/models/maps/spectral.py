@@ -1,0 +1,132 @@
+"""The short way to beliefs, for many answers to broad questions such as random ones.
+
+Those draw each item to its place from anywhere, so a sketch and a few rounds will do. Near-ties
+do not: they need the slow cooling in `ep.fit`, at three to ten times the cost.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.geometry import gaps, share_satisfied, standardise
+
+# A rough map in milliseconds, with no start to get stuck at and nothing to compile.
+
+
+def sketch(triples: Ints, n: int, dim: int, rng: np.random.Generator) -> Floats:
+    """The leading eigenvectors of a table with +1 for each head and winner, -1 for head and loser.
+
+    If the questions were drawn at random, that is a noisy copy of the items' inner products.
+    """
+    heads, options = np.tile(triples[:, 0], 2), triples[:, 1:].T.ravel()
+    votes = coo_array((np.repeat([1.0, -1.0], len(triples)), (heads, options)), (n, n)).tocsr()
+    transposed, counts = votes.T, np.bincount(np.r_[heads, options], minlength=n) + 1.0
+
+    def times(vector: Floats) -> Floats:
+        """Centred, and with the items that are often asked about weighed down."""
+        coordinate = vector / np.sqrt(counts)
+        coordinate -= counts @ coordinate / counts.sum()
+        pull = votes @ coordinate + transposed @ coordinate
+        return np.asarray((pull - counts * pull.sum() / counts.sum()) / np.sqrt(counts))
+
+    table = LinearOperator((n, n), times, dtype=float)
+    try:
+        values, vectors = eigsh(table, dim, which="LA", tol=0.01, v0=rng.normal(size=n))
+    except ArpackError:  # the answers cancel out
+        return rng.normal(size=(n, dim))
+    return standardise(vectors * np.sqrt(np.abs(values) / counts[:, None]))
+
+
+ANSWERS_PER_ITEM = 40
+MOST_UNEVEN = 0.5  # the deviation of the items' numbers of answers, as a share of their mean
+LEAST_ROUNDS = 4
+LEAST_GAIN = 0.008  # for a map to count as formed
+# Only beliefs as sharp as this can hold a cluster the wrong way round, and so need unfolding.
+SHARP_GAIN, SHARP_DOUBT = 0.12, 0.15
+LEAST_BREADTH = 0.95
+SURELY_WRONG = 0.025  # of the answers that a sketch is surest of; exact ones seldom get there
+FAR_FROM_EXACT = 0.96  # of the answers satisfied; with exact ones, even a folded map has more
+SAMPLE = 10_000
+
+
+def breadth(data: Data, points: Floats, rng: np.random.Generator) -> float:
+    """The gaps that were asked about, as a share of those of random questions."""
+    kind, random = data.kind, data.kind.draw(len(points), len(data), rng)
+    asked, usual = (np.ptp(kind.distances(points, rows), axis=1) for rows in (data.rows, random))
+    return float(asked.mean() / (usual.mean() or 1))
+
+
+class ShortWay:
+    """Each property may run a fit, but only once, and only when it is asked for."""
+
+    def __init__(self, data: Data, dim: int, rng: np.random.Generator) -> None:
+        self._data, self._dim, self._rng = data, dim, rng.spawn(1)[0]
+        self._sample = data.where(slice(None, None, -(-len(data) // SAMPLE)))
+
+    @cached_property
+    def beliefs(self) -> Beliefs | None:
+        """None where it does not apply."""
+        if self.draft is None or not self.applies:
+            return None
+        if self._gain(self.draft) < SHARP_GAIN or self.draft.doubt > SHARP_DOUBT:
+            return self.draft
+        from frft_engine.models.maps import ep
+
+        other = ep.widen(self.draft, self._data, self._rng).projected(self._dim)
+        return max(self.draft, self._settled(other), key=lambda fit: fit.score)
+
+    @cached_property
+    def applies(self) -> bool:
+        """Does a map form, and one under which the questions were broad?"""
+        if self.draft is None:
+            return False
+        return breadth(self._sample, self.draft.mean, self._rng) >= LEAST_BREADTH
+
+    @cached_property
+    def draft(self) -> Beliefs | None:
+        """None if no map forms. On near-ties it is no more than a start."""
+        if self._sketch is None:
+            return None
+        gap = gaps(self._sketch, self._sample.triples)
+        sigma = 0.6 * np.mean(gap**2) / max(gap.mean(), 0.1)  # about as a probit fit would have it
+        # The sketch has variance 1, of which about a third is taken to be error.
+        beliefs = self._settled(Beliefs.around(0.8 * self._sketch, 0.3, float(sigma), 0.05))
+        return beliefs if self._gain(beliefs) >= LEAST_GAIN else None
+
+    @property
+    def shows_noise(self) -> bool:
+        """Are the answers so plainly noisy that no map could satisfy them all?"""
+        if self._sketch is None:
+            return False
+        gap = gaps(self._sketch, self._sample.triples)
+        surest = gap[np.abs(gap) >= np.quantile(np.abs(gap), 0.75)]
+        if (surest < 0).mean() < SURELY_WRONG or self.beliefs is None:
+            return False
+        return share_satisfied(self.beliefs.mean, self._sample.triples) < FAR_FROM_EXACT
+
+    @cached_property
+    def _sketch(self) -> Floats | None:
+        """None without enough answers about every item."""
+        data = self._data
+        if data.features or data.worth < ANSWERS_PER_ITEM * data.n or self._dim > data.n / 2:
+            return None
+        counts = np.bincount(data.rows.ravel(), minlength=data.n)
+        if counts.std() > MOST_UNEVEN * counts.mean():
+            return None
+
+        return sketch(data.triples, data.n, self._dim, self._rng)
+
+    def _settled(self, beliefs: Beliefs) -> Beliefs:
+        from frft_engine.models.maps import ep
+
+        return ep.settle(beliefs, self._data, self._rng, least=LEAST_ROUNDS, briefly=True)
+
+    def _gain(self, beliefs: Beliefs) -> float:
+        """Over guessing, in the log likelihood of an answer."""
+        return beliefs.score + math.log(self._data.kind.outcomes)

@@ -1,0 +1,99 @@
+"""The covariance of the items' scores, kept between items that are near each other in the order.
+
+Neighbours' scores move together, and it is their difference that an answer is about. So each item's
+variance alone will not do, and the whole matrix would take n² memory and n³ time.
+
+The items are cut into blocks along the order. An answer ties two items together if their blocks are
+the same or adjacent; otherwise it only makes each more certain. That leaves a block tridiagonal
+precision matrix, whose inverse is known on those blocks after one pass down and one up.
+"""
+
+import numpy as np
+
+from frft_engine.common.arrays import Floats, Ints, Mask
+
+BLOCK = 64
+SOLVER_STEPS = 5
+TINY = 1e-14
+
+
+class Band:
+    """For a standard normal prior, and a precision on the difference within each of some pairs."""
+
+    def __init__(self, order: Ints, pairs: Ints, precision: Floats) -> None:
+        n = len(order)
+        self._pairs, self._precision, self._rank = pairs, precision, np.argsort(order)
+        self._size = size = n if n <= 2 * BLOCK else BLOCK
+        blocks = -(-n // size)
+
+        # Each block's row of the matrix: its own columns, then those of the next block.
+        low, high, tied = self._locate(pairs)
+        cells = np.bincount(self._cell(low, high)[tied], precision[tied], 2 * blocks * size * size)
+        own, onward = np.split(-cells.astype(float).reshape(blocks, size, 2 * size), 2, axis=2)
+        own = own + own.transpose(0, 2, 1)
+        totals = np.bincount(np.r_[low, high], np.tile(precision, 2), blocks * size)
+        own[:, range(size), range(size)] += 1 + totals.reshape(blocks, size)
+
+        self._pivots, self._gains = np.empty_like(own), np.empty_like(own)
+        for k in range(blocks):
+            passed_on = onward[k - 1].T @ self._gains[k - 1] if k else 0
+            self._pivots[k] = np.linalg.inv(own[k] - passed_on)
+            self._gains[k] = self._pivots[k] @ onward[k]
+        rows = np.concatenate([self._pivots, np.zeros_like(own)], axis=2)
+        for k in reversed(range(blocks - 1)):
+            rows[k, :, size:] = -self._gains[k] @ rows[k + 1, :, :size]
+            rows[k, :, :size] -= rows[k, :, size:] @ self._gains[k].T
+        self._covariance, self._variance = rows.ravel(), rows.diagonal(axis1=1, axis2=2).ravel()
+
+    def gap_variance(self, pairs: Ints) -> Floats:
+        """Of the difference between the scores of each pair."""
+        low, high, tied = self._locate(pairs)
+        shared = tied * self._covariance[tied * self._cell(low, high)]
+        return np.asarray(np.maximum(self._variance[low] + self._variance[high] - 2 * shared, TINY))
+
+    def item_variance(self) -> Floats:
+        return np.asarray(self._variance[self._rank])
+
+    def mean(self, pull: Floats, start: Floats) -> Floats:
+        """The scores, given each pair's precision times its difference. No tie is left out here."""
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        if len(self._pivots) <= 2:
+            return self._solve(self._on_items(pull))
+        whole, band = (
+            LinearOperator((len(start), len(start)), function, dtype=float)
+            for function in (self._times, self._solve)
+        )
+        return np.asarray(
+            cg(whole, self._on_items(pull), start, rtol=TINY, maxiter=SOLVER_STEPS, M=band)[0]
+        )
+
+    def _locate(self, pairs: Ints) -> tuple[Ints, Ints, Mask]:
+        a, b = self._rank[pairs[:, 0]], self._rank[pairs[:, 1]]
+        low, high = np.minimum(a, b), np.maximum(a, b)
+        return low, high, high // self._size - low // self._size <= 1
+
+    def _cell(self, low: Ints, high: Ints) -> Ints:
+        return np.asarray(2 * self._size * low + high - low // self._size * self._size)
+
+    def _on_items(self, forces: Floats) -> Floats:
+        first, second = (np.bincount(items, forces, len(self._rank)) for items in self._pairs.T)
+        return np.asarray(second - first, float)
+
+    def _times(self, scores: Floats) -> Floats:
+        return scores + self._on_items(self._precision * gaps(scores, self._pairs))
+
+    def _solve(self, forces: Floats) -> Floats:
+        parts = np.zeros(self._pivots.shape[:2])
+        parts.ravel()[self._rank] = forces
+        for k in range(1, len(parts)):
+            parts[k] -= parts[k - 1] @ self._gains[k - 1]
+        parts = (self._pivots @ parts[:, :, None])[:, :, 0]
+        for k in reversed(range(len(parts) - 1)):
+            parts[k] -= self._gains[k] @ parts[k + 1]
+        return np.asarray(parts.ravel()[self._rank])
+
+
+def gaps(scores: Floats, pairs: Ints) -> Floats:
+    """Positive where the first of a pair has the lower score, and so goes first."""
+    return np.asarray(scores[pairs[:, 1]] - scores[pairs[:, 0]])

@@ -1,0 +1,102 @@
+"""How likely the believed order is to be wrong: between neighbours, in all, and for each item."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.models.orders.band import gaps
+from frft_engine.models.orders.scores import Belief, cavity
+
+NODES = (np.arange(24) + 0.5) / 24  # quantiles, over which an integral is summed
+DISTANCES = 60  # pairs are looked at for so many distances in rank, densest among the short ones
+# An item's interval reaches past each item that it may be swapped with by more than this chance.
+SWAP_CHANCE = 0.05
+
+
+class _Swaps(NamedTuple):
+    """Pairs of ranks, and the chance that the items of each are the wrong way round."""
+
+    earlier: Ints
+    later: Ints
+    weight: Floats  # how many pairs each stands for
+    chance: Floats
+
+
+class Doubt:
+    """Of the order that a belief has, `without` some items.
+
+    Attributes:
+        order: The items, first to last.
+        neighbours: For each item but the last, the chance that the next one belongs before it.
+        confirmed: For each of those pairs, whether most of its own answers agree.
+    """
+
+    def __init__(self, belief: Belief, without: tuple[int, ...] = ()) -> None:
+        order = belief.scores.order
+        self._belief, self.order = belief, order[~np.isin(order, without)]
+        self.neighbours, self.confirmed = _between_neighbours(belief, self.order)
+        self._cumulated = np.r_[0, np.cumsum(self.neighbours)]
+
+    def at_most(self, earlier: Ints, later: Ints) -> Floats:
+        """Items at these ranks are only the wrong way round if two neighbours between them are."""
+        return np.asarray(self._cumulated[later] - self._cumulated[earlier])
+
+    def tau(self) -> float:
+        """The expected Kendall's τ between this order and the true one."""
+        n, swaps = len(self.order), self._swaps()
+        return max(0.0, 1 - 4 * float(swaps.weight @ swaps.chance) / (n * (n - 1)))
+
+    def intervals(self) -> tuple[Ints, Ints]:
+        """For each rank, counted from 0: the lowest and the highest that its item may well have."""
+        n, swaps = len(self.order), self._swaps()
+        doubtful = swaps.weight * (swaps.chance > SWAP_CHANCE)
+        ahead, behind = (np.bincount(ranks, doubtful, n) for ranks in (swaps.later, swaps.earlier))
+        low, high = np.rint(np.arange(n) - ahead), np.rint(np.arange(n) + behind)
+        return low.clip(min=0).astype(int), high.clip(max=n - 1).astype(int)
+
+    def _swaps(self) -> _Swaps:
+        from scipy.special import ndtr
+
+        (scores, _, band), n = self._belief, len(self.order)
+        distances = np.unique(np.geomspace(1, n - 1, DISTANCES).round().astype(int))
+        weights = np.diff(np.r_[0.5, (distances[1:] + distances[:-1]) / 2, n - 0.5])
+        earlier, which = np.nonzero(np.arange(n)[:, None] + distances < n)
+        later = earlier + distances[which]
+        pairs = np.column_stack([self.order[earlier], self.order[later]])
+        gaussian = ndtr(-gaps(scores.mean, pairs) / np.sqrt(band.gap_variance(pairs)))
+        at_most = self.at_most(earlier, later)
+        chance = np.where(which == 0, at_most, np.minimum(gaussian, at_most))
+        return _Swaps(earlier, later, weights[which], chance)
+
+
+def _between_neighbours(belief: Belief, order: Ints) -> tuple[Floats, Mask]:
+    """A Gaussian cannot be sure of the sign of a small gap, however often it has been answered.
+
+    So each pair's own sites are taken out, and its answers are weighed by their true likelihood.
+    """
+    from scipy.special import expit, logsumexp, ndtr, ndtri
+
+    scores, pairs, band = belief
+    rank_of = np.full(len(scores.mean), -2)  # an item that is left out is nobody's neighbour
+    rank_of[order] = np.arange(len(order))
+    ranks = rank_of[pairs]
+    step, place = ranks[:, 1] - ranks[:, 0], ranks.min(axis=1)
+    own = np.abs(step) == 1
+
+    def total(values: Floats | Mask) -> Floats:
+        return np.bincount(place[own], values[own], len(order) - 1).astype(float)
+
+    agreeing, opposed = total(step > 0)[:, None], total(step < 0)[:, None]
+    neighbours = np.column_stack([order[:-1], order[1:]])
+    sites = total(scores.precision), total(step * scores.pull)
+    margin, variance = cavity(gaps(scores.mean, neighbours), band.gap_variance(neighbours), *sites)
+    margin, deviation = margin[:, None], np.sqrt(variance)[:, None]
+    wrong = ndtr(-margin / deviation).clip(1e-9, 1 - 1e-9)
+
+    def log_mass(start: Floats | float, share: Floats) -> Floats:
+        chance = scores.likelihood.chance(margin + deviation * ndtri(start + share * NODES))
+        log_likelihood = agreeing * np.log(chance) + opposed * np.log1p(-chance)
+        return np.asarray(logsumexp(np.log(share) + log_likelihood, axis=1))
+
+    return expit(log_mass(0, wrong) - log_mass(wrong, 1 - wrong)), (agreeing > opposed)[:, 0]

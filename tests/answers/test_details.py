@@ -1,0 +1,156 @@
+"""Participants, roles, times and marks are read, or else named in a note."""
+
+import numpy as np
+import pandas
+import pytest
+from helpers import answer
+from made_up_answers import table, trials
+
+import frft_engine as fe
+from frft_engine.answers.write import csv_bytes
+from frft_engine.api.inputs import as_answers
+
+TRIALS = trials(12)
+
+
+@pytest.fixture
+def read(file):
+    def with_column(title, *cells, **columns):
+        found = [each | {"cell": cells[k % len(cells)]} for k, each in enumerate(TRIALS)]
+        text = table(f"head,winner,loser,{title}", "{head},{winner},{loser},{cell}", found)
+        return fe.read_answers(file(text), columns=columns)
+
+    return with_column
+
+
+@pytest.mark.parametrize(
+    ("title", "cell", "seconds", "is_noted"),
+    [
+        ("seconds", 120, 120, False),
+        ("seconds", 1500, 1500, True),
+        ("WorkTimeInSeconds", 240, 240, False),
+        ("Response time (s)", 120, 120, False),
+        ("Response time (s)", 1500, 1.5, True),
+        ("rt_ms", 80, 0.08, False),
+        ("rt", "1,5", 1.5, False),
+        ("rt", 1500, 1.5, False),
+        ("rt", 120, 0.12, True),
+    ],
+)
+def test_a_title_that_gives_the_unit_is_believed(read, title, cell, seconds, is_noted):
+    answers = read(title, cell)
+    assert (set(answers.seconds), bool(answers.notes)) == ({seconds}, is_noted)
+
+
+@pytest.mark.parametrize(
+    ("title", "cells", "roles"),
+    [
+        ("sampler", ["ARR", "Validation"], ["arr", "validation"]),
+        (
+            "role",
+            ["Practice trial", "catch_2", "checkerboard"],
+            ["practice", "check", "checkerboard"],
+        ),
+        ("block", ["practice", "1", "catch"], ["practice", "fit", "check"]),
+        ("is_practice", ["TRUE", "FALSE"], ["practice", "fit"]),
+        ("practice", ["Y", "N"], ["practice", "fit"]),
+        ("task", ["triplet_practice", "after practice", "attention"], ["practice", "fit", "fit"]),
+        ("practice.thisN", ["0", "1", "2", ""], ["practice"] * 3 + ["fit"]),
+        ("isCatchTrial", ["0", "1"], ["fit", "check"]),
+    ],
+)
+def test_roles(read, title, cells, roles):
+    answers = read(title, *cells)
+    assert (answers.roles[: len(roles)].tolist(), answers.notes) == (roles, ())
+
+
+@pytest.mark.parametrize(
+    ("title", "cells", "detail", "column", "value"),
+    [
+        ("Session Code", ["a", "b"], "participant", "participants", "a"),
+        ("ID", ["7"], "participant", "participants", "7"),
+        ("set", ["practice_A", "main"], "role", "roles", "practice"),
+        ("attention_check", ["true", "false"], "role", "roles", "check"),
+        ("key_resp.rt", ["1.5"], "seconds", "seconds", 1.5),
+        ("durationMs", ["90"], "seconds", "seconds", 0.09),
+    ],
+)
+def test_a_column_that_is_passed_over_is_named_with_a_flag_that_works(
+    read, title, cells, detail, column, value
+):
+    passed_over = read(title, *cells)
+    [note] = passed_over.notes
+    assert f"{title!r} is not used" in note
+    assert f"give --{detail} " in note
+    assert len(passed_over) == 12
+    named = read(title, *cells, **{detail: title})
+    assert (getattr(named, column)[0], named.notes) == (value, ())
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"), [("id", range(12)), ("timestamp", [1.7e9]), ("x", "a")]
+)
+def test_other_columns_bring_no_advice(read, title, cells):
+    assert read(title, *cells).notes == ()
+
+
+@pytest.mark.parametrize(("title", "cell"), [("phase", "training"), ("is_catch", "sí")])
+def test_what_may_be_practice_is_fitted_and_pointed_out(read, title, cell):
+    answers = read(title, cell, "")
+    assert len(answers) == 12
+    assert f"rows whose {title} is {cell!r} are fitted" in answers.notes[0]
+
+
+def test_an_answer_beside_a_response_may_be_the_key(file):
+    row = "{head},{left},{right},{left},{winner}"
+    answers = fe.read_answers(file(table("reference,left,right,answer,response", row, TRIALS[:8])))
+    assert "give --winner response" in answers.notes[0]
+
+
+def test_participants_that_are_missing_are_pointed_out(read, file):
+    assert read("subject", "a", "").notes == ("the participant is blank or NA in 6 of the answers",)
+    text = table("head,winner,loser,subject,prolific_pid", "{head},{winner},{loser},NA,u", TRIALS)
+    assert "give --participant prolific_pid" in fe.read_answers(file(text)).notes[0]
+
+
+def test_an_unclear_mark_is_kept_and_noted_in_files_and_frames(read, tmp_path):
+    answers = read("excluded", "1.0", "maybe", "no")
+    with pytest.warns(UserWarning, match="4 rows are kept, .* 'maybe'"):
+        assert list(as_answers(pandas.read_csv(tmp_path / "answers.csv"))) == list(answers)
+    assert (len(answers), answers.notes[0]) == (8, "4 rows marked as excluded, left out")
+    assert "4 rows are kept" in answers.notes[1]
+
+
+def test_a_frame_knows_the_same_titles(file):
+    row = "{head},{winner},{loser},u,ARR,{phase}"
+    found = [each | {"phase": ["main", "practice"][each["side"]]} for each in TRIALS]
+    path = file(table("head,winner,loser,prolific_id,sampler,phase", row, found))
+    frame = pandas.read_csv(path)
+    for answers in fe.read_answers(path), as_answers(frame):
+        assert (answers.participants[0], *answers.roles[:2]) == ("u", "arr", "practice")
+    assert set(as_answers(frame, participants=["v"] * 12).participants) == {"v"}
+
+
+def exported(file, session):
+    rows = session.answers().table()
+    return fe.read_answers(file(csv_bytes(list(rows[0]), (row.values() for row in rows))))
+
+
+@pytest.mark.parametrize(
+    "items",
+    [["10", "12", "14", "16"], ["1", "2", "3", "5"], [10, 11, 13, 14], ["0", "2", "4", "6"]],
+)
+def test_our_export_of_numbers_reads_back_and_can_be_imported(file, items):
+    session = fe.Session(items, strategy="random", dim=1)
+    answer(session, 12, lambda head, left, right: left)
+    answers = exported(file, session)
+    assert list(map(str, answers.items)) == list(map(str, items))
+    assert answers.chose_left.tolist() == [1] * 12  # our own sides are never in doubt
+    again = fe.Session(items, strategy="random", dim=1, answers=answers)
+    assert list(again.answers()) == list(session.answers())
+
+
+def test_a_few_answers_on_one_side_keep_their_sides(file):
+    shape = "head,left,right,winner", "{head},{winner},{loser},{winner}"
+    assert fe.read_answers(file(table(*shape, TRIALS[:9]))).chose_left.all()
+    assert np.isnan(fe.read_answers(file(table(*shape, TRIALS))).chose_left).all()

@@ -15,7 +15,6 @@ from frft_engine.api.groups import (
     checked_groups,
     data_about,
     joined,
-    listed,
     pooled,
 )
 from frft_engine.api.inputs import GivenAnswers

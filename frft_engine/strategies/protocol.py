@@ -75,7 +75,8 @@ class Evidence:
     @cached_property
     def fitted_jobs(self) -> Ints:
         """The job of each fitted answer; NONE for one that was imported or asked at random."""
-        return np.append(self.question_jobs, NONE)[self.fitted.question_ids.clip(min=-1)]
+        jobs = np.append(self.question_jobs, NONE)
+        return np.asarray(jobs[self.fitted.question_ids.clip(min=-1)])
 
     @cached_property
     def barred(self) -> Ints:

@@ -51,7 +51,8 @@ def test_layouts_and_answers_keep_the_key(kind, rng):
         assert {kind.plain(each) for each in (*layouts, kind.shuffled(shown, rng))} == {
             kind.plain(shown)
         }
-        assert {kind.key(each) for each in (*layouts, kind.row(shown, 0))} == {kind.key(shown)}
+        row = kind.row(shown, kind.choice(range(kind.picks)))
+        assert {kind.key(each) for each in (*layouts, row)} == {kind.key(shown)}
 
 
 def test_a_row_gives_the_answer_away_whatever_the_layout(kind, rng):

@@ -8,6 +8,8 @@ from scipy.spatial.distance import pdist
 from two_groups import MOVED, POINTS, SHIFTED, group
 
 import frft_engine as fe
+from frft_engine.answers.kinds.menus import ODD_ONE_OUT
+from frft_engine.answers.table import with_participants
 from frft_engine.api import compare
 from frft_engine.api import groups as grouping
 from frft_engine.api.compare import p_text
@@ -100,7 +102,7 @@ def test_an_id_in_both_groups_is_one_person():
 def test_who_is_left_out_is_said():
     who = EVERYONE.participants.copy()
     who[:27] = ""  # which leaves three answers to a
-    answers = replace(EVERYONE, participants=who, excluded=("b",))
+    answers = replace(with_participants(EVERYONE, who), excluded=("b",))
     by = dict.fromkeys("abcde", "p") | dict.fromkeys("uvwx", "q") | {"y": "r", "z": np.nan}
     pooled, notes = pool(answers, by=by, names=("q", "p"))
     assert pooled.data.names == ("1 u", "1 v", "1 w", "1 x", "2 c", "2 d", "2 e")
@@ -124,7 +126,11 @@ def test_who_is_left_out_is_said():
         (SECOND, {"groups": "ab"}, "two different names"),
         (SECOND, {"dim": 0}, "dim must be at least 1"),
         (SECOND, {"paired": "no"}, "True or False"),
-        (replace(SECOND, question="odd_one_out"), {}, "had triplet and 'second' had odd-one-out"),
+        (
+            replace(SECOND, kind=ODD_ONE_OUT, outcome=ODD_ONE_OUT.outcome_in_order(len(SECOND))),
+            {},
+            "had triplet and 'second' had odd-one-out",
+        ),
         (replace(SECOND, items=tuple(range(18, 38))), {}, "share 2 items"),
         (replace(SECOND, items=("1", *range(1, N))), {}, "two items that are spelt '1'"),
         (replace(SECOND, excluded=tuple("uvwxyz")), {}, "'second' has no answers"),

@@ -7,7 +7,7 @@ import sys
 from contextlib import closing
 
 import pytest
-from helpers import TRUTH, frft, python, random_triples
+from helpers import TRUTH, frft_process, python, random_triples
 
 from frft_engine.cli import process, terminal
 from frft_engine.cli.embed import embed
@@ -31,7 +31,9 @@ def environment(cache, **settings):
 
 def test_the_cache_is_used_and_a_damaged_or_impossible_one_does_no_lasting_harm(tmp_path, answers):
     def embedded(cache, **settings):
-        return frft("embed", answers, "--dim", 2, env=environment(cache, **settings), check=True)
+        return frft_process(
+            "embed", answers, "--dim", 2, env=environment(cache, **settings), check=True
+        )
 
     first = embedded(tmp_path)
     entries = list((tmp_path / "frft" / "compiled").glob("*-cache"))

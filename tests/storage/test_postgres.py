@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from helpers import EXACT, N, answer, eventually, frft
+from helpers import EXACT, N, answer, eventually, frft_process
 from postgres import PASSWORD
 from workers import Workers, patiently
 
@@ -208,7 +208,7 @@ def test_no_error_shows_the_password_of_an_address_given_for_something_else(plac
 
 def test_no_command_shows_the_password_even_in_the_wrong_place(empty, tmp_path):
     for arguments in ("status", "s.frft", empty), ("ask", "s.frft", "--items", empty), (empty,):
-        result = frft(*arguments, cwd=tmp_path, env={"COLUMNS": "300"})
+        result = frft_process(*arguments, cwd=tmp_path, env={"COLUMNS": "300"})
         assert (result.returncode > 0, "frft:***@" in result.stderr) == (True, True)
         assert PASSWORD not in result.stderr
 

@@ -31,6 +31,7 @@ class Request(NamedTuple):
         choices: Sequence[object] | None,
         question: str | None,
         picks: int | None,
+        missing: Sequence[str] | None = None,
     ) -> "Request":
         if unknown := (columns or {}).keys() - {*FIELDS}:
             raise InputError(f"columns can name {', '.join(FIELDS)}; not {min(unknown)!r}")

@@ -397,7 +397,7 @@ class BaseSession(Generic[Q]):
 
     def _describe(self, *details: str) -> str:
         state = self._engine.state  # as last seen, so that no repr fails or waits on a database
-        answers, status = state.leases.answered, state.stop_reason or "running"
+        answers, status = state.leases.counts.answered, state.stop_reason or "running"
         parts = f"{len(state.roster)} items", *details, self.strategy, f"{answers} answers", status
         return f"<{type(self).__name__}: {', '.join(parts)}>"
 

@@ -189,7 +189,7 @@ class Session(BaseSession[Any]):
                 placed = rows.max(axis=1) < len(memory.points)  # items added since are not
                 tested = accuracy(state.kind, memory.points, rows[placed])
             return Progress(
-                answers=state.leases.answered,
+                answers=state.leases.counts.answered,
                 open_questions=len(state.leases.open),
                 budget=state.settings[BUDGET],
                 estimated_tau_ap=estimate,

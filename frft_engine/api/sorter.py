@@ -92,7 +92,7 @@ class Sorter(BaseSession[Pair]):
         """Where it stands. For bayes, the estimates are as of the last plan."""
         with self._engine.current() as state:
             memory, glance, stop = self._engine.memory, self._engine.glance(), state.stop
-            answers, held = state.leases.answered, len(state.leases.open)
+            answers, held = state.leases.counts.answered, len(state.leases.open)
             stopped, spent = state.stop_reason is not None, state.spent
         outlook: Outlook = state.strategy.outlook(glance, memory)
         budget = glance.settings[BUDGET]

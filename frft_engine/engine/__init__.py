@@ -17,3 +17,12 @@ The log is the state: every call decides on events, and appends them.
     engine           the calls themselves
     planner          plans made in the background
 """
+
+from frft_engine.engine.engine import Engine
+from frft_engine.engine.erasure import ALIASES
+from frft_engine.engine.events import Answered, Asked
+from frft_engine.engine.log import Record
+from frft_engine.engine.planner import Planner
+from frft_engine.engine.roster import Roster
+
+__all__ = ["ALIASES", "Answered", "Asked", "Engine", "Planner", "Record", "Roster"]

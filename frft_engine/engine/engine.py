@@ -12,21 +12,31 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from frft_engine.answers.table import FIT
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.table import FIT, Answers
 from frft_engine.common import streams
 from frft_engine.common.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
-from frft_engine.common.settings import SEED, Item
+from frft_engine.common.settings import SEED, Item, Settings
 from frft_engine.engine import answering, dealing, enrolment, erasure, evidence, jobs
 from frft_engine.engine import events as ev
 from frft_engine.engine.claims import PLANNING
 from frft_engine.engine.journal import Journal
+from frft_engine.engine.leases import Counts, Questions
 from frft_engine.engine.log import Record
 from frft_engine.engine.roster import Roster
 from frft_engine.engine.state import State
 from frft_engine.engine.store import Store
 from frft_engine.models.features import Features
 from frft_engine.strategies import registry
-from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Evidence, Glance, Plan, Stop
+from frft_engine.strategies.protocol import (
+    BUDGET_SPENT,
+    EXHAUSTED,
+    Evidence,
+    Glance,
+    Plan,
+    Stop,
+    Strategy,
+)
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -81,6 +91,41 @@ class Engine(Journal):
         self.latest_asker = Asker()  # of `ask_at_once`; the next plan is made for them
         # The results of calls that failed, and may have been stored all the same.
         self._unconfirmed: dict[Hashable, Any] = {}
+
+    # Reading. Each value is as of the last transaction or `current()` block.
+
+    @property
+    def kind(self) -> Kind:
+        return self.state.kind
+
+    @property
+    def strategy(self) -> Strategy[Any, Any]:
+        return self.state.strategy
+
+    @property
+    def settings(self) -> Settings:
+        return self.state.settings
+
+    @property
+    def roster(self) -> Roster:
+        return self.state.roster
+
+    @property
+    def questions(self) -> Questions:
+        return self.state.leases
+
+    @property
+    def counts(self) -> Counts:
+        return self.state.leases.counts
+
+    @property
+    def stop_reason(self) -> str | None:
+        return self.state.stop_reason
+
+    def answers(self) -> Answers:
+        """Every answer that was not withdrawn, with what other processes have written."""
+        with self.current() as state:
+            return evidence.answers(state)
 
     def pose(self, question: ev.Asked) -> None:
         now = self.now()

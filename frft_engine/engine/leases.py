@@ -15,8 +15,9 @@ all three back.
 """
 
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -51,29 +52,55 @@ TRANSITIONS: dict[Any, tuple[Status, tuple[Status, ...]]] = {
 }
 
 
-class Leases:
-    """An event must be in the log when it is applied here, and still be when it is taken back."""
+class Questions(Protocol):
+    """The questions asked so far, by id: the part of `Leases` that callers of the engine read."""
+
+    open: dict[int, ev.Asked]
+
+    def __len__(self) -> int: ...
+
+    def asked(self, question: int) -> ev.Asked: ...
+
+    def answer(self, question: int) -> ev.Answered | ev.Surplus | None: ...
+
+    def held_by(self, participant: str | None) -> list[int]:
+        """The participant's open questions, oldest first."""
+
+    def answered_by(self, participant: str | None) -> list[int]:
+        """The questions whose answers count for the participant, in the order of the answers."""
+
+
+@dataclass
+class Counts:
+    """Running totals, so that no caller has to scan the log. A count of zero has no key."""
+
+    answered: int  # the answers that count: not imported, surplus or withdrawn
+    given: Counter[tuple[str | None, str | None]]  # answers by participant and role, surplus too
+    imported: Counter[tuple[str | None, str | None]]  # imported answers, likewise
+    asked: Counter[str | None]  # questions by participant, whatever became of them
+
+
+class Leases(Questions):
+    """The status of every question, with indexes by participant and by role.
+
+    An event must be in the log when it is applied here, and still be when it is taken back.
+    """
 
     def __init__(self, log: Log, kind: Kind) -> None:
         self._log, self._kind = log, kind
         status = _statuses(log)
         self.status = bytearray(status.tobytes())
         self.open = {q: log.event(ev.Asked, q) for q in np.flatnonzero(status == OPEN).tolist()}
-        self.answered = int((status == ANSWERED).sum())
         self.standing_by_role: Counter[str | None] = Counter()
         self.open_by_role = Counter(asked.role for asked in self.open.values())
         self.answered_by_role: Counter[str | None] = Counter()
-        self.asked_of: Counter[str | None] = Counter()  # by participant, whatever became of them
-        # Answers by who gave them and by their role, surplus ones too.
-        self.given: Counter[tuple[str | None, str | None]] = Counter()
-        self.imported: Counter[tuple[str | None, str | None]] = Counter()
         self.skipped: Counter[int] = Counter()  # by key
         self._held: defaultdict[str | None, set[int]] = defaultdict(set)
         self._had: defaultdict[str | None, Counter[int]] = defaultdict(Counter)  # by key
         self._answered: defaultdict[str | None, list[int]] = defaultdict(list)  # withdrawn ones too
         self._answer_rows = [0] * len(status)  # for a question with an answer, its row in the log
         self._load(status)
-        self._count(status)
+        self.counts = self._count(status)
 
     def _load(self, status: Ints) -> None:
         log, standing = self._log, np.isin(status, STANDING)
@@ -109,17 +136,21 @@ class Leases:
             answer_rows[log.numbers(event_type, "question")] = np.arange(log.count(event_type))
         self._answer_rows = answer_rows.tolist()
 
-    def _count(self, status: Ints) -> None:
+    def _count(self, status: Ints) -> Counts:
         log, answered = self._log, self._log.numbers(ev.Answered, "question")
         counts = status[answered] == ANSWERED
         roles = log.codes(ev.Asked, "role")[answered[counts]]
-        self.given = _pairs(log, log.codes(ev.Answered, "participant")[counts], roles)
-        for (_, role), count in self.given.items():
+        given = _pairs(log, log.codes(ev.Answered, "participant")[counts], roles)
+        for (_, role), count in given.items():
             self.answered_by_role[role] += count
-        self.given.update((who, SURPLUS_ROLE) for who in log.column(ev.Surplus, "participant"))
+        given.update((who, SURPLUS_ROLE) for who in log.column(ev.Surplus, "participant"))
         importers, roles = (log.codes(ev.Imported, field) for field in ("participant", "role"))
-        self.imported = _pairs(log, importers, roles)
-        self.asked_of.update(log.column(ev.Asked, "participant"))
+        asked = Counter(log.column(ev.Asked, "participant"))
+        return Counts(int(counts.sum()), given, _pairs(log, importers, roles), asked)
+
+    # Until cli/serve.py reads `Engine.counts`.
+    answered = property(lambda self: self.counts.answered)
+    imported = property(lambda self: self.counts.imported)
 
     def __len__(self) -> int:
         return len(self.status)
@@ -135,11 +166,9 @@ class Leases:
         return None
 
     def held_by(self, participant: str | None) -> list[int]:
-        """Oldest first."""
         return sorted(self._held.get(participant, ()))
 
     def answered_by(self, participant: str | None) -> list[int]:
-        """The questions whose answers count, in the order of those."""
         return [q for q in self._answered.get(participant, ()) if self.status[q] == ANSWERED]
 
     def has_had(self, participant: str | None, key: int) -> bool:
@@ -154,12 +183,12 @@ class Leases:
     def ask(self, asked: ev.Asked) -> None:
         self.status.append(RELEASED)  # which counts for nothing
         self._answer_rows.append(0)
-        _add(self.asked_of, asked.participant, 1)
+        _add(self.counts.asked, asked.participant, 1)
         self.move(len(self.status) - 1, asked, OPEN)
 
     def take_back_ask(self, asked: ev.Asked) -> None:
         self.move(len(self.status) - 1, asked, RELEASED)
-        _add(self.asked_of, asked.participant, -1)
+        _add(self.counts.asked, asked.participant, -1)
         del self.status[-1], self._answer_rows[-1]
 
     def apply(self, event: ev.Transition, asked: ev.Asked) -> None:
@@ -196,15 +225,15 @@ class Leases:
         if change := (status == SKIPPED) - (before == SKIPPED):
             _add(self.skipped, self._kind.key(asked.shown), change)
         if change := (status == ANSWERED) - (before == ANSWERED):
-            self.answered += change
+            self.counts.answered += change
             answerer = self._log.column(ev.Answered, "participant")[self._answer_rows[question]]
             _add(self.answered_by_role, asked.role, change)
-            _add(self.given, (answerer, asked.role), change)
+            _add(self.counts.given, (answerer, asked.role), change)
             if answerer != asked.participant:
                 _add(self._had[answerer], self._kind.key(asked.shown), change)
         if change := (status == SURPLUS) - (before == SURPLUS):
             answerer = self._log.column(ev.Surplus, "participant")[self._answer_rows[question]]
-            _add(self.given, (answerer, SURPLUS_ROLE), change)
+            _add(self.counts.given, (answerer, SURPLUS_ROLE), change)
 
 
 def _pairs(log: Log, first: Ints, second: Ints) -> Counter[tuple[str | None, str | None]]:

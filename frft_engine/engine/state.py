@@ -55,7 +55,7 @@ class State:
     def spent(self) -> int:
         """Of the budget. Practice is free."""
         practice = self.leases.answered_by_role[PRACTICE]
-        return int(self.leases.answered - practice + self._paid_and_erased)
+        return int(self.leases.counts.answered - practice + self._paid_and_erased)
 
     @property
     def stop_reason(self) -> str | None:

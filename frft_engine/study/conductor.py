@@ -147,7 +147,7 @@ class Conductor:
         state, practice = self._engine.state, self._design.practice
         if counted := roll.towards_quota(state, participant):
             return practice + counted
-        return min(state.leases.given[participant, PRACTICE], practice)
+        return min(state.leases.counts.given[participant, PRACTICE], practice)
 
     def _owed(self, participant: str) -> int:
         is_out = (participant, SCREENED_OUT) in self._engine.state.notes

@@ -14,8 +14,8 @@ PAUSED: Final = "paused"  # nobody gets a question
 CLOSED: Final = "closed"  # only those who have begun do
 
 
-def admission(state: State) -> Admission:
-    found: Admission = stored(state).get("admission", OPEN)
+def admission(engine: Engine | State) -> Admission:
+    found: Admission = stored(engine).get("admission", OPEN)
     return found
 
 

@@ -3,14 +3,15 @@
 from typing import Any, NamedTuple
 
 from frft_engine.common.settings import METADATA
+from frft_engine.engine import Engine
 from frft_engine.engine.state import State
 
 KEY = "frft_study"
 
 
-def stored(state: State) -> dict[str, Any]:
+def stored(engine: Engine | State) -> dict[str, Any]:
     """Not a copy. It is empty for a session that was made in Python."""
-    found: dict[str, Any] = state.settings[METADATA].get(KEY, {})
+    found: dict[str, Any] = engine.settings[METADATA].get(KEY, {})
     return found
 
 
@@ -21,10 +22,10 @@ class Setup(NamedTuple):
     design: dict[str, Any] | None  # None for a session that was made in Python
 
 
-def setup(state: State) -> Setup:
-    return Setup(len(state.roster), stored(state).get("design"))
+def setup(engine: Engine | State) -> Setup:
+    return Setup(len(engine.roster), stored(engine).get("design"))
 
 
-def changed(state: State, changes: dict[str, Any]) -> dict[str, Any]:
+def changed(engine: Engine | State, changes: dict[str, Any]) -> dict[str, Any]:
     """The session's whole metadata, with these changes to the study's part."""
-    return state.settings[METADATA] | {KEY: stored(state) | changes}
+    return engine.settings[METADATA] | {KEY: stored(engine) | changes}

@@ -29,7 +29,7 @@ def date(seconds: float | None) -> str | None:
 
 
 def has_started(state: State, participant: str) -> bool:
-    return (participant, STARTED) in state.notes or participant in state.leases.asked_of
+    return (participant, STARTED) in state.notes or participant in state.leases.counts.asked
 
 
 def is_enrolled(state: State, participant: str) -> bool:
@@ -41,7 +41,7 @@ def has_ended(state: State, participant: str) -> bool:
 
 
 def towards_quota(state: State, participant: str) -> int:
-    return sum(state.leases.given.get((participant, role), 0) for role in IN_THE_QUOTA)
+    return sum(state.leases.counts.given.get((participant, role), 0) for role in IN_THE_QUOTA)
 
 
 def outcome(state: State, participant: str) -> str:
@@ -58,10 +58,10 @@ def outcome(state: State, participant: str) -> str:
 def roll(state: State) -> list[dict[str, Any]]:
     """A row for each, roughly in the order that they came."""
     leases, excluded = state.leases, set(state.settings[EXCLUDED])
-    answers = {who: 0 for who, _ in leases.imported}
-    answers |= {who: 0 for who in leases.asked_of if who not in ALIASES}
-    answers |= {who: 0 for who, _ in (*leases.given, *state.notes)}
-    for (who, role), count in (*leases.imported.items(), *leases.given.items()):
+    answers = {who: 0 for who, _ in leases.counts.imported}
+    answers |= {who: 0 for who in leases.counts.asked if who not in ALIASES}
+    answers |= {who: 0 for who, _ in (*leases.counts.given, *state.notes)}
+    for (who, role), count in (*leases.counts.imported.items(), *leases.counts.given.items()):
         answers[who] += 0 if role in UNINFORMATIVE else count
     unshown = Counter(who for who, _ in state.unshown)
     fields: dict[str, dict[str, str]] = {}

@@ -67,8 +67,10 @@ def facts(study: Study) -> Figures:
         "quota": study.design.quota,
         "budget": state.settings[BUDGET],
         "spent": state.spent,
-        "answers": leases.answered,
-        **summary.tally_of(leases.given + leases.imported, set(state.settings[EXCLUDED])),
+        "answers": leases.counts.answered,
+        **summary.tally_of(
+            leases.counts.given + leases.counts.imported, set(state.settings[EXCLUDED])
+        ),
         "open_questions": len(leases.open),
         "last_answer": next((date(time / 1000) for time in reversed(times) if time), None),
         "participants": roll(state),

@@ -37,8 +37,14 @@ def facts(state):
     return (
         (state.settings, state.stop, state.notes, list(state.log.events())),
         (state.roster.names, state.roster.retired),
-        (leases.status, leases.open, leases.answered, +leases.standing_by_role, leases.skipped),
-        (leases.open_by_role, leases.answered_by_role, leases.asked_of, leases.given),
+        (
+            leases.status,
+            leases.open,
+            leases.counts.answered,
+            +leases.standing_by_role,
+            leases.skipped,
+        ),
+        (leases.open_by_role, leases.answered_by_role, leases.counts.asked, leases.counts.given),
         [(leases.held_by(p), leases.answered_by(p), sorted(leases.had_by(p))) for p in people],
         [leases.answer(question) for question in range(len(leases))],
         (state.jobs.free, sorts, [sorting.pair for sorting in state.jobs.sorts.values()]),
@@ -70,7 +76,7 @@ def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
             held_out = engine.view().evidence.held_out.rows
             assert np.array_equal(evidence.held_out(engine.state), held_out)
     given = Counter((row["participant"], row["role"]) for row in session.answers().table())
-    assert engine.state.leases.given == given
+    assert engine.state.leases.counts.given == given
 
 
 @pytest.mark.parametrize("case", CASES[::2], ids=lambda case: f"{case[3]}-{case[2]}")

@@ -1,24 +1,26 @@
-"""A study that `frft serve` wrote with a full design opens whole, and serves again."""
+"""Studies that `frft serve` wrote in an earlier release open whole, and are served again."""
 
+import csv
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import frft
+from stored_samples import FORMAT_1, assert_whole, opened, recorded
 
 import frft_engine as fe
 
-STORED = Path(__file__).parents[1] / "stored" / "format1"
-EXPECTED = json.loads((STORED / "served.json").read_text())
+EXPECTED, STUDIES = recorded("served"), recorded("studies")
 FITTED = "estimated_tau_ap", "holdout_accuracy", "agreement"
+# Columns that are judged from the answers, and not stored.
+JUDGED = {"agreement", "noise", "lapse", "lean", "flags", "standing", "decision", "reasons"}
 
 
 @pytest.fixture
 def path(tmp_path):
-    shutil.copytree(STORED / "pictures", tmp_path / "pictures")
-    return shutil.copy(STORED / "served.frft", tmp_path / "study.frft")
+    shutil.copytree(FORMAT_1 / "pictures", tmp_path / "pictures")
+    return shutil.copy(FORMAT_1 / "served.frft", tmp_path / "study.frft")
 
 
 def stored_facts(status):
@@ -64,7 +66,7 @@ def test_it_is_served_again_by_its_own_design(path, serve):
 
 def test_fields_endings_and_what_an_erasure_left_are_whole(serve, tmp_path):
     """Four people took part. The second was erased after 3 answers, and the study then closed."""
-    shutil.copy(STORED / "recruited.frft", tmp_path / "study.frft")
+    shutil.copy(FORMAT_1 / "recruited.frft", tmp_path / "study.frft")
     server = serve()
     figures = server.owner("figures?drawn=0").json()
     assert (figures["answers"], figures["spent"], figures["admission"]) == (7, 10, "closed")
@@ -76,3 +78,67 @@ def test_fields_endings_and_what_an_erasure_left_are_whole(serve, tmp_path):
     ]
     codes = [server.next(who)["completion_code"] for who in ("good", "careless", "gone")]
     assert codes == ["DONE", "OUT", "FULL"]
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_answers_design_and_exported_participants_are_whole(name, tmp_path):
+    expected = STUDIES[name]
+    with opened(fe.Sorter if "pairs" in name else fe.Session, name, tmp_path) as session:
+        assert_whole(session, expected)
+    frft("export", tmp_path / name, "-o", tmp_path / "out", check=True)
+    for table in ("participants.csv", "payments.csv"):
+        rows = csv.DictReader((tmp_path / "out" / table).read_text().splitlines())
+        for row, then in zip(rows, expected[table], strict=True):
+            stored = then.keys() - JUDGED
+            assert {key: row[key] for key in stored} == {key: then[key] for key in stored}
+
+
+def test_a_pair_study_is_served_again_to_its_end(serve, tmp_path):
+    """One person finished, one was erased, one is excluded, and one holds an open question."""
+    shutil.copy(FORMAT_1 / "served_pairs.frft", tmp_path / "study.frft")
+    server, expected = serve(), STUDIES["served_pairs.frft"]
+    figures = server.owner("figures?drawn=0").json()
+    assert {key: figures[key] for key in expected["figures"]} == expected["figures"]
+    described = server.client.get("/api/study").json()
+    for name in ("title", "instructions", "prompt", "consent", "practice", "min_view_seconds"):
+        assert described[name] == expected["metadata"]["frft_study"]["design"][name]
+    redirect = "https://example.org/done?id=finished&session=of-finished"
+    assert server.next("finished")["redirect"] == redirect
+    assert server.next("withdrew")["status"] == "consent"
+    assert server.next("refuser", decline=True)["completion_code"] == "NO"
+
+    def first_by_name(question):
+        return min(("left", "right"), key=lambda side: question[side]["name"])
+
+    turns, last = server.take_part("halfway", choose=first_by_name)
+    assert [turn["answered"] for turn in turns] == list(range(4, 9))
+    assert last["completion_code"] == "DONE"
+    server.kill()
+    with fe.Sorter.open(tmp_path / "study.frft") as sorter:
+        sorter.run(min)
+        assert sorter.order() == sorted(sorter.items)
+
+
+def test_a_study_with_mturks_fields_is_served_again(serve, tmp_path):
+    shutil.copy(FORMAT_1 / "mturk.frft", tmp_path / "study.frft")
+    server = serve()
+
+    def closer(question):
+        head, left, right = (int(question[at]["name"][-2:]) for at in ("head", "left", "right"))
+        return "left" if abs(left - head) <= abs(right - head) else "right"
+
+    turns, last = server.take_part("WORKER2", choose=closer)
+    assert (len(turns), last["completion_code"]) == (6, "DONE")
+    people = server.owner("figures?drawn=0").json()["participants"]
+    assert [person["fields"]["assignmentId"] for person in people] == ["A1", "A2"]
+
+
+def test_the_command_that_began_a_study_with_answers_resumes_it(serve, tmp_path):
+    shutil.copy(FORMAT_1 / "piloted.frft", tmp_path / "study.frft")
+    server = serve(
+        "--items", FORMAT_1 / "items.txt", "--answers", FORMAT_1 / "pilot.csv", "--quota", 6
+    )
+    turns, last = server.take_part("halfway")
+    assert (len(turns), last["status"]) == (3, "done")
+    answers = fe.Session.open(tmp_path / "study.frft", readonly=True).answers()
+    assert len(answers) == 20 + 6

@@ -49,7 +49,7 @@ def figures(labels, dim=2, **changes):
         "options": 2,
         "picks": 1,
         "chance": 0.5,
-        "answers": 3510,
+        "answers_used": 3510,
         "scores_random_only": False,
         "dim": dim,
         "dim_range": [2, 3],

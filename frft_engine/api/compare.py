@@ -1,4 +1,8 @@
-"""The public way to ask whether two groups see the items differently."""
+"""`compare`: test whether two groups of participants have different maps, and which items moved.
+
+One map is fitted to everyone for the permutation test, and one to each group to show the result.
+docs/comparing.md has the method.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -21,7 +25,7 @@ from frft_engine.api.inputs import GivenAnswers
 from frft_engine.common import checks, streams
 from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError
-from frft_engine.common.wording import listed
+from frft_engine.common.wording import counted, listed
 from frft_engine.evaluation.metrics import distance_correlation, superimposed
 from frft_engine.evaluation.permutation import LEVEL, Outcome, permutation_test
 from frft_engine.evaluation.quality import FULL_EVIDENCE, evidence
@@ -32,7 +36,16 @@ from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.estimate import NOISE_AWARE
 from frft_engine.models.maps.spectral import LEAST_GAIN
 
-# What a comparison of two groups gives, and its words.
+SPARE_DIMS = 2  # added to the common map, to hold a difference outside the groups' own dimensions
+STEPS = 5
+NO_MAP = (
+    "no map predicts these answers much better than chance, so they are too few or too noisy to "
+    "show a difference"
+)
+NO_COMMON_MAP = (
+    "Each group's answers give a clear map, but the test needs one map of both, and none fits. "
+    "That in itself points to a difference: look at the maps and their correlation"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -74,7 +87,7 @@ class Comparison:
 
 
 def p_text(p_value: float) -> str:
-    """Two digits, or more where those would hide which side of the level it is on."""
+    """A p-value to two digits, or to more if two would round it to the significance level."""
     short = f"{p_value:.2g}"
     return f"{p_value:.4g}" if float(short) == LEVEL else short
 
@@ -88,30 +101,17 @@ def verdict(groups: tuple[str, str], p_value: float, moved: tuple[Any, ...]) -> 
         )
     if not moved:
         return f"The maps differ between {between}. No single item can be named as the cause."
-    count = f"{len(moved):,} item{'s' * (len(moved) > 1)}"
-    names = listed(moved).removesuffix(".")
-    return f"The maps differ between {between}. At least {count} moved: {names}."
+    count = counted(len(moved), "item")
+    return f"The maps differ between {between}. At least {count} moved: {listed(moved)}."
 
 
 def cannot_tell(groups: tuple[str, str], reason: str) -> str:
     return f"The answers cannot tell whether {groups[0]!r} and {groups[1]!r} differ. {reason}."
 
 
-SPARE_DIMS = 2  # of the common map, for a difference that the groups' own dimensions cannot hold
-STEPS = 5
-NO_MAP = (
-    "no map predicts these answers much better than chance, so they are too few or too noisy to "
-    "show a difference"
-)
-NO_COMMON_MAP = (
-    "Each group's answers give a clear map, but the test needs one map of both, and none fits. "
-    "That in itself points to a difference: look at the maps and their correlation"
-)
-
-
 class _OwnMap(NamedTuple):
     points: Floats  # of the shared items
-    is_formed: bool
+    is_formed: bool  # whether the group's answers suffice for a clear map
 
 
 def compare(
@@ -154,7 +154,7 @@ def compare_groups(
     seed, shared = checks.whole_number("seed", seed, 0), groups.shared_items
     pool = pooled(groups, paired)
     notes = [*groups.notes, *pool.notes]
-    check_size(pool.data, 1 + SPARE_DIMS)  # before any long work, as far as is known
+    check_size(pool.data, 1 + SPARE_DIMS)  # refuse early what no dimension would allow
     announce("choosing the dimensions")
     dim = _dimension(groups, dim)
 
@@ -219,7 +219,7 @@ def _predicts(beliefs: Beliefs, data: Data) -> bool:
 
 
 def _own_map(group: Group, shared: list[str], dim: int, seed: int) -> _OwnMap:
-    """From all of the group's answers."""
+    """Fit a map to all of the group's answers, and keep the shared items."""
     data = data_about(group, list(group.items))
     found = fits.estimate_map(data, dim, seed)
     place = {name: at for at, name in enumerate(group.items)}

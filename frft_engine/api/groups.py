@@ -1,4 +1,4 @@
-"""Two groups' answers as one set of data, with the labels that the test permutes."""
+"""The input of `compare`: two groups' answers, checked and then pooled for the permutation test."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -19,9 +19,9 @@ from frft_engine.evaluation.permutation import LEVEL, Labels
 from frft_engine.evaluation.pulls import HABITS
 from frft_engine.models.maps.data import Data
 
-# Two groups' answers as `compare` is given them, checked and brought into one form.
-
 UNNAMED = "first", "second"
+MAX_PARTICIPANTS = 5_000  # the test holds a matrix of participants by participants
+MAX_PULLS = 200_000_000  # participants × items × dimensions
 
 
 class Group(NamedTuple):
@@ -32,6 +32,8 @@ class Group(NamedTuple):
 
 
 class Groups(NamedTuple):
+    """Two groups that can be compared, with notes on what was left out."""
+
     first: Group
     second: Group
     notes: list[str]
@@ -153,7 +155,7 @@ def _check_comparable(groups: Groups) -> None:
 
 
 def _remarks(groups: Groups) -> list[str]:
-    """What holds for both groups is said once."""
+    """Notes on each group's answers and unshared items. A note on both groups appears once."""
     found, shared = [remarks(group.answers) for group in groups.both], set(groups.shared_items)
     notes = [remark for remark in found[0] if remark in found[1]]
     for group, own, others in zip(groups.both, found, found[::-1], strict=True):
@@ -166,11 +168,9 @@ def _remarks(groups: Groups) -> list[str]:
     return notes
 
 
-MAX_PARTICIPANTS = 5_000  # the test holds a number for every two
-MAX_PULLS = 200_000_000  # participants × items × dimensions
-
-
 class Pool(NamedTuple):
+    """Both groups' testable answers as one set, with the labels that the test permutes."""
+
     data: Data
     labels: Labels
     notes: list[str]
@@ -191,7 +191,7 @@ def data_about(group: Group, items: Sequence[str]) -> Data:
 
 
 def joined(first: Data, second: Data) -> Data:
-    """The first one's participants come first. An id that is in both stands for two."""
+    """Both sets of answers as one. Participants stay apart, even if they have the same id."""
     return replace(
         first,
         rows=np.r_[first.rows, second.rows],
@@ -226,7 +226,7 @@ def check_size(data: Data, dim: int) -> None:
 
 
 def _testable(group: Group, items: Sequence[str], notes: list[str]) -> Data:
-    """The answers of those who can be told apart, and have said enough. Adds to the notes."""
+    """The answers of named participants who gave enough of them. Adds notes on the others."""
     data = data_about(group, items)
     counts = Counter(data.names[who] for who in data.who.tolist())
     if (anonymous := counts.pop("", 0)) and counts:

@@ -1,4 +1,9 @@
-"""A map on axes that the user owns, and may go on to resize or draw on. Needs the `plot` extra."""
+"""Draw a map with matplotlib. Needs the `plot` extra.
+
+`draw_map` draws on axes that the user owns. The report's figures share the look of items and
+`arrange`, which places pictures and labels so that none covers another. Its lengths are in points.
+The report's map-layout.js does the same for its page.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -13,17 +18,28 @@ from matplotlib.textpath import text_to_path
 
 from frft_engine.common.arrays import Floats
 
-# How items look in a figure. Needs the `plot` extra.
-
 POINTS_PER_INCH = 72
 LABEL_SIZE = 6.5
 LONGEST_LABEL, LONGEST_OF_MANY = 48, 24  # letters
 DEVIATIONS = 2
 INK, QUIET, ACCENT = "#1d2330", "#5a6373", "#2159b8"
-BACKING = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3}  # of a label in a crowd
+BACKING = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3}  # behind a label
+MARGIN = 0.12  # of the map's extent, for labels at its edge
+
+MOST_TRIED = 1200  # items to find room for; a figure is full by then
+MOST_LABELS, MOST_IN_A_CROWD = 300, 80  # more would hide the shape of a crowd
+FEW = 150  # up to so many dots, labels keep clear of all of them
+LABEL_HEIGHT, LABEL_GAP, DOT = 7.5, 3.0, 4.0
+SMALLEST_PICTURE, LARGEST_PICTURE, PICTURE_GAP = 22.0, 40.0, 1.5
+ROOMY = 3  # times the area of the pictures; with less, moving them aside makes a tangle
+AROUND = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+IN_PLACE = np.zeros((1, 2))
+ASIDE = np.concatenate([far * AROUND for far in (0.4, 0.8, 1.3, 1.9)])  # in pictures' widths
+GOLDEN = (5**0.5 - 1) / 2
 
 
 def in_view(covariances: Floats, shown: tuple[int, int]) -> Floats:
+    """The 2 × 2 covariances of the two axes that are shown."""
     if covariances.shape[1] == 1:
         return np.pad(covariances, [(0, 0), (0, 1), (0, 1)])
     return covariances[:, shown][:, :, shown]
@@ -36,7 +52,7 @@ def draw_ellipses(
     units: Literal["points", "xy"],
     least: float = 0,
 ) -> None:
-    """The covariances, and the `least` diameter, are in those units."""
+    """Shade two standard deviations around each place, at least `least` across, in `units`."""
     variances, directions = np.linalg.eigh(covariances)
     short, long = (2 * DEVIATIONS * np.sqrt(variances.clip(0))).clip(least).T
     angles = np.degrees(np.arctan2(directions[:, 1, 1], directions[:, 0, 1]))
@@ -48,7 +64,7 @@ def draw_ellipses(
 
 
 def shortened(name: str, longest: int) -> str:
-    """From the middle, since the names of files tend to differ at their ends."""
+    """Cut a long name in the middle, since the names of files tend to differ at their ends."""
     name = "".join(letter if letter.isprintable() else " " for letter in name)
     if len(name) <= longest:
         return name
@@ -56,41 +72,29 @@ def shortened(name: str, longest: int) -> str:
 
 
 def label_width(label: str) -> float:
-    """In points."""
+    """The width of a label, in points."""
     font = FontProperties(size=LABEL_SIZE)
     return text_to_path.get_text_width_height_descent(label, font, ismath=False)[0] + 2
 
 
-# Which items of a figure get a picture or a label, and where, so that none covers another.
-#
-# Lengths are in points. The report's map-layout.js does the same for its page, as its view changes.
-
-MOST_TRIED = 1200  # by then there is no room left
-MOST_LABELS, MOST_IN_A_CROWD = 300, 80  # more would hide the shape of a crowd
-FEW = 150  # up to so many dots, labels keep clear of all of them
-LABEL_HEIGHT, LABEL_GAP, DOT = 7.5, 3.0, 4.0
-SMALLEST_PICTURE, LARGEST_PICTURE, PICTURE_GAP = 22.0, 40.0, 1.5
-ROOMY = 3  # times the area of the pictures; with less, moving them aside makes a tangle
-AROUND = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-IN_PLACE = np.zeros((1, 2))
-ASIDE = np.concatenate([far * AROUND for far in (0.4, 0.8, 1.3, 1.9)])  # in pictures' widths
-GOLDEN = (5**0.5 - 1) / 2
-
-
 class Placed(NamedTuple):
+    """Where a picture or a label stands."""
+
     centre: Floats
-    moved: bool  # so far that a line must lead to it
+    moved: bool  # whether it is so far from its item that a line must join them
 
 
 @dataclass
 class Arrangement:
+    """The pictures and labels that found room, by item."""
+
     picture_size: float
     pictures: dict[int, Placed] = field(default_factory=dict)
     labels: dict[int, Placed] = field(default_factory=dict)
 
 
 class _Sheet:
-    """Boxes are rows of x, y, width and height, about their centres."""
+    """The room that is taken on a figure. A box is its centre's x and y, its width and height."""
 
     def __init__(self, size: Floats) -> None:
         self._size, self._taken = size, np.empty((0, 4))
@@ -107,7 +111,7 @@ class _Sheet:
 
 
 def scattered(count: int) -> list[int]:
-    """The order in which items get room. Neighbours in the list are often neighbours on the map."""
+    """A fixed shuffle of the items, since neighbours in the list are often close on the map."""
     return sorted(range(count), key=lambda item: item * GOLDEN % 1)
 
 
@@ -117,7 +121,7 @@ def arrange(
     has_picture: Sequence[bool],
     label_width: Callable[[int], float] | None,
 ) -> Arrangement:
-    """`spots` lie on a sheet of `size`. Without `label_width` there are no labels."""
+    """Place pictures, and labels if there is a `label_width`, at `spots` on a sheet of `size`."""
     tried = scattered(len(spots))[:MOST_TRIED]
     pictured = [item for item in tried if has_picture[item]]
     room_each = size.prod() / max(len(pictured), 1)
@@ -168,9 +172,6 @@ def arrange(
     return found
 
 
-MARGIN = 0.12  # of the map's extent, for labels at its edge
-
-
 def draw_map(
     axes: Axes,
     points: Floats,
@@ -178,7 +179,7 @@ def draw_map(
     covariances: Floats | None,
     names: Sequence[str] | None,
 ) -> None:
-    """A map of one dimension gives each item a row of its own."""
+    """Draw the points, with ellipses and names if given. In one dimension, each item has a row."""
     is_flat = points.shape[1] == 1
     if is_flat:
         places = np.column_stack([points[:, 0], points[:, 0].argsort(kind="stable").argsort()])
@@ -208,7 +209,7 @@ def draw_map(
 
 
 def _draw_labels(axes: Axes, places: Floats, names: Sequence[str], is_crowded: bool) -> None:
-    """As many as the axes have room for now."""
+    """Label as many items as the axes have room for at their present size."""
     axes.autoscale_view()
     axes.apply_aspect()
     points_per_pixel = POINTS_PER_INCH / axes.figure.dpi

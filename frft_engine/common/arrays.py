@@ -9,11 +9,11 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 
-NONE = -1  # in a column of whole numbers, stands for what is not known or does not apply
+NONE = -1  # in a column of whole numbers, marks a value that is unknown or does not apply
 
 
 def grouped(labels: Ints) -> dict[int, Ints]:
-    """For each label, the places where it stands, in order."""
+    """The indexes at which each label occurs, in rising order."""
     places = np.argsort(labels, kind="stable")
     starts = np.flatnonzero(np.diff(labels[places])) + 1
     return {int(labels[group[0]]): group for group in np.split(places, starts) if len(group)}

@@ -1,4 +1,7 @@
-"""Limits, and the checks that input passes once, at the door."""
+"""Size limits, and checks of a user's arguments that raise `InputError` or return a clean value.
+
+Input is checked once, where it enters the package.
+"""
 
 import math
 import re
@@ -11,18 +14,6 @@ from numpy.typing import ArrayLike
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.errors import FrftError, InputError, concealed
 
-# Packages that only some features need. Each is imported where it is used, after this check.
-
-PACKAGES = {"PIL": "pillow", "psycopg": '"psycopg[binary]"', "sklearn": "scikit-learn"}
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    if missing := [PACKAGES.get(name, name) for name in modules if find_spec(name) is None]:
-        raise FrftError(
-            f"this needs the {extra} extra, which is not installed: pip install {' '.join(missing)}"
-        )
-
-
 MAX_ITEMS = 1_000_000
 MAX_DIM = 64
 MAX_COORDINATES = 10_000_000
@@ -31,9 +22,9 @@ MAX_STORED_INTEGER = 2**63 - 1
 MAX_PARTICIPANT_LENGTH = 200
 MAX_RESPONSE_SECONDS = 1e9
 LONGEST_QUOTE = 80
+PACKAGES = {"PIL": "pillow", "psycopg": '"psycopg[binary]"', "sklearn": "scikit-learn"}  # by module
 
-
-# A path has only one slash left of the two. SQLAlchemy adds its driver to the scheme.
+# `Path` turns :// into :/, and SQLAlchemy adds +driver to the scheme.
 _ANY_ADDRESS = re.compile(
     r"[a-z][\w+]+://|\b(?:postgres[\w+]*:/|password\s*=)"
     r"|^postgres\S*:\S*@"  # a mistyped scheme, and a password
@@ -42,8 +33,19 @@ _ANY_ADDRESS = re.compile(
 )
 
 
+def require_extra(extra: str, *modules: str) -> None:
+    """Say what to install if an optional module is missing. Call this before importing it."""
+    if missing := [PACKAGES.get(name, name) for name in modules if find_spec(name) is None]:
+        raise FrftError(
+            f"this needs the {extra} extra, which is not installed: pip install {' '.join(missing)}"
+        )
+
+
 def is_address(text: str) -> bool:
-    """Of any database, and however mistyped, so that it is never quoted as a file's name."""
+    """Does this look like a database's address, even a mistyped one?
+
+    Such a text must never be quoted as a file's name, since it may hold a password.
+    """
     return _ANY_ADDRESS.search(text) is not None
 
 
@@ -59,7 +61,7 @@ def quoted(value: object) -> str:
 
 
 def whole_number(name: str, value: object, low: int, high: int = MAX_STORED_INTEGER) -> int:
-    # The abstract class alone would do, but is ten times slower to test for.
+    # Testing for `int` first is ten times faster than testing for `Integral` alone.
     if isinstance(value, bool) or not isinstance(value, int | Integral):
         raise InputError(f"{name} must be a whole number, not {quoted(value)}")
     number = int(value)

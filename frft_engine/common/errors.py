@@ -1,4 +1,4 @@
-"""Errors, split by whose move it is."""
+"""The package's errors and warnings, split by what the caller can do about them."""
 
 import re
 
@@ -11,7 +11,7 @@ _PASSWORD = re.compile(
 
 
 def concealed(message: str) -> str:
-    """Any message may quote a database's address, mistyped or given for something else."""
+    """The message with the password of any database address in it replaced by ***."""
     return _PASSWORD.sub(r"\1\2\3***", message)
 
 

@@ -1,4 +1,4 @@
-"""Long work says how far it has got, to whoever listens. By default nobody does."""
+"""Progress messages of long work: `tell` passes one to the listener that `listening` set."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -1,6 +1,7 @@
-"""A setting is declared once: here if the engine reads it, and else by the strategy that uses it.
+"""A session's settings, and the checks of their values.
 
-Stored sessions hold settings by name.
+Each setting is declared once: here if the engine reads it, and else by the strategy that uses it.
+Stored sessions hold settings by name, so a name cannot change.
 """
 
 import json
@@ -23,11 +24,13 @@ MAX_HOLDOUT = 0.9
 
 @dataclass(frozen=True)
 class Setting(Generic[T]):
+    """The declaration of one setting."""
+
     name: str
     default: T
     check: Check[T]
     help: str
-    fixed: bool = False  # once a session has started
+    fixed: bool = False  # whether `configure` refuses to change it
 
     def checked(self, value: object) -> T:
         return self.check(self.name, value)
@@ -35,7 +38,7 @@ class Setting(Generic[T]):
 
 @dataclass(frozen=True)
 class Settings:
-    """A session's. It has a value for each setting that its strategy uses, and for no other."""
+    """A session's first items, kind of question and strategy, and the values of its settings."""
 
     items: tuple[Item, ...]
     question: str
@@ -73,7 +76,7 @@ def _participants(name: str, value: object) -> tuple[str, ...]:
 
 
 def _plain_data(_: str, metadata: object) -> dict[str, Any]:
-    """A copy made of JSON's types alone. Refusing now beats failing when it is time to save."""
+    """A copy in JSON's types. Anything else is refused now, so that saving cannot fail later."""
 
     def plain(value: object) -> object:
         if isinstance(value, Mapping):

@@ -1,8 +1,8 @@
-"""Every random stream, by name. A stream follows from a seed and from numbers in the log.
+"""Every random generator that the package uses, by name.
 
-So nothing random has a state to store, and a resumed session draws what an unbroken one would.
-None is a stream that a user is likely to draw: a fit that began from the very numbers that made
-their truth would know too much.
+Each is derived from a seed and from numbers in the log. So no random state is stored, and a resumed
+session draws what an unbroken one would. Seeds are hashed, so that no stream equals a user's
+`default_rng(seed)`: a fit could otherwise start from the very numbers that made a simulated truth.
 """
 
 from hashlib import blake2b
@@ -16,7 +16,7 @@ def _named(name: str, seed: int, *numbers: int) -> Generator:
 
 
 def completion(seed: int) -> Generator:
-    """For imagining how a sort will go on."""
+    """For simulating the rest of a sort, to estimate the questions that are left."""
     return _named("completion", seed)
 
 
@@ -58,7 +58,7 @@ def refit(seed: int, fold: int) -> Generator:
 
 
 def permutations(seed: int) -> Generator:
-    """For dealing participants into groups at random."""
+    """For the permutation test of two groups."""
     return _named("permutations", seed)
 
 
@@ -73,7 +73,7 @@ def measurement() -> Generator:
 
 
 def lot(seed: int, job: int, question: tuple[int, ...]) -> bytes:
-    """Random bytes to lay a question out with. A hash is far quicker than a generator."""
+    """Random bytes that order a question's options. A hash is far quicker than a generator."""
     return blake2b(" ".join(map(str, (seed, job, *question))).encode()).digest()
 
 
@@ -89,7 +89,7 @@ def oracle(seed: int, skipped_draws: int) -> Generator:
 
 
 def shared_questions(seed: int) -> Generator:
-    """For those that every participant of a study gets."""
+    """For the validation questions, which every participant of a study gets."""
     return default_rng([seed, 0, 2])
 
 

@@ -1,4 +1,4 @@
-"""A process for slow work, which in a thread would hold Python's lock against the main work."""
+"""A background process for slow work, which in a thread would compete for the GIL."""
 
 import multiprocessing
 import os
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Worker:
-    """It starts on first use, and again if it has died."""
+    """One process that runs functions in turn. It starts on first use, and again if it has died."""
 
     def __init__(self, niceness: int) -> None:
         self._niceness = niceness
@@ -35,14 +35,14 @@ class Worker:
         return self._latest
 
     def interrupt(self) -> None:
-        """All work that is not done fails with BrokenExecutor."""
+        """Stop the current work. Every unfinished future fails with BrokenExecutor."""
         if self._latest and not self._latest.done():
             self._kill()
             self._pool.shutdown()
             self._pool = self._new_pool()
 
     def close(self) -> None:
-        """At once: nothing that it does is worth waiting for."""
+        """Kill the process, without waiting for its work."""
         self._kill()
         self._pool.shutdown(cancel_futures=True)
 
@@ -54,7 +54,7 @@ class Worker:
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """A process that starts meanwhile inherits this, and so outlives Ctrl-C during its imports."""
+    """Block SIGINT. A new process inherits that, and so survives a Ctrl-C during its imports."""
     if sys.platform == "win32":
         yield
         return

@@ -1,4 +1,4 @@
-"""Every figure of a report, as plain data: the page draws it, and `--json` prints it."""
+"""The analysis behind a report: the map, its validation and its participants, as plain data."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -23,13 +23,12 @@ from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.estimate import AUTO
 from frft_engine.models.maps.spectral import breadth
 from frft_engine.report import summary
-from frft_engine.report.methods import methods
-from frft_engine.report.verdict import verdict
+from frft_engine.report.text import methods, verdict
 
 NEIGHBOURS = 5
 RANDOM_ROLES = {"random", "randomsampling", "test", "testing", HOLDOUT}
 FEWEST_RANDOM = 100
-NEAR_TIES = 0.8  # the breadth under which questions were plainly chosen
+NEAR_TIES = 0.8  # questions with less `breadth` than this were chosen adaptively
 STEPS = 5
 
 
@@ -43,9 +42,10 @@ def analyse(
     individual: bool = False,
     session: Session | None = None,
 ) -> dict[str, Any]:
-    """With `dim` None, the map has the dimension that cross-validation picks.
+    """Fit and validate a map of the answers, and judge the participants.
 
-    The seed decides the map's random starts, and no verdict. `session` collected the answers.
+    With `dim` None, cross-validation picks the dimension. `seed` decides the map's random starts,
+    and changes no verdict. `session` is the one that collected the answers, if it is known.
     """
     answers = everyone.without(excluded)
     data = Data.from_answers(answers, features)
@@ -59,7 +59,8 @@ def analyse(
     common = fits.beliefs_of(found, data)
     judged = quality(found.points, common, data, borrowed=found.beliefs is None)
     adaptive = judged.is_formed and breadth(data, found.points, streams.measurement()) < NEAR_TIES
-    found = fits.with_own_maps(found, data, seed) if individual else found
+    if individual:
+        found = fits.with_own_maps(found._replace(beliefs=common), data, seed)
     fit = Fit(found, found.beliefs or common, data, answers.items, data.rows[:0])
     announce("refitting on fewer answers")
     by_count = validation.by_answer_count(data, fit.dim, adaptive)
@@ -81,13 +82,12 @@ def analyse(
     top = ceiling(data.rows[scored], data.kind)
     curve = _learning_curve(by_count, scored[by_count.rows], len(data))
     if top and top.accuracy < curve["accuracy_by_answers"][-1]["value"]:
-        top = None  # a map has passed it, so the repeats were too few to go by
+        top = None  # the map beats this ceiling, so too few repeats went into it
     figures = {
         "question": data.kind.name,
         "options": data.kind.options,
         "picks": data.kind.picks,
         "chance": data.kind.chance,
-        "answers": len(data),
         **summary.tally(everyone, excluded),
         "strategy": session and session.strategy,
         "holdout_accuracy": _held_out(session, excluded, fit.dim),
@@ -118,20 +118,20 @@ def analyse(
 
 
 def _held_out(session: Session | None, excluded: set[str], dim: int) -> dict[str, Any] | None:
-    """As status and dashboard give it, provided that the report is of the same map."""
+    """The session's held-out accuracy, if the report has its dimension and its exclusions."""
     if session is None or (excluded, dim) != (set(session.excluded), session.dim):
         return None
     return summary.held_out(summary.fit_of(session)) if HOLDOUT in session.answers().roles else None
 
 
 def _as_fitted(fit: Fit, participant: str) -> dict[str, Any]:
-    """None for someone who is excluded, or who answered only checks."""
+    """A participant's fitted parameters: all None if they are excluded or answered only checks."""
     fitted = fit.participants.get(participant)
     return {name: getattr(fitted, name, None) for name in ("noise", "lapse", "lean", "stretch")}
 
 
 def _accuracy(hits: Mask, questions: Ints) -> dict[str, Any]:
-    """Repeats of a question err together, and so may widen the interval."""
+    """The share of hits, with a 95% interval that allows for repeats of a question erring alike."""
     accuracy = share(int(hits.sum()), len(hits))
     assert accuracy
     value, margin = validation.gain(hits, np.zeros_like(hits), questions)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers.table import map_kind
+from frft_engine.answers.table import informative, map_kind
 from frft_engine.api.compare import SPARE_DIMS, Comparison, p_text
-from frft_engine.api.groups import Groups
+from frft_engine.api.groups import Group, Groups
 from frft_engine.common.wording import counted
 from frft_engine.evaluation.permutation import LEVEL, MOST_LABELLINGS
 from frft_engine.report import page
@@ -26,7 +26,7 @@ def figures(found: Comparison, groups: Groups, paired: bool) -> dict[str, Any]:
         "permutations": found.permutations,
         "correlation": found.correlation,
         "groups": [
-            {"name": group.name, "participants": tested, "answers": len(group.answers)}
+            {"name": group.name, "participants": tested, "answers": _answers_used(group)}
             for group, tested in zip(groups.both, found.participants, strict=True)
         ],
         "question": groups.first.answers.question,
@@ -48,6 +48,10 @@ def figures(found: Comparison, groups: Groups, paired: bool) -> dict[str, Any]:
     }
 
 
+def _answers_used(group: Group) -> int:
+    return int(informative(group.answers).sum())
+
+
 def _likeness(found: Comparison) -> str:
     text = f"The distances in their maps correlate at r = {found.correlation:.2f}."
     if found.p_value is not None and found.p_value > LEVEL:
@@ -57,8 +61,8 @@ def _likeness(found: Comparison) -> str:
 
 def _methods(found: Comparison, groups: Groups, paired: bool) -> str:
     one, other = (
-        f"{group.name!r} ({counted(len(group.answers), 'answer')}; {counted(size, 'participant')} "
-        "tested)"
+        f"{group.name!r} ({counted(_answers_used(group), 'answer')}; "
+        f"{counted(size, 'participant')} tested)"
         for group, size in zip(groups.both, found.participants, strict=True)
     )
     maps = (
@@ -97,9 +101,7 @@ def render(title: str, figures: dict[str, Any]) -> str:
         "counts": " · ".join(counts),
         "verdict": page.lead_in_bold(figures["verdict"]),
         "likeness": escape(figures["likeness"]),
-        "notes": "".join(
-            f"<li>{escape(note[0].upper() + note[1:])}.</li>" for note in figures["notes"]
-        ),
+        "notes": page.list_items(figures["notes"]),
         "methods": escape(figures["methods"]),
     }
     data = figures | {"items": items, "p": figures["p_value"] and p_text(figures["p_value"])}

@@ -24,12 +24,12 @@ LABEL_GAP = 4  # points
 
 
 def write_figure(path: Path, figures: dict[str, Any], shown: tuple[int, int]) -> list[str]:
-    """Of `comparison.figures`. Gives notes on what the figure had to leave out."""
+    """Draw `comparison.figures` to a file. Returns notes on what the figure had to leave out."""
     return write_for_print(path, lambda: comparison_figure(figures, shown[: figures["dim"]]))
 
 
 def comparison_figure(figures: dict[str, Any], shown: tuple[int, ...]) -> tuple[Figure, list[str]]:
-    # The clearest first, which is also who gets a label first.
+    # The items that moved most clearly come first, and so are labelled first.
     items = sorted(figures["items"], key=lambda item: (item["p_value"] or 1, -item["shift"]))
     places = np.array([item["positions"] for item in items])[..., shown]  # (items, groups, axes)
     if figures["dim"] == 1:  # each item gets a row of its own
@@ -65,7 +65,7 @@ def _frame(axes: Axes, figures: dict[str, Any], shown: tuple[int, ...]) -> None:
     else:
         axes.set_aspect("equal", adjustable="datalim")
     test = "No test" if figures["p_value"] is None else f"p = {p_text(figures['p_value'])}"
-    view = f"; 2 of {len(shares)} axes in view" * (len(shares) > 2)
+    view = f"; 2 of {len(shares)} axes in view" if len(shares) > 2 else ""
     heading = f"{test}; distances correlate at r = {figures['correlation']:.2f}{view}"
     axes.set_title(heading, loc="left", size=8, pad=20)
     keys = [Line2D([], [], color=c, marker=m, linestyle="", markersize=4) for c, m in LOOKS]
@@ -76,8 +76,8 @@ def _frame(axes: Axes, figures: dict[str, Any], shown: tuple[int, ...]) -> None:
 
 
 def _label(axes: Axes, items: list[dict[str, Any]], places: Floats) -> list[int]:
-    """Gives the items that found room, where no earlier label is."""
-    axes.get_xlim()  # which settles the limits
+    """Label each item that has room beside the earlier labels. Returns their indexes."""
+    axes.get_xlim()  # makes matplotlib work out the limits
     axes.apply_aspect()
     taken: list[Bbox] = []
     labelled = []

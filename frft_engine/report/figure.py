@@ -19,12 +19,14 @@ from frft_engine.report.thumbnails import decoded
 
 LEFT, RIGHT, BOTTOM, TOP, PADDING = 40, 4, 32, 24, 64  # points
 LOWEST, TALLEST = 0.45, 1.05  # of the width
-ROWS, ROW_HEIGHT = 10, 22  # a map of one dimension deals its items into rows
+ROWS, ROW_HEIGHT = 10, 22  # a map of one dimension spreads its items over rows
 
 Items = Sequence[dict[str, Any]]  # the rows of `analysis.map_data`
 
 
 class View(NamedTuple):
+    """What a figure shows, and how wide it is."""
+
     axes: tuple[int, int] = (0, 1)
     labels: bool = True
     uncertainty: bool = True
@@ -32,7 +34,7 @@ class View(NamedTuple):
 
 
 class _Frame(NamedTuple):
-    """The plotted area, and the way between the map's units and points."""
+    """The plotted area, which converts between the map's units and typographic points."""
 
     size: Floats
     centre: Floats
@@ -46,7 +48,7 @@ class _Frame(NamedTuple):
 
 
 def write_figure(path: Path, items: Items, thumbnails: Mapping[str, str], view: View) -> list[str]:
-    """Gives notes on what the figure had to leave out."""
+    """Draw the map to a file. Returns notes on what the figure had to leave out."""
     return write_for_print(path, lambda: map_figure(items, thumbnails, view))
 
 
@@ -103,7 +105,7 @@ def _frame_around(places: Floats, flat: bool, inches: float) -> _Frame:
 
 
 def _blank(frame: _Frame) -> tuple[Figure, Axes]:
-    """Laid out by hand, since labels are placed by their size in points."""
+    """An empty figure with a fixed layout, since labels are placed by their size in points."""
     outer = frame.size + np.array([LEFT + RIGHT, BOTTOM + TOP])
     figure = Figure(figsize=tuple(outer / POINTS_PER_INCH))
     (left, bottom), (width, height) = np.array([LEFT, BOTTOM]) / outer, frame.size / outer

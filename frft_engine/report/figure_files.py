@@ -28,16 +28,16 @@ def check_picture_format(path: Path) -> None:
 
 
 def save(figure: Figure, path: Path, dpi: int = SCREEN_DPI) -> None:
-    """In the format that the suffix names."""
+    """Write the figure in the format that the suffix names."""
     buffer = io.BytesIO()
     figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=dpi)
     write_whole(path, buffer.getvalue())
 
 
 def write_for_print(path: Path, draw: Callable[[], tuple[Figure, list[str]]]) -> list[str]:
-    """At the resolution that journals ask for, and with text that can still be edited.
+    """Write a figure at the resolution that journals ask for, with text that can be edited.
 
-    `draw` gives the figure, and notes on what it had to leave out, which are passed on.
+    `draw` returns the figure and notes on what it had to leave out. Those notes are returned.
     """
     installed = {font.name for font in fontManager.ttflist}
     style: Any = {
@@ -47,7 +47,7 @@ def write_for_print(path: Path, draw: Callable[[], tuple[Figure, list[str]]]) ->
         "pdf.fonttype": TRUETYPE,
         "svg.fonttype": "none",
     }
-    # From the defaults, since a user's own settings could crop the figure or call for TeX.
+    # Start from the defaults, since a user's own settings could crop the figure or call for TeX.
     with matplotlib.rc_context(), warnings.catch_warnings(record=True, action="always") as caught:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(style)

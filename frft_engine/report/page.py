@@ -1,4 +1,4 @@
-"""The report as one HTML file that needs nothing else."""
+"""The report as a self-contained HTML page, and the frame that other pages share with it."""
 
 import base64
 import json
@@ -10,6 +10,7 @@ from string import Template
 from typing import Any
 
 from frft_engine.answers.kinds import kind_of
+from frft_engine.common.wording import counted
 from frft_engine.report import tables
 from frft_engine.report.pictures import unpictured
 from frft_engine.report.summary import dimensions
@@ -64,19 +65,19 @@ def render(
     notes: Sequence[str] = (),
     bom: bool = False,
 ) -> str:
-    """`notes` are shown after those of the analysis. `bom` is for the tables that it offers."""
+    """The report's page. `notes` follow the analysis's; `bom` starts its CSVs with that mark."""
     items = for_display(figures["items"], thumbnails)
     kind = kind_of(figures["question"], figures)
-    counts = [f"{figures['answers']:,} answers ({kind.description})", f"{len(items):,} items"]
+    counts = [f"{figures['answers_used']:,} answers ({kind.description})", f"{len(items):,} items"]
     if people := sum(not row["excluded"] for row in figures["participants"]):
-        counts.append(f"{people:,} participant{'s' * (people > 1)}")
+        counts.append(counted(people, "participant"))
     notes = [*figures["notes"], *notes, *unpictured((row["item"] for row in items), thumbnails)]
     fields = {
         "title": escape(title),
         "chance": f"{figures['chance']:.0%}",
         "counts": " · ".join([*counts, f"a map in {dimensions(figures['dim'])}"]),
         "verdict": "".join(map(lead_in_bold, paragraphs(figures["verdict"]))),
-        "notes": "".join(f"<li>{escape(note[0].upper() + note[1:])}.</li>" for note in notes),
+        "notes": list_items(notes),
         "methods": escape(figures["methods"]),
     }
     data = figures | {"items": items, "csv": tables.for_page(items) | {"bom": bom}}
@@ -88,7 +89,7 @@ def paragraphs(verdict: dict[str, Any]) -> list[str]:
 
 
 def for_display(items: list[dict[str, Any]], thumbnails: dict[str, str]) -> list[dict[str, Any]]:
-    """With names as strings, since JavaScript would round a long integer."""
+    """The items with their thumbnails, and names as text: JavaScript would round a long integer."""
     return [
         row
         | {"item": str(row["item"]), "neighbours": list(map(str, row["neighbours"]))}
@@ -98,10 +99,15 @@ def for_display(items: list[dict[str, Any]], thumbnails: dict[str, str]) -> list
 
 
 def swatch(colour: str) -> str:
+    """A disc of this colour, as a data URL."""
     disc = f'<circle cx="1" cy="1" r="1" fill="{escape(colour)}"/>'
-    size = 'width="160" height="160" viewBox="0 0 2 2"'  # some browsers export none without it
+    size = 'width="160" height="160" viewBox="0 0 2 2"'  # some browsers need a size to export it
     drawing = f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{disc}</svg>'
     return "data:image/svg+xml;base64," + base64.b64encode(drawing.encode()).decode()
+
+
+def list_items(notes: Sequence[str]) -> str:
+    return "".join(f"<li>{escape(note[0].upper() + note[1:])}.</li>" for note in notes)
 
 
 def lead_in_bold(text: str) -> str:

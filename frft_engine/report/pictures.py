@@ -1,14 +1,16 @@
-"""Which file is an item's picture, and what to tell the user where that is in doubt."""
+"""Find each item's picture in a folder, with notes on missing and ambiguous ones."""
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from frft_engine.common.wording import listed
 
 IMAGE_SUFFIXES = ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"
+_names = partial(listed, spell=str, most=20)
 
 
 class Pictures(NamedTuple):
@@ -17,9 +19,9 @@ class Pictures(NamedTuple):
 
 
 def find_pictures(folder: Path, items: Iterable[object]) -> Pictures:
-    """An item's name is a path in the folder or a file's name, with or without the suffix.
+    """Match items to files. A name is a path in the folder or a file's name, the suffix optional.
 
-    The closest fit wins, so a file at the top beats one in a subfolder. With a tie, none does.
+    The closest match wins, so a file at the top beats one in a subfolder. In a tie, none is shown.
     """
     fits = _fits(folder)
     chosen: dict[str, PurePosixPath] = {}
@@ -29,18 +31,18 @@ def find_pictures(folder: Path, items: Iterable[object]) -> Pictures:
             continue
         closest = [file for file, each in looseness.items() if each == min(looseness.values())]
         if len(closest) > 1:
-            ties.append(f"{name} ({_listed(closest)})")
+            ties.append(f"{name} ({_names(closest)})")
         else:
             chosen[name], rivals[name] = closest[0], list(looseness)
 
     used, preferred, notes = set(chosen.values()), [], []
     for name, files in rivals.items():
         if passed_over := [file for file in files if file not in used]:
-            preferred.append(f"{chosen[name]} (not {_listed(passed_over)})")
+            preferred.append(f"{chosen[name]} (not {_names(passed_over)})")
     if preferred:
-        notes.append(f"where pictures share a name, these are shown: {_listed(preferred)}")
+        notes.append(f"where pictures share a name, these are shown: {_names(preferred)}")
     if ties:
-        notes.append(f"several pictures fit equally well, so none is shown, for: {_listed(ties)}")
+        notes.append(f"several pictures fit equally well, so none is shown, for: {_names(ties)}")
     return Pictures({name: folder / file for name, file in chosen.items()}, notes)
 
 
@@ -50,11 +52,7 @@ def unpictured(items: Iterable[object], pictured: Container[str]) -> list[str]:
     missing = [name for name in names if name not in pictured]
     if len(missing) in (0, len(names)):
         return []
-    return [f"no picture for {len(missing):,} of {len(names):,} items: {_listed(missing)}"]
-
-
-def _listed(things: Sequence[object]) -> str:
-    return listed(things, str, most=20)
+    return [f"no picture for {len(missing):,} of {len(names):,} items: {_names(missing)}"]
 
 
 def _fits(folder: Path) -> dict[str, dict[PurePosixPath, int]]:
@@ -69,5 +67,5 @@ def _fits(folder: Path) -> dict[str, dict[PurePosixPath, int]]:
 
 
 def _composed(name: str) -> str:
-    """macOS may store the accent of a file's name apart from its letter."""
+    """The name in Unicode's composed form, since macOS may store accents apart from letters."""
     return unicodedata.normalize("NFC", name)

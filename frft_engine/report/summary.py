@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -22,11 +22,12 @@ def dimensions(count: int) -> str:
 
 
 def tally(everyone: Answers, excluded: set[str]) -> dict[str, Any]:
+    """How many answers were given, how many are used, and why the others are not."""
     return tally_of(Counter(zip(everyone.participants, everyone.roles, strict=True)), excluded)
 
 
 def tally_of(counts: Mapping[tuple[Any, Any], int], excluded: set[str]) -> dict[str, Any]:
-    """From the number of answers by participant and role."""
+    """As `tally`, from the number of answers by participant and role."""
     given, unused = sum(counts.values()), dict.fromkeys([*UNUSED, "excluded"], 0)
     for (participant, role), count in counts.items():
         if participant in excluded:
@@ -41,7 +42,7 @@ def tally_of(counts: Mapping[tuple[Any, Any], int], excluded: set[str]) -> dict[
 
 
 def fit_of(session: Session) -> Fit:
-    """Its warnings are among the notes, and so are not raised as well."""
+    """The session's fit, without the warnings that the notes repeat."""
     with warnings.catch_warnings(action="ignore", category=TooFewAnswersWarning):
         return session.fit()
 
@@ -51,7 +52,7 @@ def held_out(fit: Fit | None) -> dict[str, Any] | None:
 
 
 def paragraphs(figures: dict[str, Any]) -> dict[str, str]:
-    """By topic. Each begins with a sentence that can stand alone."""
+    """A paragraph for each topic. Each begins with a sentence that can stand alone."""
     found = {"answers": answers_used(figures)}
     if figures.get("holdout_accuracy"):
         found["held_out"] = held_out_accuracy(figures)
@@ -76,11 +77,12 @@ def left_out(figures: dict[str, Any]) -> str:
 
 
 def held_out_accuracy(figures: dict[str, Any]) -> str:
-    held, first_pick = figures["holdout_accuracy"], " the first pick" * (figures["picks"] > 1)
+    held = figures["holdout_accuracy"]
+    guessing = "guessing the first pick" if figures["picks"] > 1 else "guessing"
     return (
         f"Held-out accuracy is {held['value']:.1%}. That is on {counted(held['count'], 'answer')} "
         f"that the study set aside, with a 95% interval of {held['low']:.1%} to "
-        f"{held['high']:.1%}; guessing{first_pick} gives {figures['chance']:.0%}."
+        f"{held['high']:.1%}; {guessing} gives {figures['chance']:.0%}."
     )
 
 
@@ -96,9 +98,9 @@ def standings(people: list[dict[str, Any]]) -> str:
     if not included:
         text = "Every participant is excluded."
     elif doubtful:
-        among = counted(len(included), who)
-        text = f"{len(doubtful):,} of {among} look{'s' * (len(doubtful) == 1)} doubtful."
-        text += f" Look at {_listed(doubtful)}."
+        look = "looks" if len(doubtful) == 1 else "look"
+        text = f"{len(doubtful):,} of {counted(len(included), who)} {look} doubtful."
+        text += f" Look at {listed(doubtful, str, NAMES_SHOWN)}."
     elif len(unchecked) == len(included):
         text = "Participants were not checked for guessing. That takes a map of other people's."
     elif len(clear) == len(included):
@@ -106,15 +108,11 @@ def standings(people: list[dict[str, Any]]) -> str:
     else:
         text = f"No {who} is flagged."
     if different:
-        text += f" Consistent, but at odds with the others: {_listed(different)}."
+        text += f" Consistent, but at odds with the others: {listed(different, str, NAMES_SHOWN)}."
     if untold:
         text += f" Too few answers to tell: {counted(len(untold), 'participant')}."
     if unchecked and (doubtful or len(unchecked) < len(included)):
         text += f" Not checked, for want of a map of the others' answers: {len(unchecked):,}."
     if excluded := [person["participant"] for person in people if person["excluded"]]:
-        text += f" Excluded: {_listed(excluded)}."
+        text += f" Excluded: {listed(excluded, str, NAMES_SHOWN)}."
     return text
-
-
-def _listed(names: Sequence[str]) -> str:
-    return listed(names, str, NAMES_SHOWN)

@@ -15,7 +15,7 @@ Items = Sequence[dict[str, Any]]  # the rows of `analysis.map_data`
 
 
 def coordinates_csv(items: Items) -> str:
-    """Standard deviations and correlations, which together give each item's covariance."""
+    """A row per item: its position, and its covariance as standard deviations and correlations."""
     axes = range(len(items[0]["position"]))
     pairs = list(combinations(axes, 2))
     header = ["item", *(f"x{k + 1}" for k in axes), *(f"sd{k + 1}" for k in axes)]
@@ -40,7 +40,7 @@ def check_matrix_size(count: int) -> None:
 
 
 def distances_csv(items: Items) -> str:
-    """Over all axes. static/report.js writes the same bytes."""
+    """The matrix of distances over all axes. static/report.js writes the same bytes."""
     points, labels = np.array([item["position"] for item in items]), _labels(items)
     lines = [["item", *labels]]
     for label, point in zip(labels, points, strict=True):
@@ -59,5 +59,5 @@ def for_page(items: Items) -> dict[str, Any]:
 
 
 def _labels(items: Items) -> list[str]:
-    """Always quoted, so that a reader cannot take a name's semicolon for the separator."""
+    """The names as CSV cells, always quoted, so that no semicolon is taken for a separator."""
     return ['"' + guard(str(item["item"])).replace('"', '""') + '"' for item in items]

@@ -50,7 +50,7 @@ def _thumbnail(path: Path, pixels: int, levels: Levels) -> str:
             shown = _in_8_bits(_values(shown, unsigned), *levels[image.mode[0]])
         elif profile and image.mode in ("RGB", "RGBA", "CMYK"):
             shown = _in_srgb(shown, profile)
-        # Before shrinking, which for a palette would only pick pixels.
+        # Convert before shrinking, since Pillow does not interpolate an image with a palette.
         shown = shown.convert("RGBA")
     shown.thumbnail((pixels, pixels), Image.Resampling.LANCZOS)
     shown.save(buffer := io.BytesIO(), "webp", quality=85)
@@ -58,7 +58,10 @@ def _thumbnail(path: Path, pixels: int, levels: Levels) -> str:
 
 
 def _levels(paths: Mapping[str, Path]) -> Levels:
-    """Deep files do not say what white is. All share one scale, so that darker stays darker."""
+    """Black and white for pictures of over 8 bits, whose files do not say.
+
+    All pictures share one scale, so that a darker one stays darker.
+    """
     found: Levels = {}
     for path in paths.values():
         with _opened(path) as image:

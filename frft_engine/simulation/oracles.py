@@ -18,7 +18,9 @@ DRAWS_PER_MENU = MAX_OPTIONS + 2  # whether to lapse, to which answer, and each 
 
 
 class Oracle:
-    """Answers by item index, from points or from `Dissimilarities`, as `Session.run` calls it.
+    """A simulated participant for `Session.run`, who answers from points or `Dissimilarities`.
+
+    Items are indexes into the truth.
 
     Args:
         truth: Where the items lie.
@@ -95,7 +97,10 @@ class Oracle:
 
 
 def _another(picked: list[int], options: int, step: float) -> list[int]:
-    """Other picks, evenly as `step` goes from 0 to 1: all are numbered, and it counts on."""
+    """An answer other than `picked`, uniform if `step` is uniform from 0 to 1.
+
+    The possible answers are numbered, and `step` says how far past `picked` to count.
+    """
     left, number = list(range(options)), 0
     for pick in picked:
         number = number * len(left) + left.index(pick)

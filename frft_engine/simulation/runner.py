@@ -14,8 +14,7 @@ from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
 from frft_engine.models.distances import Dissimilarities
-from frft_engine.simulation.crowd import crowd
-from frft_engine.simulation.scenario import Scenario
+from frft_engine.simulation.scenario import Scenario, crowd
 from frft_engine.strategies import registry
 
 MARK_GROWTH = 1.15
@@ -32,6 +31,8 @@ class Mark(NamedTuple):
 
 
 class Simulation:
+    """A session, the scenario that answers it, and its learning curve so far."""
+
     def __init__(self, scenario: Scenario, session: Session, curve: list[Mark]) -> None:
         self.scenario, self.session, self.curve = scenario, session, curve
         self.truth = scenario.truth()
@@ -66,7 +67,7 @@ class Simulation:
         for answers in count(session.progress.answers):
             participant, oracle = self._crowd[answers % len(self._crowd)]
             question, mark = self._ask(participant), None
-            # An anchor's end shows in the next head, and by then the session has planned its map.
+            # A new head means that an anchor has ended, and that the session has fitted a map.
             if by_anchors and (question is None or question.head != head):
                 mark = self._mark_anchor(is_planned=question is not None)
             if question is None:
@@ -100,7 +101,7 @@ class Simulation:
     def _mark_anchor(self, is_planned: bool) -> Mark | None:
         if len(self.session.progress.anchors) == (self.curve[-1].anchors if self.curve else 0):
             return None
-        # For exact answers, `embedding` would only repeat the plan's fit.
+        # With exact answers, `embedding` would only repeat the fit that the plan made.
         planned = self.session._engine.memory.points  # noqa: SLF001
         self.curve.append(self.measure(planned if is_planned and self._is_exact() else None))
         return self.curve[-1]
@@ -112,7 +113,7 @@ class Simulation:
         return has_room and not (world.noise or world.lapse or world.lean or world.guessers)
 
     def _mark_growth(self, answers: int) -> Mark | None:
-        """Without anchors, there is a mark each time the answers have grown a little."""
+        """For a strategy without anchors: add a mark once the answers have grown enough."""
         last = self.curve[-1].answers if self.curve else 0
         n = self.scenario.n if self.scenario.features is None else min(self.scenario.n, 50)
         if answers < max(MARK_GROWTH * last, last + 3 * n / self._kind.worth):
@@ -121,7 +122,7 @@ class Simulation:
         return self.curve[-1]
 
     def measure(self, points: Floats | None = None) -> Mark:
-        """Of `points`, or else of the session's embedding."""
+        """Measure `points`, or else the session's embedding, against the truth."""
         progress = self.session.progress
         if self.curve and self.curve[-1].answers == progress.answers:
             return self.curve[-1]

@@ -1,10 +1,11 @@
-"""What a simulation runs on, as plain data that can travel in a session's metadata."""
+"""A scenario: the dataset that a simulation runs on, and the simulated participants who answer."""
 
 import re
 from hashlib import file_digest
 from pathlib import Path
 from typing import NamedTuple
 
+from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.api.features import table_of
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats
@@ -12,13 +13,17 @@ from frft_engine.common.errors import InputError
 from frft_engine.models.distances import Dissimilarities
 from frft_engine.models.features import checked
 from frft_engine.simulation import datasets
+from frft_engine.simulation.oracles import Oracle
 from frft_engine.simulation.truth_files import read_geometry
 
 DEFAULT_ITEMS, DEFAULT_DIM = 500, 3
+MAX_PARTICIPANTS = 1000
 _BUILT_IN = re.compile(r"cities|(mixture|cube)([0-9]{1,9})?")
 
 
 class Scenario(NamedTuple):
+    """A simulation's dataset and participants. Snapshots store it, by field name, as metadata."""
+
     dataset: str  # "cities"; a kind and its dimension, as in "cube5"; or the path of a file
     n: int = DEFAULT_ITEMS
     noise: float = 0
@@ -27,13 +32,13 @@ class Scenario(NamedTuple):
     kind: str | None = None  # for a file: "points" or "matrix"
     digest: str | None = None  # for a file, so that a run is not resumed on other data
     lean: float = 0
-    participants: int | None = None  # who take turns; None for one with no name
-    guessers: int = 0  # the last so many of them
+    participants: int | None = None  # how many take turns; None for a single unnamed one
+    guessers: int = 0  # how many of them guess: the last ones
     late: int = 0  # the last so many items, which are added once half the budget is spent
     features: str | None = None  # the path of a file
 
     def points(self) -> Floats:
-        """A built-in dataset."""
+        """The points of a built-in dataset."""
         match = _BUILT_IN.fullmatch(self.dataset)
         assert match
         if not match[1]:
@@ -50,18 +55,16 @@ class Scenario(NamedTuple):
         return read_geometry(Path(self.dataset), self.kind)
 
     def feature_rows(self) -> Floats | None:
-        return (
-            None
-            if self.features is None
-            else checked(table_of(self.features), range(self.n)).values
-        )
+        if self.features is None:
+            return None
+        return checked(table_of(self.features), range(self.n)).values
 
     def resolved(self, dim: int | None) -> tuple["Scenario", int]:
-        """With the dataset as a user named it spelt out, and the dimension to embed it in."""
+        """The scenario with its dataset in full ("cube3" for "cube"), and the map's dimension."""
         if match := _BUILT_IN.fullmatch(self.dataset):
-            own = (
-                int(match[2]) if match[2] else dim if match[1] and dim is not None else DEFAULT_DIM
-            )
+            own = dim if match[1] and dim is not None else DEFAULT_DIM
+            if match[2]:
+                own = int(match[2])
             name = f"{match[1]}{own}" if match[1] else self.dataset
             return self._replace(dataset=name), own if dim is None else dim
         path = Path(self.dataset)
@@ -83,3 +86,32 @@ class Scenario(NamedTuple):
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
+
+
+def crowd(
+    scenario: Scenario, truth: Floats | Dissimilarities, kind: Similarity, answered: int
+) -> list[tuple[str | None, Oracle]]:
+    """Each participant's name and oracle, with the oracles advanced past `answered` answers."""
+    if scenario.guessers and scenario.participants is None:
+        raise InputError("guessers are among the participants, so give their number too")
+    named = scenario.participants is not None
+    count = 1
+    if named:
+        count = checks.whole_number("participants", scenario.participants, 1, MAX_PARTICIPANTS)
+    careful = count - checks.whole_number("guessers", scenario.guessers, 0, count)
+    return [
+        (
+            f"p{turn + 1}" if named else None,
+            Oracle(
+                truth,
+                noise=scenario.noise,
+                lapse=scenario.lapse if turn < careful else 1 - 1 / kind.outcomes,
+                lean=scenario.lean,
+                question=kind.name,
+                picks=kind.picks,
+                seed=(scenario.seed * count + turn) % checks.MAX_STORED_INTEGER,
+                answered=len(range(turn, answered, count)),
+            ),
+        )
+        for turn in range(count)
+    ]

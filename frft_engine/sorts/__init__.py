@@ -15,8 +15,7 @@ StopIteration: ['fig', 'pear']
 from frft_engine.sorts.insertion import binary_insertion
 from frft_engine.sorts.measure import disorder, reg
 from frft_engine.sorts.merge import mergesort
-from frft_engine.sorts.natural import natural_mergesort
-from frft_engine.sorts.neat import neatsort
+from frft_engine.sorts.natural import natural_mergesort, neatsort
 from frft_engine.sorts.quick import quicksort
 from frft_engine.sorts.splay import splaysort
 from frft_engine.sorts.tim import timsort

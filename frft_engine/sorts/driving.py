@@ -1,4 +1,4 @@
-"""Run a sort without stopping."""
+"""Run a sort to its end with a function that answers."""
 
 from collections.abc import Callable, Iterator
 

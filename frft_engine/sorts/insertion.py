@@ -1,9 +1,8 @@
 """Binary insertion sort (Knuth, 1998)."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from frft_engine.sorts.protocol import Asking, Sort, T
-from frft_engine.sorts.runs import bisect
 
 
 def binary_insertion(items: Iterable[T]) -> Sort[T]:
@@ -22,3 +21,14 @@ def insert(items: list[T], order: list[int], new: int, low: int, high: int) -> A
         return (yield items[order[position]], items[new])
 
     order.insert((yield from bisect(goes_before_new, low, high)), new)
+
+
+def bisect(holds: Callable[[int], Asking[T, bool]], low: int, high: int) -> Asking[T, int]:
+    """Binary search for the first position from `low` to `high` at which `holds` is false."""
+    while low < high:
+        middle = (low + high) // 2
+        if (yield from holds(middle)):
+            low = middle + 1
+        else:
+            high = middle
+    return low

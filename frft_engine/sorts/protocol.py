@@ -1,4 +1,4 @@
-"""What every sort is.
+"""The type of a sort, and the contract that every sort keeps.
 
 A sort is a generator. It yields a pair `(a, b)`, is sent True if `a` goes before `b`, and returns
 the sorted list. Whatever the answers, it ends with a permutation of its input, and it never asks
@@ -11,5 +11,5 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-Asking = Generator[tuple[T, T], bool, R]
+Asking = Generator[tuple[T, T], bool, R]  # a part of a sort, which returns R
 Sort = Generator[tuple[T, T], bool, list[T]]

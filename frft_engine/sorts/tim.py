@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Generic
 
-from frft_engine.sorts.insertion import insert
+from frft_engine.sorts.insertion import bisect, insert
+from frft_engine.sorts.natural import Merge, Run, find_run
 from frft_engine.sorts.protocol import Asking, Sort, T
-from frft_engine.sorts.runs import Merge, Run, bisect, find_run
 
 MIN_GALLOP = 7
 
@@ -53,10 +53,10 @@ def _due_merge(stack: list[Run], *, finishing: bool) -> int | None:
 
 class _GallopingMerger(Generic[T]):
     def __init__(self) -> None:
-        self._patience = MIN_GALLOP  # wins in a row before galloping; it adapts across merges
+        self._patience = MIN_GALLOP  # wins in a row that start galloping; adapted across merges
 
     def merge(self, merge: Merge[T]) -> Asking[T, Run]:
-        # What leads the left run and what trails the right one are in place already.
+        # Skip the start of the left run and the end of the right one, which are in place already.
         m, n = merge.sizes
         lead = yield from _gallop(lambda i: merge.before(i, 0), 0, m)
         if lead == m:

@@ -1,4 +1,4 @@
-"""A study's place in a PostgreSQL database. Nothing here ever shows the password."""
+"""The address of a study in a PostgreSQL database. Its `str` and `repr` omit the password."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from frft_engine.common.errors import InputError
 MAX_NAME_LENGTH = 200
 FORM = "postgresql://user@host:port/database?name=study"
 _HOST = r"(?:\[[^\]@/]*\]|[^@/?:,]*)(?::\d+)?"
-# Strict about @ and /: libpq would take the rest of such a password for a host, and quote it.
+# A password may not hold @ or /: libpq would read the rest as a host, and quote it in an error.
 _ADDRESS = re.compile(
     r"(?i:postgres(?:ql)?)(?:\+\w+)?://(?:(?P<user>[^@/:?]*)(?P<password>:[^@/]*)?@)?"
     rf"(?P<place>{_HOST}(?:,{_HOST})*(?:/[^@?]*)?)(?:\?(?P<query>[^@]*))?"
@@ -28,7 +28,7 @@ class Address:
 
 
 def parse(text: str, name: str | None) -> Address:
-    """A name in the address goes before `name`."""
+    """Parse a postgresql:// URL. Its `?name=`, if it has one, overrides `name`."""
     found = _ADDRESS.fullmatch(text.strip())
     if not found:
         raise InputError(

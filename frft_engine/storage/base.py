@@ -10,17 +10,19 @@ from frft_engine.engine.log import Record
 from frft_engine.engine.store import Position, Store
 from frft_engine.storage import codec
 
-UNREAD = Position(generation=-1)  # behind any log, even an empty one
+UNREAD = Position(generation=-1)  # a position behind every log, so that a read gives all of it
 WAIT_SECONDS = 60  # for another writer to finish its turn
 NOT_WRITTEN = "could not be written, and is as it was"
 EXISTS = "exists already; open it, or choose another name"
 
 
 class StudyExists(StorageError):
-    pass
+    """A study cannot be created, because its file or name is taken."""
 
 
 class DatabaseStore(Store, ABC):
+    """A store with a connection. Once closed, it refuses to write and finds nothing new to read."""
+
     settings: Settings
 
     def __init__(self, name: str, shared: bool) -> None:
@@ -44,7 +46,7 @@ class DatabaseStore(Store, ABC):
         return self.shared and os.getpid() != self._process
 
     def _check_own(self) -> None:
-        """Two processes on one connection would garble it, or both hold the lock."""
+        """Refuse a connection inherited by a fork: both processes would use it and its lock."""
         if self._is_inherited():
             raise StorageError(
                 f"{self.name} was opened before this process was forked; open it in each worker"
@@ -55,7 +57,7 @@ class DatabaseStore(Store, ABC):
 
 
 def engine_on(store: DatabaseStore, *, readonly: bool = False) -> Engine:
-    """A reader lets go of the store at once, and sees the study as it was then."""
+    """Load the store's log into an engine. With `readonly`, close the store afterwards."""
     try:
         news = store.read(UNREAD)
         assert news

@@ -1,4 +1,7 @@
-"""A study's home is a file, or a name in a database. All above this module treat the two alike."""
+"""Create and open a study by its home, which is a file or a name in a PostgreSQL database.
+
+The layers above use only this module, and so treat the two alike.
+"""
 
 import os
 from pathlib import Path
@@ -16,7 +19,7 @@ Home = Path | Address
 
 
 def homes_of(*given: str | os.PathLike[str], name: str | None = None) -> list[Home]:
-    """`name` is for the addresses among them that have none of their own."""
+    """Parse paths and addresses. `name` applies to each address that has no name of its own."""
     texts = [os.fspath(each) for each in given]
     homes: list[Home] = [
         address.parse(text, name) if is_address(text) else Path(text) for text in texts
@@ -56,7 +59,8 @@ def load(home: Home, *, readonly: bool = False, shared: bool = False) -> Engine:
 def read_saved(home: Home) -> Engine | None:
     """The session in a study or a snapshot, or None if this is a file of something else.
 
-    Not for a process that is writing the study: closing the file would drop SQLite's locks on it.
+    A process that is writing the study must not call this: closing any descriptor of a file drops
+    the process's SQLite locks on it.
     """
     if isinstance(home, Address):
         return load(home, readonly=True)

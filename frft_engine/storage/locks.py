@@ -1,7 +1,8 @@
-"""Who is writing a study file. These are the system's own locks, which end with their process.
+"""File locks that keep the writers of a study file apart. A lock ends with its process.
 
-A sole writer holds NAME.lock throughout. A shared one holds it only while it enters, and then a
-lock of its own in the folder NAME.locks, where claims are too.
+A sole writer holds NAME.lock for as long as it is open. A shared writer holds NAME.lock only while
+it opens, and from then on a lock of its own in the folder NAME.locks. Claims on work are locks in
+that folder too.
 """
 
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from frft_engine.common.errors import StorageError
 
-ENTERING_SECONDS = 3  # that a shared writer waits, since others may only be on their way in
+ENTERING_SECONDS = 3  # how long a shared writer waits for NAME.lock, which others hold briefly
 WRITER = "writer"
 
 
@@ -22,6 +23,8 @@ def beside(path: Path, suffix: str) -> Path:
 
 
 class Locks:
+    """The locks that one connection holds on a study file."""
+
     def __init__(self, path: Path, shared: bool) -> None:
         self._path, self._shared, self._folder = path, shared, beside(path, ".locks")
         self._door = FileLock(beside(path, ".lock"), thread_local=False)
@@ -29,7 +32,7 @@ class Locks:
 
     @contextmanager
     def entering(self) -> Iterator[None]:
-        """Nobody else enters during the block. If it fails, all is let go."""
+        """Hold NAME.lock while the block opens the study. If it fails, release every lock."""
         try:
             self._enter()
             yield

@@ -1,6 +1,6 @@
-"""A log in a PostgreSQL database, beside those of other studies. Needs the `postgres` extra.
+"""A session's log in a PostgreSQL database, beside other studies. Needs the `postgres` extra.
 
-Writers queue for an advisory lock, and only ever insert, so an answer leaves no dead row behind.
+Writers queue for an advisory lock. An answer only inserts rows, so it leaves no dead rows behind.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,16 +10,16 @@ from itertools import chain
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
-from frft_engine.common.errors import StorageError
+from frft_engine.common.errors import ConnectionLost, InputError, StorageError
 from frft_engine.common.wording import listed
 from frft_engine.engine.events import Event
 from frft_engine.engine.log import Record
 from frft_engine.engine.store import News, Position
 from frft_engine.storage import cache, codec, rows
 from frft_engine.storage.address import Address
-from frft_engine.storage.base import EXISTS, NOT_WRITTEN, DatabaseStore, StudyExists
-from frft_engine.storage.postgres_link import HOLD_SECONDS, Connection, connect_to, explaining
+from frft_engine.storage.base import EXISTS, NOT_WRITTEN, WAIT_SECONDS, DatabaseStore, StudyExists
 
 SCHEMA = """
 CREATE TABLE frft_studies (
@@ -51,6 +51,25 @@ OR_REPLACE = "DO UPDATE SET data = excluded.data, crc = excluded.crc"
 GENERATIONS_PER_SERVER = 2**32
 NOT_READ = "cannot be read"
 
+Connection = psycopg.Connection[Any]
+HOLD_SECONDS = WAIT_SECONDS // 2  # how long a frozen writer keeps the lock before it is cut off
+# By default, client and server each wait for hours on a machine that has vanished. An address may
+# override the client's settings.
+CLIENT_SETTINGS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25_000,
+    "fallback_application_name": "frft_engine",
+    "client_encoding": "utf8",
+}
+SERVER_SETTINGS = f"""
+SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+SET lock_timeout = '{WAIT_SECONDS}s';
+SET synchronous_commit = on;
+"""
+
 
 def exists(address: Address) -> bool:
     with closing(connect_to(address)) as database, explaining(address, database, NOT_READ):
@@ -76,14 +95,14 @@ def create(address: Address, record: Record) -> "PostgresStore":
 
 
 class PostgresStore(DatabaseStore):
-    """It has one connection, and makes a new one in the call after that was lost."""
+    """The store on one study of a database. If its connection is lost, the next call reconnects."""
 
     def __init__(self, address: Address) -> None:
         super().__init__(str(address), shared=True)
         self._address, self._database = address, connect_to(address)
         self._claims: set[str] = set()
         self._locked_at: Position | None = None  # the end of the log, while the lock is held
-        self._servers: list[object] = []  # that it has met, by when each was started
+        self._servers: list[object] = []  # the start time of each server it has connected to
         try:
             with explaining(address, self._database, NOT_READ), codec.decoding(self.name):
                 self._meet_server()
@@ -130,7 +149,7 @@ class PostgresStore(DatabaseStore):
             self._database.execute(query, (self._study,))
 
     def scrub(self) -> None:
-        """Not FULL, which would stop every study in the database while it rewrites them all."""
+        """Vacuum the tables. VACUUM FULL would stop every study in the database meanwhile."""
         self.check_writable()
         with self._connected("may still hold traces of what was erased; erase again"):
             self._database.execute("VACUUM (SKIP_LOCKED, TRUNCATE false) frft_events, frft_parts")
@@ -150,7 +169,7 @@ class PostgresStore(DatabaseStore):
             try:
                 self._database.execute(f"SELECT pg_advisory_unlock({self._key(name)})")
             except psycopg.Error:
-                self._database.close()  # which lets go too
+                self._database.close()  # which releases the lock too
 
     def secret(self, proposal: str) -> str:
         with self._writing():
@@ -164,13 +183,14 @@ class PostgresStore(DatabaseStore):
     @contextmanager
     def _connected(self, outcome: str) -> Iterator[None]:
         self._check_own()
-        is_new = self._database.closed and not self._locked_at  # a new one would lack the lock
+        # Never reconnect while the lock is held, since the new connection would not have it.
+        is_new = self._database.closed and not self._locked_at
         if is_new:
             self._database = connect_to(self._address)
         with explaining(self._address, self._database, outcome):
             if is_new:
                 self._meet_server()
-                self._claims = set(filter(self._try_lock, self._claims))  # lost with the last
+                self._claims = set(filter(self._try_lock, self._claims))  # take them again
             yield
 
     def _try_lock(self, name: str) -> bool:
@@ -201,7 +221,7 @@ class PostgresStore(DatabaseStore):
 
     @contextmanager
     def _one_view(self) -> Iterator[Position]:
-        """Of all tables, whatever a writer does meanwhile. Gives the end of the log."""
+        """Read all tables as of one moment. Yields the end of the log."""
         if self._locked_at:
             yield self._locked_at
             return
@@ -213,17 +233,18 @@ class PostgresStore(DatabaseStore):
     def _roll_back(self) -> None:
         self._locked_at = None
         if not self._is_inherited():
-            with suppress(psycopg.Error):  # a lost connection has done so
+            with suppress(psycopg.Error):  # a lost connection has rolled back already
                 self._database.rollback()
 
     def _end_after(self, begin: str) -> Position:
-        """In one exchange with the server."""
+        """Begin a transaction and find the end of the log, in one round trip."""
         cursor = self._database.execute(f"{begin}; {END.format(study=self._study)}")
         while cursor.nextset():
             pass
         if not (found := cursor.fetchone()):
             raise StorageError(f"{self.name} has been deleted")
-        # A standby or a restored backup may have another log, so there the reader starts over.
+        # A standby or a restored backup may hold another log, so a new server counts as a new
+        # generation, which makes the reader start over.
         generation = found[0] + GENERATIONS_PER_SERVER * (len(self._servers) - 1)
         return Position(generation, found[1])
 
@@ -243,12 +264,12 @@ class PostgresStore(DatabaseStore):
 
 
 def _key(name: str) -> int:
-    """For an advisory lock. All apps on a database share those, so it is far from round numbers."""
+    """The key of an advisory lock: a hash, since all apps on a database share these keys."""
     return int.from_bytes(blake2b(f"frft_engine {name}".encode(), digest_size=8).digest()) // 2
 
 
 def _has_tables(database: Connection) -> bool:
-    # Not `to_regclass`, whose cache may not know yet what another worker has just made.
+    # `to_regclass` uses a cache, which may lack a table that another worker has just made.
     query = "SELECT FROM pg_class WHERE relname = 'frft_studies' AND relnamespace IN (%s)"
     schemas = "SELECT oid FROM pg_namespace WHERE nspname = ANY (current_schemas(false))"
     return database.execute(query % schemas).rowcount > 0
@@ -284,3 +305,40 @@ def _insert(
         places = ", ".join([f"({study}, %s, %s, %s)"] * len(batch))
         query = f"INSERT INTO frft_events VALUES {places} {clause}"
         database.execute(query, list(chain.from_iterable(batch)))
+
+
+def connect_to(address: Address) -> Connection:
+    try:
+        settings: dict[str, Any] = CLIENT_SETTINGS | conninfo_to_dict(address.url)
+    except (psycopg.Error, UnicodeError):
+        settings = {}
+    if not settings:  # outside the handler, since the caught error quotes the password
+        raise InputError(
+            f"PostgreSQL does not understand the address of {address}; check the options after "
+            "the ?, and write a % or a space in the password as %25 or %20"
+        )
+    try:
+        # No prepared statements: a plan that was made for an empty table would scan a full one.
+        database = psycopg.connect(autocommit=True, prepare_threshold=None, **settings)
+    except (psycopg.Error, UnicodeError) as error:
+        raise ConnectionLost(f"cannot connect to {address}: {_first_line(error)}") from None
+    with explaining(address, database, "cannot be used"):
+        database.execute(SERVER_SETTINGS)
+    return database
+
+
+@contextmanager
+def explaining(address: Address, database: Connection, outcome: str) -> Iterator[None]:
+    try:
+        yield
+    except psycopg.Error as error:
+        if database.closed:
+            raise ConnectionLost(
+                f"the connection to {address} was lost ({_first_line(error)}); repeat the call"
+            ) from error
+        raise StorageError(f"{address} {outcome}: {_first_line(error)}") from error
+
+
+def _first_line(error: Exception) -> str:
+    """An error's first line. The later ones quote statements, which may hold a participant's id."""
+    return str(error).partition("\n")[0]

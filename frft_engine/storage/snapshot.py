@@ -1,4 +1,4 @@
-"""A session as bytes. docs/storage.md describes the format."""
+"""A snapshot: a session's settings, log and cache as bytes. docs/storage.md has the format."""
 
 import zlib
 from hashlib import sha256

@@ -14,6 +14,7 @@ from frft_engine.api import compare
 from frft_engine.api import groups as grouping
 from frft_engine.api.compare import p_text
 from frft_engine.api.groups import checked_groups, pooled
+from frft_engine.report import comparison
 
 FIRST, SECOND = group(POINTS, "abcdef"), group(SHIFTED, "uvwxyz", seed=1)
 EVERYONE = group(POINTS, "abcdefuvwxyz", each=30)
@@ -40,6 +41,15 @@ def test_items_are_matched_by_name_and_those_that_moved_are_found():
     assert np.corrcoef(pdist(found.embeddings[0]), own)[0, 1] > 0.9999
 
 
+def test_the_report_counts_only_the_answers_that_were_fitted():
+    roles = np.where(np.arange(len(FIRST)) % 10, "fit", "practice")
+    frame = FIRST.to_frame().assign(role=roles)
+    groups = checked_groups(frame, SECOND, None, None)
+    figures = comparison.figures(compare.compare_groups(groups, True, 2, 0), groups, True)
+    assert [each["answers"] for each in figures["groups"]] == [810, 900]
+    assert "'first' (810 answers;" in figures["methods"]
+
+
 def test_no_difference_is_not_called_sameness():
     ids = list("abcdefuvwxyz")
     found = fe.compare(group(POINTS, ids), by=pd.Series([1, 2] * 6, ids), dim=2)
@@ -48,6 +58,7 @@ def test_no_difference_is_not_called_sameness():
     assert not found.notes
 
 
+@pytest.mark.slow
 def test_coin_flips_are_said_to_show_nothing():
     found = fe.compare(
         *(group(0 * POINTS, ids, seed=len(ids)) for ids in ("abcde", "uvwxyz")), dim=2

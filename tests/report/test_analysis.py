@@ -48,6 +48,7 @@ def figures(study):
 
 
 @pytest.mark.parametrize("dim", [1, 2, 3])
+@pytest.mark.slow
 def test_auto_finds_the_dimension(dim):
     assert fe.fit(random_triples(cube(N, dim), 3000, noise=0.1), dim="auto").dim == dim
 
@@ -59,6 +60,7 @@ def test_repeats_of_a_question_share_a_fold():
     assert np.array_equal(folds[:, :500], folds[:, 500:])
 
 
+@pytest.mark.slow
 def test_a_ceiling_that_the_map_passes_is_not_claimed():
     """The only repeats contradict each other, and all other answers are right."""
     triples = random_triples(TRUTH, 250)
@@ -74,6 +76,7 @@ def test_the_ceiling_is_the_best_accuracy_when_only_lapses_err():
     assert ceiling(random_triples(TRUTH, 50)) is None
 
 
+@pytest.mark.slow
 def test_each_kind_of_doubtful_participant_is_flagged(figures):
     assert {p["participant"]: p["flags"] for p in figures["participants"] if p["flags"]} == {
         "<p0>": ["answers look like guesses"],
@@ -88,6 +91,7 @@ def test_each_kind_of_doubtful_participant_is_flagged(figures):
     ("count", "lapse", "helps", "words"),
     [(200, 0, True, "would help"), (12_000, 0.1, False, "add little"), (900, 0.5, None, "guesses")],
 )
+@pytest.mark.slow
 def test_the_verdict_on_more_answers(tmp_path, count, lapse, helps, words):
     np.save(tmp_path / "t.npy", random_triples(TRUTH, count, noise=0.05, lapse=lapse))
     verdict = analyse(fe.read_answers(tmp_path / "t.npy"), 2, set())["verdict"]
@@ -103,6 +107,7 @@ def test_the_page_shows_what_the_analysis_found(figures, page, tmp_path):
     expect(page.locator(".verdict")).to_contain_text("Look at <p0> (answers look like guesses)")
 
 
+@pytest.mark.slow
 def test_neighbours_are_the_nearest_in_the_map(figures):
     rows = figures["items"]
     for row in rows:
@@ -124,6 +129,7 @@ def test_embed_writes_the_map_without_the_excluded(study, tmp_path):
     assert mean_tau_ap(TRUTH, [points[name] for name in NAMES]) > 0.85
 
 
+@pytest.mark.slow
 def test_a_snapshot_is_a_source_too(tmp_path):
     session = fe.Session(N, strategy="bayes", holdout=0.3, budget=600)
     answer(session, 500, Oracle(TRUTH, lapse=0.05), participant="kept")
@@ -131,7 +137,8 @@ def test_a_snapshot_is_a_source_too(tmp_path):
     session.configure(excluded=["dropped"])
     (tmp_path / "s").write_bytes(session.snapshot())
     found = json.loads(frft("report", tmp_path / "s", "--json", check=True).stdout)
-    assert (found["answers"], found["dim"]) == (500, 2)
+    assert (found["answers_given"], found["answers_used"], found["dim"]) == (600, 500, 2)
+    assert "answers" not in found
     assert found["scored_answers"] == pytest.approx(150, abs=1)
     assert [p["excluded"] for p in found["participants"]] == [False, True]
 

@@ -17,7 +17,7 @@ from frft_engine.cli.reproduce import write_results
 from frft_engine.engine.engine import Engine
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.models.distances import Distances
-from frft_engine.simulation.paper import baselines, sweep
+from frft_engine.simulation.paper import experiments, sweep
 from frft_engine.simulation.paper.claims import claims
 from frft_engine.sorts.registry import NEWEST
 from frft_engine.strategies.maps import crowd_kernel
@@ -38,11 +38,11 @@ def test_a_session_uses_the_sort_it_is_set_to(sort):
 def test_knn_orders_the_nearest_neighbours():
     order = cdist(TRUTH, TRUTH).argsort(axis=1)
     expected = [[h, order[h, k], order[h, k + 1]] for h in range(N) for k in (1, 2, 3)]
-    assert baselines.knn(Distances(TRUTH), 3).tolist() == expected
+    assert experiments.knn(Distances(TRUTH), 3).tolist() == expected
 
 
 def test_landmarks_give_every_head_its_order_of_the_landmarks():
-    triples = baselines.landmarks(Distances(TRUTH), 6, np.random.default_rng(0))
+    triples = experiments.landmarks(Distances(TRUTH), 6, np.random.default_rng(0))
     marks, known = set(triples[:, 1:].ravel()), set(map(tuple, triples))
     assert len(marks) == 6
     assert satisfied(TRUTH, triples) == 1
@@ -76,6 +76,7 @@ def test_crowd_kernel_asks_ten_rounds_at_random_then_each_head_its_best_pair():
     assert np.mean(same) >= 0.9
 
 
+@pytest.mark.slow
 def test_crowd_kernel_picks_the_pair_that_brute_force_does():
     triples, squares = random_triples(TRUTH, 200), cdist(TRUTH, TRUTH) ** 2
     pairs = np.array(list(combinations(range(N), 2)))
@@ -109,6 +110,7 @@ def test_claims_recover_a_known_law():
     assert (values["a in n^a"], values["n = 20: all questions / n^2"]) == (2, 3)
 
 
+@pytest.mark.slow
 def test_an_interrupted_sweep_goes_on_and_writes_everything(tmp_path):
     runs, folder = sweep.runs(TINY), tmp_path / "runs"
     with joblib.parallel_config(n_jobs=2):

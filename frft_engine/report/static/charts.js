@@ -43,7 +43,7 @@ function leadInBold(text) {
 const flagsOf = (person) => (person.excluded ? ["excluded", ...person.flags] : person.flags);
 const participantClass = (person) => (person.excluded ? "excluded" : person.flags.length > 0 && "flagged");
 
-// As `table` takes them, and then with what each sorts by.
+// Columns as `table` takes them, each followed by its sort key.
 function participantColumns(people, options) {
   const known = (key) => people.some((p) => p[key] != null);
   const seconds = (value) => (value == null ? "–" : `${value.toFixed(1)} s`);

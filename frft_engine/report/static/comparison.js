@@ -7,7 +7,7 @@ const LOOKS = [{ color: COLOURS.accent, symbol: "circle" }, { color: COLOURS.war
 const [FAINT, BOLD] = [{ color: "#b9bfca", width: 1 }, { color: COLOURS.ink, width: 1.8 }];
 const NARROW = 600; // pixels; there the legend has room for the groups alone
 const [LONGEST_LABEL, MOST_LABELS, LETTER_WIDTH, LINE_HEIGHT] = [24, 120, 7, 15];
-// The clearest first, which is also who gets a label first.
+// The items that moved most clearly come first, and so are labelled first.
 const items = [...figures.items].sort((a, b) => a.p_value - b.p_value || b.shift - a.shift);
 const moved = items.filter((item) => item.moved);
 const stayed = items.filter((item) => !item.moved);
@@ -44,7 +44,7 @@ const dots = (group) => ({
   },
 });
 
-// Those in view whose labels cover no earlier one, each with the side that its label takes.
+// The items in view whose labels cover no earlier label, each with the side that its label takes.
 function labelled() {
   const { xaxis, yaxis } = maps.layout;
   const pixels = (value, { range: [low, high] }, length) => ((value - low) / (high - low)) * length;
@@ -98,7 +98,7 @@ function traces(labels) {
 
 const axisTitle = (axis) => ({ text: `axis ${axis + 1} (${percent(figures.axis_shares[axis])} of the spread)` });
 
-// Labels need the ranges, which only a first drawing settles.
+// Draws twice, since labels need the axes' ranges, which are known only after a first drawing.
 async function drawAfresh() {
   await plot(maps, traces([]), {
     showlegend: true, legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },

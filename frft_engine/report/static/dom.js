@@ -24,7 +24,7 @@ const extent = (values) =>
 
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
 
-// That of most words. dir="auto" goes by the first, which may be a foreign name.
+// The direction of most of a text's words. dir="auto" uses the first, which may be a foreign name.
 function direction(text) {
   const words = text.match(/[\p{L}\p{M}]+/gu) ?? [];
   const leftward = words.filter((word) => RIGHT_TO_LEFT.test(word)).length;

@@ -12,7 +12,7 @@ const AROUND = [[1, 0], [-1, 0], [0, -1], [0, 1], [1, -1], [-1, -1], [1, 1], [-1
 const ruler = html("canvas").getContext("2d");
 ruler.font = `${LABEL.size}px ${FONT.family}`;
 
-// From the middle, since the names of files tend to differ at their ends.
+// Cuts a name in the middle, since the names of files tend to differ at their ends.
 function shortened(name, longest) {
   const letters = [...name];
   if (letters.length <= longest) return name;

@@ -80,7 +80,7 @@ class MapView {
     addEventListener("afterprint", () => { this.#leastWidth = LEAST_WIDTH.screen; this.#drawSoon(); });
   }
 
-  // The view, the search and the choice stay as they are.
+  // Keeps the view, the search and the chosen item.
   show(items) {
     const offered = (list) => [list[0]?.position.length, list.some((item) => item.image)].join();
     const changed = offered(items) !== offered(this.#items);
@@ -100,7 +100,7 @@ class MapView {
 
   #project() {
     this.#points = new Map(project(this.#items, this.#axes).map((point) => [point.item.item, point]));
-    // Scattered, since neighbours in the list are often neighbours on the map; and the same each time.
+    // Take items in a fixed, scattered order: neighbours in the list are often neighbours on the map.
     this.#turns = this.#items.map((item, k) => [(k * GOLDEN) % 1, this.#points.get(item.item)])
       .sort((a, b) => a[0] - b[0]).map(([, point]) => point);
   }
@@ -147,7 +147,7 @@ class MapView {
     this.#visit(this.#found[0]);
   }
 
-  // Through what the search found, or else through all items from left to right.
+  // Steps through what the search found, or else through all items from left to right.
   #step(by) {
     const names = this.#found.length ? this.#found : [...this.#points.keys()];
     const now = names.indexOf(this.#chosen);

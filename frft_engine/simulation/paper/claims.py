@@ -1,4 +1,4 @@
-"""The figures that the paper's claims are checked against."""
+"""The numbers that test each of the paper's claims, from the tables of a sweep."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,12 @@
-"""Each function is one run: plain values in, rows of a table out, so that it can run anywhere."""
+"""The paper's experiments, and its two baselines that are no session strategies.
+
+Each experiment takes plain values and returns rows of a table, so that it can run on any worker.
+The baselines kNN and Landmarks look distances up, and so cannot ask questions.
+"""
 
 import operator
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,15 +20,15 @@ from frft_engine.common.arrays import Floats, Ints
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
 from frft_engine.evaluation.metrics import item_errors
 from frft_engine.models.distances import Distances
-from frft_engine.models.maps.geometry import share_satisfied
+from frft_engine.models.maps.geometry import order_by, ranking_triples, share_satisfied
 from frft_engine.simulation.oracles import Oracle
-from frft_engine.simulation.paper import baselines
 from frft_engine.simulation.runner import Simulation
 from frft_engine.simulation.scenario import Scenario
 from frft_engine.sorts import disorder
 from frft_engine.sorts.driving import verdicts
 from frft_engine.sorts.registry import NEWEST, SORTS
 from frft_engine.strategies import registry
+from frft_engine.strategies.maps.frft import traverse
 
 Row = dict[str, Any]
 GOOD = 0.99  # the mean τ_AP that counts as a good embedding
@@ -53,9 +58,9 @@ def _looked_up(
         if method == "frft_ranking":
             triples = frft_ranking(truth, anchors=per_item, seed=seed)
         elif method == "knn":
-            triples = baselines.knn(distances, per_item)
+            triples = knn(distances, per_item)
         else:
-            triples = baselines.landmarks(distances, per_item // 2 + 2, streams.traversal(seed))
+            triples = landmarks(distances, per_item // 2 + 2, streams.traversal(seed))
         yield triples, embed(triples, dim=dim, seed=seed, n_items=n, method="soe")
 
 
@@ -122,3 +127,29 @@ def sort_costs(sort: str, n: int, seed: int) -> list[Row]:
             {"spread": spread, "disorder": disorder(guess, range(n)), "questions": questions}
         )
     return rows
+
+
+def knn(distances: Distances, k: int) -> Ints:
+    """The k triples per head that put its k + 1 nearest neighbours in order."""
+    nearest = [np.r_[h, order_by(distances.row(h), h)[: k + 1]] for h in range(distances.n)]
+    return ranking_triples(np.array(nearest))
+
+
+def landmarks(distances: Distances, count: int, rng: np.random.Generator) -> Ints:
+    """Every item's order of `count` landmarks, which are taken in farthest-rank-first order.
+
+    Each new landmark adds up to two triples per head: one for its neighbour on either side among
+    the landmarks before it.
+    """
+    n = distances.n
+    marks = np.array([ranking[0] for ranking in islice(traverse(n, distances.row, rng), count)])
+    to_marks, heads, triples = distances.rows(marks), np.arange(n), []
+    for new in range(1, count):
+        offset = to_marks[:new] - to_marks[new]
+        offset[np.arange(new), marks[:new]] = np.nan  # a head is not in its own order
+        for side in (-1, 1):
+            gap = np.where(side * offset > 0, side * offset, np.inf)
+            pair = [np.full(n, marks[new]), marks[gap.argmin(axis=0)]][::side]
+            exists = np.isfinite(gap.min(axis=0)) & (heads != marks[new])
+            triples.append(np.column_stack([heads, *pair])[exists])
+    return np.concatenate(triples)

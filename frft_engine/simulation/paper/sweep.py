@@ -1,4 +1,4 @@
-"""Which runs make up the paper, and running them in parallel so that none is done twice."""
+"""The sweep: every run of an experiment that the paper needs, in parallel and cached on disk."""
 
 import json
 from collections import defaultdict
@@ -31,6 +31,8 @@ METHODS = {
 
 
 class Scale(NamedTuple):
+    """The size of a sweep."""
+
     n: int
     seeds: int
     datasets: tuple[str, ...]
@@ -46,6 +48,8 @@ QUICK = Scale(100, 1, tuple(DATASETS), 6, 16, (100, 200), (3, 5), (50, 100))
 
 
 class Trial(NamedTuple):
+    """One run of an experiment, and the table that its rows go to."""
+
     table: str
     experiment: Callable[..., list[Row]]
     arguments: dict[str, Any]
@@ -56,7 +60,7 @@ class Trial(NamedTuple):
 
 
 def runs(scale: Scale) -> list[Trial]:
-    """The longest first, so that no worker is left with one at the end."""
+    """Every run of a sweep. The longest come first, so that the workers finish together."""
 
     def grid(table: str, experiment: Callable[..., list[Row]], **values: Any) -> list[Trial]:
         combinations = product(*values.values())
@@ -97,7 +101,7 @@ def runs(scale: Scale) -> list[Trial]:
 
 
 def _marks(n: int, dim: int, count: int) -> list[int]:
-    """Denser at the start, and on to well past what FRFT Adaptive Sort needs."""
+    """Numbers of triples to measure at: dense at first, and up to well past what FRFT needs."""
     last = 1.6 * (dim + 2) * n * np.log2(n)
     return [round(last * (step / count) ** 1.3) for step in range(1, count + 1)]
 

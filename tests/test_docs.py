@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-from helpers import EXACT, TRUTH, N, python
+from helpers import EXACT, TRUTH, N
 
 import frft_engine as fe
 from frft_engine import evaluation, simulation, sorts
@@ -51,11 +51,13 @@ def test_the_reference_is_up_to_date_and_all_its_examples_are_run():
     assert built.count(">>> ") == sum(len(each.examples) for each in DOCTESTS)
 
 
-def test_the_readme_examples(tmp_path):
+def test_the_readme_examples(tmp_path, monkeypatch, capsys):
     sorting, mapping = code_in("README.md")
-    printed = python("-c", sorting, check=True, cwd=tmp_path).stdout
-    assert printed.strip() == sorting.rpartition("# ")[2].strip()
-    assert float(python("-c", mapping, check=True).stdout.split()[-1]) > 0.9
+    monkeypatch.chdir(tmp_path)
+    exec(sorting, {})
+    assert capsys.readouterr().out.strip() == sorting.rpartition("# ")[2].strip()
+    exec(mapping, {})
+    assert float(capsys.readouterr().out.split()[-1]) > 0.9
 
 
 def test_the_recipe_with_snapshots_loses_neither_of_two_answers_that_collide():

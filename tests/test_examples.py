@@ -1,3 +1,6 @@
+"""The programs in examples/ run, and print what they promise."""
+
+import io
 import json
 import os
 import re
@@ -13,6 +16,7 @@ from types import SimpleNamespace
 
 import httpx
 import numpy as np
+import pytest
 from helpers import N, python
 
 import frft_engine as fe
@@ -21,34 +25,48 @@ from frft_engine.evaluation import mean_tau_ap
 ROOT = Path(__file__).parent.parent
 
 
-def example(name, *arguments, **options):
-    return python(ROOT / "examples" / name, *arguments, check=True, **options).stdout
+@pytest.fixture
+def example(monkeypatch, capsys):
+    """Runs an example in this process, and returns what it printed."""
+
+    def run(name, *arguments, input=""):
+        path = str(ROOT / "examples" / name)
+        monkeypatch.setattr(sys, "argv", [path, *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(input))
+        runpy.run_path(path, run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
 
 
-def test_simulate():
+@pytest.mark.slow
+def test_simulate(example):
     assert float(example("simulate.py").split()[-1]) >= 0.99
 
 
-def test_terminal():
+def test_terminal(example):
     output = example("terminal.py", input="u\n1\n2\nwhat\nu\n1\n2\nq\n")
     assert "from 3 answers" in output
     assert re.search(r"shark +-?\d", output)
 
 
-def test_pause_and_resume(tmp_path):
+@pytest.mark.slow
+def test_pause_and_resume(example, tmp_path):
     assert "paused at 500" in example("pause_and_resume.py", tmp_path / "s")
     runs = (example("pause_and_resume.py", tmp_path / "s") for _ in range(3))
     assert float(next(run for run in runs if "finished" in run).split()[-1]) > 0.9
 
 
-def test_bare_sort():
+def test_bare_sort(example):
     assert example("bare_sort.py").endswith("'pine', 'birch', 'willow', 'juniper']\n")
 
 
-def test_thin_a_matrix():
+@pytest.mark.slow
+def test_thin_a_matrix(example):
     assert float(example("thin_a_matrix.py").split()[-1]) >= 0.99
 
 
+@pytest.mark.slow
 def test_web_app_on_four_workers(home):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -83,7 +101,8 @@ def test_web_app_on_four_workers(home):
     assert fe.Session.open(home, readonly=True).progress.answers == 16
 
 
-def test_llm_judge(tmp_path):
+@pytest.mark.slow
+def test_llm_judge(example, monkeypatch, tmp_path):
     """Against a mock, by which "text 7" is most like the texts whose numbers are nearest."""
     calls, counting = [], threading.Lock()
 
@@ -111,13 +130,13 @@ def test_llm_judge(tmp_path):
         threading.Thread(target=mock.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{mock.server_port}/v1"
         settings = {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "k", "no_proxy": "*"}
+        for name, value in settings.items():
+            monkeypatch.setenv(name, value)
         for n, answers in (N - 2, 30), (N, 200):
             texts.write_text("".join(f'"tëxt" {number}\n\n' for number in range(n)), "utf-8")
-            output = example(
-                "llm_judge.py", texts, "m", "--answers", answers, env=os.environ | settings
-            )
+            output = example("llm_judge.py", texts, "m", "--answers", answers)
         assert set(calls) == {("/v1/chat/completions", "Bearer k", "m")}
-        refused = python(ROOT / "examples/llm_judge.py", texts, "n", env=os.environ | settings)
+        refused = python(ROOT / "examples/llm_judge.py", texts, "n")
         mock.shutdown()
     assert "Traceback" not in refused.stderr
     assert "no such model" in refused.stderr.splitlines()[-1]
@@ -129,7 +148,8 @@ def test_llm_judge(tmp_path):
     assert mean_tau_ap(np.arange(N)[:, None], np.c_[along, across]) > 0.8
 
 
-def test_from_texts(monkeypatch, capsys):
+@pytest.mark.slow
+def test_from_texts(example, monkeypatch):
     """The model is no dependency, so a bag of words stands in for it."""
 
     def encode(texts):
@@ -138,12 +158,11 @@ def test_from_texts(monkeypatch, capsys):
 
     model = SimpleNamespace(SentenceTransformer=lambda name: SimpleNamespace(encode=encode))
     monkeypatch.setitem(sys.modules, "sentence_transformers", model)
-    runpy.run_path(str(ROOT / "examples" / "from_texts.py"))
-    own, learned = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
+    own, learned = (float(line.split()[-1]) for line in example("from_texts.py").splitlines())
     assert own + 0.1 < learned > 0.8
 
 
-def test_rank_with_a_crowd():
+def test_rank_with_a_crowd(example):
     lines = example("rank_with_a_crowd.py").splitlines()
     assert lines[0].startswith("stopped (sorted)")
     assert [line.split()[1] for line in lines[1:4]] == ["ant", "mouse", "rat"]

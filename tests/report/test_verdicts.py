@@ -14,6 +14,7 @@ from frft_engine.evaluation.validation import split_half
 from frft_engine.models.maps.data import Data
 from frft_engine.report import summary
 from frft_engine.report.analysis import analyse
+from frft_engine.report.text import methods, verdict
 from frft_engine.simulation import Oracle
 
 
@@ -22,6 +23,7 @@ def answers_of(count, **errors):
 
 
 @pytest.mark.parametrize("lapse", [0, 0.5])
+@pytest.mark.slow
 def test_forty_answers_are_too_few_to_tell(lapse):
     figures = analyse(answers_of(40, lapse=lapse), None, set())
     assert figures["verdict"]["dimensions"].startswith("There are too few answers to tell")
@@ -30,9 +32,10 @@ def test_forty_answers_are_too_few_to_tell(lapse):
     assert figures["accuracy_by_answers"][0]["value"] > 0.3
 
 
-def test_no_verdict_follows_the_seed():
-    answers = answers_of(300, noise=0.2, lapse=0.05)
-    first, second = (analyse(answers, None, set(), seed) for seed in (1, 2))
+@pytest.mark.slow
+def test_no_verdict_follows_the_seed(of_300_answers):
+    first = of_300_answers
+    second = analyse(answers_of(300, noise=0.2, lapse=0.05), None, set(), 2)
     assert first["verdict"] == second["verdict"]
     assert first["dim_range"][1] is None
     reliability = f"r = {first['reliability']['halves']:.2f}"
@@ -63,6 +66,7 @@ def test_the_range_of_dimensions(accuracies, count, expected):
     assert validation.dimension_range(tested, data) == expected
 
 
+@pytest.mark.slow
 def test_reliability_is_the_squared_correlation_with_the_truth():
     rows = random_triples(TRUTH, 600, noise=0.3, lapse=0.05)
     found = split_half(Data.of(TRIPLET, N, rows, None, np.arange(600) % 6), 2)
@@ -70,16 +74,41 @@ def test_reliability_is_the_squared_correlation_with_the_truth():
     assert (found.split_by, found.value) == ("participant", pytest.approx(true, abs=0.08))
 
 
+@pytest.mark.slow
 def test_adaptive_answers_are_not_judged_as_random_ones_would_be():
-    session = fe.Session(N, strategy="bayes", budget=800, seed=2)
+    session = fe.Session(N, strategy="bayes", budget=1200, seed=2)
     session.run(Oracle(TRUTH, noise=0.1, lapse=0.05))
     figures = analyse(session.answers(), 2, set())
     assert np.corrcoef(pdist(TRUTH), pdist(session.embedding()))[0, 1] > 0.99
-    told = figures["verdict"]["reliability"]
-    assert figures["reliability"]["value"] > 0.85 or "cannot be told" in told
+    assert figures["adaptive"]
+    assert figures["reliability"]["value"] > 0.85
+    assert figures["verdict"]["reliability"].startswith("Split-half reliability is")
     assert figures["verdict"]["more_answers"].startswith("Accuracy cannot tell")
 
 
+@pytest.fixture(scope="module")
+def of_300_answers():
+    return analyse(answers_of(300, noise=0.2, lapse=0.05), None, set(), 1)
+
+
+@pytest.mark.parametrize(
+    ("adaptive", "halves", "start"),
+    [
+        (True, 0.79, "Split-half reliability cannot be told"),
+        (True, 0.81, "Split-half reliability is 0.90."),
+        (False, 0.79, "Split-half reliability is 0.88."),
+    ],
+)
+def test_only_adaptive_answers_whose_halves_disagree_get_no_reliability(
+    of_300_answers, adaptive, halves, start
+):
+    found = of_300_answers["reliability"] | {"halves": halves, "value": 2 * halves / (1 + halves)}
+    figures = of_300_answers | {"adaptive": adaptive, "reliability": found}
+    assert verdict(figures)["reliability"].startswith(start)
+    assert ("Spearman-Brown" in methods(figures)) == ("cannot" not in start)
+
+
+@pytest.mark.slow
 def test_copies_of_guesses_are_not_reliable():
     rows = random_triples(TRUTH, 400, lapse=0.5)
     rows = np.tile(rows[np.unique(TRIPLET.keys(rows), return_index=True)[1]], (10, 1))
@@ -103,6 +132,7 @@ def test_all_clear_is_said_only_of_people_who_were_checked(standings, start):
     assert summary.standings(people).startswith(start)
 
 
+@pytest.mark.slow
 def test_the_command_prints_what_the_answers_cannot_tell(tmp_path, capsys):
     rows = np.r_[random_triples(TRUTH[:10], 20), 10 + random_triples(TRUTH[10:], 20)]
     np.save(tmp_path / "answers.npy", rows)
@@ -112,6 +142,7 @@ def test_the_command_prints_what_the_answers_cannot_tell(tmp_path, capsys):
     assert "no map predicts these answers" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_two_clear_and_unrelated_maps_are_never_called_no_different():
     studies = []
     for seed in 1, 2:
@@ -123,4 +154,4 @@ def test_two_clear_and_unrelated_maps_are_never_called_no_different():
         studies.append(session.answers())
     found = fe.compare(*studies, dim=2)
     assert found.correlation < 0.3
-    assert not found.verdict.startswith("No difference")
+    assert found.verdict.startswith(("The maps differ", "The answers cannot tell"))

@@ -14,7 +14,7 @@ def finished(simulation):
     return simulation
 
 
-@pytest.mark.parametrize("noise", [0, 0.05])
+@pytest.mark.parametrize("noise", [0, pytest.param(0.05, marks=pytest.mark.slow)])
 def test_each_anchor_is_marked_at_its_last_answer(noise):
     run = finished(Simulation.start(Scenario("mixture2", 40, noise), dim=2, max_anchors=6))
     ends = np.cumsum(run.session.progress.questions).tolist()
@@ -23,6 +23,7 @@ def test_each_anchor_is_marked_at_its_last_answer(noise):
 
 
 @pytest.mark.parametrize(("noise", "dim", "refits"), [(0, 3, 1), (0.05, 3, 4), (0, 2, 4)])
+@pytest.mark.slow
 def test_only_answers_that_a_map_can_satisfy_skip_the_refit(noise, dim, refits, monkeypatch):
     calls, embedding = [], Session.embedding
     monkeypatch.setattr(Session, "embedding", lambda self: calls.append(1) or embedding(self))

@@ -60,6 +60,7 @@ def test_sorts_lists_of_any_disorder(sort, n, spread, cuts, seed):
 
 @every_sort
 @given(st.integers(0, 200), st.sampled_from([0, 0.05, 0.5, 0.95, 1]), st.integers())
+@pytest.mark.slow
 def test_any_answers_give_a_permutation_that_agrees_with_them(sort, n, bias, seed):
     rng = random.Random(seed)
     result, log = drive(sort(range(n)), lambda a, b: rng.random() < bias)
@@ -70,6 +71,7 @@ def test_any_answers_give_a_permutation_that_agrees_with_them(sort, n, bias, see
 
 @every_sort
 @pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.slow
 def test_long_lists_need_no_deep_recursion(sort, step):
     assert drive(sort(range(20_000)[::step]), in_order)[0] == list(range(20_000))
 

@@ -213,6 +213,7 @@ def test_no_command_shows_the_password_even_in_the_wrong_place(empty, tmp_path):
         assert PASSWORD not in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])
 def test_workers_that_are_killed_lose_no_answer_and_keep_to_the_budget(store, tmp_path, request):
     server = request.getfixturevalue("own_postgres") if store == "postgres" else None

@@ -14,7 +14,10 @@ import frft_engine as fe
 from frft_engine.simulation import Oracle
 from frft_engine.strategies import registry
 
-STRATEGIES = registry.STRATEGIES["triplet"]
+STRATEGIES = [
+    name if name == "frft" else pytest.param(name, marks=pytest.mark.slow)
+    for name in registry.STRATEGIES["triplet"]
+]
 
 
 def restored(session):
@@ -40,6 +43,7 @@ def data():
 @pytest.mark.parametrize("strategy", STRATEGIES)
 @settings(max_examples=6)
 @given(st.lists(st.integers(0, 90), min_size=1, max_size=4), st.booleans(), st.integers(0, 99))
+@pytest.mark.slow
 def test_resuming_equals_never_having_stopped(strategy, stretches, while_open, seed):
     whole, session = (fe.Session(N, strategy=strategy, seed=seed, budget=300) for _ in range(2))
     oracles = [Oracle(TRUTH, lapse=0.02 * (seed % 2), seed=seed) for _ in range(2)]
@@ -98,6 +102,7 @@ print(json.dumps(session.embedding().tolist()))
 """
 
 
+@pytest.mark.slow
 def test_a_new_process_resumes_without_jax(data, tmp_path, request):
     (tmp_path / "s").write_bytes(data)
     output = python("-c", RESUME, tmp_path / "s", request.path.parents[1], check=True).stdout

@@ -62,6 +62,13 @@ def test_stored_features_rosters_and_other_kinds_open_whole(name, tmp_path):
         answers = session.answers()
         assert {column: getattr(answers, column).tolist() for column in MENUS[name]} == MENUS[name]
         assert (session.items, session.retired) == (tuple(range(20)), (2,))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", MENUS)
+def test_stored_features_rosters_and_other_kinds_go_on(name, tmp_path):
+    with opened(fe.Session, name, tmp_path) as session:
+        answers = session.answers()
         assert answer(session, 40, Oracle(TRUTH, question=answers.question, picks=answers.picks))
         fit = session.fit()
         assert min(fit.explained, mean_tau_ap(TRUTH, fit.embedding)) > 0.75
@@ -79,6 +86,11 @@ def test_sorters_with_an_undo_and_an_exclusion_open_whole_and_finish(name, tmp_p
 def test_a_study_file_of_picks_with_features_and_changed_items_opens_whole(tmp_path):
     with opened(fe.Session, "picks.frft", tmp_path) as session:
         assert_whole(session, MIDWAY["picks.frft"])
+
+
+@pytest.mark.slow
+def test_a_study_file_of_picks_runs_to_its_budget(tmp_path):
+    with opened(fe.Session, "picks.frft", tmp_path) as session:
         session.release(*(held.id for held in session.open_questions()))
         session.configure(budget=60)
         asked = answer(session, oracle=Oracle(TRUTH, question="pick", picks=2))

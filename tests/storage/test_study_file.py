@@ -172,6 +172,7 @@ def test_an_erased_participant_is_in_no_byte_of_the_study(path, strategy, kept):
 @pytest.mark.parametrize("strategy", ["frft", "random_tails"])
 @settings(max_examples=60)
 @given(st.integers())
+@pytest.mark.slow
 def test_erasing_after_any_calls_keeps_everyone_elses_answers(strategy, seed):
     rng, session, asked = random.Random(seed), fe.Session(N, strategy=strategy, budget=40), []
     for _ in range(120):

@@ -29,13 +29,14 @@ def stored_facts(status):
     def kept(row, like):
         return {key: row[key] for key in like if key not in FITTED}
 
-    like = EXPECTED["status"]
+    like = {key: value for key, value in EXPECTED["status"].items() if key != "answers"}
     return kept(status, like) | {
         "participants": [kept(row, like["participants"][0]) for row in status["participants"]],
         "held out": status["holdout_accuracy"]["count"],
     }
 
 
+@pytest.mark.slow
 def test_answers_design_and_participants_are_whole(path):
     session = fe.Session.open(path, readonly=True)
     for column, values in EXPECTED["answers"].items():
@@ -44,8 +45,10 @@ def test_answers_design_and_participants_are_whole(path):
     assert list(session.excluded) == EXPECTED["excluded"]
     status = json.loads(frft("status", path, "--json", check=True).stdout)
     assert stored_facts(status) == stored_facts(EXPECTED["status"])
+    assert status["answers_given"] == EXPECTED["status"]["answers"]
 
 
+@pytest.mark.slow
 def test_it_is_served_again_by_its_own_design(path, serve):
     server, design = serve(), EXPECTED["metadata"]["frft_study"]["design"]
     described = server.client.get("/api/study").json()
@@ -64,12 +67,13 @@ def test_it_is_served_again_by_its_own_design(path, serve):
     assert len({(head, frozenset(options)) for head, *options in shared.tolist()}) == 3
 
 
+@pytest.mark.slow
 def test_fields_endings_and_what_an_erasure_left_are_whole(serve, tmp_path):
     """Four people took part. The second was erased after 3 answers, and the study then closed."""
     shutil.copy(FORMAT_1 / "recruited.frft", tmp_path / "study.frft")
     server = serve()
     figures = server.owner("figures?drawn=0").json()
-    assert (figures["answers"], figures["spent"], figures["admission"]) == (7, 10, "closed")
+    assert (figures["answers_given"], figures["spent"], figures["admission"]) == (7, 10, "closed")
     assert figures["unshown"] == [{"index": 2, "item": "fir", "participants": 1}]
     assert [(p["participant"], p["fields"], p["cut_short"]) for p in figures["participants"]] == [
         ("good", {"SESSION_ID": "of-good"}, False),
@@ -98,7 +102,9 @@ def test_a_pair_study_is_served_again_to_its_end(serve, tmp_path):
     shutil.copy(FORMAT_1 / "served_pairs.frft", tmp_path / "study.frft")
     server, expected = serve(), STUDIES["served_pairs.frft"]
     figures = server.owner("figures?drawn=0").json()
-    assert {key: figures[key] for key in expected["figures"]} == expected["figures"]
+    assert figures["answers_given"] == expected["figures"]["answers"]
+    for name in ("spent", "admission", "unshown"):
+        assert figures[name] == expected["figures"][name]
     described = server.client.get("/api/study").json()
     for name in ("title", "instructions", "prompt", "consent", "practice", "min_view_seconds"):
         assert described[name] == expected["metadata"]["frft_study"]["design"][name]
@@ -119,6 +125,7 @@ def test_a_pair_study_is_served_again_to_its_end(serve, tmp_path):
         assert sorter.order() == sorted(sorter.items)
 
 
+@pytest.mark.slow
 def test_a_study_with_mturks_fields_is_served_again(serve, tmp_path):
     shutil.copy(FORMAT_1 / "mturk.frft", tmp_path / "study.frft")
     server = serve()
@@ -133,6 +140,7 @@ def test_a_study_with_mturks_fields_is_served_again(serve, tmp_path):
     assert [person["fields"]["assignmentId"] for person in people] == ["A1", "A2"]
 
 
+@pytest.mark.slow
 def test_the_command_that_began_a_study_with_answers_resumes_it(serve, tmp_path):
     shutil.copy(FORMAT_1 / "piloted.frft", tmp_path / "study.frft")
     server = serve(

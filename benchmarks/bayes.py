@@ -15,7 +15,7 @@ from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Oracle
 
 SEEDS = range(5)
-STEP = 250  # answers between two looks, when counting the questions needed
+STEP = 250  # answers between two checkpoints, when counting the questions needed
 each = Parallel(n_jobs=-1)
 
 
@@ -78,7 +78,7 @@ def targets() -> None:
         )
         errors += [abs(true - estimate) for true, estimate in runs.reshape(-1, 2) if true > 0.8]
     row(
-        f"error of the estimated τ_AP, in the {len(errors)} looks above 0.8",
+        f"error of the estimated τ_AP, at the {len(errors)} checkpoints above 0.8",
         f"median {median(errors):.3f}, largest {max(errors):.3f}",
     )
 

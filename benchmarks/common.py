@@ -44,23 +44,17 @@ def header(*cells: str) -> None:
     print("|" + "---|" * len(cells))
 
 
-def python_with(name: str, requirement: str) -> str:
-    """Of an environment of its own, made on first use: .venv-NAME, or else $NAME_VENV."""
-    folder = Path(os.environ.get(f"{name.upper()}_VENV", ROOT / f".venv-{name}"))
+def cblearn_python() -> str:
+    """The Python of an environment with cblearn, which pins an old NumPy.
+
+    That is $CBLEARN_VENV, or else .venv-cblearn, and is made on first use.
+    """
+    folder = Path(os.environ.get("CBLEARN_VENV", ROOT / ".venv-cblearn"))
     python = str(folder / "bin" / "python")
     if not folder.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", requirement], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "cblearn==0.4.0"], check=True)
     return python
-
-
-def cblearn_python() -> str:
-    return python_with("cblearn", "cblearn==0.4.0")  # which pins an old NumPy
-
-
-def release_python() -> str:
-    clone = ROOT.as_uri().replace("file://", "file://localhost")  # older pips want a host
-    return python_with("release", f"frft-engine[plot] @ git+{clone}@505eddb")
 
 
 def answered(questions: Ints, oracle: Oracle) -> Ints:

@@ -15,7 +15,13 @@ from frft_engine.simulation.scenario import Scenario
 
 
 def questions(seeds: range) -> None:
-    header("data", "questions to 0.99", "at the stop", "lowest final τ_AP", "dearest last anchor")
+    header(
+        "data",
+        "questions to 0.99",
+        "at the stop",
+        "lowest final τ_AP",
+        "most questions for the last anchor",
+    )
     for name, dim in (("cities", 3), ("mixture3", 3), ("mixture5", 5), ("cube5", 5)):
         runs = [Simulation.start(Scenario(name, seed=seed), dim=dim) for seed in seeds]
         curves = [[mark for mark in run.steps() if mark] for run in runs]

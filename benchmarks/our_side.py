@@ -1,4 +1,4 @@
-"""Our half of the comparisons. It runs under the Python of release 505eddb too.
+"""Our half of the comparisons with cblearn.
 
 python our_side.py TRIPLES.npy OUT.npy DIM REPEATS
 

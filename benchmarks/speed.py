@@ -1,4 +1,4 @@
-"""Speed where users meet it, beside cblearn and release 505eddb, each in its own environment.
+"""Speed on noisy answers beside cblearn, of whole commands, and with many dimensions and sizes.
 
     python speed.py FOLDER [noisy] [commands] [dimensions] [sizes]
 
@@ -23,7 +23,6 @@ from common import (
     dataset,
     header,
     in_new_process,
-    release_python,
     row,
 )
 from richer_real import load, split
@@ -61,7 +60,6 @@ def noisy_sets(folder: Path) -> Iterator[tuple[str, int, Ints, Ints]]:
 
 def noisy(folder: Path, scratch: Path) -> None:
     files, cblearn = (scratch / "triples.npy", scratch / "points.npy"), cblearn_python()
-    release = release_python()
     header("triples", "d", "embedder", "seconds", "over ours, compiled", "held-out accuracy")
     for name, dim, train, test in noisy_sets(folder):
         np.save(files[0], train)
@@ -69,10 +67,8 @@ def noisy(folder: Path, scratch: Path) -> None:
         sides = [
             ("ours, compiled", sys.executable, OUR_SIDE, 3),
             ("ours, first call", sys.executable, OUR_SIDE, 0),
-            ("505eddb, first call", release, OUR_SIDE, 0),
         ]
         if not is_large:
-            sides.append(("505eddb, compiled", release, OUR_SIDE, 1))
             models = "SOE", "STE", "TSTE", "CKL"
             sides += [(f"cblearn's {model}", cblearn, CBLEARN_SIDE, 1, model) for model in models]
         ours = None
@@ -83,29 +79,26 @@ def noisy(folder: Path, scratch: Path) -> None:
 
 
 def commands(folder: Path, scratch: Path) -> None:
-    def seconds(python: str, command: list[object], cache: Path) -> float:
-        arguments = [python, "-m", "frft_engine", *map(str, command)]
+    def seconds(command: list[object], cache: Path) -> float:
+        arguments = [sys.executable, "-m", "frft_engine", *map(str, command)]
         env, start = os.environ | {"XDG_CACHE_HOME": str(cache)}, time.perf_counter()
         subprocess.run(arguments, cwd=scratch, env=env, check=True, capture_output=True)
         return time.perf_counter() - start
 
     eggs = folder.resolve() / "alien_eggs_30" / "answers.csv.gz"
-    release = release_python()
 
     def one_round(command: list[object]) -> list[float]:
-        """Each side starts with an empty cache folder, as on a new machine."""
-        theirs, ours = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(2))
-        sides = (release, theirs), (sys.executable, ours)
-        return [seconds(python, command, cache) for python, cache in sides * 2]
+        """Two runs. The first starts with an empty cache folder, as on a new machine."""
+        cache = Path(tempfile.mkdtemp(dir=scratch))
+        return [seconds(command, cache) for _ in range(2)]
 
-    header("command", "run", "505eddb", "now", "times faster")
+    header("command", "first run", "second run")
     for label, command in (
         ("`frft simulate cities --plot`", ["simulate", "cities", "--plot", "cities.png"]),
         ("`frft embed` on the eggs", ["embed", eggs, "-o", "map.csv"]),
     ):
-        medians = np.median([one_round(command) for _ in range(ROUNDS)], axis=0).reshape(2, 2)
-        for run, (then, now) in zip(("first", "second"), medians, strict=True):
-            row(label, run, f"{then:.1f} s", f"{now:.1f} s", f"{then / now:.1f}")
+        medians = np.median([one_round(command) for _ in range(ROUNDS)], axis=0)
+        row(label, *(f"{each:.1f} s" for each in medians))
 
 
 def dimensions(folder: Path, _: Path) -> None:

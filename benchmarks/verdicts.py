@@ -69,7 +69,7 @@ def stops() -> None:
 
 
 def estimates() -> None:
-    """Twelve looks a run, from 1 to 20 answers per coordinate, evenly on a log scale."""
+    """Twelve estimates a run, from 1 to 20 answers per coordinate, evenly on a log scale."""
     cases = [(n, 2, *errors) for n in (10, 30, 100) for errors in NOISES.values()]
     for label, chosen in ("n of 10 to 100, d = 2", cases), ("n = 150, d = 5", [(150, 5, 0.1, 0.1)]):
         excess = {"progress": [], "Session.fit": [], "fit on random questions": []}
@@ -95,13 +95,13 @@ def estimates() -> None:
             row(
                 f"estimate of {source}, {label}",
                 f"at most 0.08 too high in {np.mean(np.array(values) <= 0.08):.0%} of "
-                f"{len(values)} looks; median error {np.median(values):+.2f}",
+                f"{len(values)} estimates; median error {np.median(values):+.2f}",
             )
 
 
 def guesses() -> None:
     for name, errors in ("coin flips", {"lapse": 0.5}), ("always left", {"lean": 9}):
-        reasons, looks, last, warned = Counter(), [], [], 0
+        reasons, found, last, warned = Counter(), [], [], 0
         for n, runs in (10, 6), (30, 6), (100, 2):
             for seed, truth in truths(n, 2, runs):
                 session = fe.Session(n, strategy="bayes", seed=seed)
@@ -110,15 +110,15 @@ def guesses() -> None:
                     while q := session.ask():
                         session.tell(q.id, oracle(q.head, q.left, q.right))
                         if q.id % n == 0:
-                            looks.append(session.progress.estimated_tau_ap or 0)
+                            found.append(session.progress.estimated_tau_ap or 0)
                 reasons[session.stop_reason] += 1
                 warned += bool(caught)
                 last += [session.progress.estimated_tau_ap, session.fit().estimated_tau_ap]
         row(
             name,
             f"{dict(reasons)}, {warned} warned; estimate at most {max(last):.2f} at the end, and "
-            f"under 0.2 in {np.mean(np.array(looks) < 0.2):.1%} of looks "
-            f"(at most {max(looks):.2f})",
+            f"under 0.2 in {np.mean(np.array(found) < 0.2):.1%} of estimates "
+            f"(at most {max(found):.2f})",
         )
 
 

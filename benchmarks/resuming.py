@@ -1,8 +1,6 @@
-"""Opening and resuming, beside the release of commit 505eddb, on files which that release wrote.
+"""The cost of opening a large study, of a failed write to it, and of resuming from a snapshot.
 
-    python release.py [FOLDER]    # the files take minutes to make, and are kept in FOLDER
-
-The release is installed from this clone into .venv-release, or taken from $RELEASE_VENV.
+python resuming.py [FOLDER]    # the files take minutes to make, and are kept in FOLDER
 """
 
 import json
@@ -12,12 +10,12 @@ import time
 from pathlib import Path
 from statistics import median
 
-from common import dataset, header, in_new_process, peak_megabytes, release_python, row
+from common import dataset, header, in_new_process, peak_megabytes, row
 
 import frft_engine as fe
 from frft_engine.simulation import Oracle
 
-ROUNDS = 5  # the two sides take turns, each time in a new process
+ROUNDS = 5  # each in a new process
 NEVER_STOP = {"frft": {"tolerance": 0, "max_anchors": 999}, "bayes": {"min_gain": 0}}
 
 
@@ -29,13 +27,12 @@ def answer(session: fe.Session, count: int) -> None:
         session.tell(q.id, oracle(q.head, q.left, q.right), response_time=1 + number % 977 / 100)
 
 
-def make(strategy: str, study: str, snapshot: str) -> dict[str, float]:
+def make(strategy: str, study: Path, snapshot: Path) -> None:
     options = {"dim": 3, "strategy": strategy, **NEVER_STOP[strategy]}
     with fe.Session.create(study, 2000, **options) as session:
         answer(session, 300_000)
     answer(session := fe.Session(500, **options), 20_000)
-    Path(snapshot).write_bytes(session.snapshot())
-    return {}
+    snapshot.write_bytes(session.snapshot())
 
 
 def opening(path: str) -> dict[str, float]:
@@ -76,34 +73,26 @@ def refusing(path: str) -> dict[str, float]:
     raise AssertionError("the write did not fail")
 
 
-def compare(folder: Path) -> None:
-    pythons = release_python(), sys.executable
-    header("work", "strategy", "505eddb", "now", "times faster")
+def main(folder: Path) -> None:
+    header("work", "strategy", "seconds", "peak MB")
     for strategy in NEVER_STOP:
         study, snapshot = folder / f"{strategy}.frft", folder / f"{strategy}.snapshot"
         if not snapshot.exists():
-            in_new_process(__file__, "make", strategy, study, snapshot, python=pythons[0])
+            make(strategy, study, snapshot)
         for label, work, path in (
             ("opening a study of 300,000 answers", "opening", study),
             ("a failed write to it", "refusing", study),
             ("restore, ask, tell and snapshot at 20,000", "resuming", snapshot),
         ):
-            rounds = [
-                [in_new_process(__file__, work, path, python=python) for python in pythons]
-                for _ in range(ROUNDS)
-            ]
-            then, now = (
-                {key: median(run[key] for run in side) for key in ("seconds", "megabytes")}
-                for side in zip(*rounds, strict=True)
-            )
-            cells = (f"{each['seconds']:.3g} s, {each['megabytes']:.0f} MB" for each in (then, now))
-            row(label, f"`{strategy}`", *cells, f"{then['seconds'] / now['seconds']:,.1f}")
+            runs = [in_new_process(__file__, work, path) for _ in range(ROUNDS)]
+            seconds, peak = (median(run[key] for run in runs) for key in ("seconds", "megabytes"))
+            row(label, f"`{strategy}`", f"{seconds:.3g}", f"{peak:.0f}")
 
 
 if __name__ == "__main__":
     if sys.argv[2:]:
-        works = {work.__name__: work for work in (make, opening, resuming, refusing)}
+        works = {work.__name__: work for work in (opening, resuming, refusing)}
         print(json.dumps(works[sys.argv[1]](*sys.argv[2:])))
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            compare(Path(sys.argv[1] if sys.argv[1:] else scratch))
+            main(Path(sys.argv[1] if sys.argv[1:] else scratch))

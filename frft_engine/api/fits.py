@@ -13,6 +13,7 @@ from frft_engine.common import checks, streams
 from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError, TooFewAnswersWarning
 from frft_engine.evaluation.coverage import gaps
+from frft_engine.evaluation.readings import check_reading
 from frft_engine.evaluation.validation import by_dimension, smallest_good
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
@@ -63,6 +64,7 @@ def embed(
     np.True_
     """
     data, items = checked_data(triples, question, picks, n_items, participants, features)
+    check_reading(data)
     warn_of_gaps(data, items)
     warn_of_missing_rows(triples, items)
     return estimate_map(data, dim, seed, method, individual).points
@@ -88,6 +90,7 @@ def fit(
     True
     """
     data, items = checked_data(triples, question, picks, n_items, participants, features)
+    check_reading(data)
     warn_of_gaps(data, items)
     found = estimate_map(data, dim, seed, method, individual)
     return Fit(found, beliefs_of(found, data), data, items, data.rows[:0])

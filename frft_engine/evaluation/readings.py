@@ -1,0 +1,310 @@
+"""Refuse answers that were misread: those that show no map as read, and one when read otherwise.
+
+A *reading* says what a row's columns mean, such as (head, winner, loser) or (odd, alike, alike).
+Each implies triples, whose votes for near and far pairs of items form a table. If the reading is
+right, that table is a noisy copy of the items' inner products, and so has a few large positive
+eigenvalues. The check has four steps, each dearer than the last and needed more seldom:
+
+1. `_suspects` compares the largest eigenvalues of the given reading's table and of the others'.
+2. `_HeldOut` sketches a map for each reading, and scores all readings on questions that the map
+   was not made from. Another reading must predict those far better, and significantly so.
+3. Chosen questions can look like answers: the two options of a near-tie are alike, whichever
+   wins. So a reading that changes the question must explain how alike all pairs of columns are.
+4. With few items, dissimilarities of many dimensions can by chance be the reverse of a simple
+   map, however many answers there are. `_beats_shuffles` allows for that.
+
+benchmarks/readings.py counts false refusals and measures the power, and calibrates the constants.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
+from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.common import streams
+from frft_engine.common.arrays import NONE, Floats, Ints
+from frft_engine.common.errors import InputError
+from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.spectral import sketch
+
+FEWEST_ITEMS, FEWEST_PER_ITEM = 6, 3  # with fewer items or answers, no reading can be ruled out
+SAMPLES_PER_ITEM = 12, 100  # answers: the first look, and the most that are looked at
+LANCZOS_STEPS = 10
+CLEAR_LEAD = 1.08  # of one largest eigenvalue over another; those of noise seldom differ by more
+MOST_SUSPECTS = 3  # the best match, and its neighbours on either side
+FOLDS, BUCKETS, ENOUGH_TESTED = 5, 1000, 10_000
+FAR_BETTER = 1.5  # as a ratio of two readings' leads over guessing
+SIGNIFICANT = 5.0  # standard errors; it allows for many readings, and for folds that share answers
+NEAR_TIES, SURE_MATCH = 0.87, 0.95  # cosines: the most that near-ties alone give, and well above
+FEW_ITEMS, SIGNIFICANT_WITH_FEW = 20, 2.0  # then the shuffles are the strict test
+SHUFFLES, MOST_AS_GOOD = 10_000, 5
+
+
+class Reading(NamedTuple):
+    """What the columns of a row mean."""
+
+    kind: Similarity
+    order: tuple[int, ...]  # for each of the kind's columns, where a given row has it
+    is_reversed: bool = False  # the picks are of the least similar
+
+    @property
+    def places(self) -> Ints:
+        """The triples that it implies, as columns of a given row."""
+        places = self.kind.triples(np.array([self.order]))
+        return places[:, [0, 2, 1]] if self.is_reversed else places
+
+    @property
+    def head(self) -> int | None:
+        return self.order[0] if self.kind.has_head else None
+
+    @property
+    def pattern(self) -> Floats:
+        """For each two columns, how often it has them nearer than others, less how often not."""
+        head, winner, loser = self.places.T
+        votes = np.zeros((self.kind.width, self.kind.width))
+        np.add.at(votes, (head, winner), 1)
+        np.add.at(votes, (head, loser), -1)
+        return np.asarray((votes + votes.T)[np.triu_indices(self.kind.width, 1)])
+
+    def match(self, likeness: Floats) -> float:
+        """The cosine between its pattern and a square table of how alike the columns are."""
+        found, pattern = likeness[np.triu_indices(self.kind.width, 1)], self.pattern
+        return float(found @ pattern / (np.linalg.norm(found) * np.linalg.norm(pattern) or 1))
+
+
+def check_reading(data: Data) -> None:
+    """Raise InputError if the answers show little or no map as read, but one when read otherwise.
+
+    The verdict does not depend on a seed or a dimension. Where the answers do not tell, it passes.
+    """
+    rows = _about_named_items(data.rows)
+    n = int(rows.max(initial=0)) + 1
+    if n < FEWEST_ITEMS or len(rows) < FEWEST_PER_ITEM * n or _has_few_heads(data.kind, rows, n):
+        return
+    given, rng = Reading(data.kind, tuple(range(data.kind.width))), streams.measurement()
+    others = list(_other_readings(given))
+    if (data.shown_first != NONE).all():  # then it is known what was asked
+        others = [other for other in others if other.head == given.head]
+    if not (suspects := _suspects(given, others, rows, n, rng)):
+        return
+    rows = _sample(rows, SAMPLES_PER_ITEM[-1] * n, rng)
+    best = _HeldOut([given, *suspects], rows, n, rng).better_than(given)
+    if best and (n > FEW_ITEMS or _beats_shuffles(rows[:, best.places].reshape(-1, 3), n, rng)):
+        raise InputError(_refusal(given, best))
+
+
+def _about_named_items(rows: Ints) -> Ints:
+    """Renumbered without the items that no answer names."""
+    is_named = np.bincount(rows.ravel()) > 0
+    return rows if is_named.all() else np.asarray(is_named.cumsum() - 1)[rows]
+
+
+def _has_few_heads(kind: Similarity, rows: Ints, n: int) -> bool:
+    """Rankings around a few anchors fit about as well reversed, and show which column is heads."""
+    return bool(kind.has_head and np.count_nonzero(np.bincount(rows[:, 0])) < n / 2)
+
+
+def _other_readings(given: Reading) -> Iterator[Reading]:
+    kind = given.kind
+    if kind.name == PICK.name:
+        columns, rest = given.order, kind.width - kind.picks
+        yield Reading(kind, columns, is_reversed=True)
+        yield Reading(kind, (0, *columns[rest:], *columns[1:rest]))  # the picks last
+        yield Reading(kind, (columns[-1], *columns[:-1]))  # the head last
+        return
+    for order in permutations(range(3)):
+        if order != given.order or kind is ODD_ONE_OUT:
+            yield Reading(TRIPLET, order)
+    yield Reading(ODD_ONE_OUT, (1, 2, 0))
+    yield Reading(ODD_ONE_OUT, (0, 2, 1))  # (alike, alike, odd) is a true triplet too
+
+
+def _sample(rows: Ints, size: int, rng: np.random.Generator) -> Ints:
+    if len(rows) <= size:
+        return rows
+    return rows.take(rng.choice(len(rows), size, replace=False, shuffle=False), axis=0)
+
+
+def _suspects(
+    given: Reading, others: Sequence[Reading], rows: Ints, n: int, rng: np.random.Generator
+) -> list[Reading]:
+    """Those that suit the leading eigenvector better. A small sample clears most answers."""
+    patterns = [given.pattern, *_directions(given, others)]
+    for per_item in SAMPLES_PER_ITEM:
+        sample = _sample(rows, per_item * n, rng)
+        own, *rest = [end for each in patterns for end in _ends(each, sample, n, rng)]
+        rival = max(rest, key=lambda end: end.size)
+        leading = rival if rival.size > CLEAR_LEAD * own.size else own
+        values = leading.vector[sample]
+        likeness = np.cov(values, rowvar=False)
+        ranked = sorted([given, *others], key=lambda reading: -reading.match(likeness))
+        if len(sample) == len(rows) or (
+            ranked[0] is given and own.size > CLEAR_LEAD**2 * rival.size
+        ):
+            break
+    return ranked[: min(ranked.index(given), MOST_SUSPECTS)]
+
+
+def _directions(given: Reading, others: Sequence[Reading]) -> list[Floats]:
+    """The patterns to look at beside the given one and its reverse."""
+    if given.kind.name == PICK.name:
+        return [other.pattern for other in others if not other.is_reversed]
+    if len(others) == 1:
+        return []
+    # The patterns of three columns lie in a plane, so each is within 30 degrees of these two axes.
+    return [np.cross(given.pattern, np.ones(3))]
+
+
+class _End(NamedTuple):
+    size: float  # of an eigenvalue, without its sign
+    vector: Floats
+
+
+def _ends(pattern: Floats, rows: Ints, n: int, rng: np.random.Generator) -> list[_End]:
+    """Roughly the top and the bottom of the spectrum that `sketch` uses, by Lanczos's method."""
+    used = np.flatnonzero(pattern)
+    first, second = (rows.T[ends[used]].ravel() for ends in np.triu_indices(rows.shape[1], 1))
+    weights = np.repeat(pattern[used] / np.linalg.norm(pattern), len(rows))
+    votes = coo_array((weights, (first, second)), (n, n))
+    transposed, scale = votes.T, (np.bincount(rows.ravel(), minlength=n) + 1.0) ** -0.5
+    steps = min(LANCZOS_STEPS, n - 1)
+    basis, images = np.zeros((steps + 1, n)), np.zeros((steps, n))
+    basis[0], vector = 1 / scale / np.linalg.norm(1 / scale), rng.normal(size=n)  # to centre it
+    for step in range(steps):
+        vector = vector - (basis @ vector) @ basis
+        if (length := np.linalg.norm(vector)) < 1e-9:
+            break
+        basis[step + 1] = vector / length
+        scaled = scale * basis[step + 1]
+        images[step] = vector = scale * (votes @ scaled + transposed @ scaled)
+    values, vectors = np.linalg.eigh(basis[1:] @ images.T)
+    return [_End(abs(values[at]), scale * (vectors[:, at] @ basis[1:])) for at in (-1, 0)]
+
+
+class _HeldOut:
+    """How alike each held-out row's items are, in a map of each reading of the other rows.
+
+    Likeness is the inner product. Distances would also reward a wrong reading for telling central
+    items from outlying ones, which reversed answers do too.
+    """
+
+    def __init__(
+        self, readings: Sequence[Reading], rows: Ints, n: int, rng: np.random.Generator
+    ) -> None:
+        # Rows with the same items share a bucket, and so a fold, whatever their order.
+        buckets = rng.integers(BUCKETS, size=n)[rows].sum(axis=1) % BUCKETS
+        folds = range(min(FOLDS, -(-ENOUGH_TESTED * FOLDS // len(rows))))
+        held = [each for fold in folds if (each := buckets % FOLDS == fold).any()]
+        self._buckets = np.concatenate([buckets[each] for each in held])
+        self._significant = SIGNIFICANT if n > FEW_ITEMS else SIGNIFICANT_WITH_FEW
+        self._likeness: dict[Reading, Floats] = {}  # each of shape (answers, width, width)
+        for reading in readings:
+            parts = []
+            for each in held:
+                triples = rows[~each][:, reading.places].reshape(-1, 3)
+                points = sketch(triples, n, min(3, n // 4), rng)[rows]
+                points = (points - points.mean(axis=0))[each]
+                parts.append(points @ points.transpose(0, 2, 1))
+            self._likeness[reading] = np.concatenate(parts)
+
+    def better_than(self, given: Reading) -> Reading | None:
+        """The reading to name in a refusal; None if there are no grounds for one."""
+        matches = {
+            other: other.match(likeness.mean(axis=0))
+            for other, likeness in self._likeness.items()
+            if other is not given and self._predicts_far_better(other, given)
+        }
+
+        def matching(least: float) -> list[Reading]:
+            return [r for r, match in matches.items() if r.head == given.head or match > least]
+
+        return max(matching(NEAR_TIES), key=matches.__getitem__) if matching(SURE_MATCH) else None
+
+    def _predicts_far_better(self, other: Reading, given: Reading) -> bool:
+        """Than the triples that only `given` implies, under the map that suits those better."""
+        shared = other.places.tolist()
+        disputed = np.array([each for each in given.places.tolist() if each not in shared])
+        theirs = self._scores(other, other.places)
+        ours = max((self._scores(each, disputed) for each in (given, other)), key=np.sum)
+        errors = min(_standard_errors(theirs), _standard_errors(theirs - ours))
+        return bool(theirs.sum() > FAR_BETTER * ours.sum() and errors > self._significant)
+
+    def _scores(self, mapped_by: Reading, places: Ints) -> Floats:
+        """Per bucket, the sum of +1 for an answer whose triples a map predicts, and -1 for not."""
+        likeness, (head, winner, loser) = self._likeness[mapped_by], places.T
+        signs = np.sign(likeness[:, head, winner] - likeness[:, head, loser])
+        return np.asarray(np.bincount(self._buckets, signs.mean(axis=1)), float)
+
+
+def _standard_errors(sums: Floats) -> float:
+    """How far the total of independent sums lies above 0."""
+    return float(sums.sum() / (np.linalg.norm(sums) or 1))
+
+
+def _beats_shuffles(triples: Ints, n: int, rng: np.random.Generator) -> bool:
+    """Are the pairs' dissimilarities more like a map's than the same ones dealt out at random?"""
+    wins, losses = (np.zeros((n, n)) for _ in range(2))
+    np.add.at(wins, (triples[:, 0], triples[:, 1]), 1)
+    np.add.at(losses, (triples[:, 0], triples[:, 2]), 1)
+    pairs = np.triu_indices(n, 1)
+    wins, losses = (wins + wins.T)[pairs], (losses + losses.T)[pairs]
+    found = (losses + 0.5) / (wins + losses + 1)
+    shuffled = rng.permuted(np.tile(found, (SHUFFLES, 1)), axis=1)
+    signs = _signs_of_a_map(np.vstack([found, shuffled]), n)
+    return bool((signs[:, 1:] >= signs[:, :1] - 1e-9).sum(axis=1).min() <= MOST_AS_GOOD)
+
+
+def _signs_of_a_map(dissimilarities: Floats, n: int) -> Floats:
+    """For each row, from classical scaling: how well a line fits, and its eigenvalues' skew."""
+    first, second = np.triu_indices(n, 1)
+    centred = dissimilarities - dissimilarities.mean(axis=1, keepdims=True)
+    table, centring = np.zeros((len(centred), n, n)), np.eye(n) - 1 / n
+    table[:, first, second] = table[:, second, first] = dissimilarities**2
+    line = np.linalg.eigh(-centring @ table @ centring)[1][:, :, -1]
+    gaps = np.abs(line[:, first] - line[:, second])
+    table[:, first, second] = table[:, second, first] = centred
+    products = -centring @ table @ centring
+    skew = (products @ products * products).sum(axis=(1, 2))
+    return np.array([(gaps * centred).sum(axis=1) / (gaps.std(axis=1) + 1e-9), skew])
+
+
+def _refusal(given: Reading, better: Reading) -> str:
+    kind, at = better.kind, [column + 1 for column in better.order]
+    if better.is_reversed:
+        return (
+            "these answers fit far better reversed, as picks of the least similar option, which "
+            "cannot be fitted as picks. Give the triplets that they imply: (head, other, pick)"
+        )
+    in_python = f'question="{kind.name}"'
+    if better.order != given.order:
+        in_python = f"rows[:, {list(better.order)}] with {in_python}"
+    if kind is TRIPLET and better.head == given.head:
+        return (
+            "these answers fit far better reversed, as if the less similar option had been chosen. "
+            "For a file, swap the two --choices, or --winner and --loser, or --left and --right. "
+            f"In Python, give {in_python}"
+        )
+    if kind is ODD_ONE_OUT:
+        flags = f"--question odd_one_out --winner {at[2]}"
+    elif kind is TRIPLET:
+        flags = f"--head {at[0]} --winner {at[1]} --loser {at[2]}"
+    else:
+        picks = ",".join(map(str, at[1 : 1 + kind.picks]))
+        flags = f"--question pick --head {at[0]} --winner {picks}"
+    if kind is TRIPLET and given.kind is not TRIPLET:
+        flags = f"--question triplet {flags}"
+    return (
+        f"these answers fit far better as {kind.description} rows ({_columns(better)}) than as "
+        f"({_columns(given)}). For a file of such rows, give {flags}. In Python, give {in_python}"
+    )
+
+
+def _columns(reading: Reading) -> str:
+    """What each column of a given row holds."""
+    names = [name.partition("_")[0] for name in reading.kind.columns]
+    return ", ".join(names[at] for at in np.argsort(reading.order))

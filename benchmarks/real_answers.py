@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from common import cblearn_python, header, row
@@ -23,6 +24,7 @@ from frft_engine.answers.table import from_rows
 from frft_engine.common.arrays import Ints
 from frft_engine.models.maps.geometry import share_satisfied
 from frft_engine.strategies import registry
+from frft_engine.strategies.maps import selection
 from frft_engine.strategies.protocol import Evidence, Plan
 
 SEEDS = range(10)
@@ -76,8 +78,6 @@ def replay(triples: Ints, strategy_name: str, seed: int) -> list[float]:
 
     def evidence() -> Evidence:
         given = np.array(answers, int).reshape(-1, 3)
-        pool = np.array([left[0] for left in unused.values() if left])
-        pool[:, 1:].sort(axis=1)  # so that a question does not give its answer away
         return Evidence(
             settings=settings,
             n=n,
@@ -88,12 +88,23 @@ def replay(triples: Ints, strategy_name: str, seed: int) -> list[float]:
             pending=none,
             skipped=none[:, 0],
             had=none[:, 0],
-            pool=pool,
         )
 
+    def pool() -> Ints:
+        questions = np.array([left[0] for left in unused.values() if left])
+        questions[:, 1:].sort(axis=1)  # so that a question does not give its answer away
+        return rng.permutation(questions)
+
+    # The strategies get their questions from these two functions.
+    recorded_only = patch.multiple(
+        selection,
+        uniform=lambda evidence, lagging, count, rng: pool()[:count],
+        propose=lambda evidence, orders, lagging, size, *_: pool()[:size],
+    )
     for mark in MARKS:
         while len(answers) < mark:
-            plan = strategy.plan(evidence(), memory, rng, 1)
+            with recorded_only:
+                plan = strategy.plan(evidence(), memory, rng, 1)
             assert isinstance(plan, Plan)
             questions, memory = plan.work[: mark - len(answers)], plan.memory
             answers += [unused[key].pop() for key in TRIPLET.keys(questions).tolist()]

@@ -1,4 +1,4 @@
-"""What a fit gives."""
+"""`Fit`, the result of fitting a map, and its `Participant` records."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ class Fit:
         self._points, self._data = found.points, data
         self._people = beliefs.people_among(data.names)
         self._counts = np.bincount(data.who, minlength=len(data.names))
-        # Beliefs count half of all random answers as lapses, as is right for two options.
+        # A share 2 * lapse of the answers are guesses, and 1 - 1 / outcomes of those are wrong.
         self._wrong = 2 * (1 - 1 / data.kind.outcomes)
         self.items: tuple[Any, ...] = tuple(items)
         self.embedding: Floats = found.points.copy()
@@ -124,7 +124,7 @@ class Fit:
         With a participant, it goes by their noise and their own map. It leaves every lean out, so
         it is as if the sides were drawn at random.
         """
-        from frft_engine.models.maps.ep_kernels import foresee
+        from frft_engine.models.maps.ep_kernels import predict
 
         try:
             given = np.stack(
@@ -139,7 +139,7 @@ class Fit:
         if participant is not None:
             people, names = self._people, [self._known(participant)] * len(questions)
         data = Data.of(TRIPLET, len(self.items), questions, None, names)
-        chance = foresee(self._beliefs._replace(people=people), data)[0]
+        chance = predict(self._beliefs._replace(people=people), data)[0]
         chance = chance.astype(float).reshape(given.shape[:-1])
         return chance if chance.ndim else float(chance)
 

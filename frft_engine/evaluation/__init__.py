@@ -1,4 +1,7 @@
-"""How good an embedding is."""
+"""Measures of a map and of its answers: against the truth, by validation, and by participant.
+
+The three metrics here are public.
+"""
 
 from frft_engine.evaluation.metrics import distance_rmse, mean_tau_ap, tau_ap
 

@@ -1,4 +1,4 @@
-"""The share of answers that a map predicts, and how sure that share is."""
+"""The share of answers that a map predicts, with its confidence interval."""
 
 import math
 from dataclasses import dataclass
@@ -37,6 +37,6 @@ def accuracy(kind: Similarity, points: Floats, rows: Ints) -> Accuracy | None:
 
 
 def clearly_better(hits: Mask, rivals: Mask) -> bool:
-    """A sign test on the answers that one map predicts and the other does not."""
+    """Whether `hits` beats `rivals`, by a sign test on the answers that only one map predicts."""
     difference = hits.astype(int) - rivals
     return bool(difference.sum() > Z * math.sqrt(np.abs(difference).sum()))

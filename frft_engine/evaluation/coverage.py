@@ -1,4 +1,4 @@
-"""What a set of answers cannot tell, and what became of its rows."""
+"""Remarks on a set of answers: rows that are not fitted, and items that the rest leave open."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -27,19 +27,19 @@ def remarks(answers: Answers, has_features: bool = False) -> list[str]:
 
 
 def caveats(answers: Answers, rows: Ints, has_features: bool) -> list[str]:
-    """On a map of these rows of the answers: the items that they leave out, and the `gaps`."""
+    """Warnings about a map of these rows: the items that are in none of them, and the `gaps`."""
     found, mentions = [], np.bincount(rows.ravel(), minlength=len(answers.items))
     if len(unmentioned := np.flatnonzero(mentions == 0)):
         meaning = "come from their features alone" if has_features else "mean nothing"
         found.append(
             f"no answer mentions {len(unmentioned):,} of the items, so their places {meaning}: "
-            f"{_names(answers.items, unmentioned)}"
+            f"{listed(answers.items[item] for item in unmentioned)}"
         )
     return found + gaps(map_kind(answers), rows, answers.items, has_features)
 
 
 def gaps(kind: Similarity, rows: Ints, items: Sequence[Any], has_features: bool) -> list[str]:
-    """Where the answers say less than their number suggests. Features connect all items."""
+    """Warnings of unconnected groups, and of copied answers. Features connect all items."""
     found = [] if has_features else _unconnected(rows, items)
     if has_copies(kind, rows, len(items)):
         found.append(
@@ -51,7 +51,7 @@ def gaps(kind: Similarity, rows: Ints, items: Sequence[Any], has_features: bool)
 
 
 def has_copies(kind: Similarity, rows: Ints, n: int) -> bool:
-    """Many repeats that never disagree, of a small part of all questions."""
+    """Whether most rows look like copies: repeats that always agree, of few of the questions."""
     questions, _ = kind.votes(rows)
     distinct = len(np.unique(questions))
     are_many = len(rows) - distinct >= max(FEWEST_COPIES, len(rows) / 2)
@@ -74,12 +74,8 @@ def _unconnected(rows: Ints, items: Sequence[Any]) -> list[str]:
     labels, sizes = labels[sizes > 1], sizes[sizes > 1]  # an item alone is in no answer
     if len(labels) < 2:
         return []
+    smallest = np.flatnonzero(group == labels[sizes.argmin()]).tolist()
     return [
         f"the items fall into {len(labels):,} groups that no answer connects, so distances "
-        f"between groups mean nothing; the smallest is "
-        f"{_names(items, np.flatnonzero(group == labels[sizes.argmin()]))}"
+        f"between groups mean nothing; the smallest is {listed(items[item] for item in smallest)}"
     ]
-
-
-def _names(items: Sequence[Any], indexes: Ints) -> str:
-    return listed(items[index] for index in indexes)

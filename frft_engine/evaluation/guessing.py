@@ -1,6 +1,7 @@
-"""Whose answers a coin explains, and whose it does not.
+"""Tests of whether a participant's answers are guesses.
 
-People are paid by this, so it follows from the answers alone: no seed or dimension is chosen.
+Their answers are compared with a map of the other participants, and with each other. Payments rest
+on the result, so it depends on the answers alone, and on no seed or dimension of the user's.
 """
 
 from typing import NamedTuple
@@ -13,22 +14,23 @@ from frft_engine.common.arrays import Floats, Ints
 from frft_engine.evaluation.quality import evidence
 from frft_engine.evaluation.validation import FOLDS, in_threads
 from frft_engine.models.maps.data import Data, fewest_unknowns
-from frft_engine.models.maps.spectral import ShortWay
+from frft_engine.models.maps.spectral import SpectralFit
 from frft_engine.models.people import NOBODY
 
 GUESSES, DIFFERENT = "answers look like guesses", "sees things differently"
 CLEAR, UNTOLD, UNCHECKED = "all clear", "too few answers to tell", "not checked"
 
-BEYOND_A_COIN = 2.6  # standard deviations; about one guesser in fifty passes some test by luck
+SIGNIFICANT_Z = 2.6  # standard deviations; about one guesser in fifty passes some test by luck
 GUESSING_ODDS = 20  # a coin must explain their answers this much better than the others' map does
 SKILLS = np.array([0.5, 0.75, 1])  # an honest person's edge over a coin, as a share of the group's
 FEWEST_DIMS, MOST_DIMS, ANSWERS_PER_COORDINATE = 2, 5, 20
-LEAST_EVIDENCE = 0.1  # beyond chance, for a map to judge anybody by
+LEAST_EVIDENCE = 0.1  # that a map needs before anybody is judged by it
 ITEM_WEIGHT = 0.5  # sharing one item makes two options less alike than sharing both
-FEWEST_FOR_CONSISTENCY = 20  # with fewer answers, luck has a long tail
-# A view of one's own gives a consistency of about twice this for each answer per item. Where that
-# is little, a hint of one is enough to spare someone the flag.
-HALF_A_VIEW, LEAST_HINT = 0.3, 2
+FEWEST_FOR_CONSISTENCY = 20  # with fewer answers, the statistic is far from normal
+# Someone with a map of their own has a consistency of about twice the first number, times their
+# answers per item. They are not flagged above half of that, or above the second number if it is
+# more.
+OWN_VIEW_PER_ANSWER, LEAST_OWN_VIEW = 0.3, 2
 
 
 class Finding(NamedTuple):
@@ -37,7 +39,7 @@ class Finding(NamedTuple):
 
 
 def findings(data: Data, excluded: set[str]) -> dict[str, Finding]:
-    """By participant. The excluded are judged too, but nobody is judged by their answers."""
+    """A finding per participant. The excluded get one too, but their answers enter no map."""
     odds, hits = _others_predictions(data, excluded)
     order = np.argsort(data.who, kind="stable")
     each_ones = np.split(order, np.cumsum(np.bincount(data.who, minlength=len(data.names)))[:-1])
@@ -75,23 +77,23 @@ def consistency(kind: Similarity, rows: Ints) -> float:
 
 
 def _standing(odds: Floats, own: Data) -> str:
-    """`odds` are of each of their answers under the others' map, against a guess."""
+    """One participant's standing. `odds` is per answer: the others' map against a guess."""
     # Both z-scores have mean 0 and deviation 1 for a coin.
     z_self = consistency(own.kind, own.rows)
     if np.isnan(odds).any():
-        return CLEAR if z_self > BEYOND_A_COIN else UNCHECKED
+        return CLEAR if z_self > SIGNIFICANT_Z else UNCHECKED
     edge = odds - 1
     z_others = edge.sum() / (np.linalg.norm(edge) or 1)
     # The log of the Bayes factor, for an honest member of the group against a coin.
     if_honest = np.logaddexp.reduce(np.log1p(SKILLS[:, None] * edge).sum(axis=1))
     if_honest -= np.log(len(SKILLS))
 
-    if z_others > BEYOND_A_COIN or if_honest > np.log(GUESSING_ODDS):
+    if z_others > SIGNIFICANT_Z or if_honest > np.log(GUESSING_ODDS):
         return CLEAR
     is_at_odds = if_honest < -np.log(GUESSING_ODDS)
-    if z_self > BEYOND_A_COIN or z_others < -BEYOND_A_COIN:  # no coin, whatever else they are
+    if z_self > SIGNIFICANT_Z or z_others < -SIGNIFICANT_Z:  # they are not guessing
         return DIFFERENT if is_at_odds else CLEAR
-    may_have_a_view = z_self > max(HALF_A_VIEW * own.worth / own.n, LEAST_HINT)
+    may_have_a_view = z_self > max(OWN_VIEW_PER_ANSWER * own.worth / own.n, LEAST_OWN_VIEW)
     return GUESSES if is_at_odds and not may_have_a_view else UNTOLD
 
 
@@ -102,7 +104,7 @@ def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]
     cost does not grow with their number.
     """
     from frft_engine.models.maps import ep
-    from frft_engine.models.maps.ep_kernels import foresee
+    from frft_engine.models.maps.ep_kernels import predict
 
     chance, hit = np.full((2, len(data)), np.nan)
     trusted = np.array([name not in excluded for name in data.names], bool)[data.who]
@@ -111,18 +113,18 @@ def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]
         return chance, hit
     dim = int(counted.worth / (ANSWERS_PER_COORDINATE * fewest_unknowns(data)))
     dim, rng = min(max(dim, FEWEST_DIMS), MOST_DIMS, data.n - 1), streams.fit(0)
-    short_way = ShortWay(counted, dim, rng)
-    overall = short_way.beliefs or ep.fit(counted, dim, rng)
+    spectral = SpectralFit(counted, dim, rng)
+    overall = spectral.beliefs or ep.fit(counted, dim, rng)
 
-    def predict(number: int) -> None:
+    def predict_fold(number: int) -> None:
         own, others = group == number, data.where((group != number) & trusted)
         if not own.any() or not len(others):
             return
-        beliefs = ep.settle(overall, others, streams.refit(0, number), briefly=short_way.applies)
+        beliefs = ep.settle(overall, others, streams.refit(0, number), briefly=spectral.applies)
         if evidence(beliefs, others) >= LEAST_EVIDENCE:
-            # As for a stranger: with their own noise, a guesser would be foreseen well.
-            chance[own] = foresee(beliefs._replace(people=NOBODY), data.where(own))[0]
+            # With the group's noise: under their own, a guesser's answers would be likely.
+            chance[own] = predict(beliefs._replace(people=NOBODY), data.where(own))[0]
             hit[own] = data.kind.hits(beliefs.mean, data.rows[own])
 
-    in_threads(predict, range(FOLDS))
+    in_threads(predict_fold, range(FOLDS))
     return np.maximum(chance * data.kind.outcomes, 1e-6), hit

@@ -1,4 +1,4 @@
-"""The paper's two measures of an embedding against the truth."""
+"""Measures of a map against the truth (τ_AP and distance error), and against another map."""
 
 from collections.abc import Hashable, Sequence
 
@@ -10,37 +10,7 @@ from frft_engine.common.errors import InputError
 from frft_engine.models.distances import Dissimilarities, Distances
 from frft_engine.models.maps.geometry import principal_axes, rotation_onto
 
-# Two maps of the same items: laid over each other, and how alike they are.
-
 CORRELATED_HEADS = 2000  # with more items, the distances from a sample of so many will do
-
-
-def superimposed(one: Floats, other: Floats, has_moved: Mask) -> tuple[Floats, Floats]:
-    """By Procrustes' method, and turned to the principal axes of the two together.
-
-    Where most items stayed, those alone are matched, or the others would shift them all.
-    """
-    dim, anchors = one.shape[1], ~has_moved
-    if anchors.sum() <= max(len(one) / 2, dim):
-        anchors = np.ones_like(anchors)
-    one, other = (points - points[anchors].mean(axis=0) for points in (one, other))
-    one, other = (points / (points[anchors].std() or 1) for points in (one, other))
-    both = np.r_[one, other @ rotation_onto(other[anchors], one[anchors])]
-    both = (both - both.mean(axis=0)) @ principal_axes(both, dim)
-    both /= both.std() or 1
-    return both[: len(one)], both[len(one) :]
-
-
-def distance_correlation(one: Floats, other: Floats) -> float:
-    """Pearson's, between the maps' distances from each item to each other one."""
-    maps, moments = (Distances(one), Distances(other)), np.zeros((3, 3))
-    for heads in maps[0].blocks(CORRELATED_HEADS):
-        is_other = np.arange(len(one)) != heads[:, None]
-        terms = np.array([np.ones(is_other.sum()), *(each.rows(heads)[is_other] for each in maps)])
-        moments += terms @ terms.T
-    covariance = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:]) / moments[0, 0]
-    spread = covariance[0, 0] * covariance[1, 1]
-    return float(np.clip(covariance[0, 1] / np.sqrt(spread), -1, 1)) if spread > 0 else 0.0
 
 
 def tau_ap(estimated: Sequence[Hashable], true: Sequence[Hashable]) -> float:
@@ -103,6 +73,34 @@ def item_errors(truth: ArrayLike | Dissimilarities, embedding: ArrayLike) -> Flo
     return _errors_per_item(*_pair(truth, embedding), heads=None)
 
 
+def superimposed(one: Floats, other: Floats, has_moved: Mask) -> tuple[Floats, Floats]:
+    """Two maps aligned by Procrustes' method, and rotated to their joint principal axes.
+
+    If most items have not moved, only those are matched, so that the others do not shift them.
+    """
+    dim, anchors = one.shape[1], ~has_moved
+    if anchors.sum() <= max(len(one) / 2, dim):
+        anchors = np.ones_like(anchors)
+    one, other = (points - points[anchors].mean(axis=0) for points in (one, other))
+    one, other = (points / (points[anchors].std() or 1) for points in (one, other))
+    both = np.r_[one, other @ rotation_onto(other[anchors], one[anchors])]
+    both = (both - both.mean(axis=0)) @ principal_axes(both, dim)
+    both /= both.std() or 1
+    return both[: len(one)], both[len(one) :]
+
+
+def distance_correlation(one: Floats, other: Floats) -> float:
+    """Pearson's correlation between two maps' distances, over all pairs of items."""
+    maps, moments = (Distances(one), Distances(other)), np.zeros((3, 3))
+    for heads in maps[0].blocks(CORRELATED_HEADS):
+        is_other = np.arange(len(one)) != heads[:, None]
+        terms = np.array([np.ones(is_other.sum()), *(each.rows(heads)[is_other] for each in maps)])
+        moments += terms @ terms.T
+    covariance = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:]) / moments[0, 0]
+    spread = covariance[0, 0] * covariance[1, 1]
+    return float(np.clip(covariance[0, 1] / np.sqrt(spread), -1, 1)) if spread > 0 else 0.0
+
+
 def _errors_per_item(true: Distances, fitted: Distances, heads: int | None) -> Floats:
     sums = []
     for block in true.blocks(heads):
@@ -121,7 +119,7 @@ def _pair(truth: ArrayLike | Dissimilarities, embedding: ArrayLike) -> tuple[Dis
 
 
 def _tau_ap(true_ranks: Ints) -> Floats:
-    """Per row of true ranks, listed in the estimated order."""
+    """τ_AP for each row, which lists the true ranks in the estimated order."""
     above = np.arange(1, true_ranks.shape[1])
     return np.asarray(2 * (_smaller_before(true_ranks)[:, 1:] / above).mean(axis=1) - 1)
 

@@ -1,4 +1,4 @@
-"""How each participant answered, and whether people agree with each other."""
+"""A summary of each participant's answers, with flags; and how far participants agree."""
 
 from typing import NamedTuple
 
@@ -40,10 +40,11 @@ class Ceiling(NamedTuple):
 
 
 def ceiling(rows: Ints, kind: Similarity = TRIPLET) -> Ceiling | None:
-    """If shares p of people pick each of m options first, two agree with chance a = sum of p^2.
+    """The highest accuracy that any map could reach, from repeated questions; None if too few.
 
-    No map does better than the largest p, which is at most (1 + sqrt((m - 1)(m a - 1))) / m. That
-    is concave in a, so at the mean agreement it bounds the mean accuracy.
+    If shares p of people pick each of m options first, two agree with chance a = sum of p². No map
+    does better than the largest p, which is at most (1 + sqrt((m - 1)(m a - 1))) / m. That is
+    concave in a, so at the mean agreement it bounds the mean accuracy.
     """
     questions, votes = kind.votes(rows)
     count, agreeing = (np.bincount(questions, each) for each in (votes, votes * (votes - 1)))
@@ -99,7 +100,7 @@ def participants(
 
 
 def _score_checks(rows: Ints) -> tuple[int, int]:
-    """How many were failed, of how many that showed an item twice."""
+    """How many attention checks were failed, and how many there were."""
     scored = rows[repeats_an_item(rows)]
     return int((~passes_check(scored)).sum()), len(scored)
 

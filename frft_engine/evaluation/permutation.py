@@ -1,7 +1,9 @@
-"""Do two groups see the items differently? A permutation test over participants.
+"""A permutation test over participants of whether two groups have different maps.
 
-One map is fitted to everyone. It does not depend on who is in which group, and so neither do the
-participants' pulls on it: permuting those is as exact as refitting would be, and far cheaper.
+One map is fitted to everyone, and the statistics compare the groups' `pulls` on it: for the whole
+map, and item by item. The pulls do not depend on who is in which group, so permuting them is as
+exact as refitting, and far cheaper. Both statistics are studentised, so that the test holds even
+where one group is smaller and noisier than the other.
 """
 
 import math
@@ -19,26 +21,31 @@ from frft_engine.evaluation.pulls import Pulls, pulls
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 
-# The other ways in which participants could have fallen into two groups.
-
 MOST_LABELLINGS = 10_000  # which give a p near 0.05 to within 0.002
+NUMBERS_AT_A_TIME = 2**22
+LEAST_LEFT = 0.1  # the lower limit on 1 - leverage, which corrects a squared pull
+LEVEL = 0.05
+TIE = 1e-4  # statistics this close are equal but for rounding
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Someone who is in both groups counts as two participants, who only swap with each other."""
+    """Which of two groups each participant is in, and the permutations of that.
+
+    Someone who is in both groups counts as two participants, who only swap with each other.
+    """
 
     is_first: Mask  # per participant
     pairs: Ints  # (pairs, 2): the two participants that are one person
 
     @cached_property
     def count(self) -> int:
-        """Of all labellings, the true one included."""
+        """The number of labellings, the true one included."""
         return int(2 ** len(self.pairs) * math.comb(len(self._single), self._single_first))
 
     @property
     def least_p_value(self) -> float:
-        """Where the groups can change places as wholes, no statistic tells the two ways apart."""
+        """1 / count; doubled where swapping the whole groups is a labelling, which ties."""
         can_mirror = 2 * self._single_first == len(self._single)
         return (2 if can_mirror else 1) / self.count
 
@@ -79,20 +86,51 @@ class Labels:
         return int(self.is_first[self._single].sum())
 
 
-# How far two groups' pulls differ, under each of many labellings: as wholes, and item by item.
-#
-# Both statistics are studentised. So they vary about as much under a permutation as under the true
-# labels, even where one group is smaller and noisier than the other.
+class Outcome(NamedTuple):
+    p_value: float
+    item_p_values: Floats  # corrected over the items, and never below `p_value`
+    labellings: int
 
-NUMBERS_AT_A_TIME = 2**22
-LEAST_LEFT = 0.1  # of someone's pull, however much the map has given way to them
+
+class _ItemTest(NamedTuple):
+    statistics: Floats  # per item, under the true labels
+    p_values: Floats
+    largest: Floats  # per labelling
+
+
+def permutation_test(
+    beliefs: Beliefs, data: Data, labels: Labels, rng: np.random.Generator
+) -> Outcome:
+    """P-values for the whole map and for each item. `beliefs` must be fitted to all of `data`."""
+    labellings, flips, pulled = labels.labellings(rng), labels.flips(rng), pulls(beliefs, data)
+    whole = whole_map(pulled, labels.pairs, labellings)
+    items = _test_items(pulled, labellings, flips)
+
+    # One statistic is best at many small moves, and the other at a few large ones. The product of
+    # their p-values is judged by the same permutations.
+    whole_p = _share_reaching(whole, whole)
+    largest_p = _share_reaching(items.largest, items.largest)
+    largest_p[0] = max(largest_p[0], items.p_values.min())
+    combined = -np.log(whole_p * largest_p)
+    p_value = float(_share_reaching(combined, combined[:1])[0])
+
+    item_p_values = np.maximum(items.p_values, p_value)
+    suspects = np.flatnonzero(item_p_values <= LEVEL)
+    if len(suspects) > 1:
+        # An item that moved also pulls on those that it was shown with. So each must stay
+        # significant without the answers about any item with a larger statistic.
+        strongest_first = suspects[np.argsort(-items.statistics[suspects])]
+        owners = _first_in_each(data.rows, strongest_first, data.n)
+        alone = _test_items(pulls(beliefs, data, owners), labellings, flips)
+        item_p_values = np.maximum(item_p_values, alone.p_values)
+    return Outcome(p_value, item_p_values, len(labellings))
 
 
 def whole_map(pulled: Pulls, pairs: Ints, labellings: Mask) -> Floats:
-    """How much more alike people pull within the groups than between them, in standard errors.
+    """Per labelling: how much more alike pulls are within the groups than between, in z-scores.
 
-    This is Chen and Qin's (2010) statistic, with people weighted by their information. It leaves
-    out everyone's product with themselves, which is where their noise would show.
+    This is Chen and Qin's (2010) statistic, with participants weighted by their information. It
+    leaves out each one's product with themselves, which would measure their noise.
     """
     vectors, weights = pulled.vectors.reshape(len(pulled.vectors), -1), pulled.weights.mean(axis=1)
     products, weight = vectors @ vectors.T, np.outer(weights, weights)
@@ -109,7 +147,7 @@ def whole_map(pulled: Pulls, pairs: Ints, labellings: Mask) -> Floats:
 
 
 def _block_sums(matrix: Floats, first: Floats) -> Floats:
-    """Within the first group, within the second, and from the one to the other."""
+    """The matrix's sums within the first group, within the second, and between the two."""
     second = 1 - first
     of_first, of_second = first @ matrix, second @ matrix
     blocks = of_first * first, of_second * second, of_first * second
@@ -122,11 +160,11 @@ class ItemContrasts:
     def __init__(self, pulled: Pulls) -> None:
         self._vectors, self._weights = pulled
         self._total = pulled.vectors.sum(axis=0)
-        # The map has given way to each participant as far as their weight goes.
+        # The map was fitted to each participant too, which shrinks their pull by their leverage.
         self._left = np.maximum(1 - pulled.weights, LEAST_LEFT)
         squares = np.einsum("pid,pid->pi", pulled.vectors, pulled.vectors)
-        # One square is a poor guess at a variance. So it is averaged with what the information
-        # foretells, at the rates that are usual for that participant and for that item.
+        # One square is a poor estimate of a variance. So it is averaged with the information,
+        # scaled to the usual ratio for that participant and for that item.
         usual = pulled.weights
         for axis in 1, 0:
             seen, foretold = squares.sum(axis, keepdims=True), usual.sum(axis, keepdims=True)
@@ -134,14 +172,14 @@ class ItemContrasts:
         self._variances = (squares + usual) / 2 / self._left
 
     def permuted(self, labellings: Mask) -> Iterator[Floats]:
-        """In batches of shape (labellings, items)."""
+        """The statistics under each labelling, in batches of shape (labellings, items)."""
         for first in _batches(labellings, self._width, "the items"):
             share = first @ self._weights
             contrast = np.tensordot(first, self._vectors, 1) - share[..., None] * self._total
             yield _squared_lengths(contrast) / self._variance(first, share)
 
     def flipped(self, is_first: Mask, flips: Mask) -> Iterator[Floats]:
-        """The same with everyone in their own group, and the pulls of some turned round."""
+        """As `permuted`, but under the true labels, with the signs of some participants flipped."""
         first = is_first.astype(np.float32)
         share = first @ self._weights
         parts = ((first[:, None] - share) / np.sqrt(self._left))[..., None] * self._vectors
@@ -169,52 +207,8 @@ def _batches(rows: Mask, width: int, subject: str) -> Iterator[Floats]:
         yield rows[start : start + step].astype(np.float32)
 
 
-LEVEL = 0.05
-TIE = 1e-4  # statistics this close are equal but for rounding
-
-
-class Outcome(NamedTuple):
-    p_value: float
-    item_p_values: Floats  # corrected over the items, and never below `p_value`
-    labellings: int
-
-
-class _ItemTest(NamedTuple):
-    statistics: Floats  # per item, under the true labels
-    p_values: Floats
-    largest: Floats  # per labelling
-
-
-def permutation_test(
-    beliefs: Beliefs, data: Data, labels: Labels, rng: np.random.Generator
-) -> Outcome:
-    """`beliefs` were fitted to all of `data`, whose participants the labels follow."""
-    labellings, flips, pulled = labels.labellings(rng), labels.flips(rng), pulls(beliefs, data)
-    whole = whole_map(pulled, labels.pairs, labellings)
-    items = _test_items(pulled, labellings, flips)
-
-    # One statistic is best at many small moves, and the other at a few large ones. The product of
-    # their p-values is judged by the same permutations.
-    whole_p = _share_reaching(whole, whole)
-    largest_p = _share_reaching(items.largest, items.largest)
-    largest_p[0] = max(largest_p[0], items.p_values.min())
-    evidence = -np.log(whole_p * largest_p)
-    p_value = float(_share_reaching(evidence, evidence[:1])[0])
-
-    item_p_values = np.maximum(items.p_values, p_value)
-    suspects = np.flatnonzero(item_p_values <= LEVEL)
-    if len(suspects) > 1:
-        # An item that moved drags on those that it was shown with. So each must stand out without
-        # the answers about any stronger suspect, too.
-        strongest_first = suspects[np.argsort(-items.statistics[suspects])]
-        owners = _first_in_each(data.rows, strongest_first, data.n)
-        alone = _test_items(pulls(beliefs, data, owners), labellings, flips)
-        item_p_values = np.maximum(item_p_values, alone.p_values)
-    return Outcome(p_value, item_p_values, len(labellings))
-
-
 def _test_items(pulled: Pulls, labellings: Mask, flips: Mask) -> _ItemTest:
-    """An item has to pass two tests.
+    """Each item's p-value: the larger of those by permuting labels and by flipping signs.
 
     The tails of its statistic depend on how many answers a group's members gave, and permuting
     changes those. Flipping signs does not, but is only approximate.

@@ -1,7 +1,8 @@
-"""Which way each participant's answers pull each item of a map that was fitted to everyone.
+"""Each participant's pull on each item of a map that was fitted to everyone.
 
-A pull is a score: the gradient of their log likelihood in the item's coordinates. Two groups that
-see the items alike pull alike, and two that do not pull the common map apart.
+A *pull* is the gradient of their log likelihood by the item's coordinates: a score, in the sense of
+statistics. Groups with the same map have the same mean pulls. A participant's *habits* (noise,
+lapse and lean) are nuisance parameters, whose part of the score is projected out.
 """
 
 from typing import NamedTuple
@@ -10,27 +11,27 @@ import numpy as np
 
 from frft_engine.common.arrays import NONE, Floats, Ints
 from frft_engine.models.distances import Distances
-from frft_engine.models.likelihood import Ranking, gap_signs
+from frft_engine.models.likelihood import RankedProbit, gap_signs
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 
-HABITS = 3  # noise, lapses and leaning: someone's answers must say more than these to pull at all
+HABITS = 3  # noise, lapse and lean; a participant needs more answers than this to have a pull
 LEAST_NOISE = 0.05  # in mean distances; with less, only a few near-ties would pull
-# People with another map look like guessers, so nobody is taken for a complete one.
+# Someone with another map looks like a guesser, so the lapse is capped to keep their pull.
 LAPSE_RANGE = 0.005, 0.3
-RIDGE = 0.5  # of an item's mean information, lest an axis on which the map is flat be blown up
+RIDGE = 0.5  # of an item's mean information, so that whitening does not inflate a flat axis
 NUMBERS_AT_A_TIME = 2**20
 
 
 class Pulls(NamedTuple):
-    """Whitened by the information that all answers hold on each item."""
+    """The pulls, whitened by the information that all answers hold on each item."""
 
     vectors: Floats  # (participants, items, dim)
     weights: Floats  # (participants, items): each one's share of the information on an item
 
 
 class Forces(NamedTuple):
-    """What answers say about their options' distances, in arrays of (answers, options, ...)."""
+    """The answers' derivatives by their distances, in arrays of (answers, options, ...)."""
 
     force: Floats  # the gradient of the log likelihood
     information: Floats  # on each distance by itself
@@ -39,56 +40,58 @@ class Forces(NamedTuple):
 
 
 def pulls(beliefs: Beliefs, data: Data, owners: Ints | None = None) -> Pulls:
-    """An answer for which `owners` has an item, and not NONE, pulls that item alone."""
+    """Every participant's pulls. An answer pulls only its item in `owners`, unless that is NONE."""
     owners = np.full(len(data), NONE) if owners is None else owners
-    said = forces(beliefs, data)
-    # Owned answers may fit the map badly, which must not pass for a habit in the others.
-    said = beyond_habits(said, 2 * data.who + (owners != NONE))
-    vectors, weights, information = gradients(beliefs.mean, data, said, owners)
+    found = forces(beliefs, data)
+    # Owned answers may fit the map badly, so their habits are estimated apart from the others'.
+    found = beyond_habits(found, 2 * data.who + (owners != NONE))
+    vectors, weights, information = gradients(beliefs.mean, data, found, owners)
     for item, root in enumerate(_inverse_roots(information)):
         vectors[:, item] = vectors[:, item] @ root
     return Pulls(vectors, weights / np.maximum(weights.sum(axis=0), 1e-12))
 
 
 def forces(beliefs: Beliefs, data: Data) -> Forces:
-    """Under each participant's own noise and lapse."""
+    """The forces at the map's means, under each participant's own noise and lapse."""
     people, points = beliefs.people_among(data.names), beliefs.mean.astype(float)
-    doubt = 4 * np.median(beliefs.variance) / beliefs.dim  # a gap is between four positions
-    sigma = np.sqrt(people.sigma**2 + doubt).clip(LEAST_NOISE * Distances(points).mean())
+    variance = 4 * np.median(beliefs.variance) / beliefs.dim  # a gap is between four positions
+    sigma = np.sqrt(people.sigma**2 + variance).clip(LEAST_NOISE * Distances(points).mean())
     lapse, kind = people.lapse.clip(*LAPSE_RANGE), data.kind
     step, found = NUMBERS_AT_A_TIME // kind.options**2, []
     for start in range(0, len(data), step):
         part = data.where(slice(start, start + step))
-        likelihood = Ranking(kind.options, kind.picks, sigma[part.who], lapse[part.who])
+        likelihood = RankedProbit(kind.options, kind.picks, sigma[part.who], lapse[part.who])
         found.append(_forces(points, part, likelihood))
     return Forces(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _forces(points: Floats, data: Data, likelihood: Ranking) -> Forces:
+def _forces(points: Floats, data: Data, likelihood: RankedProbit) -> Forces:
     signs = gap_signs(data.kind.options, data.kind.picks)
     distances = data.kind.distances(points, data.rows)
-    said = likelihood.weigh(signs @ distances.T, np.zeros((len(signs), len(signs), len(data))))
-    information = signs.T @ np.moveaxis(said.curvature, -1, 0) @ signs
+    found = likelihood.derivatives(
+        signs @ distances.T, np.zeros((len(signs), len(signs), len(data)))
+    )
+    information = signs.T @ np.moveaxis(found.curvature, -1, 0) @ signs
     # Noise shrinks all differences alike, lapses shrink the large ones most, and a leaning brings
     # the option shown first nearer.
     is_first = np.arange(data.kind.options) == data.shown_first[:, None]
     habits = np.stack([distances, distances * distances.var(axis=1)[:, None], is_first], axis=-1)
     own_information = np.linalg.diagonal(information)
-    return Forces(said.force.T @ signs, own_information, habits, information @ habits)
+    return Forces(found.force.T @ signs, own_information, habits, information @ habits)
 
 
-def beyond_habits(said: Forces, who: Ints) -> Forces:
-    """Less all of the force that a change in each one's own habits would explain."""
+def beyond_habits(found: Forces, who: Ints) -> Forces:
+    """The forces, less their projection on each participant's habits."""
     count = int(who.max()) + 1
     score, information = np.zeros((count, HABITS)), np.zeros((count, HABITS, HABITS))
-    np.add.at(score, who, np.einsum("aoh,ao->ah", said.habits, said.force))
-    np.add.at(information, who, said.habits.mT @ said.habit_force)
+    np.add.at(score, who, np.einsum("aoh,ao->ah", found.habits, found.force))
+    np.add.at(information, who, found.habits.mT @ found.habit_force)
     change = np.linalg.pinv(information, rtol=1e-9, hermitian=True) @ score[..., None]
-    return said._replace(force=said.force - (said.habit_force @ change[who])[..., 0])
+    return found._replace(force=found.force - (found.habit_force @ change[who])[..., 0])
 
 
 def gradients(
-    points: Floats, data: Data, said: Forces, owners: Ints
+    points: Floats, data: Data, found: Forces, owners: Ints
 ) -> tuple[Floats, Floats, Floats]:
     """Per participant and item, the pull and the information; then each item's, as a matrix."""
     (n, dim), people = points.shape, len(data.names)
@@ -100,7 +103,8 @@ def gradients(
         direction /= np.linalg.norm(direction, axis=1, keepdims=True) + 1e-12
         for items, sign in zip(ends, (1, -1), strict=True):
             counts = (owners == NONE) | (owners == items)
-            force, weight = counts * said.force[:, option], counts * said.information[:, option]
+            force = np.where(counts, found.force[:, option], 0)
+            weight = np.where(counts, found.information[:, option], 0)
             np.add.at(vectors, (data.who, items), sign * force[:, None] * direction)
             np.add.at(weights, (data.who, items), weight)
             for axis, along in enumerate(direction.T):

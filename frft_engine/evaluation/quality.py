@@ -1,8 +1,9 @@
-"""How good a map is, judged without the truth.
+"""An estimate of a map's τ_AP, without the truth.
 
-A draw from the beliefs stands in for the truth. But beliefs sit on one of many maps that fit, and
-even coin flips have such maps. So they are taken at their word only as far as the answers hold more
-evidence for a map than chance would give.
+It is the τ_AP against a draw from the beliefs, times a factor from `LEAST_TRUST` to 1. The factor
+is needed because the beliefs describe only one of the maps that fit, and even coin flips fit some
+map. It grows with the *signal*: how much better the answers are predicted than a false map would
+manage.
 """
 
 import math
@@ -18,12 +19,13 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data, unknowns
 
 ESTIMATE_HEADS = 100
-# Evidence is in nats per coordinate. These bound what false maps reach in simulations: a part that
-# is luck, and one that a fit finds by its search among maps. That fades as the answers per
-# coordinate grow, and is larger in a fit that allows for no lapses, which bends to every answer.
+# The signal is in nats per coordinate. These bound what false maps reach in simulations: one part
+# is luck, and one comes from the fit's search among maps. The second fades as the answers per
+# coordinate grow through SEARCH_FADES. It is larger at a low lapse, where a fit follows every
+# answer.
 LUCK, SEARCH_FADES = 1.2, (4, 12)
 LAPSES, SEARCHED = (0.02, 0.07), (0.85, 0.4)
-FULL_EVIDENCE = 0.5  # beyond chance; from there on, estimates match the truth in simulations
+FULL_EVIDENCE = 0.5  # from here on, estimates match the truth in simulations
 LEAST_TRUST = 0.25
 AMPLE_EVIDENCE = 5
 LEAST_AXIS = 0.1  # of the longest one's variance, for an axis to have coordinates worth counting
@@ -32,7 +34,7 @@ MOSTLY_DISTINCT = 0.8
 
 class Quality(NamedTuple):
     tau_ap: float
-    evidence: float  # for a map, beyond what chance gives
+    evidence: float
 
     @property
     def shows_a_map(self) -> bool:
@@ -44,7 +46,7 @@ class Quality(NamedTuple):
 
 
 def quality(points: Floats, beliefs: Beliefs, data: Data, *, borrowed: bool = False) -> Quality:
-    """`borrowed` beliefs were laid around another fit's points, and are too sure of those."""
+    """The quality of `points`. Beliefs around a map by SOE are too narrow, and may be refitted."""
     from frft_engine.models.maps import ep
 
     rng, distinct = streams.measurement(), one_per_question(data)
@@ -61,7 +63,10 @@ def quality(points: Floats, beliefs: Beliefs, data: Data, *, borrowed: bool = Fa
 
 
 def believed_tau_ap(points: Floats, beliefs: Beliefs, data: Data) -> float:
-    """The same random numbers serve each time, so that two estimates differ by the beliefs."""
+    """The mean τ_AP of `points` against draws from the beliefs.
+
+    Every call uses the same random numbers, so two estimates differ only as the beliefs do.
+    """
     rng = streams.measurement()
     group = np.zeros(data.n, int) if data.features else groups(data.rows, data.n)
     draws = (_draw(beliefs, group, rng) for _ in range(int(np.clip(300 // data.n, 1, 8))))
@@ -69,7 +74,7 @@ def believed_tau_ap(points: Floats, beliefs: Beliefs, data: Data) -> float:
 
 
 def evidence(beliefs: Beliefs, data: Data) -> float:
-    """How much better each answer is predicted from the others than with no map, less chance's."""
+    """Leave-one-out log likelihood over guessing, per coordinate, less what false maps reach."""
     spread = np.linalg.svd(beliefs.mean - beliefs.mean.mean(axis=0), compute_uv=False) ** 2
     coordinates = unknowns(beliefs, data) * int((spread >= LEAST_AXIS * spread[0]).sum())
     gain = len(data) * (beliefs.score + math.log(data.kind.outcomes)) - _gain_by_sides(data)
@@ -79,9 +84,9 @@ def evidence(beliefs: Beliefs, data: Data) -> float:
 
 
 def one_per_question(data: Data) -> Data:
-    """Repeats would vouch for each other, so a question counts once, with its commonest answer.
+    """Each question once, with its commonest answer, since repeats would predict each other.
 
-    One with a tied vote is left out. Where repeats are too few to matter, this is `data` itself.
+    A question with a tied vote is left out. Where repeats are few, this is `data` itself.
     """
     distinct, question = np.unique(data.kind.keys(data.rows), return_inverse=True)
     if len(distinct) >= MOSTLY_DISTINCT * len(data):
@@ -92,12 +97,12 @@ def one_per_question(data: Data) -> Data:
     np.maximum.at(most, question[example], votes)
     leading = example[votes == most[question[example]]]
     winners = leading[np.bincount(question[leading])[question[leading]] == 1]
-    # A majority is nobody's answer, and has no side.
+    # A majority's answer has no participant and no layout.
     return Data.of(data.kind, data.n, data.rows[np.sort(winners)], features=data.features)
 
 
 def _gain_by_sides(data: Data) -> float:
-    """In log likelihood, from knowing only how often each person picks the option shown first."""
+    """The log likelihood gained from knowing only how often each person picks the first option."""
     from scipy.special import betaln
 
     known, even = data.shown_first != NONE, data.kind.chance
@@ -109,7 +114,7 @@ def _gain_by_sides(data: Data) -> float:
 
 
 def _draw(beliefs: Beliefs, group: Ints, rng: np.random.Generator) -> Floats:
-    """Groups that no answer connects may lie any way round, and anywhere on the map."""
+    """A draw from the beliefs. Groups that no answer connects are rotated and shifted at random."""
     points = beliefs.sample(rng)
     labels, sizes = np.unique(group, return_counts=True)
     spread = points.std()

@@ -1,4 +1,9 @@
-"""Split-half reliability: how far maps of two halves of the answers agree."""
+"""Cross-validation and split-half reliability of maps.
+
+Cross-validation gives the accuracy on held-out answers, by dimension and by number of answers.
+Reliability is how far the maps of two halves of the answers agree. The user's seed plays no part,
+so the same answers give the same verdict.
+"""
 
 import math
 import os
@@ -18,11 +23,7 @@ from frft_engine.evaluation.metrics import distance_correlation
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.geometry import EXTRA_DIMS
-from frft_engine.models.maps.spectral import ShortWay
-
-# Cross-validation: how well maps predict answers that they were not fitted to.
-#
-# A user's seed plays no part: the same answers must give the same verdict.
+from frft_engine.models.maps.spectral import SpectralFit
 
 FOLDS = 5
 ENOUGH_TESTED = 14_000  # answers, which tell accuracies apart to about half a point
@@ -32,12 +33,18 @@ FIRST_DIMS, MORE_DIMS = (1, 2, 3, 4, 5, 6, 7), (10, 14, 20)
 NEGLIGIBLE, NEEDED, RULED_OUT = 0.002, 0.004, 0.015
 ANSWERS_TO_RULE_OUT = 20  # per coordinate; with fewer, a dimension may just not have shown yet
 SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
+MOST_SPLITS = 5
+FEWEST_PARTICIPANTS = 4
+MOST_UNEVEN = 0.4  # of the answers, that one participant may have given
+ROUNDS_TO_FORGET = 4
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 class Tested(NamedTuple):
+    """The results of cross-validation, for each setting that was tried."""
+
     rows: Ints  # the answers that were held out, each once
     questions: Ints  # their keys
     hits: dict[int, Mask]  # per setting, which of them its map predicted
@@ -47,7 +54,7 @@ def in_threads(function: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
     """Compiled code runs outside Python's lock, so threads do use several cores."""
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, FOLDS))
     try:
-        # A context says who listens to progress.
+        # The copied context carries the listener for progress.
         futures = [pool.submit(copy_context().run, function, each) for each in arguments]
         return [future.result() for future in futures]
     finally:
@@ -55,7 +62,7 @@ def in_threads(function: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
 
 
 def question_folds(keys: Ints, seed: int) -> list[Mask]:
-    """All answers to a question fall in one fold, or a repeat would give its answer away."""
+    """A mask per fold. All answers to a question share one, or repeats would leak into training."""
     distinct, question = np.unique(keys, return_inverse=True)
     if len(distinct) < FOLDS:
         raise InputError(
@@ -95,37 +102,37 @@ def _cross_validate(
 
 
 def by_dimension(data: Data, seed: int = 0) -> Tested:
-    """Tries up to 7 dimensions, and goes on to 20 for as long as the last one tried helps."""
+    """Cross-validate 1 to 7 dimensions, and up to 20 for as long as the last one tried helps."""
 
     def trying(dims: Sequence[int]) -> Tested:
         return _cross_validate(data, seed, lambda part, rng: _descending(part, dims, rng))
 
     tested = trying([dim for dim in FIRST_DIMS if dim < data.n])
     for dim in MORE_DIMS:
-        if dim < data.n and _fewest_with_idle_rest(tested) == max(tested.hits):
+        if dim < data.n and _smallest_sufficient(tested) == max(tested.hits):
             tested.hits.update(trying([dim]).hits)
     return tested
 
 
 def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> dict[int, Floats]:
-    """A map per dimension. Each starts as a shadow of the one above, which keeps it unfolded."""
+    """A map per dimension. Each starts from a projection of the one above, which avoids folds."""
     from frft_engine.models.maps import ep
 
     top, *lower = sorted(dims, reverse=True)
-    short_way = ShortWay(data, top, rng)
-    beliefs = short_way.draft or ep.rough(ep.blank(data.n, top - EXTRA_DIMS, rng), data, top, rng)
-    if not short_way.applies:  # then a draft is only a start
+    spectral = SpectralFit(data, top, rng)
+    beliefs = spectral.rough or ep.rough(ep.blank(data.n, top - EXTRA_DIMS, rng), data, top, rng)
+    if not spectral.applies:  # then the spectral fit is only a start
         beliefs = ep.settle(beliefs.projected(top), data, rng)
     maps = {top: beliefs.mean}
     for dim in lower:
-        # Where a dimension is not missed, the first round shows it.
-        beliefs = ep.settle(beliefs.projected(dim), data, rng, least=1, briefly=short_way.applies)
+        # One round is enough where the dropped dimension was not needed.
+        beliefs = ep.settle(beliefs.projected(dim), data, rng, least=1, briefly=spectral.applies)
         maps[dim] = beliefs.mean
     return maps
 
 
 def by_answer_count(data: Data, dim: int, adaptive: bool, seed: int = 0) -> Tested:
-    """Settings are positions in SHARES: the share of the other folds that the map was fitted to.
+    """Cross-validate fits to each of `SHARES` of the training answers. Settings are its indexes.
 
     Adaptive answers are taken from the start, since later ones say little without the earlier.
     """
@@ -133,14 +140,16 @@ def by_answer_count(data: Data, dim: int, adaptive: bool, seed: int = 0) -> Test
 
     def maps(part: Data, rng: np.random.Generator) -> dict[int, Floats]:
         firsts = (part.where(slice(max(1, round(share * len(part))))) for share in SHARES)
-        fits = (ShortWay(each, dim, rng).beliefs or ep.quick_fit(each, dim, rng) for each in firsts)
+        fits = (
+            SpectralFit(each, dim, rng).beliefs or ep.quick_fit(each, dim, rng) for each in firsts
+        )
         return {at: beliefs.mean for at, beliefs in enumerate(fits)}
 
     return _cross_validate(data, seed, maps, in_order=adaptive)
 
 
 def gain(better: Mask, worse: Mask, questions: Ints) -> tuple[float, float]:
-    """The difference in accuracy and its 95% margin. Repeats of a question err together."""
+    """The difference in accuracy, and its 95% margin with errors clustered by question."""
     difference = better.astype(float) - worse
     by_question = np.bincount(
         np.unique(questions, return_inverse=True)[1], difference - difference.mean()
@@ -149,7 +158,10 @@ def gain(better: Mask, worse: Mask, questions: Ints) -> tuple[float, float]:
 
 
 def beats_chance(tested: Tested, chance: float) -> bool:
-    """By twice the usual margin, since several maps are tried, and folds share their training."""
+    """Whether the best map beats guessing, by twice the usual margin.
+
+    The margin is doubled because several maps are tried, and the folds share their training.
+    """
     best = max(tested.hits.values(), key=np.mean)
     _, margin = gain(best, np.zeros_like(best), tested.questions)
     of_guesses = Z * math.sqrt(chance * (1 - chance) / len(best))
@@ -163,12 +175,16 @@ def smallest_good(tested: Tested) -> int:
 
 
 def dimension_range(tested: Tested, data: Data) -> tuple[int, int | None] | None:
-    """Fewer predict clearly worse, and more add next to nothing; None for what cannot be told."""
+    """The lowest and highest plausible dimension; None if no map beats chance.
+
+    Fewer dimensions predict clearly worse, and more add next to nothing. The highest is None where
+    the answers cannot rule out more.
+    """
     if not beats_chance(tested, data.kind.chance):
         return None
     gains = _gains_of_the_best(tested)
     low = min(dim for dim, (value, margin) in gains.items() if value - margin <= NEEDED)
-    high = _fewest_with_idle_rest(tested)
+    high = _smallest_sufficient(tested)
     further = [hits for dim, hits in tested.hits.items() if dim > high]
     is_bounded = (
         bool(further)
@@ -178,7 +194,8 @@ def dimension_range(tested: Tested, data: Data) -> tuple[int, int | None] | None
     return low, high if is_bounded else None
 
 
-def _fewest_with_idle_rest(tested: Tested) -> int:
+def _smallest_sufficient(tested: Tested) -> int:
+    """The smallest dimension to which further ones add next to nothing."""
     gains = _gains_of_the_best(tested)
     return min(
         dim for dim, (value, margin) in gains.items() if value <= max(NEGLIGIBLE, margin / 2)
@@ -190,12 +207,6 @@ def _gains_of_the_best(tested: Tested) -> dict[int, tuple[float, float]]:
     return {dim: gain(best, hits, tested.questions) for dim, hits in tested.hits.items()}
 
 
-MOST_SPLITS = 5
-FEWEST_PARTICIPANTS = 4
-MOST_UNEVEN = 0.4  # of the answers, that one participant may have given
-ROUNDS_TO_FORGET = 4
-
-
 class Reliability(NamedTuple):
     halves: float  # Pearson's r between the distances in the two maps, averaged over the splits
     value: float  # what that implies for all answers, by the Spearman-Brown formula
@@ -204,9 +215,9 @@ class Reliability(NamedTuple):
 
 
 def split_half(data: Data, dim: int, start: Beliefs | None = None) -> Reliability:
-    """Halves share no participant or, where those are too few, no question.
+    """The reliability from halves that share no participant or, with too few of those, no question.
 
-    Half of a set of near-ties cannot find its map from scratch, and needs the whole's as a `start`.
+    For adaptive questions, give the whole fit as `start`: half of them cannot find the map alone.
     """
     from frft_engine.models.maps import ep
 
@@ -215,13 +226,13 @@ def split_half(data: Data, dim: int, start: Beliefs | None = None) -> Reliabilit
     by_person = by_person and not has_copies(data.kind, data.rows, data.n)
     units = data.who if by_person else np.unique(data.kind.keys(data.rows), return_inverse=True)[1]
     splits, rng = int(np.clip(ENOUGH_TESTED // len(data), 1, MOST_SPLITS)), streams.halves()
-    sides, mentioned = [_dealt(units, rng) for _ in range(splits)], np.unique(data.rows)
+    sides, mentioned = [_halves(units, rng) for _ in range(splits)], np.unique(data.rows)
 
     def map_of(number: int) -> Floats:
         half, own = data.where(sides[number // 2] == number % 2), streams.refit(0, number)
         if start:
             return ep.settle(start, half, own, least=ROUNDS_TO_FORGET).mean[mentioned]
-        return (ShortWay(half, dim, own).beliefs or ep.quick_fit(half, dim, own)).mean[mentioned]
+        return (SpectralFit(half, dim, own).beliefs or ep.quick_fit(half, dim, own)).mean[mentioned]
 
     maps = in_threads(map_of, range(2 * splits))
     halves = float(np.mean(list(map(distance_correlation, maps[::2], maps[1::2]))))
@@ -229,8 +240,8 @@ def split_half(data: Data, dim: int, start: Beliefs | None = None) -> Reliabilit
     return Reliability(halves, whole, splits, "participant" if by_person else "question")
 
 
-def _dealt(units: Ints, rng: np.random.Generator) -> Ints:
-    """Per answer 0 or 1, by whether its unit lies past the middle answer in a random order."""
+def _halves(units: Ints, rng: np.random.Generator) -> Ints:
+    """Each answer's half, 0 or 1. Whole units are dealt at random, to even out the answers."""
     place = rng.permutation(units.max() + 1)[units]
     sizes = np.bincount(place)
     return np.asarray((sizes.cumsum() - sizes / 2 > len(units) / 2)[place].astype(int))

@@ -1,4 +1,4 @@
-"""True distances, from points or from a matrix, read a few rows at a time."""
+"""Distances between items, from points or from a dissimilarity matrix."""
 
 import math
 from collections.abc import Iterator
@@ -40,7 +40,10 @@ def looks_like_a_matrix(array: Floats) -> bool:
 
 
 class Distances:
-    """One face for points and for a matrix, which never builds an n × n array."""
+    """The rows of a distance matrix, given as points or as `Dissimilarities`.
+
+    Rows are computed on demand, so points never become an n × n array.
+    """
 
     def __init__(self, source: "ArrayLike | Dissimilarities", name: str = "points") -> None:
         self._is_matrix = isinstance(source, Dissimilarities)

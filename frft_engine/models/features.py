@@ -1,4 +1,8 @@
-"""What is known of each item before any answer: a row of numbers, in whatever units."""
+"""Item features: a row of numbers per item, known before any answer.
+
+A `Table` holds them as the user gave them. `checked` validates it and matches its rows to the
+items, which gives `Features`. A fit uses their principal components, so units do not matter.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -20,7 +24,7 @@ ROUNDING = 1e-12  # a column that varies by less of its size than this is a cons
 
 
 class Basis(NamedTuple):
-    """Turns features into those that a fit uses: centred, free of units, of mean square norm 1."""
+    """The linear map from features to components, which are centred and of mean square norm 1."""
 
     centre: Floats
     weights: Floats  # (columns, components)
@@ -30,21 +34,21 @@ class Basis(NamedTuple):
 
 
 class Features:
+    """Checked features, of shape (items, columns). `titles` is empty if the columns have none."""
+
     def __init__(self, values: Floats, titles: tuple[str, ...] = ()) -> None:
-        """They come from `checked`. Only a table's columns have titles."""
         self.values, self.titles = values, titles
 
     @cached_property
     def basis(self) -> Basis:
         """The principal components of the standardised columns."""
         centre, size = self.values.mean(axis=0), np.abs(self.values).max(axis=0)
-        centred = (self.values - centre) / np.where(
-            size > 0, size, 1
-        )  # so that no square overflows
+        size[size == 0] = 1
+        centred = (self.values - centre) / size  # so that no square overflows
         deviation = centred.std(axis=0)
         scale = np.where(deviation > ROUNDING, 1 / np.maximum(deviation, ROUNDING), 0)
         variances, axes = _principal_components(centred * scale)
-        weights = (scale / np.where(size > 0, size, 1))[:, None] * axes
+        weights = (scale / size)[:, None] * axes
         return Basis(centre, weights / np.sqrt(variances.sum() or 1))
 
     @cached_property
@@ -59,7 +63,9 @@ def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
     squares, vectors = np.linalg.eigh(centred.T @ centred if columns <= n else centred @ centred.T)
     kept = np.flatnonzero(squares > 1e-9 * squares[-1])[::-1][:MAX_COMPONENTS]
     squares, vectors = squares[kept], vectors[:, kept]
-    return squares / n, vectors if columns <= n else centred.T @ vectors / np.sqrt(squares)
+    if columns > n:
+        vectors = centred.T @ vectors / np.sqrt(squares)
+    return squares / n, vectors
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class Table:
 
     @classmethod
     def of(cls, given: Any) -> "Table":
-        """From an array, a mapping by item, or what has an index as pandas' tables do."""
+        """From an array, a mapping by item, or a pandas DataFrame or Series."""
         if isinstance(given, Table):
             return given
         if isinstance(given, Mapping):
@@ -86,12 +92,33 @@ class Table:
         return cls(given, tuple(map(str, given.index)), titles)
 
     @property
-    def is_counted(self) -> bool:
-        """Do the rows have no labels, or only their numbers?"""
+    def is_positional(self) -> bool:
+        """Whether the rows have no labels, or just 0, 1, 2 and so on."""
         return self.labels == tuple(map(str, range(len(self.labels))))
 
     def count(self) -> int:
-        return len(self.labels) or len(checked(self).values)
+        return len(self.labels) or len(self.values)
+
+    @cached_property
+    def values(self) -> Floats:
+        """The rows as a matrix of floats. One-dimensional rows become one column."""
+        try:
+            array = np.asarray(self.rows)
+            if array.dtype.kind not in "biufO":
+                raise TypeError(f"these are of type {array.dtype}")
+            array = array[:, None] if array.ndim == 1 else array
+            if array.ndim == 2:
+                check_size(len(array), array.shape[1], self.name)
+            values = array.astype(np.float64)
+        except InputError:
+            raise
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"{self.name} must be equally long rows of numbers: {error}") from None
+        if values.ndim != 2 or not values.size:
+            raise InputError(
+                f"{self.name} must have a row of numbers per item, not shape {values.shape}"
+            )
+        return values
 
 
 def checked(
@@ -100,15 +127,22 @@ def checked(
     like: Features | None = None,
     spare: Sequence[Any] = (),
 ) -> Features:
-    """A row for each of the items, with the columns of `like`. Rows of `spare` ones are let be."""
+    """The table's row for each of `items`, with the columns of `like`. Raises `InputError`.
+
+    A row that belongs to no item is an error, unless its label is in `spare`.
+    """
     names = None if items is None else list(map(str, items))
-    is_keyed = bool(table.labels) and (not table.is_counted or set(names or ()) <= {*table.labels})
-    values = _values(table, table.labels if is_keyed else items)
+    is_keyed = bool(table.labels)
+    if is_keyed and table.is_positional:  # labels 0, 1, ... are keys only if they cover the items
+        is_keyed = set(names or ()) <= set(table.labels)
+    _check_finite(table, table.labels if is_keyed else items)
+    values = table.values
     if like and values.shape == (like.values.shape[1], 1) and np.ndim(table.rows) == 1:
-        values, titles = values.T, () if table.is_counted else table.labels
-        table, is_keyed = replace(table, titles=titles), False  # one item's, not one of each
-    if names is not None and is_keyed:
-        values = values[_order(table, names, set(map(str, spare)))]
+        # This is one item's row, so its labels are the titles of the columns.
+        values = values.T
+        table = replace(table, titles=() if table.is_positional else table.labels)
+    elif names is not None and is_keyed:
+        values = values[_rows_of_items(table, names, set(map(str, spare)))]
     if names is not None and len(values) != len(names):
         raise InputError(
             f"{table.name}: there are {len(values):,} rows for {len(names):,} items; "
@@ -138,22 +172,8 @@ def check_size(rows: int, columns: int, name: str = "features") -> None:
         )
 
 
-def _values(table: Table, labels: Sequence[Any] | None) -> Floats:
-    name = table.name
-    try:
-        array = np.asarray(table.rows)
-        if array.dtype.kind not in "biufO":
-            raise TypeError(f"these are of type {array.dtype}")
-        array = array[:, None] if array.ndim == 1 else array
-        if array.ndim == 2:
-            check_size(len(array), array.shape[1], name)
-        values = array.astype(np.float64)
-    except InputError:
-        raise
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be equally long rows of numbers: {error}") from None
-    if values.ndim != 2 or not values.size:
-        raise InputError(f"{name} must have a row of numbers per item, not shape {values.shape}")
+def _check_finite(table: Table, labels: Sequence[Any] | None) -> None:
+    name, values = table.name, table.values
     if (bad := ~np.isfinite(values)).any():
         row, column = np.argwhere(bad)[0].tolist()
         item = f" (item {labels[row]!r})" if labels and len(labels) == len(values) else ""
@@ -161,11 +181,10 @@ def _values(table: Table, labels: Sequence[Any] | None) -> Floats:
             f"{name}, row {row}{item}, column {column}: {values[row, column]} is not a finite "
             "number; fill it in, or drop the column"
         )
-    return values
 
 
-def _order(table: Table, names: list[str], spare: set[str]) -> list[int]:
-    """Each item's row."""
+def _rows_of_items(table: Table, names: list[str], spare: set[str]) -> list[int]:
+    """For each name, the number of its row."""
     rows = {label: row for row, label in enumerate(table.labels)}
     if len(rows) < len(table.labels):
         twice, _ = Counter(table.labels).most_common(1)[0]

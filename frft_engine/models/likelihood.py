@@ -1,4 +1,10 @@
-"""How people err in choosing among options. Every fit takes its chances from here."""
+"""The likelihood of an answer: Thurstone's model with lapses, for two options or more.
+
+Each option's distance or score is perceived with Gaussian noise, and the least is picked. With
+probability 2 * lapse the answer is a uniform guess instead. A *gap* is the difference between two
+options' distances, signed so that it is positive where it agrees with the answer. The one gap of an
+answer with two options is its *margin*. A *force* is a gradient of the log likelihood.
+"""
 
 import math
 from collections.abc import Iterator
@@ -13,11 +19,9 @@ OTHER_WINNERS = np.array([[[-1, 0], [-1, 1]], [[0, -1], [1, -1]]])
 
 
 class Probit(NamedTuple):
-    """P(the first option is chosen) = lapse + (1 - 2 lapse) Φ(margin / sigma).
+    """P(the first option is chosen) = lapse + (1 - 2 lapse) Φ(margin / sigma) (Thurstone, 1927).
 
-    This is Thurstone's (1927) model of a comparison, with answers that are flipped now and then
-    however easy the question. The methods take arrays of NumPy or of JAX, and average over a margin
-    that is only known to within a Gaussian `variance`.
+    The methods take NumPy or JAX arrays, and average over a Gaussian margin with this `variance`.
     """
 
     sigma: Any
@@ -42,31 +46,31 @@ class Probit(NamedTuple):
         return self.slope(margin, variance) ** 2 / (chance * (1 - chance))
 
     def standardised(self, margin: Any, variance: Any) -> tuple[Any, Any]:
-        """The margin in standard deviations of all that blurs it, and that blur's precision."""
+        """margin / sqrt(variance + sigma²), and the precision 1 / (variance + sigma²)."""
         precision = 1 / (variance + self.sigma**2)
         return margin * margin.__array_namespace__().sqrt(precision), precision
 
 
-class Weighed(NamedTuple):
-    """What answers say about their gaps. The last axis of each array runs over the answers."""
+class Derivatives(NamedTuple):
+    """Each answer's log likelihood, and its derivatives by the gaps. Answers are the last axis."""
 
     log_chance: Any
-    force: Any  # (gaps,): the gradient of that
-    curvature: Any  # (gaps, gaps): the precision that the gaps gain
+    force: Any  # (gaps,): the gradient
+    curvature: Any  # (gaps, gaps): the Fisher information
 
 
 class _Step(NamedTuple):
     log_chance: Any  # that the gap is positive
     shift: Any  # of its mean once it is, in standard deviations
-    direction: Any  # (gaps,): the gradient of the gap, in those
+    direction: Any  # (gaps,): the gradient of the standardised gap
 
 
-class Ranking(NamedTuple):
-    """The same for any number of options: each distance is seen with an error, and the least win.
+class RankedProbit(NamedTuple):
+    """The likelihood of `picks` ordered picks among `options`. With two options, it is `Probit`.
 
-    An answer says that `options - 1` gaps between the seen distances are all positive. A margin
-    has the error `sigma`, and a share 2 * `lapse` of the answers is random. With two options, this
-    is `Probit`. Gaps have the shape (gaps, answers), and their covariance (gaps, gaps, answers).
+    An answer says that `options - 1` gaps between perceived distances are all positive. The noise
+    of a gap has deviation `sigma`. Gaps have the shape (gaps, answers), and their covariance (gaps,
+    gaps, answers).
     """
 
     options: int
@@ -74,38 +78,41 @@ class Ranking(NamedTuple):
     sigma: Any
     lapse: Any
 
-    def weigh(self, gaps: Any, covariance: Any) -> Weighed:
-        """The curvature is the expected one, as in `Probit`; past three outcomes, roughly so."""
-        weighed = self._weigh_in_turn(gaps, covariance)
+    def derivatives(self, gaps: Any, covariance: Any) -> Derivatives:
+        """The curvature is the expected one: exact up to three outcomes, approximate beyond."""
+        found = self._derivatives_in_turn(gaps, covariance)
         if (self.options, self.picks) != (3, 1):
-            return weighed
+            return found
         xp = gaps.__array_namespace__()
-        information = xp.exp(weighed.log_chance) * weighed.force * weighed.force[:, None]
+        information = xp.exp(found.log_chance) * found.force * found.force[:, None]
         for swap in OTHER_WINNERS:
-            other = self._weigh_in_turn(
+            other = self._derivatives_in_turn(
                 _mixed(swap, gaps),
                 _mixed(swap, xp.stack([_mixed(swap, row) for row in covariance])),
             )
             force = _mixed(swap.T, other.force)
             information = information + xp.exp(other.log_chance) * force * force[:, None]
-        return weighed._replace(curvature=information)
+        return found._replace(curvature=information)
 
-    def _weigh_in_turn(self, gaps: Any, covariance: Any) -> Weighed:
+    def _derivatives_in_turn(self, gaps: Any, covariance: Any) -> Derivatives:
         xp = gaps.__array_namespace__()
-        log_earnest, force, curvature = xp.zeros_like(gaps[0]), 0, 0
+        log_attentive, force, curvature = xp.zeros_like(gaps[0]), 0, 0
         for taken, step in enumerate(self._steps(gaps, covariance)):
-            # What this gap adds to those before, as a choice between two.
+            # Treat this gap as a choice between two, given the gaps before it.
             before, after = self._guess(taken), self._guess(taken + 1)
-            earnest = (1 - 2 * self.lapse) * xp.exp(log_earnest)
-            earnest, guessed = earnest / (earnest + before), after / (earnest + before)
-            chance = earnest * xp.exp(step.log_chance) + guessed
-            slope = earnest * step.shift * xp.exp(step.log_chance)
+            attentive = (1 - 2 * self.lapse) * xp.exp(log_attentive)
+            attentive, guessed = attentive / (attentive + before), after / (attentive + before)
+            chance = attentive * xp.exp(step.log_chance) + guessed
+            slope = attentive * step.shift * xp.exp(step.log_chance)
             information = slope**2 / (chance * xp.maximum(1 - chance, 1e-6))
             curvature = curvature + information * step.direction * step.direction[:, None]
-            log_earnest, force = log_earnest + step.log_chance, force + step.shift * step.direction
-        log_chance = self._with_lapses(log_earnest)
-        earnest = (1 - 2 * self.lapse) * xp.exp(log_earnest - log_chance)
-        return Weighed(log_chance, earnest * force, curvature)
+            log_attentive, force = (
+                log_attentive + step.log_chance,
+                force + step.shift * step.direction,
+            )
+        log_chance = self._with_lapses(log_attentive)
+        attentive = (1 - 2 * self.lapse) * xp.exp(log_attentive - log_chance)
+        return Derivatives(log_chance, attentive * force, curvature)
 
     def log_chance(self, gaps: Any, covariance: Any) -> Any:
         return self._with_lapses(sum(step.log_chance for step in self._steps(gaps, covariance)))
@@ -115,7 +122,7 @@ class Ranking(NamedTuple):
         return xp.log((1 - 2 * self.lapse) * xp.exp(log_chance) + self._guess(self.options - 1))
 
     def _guess(self, gaps: int) -> Any:
-        """The chance of an answer that is random, and that has the first so many gaps positive."""
+        """The chance that an answer is a guess, and makes the first `gaps` gaps positive."""
         return 2 * self.lapse / float(math.perm(gaps + 1, min(self.picks, gaps)))
 
     def _steps(self, gaps: Any, covariance: Any) -> Iterator[_Step]:
@@ -137,13 +144,16 @@ class Ranking(NamedTuple):
 
 @cache
 def gap_signs(options: int, picks: int) -> Any:
-    """From distances to gaps: each pick lies beyond the one before, the rest beyond the last."""
+    """The matrix from distances to gaps, of shape (options - 1, options).
+
+    Each pick is compared with the pick before it, and each other option with the last pick.
+    """
     each = np.eye(options, dtype=np.float32)
     return each[1:] - each[np.minimum(np.arange(options - 1), picks - 1)]
 
 
 def _mixed(matrix: Any, rows: Any) -> Any:
-    """The matrix, of two by two, times whatever has two rows."""
+    """`matrix @ rows` for a 2 × 2 matrix, over the first axis of `rows`."""
     return rows.__array_namespace__().stack([a * rows[0] + b * rows[1] for a, b in matrix.tolist()])
 
 

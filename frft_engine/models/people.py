@@ -1,4 +1,4 @@
-"""How each participant answers: their noise, their lapses, their leaning, and their own axes."""
+"""Each participant's parameters in the likelihood: noise, lapse, lean and stretched axes."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from frft_engine.common.arrays import Floats
 
 
 class People(NamedTuple):
-    """Each array has an entry per name. Lengths are in the units of the map."""
+    """The participants' parameters, an entry per name. Lengths are in the units of the map."""
 
     names: tuple[str, ...]
     sigma: Floats
@@ -17,7 +17,7 @@ class People(NamedTuple):
     stretch: Floats | None = None  # (people, dim): what each axis is multiplied by
 
     def among(self, names: tuple[str, ...], sigma: float, lapse: float) -> "People":
-        """Those of these names. Strangers get this noise, and no ways of their own."""
+        """The entries for these names. An unknown one gets this noise, no lean and no stretch."""
         if names == self.names:
             return self
         known = {name: place for place, name in enumerate(self.names)}
@@ -32,17 +32,17 @@ class People(NamedTuple):
         )
 
     def tempered(self) -> "People":
-        """As their answers are weighed: half-way to a typical earnest person, on a log scale.
+        """Noise and lapse moved half-way to the group's, on a log scale, for weighing answers.
 
-        Part of someone's noise is a view of their own, which belongs in the common map. At full
-        weights the map would go to the majority's view, and the others then look ever noisier.
+        Part of someone's noise is real disagreement, which belongs in the common map. At full
+        weights the map would drift to the majority's view, and the others would look ever noisier.
         """
-        if self.stretch is not None:  # their views are allowed for
+        if self.stretch is not None:  # the stretches model the disagreement
             return self
-        earnest = np.maximum(1 - 2 * self.lapse, 1e-6)
-        typical = np.average(earnest, weights=earnest)
-        sigma = np.exp(np.average(np.log(self.sigma), weights=earnest))
-        lapse = (1 - np.sqrt(earnest * typical)) / 2
+        attentive = np.maximum(1 - 2 * self.lapse, 1e-6)
+        typical = np.average(attentive, weights=attentive)
+        sigma = np.exp(np.average(np.log(self.sigma), weights=attentive))
+        lapse = (1 - np.sqrt(attentive * typical)) / 2
         return self._replace(sigma=np.sqrt(self.sigma * sigma), lapse=lapse)
 
     def scaled(self, scale: float) -> "People":

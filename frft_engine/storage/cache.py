@@ -1,6 +1,7 @@
-"""A strategy's memory as it is stored: maps by field name, down to arrays, numbers and names.
+"""The stored form of a strategy's memory: nested maps by field name, down to arrays and numbers.
 
-It has a format number of its own. One that is unknown is dropped, since strategies can start anew.
+A memory is only a cache, with a format number of its own. One of an unknown format is dropped, and
+the strategy starts anew from the answers.
 """
 
 from dataclasses import is_dataclass
@@ -58,7 +59,7 @@ def _decoded(stored: Any, hint: Any, n: int) -> Any:
 
 
 def _from_format_1(arrays: dict[str, Any]) -> dict[str, Any]:
-    """That was a flat map of arrays, with numbers packed by position."""
+    """Convert format 1, a flat map of arrays with numbers packed by position, to today's fields."""
 
     def numbers(name: str) -> Any:
         return np.frombuffer(arrays[name][1], "<f8")

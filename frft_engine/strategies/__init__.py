@@ -1,1 +1,1 @@
-"""What to ask next. A new strategy is one module, and one line in `registry`."""
+"""Strategies, which choose what to ask next. A new one is a module, and a line in `registry`."""

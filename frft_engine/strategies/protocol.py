@@ -1,4 +1,8 @@
-"""What a strategy is: a pure function from what is known to what to ask next."""
+"""The interface between the engine and a strategy.
+
+A `Strategy` is a set of pure functions. The engine calls `plan` with the `Evidence` so far, the
+strategy's memory and a random generator, and gets a `Plan` or a `Stop`.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -24,7 +28,7 @@ REASONS = {BUDGET_SPENT: "the budget is spent", EXHAUSTED: "no question is left"
 
 
 class SortJob(NamedTuple):
-    """Plain data that names a generator: sort `items`, by distance to `head` if there is one."""
+    """A sort to run, as plain data: order `items`, by distance to `head` if there is one."""
 
     sort: str  # its stored name
     head: int | None
@@ -34,6 +38,8 @@ class SortJob(NamedTuple):
 
 @dataclass(frozen=True)
 class SortSoFar:
+    """A sort job and how far it has come."""
+
     number: int  # among the session's jobs
     job: SortJob
     replies: bytes  # all that the generator has been sent
@@ -48,7 +54,10 @@ class SortSoFar:
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """A frozen view of a session. Withdrawn, excluded and check answers are not in it."""
+    """What a strategy may know of a session, frozen at one moment.
+
+    Withdrawn, excluded and check answers are not in it. Items are indexes.
+    """
 
     settings: Settings
     n: int  # items, with those added since the start and those retired
@@ -60,8 +69,7 @@ class Evidence:
     sorts: tuple[SortSoFar, ...]
     pending: Ints  # single questions that are planned or out, and have no answer yet
     skipped: Ints  # the keys of questions that nobody may get
-    had: Ints  # and of those that the asker has had
-    pool: Ints | None = None  # the only questions there are, when replaying recorded answers
+    had: Ints  # the keys of questions that the participant who asks has had
 
     @cached_property
     def kind(self) -> Kind:
@@ -80,17 +88,18 @@ class Evidence:
 
     @cached_property
     def barred(self) -> Ints:
+        """The keys of the questions that must not be planned."""
         return np.concatenate([self.had, self.skipped])
 
 
 class Glance(NamedTuple):
-    """What is quick to tell of a session, however long it is."""
+    """The part of a session's state that is quick to read, for reports of progress."""
 
     settings: Settings
     sorts: tuple[SortSoFar, ...]
     new_answers: int  # since the last plan
     revised: bool  # have answers been imported, undone or excluded since then?
-    evidence: Callable[[], Evidence]  # which is slow, and for when the rest will not do
+    evidence: Callable[[], Evidence]  # builds the full evidence, which is slow
 
 
 class Plan(NamedTuple):
@@ -116,10 +125,10 @@ class Strategy(Generic[Memory, Result]):
     Attributes:
         plan: What to ask next, given how many questions are wanted at least.
         estimate: The result so far.
-        outlook: For orders, how much is left to ask.
+        outlook: For orders, the progress and the number of questions left.
         memory: A dataclass of arrays and numbers that saves work between plans. Its defaults are
             the empty memory, from which the strategy must be able to start at any time.
-        bearings: What of a memory outlives an erasure, so that the result keeps its look.
+        bearings: What is kept of a memory after an erasure, so that a map keeps its orientation.
         settings: Those that it reads, beyond the common ones.
         reasons: Why it stops by itself, by name. Without any, it asks every question there is.
         check: Refuses settings that would fail only once answers have been paid for.

@@ -1,4 +1,8 @@
-"""A sort cannot give an answer back. If it rests on an excluded one, it is done again."""
+"""Which sort jobs still hold once answers are excluded, and how to rerun the others.
+
+A sort cannot take an answer back. So one that rests on an excluded answer runs again from its
+start, and asks only what the remaining answers leave open.
+"""
 
 import numpy as np
 
@@ -20,12 +24,13 @@ def usable_comparisons(job: SortJob, evidence: Evidence) -> Ints:
 
 
 def among(comparisons: Ints, others: Ints) -> Mask:
+    """Which of the comparisons are also in `others`, with the same winner."""
     digits = np.array([SPAN, 1])
     return np.isin(comparisons @ digits, others @ digits)
 
 
 def is_sound(sort: SortSoFar, evidence: Evidence) -> bool:
-    """Has it ended, in an order that usable answers bear out?
+    """Whether the sort has ended, in an order that the usable answers confirm.
 
     Every sort compares each item with its final neighbour, and those answers imply all the others.
     """
@@ -37,8 +42,8 @@ def is_sound(sort: SortSoFar, evidence: Evidence) -> bool:
     return bool(among(neighbours, usable_comparisons(sort.job, evidence)).all())
 
 
-def again(sort: SortSoFar, evidence: Evidence) -> SortJob:
-    """The same sort from the same start, so that it meets the usable answers and asks the rest."""
+def rerun(sort: SortSoFar, evidence: Evidence) -> SortJob:
+    """The same job, with the usable answers as `known`."""
     known: dict[frozenset[int], tuple[int, int]] = {}
     for winner, loser in usable_comparisons(sort.job, evidence).tolist():
         known.setdefault(frozenset((winner, loser)), (winner, loser))

@@ -11,7 +11,7 @@ from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import COMMON, Item, Setting, Settings
 from frft_engine.sorts.registry import NEWEST
-from frft_engine.strategies.maps import bayes, crowd_kernel, frft, random_tails, uniform
+from frft_engine.strategies.maps import bayes, crowd_kernel, frft, random_tails
 from frft_engine.strategies.orders import bayes as bayes_order
 from frft_engine.strategies.orders import plain
 from frft_engine.strategies.protocol import REASONS, Strategy
@@ -20,12 +20,12 @@ STRATEGIES: dict[str, dict[str, Strategy[Any, Any]]] = {
     TRIPLET.name: {
         "frft": frft.STRATEGY,
         "bayes": bayes.STRATEGY,
-        "random": uniform.STRATEGY,
+        "random": bayes.RANDOM,
         "random_tails": random_tails.STRATEGY,
         "crowd_kernel": crowd_kernel.STRATEGY,
     },
-    ODD_ONE_OUT.name: {"bayes": bayes.STRATEGY, "random": uniform.STRATEGY},
-    PICK.name: {"bayes": bayes.STRATEGY, "random": uniform.STRATEGY},
+    ODD_ONE_OUT.name: {"bayes": bayes.STRATEGY, "random": bayes.RANDOM},
+    PICK.name: {"bayes": bayes.STRATEGY, "random": bayes.RANDOM},
     PAIR.name: {**dict.fromkeys(NEWEST, plain.STRATEGY), "bayes": bayes_order.STRATEGY},
 }
 
@@ -110,7 +110,7 @@ def settings_for(
 
 
 def check_workable(settings: Settings) -> None:
-    """For new settings only: what has been stored always opens."""
+    """Refuse settings that the strategy cannot work with. Stored sessions open regardless."""
     strategy, name = strategy_of(settings), f"the number of items for {settings.strategy}"
     checks.whole_number(name, len(settings.items), 0, strategy.max_items)
     strategy.check(settings)
@@ -137,7 +137,7 @@ def _require(settings: Settings, deed: str, can: Callable[[Strategy[Any, Any]], 
 
 
 def check_change(settings: Settings, values: Mapping[str, Any]) -> None:
-    """A stored session that is past a limit already may still be changed."""
+    """Refuse a change that makes workable settings unworkable."""
     try:
         check_workable(settings)
     except InputError:

@@ -11,6 +11,8 @@ WINDOW = 1.3  # progress is judged over the last two such growths in the number 
 
 
 class Trend(NamedTuple):
+    """The estimate of quality at each plan, with the number of answers then."""
+
     counts: Floats = np.zeros(0)
     estimates: Floats = np.zeros(0)
 

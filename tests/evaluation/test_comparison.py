@@ -14,7 +14,7 @@ from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.evaluation import permutation, pulls
 from frft_engine.evaluation.metrics import distance_correlation, superimposed
 from frft_engine.evaluation.permutation import Labels, permutation_test, step_down
-from frft_engine.models.likelihood import Ranking, gap_signs
+from frft_engine.models.likelihood import RankedProbit, gap_signs
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.people import People
@@ -54,7 +54,7 @@ def test_a_pull_is_the_gradient_of_a_participants_log_likelihood(name):
         if kind is TRIPLET:
             return np.log(LAPSE + (1 - 2 * LAPSE) * norm.cdf(gaps / SIGMA)).sum()
         exact = np.zeros((len(gaps), *gaps.shape))
-        return Ranking(kind.options, kind.picks, SIGMA, LAPSE).log_chance(gaps, exact).sum()
+        return RankedProbit(kind.options, kind.picks, SIGMA, LAPSE).log_chance(gaps, exact).sum()
 
     steps = 1e-5 * np.eye(POINTS.size).reshape(-1, *POINTS.shape)
     numerical = [(log_likelihood(POINTS + s) - log_likelihood(POINTS - s)) / 2e-5 for s in steps]

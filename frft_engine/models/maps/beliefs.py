@@ -1,7 +1,4 @@
-"""A Gaussian belief about where each item lies, and about how noisy the answers are.
-
-An answer's margin is d(head, loser) - d(head, winner).
-"""
+"""The result of the noise-aware fit: a Gaussian for each item's position, and the noise."""
 
 from typing import NamedTuple
 
@@ -30,13 +27,19 @@ def check_size(n: int, dim: int, advice: str) -> None:
 
 
 class Widths(NamedTuple):
-    """Of the prior, where the items have features."""
+    """The learned parameters of the prior that features give; see `priors`."""
 
-    explained: float = 0.5  # the share of its variance that lies with them
-    tilt: float = 0.0  # how far that favours their larger principal components
+    explained: float = 0.5  # the share of the map's variance that the features explain
+    tilt: float = 0.0  # W's prior variance goes as each component's variance to this power
 
 
 class Beliefs(NamedTuple):
+    """The approximate posterior of a map: an independent Gaussian per item.
+
+    A triplet's likelihood is `Probit`, of the margin d(head, loser) - d(head, winner). The field
+    names are stored in snapshots and studies.
+    """
+
     mean: Floats  # (n, dim)
     covariance: Floats  # (n, dim, dim)
     sigma: float  # with the lapse: of answers as a whole, whoever gave them
@@ -65,17 +68,17 @@ class Beliefs(NamedTuple):
 
     @property
     def total_variance(self) -> float:
-        """Of a coordinate, over the items and their uncertainty."""
+        """The variance of a coordinate: that of the means, plus the mean uncertainty."""
         return float(self.mean.var() + self.variance.mean() / self.dim)
 
     @property
-    def doubt(self) -> float:
+    def uncertain_share(self) -> float:
         """The share of the map's variance that is uncertainty."""
         uncertain = self.variance.mean()
         return float(uncertain / (uncertain + self.mean.var(axis=0).sum()))
 
     def grown(self, n: int, rng: np.random.Generator) -> "Beliefs":
-        """With items added, which may lie anywhere on the map."""
+        """With items added up to `n`. Each starts near the centre, and as wide as the map."""
         if n == len(self.mean):
             return self
         count, spread = n - len(self.mean), self.total_variance
@@ -85,8 +88,11 @@ class Beliefs(NamedTuple):
             mean=np.r_[self.mean, new.mean], covariance=np.r_[self.covariance, new.covariance]
         )
 
-    def kept_apart(self) -> "Beliefs":
-        """Where answers show nothing the means shrink to a point, which none could leave again."""
+    def with_least_spread(self) -> "Beliefs":
+        """With the means scaled up to `LEAST_SPREAD`, if they have shrunk below it.
+
+        Uninformative answers shrink them to one point, where every gradient is 0 for good.
+        """
         spread, least = self.mean.var(axis=0).sum(), LEAST_SPREAD * self.variance.mean()
         if not 0 < spread < least:
             return self
@@ -114,5 +120,6 @@ class Beliefs(NamedTuple):
         return np.asarray(self.mean + (root @ rng.normal(size=(*self.mean.shape, 1)))[..., 0])
 
     def along(self, axes: Floats) -> "Beliefs":
+        """Centred, and mapped linearly by `axes`, which has a column per new axis."""
         centred = self.mean - self.mean.mean(axis=0)
         return self._replace(mean=centred @ axes, covariance=axes.T @ self.covariance @ axes)

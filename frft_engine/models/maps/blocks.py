@@ -1,6 +1,7 @@
-"""A symmetric matrix per item, in compiled code: a whole block, then a diagonal for further axes.
+"""Each item's covariance or precision matrix, in the form that compiled code works with.
 
-With whole matrices, each answer would cost the square of the dimensions. `frame` picks the axes.
+With full matrices an answer would cost dim². So `Blocks` keeps a full block for the first `BLOCK`
+axes, and a diagonal for the others. `Packing` chooses the axes, and converts to and from NumPy.
 """
 
 from collections.abc import Callable
@@ -11,28 +12,31 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from frft_engine.models.maps.indexing import LONGEST_UNROLLED, dot, row_sums
+from frft_engine.common.arrays import Floats
+from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.geometry import principal_axes
+from frft_engine.models.maps.programs import LONGEST_UNROLLED, dot, item_bucket, pad, row_sums
 
 
 class Blocks(NamedTuple):
-    """Blocks are flat, which XLA runs up to ten times faster."""
+    """Symmetric matrices, each a block and a diagonal. Flat blocks run up to 10 times faster."""
 
     block: Any  # (..., size * size)
     rest: Any  # (..., dim - size)
     mirror: Any = None  # (..., dim): the normal of a reflection, from the map's axes to the item's
 
     def map(self, function: Callable[..., Any], *others: "Blocks") -> "Blocks":
-        """Apply it to the entries, with those of the others."""
+        """Apply `function` to the blocks and to the diagonals, with those of `others`."""
         block = function(self.block, *(each.block for each in others))
         return Blocks(block, function(self.rest, *(each.rest for each in others)), self.mirror)
 
     def select(self, function: Callable[[Any], Any]) -> "Blocks":
-        """Of the items that the function takes from an array."""
+        """The matrices of some items; `function` takes those items' rows from an array."""
         selected: Blocks = jax.tree.map(function, self)
         return selected
 
     def outer(self, a: Array, b: Array) -> "Blocks":
-        """The entries that these items keep of the outer products."""
+        """The outer products of `a` and `b`, along each item's own axes."""
         size, a, b = self._size, self._reflected(a), self._reflected(b)
         if size <= LONGEST_UNROLLED:
             block = jax.lax.collapse(a[..., :size, None] * b[..., None, :size], a.ndim - 1)
@@ -41,7 +45,7 @@ class Blocks(NamedTuple):
         return Blocks(block, a[..., size:] * b[..., size:])
 
     def diagonal(self) -> Array:
-        """Along the items' own axes."""
+        """The diagonals, along each item's own axes."""
         return jnp.concatenate([self.block[..., :: self._size + 1], self.rest], axis=-1)
 
     def inner(self, other: "Blocks") -> Array:
@@ -84,3 +88,65 @@ class Blocks(NamedTuple):
     @property
     def _square(self) -> Any:
         return self.block.reshape(*self.block.shape[:-1], self._size, self._size)
+
+
+# With so few answers a compilation costs more than spare dimensions, so several share one.
+FEW_ANSWERS, SHARED_DIMS = 2**15, (4, 7)
+SPARE_VARIANCE = 1e-14
+BLOCK = 12  # dimensions; with fewer, maps of exact answers come out worse
+
+
+class Packing:
+    """Converts arrays with a row per item to padded ones for compiled code, and back.
+
+    Past `BLOCK` dimensions each item gets axes of its own: the map's principal axes, reflected so
+    that the first points from the centre to the item. Moving that way changes all the item's
+    distances, so its precision is largest there, and that direction has to be within the block.
+    """
+
+    def __init__(self, beliefs: Beliefs, answers: int = 0) -> None:
+        self._n, self._dim = beliefs.mean.shape
+        self._rows = item_bucket(self._n, 256, growth=4)
+        self._columns = self._dim
+        is_stretched = beliefs.people.stretch is not None  # stretches need the map's own axes
+        if answers <= FEW_ANSWERS and not is_stretched:
+            self._columns = next((size for size in SHARED_DIMS if size >= self._dim), self._dim)
+        self._block = self._columns if is_stretched else min(self._columns, BLOCK)
+        self._axes: Floats = np.eye(self._dim, self._columns)
+        self._mirror, self._own_axes = None, None
+        if self._block < self._dim:
+            self._axes = principal_axes(beliefs.mean, self._dim)
+            normals = (beliefs.mean - beliefs.mean.mean(axis=0)) @ self._axes
+            normals[:, 0] += np.copysign(np.linalg.norm(normals, axis=1) + 1e-9, normals[:, 0])
+            normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+            self._mirror = pad(normals, self._rows)
+            self._own_axes = self._axes - 2 * (normals @ self._axes.T)[..., None] * normals[:, None]
+
+    def vectors(self, vectors: Floats) -> Any:
+        return pad(vectors @ self._axes, self._rows)
+
+    def blocks(self, matrices: Floats, spare: float = SPARE_VARIANCE) -> Blocks:
+        """`spare` is the diagonal in spare dimensions."""
+        if self._own_axes is not None:
+            matrices = self._own_axes.mT @ matrices @ self._own_axes
+        elif self._columns > self._dim:
+            matrices, given = np.tile(spare * np.eye(self._columns), (self._n, 1, 1)), matrices
+            matrices[:, : self._dim, : self._dim] = given
+        block = matrices[:, : self._block, : self._block].reshape(self._n, -1)
+        blocks = Blocks(block, np.linalg.diagonal(matrices)[:, self._block :], self._mirror)
+        return blocks.map(lambda part: pad(part, self._rows, part[0]))  # zeros have no inverse
+
+    def vectors_back(self, vectors: Array) -> Floats:
+        turned: Floats = np.asarray(vectors)[: self._n] @ self._axes.T
+        return turned
+
+    def blocks_back(self, blocks: Blocks) -> Floats:
+        block, rest, _ = blocks.map(lambda part: np.asarray(part)[: self._n])
+        size, later = self._block, range(self._block, self._columns)
+        matrices = np.zeros((self._n, self._columns, self._columns))
+        matrices[:, :size, :size] = block.reshape(-1, size, size)
+        matrices[:, later, later] = rest
+        if self._own_axes is None:
+            return matrices[:, : self._dim, : self._dim]
+        turned: Floats = self._own_axes @ matrices @ self._own_axes.mT
+        return turned

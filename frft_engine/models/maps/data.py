@@ -1,4 +1,4 @@
-"""What a fit is made from: answers of one kind, who gave them, and the items' features."""
+"""`Data`, the input of every map's fit, and how many unknowns it has to determine."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,12 +15,20 @@ from frft_engine.models.maps.beliefs import Beliefs
 
 USEFUL = 0.25  # features that explain less than this do less good than a local prior can
 PROVEN = 0.55, 0.9  # the shares at which they begin to save answers, and save all that they can
-# W is taken for two items per component, and at least so many, or a fit trusts itself too soon.
+# Perfect features count as two items per component, and as at least so many items. With fewer, a
+# fit would learn its noise and prior too early.
 FEWEST_UNKNOWNS = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
+    """A map model's view of `Answers`: the informative ones as ordered rows, with the features.
+
+    `Answers` holds each question as it was shown, with its outcome. A fit needs the items in the
+    order of the outcome, such as (head, winner, loser), and participants by number. Checks,
+    practice and ties are left out. Items are indexes below `n`.
+    """
+
     kind: Similarity
     n: int
     rows: Ints
@@ -39,7 +47,7 @@ class Data:
         participants: Any = None,
         features: Features | None = None,
     ) -> "Data":
-        """From bare rows, such as those of candidate questions. `participants` has one for each."""
+        """From bare rows, such as candidate questions. `participants` has an id per row."""
         first = np.full(len(rows), NONE) if shown_first is None else shown_first
         if participants is None:
             return cls(kind, n, rows, first, np.zeros(len(rows), int), ("",), features)
@@ -72,8 +80,8 @@ class Data:
         return self.kind.triples(self.rows)
 
     @cached_property
-    def favour(self) -> Floats:
-        """(gaps, answers): how each gap grows as the option shown first seems nearer by one."""
+    def side_signs(self) -> Floats:
+        """(gaps, answers): the derivative of each gap by a lean to the option shown first."""
         signs = gap_signs(self.kind.options, self.kind.picks)
         return np.where(self.shown_first == NONE, 0, -signs[:, self.shown_first])
 
@@ -86,7 +94,7 @@ class Data:
 
     @property
     def worth(self) -> float:
-        """In answers to triplets."""
+        """The number of answers, counted as triplets: each is worth its length in bits."""
         return len(self) * self.kind.worth
 
 
@@ -102,6 +110,9 @@ def fewest_unknowns(data: Data) -> int:
 
 
 def unknowns(beliefs: Beliefs | None, data: Data) -> float:
-    """Features stand in for the items as far as they have proved their worth."""
+    """The effective number of positions to find: from n down to `fewest_unknowns`.
+
+    It falls geometrically as the share that the features explain rises through `PROVEN`.
+    """
     trust = np.interp(beliefs.widths.explained, PROVEN, (0, 1)) if beliefs else 0
     return float(data.n * (fewest_unknowns(data) / data.n) ** trust)

@@ -1,4 +1,4 @@
-"""Choose between SOE, for answers that a map can satisfy, and the noise-aware fit."""
+"""The way into a map's fit: it chooses SOE for exact answers, and else the noise-aware fit."""
 
 from typing import NamedTuple
 
@@ -10,15 +10,17 @@ from frft_engine.common.errors import InputError
 from frft_engine.models.maps.beliefs import Beliefs, can_be_held
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.geometry import EXTRA_DIMS, orientation, share_satisfied, standardise
-from frft_engine.models.maps.spectral import ShortWay
+from frft_engine.models.maps.spectral import SpectralFit
 
 AUTO, SOE, NOISE_AWARE = METHODS = "auto", "soe", "noise_aware"
 CONSISTENT = 0.998  # the share of answers that SOE must satisfy for them to count as exact
 
 
 class Estimate(NamedTuple):
+    """A fitted map. `beliefs` is None if SOE gave it."""
+
     points: Floats
-    beliefs: Beliefs | None = None  # None after SOE, which has none
+    beliefs: Beliefs | None = None
 
     @classmethod
     def of(cls, beliefs: Beliefs, reference: Floats | None) -> "Estimate":
@@ -41,22 +43,28 @@ def estimate(
     rng: np.random.Generator,
     previous: Floats | None = None,
 ) -> Estimate:
-    """`rankings` and `unranked` say what `data` does. `previous` is a start and a compass."""
+    """Fit a map of `dim` dimensions by `method`.
+
+    Args:
+        rankings: The whole rankings within `data`, as rows (head, nearest, ..., farthest).
+        unranked: The triples of `data` that are in no such ranking.
+        previous: Initial coordinates. The result is rotated to match them.
+    """
     check_method(method, data.features is not None)
     (count, n), triples, points = rankings.shape, data.triples, None
     if method == AUTO and (data.features or data.kind.options > 2):
         method = NOISE_AWARE
     if method == AUTO and not can_be_held(n, dim + EXTRA_DIMS):
         method = SOE
-    short_way = ShortWay(data, dim, rng)
-    if method == AUTO and ((not count and short_way.shows_noise) or _contradictory(triples)):
+    spectral = SpectralFit(data, dim, rng)
+    if method == AUTO and ((not count and spectral.shows_noise) or _contradictory(triples)):
         method = NOISE_AWARE
     if method != NOISE_AWARE:
         from frft_engine.models.maps import soe
 
         points = soe.fit(rankings, unranked, dim, rng, previous).points
-        # Orders spelt out by neighbours alone were looked up, not asked. One by one their triples
-        # are near-ties that look like noise, and only SOE reads them as orders.
+        # Rankings given by neighbours alone come from `frft_ranking`, and are exact. Taken one by
+        # one, their triples are near-ties that the noise-aware fit would take for noise.
         looked_up = (
             len(unranked) < len(triples) / 2 and len(triples) - len(unranked) < 1.1 * count * n
         )
@@ -65,11 +73,11 @@ def estimate(
             return Estimate(points @ orientation(points, previous))
     from frft_engine.models.maps import ep
 
-    return Estimate.of(short_way.beliefs or ep.fit(data, dim, rng, points), previous)
+    return Estimate.of(spectral.beliefs or ep.fit(data, dim, rng, points), previous)
 
 
 def _centre_unmentioned(points: Floats, triples: Ints) -> Floats:
-    """SOE leaves an item that is in no answer at its random start, which would pass for a place."""
+    """Put items that are in no answer at the centre. SOE leaves them at their random start."""
     mentioned = np.bincount(triples.ravel(), minlength=len(points)) > 0
     if mentioned.all():
         return points
@@ -77,7 +85,7 @@ def _centre_unmentioned(points: Floats, triples: Ints) -> Floats:
 
 
 def _contradictory(triples: Ints) -> bool:
-    """Do repeats of a question disagree so often that SOE need not even try?"""
+    """Whether repeats disagree so often that no map can satisfy `CONSISTENT` of the answers."""
     questions, counts = TRIPLET.votes(triples)
     majorities = np.maximum.reduceat(counts, np.unique(questions, return_index=True)[1])
     return bool(majorities.sum() < CONSISTENT * len(triples))

@@ -1,4 +1,4 @@
-"""Plain NumPy geometry that every fit shares."""
+"""Geometry of points in NumPy: scaling, projection, alignment, and the triples they satisfy."""
 
 import numpy as np
 
@@ -37,12 +37,16 @@ def upright_axes(points: Floats) -> Floats:
 
 def rotation_onto(points: Floats, reference: Floats) -> Floats:
     """The rotation or reflection that brings centred `points` nearest to `reference`."""
-    left, _, right = np.linalg.svd(points.T @ (reference - reference.mean(axis=0)))
+    return nearest_orthogonal(points.T @ (reference - reference.mean(axis=0)))
+
+
+def nearest_orthogonal(matrix: Floats) -> Floats:
+    left, _, right = np.linalg.svd(matrix)
     return np.asarray(left @ right)
 
 
 def orientation(points: Floats, reference: Floats | None) -> Floats:
-    """How to turn a map that is to be shown: as the last one was, or else upright."""
+    """The rotation for a map that is to be shown: onto `reference`, or else to `upright_axes`."""
     return upright_axes(points) if reference is None else rotation_onto(points, reference)
 
 

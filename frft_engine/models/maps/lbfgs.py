@@ -12,7 +12,7 @@ from jax import Array
 MEMORY = 6
 BACKTRACK = 0.3
 MOST_BACKTRACKS = 11
-PATIENCE = 10  # iterations between two looks at how fast the loss falls
+PATIENCE = 10  # iterations between two checks of how fast the loss falls
 
 
 class Reason(IntEnum):

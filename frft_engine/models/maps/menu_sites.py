@@ -1,8 +1,8 @@
-"""The sites of answers with several gaps, which share items and so are weighed together.
+"""The sites of odd-one-out answers and picks, whose gaps share items and so are correlated.
 
-Each distance has two *ends*. Two ends at the same item are a *link*, through which that item's
-uncertainty ties their distances together. A site is a force on each gap, and for each item its
-*leverage*: the share of its precision that this answer gave.
+Each option's distance has two *ends*, one at each of its items. Two ends at the same item are a
+*link*: that item's uncertainty makes their distances covary. A site is a force on each gap, and for
+each item its *leverage*, the share of its precision that this answer gave.
 """
 
 from collections.abc import Sequence
@@ -17,16 +17,16 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from frft_engine.models.likelihood import Ranking, gap_signs
+from frft_engine.models.likelihood import RankedProbit, gap_signs
 from frft_engine.models.maps.blocks import Blocks
-from frft_engine.models.maps.indexing import dot, gather, product
-from frft_engine.models.maps.sites import SITE_STEP, Answerers, Field, Said, taken_back
+from frft_engine.models.maps.programs import dot, gather, product
+from frft_engine.models.maps.sites import SITE_STEP, Marginals, Noise, SiteUpdate, cavity_gradient
 
 MOST_LEVERAGE = 0.9
 
 
 class Group(NamedTuple):
-    """Neighbouring places of a row that have equally many ends, and so share arrays."""
+    """Adjacent columns of a row whose items have equally many ends, and so share arrays."""
 
     places: slice
     spans: Any  # (items, ends): the distance that each end belongs to
@@ -34,6 +34,8 @@ class Group(NamedTuple):
 
 
 class Linear(NamedTuple):
+    """A chunk of answers, linearised at the items' means."""
+
     gaps: Array  # (gaps, answers)
     distances: Array  # (spans, answers)
     along: Array  # (spans, answers, dim): the gradient of each, by the position at its first end
@@ -41,12 +43,14 @@ class Linear(NamedTuple):
     gradients: list[Array]  # per group (items, ends, answers, dim): of a distance, by a position
     shifts: list[Array]  # the same, times the item's covariance
     shared: Array  # (links, answers): the covariance of two distances, through one item
-    bent: Array  # (gaps, gaps, answers): the gaps' second-order covariance
+    second_order: Array  # (gaps, gaps, answers): the gaps' second-order covariance
 
 
 @jax.tree_util.register_static
 @dataclass(frozen=True)
 class MenuSites:
+    """`Sites` for any kind of question, given its `spans` and `picks`."""
+
     spans: tuple[tuple[int, int], ...]
     picks: int
 
@@ -54,10 +58,12 @@ class MenuSites:
     def numbers(self) -> int:
         return len(self.spans) - 1 + len(self._links_of_items)
 
-    def refit(self, field: Field, items: Array, who: Answerers, site: Array, steps: Array) -> Said:
+    def refit(
+        self, current: Marginals, items: Array, noise: Noise, site: Array, steps: Array
+    ) -> SiteUpdate:
         count, links_of_items = len(self.spans) - 1, self._links_of_items
-        linear, likelihood = self._linear(field, items, who), self._likelihood(who)
-        # An item spreads what it learns over about the root of as many directions as it has ends.
+        linear, likelihood = self._linear(current, items, noise), self._likelihood(noise)
+        # An item with k ends gains precision in about √k directions.
         directions = links_of_items.sum(axis=1, keepdims=True) ** 0.25
 
         def without_itself(values: Array, site: Array) -> Array:
@@ -65,17 +71,16 @@ class MenuSites:
 
         def cavity(site: Array) -> tuple[Array, Array]:
             between_gaps = self._between_gaps(without_itself(linear.shared, site))
-            return linear.gaps - (between_gaps * site[:count]).sum(
-                axis=1
-            ), between_gaps + linear.bent
+            moved = (between_gaps * site[:count]).sum(axis=1)  # by this answer's own force
+            return linear.gaps - moved, between_gaps + linear.second_order
 
         def step(_: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
             site, _ = state
             gaps, between_gaps = cavity(site)
-            weighed = likelihood.weigh(gaps + who.lean, between_gaps)
-            curvature = without_itself(self._by_link(weighed.curvature), site)
+            found = likelihood.derivatives(gaps + noise.lean, between_gaps)
+            curvature = without_itself(self._by_link(found.curvature), site)
             leverage = product(links_of_items, curvature * linear.shared) / directions
-            target = jnp.concatenate([weighed.force, jnp.clip(leverage, 0, MOST_LEVERAGE)])
+            target = jnp.concatenate([found.force, jnp.clip(leverage, 0, MOST_LEVERAGE)])
             return site + SITE_STEP * (target - site), curvature
 
         site, curvature = jax.lax.fori_loop(0, steps, step, (site, jnp.zeros_like(linear.shared)))
@@ -85,49 +90,49 @@ class MenuSites:
         def at_the_cavity() -> Array:
             one, other = np.transpose(self.spans)
             moves = self._by_item(force, linear.shifts) / (1 - site[count:, :, None])
-            return taken_back(linear.along, linear.distances, moves[one] - moves[other], who)
+            return cavity_gradient(linear.along, linear.distances, moves[one] - moves[other], noise)
 
-        along = jax.lax.cond(field.curved, at_the_cavity, lambda: linear.along)
-        return Said(
+        along = jax.lax.cond(current.curved, at_the_cavity, lambda: linear.along)
+        return SiteUpdate(
             site,
             self._by_item(force, self._by_end(along)).reshape(items.size, -1),
             self._precisions(linear, curvature),
             jnp.concatenate([gaps, between_gaps.reshape(count * count, -1)]),
         )
 
-    def foresee(self, field: Field, items: Array, who: Answerers) -> Array:
-        """The variance lost is for this answer; the likeliest one stands in well for all."""
-        linear = self._linear(field, items, who)
-        between_gaps = self._between_gaps(linear.shared) + linear.bent
-        weighed = self._likelihood(who).weigh(linear.gaps + who.lean, between_gaps)
+    def predict(self, current: Marginals, items: Array, noise: Noise) -> Array:
+        """The variance lost is that for the given answer, and not the mean over all answers."""
+        linear = self._linear(current, items, noise)
+        between_gaps = self._between_gaps(linear.shared) + linear.second_order
+        found = self._likelihood(noise).derivatives(linear.gaps + noise.lean, between_gaps)
         moves = _linked(linear.shifts, linear.shifts)
-        lost = product(self._links_of_items, self._by_link(weighed.curvature) * moves)
-        return jnp.concatenate([jnp.exp(weighed.log_chance)[None], lost])
+        lost = product(self._links_of_items, self._by_link(found.curvature) * moves)
+        return jnp.concatenate([jnp.exp(found.log_chance)[None], lost])
 
-    def _linear(self, field: Field, items: Array, who: Answerers) -> Linear:
-        dim, (one, other) = field.mean.shape[1], np.transpose(self.spans)
+    def _linear(self, current: Marginals, items: Array, noise: Noise) -> Linear:
+        dim, (one, other) = current.mean.shape[1], np.transpose(self.spans)
 
         def at_items(values: Array) -> Array:
             return gather(values, items.ravel()).reshape(*items.shape, *values.shape[1:])
 
-        weights = jnp.ones(dim, "f") if who.stretch is None else who.stretch**2
-        means, spread = at_items(field.mean), dot(at_items(field.variances), weights)
+        weights = jnp.ones(dim, "f") if noise.stretch is None else noise.stretch**2
+        means, spread = at_items(current.mean), dot(at_items(current.variances), weights)
         offsets = means[one] - means[other]
         # Root mean square distances, which stay smooth where two means meet.
         distances = jnp.sqrt(dot(offsets, weights * offsets) + spread[one] + spread[other] + 1e-12)
         along = weights * offsets / distances[..., None]
-        covariances = field.covariance.select(at_items)
+        covariances = current.covariance.select(at_items)
         gradients = self._by_end(along)
         shifts = [
             covariances.select(itemgetter((group.places, None))).times(gradient)
             for group, gradient in zip(self._groups, gradients, strict=True)
         ]
         gaps = product(self._gap_signs, distances)
-        bent = self._bent(at_items(field.size), distances)
+        second_order = self._second_order(at_items(current.size), distances)
         shared = _linked(gradients, shifts)
-        return Linear(gaps, distances, along, covariances, gradients, shifts, shared, bent)
+        return Linear(gaps, distances, along, covariances, gradients, shifts, shared, second_order)
 
-    def _bent(self, size: Array, distances: Array) -> Array:
+    def _second_order(self, size: Array, distances: Array) -> Array:
         (one, other), (place, a, b) = np.transpose(self.spans), self._links
         shared = jnp.where((a == b)[:, None], size[one[a]] + size[other[a]], size[place])
         return self._between_gaps(size[place] * shared / (2 * distances[a] * distances[b]))
@@ -141,7 +146,7 @@ class MenuSites:
         return jnp.concatenate([_total(list(each.swapaxes(0, 1))) for each in pulls])
 
     def _precisions(self, linear: Linear, curvature: Array) -> Blocks:
-        """From a curvature per link."""
+        """The precision that each answer adds to each of its items, from a curvature per link."""
         precisions, start = [], 0
         for group, gradient in zip(self._groups, linear.gradients, strict=True):
             items, ends, *_ = gradient.shape
@@ -155,8 +160,8 @@ class MenuSites:
             )
         return precisions[0].map(lambda *parts: jnp.concatenate(parts), *precisions[1:])
 
-    def _likelihood(self, who: Answerers) -> Ranking:
-        return Ranking(len(self.spans), self.picks, who.sigma, who.lapse)
+    def _likelihood(self, noise: Noise) -> RankedProbit:
+        return RankedProbit(len(self.spans), self.picks, noise.sigma, noise.lapse)
 
     def _between_gaps(self, by_link: Array) -> Array:
         count = len(self.spans) - 1

@@ -1,8 +1,13 @@
-"""Features as a prior: a position is features × W, plus a residual of the item's own.
+"""The priors on the items' positions, learned from the current beliefs (empirical Bayes).
 
-Both parts are Gaussian and shaped like the map. Their widths are learned, so useless features drop
-out, and good ones give way as the answers about an item add up. W is integrated over and never
-stored: it follows from the beliefs.
+    round_prior    a standard normal
+    shaped_prior   one Gaussian with the map's covariance
+    local_prior    a mixture of Gaussians
+    Regression     position = features × W + a residual of the item's own
+
+In the regression, W and the residuals are Gaussian and shaped like the map. Their `Widths` are
+learned, so useless features drop out, and good ones give way as the answers about an item add up. W
+is integrated out and never stored.
 """
 
 from typing import NamedTuple
@@ -12,8 +17,6 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from frft_engine.common.arrays import Floats
 from frft_engine.models.maps.beliefs import Beliefs, Widths
-
-# Priors learned from where the items are believed to lie.
 
 ITEMS_PER_COMPONENT = 10
 MAX_COMPONENTS = 50
@@ -34,13 +37,13 @@ def round_prior(beliefs: Beliefs) -> Prior:
 
 
 def shaped_prior(beliefs: Beliefs) -> Prior:
-    """One Gaussian, as long and as flat as the map. Dimensions that answers do not need shrink."""
+    """One Gaussian with the map's covariance, so that dimensions which no answer needs shrink."""
     n, dim = beliefs.mean.shape
     return Prior(np.tile(np.linalg.inv(shape_of(beliefs)), (n, 1, 1)), np.zeros((n, dim)))
 
 
 def shape_of(beliefs: Beliefs) -> Floats:
-    """The map's covariance, at the one scale that every prior has: the prior alone sets that."""
+    """The map's covariance, scaled to a trace of `dim`. Every prior has that scale."""
     shape = _second_moment(beliefs)
     return np.asarray(shape * beliefs.dim / np.trace(shape) + 1e-3 * np.eye(beliefs.dim))
 
@@ -80,7 +83,7 @@ def _second_moment(beliefs: Beliefs) -> Floats:
 SOLVER_STEPS = 6
 LEAST_SHARE = 1e-4  # of either part
 MOST_CHANGE = 1.5  # in a part's variance, in one step
-NOISE_ERROR = 1.25  # the factor in surprise that an error in the noise can account for
+NOISE_ERROR = 1.25  # the most dispersion that an error in the noise can account for
 TILT_PRIOR, MOST_TILT_CHANGE = 0.5, 0.25  # its standard deviation; and its longest step
 
 
@@ -90,7 +93,7 @@ class Posterior(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """What the widths are revised by, in the coordinates that the step worked in."""
+    """The results of a `Regression`'s last call that `revised` needs, in whitened coordinates."""
 
     forces_on_w: Floats
     expected_on_w: Floats  # their variance under the prior
@@ -113,10 +116,11 @@ def _emphasis(components: Floats, tilt: float) -> Floats:
 
 
 class Regression:
-    """Combines the prior with what answers say of each item, for a round of sweeps.
+    """The posterior of the positions under the features' prior, for one round of sweeps.
 
-    W's mean is exact. For its covariance, items' precisions are taken to differ only by a factor.
-    Then there are axes, of the features and of the map, along which W's entries are independent.
+    W's mean is solved by conjugate gradients. For its covariance, the items' precisions are taken
+    to differ only by a factor. W's entries are then independent along suitable axes of the features
+    and of the map.
     """
 
     def __init__(self, components: Floats, shape: Floats, widths: Widths, precision: Floats):
@@ -124,39 +128,39 @@ class Regression:
         self._variances = (components**2).mean(axis=0)
         self._emphasis = _emphasis(components, widths.tilt)
         components = components * np.sqrt(self._emphasis)
-        told = np.einsum("nij,ij->n", precision, shape) / len(shape)
-        told = told / (1 + (1 - widths.explained) * told)
-        self._factors = told / (told.sum() or 1)
+        information = np.einsum("nij,ij->n", precision, shape) / len(shape)
+        information = information / (1 + (1 - widths.explained) * information)
+        self._factors = information / (information.sum() or 1)
         strengths, self._axes = np.linalg.eigh(components.T * self._factors @ components)
         self._strengths = np.maximum(strengths, 0)
         self._features = (components @ self._axes).astype(np.float32)
         self._w: Floats | None = None  # the last solution, in the map's coordinates
 
     def __call__(self, mean: Floats, force: Floats, precision: Floats) -> Posterior:
-        """`force` and `precision` are of the answers, at `mean`."""
+        """The posterior, given the answers' `force` and `precision` for each item at `mean`."""
         share, unit = self._widths.explained, np.eye(mean.shape[1])
         rest, pull = 1 - share, force + _times(precision, mean)
         precision = self._root.T @ precision @ self._root  # from here on, the prior is round
-        softening = np.linalg.inv(unit + rest * precision)  # by the residual, on the way to W
-        amounts, turn = np.linalg.eigh((softening @ precision).sum(axis=0))
+        damping = np.linalg.inv(unit + rest * precision)  # the residual absorbs part of a force
+        amounts, turn = np.linalg.eigh((damping @ precision).sum(axis=0))
         root, amounts = self._root @ turn, np.maximum(amounts, 0)
-        precision, softening = turn.T @ precision @ turn, turn.T @ softening @ turn
-        pull, heard = pull @ root, self._strengths[:, None] * amounts
-        variance = share / (1 + share * heard)  # of each entry of W
+        precision, damping = turn.T @ precision @ turn, turn.T @ damping @ turn
+        pull, w_precision = pull @ root, self._strengths[:, None] * amounts
+        variance = share / (1 + share * w_precision)  # of each entry of W
 
         start = np.zeros_like(variance) if self._w is None else self._w @ np.linalg.inv(root).T
-        w = self._solved(softening @ precision, _times(softening, pull), variance, start)
+        w = self._solved(damping @ precision, _times(damping, pull), variance, start)
         self._w = w @ root.T
-        mean = _times(softening, self._features @ w.astype(np.float32) + rest * pull)
+        mean = _times(damping, self._features @ w.astype(np.float32) + rest * pull)
 
-        # An item's prior is what the others say, so its own part in W is taken out.
-        doubt = self._features**2 @ variance.astype(np.float32)
-        doubt = doubt / np.maximum(1 - doubt * self._factors[:, None] * amounts, 1e-5)
-        covariance = np.linalg.inv(precision + unit / (rest + doubt + 1e-9)[:, None])
+        # The variance that W adds to an item's prior, with that item's own answers left out of W.
+        from_w = self._features**2 @ variance.astype(np.float32)
+        from_w = from_w / np.maximum(1 - from_w * self._factors[:, None] * amounts, 1e-5)
+        covariance = np.linalg.inv(precision + unit / (rest + from_w + 1e-9)[:, None])
 
         self._last = _Step(
             w / share,
-            heard * variance / share,
+            w_precision * variance / share,
             pull - _times(precision, mean),
             precision,
             covariance,
@@ -180,17 +184,18 @@ class Regression:
         )
         return np.asarray(solution.reshape(variance.shape))
 
-    def revised(self, surprise: float) -> Widths:
-        """Fisher scoring at the last call: a part widens if its forces are stronger than expected.
+    def revised(self, dispersion: float) -> Widths:
+        """The widths after one step of Fisher scoring on the marginal likelihood, at the last call.
 
-        What shows a residual is that answers about an item pull the same way. How hard each pulls
-        by itself, their `surprise`, only shows how well the noise is known, up to a point: far from
-        1, it is the residual that blurs them too much or too little.
+        A part widens if the forces on it are stronger than expected. An error in the noise scales
+        all forces too, so the expectation for the residuals is multiplied by the answers'
+        `dispersion`. That is clipped, since beyond `NOISE_ERROR` it points to a wrong residual
+        variance instead.
         """
-        surprise = float(np.clip(surprise, 1 / NOISE_ERROR, NOISE_ERROR))
+        dispersion = float(np.clip(dispersion, 1 / NOISE_ERROR, NOISE_ERROR))
         (share, tilt), last = self._widths, self._last
         expected = last.precision - last.precision @ last.covariance @ last.precision
-        surplus = (last.forces_on_items**2).sum() - surprise * np.einsum("nii->", expected)
+        surplus = (last.forces_on_items**2).sum() - dispersion * np.einsum("nii->", expected)
         rest = _stepped(1 - share, surplus, (expected**2).sum())
 
         forces, expected = self._axes @ last.forces_on_w, self._axes**2 @ last.expected_on_w
@@ -204,7 +209,7 @@ class Regression:
 
 
 def _stepped(variance: float, slope: float, information: float) -> float:
-    """A weak prior draws it to a half, and keeps it from 0 until the answers rule out more."""
+    """One bounded Newton step in a variance, under a weak prior that has its mode at 1/2."""
     step = (slope + 1 / variance - 2) / (information + 1 / variance**2)
     return float(np.clip(variance + step, variance / MOST_CHANGE, variance * MOST_CHANGE))
 

@@ -1,7 +1,8 @@
-"""Keep compiled programs few: sizes are padded to buckets, and old programs are let go.
+"""Tools for compiled JAX code: a bounded cache of programs, padding, and fast indexing.
 
-Each takes a second to compile, and holds some 10 MB and 200 memory mappings. Linux allows a process
-65,530 of those, and LLVM aborts it at the limit.
+JAX compiles a program per shape. Each takes a second, and holds some 10 MB and 200 memory mappings;
+Linux allows a process 65,530 of those, and LLVM aborts at the limit. So sizes are padded to a few
+buckets, and old programs are freed. Gathers and sums take the forms that XLA runs fastest on a CPU.
 """
 
 from collections.abc import Callable
@@ -9,17 +10,20 @@ from functools import lru_cache, partial, update_wrapper
 from typing import Any, TypeVar
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from numpy.typing import NDArray
 
 MOST_PROGRAMS = 64
 FINE_FROM = 4096  # items, past which padding would cost more than a compilation
+LONGEST_UNROLLED = 8
 
 R = TypeVar("R")
 
 
 def compiled(function: Callable[..., R]) -> Callable[..., R]:
-    """As `jax.jit`, which would keep the program for each shape for ever."""
+    """As `jax.jit`, but only the `MOST_PROGRAMS` programs used last are kept."""
 
     def call(*arguments: Any) -> R:
         leaves, structure = jax.tree.flatten(arguments)
@@ -59,3 +63,29 @@ def pad(rows: NDArray[Any], size: int, value: Any = 0) -> NDArray[Any]:
 def chunked(rows: NDArray[Any], size: int, chunk: int) -> Any:
     """Padded to `size` rows and cut into chunks, with shape (chunks, width, chunk)."""
     return pad(rows, size).reshape(-1, chunk, rows.shape[1]).transpose(0, 2, 1)
+
+
+def gather(values: Array, indexes: Array) -> Array:
+    """`values[indexes]` without bounds checks, since indexes are validated on input."""
+    return values.at[indexes].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def scatter_add(totals: Array, indexes: Array, values: Array) -> Array:
+    return totals.at[indexes].add(values, mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def dot(a: Array, b: Array) -> Array:
+    """Dot products along the last axis. Unrolled, short ones fuse with the gathers around them."""
+    if a.shape[-1] > LONGEST_UNROLLED:
+        return row_sums(a * b)
+    first, *rest = (a[..., k] * b[..., k] for k in range(a.shape[-1]))
+    return sum(rest, first)
+
+
+def row_sums(values: Array) -> Array:
+    return product(values, jnp.ones(values.shape[-1], "f"))
+
+
+def product(a: Array, b: Array) -> Array:
+    """A matrix product at full precision. A GPU would otherwise multiply with 10 bits."""
+    return jnp.matmul(a, b, precision="highest")

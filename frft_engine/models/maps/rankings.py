@@ -1,4 +1,8 @@
-"""Find the orders that a heap of triples spells out. A fit needs their long strides too."""
+"""Whole rankings around a head: finding them among triples, and what SOE derives from them.
+
+A ranking implies triples between items that are far apart in rank. SOE needs those to untangle a
+map, since the triples of neighbours only fix local order.
+"""
 
 from graphlib import CycleError, TopologicalSorter
 
@@ -22,7 +26,7 @@ def find_rankings(triples: Ints, n: int) -> Ints:
 
 def _total_order(pairs: Ints) -> list[int]:
     """The one order that fits all (earlier, later) pairs; empty if none does, or several do."""
-    # One item alone can lack an earlier one: a quick way out for most heads.
+    # A total order has exactly one first item. This rules out most heads quickly.
     if np.setdiff1d(pairs[:, 0], pairs[:, 1]).size != 1:
         return []
     graph: TopologicalSorter[int] = TopologicalSorter()
@@ -70,7 +74,10 @@ def sample_rankings(rankings: Ints, size: int, rng: np.random.Generator) -> tupl
 
 
 def trilaterate(rankings: Ints, sample: Ints, placed: Floats) -> Floats:
-    """Place all items, reading each one's distance to a head off its sampled neighbours in rank."""
+    """Place all items by least squares, from their distances to the heads.
+
+    Each distance is interpolated by rank between those of the `sample`, which is `placed` already.
+    """
     heads = placed[np.searchsorted(sample, rankings[:, 0])]
     distances = [
         np.interp(ranks, np.sort(ranks[sample]), np.sort(np.linalg.norm(placed - head, axis=1)))

@@ -1,27 +1,30 @@
-"""What a chunk of answers says about its items, in compiled code: the part that a kind decides.
+"""The sites of expectation propagation for a map, in compiled code; and those of triplets.
 
-An answer speaks of gaps between distances, which are taken as linear in the positions near their
-means. Its "site" is what it adds to the beliefs: a force and a precision for each of its items.
-Its "cavity" is the belief about its gaps without that site.
+An answer's *site* is the Gaussian that approximates its likelihood: a force and a precision for
+each of its items. Its *cavity* is the belief about its gaps without that site. To compute both, the
+gaps are linearised at the items' means.
 
-While beliefs are wide, distances are far from linear, and each answer then flatters itself. Sites
-that are `curved` mend that: their force is along the gradient at the cavity, and the distances'
-second-order variance adds to the blur.
+While beliefs are wide that is a poor approximation, and an answer would be scored by positions that
+it has already moved. *Curved* sites correct for this: their force follows the gradient at the
+cavity, and the distances' second-order variance is added to the noise.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
+from frft_engine.models.likelihood import Probit
 from frft_engine.models.maps.blocks import Blocks
-from frft_engine.models.maps.indexing import dot
+from frft_engine.models.maps.programs import dot, gather
 
 SITE_STEP = 0.5  # all sites change at once, so full steps would overshoot
 
 
-class Field(NamedTuple):
-    """The beliefs about all items."""
+class Marginals(NamedTuple):
+    """The current Gaussian of every item."""
 
     mean: Array  # (n, dim)
     covariance: Blocks
@@ -30,44 +33,158 @@ class Field(NamedTuple):
     curved: Array
 
     @classmethod
-    def of(cls, mean: Array, covariance: Blocks, curved: Array) -> "Field":
+    def of(cls, mean: Array, covariance: Blocks, curved: Array) -> "Marginals":
         size = curved * jnp.sqrt(covariance.inner(covariance))
         return cls(mean, covariance, covariance.diagonal(), size, curved)
 
 
-class Answerers(NamedTuple):
-    """Per answer, how its participant answers, as in `People`."""
+class Noise(NamedTuple):
+    """Per answer, the parameters of its participant, as in `People`."""
 
     sigma: Array
     lapse: Array
-    lean: Array  # (gaps, answers): what their leaning adds to each gap
+    lean: Array  # (gaps, answers): what the lean adds to each gap
     stretch: Array | None  # (answers, dim)
 
 
-class Said(NamedTuple):
-    site: Array  # (numbers, answers): where the next sweep takes up
+class SiteUpdate(NamedTuple):
+    """The refitted sites of a chunk of answers, and what they add to each item."""
+
+    site: Array  # (numbers, answers): the start for the next sweep
     force: Array  # (width * answers, dim): for all first items, all second items, and so on
     precision: Blocks  # likewise
     cavity: Array  # (gaps + gaps * gaps, answers): their means, without the lean; their covariance
 
 
 class Sites(Protocol):
-    """Static in JAX's sense: code is compiled for each. `items` have the shape (width, answers)."""
+    """How one kind of answer updates the beliefs. `items` has the shape (width, answers).
+
+    An instance is static in JAX's sense, so code is compiled for each.
+    """
 
     @property
     def numbers(self) -> int:
-        """That a site has."""
+        """How many numbers a site holds."""
 
     def refit(
-        self, field: Field, items: Array, who: Answerers, site: Array, steps: Array
-    ) -> Said: ...
+        self, current: Marginals, items: Array, noise: Noise, site: Array, steps: Array
+    ) -> SiteUpdate: ...
 
-    def foresee(self, field: Field, items: Array, who: Answerers) -> Array:
-        """(1 + width, answers): each one's chance, and the variance each item should lose by it."""
+    def predict(self, current: Marginals, items: Array, noise: Noise) -> Array:
+        """(1 + width, answers): each answer's chance, and the variance each item would lose."""
 
 
-def taken_back(gradient: Array, distance: Array, move: Array, who: Answerers) -> Array:
-    """A distance's gradient, once the offset between its two items is taken back by `move`."""
-    weighted = move if who.stretch is None else move * who.stretch**2
+def cavity_gradient(gradient: Array, distance: Array, move: Array, noise: Noise) -> Array:
+    """A distance's gradient at the cavity, where the offset between its items is less by `move`."""
+    weighted = move if noise.stretch is None else move * noise.stretch**2
     square = distance**2 - 2 * distance * dot(gradient, move) + dot(move, weighted)
     return (gradient * distance[..., None] - weighted) / jnp.sqrt(square + 1e-12)[..., None]
+
+
+class Margins(NamedTuple):
+    """A chunk of triplets' margins d(head, loser) - d(head, winner), linearised at the means."""
+
+    distances: Array  # (2, questions)
+    along: Array  # (2, questions, dim): their gradients, by the head's position
+    gradient: Array  # (3 * questions, dim): for the heads, the first options, then the second
+    outer: Blocks  # each gradient times itself
+    variance: Array  # (3, questions): each item's part of the margin's variance
+    second_order: Array  # (questions,): the margin's second-order variance
+
+    @property
+    def value(self) -> Array:
+        return self.distances[1] - self.distances[0]
+
+
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class TripletSites:
+    """`Sites` for triplets, at half the cost of `MenuSites`.
+
+    A site is a force along the margin's gradient, and a precision along it for each of the items.
+    """
+
+    numbers = 4
+
+    def refit(
+        self, current: Marginals, items: Array, noise: Noise, site: Array, steps: Array
+    ) -> SiteUpdate:
+        margins, likelihood = _margins(current, items, noise), Probit(noise.sigma, noise.lapse)
+
+        def step(_: Array, site: Array) -> Array:
+            margin, variance = _cavity(margins, site)
+            cavity = margin + noise.lean[0], _total(variance) + margins.second_order
+            force = likelihood.slope(*cavity) / likelihood.chance(*cavity)
+            # The expected curvature: the observed one breaks down when many answers are flips.
+            curvature = jnp.minimum(likelihood.information(*cavity), 0.98 / (cavity[1] + 1e-12))
+            target = jnp.concatenate([force[None], curvature / (1 - curvature * variance)])
+            return site + SITE_STEP * (target - site)
+
+        site = jax.lax.fori_loop(0, steps, step, site)
+        margin, variance = _cavity(margins, site)
+
+        def at_the_cavity() -> Array:
+            widening = variance / (margins.variance + 1e-20)
+            moves = _shifts(current, items, margins) * (site[0] * widening)[..., None]
+            return _gradient(
+                cavity_gradient(margins.along, margins.distances, moves[:1] - moves[1:], noise)
+            )
+
+        gradient = jax.lax.cond(current.curved, at_the_cavity, lambda: margins.gradient)
+        return SiteUpdate(
+            site,
+            jnp.tile(site[0], 3)[:, None] * gradient,
+            margins.outer.map(lambda part: site[1:].reshape(-1, 1) * part),
+            jnp.stack([margin, _total(variance) + margins.second_order]),
+        )
+
+    def predict(self, current: Marginals, items: Array, noise: Noise) -> Array:
+        margins, likelihood = _margins(current, items, noise), Probit(noise.sigma, noise.lapse)
+        belief = margins.value + noise.lean[0], _total(margins.variance) + margins.second_order
+        chance, information = likelihood.chance(*belief), likelihood.information(*belief)
+        shifts = _shifts(current, items, margins)
+        return jnp.concatenate([chance[None], information * dot(shifts, shifts)])
+
+
+def _margins(current: Marginals, items: Array, noise: Noise) -> Margins:
+    dim, items = current.mean.shape[1], items.ravel()
+    means = gather(current.mean, items).reshape(3, -1, dim)
+    offsets = weighted = means[:1] - means[1:]
+    if noise.stretch is None:
+        spread = gather(current.variances.sum(axis=1), items).reshape(3, -1)
+    else:
+        spread = dot(gather(current.variances, items).reshape(means.shape), noise.stretch**2)
+        weighted = offsets * noise.stretch**2
+    # Root mean square distances, which stay smooth where two means meet.
+    distances = jnp.sqrt(dot(offsets, weighted) + spread[:1] + spread[1:] + 1e-12)
+    along = weighted / distances[..., None]
+    gradient = _gradient(along)
+    covariances = current.covariance.select(lambda rows: gather(rows, items))
+    outer = covariances.outer(gradient, gradient)
+    variance = covariances.inner(outer)
+    size = gather(current.size, items).reshape(3, -1)
+    near, far = (size[:1] + size[1:]) / distances
+    second_order = (near**2 + far**2) / 2 - size[0] ** 2 / (distances[0] * distances[1])
+    return Margins(
+        distances, along, gradient, outer, jnp.maximum(variance, 0).reshape(3, -1), second_order
+    )
+
+
+def _gradient(along: Array) -> Array:
+    return jnp.concatenate([along[1] - along[0], along[0], -along[1]])
+
+
+def _shifts(current: Marginals, items: Array, margins: Margins) -> Array:
+    """(3, questions, dim): how far a unit force on the margin moves each item."""
+    covariances = current.covariance.select(lambda rows: gather(rows, items.ravel()))
+    return covariances.times(margins.gradient).reshape(*items.shape, -1)
+
+
+def _total(parts: Array) -> Array:
+    return parts[0] + parts[1] + parts[2]
+
+
+def _cavity(margins: Margins, site: Array) -> tuple[Array, Array]:
+    force, precision = site[0], site[1:]
+    variance = margins.variance / jnp.maximum(1 - precision * margins.variance, 0.1)
+    return margins.value - force * _total(variance), variance

@@ -1,6 +1,7 @@
-"""Soft ordinal embedding (Terada and von Luxburg, 2014).
+"""Soft ordinal embedding (Terada and von Luxburg, 2014): a map that satisfies exact answers.
 
-These are the schedules that take its loss from a rough start to a full fit.
+It minimises the loss in `soe_kernels` in stages, from a wide margin to a narrow one. While triples
+stay unsatisfied, it restarts through extra dimensions. Whole rankings have a faster path.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,7 +22,7 @@ from frft_engine.models.maps.geometry import (
     standardise,
 )
 from frft_engine.models.maps.rankings import sample_rankings, shortcuts, trilaterate
-from frft_engine.models.maps.soe_kernels import Room, Stage, descend_rankings, descend_triples
+from frft_engine.models.maps.soe_kernels import Sizes, Stage, descend_rankings, descend_triples
 
 MAX_ATTEMPTS = 10
 SAMPLE_PER_COORDINATE = 8
@@ -45,11 +46,7 @@ class Attempt(NamedTuple):
 
 
 def fit(
-    rankings: Ints,
-    triples: Ints,
-    dim: int,
-    rng: np.random.Generator,
-    start: Floats | None = None,
+    rankings: Ints, triples: Ints, dim: int, rng: np.random.Generator, start: Floats | None = None
 ) -> Attempt:
     """Embed whole rankings, of shape (any, n), together with further triples."""
     count, n = rankings.shape
@@ -75,21 +72,21 @@ def fit_rankings(
     fine through the triples that the rankings imply.
     """
     count, n = rankings.shape
-    room = Room(count, dim + EXTRA_DIMS)
+    sizes = Sizes(count, dim + EXTRA_DIMS)
 
     def descend(points: Floats, stride: float, sharpness: float = 1) -> Floats:
         strides = np.ceil(np.minimum(stride * np.array([1, 4, 16]), 0.4 * n)).astype(int)
         margin = MARGIN_PER_RANK * stride / n / sharpness
         stage = Stage(margin, 300, 0.01) if stride == 1 else Stage(margin, 100, 0.02)
-        descent = descend_rankings(standardise(points), rankings, strides, stage, room)
+        descent = descend_rankings(standardise(points), rankings, strides, stage, sizes)
         return standardise(descent.points)
 
     def coarse_to_fine(points: Floats, stride: float = n / 32) -> Floats:
         while stride > 2:
             points = descend(points, stride)
             stride /= 4
-        # With a margin as wide as the gaps, the fit ends mid-way between the walls that the
-        # rankings set. That is far nearer to the truth than the first point inside them.
+        # A margin as wide as the gaps between ranks centres the map among all those that satisfy
+        # the rankings. That is far nearer to the truth than the first such map.
         return descend(points, 1)
 
     def finish(points: Floats, stride: float = n / 32) -> Attempt:
@@ -104,21 +101,21 @@ def fit_rankings(
         return best
 
     def restart(near: Floats | None) -> Callable[[], Attempt]:
-        wide = room.dim
+        wide = sizes.dim
         lifted = (
             _rank_components(rankings, wide, rng) if near is None else lift(near, wide, 0.3, rng)
         )
         return lambda: finish(project(coarse_to_fine(lifted), dim))
 
     if n > 8 * SAMPLED_ITEMS and dim < count < SAMPLED_ITEMS:
-        # Untangle a sample, with all the tries it takes, and leave only fine work for the whole.
+        # Fit a sample first, with restarts, so that the whole needs only the fine stages.
         sample, among_sample = sample_rankings(rankings, SAMPLED_ITEMS, rng)
         rough = fit_rankings(among_sample, dim, rng, None if start is None else start[sample])
         return finish(trilaterate(rankings, sample, rough.points), n / SAMPLED_ITEMS)
-    # The start then rested on `dim` rankings at most, and is more often a trap than a help.
+    # A start that was fitted to `dim` rankings or fewer is more often a local minimum than a help.
     if start is None or count <= dim + 1:
         start = _rank_components(rankings, dim, rng)
-    # So few rankings leave the map open, however well it fits them.
+    # With `dim` rankings or fewer the map is undetermined, so restarts gain nothing.
     return _best_attempt(finish(start), restart, MAX_ATTEMPTS if count > dim else 1)
 
 
@@ -135,25 +132,25 @@ def fit_triples(
 
     A `settled` start is moved as little as possible.
     """
-
-    room = Room(2 * len(triples), dim + EXTRA_DIMS)
+    sizes = Sizes(2 * len(triples), dim + EXTRA_DIMS)
 
     def first() -> Attempt:
         if start is not None:
-            return _refine(start, triples, TRIPLE_STAGES[2 if settled else 0 :], room)
-        points = rng.normal(size=(n, room.dim))
-        # The quick way: a sample of the triples is usually enough to rough the map out.
+            return _refine(start, triples, TRIPLE_STAGES[2 if settled else 0 :], sizes)
+        points = rng.normal(size=(n, sizes.dim))
+        # A sample of the triples is usually enough for a rough map.
         sample = triples[rng.permutation(len(triples))[: SAMPLE_PER_COORDINATE * n * dim]]
-        points = descend_triples(points, sample, ROUGH_STAGE, room).points
-        return _refine(project(points, dim), triples, TRIPLE_STAGES, room)
+        points = descend_triples(points, sample, ROUGH_STAGE, sizes).points
+        return _refine(project(points, dim), triples, TRIPLE_STAGES, sizes)
 
     def untangle(lifted: Floats, implied: Ints) -> Attempt:
-        points = _descend(lifted, implied, LIFTED_STAGES, room)
-        points = _descend(project(points, dim), implied, TRIPLE_STAGES[:2], room)
-        return _refine(points, triples, TRIPLE_STAGES[2:], room)
+        points = _descend(lifted, implied, LIFTED_STAGES, sizes)
+        points = _descend(project(points, dim), implied, TRIPLE_STAGES[:2], sizes)
+        return _refine(points, triples, TRIPLE_STAGES[2:], sizes)
 
     def restart(near: Floats | None) -> Callable[[], Attempt]:
-        lifted = rng.normal(size=(n, room.dim)) if near is None else lift(near, room.dim, 0.3, rng)
+        wide = sizes.dim
+        lifted = rng.normal(size=(n, wide)) if near is None else lift(near, wide, 0.3, rng)
         return partial(untangle, lifted, np.r_[triples, shortcuts(triples, n, rng)])
 
     return _best_attempt(first(), restart, attempts)
@@ -167,10 +164,10 @@ def _best_attempt(
     Tries go in pairs, side by side: one from near the best map, and one afresh. `restart` draws
     all that is random before it hands one out, so timing changes no result.
     """
-    in_vain = 0
+    failures = 0
 
     def is_over() -> bool:
-        return best.misfit <= GOOD_MISFIT or in_vain == 2
+        return best.misfit <= GOOD_MISFIT or failures == 2
 
     for made in range(1, limit, 2):
         if is_over():
@@ -180,7 +177,7 @@ def _best_attempt(
             pair = [pool.submit(restart(near)) for near in (best.points, None)[: limit - made]]
         for new in (future.result() for future in pair):
             if not is_over():
-                in_vain = 0 if new.misfit < 0.9 * best.misfit else in_vain + 1
+                failures = 0 if new.misfit < 0.9 * best.misfit else failures + 1
                 best = min(best, new, key=lambda attempt: attempt.misfit)
     return best
 
@@ -202,10 +199,10 @@ def _rate_rankings(points: Floats, rankings: Ints) -> Attempt:
     return Attempt(displacement / rankings.size / n, points)
 
 
-def _refine(points: Floats, triples: Ints, stages: tuple[Stage, ...], room: Room) -> Attempt:
+def _refine(points: Floats, triples: Ints, stages: tuple[Stage, ...], sizes: Sizes) -> Attempt:
     """Narrow the margin while that satisfies more. The misfit is the share left unsatisfied."""
     best = Attempt(np.inf, points)
-    for attempt in _stages(points, triples, stages, room):
+    for attempt in _stages(points, triples, stages, sizes):
         if attempt.misfit > best.misfit:
             break
         best = attempt
@@ -214,13 +211,13 @@ def _refine(points: Floats, triples: Ints, stages: tuple[Stage, ...], room: Room
     return best
 
 
-def _descend(points: Floats, triples: Ints, stages: tuple[Stage, ...], room: Room) -> Floats:
-    *_, last = _stages(points, triples, stages, room)
+def _descend(points: Floats, triples: Ints, stages: tuple[Stage, ...], sizes: Sizes) -> Floats:
+    *_, last = _stages(points, triples, stages, sizes)
     return last.points
 
 
 def _stages(
-    points: Floats, triples: Ints, stages: tuple[Stage, ...], room: Room
+    points: Floats, triples: Ints, stages: tuple[Stage, ...], sizes: Sizes
 ) -> Iterator[Attempt]:
     """Each stage leaves out the triples satisfied by far, and takes in any that then come close."""
     points = standardise(points)
@@ -229,7 +226,7 @@ def _stages(
         reach = stage.margin + 2 * stage.margin**0.5
         near = gap < reach
         for _ in range(4):
-            points = standardise(descend_triples(points, triples[near], stage, room).points)
+            points = standardise(descend_triples(points, triples[near], stage, sizes).points)
             gap = gaps(points, triples)
             if not (gap[~near] < stage.margin / 2).any():
                 break

@@ -12,9 +12,18 @@ import numpy as np
 from jax import Array
 
 from frft_engine.common.arrays import Floats, Ints
-from frft_engine.models.maps.indexing import dot, gather, product, scatter_add
 from frft_engine.models.maps.lbfgs import Descent, Reason, minimise
-from frft_engine.models.maps.programs import bucket, chunked, compiled, item_bucket, pad
+from frft_engine.models.maps.programs import (
+    bucket,
+    chunked,
+    compiled,
+    dot,
+    gather,
+    item_bucket,
+    pad,
+    product,
+    scatter_add,
+)
 
 CHUNK = 1024  # triples evaluated together: small enough to stay in the cache
 RANKINGS_AT_A_TIME = 4
@@ -28,8 +37,8 @@ class Stage(NamedTuple):
     tolerance: float
 
 
-class Room(NamedTuple):
-    """The most that a fit will need. Calls with the same room share one compilation.
+class Sizes(NamedTuple):
+    """The largest sizes that a fit will need. Calls with equal ones share one program.
 
     Spare dimensions hold zeros, which have no gradient and so stay zeros.
     """
@@ -38,13 +47,13 @@ class Room(NamedTuple):
     dim: int
 
 
-def descend_triples(points: Floats, triples: Ints, stage: Stage, room: Room) -> Descent:
+def descend_triples(points: Floats, triples: Ints, stage: Stage, sizes: Sizes) -> Descent:
     """Lower the loss on `triples`, holding the spread of the points fixed."""
     n, dim = points.shape
     items = item_bucket(n, 256, growth=4)
-    chunks = chunked(triples, bucket(room.rows, 32 * CHUNK, growth=4), CHUNK)
+    chunks = chunked(triples, bucket(sizes.rows, 32 * CHUNK, growth=4), CHUNK)
     stiffness = 1 + np.bincount(triples.ravel(), minlength=items).astype(np.float32)[:, None]
-    start = pad(pad(points.T, room.dim).T, items)
+    start = pad(pad(points.T, sizes.dim).T, items)
     fitted, reason = _descend_triples(start, n, dim, chunks, len(triples), stiffness, stage)
     return Descent(np.asarray(fitted, np.float64)[:n, :dim], Reason(int(reason)))
 
@@ -82,18 +91,18 @@ def _descend_triples(
 
 
 def descend_rankings(
-    points: Floats, rankings: Ints, strides: Ints, stage: Stage, room: Room
+    points: Floats, rankings: Ints, strides: Ints, stage: Stage, sizes: Sizes
 ) -> Descent:
     """Lower the loss on the triples (head, rank r, rank r + stride), for three strides."""
     count, n = rankings.shape
-    items, rows = item_bucket(n, 128, growth=2), bucket(room.rows, 32, growth=4)
+    items, rows = item_bucket(n, 128, growth=2), bucket(sizes.rows, 32, growth=4)
     rankings = pad(pad(rankings.T, items, np.arange(n, items)[:, None]).T, rows)
     ranks = np.zeros_like(rankings)
     np.put_along_axis(ranks[:count], rankings[:count], np.arange(items), axis=1)
     stiffness = np.full(items, count, np.float32)
     stiffness[rankings[:count, 0]] += ANCHOR_STIFFNESS * n
     chunks = (each.reshape(-1, RANKINGS_AT_A_TIME, items) for each in (rankings, ranks))
-    start = pad(pad(points, items).T, room.dim)
+    start = pad(pad(points, items).T, sizes.dim)
     inputs = start, n, *chunks, count, strides.astype(np.int32), stiffness
     fitted, reason = _descend_rankings(*inputs, stage)
     return Descent(np.asarray(fitted, np.float64).T[:n, : points.shape[1]], Reason(int(reason)))

@@ -1,7 +1,8 @@
-"""The short way to beliefs, for many answers to broad questions such as random ones.
+"""The noise-aware fit from a spectral start, for many answers to random questions.
 
-Those draw each item to its place from anywhere, so a sketch and a few rounds will do. Near-ties
-do not: they need the slow cooling in `ep.fit`, at three to ten times the cost.
+Such questions are *broad*: their options are far apart, so each item is drawn to its place from
+anywhere, and a few rounds from a rough map are enough. Near-ties, as adaptive strategies ask them,
+need the annealing of `ep.fit`, at three to ten times the cost.
 """
 
 import math
@@ -16,20 +17,30 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.geometry import gaps, share_satisfied, standardise
 
-# A rough map in milliseconds, with no start to get stuck at and nothing to compile.
+ANSWERS_PER_ITEM = 40
+MOST_UNEVEN = 0.5  # the deviation of the items' numbers of answers, as a share of their mean
+LEAST_ROUNDS = 4
+LEAST_GAIN = 0.008  # in log likelihood per answer over guessing, for a map to count as formed
+# Only beliefs as sharp as this can get stuck with a cluster mirrored, and so need unfolding.
+SHARP_GAIN, SHARP_UNCERTAINTY = 0.12, 0.15
+LEAST_BREADTH = 0.95
+SURELY_WRONG = 0.025  # the share wrong, among the start's widest gaps, that shows noise
+FAR_FROM_EXACT = 0.96  # of the answers satisfied; with exact ones, even a folded map has more
+SAMPLE = 10_000
 
 
-def sketch(triples: Ints, n: int, dim: int, rng: np.random.Generator) -> Floats:
-    """The leading eigenvectors of a table with +1 for each head and winner, -1 for head and loser.
+def spectral_map(triples: Ints, n: int, dim: int, rng: np.random.Generator) -> Floats:
+    """A rough map in milliseconds: the leading eigenvectors of a matrix of votes.
 
-    If the questions were drawn at random, that is a noisy copy of the items' inner products.
+    An answer adds 1 at (head, winner) and -1 at (head, loser). For random questions, that matrix is
+    a noisy copy of the items' inner products.
     """
     heads, options = np.tile(triples[:, 0], 2), triples[:, 1:].T.ravel()
     votes = coo_array((np.repeat([1.0, -1.0], len(triples)), (heads, options)), (n, n)).tocsr()
     transposed, counts = votes.T, np.bincount(np.r_[heads, options], minlength=n) + 1.0
 
     def times(vector: Floats) -> Floats:
-        """Centred, and with the items that are often asked about weighed down."""
+        """The product with that matrix, centred and normalised by each item's number of answers."""
         coordinate = vector / np.sqrt(counts)
         coordinate -= counts @ coordinate / counts.sum()
         pull = votes @ coordinate + transposed @ coordinate
@@ -43,27 +54,15 @@ def sketch(triples: Ints, n: int, dim: int, rng: np.random.Generator) -> Floats:
     return standardise(vectors * np.sqrt(np.abs(values) / counts[:, None]))
 
 
-ANSWERS_PER_ITEM = 40
-MOST_UNEVEN = 0.5  # the deviation of the items' numbers of answers, as a share of their mean
-LEAST_ROUNDS = 4
-LEAST_GAIN = 0.008  # for a map to count as formed
-# Only beliefs as sharp as this can hold a cluster the wrong way round, and so need unfolding.
-SHARP_GAIN, SHARP_DOUBT = 0.12, 0.15
-LEAST_BREADTH = 0.95
-SURELY_WRONG = 0.025  # of the answers that a sketch is surest of; exact ones seldom get there
-FAR_FROM_EXACT = 0.96  # of the answers satisfied; with exact ones, even a folded map has more
-SAMPLE = 10_000
-
-
 def breadth(data: Data, points: Floats, rng: np.random.Generator) -> float:
-    """The gaps that were asked about, as a share of those of random questions."""
+    """The mean gap of the questions asked, over that of random questions, on this map."""
     kind, random = data.kind, data.kind.draw(len(points), len(data), rng)
     asked, usual = (np.ptp(kind.distances(points, rows), axis=1) for rows in (data.rows, random))
     return float(asked.mean() / (usual.mean() or 1))
 
 
-class ShortWay:
-    """Each property may run a fit, but only once, and only when it is asked for."""
+class SpectralFit:
+    """The fit from a spectral start, and whether it suits these answers. Each part is lazy."""
 
     def __init__(self, data: Data, dim: int, rng: np.random.Generator) -> None:
         self._data, self._dim, self._rng = data, dim, rng.spawn(1)[0]
@@ -71,48 +70,48 @@ class ShortWay:
 
     @cached_property
     def beliefs(self) -> Beliefs | None:
-        """None where it does not apply."""
-        if self.draft is None or not self.applies:
+        """The finished fit; None unless it `applies`."""
+        if self.rough is None or not self.applies:
             return None
-        if self._gain(self.draft) < SHARP_GAIN or self.draft.doubt > SHARP_DOUBT:
-            return self.draft
+        if self._gain(self.rough) < SHARP_GAIN or self.rough.uncertain_share > SHARP_UNCERTAINTY:
+            return self.rough
         from frft_engine.models.maps import ep
 
-        other = ep.widen(self.draft, self._data, self._rng).projected(self._dim)
-        return max(self.draft, self._settled(other), key=lambda fit: fit.score)
+        other = ep.widen(self.rough, self._data, self._rng).projected(self._dim)
+        return max(self.rough, self._settled(other), key=lambda fit: fit.score)
 
     @cached_property
     def applies(self) -> bool:
-        """Does a map form, and one under which the questions were broad?"""
-        if self.draft is None:
+        """Whether a map forms, and the questions are broad on it."""
+        if self.rough is None:
             return False
-        return breadth(self._sample, self.draft.mean, self._rng) >= LEAST_BREADTH
+        return breadth(self._sample, self.rough.mean, self._rng) >= LEAST_BREADTH
 
     @cached_property
-    def draft(self) -> Beliefs | None:
-        """None if no map forms. On near-ties it is no more than a start."""
-        if self._sketch is None:
+    def rough(self) -> Beliefs | None:
+        """The beliefs after a few rounds; None if no map forms. On near-ties, only a start."""
+        if self._start is None:
             return None
-        gap = gaps(self._sketch, self._sample.triples)
+        gap = gaps(self._start, self._sample.triples)
         sigma = 0.6 * np.mean(gap**2) / max(gap.mean(), 0.1)  # about as a probit fit would have it
-        # The sketch has variance 1, of which about a third is taken to be error.
-        beliefs = self._settled(Beliefs.around(0.8 * self._sketch, 0.3, float(sigma), 0.05))
+        # The start has variance 1, of which about a third is taken to be error.
+        beliefs = self._settled(Beliefs.around(0.8 * self._start, 0.3, float(sigma), 0.05))
         return beliefs if self._gain(beliefs) >= LEAST_GAIN else None
 
     @property
     def shows_noise(self) -> bool:
-        """Are the answers so plainly noisy that no map could satisfy them all?"""
-        if self._sketch is None:
+        """Whether the answers are so plainly noisy that no map could satisfy them all."""
+        if self._start is None:
             return False
-        gap = gaps(self._sketch, self._sample.triples)
+        gap = gaps(self._start, self._sample.triples)
         surest = gap[np.abs(gap) >= np.quantile(np.abs(gap), 0.75)]
         if (surest < 0).mean() < SURELY_WRONG or self.beliefs is None:
             return False
         return share_satisfied(self.beliefs.mean, self._sample.triples) < FAR_FROM_EXACT
 
     @cached_property
-    def _sketch(self) -> Floats | None:
-        """None without enough answers about every item."""
+    def _start(self) -> Floats | None:
+        """The spectral map; None with features, or without enough answers about every item."""
         data = self._data
         if data.features or data.worth < ANSWERS_PER_ITEM * data.n or self._dim > data.n / 2:
             return None
@@ -120,7 +119,7 @@ class ShortWay:
         if counts.std() > MOST_UNEVEN * counts.mean():
             return None
 
-        return sketch(data.triples, data.n, self._dim, self._rng)
+        return spectral_map(data.triples, data.n, self._dim, self._rng)
 
     def _settled(self, beliefs: Beliefs) -> Beliefs:
         from frft_engine.models.maps import ep
@@ -128,5 +127,5 @@ class ShortWay:
         return ep.settle(beliefs, self._data, self._rng, least=LEAST_ROUNDS, briefly=True)
 
     def _gain(self, beliefs: Beliefs) -> float:
-        """Over guessing, in the log likelihood of an answer."""
+        """The mean log likelihood of an answer, less that of a guess."""
         return beliefs.score + math.log(self._data.kind.outcomes)

@@ -1,1 +1,1 @@
-"""Orders from answers to pairs, as `embedding` has maps from triples. NumPy and SciPy suffice."""
+"""Models that turn answers to pairs into an order. They never load JAX."""

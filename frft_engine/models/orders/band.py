@@ -1,11 +1,11 @@
-"""The covariance of the items' scores, kept between items that are near each other in the order.
+"""The covariance of the items' scores, kept only between items that are near in the order.
 
-Neighbours' scores move together, and it is their difference that an answer is about. So each item's
-variance alone will not do, and the whole matrix would take n² memory and n³ time.
+An answer is about a difference of scores, and neighbours' scores are strongly correlated, so
+variances alone are not enough. The whole matrix would take n² memory and n³ time.
 
-The items are cut into blocks along the order. An answer ties two items together if their blocks are
-the same or adjacent; otherwise it only makes each more certain. That leaves a block tridiagonal
-precision matrix, whose inverse is known on those blocks after one pass down and one up.
+So the items are cut into blocks along the order. An answer couples its two items if their blocks
+are the same or adjacent; otherwise it only adds to the precision of each. The precision matrix is
+then block tridiagonal, and one pass down and one up give its inverse on those blocks.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ TINY = 1e-14
 
 
 class Band:
-    """For a standard normal prior, and a precision on the difference within each of some pairs."""
+    """The banded posterior, from a standard normal prior and a precision on each pair's gap."""
 
     def __init__(self, order: Ints, pairs: Ints, precision: Floats) -> None:
         n = len(order)
@@ -27,8 +27,10 @@ class Band:
         blocks = -(-n // size)
 
         # Each block's row of the matrix: its own columns, then those of the next block.
-        low, high, tied = self._locate(pairs)
-        cells = np.bincount(self._cell(low, high)[tied], precision[tied], 2 * blocks * size * size)
+        low, high, coupled = self._locate(pairs)
+        cells = np.bincount(
+            self._cell(low, high)[coupled], precision[coupled], 2 * blocks * size * size
+        )
         own, onward = np.split(-cells.astype(float).reshape(blocks, size, 2 * size), 2, axis=2)
         own = own + own.transpose(0, 2, 1)
         totals = np.bincount(np.r_[low, high], np.tile(precision, 2), blocks * size)
@@ -46,16 +48,20 @@ class Band:
         self._covariance, self._variance = rows.ravel(), rows.diagonal(axis1=1, axis2=2).ravel()
 
     def gap_variance(self, pairs: Ints) -> Floats:
-        """Of the difference between the scores of each pair."""
-        low, high, tied = self._locate(pairs)
-        shared = tied * self._covariance[tied * self._cell(low, high)]
+        """The variance of the difference between the scores of each pair."""
+        low, high, coupled = self._locate(pairs)
+        cells = np.where(coupled, self._cell(low, high), 0)
+        shared = np.where(coupled, self._covariance[cells], 0)
         return np.asarray(np.maximum(self._variance[low] + self._variance[high] - 2 * shared, TINY))
 
     def item_variance(self) -> Floats:
         return np.asarray(self._variance[self._rank])
 
     def mean(self, pull: Floats, start: Floats) -> Floats:
-        """The scores, given each pair's precision times its difference. No tie is left out here."""
+        """The mean scores, where `pull` is each pair's precision times its mean gap.
+
+        Conjugate gradients from `start` solve the full system, with the band as preconditioner.
+        """
         from scipy.sparse.linalg import LinearOperator, cg
 
         if len(self._pivots) <= 2:
@@ -95,5 +101,5 @@ class Band:
 
 
 def gaps(scores: Floats, pairs: Ints) -> Floats:
-    """Positive where the first of a pair has the lower score, and so goes first."""
+    """Each pair's second score less its first: positive where the first item goes first."""
     return np.asarray(scores[pairs[:, 1]] - scores[pairs[:, 0]])

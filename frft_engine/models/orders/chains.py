@@ -1,4 +1,4 @@
-"""Whole orders from comparisons that never contradict each other, as those of a sort."""
+"""Orders that agree with a partial order, such as the answers to an unfinished sort."""
 
 import heapq
 from collections.abc import Sequence
@@ -7,25 +7,25 @@ import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints
 
-Comparisons = Sequence[Sequence[int]]  # (winner, loser)
+Pairs = Sequence[Sequence[int]]  # (winner, loser)
 
 
-def best_guess(n: int, comparisons: Comparisons) -> Ints:
-    """The i-th of a chain of L items is expected at i / (L + 1) of the way. Ties go by index."""
+def best_guess(n: int, comparisons: Pairs) -> Ints:
+    """The expected order: the i-th of a chain of L items goes at i / (L + 1). Ties go by index."""
     before, after = _longest_chains(n, comparisons)
     return np.argsort((before + 1) / (before + after + 2), kind="stable")
 
 
-def plausible(n: int, comparisons: Comparisons, rng: np.random.Generator) -> list[int]:
+def plausible(n: int, comparisons: Pairs, rng: np.random.Generator) -> list[int]:
     """A random order that agrees with the comparisons."""
     before, after = _longest_chains(n, comparisons)
     return _agreeing(_losers(n, comparisons), rng.beta(before + 1, after + 1))
 
 
-def corrected(order: Ints, comparisons: Comparisons) -> Ints:
+def corrected(order: Ints, comparisons: Pairs) -> Ints:
     """An order near this one that agrees with the comparisons.
 
-    One pass holds items back until their winners are placed, and another does so from the end.
+    It averages two topological sorts that follow `order`, one from each end.
     """
     n, rank = len(order), np.argsort(order).astype(float)
     forward = _agreeing(_losers(n, comparisons), rank)
@@ -34,7 +34,7 @@ def corrected(order: Ints, comparisons: Comparisons) -> Ints:
 
 
 def contradict(n: int, pairs: Ints) -> bool:
-    """Does no order agree with all of these?"""
+    """Whether the pairs hold a cycle, so that no order agrees with all of them."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -42,7 +42,7 @@ def contradict(n: int, pairs: Ints) -> bool:
     return bool(connected_components(graph, connection="strong")[0] < n)
 
 
-def _losers(n: int, comparisons: Comparisons) -> list[list[int]]:
+def _losers(n: int, comparisons: Pairs) -> list[list[int]]:
     losers: list[list[int]] = [[] for _ in range(n)]
     for winner, loser in comparisons:
         losers[winner].append(loser)
@@ -50,7 +50,7 @@ def _losers(n: int, comparisons: Comparisons) -> list[list[int]]:
 
 
 def _agreeing(losers: list[list[int]], priority: Floats) -> list[int]:
-    """Takes the item of lowest priority among those whose winners have all been taken."""
+    """A topological sort that takes the available item of lowest `priority` first."""
     waiting, keys = [0] * len(losers), priority.tolist()
     for each in losers:
         for loser in each:
@@ -65,8 +65,8 @@ def _agreeing(losers: list[list[int]], priority: Floats) -> list[int]:
     return order
 
 
-def _longest_chains(n: int, comparisons: Comparisons) -> tuple[Ints, Ints]:
-    """For each item, the most items that are known to come before it in a row, and after it."""
+def _longest_chains(n: int, comparisons: Pairs) -> tuple[Ints, Ints]:
+    """For each item, the length of the longest chain of items before it, and of that after it."""
     losers, before, after = _losers(n, comparisons), [0] * n, [0] * n
     order = _agreeing(losers, np.zeros(n))
     for item in order:

@@ -23,13 +23,13 @@ class _Swaps(NamedTuple):
     chance: Floats
 
 
-class Doubt:
-    """Of the order that a belief has, `without` some items.
+class Uncertainty:
+    """The chances that items are swapped in a belief's order, leaving out the items in `without`.
 
     Attributes:
         order: The items, first to last.
         neighbours: For each item but the last, the chance that the next one belongs before it.
-        confirmed: For each of those pairs, whether most of its own answers agree.
+        confirmed: For each of those pairs, whether most of its own answers agree with the order.
     """
 
     def __init__(self, belief: Belief, without: tuple[int, ...] = ()) -> None:
@@ -39,7 +39,7 @@ class Doubt:
         self._cumulated = np.r_[0, np.cumsum(self.neighbours)]
 
     def at_most(self, earlier: Ints, later: Ints) -> Floats:
-        """Items at these ranks are only the wrong way round if two neighbours between them are."""
+        """A union bound on the chance of a swap: the sum over the neighbours between the ranks."""
         return np.asarray(self._cumulated[later] - self._cumulated[earlier])
 
     def tau(self) -> float:
@@ -48,9 +48,9 @@ class Doubt:
         return max(0.0, 1 - 4 * float(swaps.weight @ swaps.chance) / (n * (n - 1)))
 
     def intervals(self) -> tuple[Ints, Ints]:
-        """For each rank, counted from 0: the lowest and the highest that its item may well have."""
+        """For each rank, counted from 0: the lowest and highest plausible rank of its item."""
         n, swaps = len(self.order), self._swaps()
-        doubtful = swaps.weight * (swaps.chance > SWAP_CHANCE)
+        doubtful = np.where(swaps.chance > SWAP_CHANCE, swaps.weight, 0)
         ahead, behind = (np.bincount(ranks, doubtful, n) for ranks in (swaps.later, swaps.earlier))
         low, high = np.rint(np.arange(n) - ahead), np.rint(np.arange(n) + behind)
         return low.clip(min=0).astype(int), high.clip(max=n - 1).astype(int)
@@ -71,9 +71,10 @@ class Doubt:
 
 
 def _between_neighbours(belief: Belief, order: Ints) -> tuple[Floats, Mask]:
-    """A Gaussian cannot be sure of the sign of a small gap, however often it has been answered.
+    """For each pair of neighbours, the chance that it is swapped, and whether it is confirmed.
 
-    So each pair's own sites are taken out, and its answers are weighed by their true likelihood.
+    A Gaussian stays unsure of the sign of a small gap, however often the pair is answered. So the
+    pair's own sites are taken out, and their exact likelihood is integrated on each side of 0.
     """
     from scipy.special import expit, logsumexp, ndtr, ndtri
 

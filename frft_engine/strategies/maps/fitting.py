@@ -1,4 +1,4 @@
-"""The map of a session's answers, and the settings and memory that every map strategy has."""
+"""What all map strategies share: their settings, their memory, and the fit of their answers."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from frft_engine.answers.kinds.similarity import Similarity
+from frft_engine.answers.table import map_kind
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.settings import HOLDOUT_SHARE, Setting, Settings, one_of, whole
@@ -32,7 +32,7 @@ class MapMemory:
     estimate: float | None = None  # of its τ_AP, if the strategy makes one
 
     def bearings(self) -> Self:
-        """Only the map, by which the next one is turned."""
+        """Only the coordinates, so that the next map is rotated to match them."""
         return type(self)(points=self.points)
 
 
@@ -44,7 +44,7 @@ def check_map(settings: Settings) -> None:
 
 
 def too_small(evidence: Evidence, budget: int) -> str | None:
-    """What to tell someone whose budget cannot give a map, even if every answer is right."""
+    """A warning if the budget cannot give a map even from exact answers; else None."""
     data, dim = data_of(evidence), evidence.settings[DIM]
     needed = FEWEST_PER_COORDINATE * fewest_unknowns(data) * dim / data.kind.worth
     needed = math.ceil(min(needed, data.kind.count(data.n)))
@@ -57,17 +57,12 @@ def too_small(evidence: Evidence, budget: int) -> str | None:
     )
 
 
-def kind_of(evidence: Evidence) -> Similarity:
-    assert isinstance(evidence.kind, Similarity)
-    return evidence.kind
-
-
 def data_of(evidence: Evidence) -> Data:
     return Data.from_answers(evidence.fitted, evidence.features)
 
 
 def from_answers(evidence: Evidence, memory: MapMemory, rng: np.random.Generator) -> Estimate:
-    """By the session's method, started from the last plan's points and turned to match them."""
+    """Fit by the session's method, from the last plan's points, and rotate to match those."""
     settings, points = evidence.settings, memory.points
     if not len(evidence.fitted):
         points = rng.normal(size=(evidence.n, settings[DIM])) if points is None else points
@@ -79,7 +74,7 @@ def from_answers(evidence: Evidence, memory: MapMemory, rng: np.random.Generator
 def soe_points(
     evidence: Evidence, memory: MapMemory, rng: np.random.Generator
 ) -> tuple[Floats, float]:
-    """As `from_answers` but always by SOE, as the paper plans; with the misfit."""
+    """As `from_answers`, but always by SOE, as in the paper. Returns the points and the misfit."""
     if not len(evidence.fitted):
         return from_answers(evidence, memory, rng).points, 0
     from frft_engine.models.maps import soe
@@ -96,7 +91,6 @@ def _rankings_and_rest(evidence: Evidence) -> tuple[Ints, Ints]:
         if len(sort.job.items) == evidence.n - 1 and redoing.is_sound(sort, evidence)
     ]
     rankings = np.array([np.r_[sort.job.head, sort.order] for sort in ranked], np.int32)
-    summed_up = np.isin(evidence.fitted_jobs, [sort.number for sort in ranked])
-    return rankings.reshape(len(ranked), evidence.n), kind_of(evidence).triples(
-        evidence.fitted.rows[~summed_up]
-    )
+    in_rankings = np.isin(evidence.fitted_jobs, [sort.number for sort in ranked])
+    rest = map_kind(evidence.fitted).triples(evidence.fitted.rows[~in_rankings])
+    return rankings.reshape(len(ranked), evidence.n), rest

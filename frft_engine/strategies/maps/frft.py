@@ -1,4 +1,9 @@
-"""FRFT Adaptive Sort: Algorithm 1 of "Triple Selection for Ordinal Embedding"."""
+"""FRFT Adaptive Sort: Algorithm 1 of "Triple Selection for Ordinal Embedding".
+
+Each round picks an anchor, guesses the order of the other items around it from the map so far, and
+corrects that guess with a sort. Anchors come from a farthest-rank-first traversal: that of Gonzalez
+(1985), with ranks in the place of distances.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -30,30 +35,6 @@ from frft_engine.strategies.protocol import (
     Strategy,
 )
 
-# Farthest-rank-first traversal: spread anchors out, knowing only ranks.
-#
-# It is the farthest-first traversal of Gonzalez (1985), with ranks in the place of distances.
-
-
-def next_anchor(n: int, rankings: Iterable[Ints], rng: np.random.Generator) -> int:
-    """A random one of the items whose smallest rank in any (anchor, nearest, ...) is largest."""
-    smallest_rank = np.full(n, n)
-    for ranking in rankings:
-        smallest_rank[ranking] = np.minimum(smallest_rank[ranking], np.arange(len(ranking)))
-    return int(rng.choice(np.flatnonzero(smallest_rank == smallest_rank.max())))
-
-
-def traverse(
-    n: int, distances_from: Callable[[int], Floats], rng: np.random.Generator
-) -> Iterator[Ints]:
-    """Rankings (anchor, nearest, ..., farthest), where distances can be looked up."""
-    rankings: list[Ints] = []
-    while len(rankings) < n:
-        anchor = next_anchor(n, rankings, rng)
-        rankings.append(np.r_[anchor, order_by(distances_from(anchor), anchor)])
-        yield rankings[-1]
-
-
 HYBRID = "hybrid"
 TOLERANCE = Setting(
     "tolerance",
@@ -81,7 +62,8 @@ REASONS = {
 }
 
 STRICT_UP_TO, MOST_LOSS = 0.5, 0.01  # up to this tolerance, so much τ_AP may be lost
-ITEMS_GUESSED = 200  # over the guesses that the loss is judged by; a short one is right by luck
+# A short guess is often right by luck, so the loss is averaged over guesses of so many items.
+ITEMS_GUESSED = 200
 NOISY_MISFIT = 0.003
 NOISY = (
     "no map fits these answers: some are wrong, or dim is too small. One wrong answer derails a "
@@ -98,7 +80,7 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     settings, n, sorts = evidence.settings, evidence.n, redoing.latest(evidence.sorts)
     for sort in sorts:
         if not redoing.is_sound(sort, evidence):
-            return Plan(redoing.again(sort, evidence), memory)
+            return Plan(redoing.rerun(sort, evidence), memory)
 
     # Reg is 1 for a reversed list too, and the second anchor's order is nearly the reverse of the
     # first's. So a guess only counts once it was made from dim + 1 anchors.
@@ -126,8 +108,27 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     return Plan(job, Memory(points, warned=memory.warned))
 
 
+def next_anchor(n: int, rankings: Iterable[Ints], rng: np.random.Generator) -> int:
+    """A random one of the items whose smallest rank in any (anchor, nearest, ...) is largest."""
+    smallest_rank = np.full(n, n)
+    for ranking in rankings:
+        smallest_rank[ranking] = np.minimum(smallest_rank[ranking], np.arange(len(ranking)))
+    return int(rng.choice(np.flatnonzero(smallest_rank == smallest_rank.max())))
+
+
+def traverse(
+    n: int, distances_from: Callable[[int], Floats], rng: np.random.Generator
+) -> Iterator[Ints]:
+    """Rankings (anchor, nearest, ..., farthest), where distances can be looked up."""
+    rankings: list[Ints] = []
+    while len(rankings) < n:
+        anchor = next_anchor(n, rankings, rng)
+        rankings.append(np.r_[anchor, order_by(distances_from(anchor), anchor)])
+        yield rankings[-1]
+
+
 def _loss(guessed: Sequence[SortSoFar], n: int) -> float:
-    """1 - τ_AP of the latest guesses. Each that is still lacking counts as a random one."""
+    """1 - the mean τ_AP of the latest guesses. If they are too few, missing ones count as 0."""
     count = math.ceil(ITEMS_GUESSED / n)
     scores = (
         tau_ap(sort.job.items, sort.order.tolist())
@@ -138,7 +139,10 @@ def _loss(guessed: Sequence[SortSoFar], n: int) -> float:
 
 
 def _hybrid_sort(disorders: list[float], n: int) -> str:
-    """Splaysort asks less below about 3/4 of a random guess's disorder, log2(n) / 2 - 1/2."""
+    """Splaysort once a guess was good, and until then mergesort.
+
+    Splaysort asks less below about 3/4 of a random guess's disorder, which is (log2 n - 1) / 2.
+    """
     return "splaysort" if any(each < math.log2(n) / 3 for each in disorders) else "mergesort"
 
 

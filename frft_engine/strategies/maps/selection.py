@@ -1,15 +1,19 @@
-"""Pick the questions that should teach the beliefs most."""
+"""Choose a batch of questions for a map, by the variance that their answers should remove.
+
+Candidates are near-ties in the predicted rankings. Each is valued by the variance that its items
+should lose, weighted by how many ranks that variance affects. Items that were added during the
+session are *lagging* until they have caught up, and are asked about first.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
+from frft_engine.answers.table import map_kind
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.people import NOBODY
-from frft_engine.strategies.maps import newcomers
-from frft_engine.strategies.maps.fitting import kind_of
 from frft_engine.strategies.protocol import Evidence
 
 CANDIDATES_PER_QUESTION = 50
@@ -18,31 +22,55 @@ MAX_CANDIDATES = 1_000_000
 OPTIONS_SAMPLED = 512  # options are drawn from a sample this large, so that no array is n × n
 REUSE = 0.6  # each question in a batch cuts the worth of further ones about its items by this
 SKIPPED_RANKS = 2.3  # on average, between the nearest and the farthest option of a question
-RANGE = 3  # over about so many standard deviations of the map, the distances from an item lie
+RANGE = 3  # the distances from an item span about so many standard deviations of the map
+FEWEST_ANSWERS = 3  # about each added item, however few the others have
+AHEAD = 0.7  # an added item has caught up below this share of the others' median variance
+PER_BATCH = 1  # questions about each lagging item
+
+
+def lagging_items(evidence: Evidence, beliefs: Beliefs | None = None) -> Ints:
+    """The added items that are in fewer answers than the median original item.
+
+    With `beliefs`, one that is already more certain than the original items no longer lags.
+    """
+    original = len(evidence.settings.items)
+    added = evidence.active[evidence.active >= original]
+    if not len(added):
+        return added
+    counts = np.bincount(evidence.fitted.rows.ravel(), minlength=evidence.n)
+    lags = counts < np.median(counts[:original])
+    if beliefs:
+        lags &= beliefs.variance > AHEAD * np.median(beliefs.variance[:original])
+    return added[(lags | (counts < FEWEST_ANSWERS))[added]]
+
+
+def batch_size(lagging: Ints, usual: int) -> int:
+    """A smaller batch while a few items lag; at least 1/16 of the usual, as plans are slow."""
+    if not len(lagging):
+        return usual
+    return min(usual, max(PER_BATCH * len(lagging), usual // 16))
 
 
 def uniform(evidence: Evidence, lagging: Ints, count: int, rng: np.random.Generator) -> Ints:
-    """About the lagging items, for as long as there are such questions."""
-    if evidence.pool is not None:
-        return evidence.kind.fresh(rng.permutation(evidence.pool), evidence.barred)[:count]
-    if len(lagging) and len(found := newcomers.random_questions(evidence, lagging, count, rng)):
+    """Random questions: about the lagging items while there are such questions, else about any."""
+    if len(lagging) and len(found := _uniform_about(evidence, lagging, count, rng)):
         return found
     return evidence.kind.draw_fresh(evidence.active, count, evidence.barred, rng)
 
 
-def choose_and_probe(
+def choose_with_random(
     beliefs: Beliefs,
     evidence: Evidence,
     lagging: Ints,
     count: int,
-    probes: int,
+    at_random: int,
     rng: np.random.Generator,
 ) -> Ints:
-    """As `choose`, with so many of the questions drawn at random."""
-    if not 0 < probes < count:
+    """As `choose`, but `at_random` of the questions are drawn uniformly."""
+    if not 0 < at_random < count:
         return choose(beliefs, evidence, lagging, count, rng)
-    chosen = choose(beliefs, evidence, lagging, count - probes, rng)
-    mixed = np.r_[chosen, uniform(evidence, lagging, probes, rng)]
+    chosen = choose(beliefs, evidence, lagging, count - at_random, rng)
+    mixed = np.r_[chosen, uniform(evidence, lagging, at_random, rng)]
     return evidence.kind.fresh(rng.permutation(mixed), evidence.barred)
 
 
@@ -52,24 +80,17 @@ def choose(
     """Up to `count` questions: the best from each group of candidates, spread over the items."""
     from scipy.spatial.distance import cdist
 
-    kind, n = kind_of(evidence), evidence.n
+    kind, n = map_kind(evidence.fitted), evidence.n
     sample = rng.permutation(evidence.active)[:OPTIONS_SAMPLED]
     distances = cdist(beliefs.mean, beliefs.mean[sample])
     distances[sample, np.arange(len(sample))] = np.inf
     lean = _typical_lean(beliefs) if kind.options == 2 else 0
     per_question = CANDIDATES_FOR_THE_LAGGING if len(lagging) else CANDIDATES_PER_QUESTION
     size = min(per_question * count, MAX_CANDIDATES)
-    if evidence.pool is not None:
-        candidates = rng.permutation(evidence.pool)[:size]
-    else:
-        orders = sample[distances.argsort(axis=1)[:, :-1]]
-        heads = rng.choice(lagging if len(lagging) else evidence.active, size)
-        # Someone who leans to a side is torn where the other side is ahead by as much.
-        skipped = SKIPPED_RANKS + lean * len(sample) / (RANGE * beliefs.mean.std())
-        ranks = _near_ranks(orders.shape[1], size, kind.width - 1, skipped, rng)
-        # The random ones guarantee a choice for as long as any question is left.
-        spare = uniform(evidence, lagging, count, rng)
-        candidates = np.r_[np.c_[heads, orders[heads[:, None], ranks]], spare]
+    # Someone who leans to a side is undecided where the other option is ahead by that lean.
+    skipped = SKIPPED_RANKS + lean * len(sample) / (RANGE * beliefs.mean.std())
+    orders = sample[distances.argsort(axis=1)[:, :-1]]
+    candidates = propose(evidence, orders, lagging, size, count, skipped, rng)
     candidates = kind.fresh(rng.permutation(candidates), evidence.barred)
     if len(candidates) <= count:
         return candidates
@@ -77,7 +98,7 @@ def choose(
     rows = kind.likeliest(beliefs.mean, candidates)
     importance = _importance(beliefs, distances, sample)
     if len(lagging):
-        importance = importance * np.isin(np.arange(n), lagging)
+        importance = np.where(np.isin(np.arange(n), lagging), importance, 0)
     worth = _shrinkage(beliefs, Data.of(kind, n, rows), lean) * importance[rows]
     # Someone else may repeat a question. It is worth less, as people share their mistakes.
     answered, keys = np.sort(kind.keys(evidence.fitted.rows)), kind.keys(rows)
@@ -90,20 +111,38 @@ def choose(
     return np.asarray(candidates[chosen])
 
 
+def propose(
+    evidence: Evidence,
+    orders: Ints,
+    lagging: Ints,
+    size: int,
+    spare: int,
+    skipped: float,
+    rng: np.random.Generator,
+) -> Ints:
+    """Candidates: `size` near-ties in the heads' predicted `orders`, and `spare` random questions.
+
+    The random ones guarantee a candidate for as long as any question is left.
+    """
+    heads = rng.choice(lagging if len(lagging) else evidence.active, size)
+    ranks = _near_ranks(orders.shape[1], size, evidence.kind.width - 1, skipped, rng)
+    near_ties = np.c_[heads, orders[heads[:, None], ranks]]
+    return np.concatenate([near_ties, uniform(evidence, lagging, spare, rng)])
+
+
 def _typical_lean(beliefs: Beliefs) -> float:
     return float(np.median(np.abs(beliefs.people.lean))) if beliefs.people.names else 0
 
 
 def _shrinkage(beliefs: Beliefs, answers: Data, lean: float) -> Floats:
-    """The variance that each item should lose. Who will answer, and which side up, is not known."""
-    from frft_engine.models.maps.ep_kernels import foresee
+    """The variance that each item should lose, for a typical participant and either layout."""
+    from frft_engine.models.maps.ep_kernels import predict
 
     anyone = NOBODY.among(answers.names, beliefs.sigma, beliefs.lapse)
     beliefs = beliefs._replace(people=anyone._replace(lean=np.array([lean])))
-    layouts = (
-        replace(answers, shown_first=np.full(len(answers), at)) for at in range(1 + bool(lean))
-    )
-    return np.asarray(np.mean([foresee(beliefs, each)[1] for each in layouts], axis=0))
+    sides = (0, 1) if lean else (0,)
+    layouts = (replace(answers, shown_first=np.full(len(answers), side)) for side in sides)
+    return np.asarray(np.mean([predict(beliefs, each)[1] for each in layouts], axis=0))
 
 
 def _near_ranks(
@@ -116,11 +155,23 @@ def _near_ranks(
 
 
 def _importance(beliefs: Beliefs, distances: Floats, sample: Ints) -> Floats:
-    """How many ranks a unit of each item's variance spoils.
+    """How much a unit of each item's variance adds to the errors in rank.
 
-    Rank errors grow with an item's deviation, the root of its variance, and with how crowded its
-    neighbourhood is.
+    Those grow with the root of its variance, and with how crowded its neighbourhood is.
     """
     variance = beliefs.variance
     crowding = (1 / np.sqrt(distances**2 + variance[:, None] + variance[sample])).mean(axis=1)
     return np.asarray(crowding / np.sqrt(variance))
+
+
+def _uniform_about(evidence: Evidence, lagging: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Up to `count` random questions, with lagging items in half the places if possible."""
+    width, others = evidence.kind.width, np.setdiff1d(evidence.active, lagging)
+    new = max(min(len(lagging), -(-width // 2)), width - len(others))
+    questions = [
+        np.r_[
+            rng.choice(lagging, new, replace=False), rng.choice(others, width - new, replace=False)
+        ]
+        for _ in range(2 * count)
+    ]
+    return evidence.kind.fresh(np.array(questions), evidence.barred)[:count]

@@ -1,10 +1,15 @@
-"""When a strategy that keeps beliefs has heard enough."""
+"""The stopping rules of `bayes` and `random` for maps.
+
+A session stops when its estimated τ_AP reaches the target or no longer grows, or when its answers
+show no map. Held-out answers can overrule the estimate.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from frft_engine.answers.table import map_kind
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.settings import Setting, optional, real
 from frft_engine.evaluation.accuracy import accuracy, clearly_better
@@ -14,7 +19,7 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data, unknowns
 from frft_engine.models.maps.estimate import CONSISTENT
 from frft_engine.models.people import NOBODY
-from frft_engine.strategies.maps.fitting import DIM, data_of, kind_of
+from frft_engine.strategies.maps.fitting import DIM
 from frft_engine.strategies.protocol import Evidence
 from frft_engine.strategies.trend import WINDOW, Trend
 
@@ -38,47 +43,48 @@ NO_MAP_YET = (
     "noisy. Check that the question is understood, and that the items can be told apart"
 )
 # In units of n d log n answers, by which even very noisy ones have begun to show a map.
-DOUBT_FROM, GIVE_UP_FROM = 3, 8
+WARN_FROM, GIVE_UP_FROM = 3, 8
 # In simulations, 30% more answers add about this share of a map's error. With few items luck adds
 # more: as much again at this many.
 GAIN_PER_ERROR, LUCKY_ITEMS = 0.07, 20
 
 
-class Course(NamedTuple):
-    """How the map has come along."""
+class History(NamedTuple):
+    """The earlier estimates and an earlier map, by which progress is measured."""
 
     trend: Trend
     earlier_map: Floats  # renewed each time that the answers double
     earlier_answers: int
 
 
-def judge(
+def decide(
     beliefs: Beliefs,
-    judged: Quality,
+    data: Data,
+    rated: Quality,
     evidence: Evidence,
-    last: Course | None,
+    last: History | None,
     rng: np.random.Generator,
-) -> tuple[str | None, Course]:
-    """A reason to stop, if there is one; and what to remember for the next time."""
-    data, dim = data_of(evidence), evidence.settings[DIM]
+) -> tuple[str | None, History]:
+    """The reason to stop, or None; and the history for the next plan."""
+    dim = evidence.settings[DIM]
     count, fewest = len(data), _fewest_answers(unknowns(beliefs, data), data, dim)
-    last = last or Course(Trend(), beliefs.mean, 0)
-    last = last._replace(trend=last.trend.extended(count, judged.tau_ap))
+    last = last or History(Trend(), beliefs.mean, 0)
+    last = last._replace(trend=last.trend.extended(count, rated.tau_ap))
     doubled = count >= 2 * last.earlier_answers
-    course = Course(last.trend, beliefs.mean, count) if doubled else last
-    if evidence.settings[MIN_GAIN] and looks_like_guesses(judged, data, dim, GIVE_UP_FROM):
-        return NO_MAP, course
-    reason = _by_estimate(beliefs, judged, last, evidence, data, fewest)
+    history = History(last.trend, beliefs.mean, count) if doubled else last
+    if evidence.settings[MIN_GAIN] and looks_like_guesses(rated, data, dim, GIVE_UP_FROM):
+        return NO_MAP, history
+    reason = _by_estimate(beliefs, rated, last, evidence, data, fewest)
     if reason is None or not _contradicted(beliefs, data, evidence.held_out.rows, rng):
-        return reason, course
+        return reason, history
     # The estimate is no guide here, so the held-out answers say when more have stopped helping.
     if doubled and last.earlier_answers >= fewest and _held_out_is_flat(beliefs, last, evidence):
-        return CONVERGED, course
-    return None, course
+        return CONVERGED, history
+    return None, history
 
 
-def looks_like_guesses(judged: Quality, data: Data, dim: int, patience: float = DOUBT_FROM) -> bool:
-    return not judged.shows_a_map and len(data) >= patience * _fewest_answers(data.n, data, dim)
+def looks_like_guesses(rated: Quality, data: Data, dim: int, patience: float = WARN_FROM) -> bool:
+    return not rated.shows_a_map and len(data) >= patience * _fewest_answers(data.n, data, dim)
 
 
 def _fewest_answers(positions: float, data: Data, dim: int) -> float:
@@ -87,55 +93,59 @@ def _fewest_answers(positions: float, data: Data, dim: int) -> float:
 
 
 def _by_estimate(
-    beliefs: Beliefs, judged: Quality, course: Course, evidence: Evidence, data: Data, fewest: float
+    beliefs: Beliefs,
+    rated: Quality,
+    history: History,
+    evidence: Evidence,
+    data: Data,
+    fewest: float,
 ) -> str | None:
     target, min_gain = evidence.settings[TARGET], evidence.settings[MIN_GAIN]
-    if target is not None and judged.tau_ap >= target:
+    if target is not None and rated.tau_ap >= target:
         return TARGET.name
-    if target is None and 1 - judged.tau_ap < min_gain / 2:
+    if target is None and 1 - rated.tau_ap < min_gain / 2:
         return CONVERGED
-    if not min_gain or not judged.is_formed or len(data) < 2 * fewest:
+    if not min_gain or not rated.is_formed or len(data) < 2 * fewest:
         return None
     # Under noise the estimate can stall by luck, so little error must be left as well.
-    is_flat = course.trend.gain() < min_gain
-    return CONVERGED if is_flat and _gain_to_come(beliefs, course, data) < min_gain else None
+    is_flat = history.trend.gain() < min_gain
+    return CONVERGED if is_flat and _gain_to_come(beliefs, history, data) < min_gain else None
 
 
-def _gain_to_come(beliefs: Beliefs, course: Course, data: Data) -> float:
-    """What 30% more answers may add, going by the error that the map seems to have.
+def _gain_to_come(beliefs: Beliefs, history: History, data: Data) -> float:
+    """The τ_AP that 30% more answers should add: a fixed share of the map's estimated error.
 
     Errors fall as the root of the answers, so a share s of new ones moves a map by √s of its error.
     """
-    if not course.earlier_answers or len(data) < WINDOW * course.earlier_answers:
+    if not history.earlier_answers or len(data) < WINDOW * history.earlier_answers:
         return math.inf
-    moved = 1 - mean_tau_ap(beliefs.mean, course.earlier_map, heads=ESTIMATE_HEADS)
-    error = (1 + LUCKY_ITEMS / data.n) * moved / math.sqrt(1 - course.earlier_answers / len(data))
-    # A map also rests once someone has had all the telling questions. Unless they never err,
-    # another person's answers to those would move it again.
+    moved = 1 - mean_tau_ap(beliefs.mean, history.earlier_map, heads=ESTIMATE_HEADS)
+    error = (1 + LUCKY_ITEMS / data.n) * moved / math.sqrt(1 - history.earlier_answers / len(data))
+    # A map also stops moving once one participant has had all the informative questions. Unless
+    # they never err, another's answers would move it again, so the beliefs' error counts too.
     if data.kind.hits(beliefs.mean, data.rows).mean() < CONSISTENT:
         error = max(error, 1 - believed_tau_ap(beliefs.mean, beliefs, data))
     return GAIN_PER_ERROR * error
 
 
-def _held_out_is_flat(beliefs: Beliefs, last: Course, evidence: Evidence) -> bool:
+def _held_out_is_flat(beliefs: Beliefs, last: History, evidence: Evidence) -> bool:
     min_gain, held_out = evidence.settings[MIN_GAIN], evidence.held_out.rows
-    now, before = (
-        kind_of(evidence).hits(each, held_out) for each in (beliefs.mean, last.earlier_map)
-    )
+    kind = map_kind(evidence.fitted)
+    now, before = kind.hits(beliefs.mean, held_out), kind.hits(last.earlier_map, held_out)
     return bool(min_gain and now.mean() - before.mean() < min_gain)
 
 
 def _contradicted(beliefs: Beliefs, data: Data, held_out: Ints, rng: np.random.Generator) -> bool:
-    """Held-out answers are clearly worse than foreseen, or clearly favour more dimensions."""
+    """Whether held-out answers are clearly worse than predicted, or favour more dimensions."""
     from frft_engine.models.maps import ep
-    from frft_engine.models.maps.ep_kernels import foresee
+    from frft_engine.models.maps.ep_kernels import predict
 
     kind = data.kind
     observed = accuracy(kind, beliefs.mean, held_out)
     if observed is None:
         return False
     predicted = Data.of(kind.first_pick_only(), data.n, kind.likeliest(beliefs.mean, held_out))
-    if observed.high < foresee(beliefs._replace(people=NOBODY), predicted)[0].mean():
+    if observed.high < predict(beliefs._replace(people=NOBODY), predicted)[0].mean():
         return True
     wider = ep.widen(beliefs, data, rng)
     return clearly_better(kind.hits(wider.mean, held_out), kind.hits(beliefs.mean, held_out))

@@ -1,4 +1,4 @@
-"""One sort of all items, which takes every answer to be true. It gives the strategy its name."""
+"""The strategies named after a sort: one sort of all items, which takes every answer to be true."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -28,7 +28,7 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
         return Plan(_first_job(evidence.settings), memory)
     if redoing.is_sound(evidence.sorts[-1], evidence):
         return Stop(SORTED)
-    return Plan(redoing.again(evidence.sorts[-1], evidence), memory)
+    return Plan(redoing.rerun(evidence.sorts[-1], evidence), memory)
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:
@@ -37,8 +37,8 @@ def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Or
     sort = evidence.sorts[-1]
     if sort.order is not None and redoing.is_sound(sort, evidence):
         return Order(sort.order)
-    heard = np.array(_heard(sort.job, sort.replies), int).reshape(-1, 2)
-    usable = heard[redoing.among(heard, redoing.usable_comparisons(sort.job, evidence))]
+    answered = np.array(_answered(sort.job, sort.replies), int).reshape(-1, 2)
+    usable = answered[redoing.among(answered, redoing.usable_comparisons(sort.job, evidence))]
     return Order(chains.best_guess(evidence.n, usable.tolist()))
 
 
@@ -52,7 +52,7 @@ def outlook(glance: Glance, memory: Memory) -> Outlook:
     elif redoing.is_sound(last, evidence := glance.evidence()):
         return Outlook(0)
     else:
-        job, replies = redoing.again(last, evidence), b""
+        job, replies = redoing.rerun(last, evidence), b""
     stride = max(1, len(job.items) // ITEMS_PER_STRIDE)
     since = len(replies) % stride
     left = _questions_after(job, replies[: len(replies) - since], settings[SEED])
@@ -63,7 +63,7 @@ def _first_job(settings: Settings) -> SortJob:
     return SortJob(NEWEST[settings.strategy], None, tuple(range(len(settings.items))))
 
 
-def _heard(job: SortJob, replies: bytes) -> list[tuple[int, int]]:
+def _answered(job: SortJob, replies: bytes) -> list[tuple[int, int]]:
     """(winner, loser) of the comparisons that got these replies."""
     each = iter(replies)
     return list(
@@ -74,10 +74,10 @@ def _heard(job: SortJob, replies: bytes) -> list[tuple[int, int]]:
 @lru_cache(maxsize=8)
 def _questions_after(job: SortJob, replies: bytes, seed: int) -> int:
     """What the sort goes on to ask, if the truth is some order that agrees with these replies."""
-    n, heard = len(job.items), _heard(job, replies)
-    if job.known and not chains.contradict(n, np.array([*heard, *job.known])):
-        heard += job.known
-    truth = chains.plausible(n, heard, streams.completion(seed))
+    n, answered = len(job.items), _answered(job, replies)
+    if job.known and not chains.contradict(n, np.array([*answered, *job.known])):
+        answered += job.known
+    truth = chains.plausible(n, answered, streams.completion(seed))
     rank, known = np.argsort(truth).tolist(), set(job.known)
     everything = verdicts(SORTS[job.sort](job.items), lambda a, b: rank[a] < rank[b])
     to_come = islice(everything, len(replies), None)

@@ -1,4 +1,4 @@
-"""What a strategy that learns an order has to show."""
+"""What a strategy for orders returns: the order so far, and the progress."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ class Order(NamedTuple):
 
 
 class Outlook(NamedTuple):
-    """How far the work has come. It must be quick to tell, since apps ask after every answer."""
+    """A sorter's progress. It must be quick to compute, since apps ask after every answer."""
 
     questions_left: int | None
     tau: float | None = None

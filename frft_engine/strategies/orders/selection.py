@@ -1,4 +1,4 @@
-"""Pick the pairs that should teach the scores most."""
+"""Choose a batch of pairs for an order, by the variance that their answers should remove."""
 
 import math
 
@@ -8,27 +8,27 @@ from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.orders.band import Band, gaps
 from frft_engine.models.orders.scores import Belief
-from frft_engine.models.orders.uncertainty import Doubt
+from frft_engine.models.orders.uncertainty import Uncertainty
 from frft_engine.strategies.protocol import Evidence
 
 NEAREST, FURTHER = 3, 16  # candidates per item: the next so many in the order, and a sample beyond
 ITEMS_PER_PAIR = 4  # in one round, which leaves each pair a choice of partners
 MOST_ROUNDS = 20
 JITTER = 0.01  # breaks ties in worth
-# Powers, set by simulation: of a gap's variance, of how crowded its place is, and of how far its
-# doubt is overstated.
+# Exponents in a pair's worth, set by simulation: of its gap's variance, of the density of scores
+# there, and of its true chance of a swap over the Gaussian's.
 WIDTH_BONUS, CROWD_BONUS, SETTLED_PENALTY = 0.25, 0.5, 0.35
 
 
 def choose(
     belief: Belief,
-    doubt: Doubt,
+    uncertainty: Uncertainty,
     evidence: Evidence,
     barred: Ints,
     count: int,
     rng: np.random.Generator,
 ) -> Ints:
-    """Up to `count` pairs, in rounds. Each reckons with the answers that are still to come."""
+    """Up to `count` pairs, in rounds. Each round allows for pairs already chosen or pending."""
     disjoint = math.ceil(evidence.n / ITEMS_PER_PAIR)
     # A large batch has larger rounds, in which an item may be in several pairs.
     size = max(disjoint, math.ceil(count / MOST_ROUNDS))
@@ -36,7 +36,7 @@ def choose(
     chosen = np.zeros((0, 2), int)
     for _ in range(math.ceil(count / size)):
         band = _expecting(belief, np.r_[evidence.pending, chosen])
-        pairs, worth = _candidates(belief, doubt, band, rng)
+        pairs, worth = _candidates(belief, uncertainty, band, rng)
         best = PAIR.fresh(pairs[np.argsort(-worth)], barred)
         chosen = np.r_[chosen, _spread(best, min(size, count - len(chosen)), uses, evidence.n)]
     return chosen if len(chosen) else PAIR.draw_fresh(evidence.active, count, barred, rng)
@@ -54,17 +54,17 @@ def _expecting(belief: Belief, coming: Ints) -> Band:
 
 
 def _candidates(
-    belief: Belief, doubt: Doubt, band: Band, rng: np.random.Generator
+    belief: Belief, uncertainty: Uncertainty, band: Band, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
     from scipy.special import ndtr
 
-    mean, likelihood, n = belief.scores.mean, belief.scores.likelihood, len(doubt.order)
+    mean, likelihood, n = belief.scores.mean, belief.scores.likelihood, len(uncertainty.order)
     # Distances in rank, log-uniform from NEAREST to the length of the list.
     further = (NEAREST * (1 + n / NEAREST) ** rng.random((n, FURTHER))).astype(int)
     distances = np.c_[np.tile(np.arange(1, NEAREST + 1), (n, 1)), further]
     earlier, column = np.nonzero(np.arange(n)[:, None] + distances < n)
     later = earlier + distances[earlier, column]
-    items = np.sort(doubt.order)
+    items = np.sort(uncertainty.order)
     order = items[np.lexsort((rng.random(n), mean[items]))]  # those that are level meet at random
     pairs = np.column_stack([order[earlier], order[later]])
 
@@ -74,8 +74,10 @@ def _candidates(
     # An error in a score costs more ranks where the items lie close together.
     crowding = np.exp(-((mean[pairs].mean(axis=1) / belief.scores.spread) ** 2) / 2)
     worth *= crowding**CROWD_BONUS
-    # The Gaussian goes on doubting pairs that their own answers have settled.
-    overstated = doubt.at_most(earlier, later) / np.maximum(ndtr(-margin / np.sqrt(variance)), 1e-9)
+    # The Gaussian overstates the chance of a swap for pairs that their own answers have settled.
+    overstated = uncertainty.at_most(earlier, later) / np.maximum(
+        ndtr(-margin / np.sqrt(variance)), 1e-9
+    )
     worth *= overstated.clip(0, 1) ** SETTLED_PENALTY
     return pairs, worth * (1 + JITTER * rng.random(len(pairs)))
 

@@ -1,13 +1,14 @@
-"""When an order from answers that may be wrong is good enough, and how far off that is."""
+"""The stopping rules of `bayes` for orders, and a forecast of how many answers they will take."""
 
 import math
 
 import numpy as np
 
 from frft_engine.answers.kinds.two_options import PAIR
-from frft_engine.common.settings import Setting, optional, real
+from frft_engine.common.settings import Setting, Settings, optional, real
+from frft_engine.models.likelihood import Probit
 from frft_engine.models.orders.scores import Belief, Scores
-from frft_engine.models.orders.uncertainty import Doubt
+from frft_engine.models.orders.uncertainty import Uncertainty
 from frft_engine.strategies.orders.result import SORTED
 from frft_engine.strategies.protocol import Evidence
 from frft_engine.strategies.trend import WINDOW, Trend
@@ -41,11 +42,12 @@ PATIENCE = 3  # times the fewest answers
 
 
 def reason(
-    belief: Belief, doubt: Doubt, trend: Trend, evidence: Evidence, consistent: bool
+    belief: Belief, uncertainty: Uncertainty, trend: Trend, evidence: Evidence, consistent: bool
 ) -> str | None:
+    """The reason to stop, or None. `consistent` says that one order agrees with every answer."""
     target, min_gain = evidence.settings[TARGET], evidence.settings[MIN_GAIN]
     answers, error = len(belief.pairs), 1 - trend.estimates[-1]
-    if min_gain and _is_sorted(doubt, evidence):
+    if min_gain and _is_sorted(uncertainty, evidence):
         return SORTED
     if target is not None and 1 - error >= target:
         return TARGET.name
@@ -57,13 +59,14 @@ def reason(
         return NO_ORDER if waited else None
     # An error that still falls fast, however small it is, is on its way to the exact order too.
     is_flat = abs(trend.gain()) < min(min_gain, 2 * SLOW_FALL * error)
-    # A trend can be flat by chance. But between items that are level, it stays so for good.
+    # A trend can be flat by chance, so the error must be small too. Items with equal scores keep it
+    # large for good, so after a long wait a flat trend is enough.
     is_due = SLOW_FALL * error < min_gain or waited
     return CONVERGED if is_flat and is_due else None
 
 
 def fewest_answers(n: int) -> float:
-    """Twice what a sort asks. Until then, a flat trend may only mean a slow start."""
+    """Twice what a sort asks. Before that, a flat trend may only mean a slow start."""
     return max(2 * n * math.log2(n), FEWEST_TO_JUDGE)
 
 
@@ -71,11 +74,64 @@ def follows_an_order(scores: Scores) -> bool:
     return scores.log_odds >= math.log(LEAST_ODDS)
 
 
-def _is_sorted(doubt: Doubt, evidence: Evidence) -> bool:
-    """A pair that was skipped cannot be asked about, and may stay either way round."""
-    neighbours = np.column_stack([doubt.order[:-1], doubt.order[1:]])
+def _is_sorted(uncertainty: Uncertainty, evidence: Evidence) -> bool:
+    """Whether all neighbours but skipped ones are confirmed, and few are likely swapped."""
+    neighbours = np.column_stack([uncertainty.order[:-1], uncertainty.order[1:]])
     askable = ~np.isin(PAIR.keys(neighbours), evidence.skipped)
-    if not askable.any() or not doubt.confirmed[askable].all():
+    if not askable.any() or not uncertainty.confirmed[askable].all():
         return False
-    swapped = doubt.neighbours[askable].sum()
-    return bool(swapped < min(SURE, SURE_SHARE * PAIR.count(len(doubt.order))))
+    swapped = uncertainty.neighbours[askable].sum()
+    return bool(swapped < min(SURE, SURE_SHARE * PAIR.count(len(uncertainty.order))))
+
+
+# The forecast's constants are fitted to simulations. An answer holds up to a bit, and wrong ones
+# cost somewhat more than the bits that they lose.
+ANSWERS_PER_BIT, COST_OF_FLIPS = 1.05, 1.35
+ERROR_PER_NOISE = 0.62  # 1 - τ under noise, at one answer per item
+NOTICEABLE_NOISE = 3  # times 1 / n, which is about the gap between neighbours
+NARROWED = 0.8  # the share of a sort after which the noise can be told
+HORIZON = 2  # times the answers so far; the noise is too uncertain for a longer forecast
+OVERRUN = 0.05  # of the answers so far, once the forecast has been passed
+
+
+def questions_left(settings: Settings, scores: Scores, new_answers: int) -> int | None:
+    """Roughly how many answers are still to come; None if it will never stop.
+
+    `new_answers` have come since `scores` were fitted.
+    """
+    total = _total(settings, scores.errors, len(scores.questions))
+    if total is None:
+        return None
+    if settings[MIN_GAIN] and not follows_an_order(scores):
+        total = min(total, PATIENCE * fewest_answers(len(settings.items)))
+    done = len(scores.questions) + new_answers
+    return math.ceil(max(total - done, OVERRUN * done, 1))
+
+
+def _total(settings: Settings, likelihood: Probit, answers: int) -> float | None:
+    """The number of answers at which the first stopping rule should hold."""
+    target, min_gain = settings[TARGET], settings[MIN_GAIN]
+    n, totals = len(settings.items), []
+    if target is not None and target < 1:
+        bits = min(math.log2(n), -math.log2(1 - target))
+        totals.append(max(_to_learn(n, bits, likelihood), _to_average(n, 1 - target, likelihood)))
+    if min_gain:
+        to_sort = _to_learn(n, math.log2(n), likelihood)
+        # Until the beliefs have narrowed, the learned sigma is only an upper bound.
+        if likelihood.sigma > NOTICEABLE_NOISE / n and answers > NARROWED * to_sort:
+            to_sort = max(to_sort, fewest_answers(n))
+        to_average = _to_average(n, min_gain / SLOW_FALL, likelihood)
+        totals.append(max(to_sort, min(to_average, HORIZON * answers)))
+    return min(totals, default=None)
+
+
+def _to_learn(n: int, bits_per_item: float, likelihood: Probit) -> float:
+    """The answers needed to gain so many bits per item, when a share `lapse` is flipped."""
+    lapse = likelihood.lapse
+    bits_per_answer = 1 + lapse * math.log2(lapse) + (1 - lapse) * math.log2(1 - lapse)
+    return float(ANSWERS_PER_BIT * n * bits_per_item / bits_per_answer**COST_OF_FLIPS)
+
+
+def _to_average(n: int, error: float, likelihood: Probit) -> float:
+    """The answers needed to bring 1 - τ down to `error`. Under noise it falls with their root."""
+    return float(n * (ERROR_PER_NOISE * likelihood.sigma / (1 - 2 * likelihood.lapse) / error) ** 2)

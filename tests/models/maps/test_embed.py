@@ -9,7 +9,7 @@ from frft_engine.evaluation import mean_tau_ap
 from frft_engine.models.maps import soe, soe_kernels
 from frft_engine.models.maps.geometry import ranking_triples
 
-ROOM = soe_kernels.Room(8, 4)
+SIZES = soe_kernels.Sizes(8, 4)
 
 
 def soe_loss(points, triples, margin):
@@ -30,7 +30,7 @@ def test_the_triple_kernel_finds_the_minimum_that_scipy_does():
         return soe_loss(points / (points - points.mean(axis=0)).std(), triples, 0.2)
 
     stage = soe_kernels.Stage(0.2, 500, 1e-6)
-    ours = soe_kernels.descend_triples(TRUTH, triples, stage, ROOM).points
+    ours = soe_kernels.descend_triples(TRUTH, triples, stage, SIZES).points
     assert loss(ours) == pytest.approx(least_loss(loss, TRUTH), rel=1e-3)
 
 
@@ -43,7 +43,7 @@ def test_the_ranking_kernel_finds_the_minimum_that_scipy_does():
         return soe_loss(points, triples, 0.2)
 
     stage = soe_kernels.Stage(0.2, 900, 1e-6)
-    ours = soe_kernels.descend_rankings(TRUTH, rankings, strides, stage, ROOM).points
+    ours = soe_kernels.descend_rankings(TRUTH, rankings, strides, stage, SIZES).points
     assert loss(ours) == pytest.approx(least_loss(loss, TRUTH), rel=1e-2)
 
 

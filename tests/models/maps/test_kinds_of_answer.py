@@ -11,7 +11,7 @@ from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.evaluation.participants import ceiling
-from frft_engine.models.likelihood import Probit, Ranking, gap_signs
+from frft_engine.models.likelihood import Probit, RankedProbit, gap_signs
 from frft_engine.models.maps import ep_kernels
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
@@ -37,7 +37,7 @@ def test_the_likelihood_agrees_with_sampling(options, picks):
         order = [*outcome, *(option for option in range(options) if option not in outcome)]
         signs = gap_signs(options, picks)[:, np.argsort(order)]
         belief = (signs @ mean)[:, None], (signs @ root @ root.T @ signs.T)[..., None]
-        weighed = Ranking(options, picks, 0.5, 0.05).weigh(*belief)
+        weighed = RankedProbit(options, picks, 0.5, 0.05).derivatives(*belief)
         weight = 0.9 * (seen == outcome).all(axis=1) + 0.1 / len(outcomes)
         assert np.exp(weighed.log_chance[0]) == pytest.approx(weight.mean(), abs=0.005)
         moved = root @ root.T @ signs.T @ weighed.force[:, 0]
@@ -54,13 +54,13 @@ def test_the_curvature_of_a_three_way_choice_is_its_fisher_information():
     picked = np.eye(3)[(mean + errors).argmin(axis=1)]
     slopes = 0.8 * 2 * picked.T @ errors / len(errors)  # of each outcome's chance, by Stein's lemma
     expected = slopes.T @ (slopes / (0.8 * picked.mean(axis=0) + 0.2 / 3)[:, None])
-    weighed = Ranking(3, 1, 1, 0.1).weigh((signs @ mean)[:, None], np.zeros((2, 2, 1)))
+    weighed = RankedProbit(3, 1, 1, 0.1).derivatives((signs @ mean)[:, None], np.zeros((2, 2, 1)))
     assert signs.T @ weighed.curvature[..., 0] @ signs == pytest.approx(expected, abs=0.02)
 
 
 def test_with_two_options_it_is_the_model_of_triplets():
     margin, variance = np.linspace(-3, 3, 13), np.linspace(0.1, 2, 13)
-    weighed = Ranking(2, 1, 0.7, 0.1).weigh(margin[None], variance[None, None])
+    weighed = RankedProbit(2, 1, 0.7, 0.1).derivatives(margin[None], variance[None, None])
     probit = Probit(0.7, 0.1)
     assert np.exp(weighed.log_chance) == pytest.approx(probit.chance(margin, variance))
     assert weighed.curvature[0, 0] == pytest.approx(probit.information(margin, variance))

@@ -15,10 +15,10 @@ from frft_engine.evaluation.accuracy import share
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.blocks import Blocks
 from frft_engine.models.maps.data import Data
-from frft_engine.models.maps.ep_kernels import foresee
+from frft_engine.models.maps.ep import relocate
+from frft_engine.models.maps.ep_kernels import predict
 from frft_engine.models.maps.geometry import standardise
 from frft_engine.models.maps.priors import local_prior, shaped_prior
-from frft_engine.models.maps.rescue import rescue
 
 ERRORS = {"noise": 0.15, "lapse": 0.07}
 
@@ -94,7 +94,7 @@ def test_foresight_agrees_with_sampling():
         (p.mean(), np.average(draws, axis=0, weights=p) - draws.mean(axis=0))
         for p in (first, 1 - first)
     ]
-    chance, shrinkage = foresee(beliefs, Data.of(TRIPLET, N, np.array([question])))
+    chance, shrinkage = predict(beliefs, Data.of(TRIPLET, N, np.array([question])))
     assert chance[0] == pytest.approx(first.mean(), abs=0.005)
     assert shrinkage[0] == pytest.approx(
         sum(p * (move**2).sum(axis=1) for p, move in moves), rel=0.05
@@ -105,7 +105,7 @@ def test_an_item_that_is_sure_of_a_wrong_place_is_moved():
     points = TRUTH.copy()
     points[0] = -TRUTH[0] + 3
     beliefs = Beliefs.around(points, 1e-4, sigma=0.01, lapse=0.01)
-    moved = rescue(beliefs, random_triples(TRUTH, 1000), np.random.default_rng(0))
+    moved = relocate(beliefs, random_triples(TRUTH, 1000), np.random.default_rng(0))
     assert np.linalg.norm(moved.mean[0] - TRUTH[0]) < 0.3 * np.linalg.norm(points[0] - TRUTH[0])
     assert moved.variance[0] > 10 * beliefs.variance[0]
 

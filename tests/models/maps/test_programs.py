@@ -9,7 +9,7 @@ from helpers import python, random_triples
 
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.models.maps import ep, frame, programs, soe_kernels
+from frft_engine.models.maps import blocks, ep, programs, soe_kernels
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.priors import round_prior
@@ -58,8 +58,8 @@ def test_padding_changes_no_belief(monkeypatch):
     data = Data.of(TRIPLET, 20, random_triples(truth, 600, noise=0.1))
     beliefs = Beliefs.around(truth, 0.1, 0.3, 0.02)
     padded = ep.sweep(beliefs, data, round_prior(beliefs), 5, curved=True).beliefs
-    monkeypatch.setattr(frame, "SHARED_DIMS", ())
-    monkeypatch.setattr(frame, "item_bucket", lambda n, *_, **__: n)
+    monkeypatch.setattr(blocks, "SHARED_DIMS", ())
+    monkeypatch.setattr(blocks, "item_bucket", lambda n, *_, **__: n)
     bare = ep.sweep(beliefs, data, round_prior(beliefs), 5, curved=True).beliefs
     assert not np.allclose(bare.mean, truth, atol=0.01)
     assert np.allclose(padded.mean, bare.mean, atol=1e-4)
@@ -70,7 +70,7 @@ def test_padding_changes_no_descent(monkeypatch):
     rng, stage, room = (
         np.random.default_rng(0),
         soe_kernels.Stage(0.1, 5, 0),
-        soe_kernels.Room(9, 4),
+        soe_kernels.Sizes(9, 4),
     )
     start, triples = rng.normal(size=(20, 2)), random_triples(mixture(20, 2), 300)
     rankings, strides = np.array([rng.permutation(20) for _ in range(3)]), np.array([1, 2, 5])
@@ -92,11 +92,11 @@ def test_blocks_hold_what_is_known_along_each_items_radius():
     points, vectors = rng.normal(size=(2, 30, 20))
     radii = points - points.mean(axis=0)
     matrices = np.eye(20) + radii[:, :, None] * radii[:, None]
-    laid_out = frame.Frame(Beliefs.around(points, 1, 1, 0))
-    blocks = laid_out.blocks(matrices)
-    assert blocks.rest.shape[1] == 20 - frame.BLOCK
-    assert np.allclose(laid_out.blocks_back(blocks), matrices, atol=1e-4)
-    product = laid_out.vectors_back(blocks.times(laid_out.vectors(vectors)))
+    packing = blocks.Packing(Beliefs.around(points, 1, 1, 0))
+    blocked = packing.blocks(matrices)
+    assert blocked.rest.shape[1] == 20 - blocks.BLOCK
+    assert np.allclose(packing.blocks_back(blocked), matrices, atol=1e-4)
+    product = packing.vectors_back(blocked.times(packing.vectors(vectors)))
     assert np.allclose(product, (matrices @ vectors[..., None])[..., 0], atol=1e-3)
 
 
@@ -108,11 +108,11 @@ def test_blocks_fit_as_well_as_whole_matrices(seed, monkeypatch):
     def fitted():  # from the truth, so that both end at the same optimum
         return ep.settle(Beliefs.around(truth, 0.3, 0.5, 0.02), data, np.random.default_rng(0), 6)
 
-    blocks = fitted()
-    monkeypatch.setattr(frame, "BLOCK", 64)
+    blocked = fitted()
+    monkeypatch.setattr(blocks, "BLOCK", 64)
     whole = fitted()
-    assert not np.allclose(blocks.covariance, whole.covariance)
-    assert mean_tau_ap(truth, blocks.mean) == pytest.approx(
+    assert not np.allclose(blocked.covariance, whole.covariance)
+    assert mean_tau_ap(truth, blocked.mean) == pytest.approx(
         mean_tau_ap(truth, whole.mean), abs=0.01
     )
-    assert blocks.doubt == pytest.approx(whole.doubt, rel=0.25)
+    assert blocked.uncertain_share == pytest.approx(whole.uncertain_share, rel=0.25)

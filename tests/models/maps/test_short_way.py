@@ -10,15 +10,15 @@ from frft_engine.evaluation import mean_tau_ap
 from frft_engine.models.maps import ep, soe
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.geometry import gaps
-from frft_engine.models.maps.spectral import ShortWay, sketch
+from frft_engine.models.maps.spectral import SpectralFit, spectral_map
 from frft_engine.simulation import Oracle, cube, mixture
 
 N = 60
 TRUTH = mixture(N, 2, seed=1)
 
 
-def short_way(triples):
-    return ShortWay(Data.of(TRIPLET, N, triples), 2, np.random.default_rng(0))
+def spectral(triples):
+    return SpectralFit(Data.of(TRIPLET, N, triples), 2, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(("noise", "lapse"), [(0.1, 0.05), (0.6, 0.1), (0, 0.25)])
@@ -27,7 +27,7 @@ def test_it_is_as_good_as_the_long_way(seed, noise, lapse):
     truth = (cube if seed % 2 else mixture)(N, 2, seed=seed)
     triples = random_triples(truth, 5000, seed, noise=noise, lapse=lapse)
     long = ep.fit(Data.of(TRIPLET, N, triples), 2, np.random.default_rng(seed))
-    short = short_way(triples).beliefs
+    short = spectral(triples).beliefs
     assert mean_tau_ap(truth, short.mean) > mean_tau_ap(truth, long.mean) - 0.015
 
 
@@ -35,8 +35,8 @@ def test_sharp_answers_do_not_leave_clusters_folded():
     def tau(seed):
         truth = mixture(80, 8, seed=seed)
         triples = random_triples(truth, 8000, seed, noise=0.05, lapse=0.02)
-        way = ShortWay(Data.of(TRIPLET, 80, triples), 8, np.random.default_rng(seed))
-        return [mean_tau_ap(truth, beliefs.mean) for beliefs in (way.draft, way.beliefs)]
+        way = SpectralFit(Data.of(TRIPLET, 80, triples), 8, np.random.default_rng(seed))
+        return [mean_tau_ap(truth, beliefs.mean) for beliefs in (way.rough, way.beliefs)]
 
     draft, final = np.mean([tau(seed) for seed in range(4)], axis=0)
     assert final > draft + 0.003
@@ -51,32 +51,32 @@ def test_plainly_noisy_answers_need_neither_soe_nor_the_long_way(monkeypatch):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_exact_answers_are_not_taken_for_noise(seed):
-    assert not short_way(random_triples(mixture(N, 2, seed=seed), 3000, seed)).shows_noise
+    assert not spectral(random_triples(mixture(N, 2, seed=seed), 3000, seed)).shows_noise
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_no_map_forms_from_coin_flips(seed):
-    assert short_way(random_triples(TRUTH, 5000, seed, lapse=0.5)).draft is None
+    assert spectral(random_triples(TRUTH, 5000, seed, lapse=0.5)).rough is None
 
 
 def test_near_ties_and_few_answers_take_the_long_way():
     session = fe.Session(N, strategy="bayes", budget=2600, min_gain=0)
     session.run(Oracle(TRUTH, noise=0.2, lapse=0.05))
     assert len(session.answers()) == 2600
-    assert short_way(np.array(session.answers().rows)).beliefs is None
-    assert short_way(random_triples(TRUTH, 1000, noise=0.1)).beliefs is None
+    assert spectral(np.array(session.answers().rows)).beliefs is None
+    assert spectral(random_triples(TRUTH, 1000, noise=0.1)).beliefs is None
 
 
 def test_narrow_questions_give_a_draft_and_no_more():
     triples = random_triples(TRUTH, 9000, noise=0.1)
     width = np.abs(gaps(TRUTH, triples))
-    way = short_way(triples[width < np.quantile(width, 0.6)])
-    assert way.draft is not None
+    way = spectral(triples[width < np.quantile(width, 0.6)])
+    assert way.rough is not None
     assert way.beliefs is None
 
 
 def test_a_sketch_predicts_other_answers():
-    points = sketch(random_triples(TRUTH, 5000, lapse=0.2), N, 2, np.random.default_rng(0))
+    points = spectral_map(random_triples(TRUTH, 5000, lapse=0.2), N, 2, np.random.default_rng(0))
     assert satisfied(points, random_triples(TRUTH, 1000, seed=1)) > 0.8
 
 

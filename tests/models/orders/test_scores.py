@@ -13,7 +13,7 @@ from frft_engine.models.likelihood import Probit
 from frft_engine.models.orders import chains
 from frft_engine.models.orders.band import BLOCK, Band
 from frft_engine.models.orders.scores import Scores, update
-from frft_engine.models.orders.uncertainty import Doubt
+from frft_engine.models.orders.uncertainty import Uncertainty
 
 
 def dense(n, pairs, precision):
@@ -50,14 +50,14 @@ def test_beliefs_and_doubts_agree_with_sampling():
     draws = np.random.default_rng(0).normal(size=(400_000, 5))
     margins = draws[:, rows[:, 1]] - draws[:, rows[:, 0]]
     weights = (0.05 + 0.9 * norm.cdf(margins / 0.3)).prod(axis=1)
-    doubt = Doubt(belief)
-    assert doubt.order.tolist() == [0, 1, 2, 3, 4]
+    uncertainty = Uncertainty(belief)
+    assert uncertainty.order.tolist() == [0, 1, 2, 3, 4]
     assert belief.scores.mean == pytest.approx(np.average(draws, 0, weights), abs=0.1)
     swapped = np.diff(draws, axis=1) < 0
-    assert doubt.neighbours == pytest.approx(np.average(swapped, 0, weights), abs=0.04)
+    assert uncertainty.neighbours == pytest.approx(np.average(swapped, 0, weights), abs=0.04)
     first, second = np.triu_indices(5, 1)
     tau = np.sign(draws[:, second] - draws[:, first]).mean(axis=1)
-    assert doubt.tau() == pytest.approx(np.average(tau, 0, weights), abs=0.07)
+    assert uncertainty.tau() == pytest.approx(np.average(tau, 0, weights), abs=0.07)
 
 
 @pytest.mark.parametrize(("noise", "lapse"), [(0.3, 0), (0.05, 0.15), (0.4, 0.08), (1, 0.05)])

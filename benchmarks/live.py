@@ -1,7 +1,8 @@
-"""A live study under load, on loopback: python live.py [commits] [load] [owner] [kills]"""
+"""A live study under load, on loopback: python live.py [commits] [load] [cpu] [owner] [kills]"""
 
 import asyncio
 import json
+import os
 import random
 import re
 import sys
@@ -29,6 +30,7 @@ class Server:
     def __init__(self, folder: Path) -> None:
         (folder / "items.txt").write_text("\n".join(map(str, range(len(TRUTH)))))
         self.folder, self.path, self.port, self.token = folder, folder / "study.frft", 0, ""
+        self.content_type = "application/json"  # of the requests that clients send it
 
     async def start(self, quota: int) -> "Server":
         options = "--items", "items.txt", "--dim", 3, "--quota", quota, "--port", self.port
@@ -47,12 +49,17 @@ class Server:
         self.process.kill()
         await self.process.wait()
 
+    def cpu_seconds(self) -> float:
+        """Used by the server's own process so far, without its planner. Linux only."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def stored(self) -> fe.Session:
         return fe.Session.open(self.path, readonly=True)
 
 
 class Client:
-    """Just enough HTTP, since a full client costs more than the server does. It resends."""
+    """A minimal HTTP client that resends on failure. A full one costs more than the server."""
 
     def __init__(self, server: Server) -> None:
         self._server, self._streams = server, None
@@ -61,7 +68,8 @@ class Client:
         content = json.dumps(body) if body else ""
         head = f"{'POST' if body else 'GET'} {route} HTTP/1.1\r\nHost: study\r\n"
         head += f"Authorization: Bearer {self._server.token}\r\n"
-        head += f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
+        head += f"Content-Type: {self._server.content_type}\r\n"
+        head += f"Content-Length: {len(content)}\r\n\r\n"
         while True:
             try:
                 status, reply = await self._exchange((head + content).encode())
@@ -156,6 +164,20 @@ async def load(folder: Path) -> None:
     row("τ_AP live, and one at a time", ", ".join(taus))
 
 
+async def cpu(folder: Path) -> None:
+    """With the fast path for answers and without, which a charset in the content type avoids."""
+    server, people = await Server(folder).start(QUOTA), 200
+    ways = {"application/json": [], "application/json; charset=utf-8": []}
+    for number, way in enumerate([*ways] * 3):
+        server.content_type, before = way, server.cpu_seconds()
+        group = [Participant(number * people + k, server) for k in range(people)]
+        await asyncio.gather(*(person.take_part(people / 1000) for person in group))
+        ways[way].append((server.cpu_seconds() - before) / (people * QUOTA))
+    await server.kill()
+    costs = (f"{1000 * np.median(each):.2f} ms" for each in ways.values())
+    row("the server's CPU time per answer: on the fast path, and by FastAPI", ", ".join(costs))
+
+
 async def owner(folder: Path) -> None:
     """The same 300 people at each size, so that only the log grows."""
     for answers in 10, 100, 1000:
@@ -220,7 +242,7 @@ async def commits(folder: Path) -> None:
 
 if __name__ == "__main__":
     header("measure", "result")
-    for part in (commits, load, owner, kills):
+    for part in (commits, load, cpu, owner, kills):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             random.seed(0)
             with tempfile.TemporaryDirectory() as scratch:

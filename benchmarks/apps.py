@@ -36,7 +36,7 @@ class Bench:
         self.server, self._scratch, self._numbers = server, scratch, count()
 
     def place(self, store: str) -> tuple[str, Path]:
-        """For a new study, and a folder for its workers."""
+        """The path or address for a new study, and a folder for its workers."""
         folder = self._scratch / str(next(self._numbers))
         folder.mkdir()
         if store == "SQLite":
@@ -69,7 +69,7 @@ def kills(bench: Bench) -> None:
 
 
 def rates(bench: Bench) -> None:
-    """Over the second half of the answers, by when each process has started."""
+    """Answers a second, over the second half of the answers, when all processes have started."""
     header("answers a second", "1 process", "2", "4", "8")
     for strategy, options in ("random_tails", {}), ("bayes", BAYES):
         for store in STORES:
@@ -95,7 +95,7 @@ def grown(answers: int) -> fe.Session:
 
 
 def costs(study: str, plans: int) -> Iterator[float]:
-    """Two connections take turns, so each call has to catch up. From one plan to a later one."""
+    """Seconds per answer over so many plans. Two connections alternate, so each must catch up."""
     sessions = [fe.Session.open(study, shared=True) for _ in range(2)]
     oracle, made = Oracle(TRUTH, noise=NOISE, lapse=NOISE), 0
     for number, session in cycle(enumerate(sessions)):

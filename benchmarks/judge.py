@@ -35,8 +35,8 @@ def one_run(job: str, how: str, concurrency: int, seed: int, study: str) -> dict
     (n, budget), luck = JOBS[job], random.Random(seed)
     truth = mixture(n, 2, seed=seed)
     person = Oracle(truth, noise=NOISE, lapse=NOISE, seed=seed)
-    face: Any = fe.Sorter if job == "order" else fe.Session
-    session = face.create(study, n, strategy="bayes", budget=budget, min_gain=0, seed=seed)
+    cls: Any = fe.Sorter if job == "order" else fe.Session
+    session = cls.create(study, n, strategy="bayes", budget=budget, min_gain=0, seed=seed)
     stalls = [0.0]
 
     def answer(*items: int) -> int:
@@ -55,7 +55,7 @@ def one_run(job: str, how: str, concurrency: int, seed: int, study: str) -> dict
         await asyncio.sleep(SECONDS)
         return answer(*items)
 
-    async def beside_a_clock() -> None:
+    async def timing_stalls() -> None:
         running = asyncio.create_task(session.arun(async_judge, concurrency=concurrency))
         while not running.done():
             before = time.perf_counter()
@@ -65,7 +65,7 @@ def one_run(job: str, how: str, concurrency: int, seed: int, study: str) -> dict
 
     start = time.perf_counter()
     if how == "arun":
-        asyncio.run(beside_a_clock())
+        asyncio.run(timing_stalls())
     else:
         session.run(judge, concurrency=concurrency)
     seconds = time.perf_counter() - start

@@ -36,12 +36,12 @@ def pytest_configure(config):
 
 
 def pytest_itemcollected(item):
-    """Whatever needs a browser or a database is slow, besides what is marked so."""
+    """A test that needs a browser, a database or a server's process is slow."""
     needs = {
         *item.fixturenames,
         getattr(item, "callspec", None) and item.callspec.params.get("home"),
     }
-    if needs & {"browser", "database", "postgres_server", "postgres"}:
+    if needs & {"browser", "database", "postgres_server", "postgres", "serve_process"}:
         item.add_marker(pytest.mark.slow)
 
 
@@ -106,20 +106,32 @@ def page(browser):
     assert not errors
 
 
-@pytest.fixture
-def serve(tmp_path):
-    """Starts `frft serve` on this test's study file, with these options."""
-    from server import Server
-
+def _servers(kind, tmp_path):
     servers = []
 
     def start(*options, study=tmp_path / "study.frft"):
-        servers.append(Server(study, *options))
+        servers.append(kind(study, *options))
         return servers[-1]
 
     yield start
     for server in servers:
         server.kill()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts `frft serve` in a thread, on this test's study file and with these options."""
+    from server import ServerThread
+
+    yield from _servers(ServerThread, tmp_path)
+
+
+@pytest.fixture
+def serve_process(tmp_path):
+    """As `serve`, in a process: for tests of kills, of several servers and of worker processes."""
+    from server import ServerProcess
+
+    yield from _servers(ServerProcess, tmp_path)
 
 
 @pytest.fixture

@@ -1,34 +1,40 @@
-"""A real `frft serve` on loopback, for tests."""
+"""`frft serve` on loopback, for tests: in a thread of this process, or in a process of its own."""
 
 import re
 import subprocess
 import sys
 import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from unittest import mock
 
 import httpx
 
+from frft_engine import cli
+from frft_engine.study.web import app, readers, writer
+
 
 class Server:
+    """A client's calls. A subclass starts the server and stops it."""
+
     def __init__(self, path, *options):
         self.path, self.port = path, 0
         self.start(*options)
 
     def start(self, *options):
-        command = ["-m", "frft_engine", "serve", self.path, "--port", self.port, *options]
-        self.process = subprocess.Popen(
-            [sys.executable, *map(str, command)], stdout=subprocess.PIPE, text=True
-        )
-        line = next(line for line in self.process.stdout if line.startswith("Dashboard"))
-        self.url, self.port, self.token = re.search(
-            r"(http://.*:(\d+))/dashboard\?token=(.*)", line
-        ).groups()
-        self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        """Again on the same port, if it has run before."""
+        arguments = "serve", self.path, "--port", self.port, *options
+        self.port, self.token = self._start(list(map(str, arguments)))
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False, verify=False)
 
     def kill(self):
-        self.process.kill()
-        self.process.wait()
-        self.process.stdout.close()
         self.client.close()
+        self._stop()
+
+    def on_disk(self):
+        """The bytes of the study's files. Reading them here would drop this process's locks."""
+        files = self.path.parent.glob(f"{self.path.name}*")
+        return subprocess.run(["cat", *files], capture_output=True, check=True).stdout
 
     def next(self, participant, **more):
         return self.client.post("/api/next", json={"participant": participant, **more}).json()
@@ -62,3 +68,55 @@ class Server:
         return self.client.request(
             "POST" if body else "GET", f"/owner/{route}", json=body or None, headers=headers
         )
+
+
+class ServerProcess(Server):
+    def _start(self, arguments):
+        command = [sys.executable, "-m", "frft_engine", *arguments]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        line = next(line for line in self.process.stdout if line.startswith("Dashboard"))
+        return re.search(r"http://127.0.0.1:(\d+)/dashboard\?token=(.*)", line).groups()
+
+    def _stop(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+
+class ServerThread(Server):
+    """Its planner and its readers are threads too, which saves their imports and compiling."""
+
+    def _start(self, arguments):
+        started = Future()
+
+        def run(study, token, listener):
+            self._server = app.server_for(study, token)
+            started.set_result((listener.getsockname()[1], token))
+            self._server.run([listener])
+
+        with (
+            mock.patch.object(app, "run", run),
+            mock.patch.object(writer, "Worker", WorkerThread),
+            mock.patch.object(readers, "Worker", WorkerThread),
+        ):
+            self._command = ThreadPoolExecutor(1).submit(cli.run, arguments)
+            wait([started, self._command], return_when="FIRST_COMPLETED")
+        assert started.done(), self._command.exception()
+        return started.result()
+
+    def _stop(self):
+        self._server.should_exit = True
+        end = self._command.exception(timeout=120)
+        assert isinstance(end, SystemExit), end
+        assert not end.code
+
+
+class WorkerThread(ThreadPoolExecutor):
+    def __init__(self, niceness):
+        super().__init__(1)
+
+    def interrupt(self):
+        self.submit(lambda: None).result()  # a thread cannot be killed, so wait for it
+
+    def close(self):
+        self.shutdown(cancel_futures=True)

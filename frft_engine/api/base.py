@@ -16,14 +16,14 @@ from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.answers.table import Answers
 from frft_engine.api.features import GivenFeatures, table_of
 from frft_engine.api.inputs import imported
-from frft_engine.api.judging import bar, calls
-from frft_engine.api.judging.runner import Runner
-from frft_engine.api.judging.terms import FIRST_WAIT, Terms
+from frft_engine.api.judging import calls
+from frft_engine.api.judging.calls import FIRST_WAIT, Limits
+from frft_engine.api.judging.runner import Runner, progress_bar
 from frft_engine.api.values import OpenQuestion
 from frft_engine.common import checks
 from frft_engine.common.errors import AnswerError, InputError, StorageError
 from frft_engine.common.settings import EXCLUDED, METADATA, SEED, Item
-from frft_engine.engine import erasure, evidence
+from frft_engine.engine import erasure
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Log, Record
@@ -34,7 +34,7 @@ from frft_engine.storage import homes, snapshot
 from frft_engine.strategies import registry
 
 Q = TypeVar("Q")
-Face = TypeVar("Face", bound="BaseSession[Any]")
+S = TypeVar("S", bound="BaseSession[Any]")
 Items = int | Iterable[str] | Iterable[int]
 
 MAX_BATCH = 100_000
@@ -48,6 +48,7 @@ def new_record(
     answers: Iterable[Sequence[Any]] | None = None,
     features: GivenFeatures | None = None,
 ) -> Record:
+    """The record of a new session, with its settings checked and its earlier answers logged."""
     kind = kind_of(question, options)
     settings = registry.settings_for(checked_names(items, kind.width), question, strategy, options)
     registry.check_workable(settings)
@@ -59,33 +60,35 @@ def new_record(
     return Record(settings, Log.of(events))
 
 
-def documenting_settings(question: str) -> Callable[[type[Face]], type[Face]]:
+def documenting_settings(question: str) -> Callable[[type[S]], type[S]]:
     """Ends a class's docstring with its settings and reasons to stop, as they are declared."""
 
-    def document(face: type[Face]) -> type[Face]:
-        face.__doc__ = f"{inspect.cleandoc(face.__doc__ or '')}\n\n{registry.describe(question)}"
-        return face
+    def document(cls: type[S]) -> type[S]:
+        cls.__doc__ = f"{inspect.cleandoc(cls.__doc__ or '')}\n\n{registry.describe(question)}"
+        return cls
 
     return document
 
 
-def wrap(face: type[Face], engine: Engine) -> Face:
+def wrap(cls: type[S], engine: Engine) -> S:
     """A `Session` or a `Sorter` over an engine that exists already."""
-    session = face.__new__(face)
+    session = cls.__new__(cls)
     BaseSession.__init__(session, engine)
     return session
 
 
 class BaseSession(Generic[Q]):
-    _KINDS: ClassVar[tuple[str, ...]]  # of question
+    """The calls that `Session` and `Sorter` share. `Q` is the type of their questions."""
+
+    _KINDS: ClassVar[tuple[str, ...]]  # the kinds of question that the class asks
 
     @staticmethod
-    def _posed(kind: Kind, question_id: int, items: list[Item]) -> Q:
+    def _make_question(kind: Kind, question_id: int, items: list[Item]) -> Q:
         raise NotImplementedError
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        if (kind := engine.state.kind).name not in self._KINDS:
+        if (kind := engine.kind).name not in self._KINDS:
             engine.close()
             right = "Sorter" if kind is PAIR else "Session"
             raise StorageError(f"this was saved by a {right}; open it with fe.{right}")
@@ -144,7 +147,7 @@ class BaseSession(Generic[Q]):
         return wrap(cls, homes.load(home, readonly=readonly, shared=shared))
 
     def close(self) -> None:
-        """Let go of the study, if there is one. Nothing is lost without this call."""
+        """Close the stored study, if there is one. Nothing is lost without this call."""
         self._engine.close()
 
     def __enter__(self) -> Self:
@@ -154,9 +157,9 @@ class BaseSession(Generic[Q]):
         self.close()
 
     def snapshot(self) -> bytes:
-        """The whole state as msgpack bytes. Any moment will do, the middle of a sort too.
+        """The whole state as msgpack bytes. It can be taken at any moment, even during a sort.
 
-        Pickling stores the same bytes. What comes back is a copy in memory, with no study file.
+        Pickling stores the same bytes. Restoring gives a copy in memory, with no study file.
         """
         with self._engine.current():
             record = self._engine.record()
@@ -251,10 +254,10 @@ class BaseSession(Generic[Q]):
         >>> sorter.order()
         [1, 2, 3, 4, 5]
         """
-        terms = Terms.checked(concurrency, max_calls, timeout, retries, backoff)
+        limits = Limits.checked(concurrency, max_calls, timeout, retries, backoff)
         is_plain = concurrency is None and timeout is None
         caller = calls.at_once(oracle) if is_plain else calls.in_threads(oracle)
-        runner = self._runner(oracle, caller, terms, participant)
+        runner = self._runner(oracle, caller, limits, participant)
         with self._progress_of(runner, progress):
             runner.run()
 
@@ -274,11 +277,11 @@ class BaseSession(Generic[Q]):
 
         A time-out cancels a call. Cancelling `arun` cancels those that are out, and loses no other.
         """
-        terms = Terms.checked(concurrency, max_calls, timeout, retries, backoff)
-        caller = calls.on_loop(oracle, asyncio.get_running_loop(), terms.concurrency > 1)
-        runner = self._runner(oracle, caller, terms, participant)
+        limits = Limits.checked(concurrency, max_calls, timeout, retries, backoff)
+        caller = calls.on_loop(oracle, asyncio.get_running_loop(), limits.concurrency > 1)
+        runner = self._runner(oracle, caller, limits, participant)
         with self._progress_of(runner, progress):
-            await runner.run_beside_the_loop()
+            await runner.run_in_a_thread()
 
     def undo(self, *, participant: str | None = None) -> Q:
         """Withdraw the participant's last answer. Returns its question, open under a new id.
@@ -347,7 +350,7 @@ class BaseSession(Generic[Q]):
             strangers = [
                 p for p in self.excluded if p not in before and not erasure.took_part(log, p)
             ]
-        registry.warn_of_unused(self._engine.state.kind.name, [self.strategy], changes)
+        registry.warn_of_unused(self._engine.kind.name, [self.strategy], changes)
         if strangers:
             warnings.warn(f"{strangers[0]!r} is excluded, but has not taken part", stacklevel=2)
 
@@ -361,8 +364,7 @@ class BaseSession(Generic[Q]):
 
     def answers(self) -> Answers:
         """Every answer that was not undone: imported, held-out and excluded ones too."""
-        with self._engine.current() as state:
-            return evidence.answers(state)
+        return self._engine.answers()
 
     @property
     def stop_reason(self) -> str | None:
@@ -378,12 +380,12 @@ class BaseSession(Generic[Q]):
     @property
     def strategy(self) -> str:
         """The strategy's name."""
-        return self._engine.state.settings.strategy
+        return self._engine.settings.strategy
 
     @property
     def seed(self) -> int:
         """The seed that it was started with."""
-        return self._engine.state.settings[SEED]
+        return self._engine.settings[SEED]
 
     @property
     def excluded(self) -> tuple[str, ...]:
@@ -407,33 +409,33 @@ class BaseSession(Generic[Q]):
 
     def _known(self, question_id: int) -> int:
         is_whole = isinstance(question_id, (int, Integral)) and not isinstance(question_id, bool)
-        if is_whole and 0 <= question_id < len(self._engine.state.leases):
+        if is_whole and 0 <= question_id < len(self._engine.questions):
             return int(question_id)
         if is_whole and 0 <= question_id < len(self._current().leases):  # another process asked it
             return int(question_id)
         raise AnswerError(f"no question has the id {checks.quoted(question_id)}")
 
     def _runner(
-        self, oracle: object, caller: calls.Caller, terms: Terms, participant: str | None
+        self, oracle: object, caller: calls.Caller, limits: Limits, participant: str | None
     ) -> Runner:
         if not callable(oracle):
             raise InputError(f"an oracle must be a function, not {checks.quoted(oracle)}")
-        if terms.concurrency > 1 and self._engine.state.strategy.plans_sorts:
+        if limits.concurrency > 1 and self._engine.strategy.plans_sorts:
             warnings.warn(
                 f"{self.strategy} has one question at a time, so concurrency saves no time; use "
                 'strategy="bayes"',
                 stacklevel=3,
             )
-        return Runner(self._engine, self.tell, _name(participant), caller, terms)
+        return Runner(self._engine, self.tell, _name(participant), caller, limits)
 
     def _progress_of(self, runner: Runner, is_wanted: bool) -> AbstractContextManager[None]:
         if callable(is_wanted):
             raise InputError("progress is True or False; to follow a run, count in your oracle")
-        return bar.showing(self._engine, runner.tally) if is_wanted else nullcontext()
+        return progress_bar(self._engine, runner.tally) if is_wanted else nullcontext()
 
     def _question(self, question_id: int, asked: ev.Asked) -> Q:
         state = self._engine.state
-        return self._posed(state.kind, question_id, state.roster.named(asked.shown))
+        return self._make_question(state.kind, question_id, state.roster.named(asked.shown))
 
 
 def _name(participant: object) -> str | None:

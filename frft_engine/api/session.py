@@ -1,4 +1,4 @@
-"""Learn a map by asking."""
+"""`Session`: learn a map of the items by asking questions."""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,7 +20,7 @@ from frft_engine.common import checks
 from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError, TooFewAnswersWarning
 from frft_engine.common.settings import BUDGET, HOLDOUT_SHARE, SEED, Item
-from frft_engine.engine import enrolment, evidence
+from frft_engine.engine import evidence, rules
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.roster import checked_names
 from frft_engine.engine.state import State
@@ -84,17 +84,7 @@ class Session(BaseSession[Any]):
         min_gain: float = MIN_GAIN.default,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        # Some kinds of question lack these, so they count only where they were given.
-        particular = (
-            (OPTIONS.name, options, None),
-            (PICKS.name, picks, None),
-            (TOLERANCE.name, tolerance, TOLERANCE.default),
-            (MAX_ANCHORS.name, max_anchors, MAX_ANCHORS.default),
-            (SORT.name, sort, SORT.default),
-        )
-        settings = {
-            name: value for name, value, default in particular if np.any(value != default)
-        } | {
+        settings: dict[str, Any] = {
             "dim": dim,
             "seed": seed,
             "budget": budget,
@@ -104,13 +94,21 @@ class Session(BaseSession[Any]):
             "min_gain": min_gain,
             "metadata": metadata,
         }
+        # A kind of question refuses the settings of other kinds, so pass these on only if set.
+        if options is not None:
+            settings[OPTIONS.name] = options
+        if picks is not None:
+            settings[PICKS.name] = picks
+        for setting, value in (TOLERANCE, tolerance), (MAX_ANCHORS, max_anchors), (SORT, sort):
+            if np.any(value != setting.default):  # a wrong value may be an array
+                settings[setting.name] = value
         checks.one_of("question", question, self._KINDS)
         check_method(method, features is not None)
         super().__init__(Engine(new_record(question, items, strategy, settings, answers, features)))
         warn_of_budget(self._engine)
 
     @staticmethod
-    def _posed(kind: Kind, question_id: int, items: list[Item]) -> Question | Choice:
+    def _make_question(kind: Kind, question_id: int, items: list[Item]) -> Question | Choice:
         if not isinstance(kind, Menu):
             return Question(question_id, *items)
         head = items[0] if kind.has_head else None
@@ -129,10 +127,10 @@ class Session(BaseSession[Any]):
         >>> session.items, session.retired
         (('ash', 'birch', 'elm', 'fir', 'yew'), ('ash',))
         """
-        names = _listed(items)
+        names = _item_names(items)
 
         def features_of_the_new(state: State) -> Features | None:
-            new, roster = enrolment.newcomers(state, names), state.roster
+            new, roster = rules.newcomers(state, names), state.roster
             if features is None or not new:
                 return None
             return checked(table_of(features), new, roster.features, spare=roster.names)
@@ -145,7 +143,7 @@ class Session(BaseSession[Any]):
         They keep their answers, which still count, and their places in `items` and in the map.
         Open questions that show them are released; only `undo` can bring one back.
         """
-        self._engine.retire(_listed(items))
+        self._engine.retire(_item_names(items))
 
     @property
     def retired(self) -> tuple[Any, ...]:
@@ -164,7 +162,7 @@ class Session(BaseSession[Any]):
         """
         view = self._engine.view()
         data = data_of(view.evidence)
-        items = self._engine.state.roster.names[: data.n]
+        items = self._engine.roster.names[: data.n]
         warn_of_gaps(data, items)
         if individual:
             check_individual(data, view.evidence.settings[METHOD])
@@ -203,19 +201,20 @@ class Session(BaseSession[Any]):
     @property
     def dim(self) -> int:
         """The number of dimensions of the map."""
-        return self._engine.state.settings[DIM]
+        return self._engine.settings[DIM]
 
     def __repr__(self) -> str:
         return self._describe(f"dim {self.dim}")
 
 
 def warn_of_budget(engine: Engine) -> None:
-    budget = engine.state.settings[BUDGET]
-    if budget is not None and (doubt := too_small(engine.view().evidence, budget)):
-        warnings.warn(doubt, TooFewAnswersWarning, stacklevel=3)
+    """Warn if the budget is too small for a map of these items."""
+    budget = engine.settings[BUDGET]
+    if budget is not None and (warning := too_small(engine.view().evidence, budget)):
+        warnings.warn(warning, TooFewAnswersWarning, stacklevel=3)
 
 
-def _listed(items: object) -> tuple[Item, ...]:
+def _item_names(items: object) -> tuple[Item, ...]:
     if isinstance(items, str) or not isinstance(items, Iterable):
         raise InputError(f"items must be a list of names, not {checks.quoted(items)}")
     return checked_names(items, 0)

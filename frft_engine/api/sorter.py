@@ -1,4 +1,4 @@
-"""Learn an order by asking."""
+"""`Sorter`: learn the order of the items by asking questions."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -63,7 +63,7 @@ class Sorter(BaseSession[Pair]):
         super().__init__(Engine(new_record(PAIR.name, items, strategy, options, answers)))
 
     @staticmethod
-    def _posed(kind: Kind, question_id: int, items: list[Item]) -> Pair:
+    def _make_question(kind: Kind, question_id: int, items: list[Item]) -> Pair:
         return Pair(question_id, *items)
 
     def order(self) -> list[Any]:
@@ -81,7 +81,7 @@ class Sorter(BaseSession[Pair]):
         Rank(item='a', rank=1, low=1, high=1)
         """
         found: Order = self._engine.view().estimate()
-        names = self._engine.state.roster.named(found.items.tolist())
+        names = self._engine.roster.named(found.items.tolist())
         if found.intervals is None:
             return [Rank(name, rank, None, None) for rank, name in enumerate(names, 1)]
         lows, highs = ((ends + 1).tolist() for ends in found.intervals)

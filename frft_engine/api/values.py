@@ -1,4 +1,4 @@
-"""What sessions and sorters hand out."""
+"""The values that sessions and sorters return: questions, progress and ranks."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,7 @@ class Choice:
     """An odd-one-out or a pick question.
 
     Attributes:
-        id: For `tell`.
+        id: The question's id, for `tell`.
         head: The item that the picks should be most like; None for odd-one-out.
         options: Items, in the order to show them in.
         picks: How many of them the answer names.
@@ -52,7 +52,7 @@ class OpenQuestion:
     """A question that is out, and has no answer yet.
 
     Attributes:
-        id: The question's, for `tell` or `release`.
+        id: The question's id, for `tell` or `release`.
         question: As `ask` gave it.
         participant: Who holds it; None if it was asked for without a name.
         since: When it was asked, in seconds since 1970. Only a stored study keeps times; else None.
@@ -69,10 +69,10 @@ class Progress:
     """Where a `Session` stands. The tuples have an entry for each anchor whose sort has ended.
 
     Attributes:
-        answers: Those that count towards the budget.
-        open_questions: How many are out.
+        answers: How many answers count towards the budget.
+        open_questions: How many questions wait for an answer.
         budget: The most answers to take, or None.
-        estimated_tau_ap: Of the map as last planned with; `Session.fit` has it up to date.
+        estimated_tau_ap: The quality of the last plan's map; `Session.fit` has it up to date.
         holdout_accuracy: Of that same map: `value`, `low` and `high` (95%), and `count`.
         anchors: The items that were anchors, in turn.
         disorder: For each, how far off the guess at its order was.
@@ -96,8 +96,8 @@ class SortProgress:
     """Where a `Sorter` stands. The last three are None for a plain sort, and early on for bayes.
 
     Attributes:
-        answers: Those that count towards the budget.
-        open_questions: How many are out.
+        answers: How many answers count towards the budget.
+        open_questions: How many questions wait for an answer.
         budget: The most answers to take, or None.
         questions_left: An estimate, open ones included. None if nothing is set to stop it.
         estimated_tau: Kendall's τ between the order and the truth: 1 is exact, and 0 is chance.

@@ -1,21 +1,21 @@
-"""What `Session` and `Sorter` wrap. It does no I/O, and names no kind of question or strategy.
+"""The core of `Session` and `Sorter`: an event log, the state that follows from it, and dealing.
 
-The log is the state: every call decides on events, and appends them.
+It does no I/O, and names no kind of question, no strategy and nothing of live studies. Every call
+decides on events and appends them to the log. Code above `api/` uses only the names exported here.
 
-    events, log      what happened, in columns
-    roster           the items
-    jobs, sorting    what strategies have planned: single questions, and sorts under way
-    leases           a question's life, from being asked to being answered
-    state            all of the above, as it follows from the log
-    evidence         the state as strategies and users see it
-    dealing          what to hand out next
-    answering        what an answer, a release or a skip leads to
-    enrolment        what adding and retiring items leads to
-    erasure          the edits that take one participant out of the log
-    journal          transactions, which keep the state in step with a `store`
-    claims           work that only one thread or process should do
-    engine           the calls themselves
-    planner          plans made in the background
+    events, log   what happened, stored in columns
+    roster        the items
+    jobs          what strategies have planned: single questions, and sorts under way
+    leases        the status of each question, from being asked to being answered
+    state         all of the above, as it follows from the log
+    evidence      the state as strategies and users see it
+    dealing       which question to hand out next
+    rules         which events an answer, a skip or a change of items leads to
+    erasure       the edits that take one participant out of the log
+    store         what the engine needs of storage
+    journal       transactions, which keep the state in step with a store
+    engine        the calls themselves
+    planner       plans made in the background
 """
 
 from frft_engine.engine.engine import Engine

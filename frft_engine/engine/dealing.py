@@ -1,6 +1,6 @@
-"""What to hand out next. Each function looks at the state, and returns a question to log.
+"""Which question to hand out next. These functions only read the state; the engine logs the result.
 
-Where one takes items to `avoid`, its question shows none of them.
+Where a function takes items to `avoid`, its question shows none of them.
 """
 
 from collections.abc import Iterable, Set
@@ -11,22 +11,21 @@ import numpy as np
 from frft_engine.answers.kinds.base import Shown
 from frft_engine.answers.table import FIT, HOLDOUT
 from frft_engine.common import streams
-from frft_engine.common.arrays import Ints
 from frft_engine.common.settings import EXCLUDED, HOLDOUT_SHARE, SEED
 from frft_engine.engine import events as ev
-from frft_engine.engine.sorting import Sorting
+from frft_engine.engine.jobs import Sorting
 from frft_engine.engine.state import State
 
-LOOKED_THROUGH = 200  # planned questions, for one without the items to avoid
+MAX_SEARCHED = 200  # planned questions, for one without the items to avoid
 
 
 def is_turned_away(state: State, participant: str | None) -> bool:
-    """A sort that an excluded participant answered would only have to be done again."""
+    """An excluded participant gets no question of a sort, which would have to be redone."""
     return state.strategy.plans_sorts and participant in state.settings[EXCLUDED]
 
 
 def holders(state: State, sorting: Sorting) -> list[int]:
-    """The open questions that carry what this sort waits on."""
+    """The open questions about the pair that this sort waits for."""
     return [
         question
         for question, asked in state.leases.open.items()
@@ -35,7 +34,7 @@ def holders(state: State, sorting: Sorting) -> list[int]:
 
 
 def sort_is_held(state: State) -> bool:
-    """Is the one question that can be asked now out already?"""
+    """Does someone hold the question that a sort waits for?"""
     return any(holders(state, sorting) for sorting in state.jobs.unfinished_sorts())
 
 
@@ -46,11 +45,6 @@ def waits_on(state: State, asked: ev.Asked) -> bool:
     return asked.job is not None and state.jobs.is_free(asked.job)
 
 
-def showable(state: State, avoid: Set[int]) -> Ints:
-    active = state.roster.active
-    return active[~np.isin(active, list(avoid))] if avoid else active
-
-
 def sort_shows(state: State, items: Set[int]) -> bool:
     """Does the question that the oldest sort waits on show one of these?"""
     if not items or not (sorts := state.jobs.unfinished_sorts()):
@@ -59,7 +53,7 @@ def sort_shows(state: State, items: Set[int]) -> bool:
 
 
 def planned_question(state: State, participant: str | None, avoid: Set[int]) -> ev.Asked | None:
-    """The oldest free one, leaving aside single questions that this participant has had."""
+    """The oldest free job's question. Single questions that the participant has had are passed."""
     if sorts := state.jobs.unfinished_sorts():
         if state.leases.open and sort_is_held(state):
             return None
@@ -69,8 +63,8 @@ def planned_question(state: State, participant: str | None, avoid: Set[int]) -> 
         assert pair is not None
         return _laid_out(state, oldest.number, oldest.with_head(pair), participant)
     free: Iterable[int] = state.jobs.free
-    if avoid:  # questions that nobody can be shown pile up among the oldest
-        free = islice(reversed(state.jobs.free), LOOKED_THROUGH)
+    if avoid:  # newest first, since questions with a broken item pile up among the oldest
+        free = islice(reversed(state.jobs.free), MAX_SEARCHED)
     for job in free:
         question = state.jobs.question(job)
         is_new = _is_new(state, question, participant, may_repeat=state.strategy.repeats)
@@ -90,8 +84,8 @@ def held_out_question(state: State, participant: str | None, avoid: Set[int]) ->
 def random_question(
     state: State, participant: str | None, role: str, avoid: Set[int]
 ) -> ev.Asked | None:
-    """One that is new to this participant, if any is."""
-    kind, items = state.kind, showable(state, avoid)
+    """A random question that is new to this participant; None if there is none."""
+    kind, items = state.kind, state.roster.showable(avoid)
     rng = streams.random_question(state.settings[SEED], len(state.leases))
     shown = tuple(items[kind.draw(len(items), 1, rng)[0]].tolist())
     if not _is_new(state, shown, participant):

@@ -1,37 +1,31 @@
-"""The calls of a session, each as one transaction.
-
-Plans take seconds, so they are made outside every lock, and dropped if an event has outdated them.
-One thread of one process makes them at a time.
-"""
+"""`Engine`: the calls of a session, each as one transaction."""
 
 import math
 import time
 import warnings
-from collections.abc import Callable, Hashable, Mapping, Set
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.table import FIT, Answers
-from frft_engine.common import streams
 from frft_engine.common.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
-from frft_engine.common.settings import SEED, Item, Settings
-from frft_engine.engine import answering, dealing, enrolment, erasure, evidence, jobs
+from frft_engine.common.settings import Item, Settings
+from frft_engine.engine import dealing, erasure, evidence, jobs, rules
 from frft_engine.engine import events as ev
-from frft_engine.engine.claims import PLANNING
+from frft_engine.engine.evidence import View
 from frft_engine.engine.journal import Journal
 from frft_engine.engine.leases import Counts, Questions
 from frft_engine.engine.log import Record
 from frft_engine.engine.roster import Roster
 from frft_engine.engine.state import State
-from frft_engine.engine.store import Store
+from frft_engine.engine.store import PLANNING, Store
 from frft_engine.models.features import Features
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import (
     BUDGET_SPENT,
     EXHAUSTED,
-    Evidence,
     Glance,
     Plan,
     Stop,
@@ -40,33 +34,14 @@ from frft_engine.strategies.protocol import (
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Lease = tuple[int, ev.Asked]  # an open question, after its id
+Lease = tuple[int, ev.Asked]  # an open question: (its id, the event)
 
-PATIENCE_SECONDS = 60  # with another's plan; its maker may be frozen
+PATIENCE_SECONDS = 60  # to wait for another thread's or process's plan, which may hang
 POLL_SECONDS = 0.01
 HELD_BY_OTHERS = (
     "others hold every question there is for now; ask again, or release one of open_questions() "
     "if its holder has gone"
 )
-
-
-class View(NamedTuple):
-    """All that a strategy works from. It is frozen, and can be sent to another process."""
-
-    evidence: Evidence
-    memory: Any
-    step: int
-    epoch: int
-
-    def plan(self, wanted: int) -> Plan | Stop:
-        settings = self.evidence.settings
-        rng = streams.plan(settings[SEED], self.step)
-        return registry.strategy_of(settings).plan(self.evidence, self.memory, rng, wanted)
-
-    def estimate(self) -> Any:
-        settings = self.evidence.settings
-        rng = streams.plan(settings[SEED], self.step)
-        return registry.strategy_of(settings).estimate(self.evidence, self.memory, rng)
 
 
 class Asker(NamedTuple):
@@ -83,16 +58,35 @@ def atomic(method: Callable[Concatenate["Engine", P], T]) -> Callable[Concatenat
 
 
 class Engine(Journal):
-    """It speaks of items by index."""
+    """One session: it deals questions, takes answers, and logs both. Items are indexes here.
+
+    `Session` and `Sorter` put names and checked arguments over it. A live study calls it directly.
+
+    Invariants:
+    - The state follows from the log. A call that raises leaves both as they were.
+    - The log only grows, except that `erase` replaces events and so starts a new `generation`.
+    - Replay computes nothing: a plan is logged when it is accepted. `memory` is only a cache.
+
+    Locking:
+    - Any thread may call any method. Each change is a `transaction`, which holds `lock` and the
+      store's write lock, and first catches up on what other processes have written. `deal`,
+      `fill_in`, `pose` and `attach` must be called inside one, and `erase` outside.
+    - A property is as of the last call. Inside a transaction or a `current()` block, properties are
+      up to date and agree with each other. Do not change what they return, or keep it for later.
+    - A plan takes seconds, so it is made from a frozen `View` with no lock held, by whoever has the
+      claim `PLANNING`. It is dropped if an event has advanced `epoch` in the meantime.
+
+    `state` is for this package and `api/`. Other code reads the properties below.
+    """
 
     def __init__(self, record: Record, store: Store | None = None, generation: int = 0) -> None:
         super().__init__(record, store, generation)
-        self.ran_dry = False  # has someone gone without a planned question since the last plan?
+        self.ran_dry = False  # has someone found no planned question since the last plan?
         self.latest_asker = Asker()  # of `ask_at_once`; the next plan is made for them
-        # The results of calls that failed, and may have been stored all the same.
+        # By call, the results of transactions that raised, but that the store may have committed.
         self._unconfirmed: dict[Hashable, Any] = {}
 
-    # Reading. Each value is as of the last transaction or `current()` block.
+    # Reading
 
     @property
     def kind(self) -> Kind:
@@ -122,20 +116,61 @@ class Engine(Journal):
     def stop_reason(self) -> str | None:
         return self.state.stop_reason
 
+    @property
+    def stopped_for_all(self) -> bool:
+        return self.state.stopped_for_all
+
+    @property
+    def spent(self) -> int:
+        return self.state.spent
+
+    @property
+    def budget_left(self) -> float:
+        return self.state.budget_left
+
+    @property
+    def plans(self) -> int:
+        """How often the strategy has planned or stopped."""
+        return self.state.log.count(ev.Planned) + self.state.log.count(ev.Stopped)
+
+    @property
+    def revision(self) -> int:
+        """A number that grows with every change, and that all processes agree on."""
+        return len(self.state.log) + self.state.log.count(ev.Erased)
+
+    @property
+    def answer_times(self) -> Sequence[int | None]:
+        """When each answer came, in milliseconds since 1970. Withdrawn ones are among them."""
+        times: list[int | None] = self.state.log.column(ev.Answered, "time")
+        return times
+
     def answers(self) -> Answers:
         """Every answer that was not withdrawn, with what other processes have written."""
         with self.current() as state:
             return evidence.answers(state)
 
-    def pose(self, question: ev.Asked) -> None:
-        now = self.now()
-        self.append(question if now == question.time else question._replace(time=now))
+    # Attachments
+
+    def attach(self, table: str, participant: str, key: Any, *value: Any) -> None:
+        """Store a caller's own fact about a participant. A key keeps its first value.
+
+        The engine never interprets it. Like any event, it is rolled back with its transaction, seen
+        by other processes, kept in copies, and erased with the participant.
+        """
+        if (participant, key) not in self.attachments(table):
+            self.append(ev.ATTACHMENTS[table](participant, key, *value))
+
+    def attachments(self, table: str) -> Mapping[tuple[str, Any], Any]:
+        """The values by (participant, key), oldest first."""
+        return self.state.attachments[table]
+
+    # Planning
 
     def view(self, asker: str | None = None, avoid: Set[int] = frozenset()) -> View:
         with self.current():
             step, known = self.state.log.count(ev.Planned), evidence.evidence(self.state, asker)
             if avoid and self.state.strategy.flexible:
-                # Or plans would dwell on them, as the items that least is known about.
+                # Treat them as retired, because their variance would attract every plan.
                 known = replace(known, retired=tuple(sorted({*known.retired, *avoid})))
             return View(known, self.memory, step, self.epoch)
 
@@ -164,7 +199,7 @@ class Engine(Journal):
             self.plan(None, 1, self.epoch)
 
     def plan(self, participant: str | None, wanted: int, epoch: int) -> bool:
-        """Plan, unless another has since `epoch`, or does so first. Returns whether it stopped."""
+        """Plan, unless someone else does after `epoch`. Returns whether the strategy stopped."""
         is_our_turn = self._await_turn_to_plan(epoch)
         try:
             with self.current() as state:
@@ -189,6 +224,8 @@ class Engine(Journal):
                     return False
         return True
 
+    # Asking
+
     def ask(self, participant: str | None, count: int) -> list[Lease]:
         """Up to `count` open questions of this participant, oldest first; none once stopped."""
         while True:
@@ -202,11 +239,11 @@ class Engine(Journal):
 
     @atomic
     def ask_at_once(self, participant: str, avoid: Set[int] = frozenset()) -> Lease | None:
-        """As `ask`, for where a `Planner` makes the plans. It shows no item to `avoid`."""
+        """One question with no item to `avoid`. It never plans, so a `Planner` must run."""
         state, none_will_come = self.state, False
         self.latest_asker = Asker(participant, avoid)
         is_short = self.deal(participant, 1, avoid) > 0
-        if state.strategy.plans_sorts:  # a sort is waited for, unless they cannot help it on
+        if state.strategy.plans_sorts:  # wait for a sort, unless it shows an item to avoid
             is_short = is_short and dealing.sort_shows(state, avoid)
         if is_short:
             self.fill_in(participant, avoid)
@@ -228,7 +265,7 @@ class Engine(Journal):
         return 0
 
     def fill_in(self, participant: str | None, avoid: Set[int] = frozenset()) -> None:
-        """A random question is worth less than a planned one, but more than a wait."""
+        """Ask a random question, so that the participant need not wait for a plan."""
         question = dealing.held_out_question(self.state, participant, avoid)
         question = question or dealing.random_question(self.state, participant, FIT, avoid)
         if question:
@@ -236,6 +273,15 @@ class Engine(Journal):
         elif not (avoid or self.state.stop or self.state.strategy.repeats):  # none can be left
             self.append(ev.Stopped(EXHAUSTED))
         self.ran_dry = self.state.stop is None
+
+    def random_question(self, participant: str, role: str, avoid: Set[int]) -> ev.Asked | None:
+        """A question to `pose`, which the participant has not had; None if there is none."""
+        return dealing.random_question(self.state, participant, role, avoid)
+
+    def pose(self, question: ev.Asked) -> None:
+        """Log a question as asked now."""
+        now = self.now()
+        self.append(question if now == question.time else question._replace(time=now))
 
     def _held(
         self, participant: str | None, count: int, none_will_come: bool = False
@@ -249,31 +295,37 @@ class Engine(Journal):
             return [(question, state.leases.open[question]) for question in held]
         raise NotReady(HELD_BY_OTHERS)
 
+    # Answering
+
     @atomic
     def tell(self, answer: ev.Answered, quota: float = math.inf) -> None:
-        """`quota` is the most answers that may count for this participant."""
+        """Log an answer. `quota` is the most answers that may count for its participant."""
         now = self.now()
         answer = answer if now == answer.time else answer._replace(time=now)
-        self.append(*answering.tell(self.state, answer, quota))
+        self.append(*rules.tell(self.state, answer, quota))
+
+    def is_extra(self, answer: ev.Answered, quota: float) -> bool:
+        """Would a late answer count its participant twice on its question, or pass their quota?"""
+        return rules.is_extra(self.state, answer, quota)
 
     @atomic
     def release(self, question: int) -> None:
-        self.append(*answering.release(self.state, question))
+        self.append(*rules.release(self.state, question))
 
     @atomic
     def skip(self, question: int) -> None:
-        self.append(*answering.skip(self.state, question))
+        self.append(*rules.skip(self.state, question))
 
     def undo(self, participant: str | None) -> Lease:
         """Withdraw their last answer that counts, and ask its question again."""
-        return self.once(
+        return self._once(
             ("undo", participant),
             partial(self._undo, participant),
             is_stored=lambda lease: self.state.leases.open.get(lease[0]) == lease[1],
         )
 
-    def once(self, call: Hashable, work: Callable[[], T], is_stored: Callable[[T], bool]) -> T:
-        """A transaction that must not happen twice, though it is repeated after a lost reply."""
+    def _once(self, call: Hashable, work: Callable[[], T], is_stored: Callable[[T], bool]) -> T:
+        """A transaction that takes effect once, even if it is repeated after a lost connection."""
 
         def unless_stored() -> T:
             if call not in self._unconfirmed or not is_stored(self._unconfirmed[call]):
@@ -297,10 +349,12 @@ class Engine(Journal):
         self.append(*map(ev.Released, stale), ev.Withdrawn(answered[-1]))
         if dealing.waits_on(state, asked):
             self.append(*(ev.Released(other) for other in holders if other not in stale))
-        else:  # its job went by someone else's answer, or has gone further back
+        else:  # another answer settled its job, or its sort has gone back to an earlier pair
             asked = asked._replace(job=None)
         self.pose(asked._replace(participant=participant))
         return len(leases) - 1, leases.open[len(leases) - 1]
+
+    # Changing the settings, the items and the participants
 
     @atomic
     def configure(self, changes: Mapping[str, object]) -> None:
@@ -317,25 +371,25 @@ class Engine(Journal):
 
     def add(self, names: tuple[Item, ...], features: Callable[[State], Features | None]) -> None:
         def work() -> Roster:
-            self.append(*enrolment.add(self.state, names, features(self.state)))
+            self.append(*rules.add(self.state, names, features(self.state)))
             return self.state.roster
 
         def is_stored(then: Roster) -> bool:
             now = self.state.roster
             return (now.names, now.retired) == (then.names, then.retired)
 
-        self.once(("add", names), work, is_stored)
+        self._once(("add", names), work, is_stored)
 
     @atomic
     def retire(self, names: tuple[Item, ...]) -> None:
-        self.append(*enrolment.retire(self.state, names))
+        self.append(*rules.retire(self.state, names))
 
     @atomic
     def bring_back(self, names: tuple[Item, ...]) -> None:
-        self.append(*enrolment.bring_back(self.state, names))
+        self.append(*rules.bring_back(self.state, names))
 
     def erase(self, participant: str, *, refund: bool = True) -> int:
-        """Returns how many answers had to stay, anonymously. `refund` frees their budget."""
+        """Returns how many answers stay, anonymously, for sorts. `refund` frees their budget."""
         call = "erase", participant
 
         def without_them(state: State) -> dict[int, ev.Event]:

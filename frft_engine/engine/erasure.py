@@ -1,7 +1,7 @@
 """The edits that take one participant out of a log. Every other event keeps its place.
 
-Their questions stay, under an alias and released. So do their answers to sorts, with no times,
-since a sort cannot be replayed without them.
+Their answers and attachments go. Their questions stay, released and under an alias. So do their
+answers to sorts, with no times, since a sort cannot be replayed without them.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from frft_engine.engine.state import State
 
 ANONYMOUS, ANONYMOUS_EXCLUDED = "(erased)", "(erased and excluded)"
 ALIASES = ANONYMOUS, ANONYMOUS_EXCLUDED
-ABOUT_A_PERSON = ev.Imported, *get_args(ev.Personal)  # and about no question
+ABOUT_A_PERSON = ev.Imported, *get_args(ev.Attachment)  # and about no question
 
 
 class Erasure(NamedTuple):
@@ -37,13 +37,13 @@ def mentions(log: Log, participant: str) -> bool:
 
 
 def memory_after(state: State, new: Log, memory: Any) -> Any:
-    """The strategy's bearings, provided that they come mostly from other people's answers."""
+    """What the strategy may keep of its memory: nothing if half of the answers or more are gone."""
     before, after = (log.count(ev.Answered) + log.count(ev.Imported) for log in (state.log, new))
     return state.strategy.bearings(memory) if after > before / 2 else None
 
 
 def without(state: State, participant: str, *, refund: bool) -> Erasure:
-    """With `refund`, the budget that their answers used is free again."""
+    """The edits that erase the participant. `refund` frees the budget that their answers used."""
     log, leases = state.log, state.leases
     alias = ANONYMOUS_EXCLUDED if participant in state.settings[EXCLUDED] else ANONYMOUS
     answered = {answer.question for _, answer in _by(log, ev.Answered, participant)}
@@ -75,7 +75,7 @@ def without(state: State, participant: str, *, refund: bool) -> Erasure:
     return Erasure(edits, sum(leases.status[question] == ANSWERED for question in kept))
 
 
-# These find events of one type, each after its position, without making an object of the others.
+# These yield (position, event) for some events of one type, without building the other events.
 
 
 def _at(log: Log, event_type: Any, rows: list[int]) -> Iterator[tuple[int, Any]]:

@@ -14,7 +14,7 @@ ONE = "one"  # in the place of a sort's name, marks a job that is a single quest
 
 
 class Planned(NamedTuple):
-    """The strategy took a step. Jobs are numbered in the order of the log."""
+    """The strategy made a plan. Jobs are numbered in the order of the log."""
 
     # Each has the fields of a `SortJob`, or is (ONE, first item, others).
     jobs: tuple[tuple[Any, ...], ...]
@@ -32,7 +32,7 @@ class Asked(NamedTuple):
     shown: Shown
     participant: str | None = None
     role: str = FIT
-    time: int | None = None  # like all times here, in milliseconds; this one since 1970
+    time: int | None = None  # since 1970. All times and durations here are in milliseconds.
 
 
 class Answered(NamedTuple):
@@ -77,36 +77,32 @@ class Imported(NamedTuple):
     row: Shown
     participant: str | None = None
     role: str = FIT
-    choice: int | None = None  # which, with the row, tells how the question was laid out
+    choice: int | None = None  # with the row, it gives the order in which the options were shown
 
 
 class Noted(NamedTuple):
-    """A step in someone's taking part, such as giving consent."""
+    """This and the next two are the stored tables of attachments: see `Engine.attach`."""
 
     participant: str
-    note: str
-    time: int | None = None
+    key: Any
+    value: Any = None
 
 
 class Tagged(NamedTuple):
-    """A fact about someone, such as a field of the address that they came by."""
-
     participant: str
-    name: str
-    value: str
+    key: Any
+    value: Any
 
 
 class Unshown(NamedTuple):
-    """Someone's browser could not show this item."""
-
     participant: str
-    item: int
+    key: Any
 
 
 class Erased(NamedTuple):
-    """It stands in the place of an event that was erased, so that all others keep theirs."""
+    """Replaces an erased event, so that all other events keep their positions."""
 
-    paid: bool = False  # it was an answer, which goes on using up the budget
+    paid: bool = False  # the event was an answer, and still counts towards the budget
 
 
 class Added(NamedTuple):
@@ -124,14 +120,14 @@ class Described(NamedTuple):
 
 
 class Retired(NamedTuple):
-    """From now on, these are all the items that no question may show."""
+    """The whole set of retired items from now on. No question may show them."""
 
     items: tuple[int, ...]
 
 
 RosterChange = Added | Described | Retired
 Transition = Answered | Surplus | Released | Skipped | Withdrawn  # of a question that was asked
-Personal = Noted | Tagged | Unshown
+Attachment = Noted | Tagged | Unshown
 Event = (
     Planned
     | Stopped
@@ -139,9 +135,10 @@ Event = (
     | Transition
     | Configured
     | Imported
-    | Personal
+    | Attachment
     | Erased
     | RosterChange
 )
 TYPES: tuple[Any, ...] = get_args(Event)
+ATTACHMENTS = {table.__name__: table for table in get_args(Attachment)}
 FIELDS_OF_ITEMS = "shown", "row"  # these hold as many items as a question shows

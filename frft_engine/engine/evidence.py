@@ -1,7 +1,7 @@
 """The state as strategies and users see it: the log's answers as a table, and what is planned."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,12 +17,33 @@ from frft_engine.answers.table import (
     joined,
     where,
 )
+from frft_engine.common import streams
 from frft_engine.common.arrays import NONE, Floats, Ints
-from frft_engine.common.settings import EXCLUDED
+from frft_engine.common.settings import EXCLUDED, SEED
 from frft_engine.engine import events as ev
 from frft_engine.engine.leases import WITHDRAWN
 from frft_engine.engine.state import State
-from frft_engine.strategies.protocol import Evidence, Glance, SortSoFar
+from frft_engine.strategies import registry
+from frft_engine.strategies.protocol import Evidence, Glance, Plan, SortSoFar, Stop
+
+
+class View(NamedTuple):
+    """All that a strategy works from. It is frozen, and can be sent to another process."""
+
+    evidence: Evidence
+    memory: Any
+    step: int  # plans so far, which seeds the next
+    epoch: int  # the engine's, when the view was taken
+
+    def plan(self, wanted: int) -> Plan | Stop:
+        settings = self.evidence.settings
+        rng = streams.plan(settings[SEED], self.step)
+        return registry.strategy_of(settings).plan(self.evidence, self.memory, rng, wanted)
+
+    def estimate(self) -> Any:
+        settings = self.evidence.settings
+        rng = streams.plan(settings[SEED], self.step)
+        return registry.strategy_of(settings).estimate(self.evidence, self.memory, rng)
 
 
 def evidence(state: State, asker: str | None = None) -> Evidence:
@@ -116,7 +137,7 @@ def _answered(state: State, event_type: Any, rows: Ints) -> Answers:
         state.kind.outcome_of_choices(choices),
         participant_codes=log.codes(event_type, "participant")[rows],
         role_codes=roles,
-        texts=_texts(state),  # only now, since coding a column adds to them
+        texts=_texts(state),  # after the codes, since coding a column adds texts
         question_ids=questions,
         seconds=_in_seconds(response_times),
         times=_in_seconds(times),

@@ -1,4 +1,4 @@
-"""A state that is kept in step with a store, by transactions.
+"""Transactions, which keep a state in memory in step with its store.
 
 A writer takes the store's lock, catches up on what others have written, decides, and appends.
 """
@@ -11,20 +11,19 @@ from typing import Any, TypeVar
 
 from frft_engine.common.errors import FrftError
 from frft_engine.engine import events as ev
-from frft_engine.engine.claims import Claims
 from frft_engine.engine.log import Log, Record
 from frft_engine.engine.state import State
-from frft_engine.engine.store import Position, Store
+from frft_engine.engine.store import Claims, Position, Store
 
 T = TypeVar("T")
 
 # Events after which a plan under way is stale.
 OUTDATING = ev.Planned, ev.Withdrawn, ev.Configured, ev.Added, ev.Retired
-FAR_BEHIND = 5000  # events; so many are read outside the store's lock, where nobody waits for it
+FAR_BEHIND = 5000  # events; a writer this far behind catches up before it takes the store's lock
 
 
 class Journal:
-    """Any thread may call it, and may read `state` and `memory` under `lock`."""
+    """A state, the strategy's memory and an optional store. `Engine` gives the locking rules."""
 
     def __init__(self, record: Record, store: Store | None = None, generation: int = 0) -> None:
         self.lock = threading.RLock()
@@ -32,8 +31,9 @@ class Journal:
         self.generation = generation  # changes whenever the log is rewritten
         self.claims = Claims(self.lock, store)
         self.is_shared = store is not None and store.shared
-        # Is called with what other processes have written; with None if they rewrote the log.
-        self.on_news: Callable[[Log | None], None] = lambda news: None
+        # Called after catching up, with the participants that other processes wrote about, in
+        # order; or with None if they rewrote the log.
+        self.on_news: Callable[[list[str] | None], None] | None = None
         self._store, self._first_settings = store, record.settings
         self._in_transaction = self._is_current = False
         self._load(record.log, record.memory)
@@ -48,12 +48,12 @@ class Journal:
             return Record(self._first_settings, self.state.log.copy(), self.memory)
 
     def secret(self, proposal: str) -> str:
-        """One that all processes agree on."""
+        """A secret that all processes of a shared store agree on: the first that was proposed."""
         with self.lock:
             return self._store.secret(proposal) if self._store and self.is_shared else proposal
 
     def now(self) -> int | None:
-        """Only a stored session keeps times, so that one in memory follows from its calls."""
+        """Milliseconds since 1970; None without a store, so that such a session is repeatable."""
         return time.time_ns() // 10**6 if self._store else None
 
     def close(self) -> None:
@@ -63,7 +63,7 @@ class Journal:
 
     @contextmanager
     def current(self) -> Iterator[State]:
-        """For reading: the state with all that others have written, held still for the block."""
+        """Catch up on what other processes have written, and hold the lock for the block."""
         with self.lock:
             was_current = self._is_current
             if self._store and self.is_shared and not (was_current or self._in_transaction):
@@ -75,10 +75,10 @@ class Journal:
                 self._is_current = was_current
 
     def transaction(self, work: Callable[..., T], *arguments: Any) -> T:
-        """What `work` appends is stored in one commit, or else is undone in memory too.
+        """Run `work`, and store what it appends in one commit, or else undo it in memory too.
 
-        So nobody sees the effect of an event that is not on disk, provided that results are
-        handed out only after the outermost transaction has ended.
+        Transactions nest. Hand out results only after the outermost has ended, so that nobody sees
+        the effect of an event that is not on disk.
         """
         with self.lock:
             if self._in_transaction:
@@ -89,7 +89,7 @@ class Journal:
                 return self._all_or_nothing(work, arguments)
 
     def append(self, *events: ev.Event) -> None:
-        """Inside a transaction."""
+        """Log and apply events, inside a transaction."""
         assert self._in_transaction
         if events:
             self.check_writable()
@@ -105,7 +105,7 @@ class Journal:
         edits_to: Callable[[State], Mapping[int, ev.Event]],
         memory_after: Callable[[State, Log, Any], Any],
     ) -> None:
-        """The one exception to appending: put other events in the place of some."""
+        """Replace events by position, for an erasure. Nothing else rewrites the log."""
         with self.lock:
             assert not self._in_transaction
             with self._turn_to_write():
@@ -116,7 +116,7 @@ class Journal:
                         self._store.amend(self._position(), edits, memory)
                     self._load(log, memory)
                     self.generation += 1
-            if self._store:  # in either case, since this step may have failed the last time
+            if self._store:  # even without edits, since scrubbing may have failed the last time
                 self._store.scrub()
 
     def _position(self) -> Position:
@@ -124,7 +124,7 @@ class Journal:
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:
-        """With the store locked, and the state caught up."""
+        """Lock the store for the block, and catch up on it."""
         if self._store is None:
             yield
             return
@@ -167,7 +167,8 @@ class Journal:
         if news.start != position:
             self._load(news.log, news.memory)
             self.generation = news.start.generation
-            self.on_news(None)
+            if self.on_news:
+                self.on_news(None)
             return
         try:
             for event in news.log.events():
@@ -177,7 +178,8 @@ class Journal:
             raise
         self.state.commit()
         self.memory = news.memory or self.memory
-        self.on_news(news.log)
+        if self.on_news:
+            self.on_news(_participants_in(news.log))
 
     def _roll_back(self, length: int, memory: Any, cause: BaseException) -> None:
         if len(self.state.log) == length:
@@ -189,6 +191,11 @@ class Journal:
         else:  # Ctrl-C or a fault, either of which can land in the middle of an event
             self.state.log.truncate(length)
             self._load(self.state.log, memory)
+
+
+def _participants_in(log: Log) -> list[str]:
+    named = (e for e in log.events() if isinstance(e, ev.Asked | ev.Answered | ev.Attachment))
+    return list(dict.fromkeys(event.participant for event in named if event.participant))
 
 
 def _is_near(position: Position, end: Position) -> bool:

@@ -1,4 +1,4 @@
-"""A question's life: who holds it, who has had it, and what became of it.
+"""The status of each question: who holds it, who has had it, and what became of it.
 
     Asked ──> OPEN ──Answered──> ANSWERED ──Withdrawn──> WITHDRAWN
                │ └───Skipped───> SKIPPED
@@ -7,7 +7,7 @@
             RELEASED ──Answered, Skipped──> as above
                └───────Surplus──> SURPLUS
 
-No status comes twice, so a question's last one follows from its events in whatever order.
+A question never returns to a status, so its last one follows from its events in any order.
 
 A question *stands* while it is open, answered or skipped. Only then does it take up its job, count
 towards its role's share, and count as had by its participant. So releasing or withdrawing it gives
@@ -42,7 +42,7 @@ class Status(IntEnum):
 OPEN, RELEASED, SKIPPED, ANSWERED, SURPLUS, WITHDRAWN = Status
 STANDING = OPEN, ANSWERED, SKIPPED
 
-# event: (the status it leads to, those it may come from). Earlier in a life comes first.
+# event: (the status it leads to, those it may come from), in the order in which they can happen
 TRANSITIONS: dict[Any, tuple[Status, tuple[Status, ...]]] = {
     ev.Released: (RELEASED, (OPEN,)),
     ev.Skipped: (SKIPPED, (OPEN, RELEASED)),
@@ -181,7 +181,7 @@ class Leases(Questions):
         return np.isin(np.frombuffer(bytes(self.status), np.uint8), statuses)
 
     def ask(self, asked: ev.Asked) -> None:
-        self.status.append(RELEASED)  # which counts for nothing
+        self.status.append(RELEASED)  # a status that is in no count, for `move` to start from
         self._answer_rows.append(0)
         _add(self.counts.asked, asked.participant, 1)
         self.move(len(self.status) - 1, asked, OPEN)
@@ -209,7 +209,7 @@ class Leases(Questions):
                 self._answered[owner].pop()
 
     def move(self, question: int, asked: ev.Asked, status: int) -> None:
-        """Every count and index follows here, and moving back restores them."""
+        """Set a status, and update every count and index. Moving back restores them."""
         before, self.status[question] = self.status[question], status
         if before == OPEN:
             del self.open[question]
@@ -237,7 +237,7 @@ class Leases(Questions):
 
 
 def _pairs(log: Log, first: Ints, second: Ints) -> Counter[tuple[str | None, str | None]]:
-    """How often each two texts stand side by side, in two columns of their codes."""
+    """Count the pairs of texts in two columns of their codes."""
     texts = log.texts
     pairs, counts = np.unique(first.astype(np.int64) * len(texts) + second, return_counts=True)
     names = ((texts[pair // len(texts)], texts[pair % len(texts)]) for pair in pairs.tolist())
@@ -253,7 +253,7 @@ def _add(counts: Counter[K], key: K, change: int) -> None:
 
 
 def _statuses(log: Log) -> Ints:
-    """Of all questions at once, checked as `Leases.apply` would check them."""
+    """The statuses of all questions at once, checked as `Leases.apply` would check them."""
     status, changed_at = np.zeros(log.count(ev.Asked), np.int8), log.positions(ev.Asked)
     for event_type, (target, sources) in TRANSITIONS.items():
         questions, positions = log.numbers(event_type, "question"), log.positions(event_type)

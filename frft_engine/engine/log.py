@@ -22,7 +22,7 @@ CODES = {event_type: code for code, event_type in enumerate(TYPES)}
 
 
 class ItemColumn:
-    """Acts as a list of equally long tuples of items, but keeps no object for each."""
+    """A list of equally long tuples of items, held in one flat array."""
 
     def __init__(self, places: Sequence[Sequence[int]] = ()) -> None:
         self._width, self._flat = len(places), array("i")
@@ -75,6 +75,8 @@ def _taken(column: Any, rows: Ints) -> Any:
 
 
 class Log:
+    """A sequence of events: the order of their types, and a table for each type."""
+
     def __init__(self, order: bytes = b"", tables: Mapping[Any, Table] | None = None) -> None:
         """`order` has the code of each event's type. The tables are taken over, not copied."""
         self.order = bytearray(order)
@@ -104,7 +106,7 @@ class Log:
         return Log(bytes(self.order), tables)
 
     def amended(self, edits: Mapping[int, Event]) -> "Log":
-        """A copy with these events at these positions, which may run on past the end."""
+        """A copy with these events at these positions. Positions past the end append."""
         grown = self.copy()
         for event in edits.values():
             grown.append(event)
@@ -154,11 +156,11 @@ class Log:
         return self.tables[event_type][event_type._fields.index(field)]
 
     def last(self, event_type: Any) -> int:
-        """Where in the log the last event of this type stands; -1 if there is none."""
+        """The position of the last event of this type; -1 if there is none."""
         return self.order.rfind(CODES[event_type])
 
     def positions(self, event_type: Any) -> Ints:
-        """Where in the log the events of this type stand."""
+        """The positions of the events of this type."""
         return np.flatnonzero(np.frombuffer(bytes(self.order), np.uint8) == CODES[event_type])
 
     # The columns as arrays. Each call converts only the values that are new since the last.
@@ -167,7 +169,7 @@ class Log:
         new = self._unconverted(event_type, field)
         try:
             numbers = array("q", new)
-        except TypeError:  # which is quicker than to look for a None first
+        except TypeError:  # trying is quicker than looking for a None first
             numbers = array("q", [NONE if value is None else value for value in new])
         return self._converted(event_type, field, np.array(numbers))
 
@@ -207,7 +209,7 @@ class Log:
 
 
 class Record(NamedTuple):
-    """Everything that a session is."""
+    """All that is stored of a session."""
 
     settings: Settings  # as at the start; Configured events hold the changes
     log: Log

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from frft_engine.engine.claims import PLANNING
-from frft_engine.engine.engine import Engine, View
+from frft_engine.engine.engine import Engine
+from frft_engine.engine.evidence import View
+from frft_engine.engine.store import PLANNING
 from frft_engine.strategies.protocol import EXHAUSTED, Plan, Stop
 
 LEAST_SUPPLY = 8
@@ -22,11 +23,13 @@ class _Pending(NamedTuple):
 
 
 class Stock(NamedTuple):
-    low: int  # with fewer planned questions left, a plan is begun
-    batch: int  # and it brings at least so many
+    low: int  # a plan starts when fewer planned questions than this are left
+    batch: int  # the fewest questions that a plan brings
 
 
 class Planner:
+    """Makes one plan at a time on an executor. Its owner calls `poll` regularly."""
+
     def __init__(
         self,
         engine: Engine,
@@ -41,20 +44,20 @@ class Planner:
         self._not_before = 0.0
 
     @property
-    def is_at_work(self) -> bool:
+    def is_busy(self) -> bool:
         return self._pending is not None
 
     def close(self) -> None:
-        """Leave a plan under way to whoever wants one next."""
+        """Drop a plan under way, so that another thread or process may plan."""
         if self._pending:
             self._pending = None
             self._engine.claims.let_go(PLANNING)
 
-    def tend(self) -> None:
+    def poll(self) -> None:
         """Log a finished plan, and start one if questions run low. It never waits."""
-        self._engine.transaction(self._tend)
+        self._engine.transaction(self._poll)
 
-    def _tend(self) -> None:
+    def _poll(self) -> None:
         if self._pending and self._pending.outcome.done():
             try:
                 self._collect(self._pending)
@@ -65,12 +68,12 @@ class Planner:
 
     def _start_if_low(self) -> None:
         state = self._engine.state
-        # Each person at work holds one open question, and soon needs another.
+        # Each active participant holds one open question, and will soon need another.
         supply = max(LEAST_SUPPLY, 2 * len(state.leases.open))
         low, batch = self._stock or Stock(supply, supply)
         if state.strategy.plans_sorts:
             is_low = not state.jobs.unfinished_sorts()
-        else:  # some may have had all that is left
+        else:  # free questions may all be ones that some participant has had
             is_low = len(state.jobs.free) < low or self._engine.ran_dry
         is_due = state.stop_is_in_doubt or (is_low and not state.stopped_for_all)
         if not (is_due and self._engine.claims.take(PLANNING)):
@@ -90,7 +93,7 @@ class Planner:
         outcome = finished.outcome.result()
         strategy = self._engine.state.strategy
         if isinstance(outcome, Stop) and outcome.reason == EXHAUSTED and not strategy.plans_sorts:
-            self._not_before = time.monotonic() + RETRY_SECONDS  # for one participant only
+            self._not_before = time.monotonic() + RETRY_SECONDS  # only one participant has run out
             if not strategy.repeats:  # the engine can tell by itself who has had every question
                 return
         accepted = self._engine.accept(finished.view, outcome)

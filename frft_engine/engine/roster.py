@@ -1,6 +1,6 @@
 """The items. Inside the engine an item is its index here, which never changes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -21,6 +21,8 @@ MAX_ITEMS = 100_000
 
 @dataclass(frozen=True)
 class Roster:
+    """The items' names, which of them are retired, and their features."""
+
     names: tuple[Item, ...]
     retired: tuple[int, ...] = ()
     features: Features | None = None
@@ -36,6 +38,10 @@ class Roster:
     def active(self) -> Ints:
         """The items that questions may show."""
         return np.setdiff1d(np.arange(len(self)), self.retired)
+
+    def showable(self, avoid: Set[int]) -> Ints:
+        """The active items, less those to avoid."""
+        return self.active[~np.isin(self.active, list(avoid))] if avoid else self.active
 
     def after(self, event: ev.RosterChange) -> "Roster":
         match event:
@@ -55,7 +61,7 @@ class Roster:
         return [self.names[item] for item in items]
 
     def check(self, rows: Ints, may_repeat: Mask | bool = False) -> None:
-        """For rows from storage. Compiled code will index by them without bounds checks."""
+        """Validate rows from storage, which compiled code will index by without bounds checks."""
         exist = not rows.size or (rows.min() >= 0 and rows.max() < len(self))
         if not exist or (repeats_an_item(rows) & np.logical_not(may_repeat)).any():
             raise ValueError("an event names an item twice, or one that does not exist")
@@ -67,7 +73,7 @@ def described(features: Features) -> ev.Described:
 
 
 def checked_names(items: object, fewest: int) -> tuple[Item, ...]:
-    """From a count, or from distinct names that are all strings or all integers."""
+    """Item names from a count, or from distinct names that are all strings or all integers."""
     if isinstance(items, str | bytes) or not isinstance(items, Integral | Iterable):
         raise InputError(f"items must be a list of names or a count, not {checks.quoted(items)}")
     if isinstance(items, Integral):

@@ -1,7 +1,8 @@
-"""A session's state. It is worked out from a whole log at once, and then follows event by event.
+"""A session's state: everything that follows from its log.
 
-Both ways must agree; tests/engine/test_state.py holds them to it. Each event that is applied comes
-with its inverse, so a transaction that fails costs no more than it did.
+It is built from a whole log in bulk, and then updated event by event. tests/engine/test_state.py
+checks that the two ways agree. Applying an event also records its inverse, so a failed transaction
+is rolled back without reading the log again.
 """
 
 from collections.abc import Callable
@@ -14,17 +15,19 @@ from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.table import PRACTICE, UNINFORMATIVE
 from frft_engine.common.settings import BUDGET, METADATA, Settings
 from frft_engine.engine import events as ev
-from frft_engine.engine.jobs import Jobs
+from frft_engine.engine.jobs import Jobs, Sorting, TwoItems
 from frft_engine.engine.leases import STANDING, Leases
 from frft_engine.engine.log import Log
 from frft_engine.engine.roster import Roster
-from frft_engine.engine.sorting import Sorting, TwoItems
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED
 
 
 class State:
-    """Raises ValueError, LookupError or TypeError on a log that no session could have written."""
+    """The settings, items, questions, jobs and attachments at the end of a log.
+
+    Raises ValueError, LookupError or TypeError on a log that no session could have written.
+    """
 
     def __init__(self, settings: Settings, log: Log) -> None:
         self.log, self.settings = log, settings
@@ -36,11 +39,9 @@ class State:
         self.jobs = Jobs(log, self.kind, self.roster, self.leases)
         for configured in log.each(ev.Configured):
             self.settings = self._settings_after(configured)
-        self.notes: dict[tuple[str, str], int | None] = {
-            (participant, note): time for participant, note, time in log.each(ev.Noted)
-        }
-        self.tags = {(participant, name): value for participant, name, value in log.each(ev.Tagged)}
-        self.unshown = set(log.each(ev.Unshown))
+        self.attachments: dict[str, dict[tuple[str, Any], Any]] = {}
+        for name, table in ev.ATTACHMENTS.items():
+            self.attachments[name] = dict(map(_entry, log.each(table)))
         self._paid_and_erased = sum(log.column(ev.Erased, "paid"))
         self.stop = _standing_stop(log)
         self._inverses: list[Callable[[], object]] = []  # of what is not committed yet
@@ -53,7 +54,7 @@ class State:
 
     @property
     def spent(self) -> int:
-        """Of the budget. Practice is free."""
+        """The answers that count towards the budget. Practice answers do not."""
         practice = self.leases.answered_by_role[PRACTICE]
         return int(self.leases.counts.answered - practice + self._paid_and_erased)
 
@@ -66,20 +67,20 @@ class State:
 
     @property
     def stopped_for_all(self) -> bool:
-        """Single questions run out for one participant at a time, which binds nobody else."""
+        """Has it stopped for everyone? Single questions can run out for one participant alone."""
         reason = self.stop_reason
         return reason is not None and (reason != EXHAUSTED or self.strategy.plans_sorts)
 
     @property
     def stop_is_in_doubt(self) -> bool:
-        """Has an answer come since a stop that one answer can overturn?"""
+        """Has an answer come after the stop, with a strategy that may then decide to go on?"""
         if not self.stop or not self.strategy.reconsiders:
             return False
         return self.log.last(ev.Answered) > self.log.last(ev.Stopped)
 
     @property
     def budget_left(self) -> float:
-        """Each open question has a part of the budget set aside for its answer."""
+        """The budget, less what is spent and one answer for each open question."""
         if (budget := self.settings[BUDGET]) is None:
             return np.inf
         return budget - self.spent - len(self.leases.open) + self.leases.open_by_role[PRACTICE]
@@ -100,7 +101,7 @@ class State:
             case ev.Asked():
                 self.leases.ask(event)
                 self._inverses.append(partial(self.leases.take_back_ask, event))
-                self._carry(event.job, 1)
+                self._cover(event.job, 1)
             case ev.Answered() | ev.Surplus() | ev.Released() | ev.Skipped() | ev.Withdrawn():
                 self._transition(event)
             case ev.Planned(jobs):
@@ -112,22 +113,18 @@ class State:
                 self._set("settings", self._settings_after(event))
             case ev.Added() | ev.Described() | ev.Retired():
                 self._set("roster", self.roster.after(event))
-                self._inverses.append(self.jobs.call_off())
-            case ev.Noted(participant, note, time) if (participant, note) not in self.notes:
-                self.notes[participant, note] = time
-                self._inverses.append(partial(self.notes.pop, (participant, note)))
-            case ev.Tagged(participant, name, value):  # a name is given only once
-                self.tags[participant, name] = value
-                self._inverses.append(partial(self.tags.pop, (participant, name)))
-            case ev.Unshown():
-                self.unshown.add(event)
-                self._inverses.append(partial(self.unshown.discard, event))
+                self._inverses.append(self.jobs.cancel_all())
+            case _ if isinstance(event, ev.Attachment):
+                entries, (key, value) = self.attachments[type(event).__name__], _entry(event)
+                if key not in entries:
+                    entries[key] = value
+                    self._inverses.append(partial(entries.pop, key))
 
     def commit(self) -> None:
         self._inverses.clear()
 
     def roll_back(self, length: int) -> None:
-        """Back to the last commit, when the log was this long."""
+        """Undo everything since the last commit, at which the log had this length."""
         while self._inverses:
             self._inverses.pop()()
         self.log.truncate(length)
@@ -143,16 +140,16 @@ class State:
                 self._inverses.append(partial(_send, sorting, verdict, question))
         leases.apply(event, asked)
         self._inverses.append(partial(leases.take_back, event, asked, before))
-        self._carry(asked.job, (leases.status[question] in STANDING) - (before in STANDING))
+        self._cover(asked.job, (leases.status[question] in STANDING) - (before in STANDING))
         if sorting and isinstance(event, ev.Answered):
             verdict = self.verdict(asked, event.choice)
             _send(sorting, verdict, question)
             self._inverses.append(partial(sorting.forget, verdict, question))
 
-    def _carry(self, job: int | None, change: int) -> None:
+    def _cover(self, job: int | None, change: int) -> None:
         if change and job is not None and job not in self.jobs.sorts:
-            self.jobs.carry(job, change)
-            self._inverses.append(partial(self.jobs.carry, job, -change))
+            self.jobs.cover(job, change)
+            self._inverses.append(partial(self.jobs.cover, job, -change))
 
     def _set(self, name: str, value: Any) -> None:
         self._inverses.append(partial(setattr, self, name, getattr(self, name)))
@@ -163,6 +160,11 @@ class State:
         return settings.changed(
             registry.in_use(settings.question, settings.strategy, event.changes)
         )
+
+
+def _entry(attachment: tuple[Any, ...]) -> tuple[tuple[str, Any], Any]:
+    participant, key, *value = attachment
+    return (participant, key), value[0] if value else None
 
 
 def _roster(settings: Settings, log: Log) -> Roster:
@@ -186,6 +188,7 @@ def _send(sorting: Sorting, verdict: TwoItems, question: int) -> None:
 
 
 def _lifts(event: ev.Event, stop: ev.Stopped) -> bool:
+    """Does the session go on after this event, although it had stopped?"""
     match event:
         case ev.Planned() | ev.Withdrawn() | ev.Added() | ev.Retired():
             return True

@@ -1,1 +1,5 @@
-"""Studies with people: the items they see, the design they follow, and what comes out."""
+"""Live studies with people: the items that they see, the design that they follow, the results.
+
+`setup` opens a study over an engine. `conductor` takes each participant through its `design`, and
+`roll` records how far each has got. `status` and `downloads` serve the owner. `web` is the server.
+"""

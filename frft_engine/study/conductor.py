@@ -1,27 +1,28 @@
-"""Takes each participant through a design: consent, practice, their quota, and the end."""
+"""The flow of a study: each participant goes through consent, practice, a quota and an ending."""
 
 import logging
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Final, Literal, NamedTuple
 
-from frft_engine.answers.table import CHECK, PRACTICE
-from frft_engine.common import checks
+import numpy as np
+
+from frft_engine.answers.kinds.similarity import passes_check
+from frft_engine.answers.table import CHECK, PRACTICE, VALIDATION
+from frft_engine.common import checks, streams
 from frft_engine.common.errors import AnswerError, InputError, NotReady, StorageError
-from frft_engine.engine import answering, dealing
-from frft_engine.engine import events as ev
-from frft_engine.engine.engine import Engine
-from frft_engine.engine.log import Log
-from frft_engine.study import controls, metadata, recruiting, roll
+from frft_engine.common.settings import SEED
+from frft_engine.engine import Answered, Asked, Engine
+from frft_engine.study import controls, metadata, recruiting
 from frft_engine.study.design import CLOSED, DECLINED, FINISHED, SCREENED_OUT, Design, Exit
-from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, STARTED
-from frft_engine.study.script import Script, failed_checks
-from frft_engine.study.seats import Seats
-from frft_engine.study.stopwatch import Stopwatch
+from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, STARTED, Roll
+from frft_engine.study.seats import Seats, Stopwatch
 
 Stage = Literal["consent", "ready", "question", "wait", "done", "closed"]
 Reason = Literal["finished", "screened_out", "declined", "closed", "unshowable", "paused"]
 UNSHOWABLE: Final = "unshowable"
+NOT_SHOWN = "a participant's browser could not show %r; see the dashboard"
 
 logger = logging.getLogger("frft_engine")
 
@@ -41,54 +42,95 @@ class Visit:
     participant: str
     consents: bool = False
     declines: bool = False
-    starts: bool = True  # or a newcomer only looks, and nothing is stored
+    starts: bool = True  # if False, nothing is stored of a newcomer
     fields: Mapping[str, str] = field(default_factory=dict)
     cannot_show: Set[int] = frozenset()
 
 
 class Reply(NamedTuple):
+    """An answer as a request gives it."""
+
     question: int
     positions: list[int]  # of the picks among the options, from 0
     seconds: float | None
-    must_count: bool = False  # or it may be taken as a resend, or be kept as surplus
 
 
 class Turn(NamedTuple):
+    """What a participant is shown next."""
+
     status: Stage
     reason: Reason | None = None
     question: int | None = None
-    asked: ev.Asked | None = None
-    answered: int = 0  # like the total, with practice
+    asked: Asked | None = None
+    answered: int = 0  # this and the total include practice
     total: int = 0
     take_break: bool = False
     exit: Exit = Exit()
 
 
+class Script:
+    """The questions that a design puts among the planned ones: practice, validation and checks."""
+
+    def __init__(self, engine: Engine, design: Design) -> None:
+        self._engine, self._design, self._seed = engine, design, engine.settings[SEED]
+        rng, none_barred = streams.shared_questions(self._seed), np.zeros(0, int)
+        first_items = np.arange(len(engine.settings.items))  # added items must not change the draw
+        self._shared = engine.kind.draw_fresh(first_items, design.validation, none_barred, rng)
+        self._slots = lru_cache(maxsize=4096)(self._draw_slots)
+
+    def question(self, participant: str, answered: int, avoid: Set[int]) -> Asked | None:
+        """The question after so many answers; None if a planned one is due."""
+        engine = self._engine
+        position, slots = answered - self._design.practice, self._slots(participant)
+        if position < 0:
+            return engine.random_question(participant, PRACTICE, avoid)
+        if position not in slots:
+            return None
+        rng = streams.designed_question(self._seed, len(engine.questions))
+        showable = engine.roster.showable(avoid)
+        if (number := slots.index(position)) < len(self._shared):
+            role, question = VALIDATION, self._shared[number]
+        else:
+            role, question = CHECK, showable[list(engine.kind.draw_check(len(showable), rng))]
+        if not np.isin(question, showable).all():
+            return None
+        return Asked(None, engine.kind.shuffled(tuple(question.tolist()), rng), participant, role)
+
+    def _draw_slots(self, participant: str) -> list[int]:
+        """Where in their quota this person gets the shared questions, and then the checks."""
+        rng, count = streams.slots(self._seed, participant), len(self._shared) + self._design.checks
+        return [int(slot) for slot in rng.choice(self._design.quota, count, replace=False)]
+
+
 class Conductor:
-    """It never plans, so each call is quick. Call it inside a transaction of the engine."""
+    """Decides each participant's next turn, and takes their answers.
+
+    Call it inside a transaction of the engine. It never plans, so each call is quick.
+    """
 
     def __init__(self, engine: Engine, design: Design) -> None:
         self._engine, self._design = engine, design
         self._total = design.practice + design.quota
-        self._script, self._stopwatch = Script(engine.state, design), Stopwatch(engine)
-        self.seats = Seats(engine, design)
-        self._started_with = metadata.setup(engine.state)
-        engine.on_news = self._follow
+        self._script, self._stopwatch = Script(engine, design), Stopwatch(engine)
+        self._roll, self.seats = Roll(engine), Seats(engine, design)
+        self._started_with = metadata.setup(engine)
+        engine.on_news = self.seats.follow
 
     def check_setup(self) -> None:
-        if metadata.setup(self._engine.state) != self._started_with:
+        if metadata.setup(self._engine) != self._started_with:
             raise StorageError(
                 "another process has changed the study's items or design; restart this one"
             )
 
     def turn(self, visit: Visit) -> Turn:
-        state, who = self._engine.state, visit.participant
+        who = visit.participant
         answered = self._progress(who)
         turn = self._ending(visit, answered) or self._entrance(visit)
         turn = turn or self._question(visit, answered)
-        is_enrolled, total = roll.is_enrolled(state, who), self._total
+        is_enrolled, total = self._roll.is_enrolled(who), self._total
         if is_enrolled:
-            self._keep_fields(visit)
+            for name, value in visit.fields.items():
+                self._roll.record_field(who, name, value)
         if is_enrolled and turn.status not in ("done", "closed"):
             total = self._design.practice + self.seats.keep(who, for_a_break=turn.take_break)
         else:
@@ -96,24 +138,27 @@ class Conductor:
         return turn._replace(answered=answered, total=total, exit=self._exit(visit, turn.reason))
 
     def answer(self, visit: Visit, reply: Reply) -> Turn:
-        state, who, design = self._engine.state, visit.participant, self._design
-        question, choice, leases = reply.question, self._choice(reply.positions), state.leases
-        if question >= len(leases) or (asked := leases.asked(question)).participant != who:
+        questions, who, design = self._engine.questions, visit.participant, self._design
+        question, choice = reply.question, self._choice(reply.positions)
+        if question >= len(questions) or (asked := questions.asked(question)).participant != who:
             raise UnknownQuestion(f"you were not asked a question with the id {question}")
-        if question in leases.open and self._stopwatch.seconds(question) < design.min_view_seconds:
+        if (
+            question in questions.open
+            and self._stopwatch.seconds(question) < design.min_view_seconds
+        ):
             raise TooSoon(f"a question must be shown for {design.min_view_seconds:g} s")
         milliseconds = None if reply.seconds is None else round(1000 * reply.seconds)
-        answer = ev.Answered(question, choice, who, milliseconds)
-        # These two bound a late answer, which must not take the budget that others were promised.
-        given, owed = len(leases.answered_by(who)), self._owed(who)
-        affordable = len(leases.held_by(who)) + self.seats.budget_for(who)
-        if reply.must_count and self._is_one_too_many(answer, given + owed):
+        answer = Answered(question, choice, who, milliseconds)
+        given, owed = len(questions.answered_by(who)), self._owed(who)
+        if self._is_extra(answer, given + owed):
             raise AnswerError(
                 f"question {question} has been dealt with elsewhere; it is not stored"
             )
+        # A late answer becomes surplus if it would take budget that is reserved for others.
+        affordable = len(questions.held_by(who)) + self.seats.budget_for(who)
         self._engine.tell(answer, given + min(owed, affordable))
-        if asked.role == CHECK and 0 < design.failures_to_screen_out <= failed_checks(state, who):
-            self._note(who, SCREENED_OUT)
+        if asked.role == CHECK and 0 < design.failures_to_screen_out <= self._failed_checks(who):
+            self._roll.record_step(who, SCREENED_OUT)
         return self.turn(visit)
 
     def release_abandoned(self) -> None:
@@ -122,144 +167,132 @@ class Conductor:
         self.seats.sweep()
 
     def erase(self, participant: str) -> int:
-        """Outside any transaction. Their answers were paid for, so the budget stays spent."""
+        """Call this outside any transaction. The budget that they used stays spent."""
         self.seats.leave(checks.participant(participant))
         return self._engine.erase(participant, refund=False)
 
-    def _follow(self, news: Log | None) -> None:
-        if news is None:
-            self.seats.reseat()
-            return
-        turns = (
-            each for each in news.events() if isinstance(each, ev.Asked | ev.Answered | ev.Noted)
-        )
-        self.seats.follow(dict.fromkeys(each.participant for each in turns if each.participant))
-
     def _choice(self, positions: list[int]) -> int:
-        kind = self._engine.state.kind
+        kind = self._engine.kind
         if len({*positions} & {*range(kind.options)}) != kind.picks or len(positions) != kind.picks:
             wanted = "a position" if kind.picks == 1 else f"{kind.picks} different positions"
             raise InputError(f"choice must be {wanted} from 0 to {kind.options - 1}")
         return kind.choice(positions)
 
     def _progress(self, participant: str) -> int:
-        """Answers so far, with as much practice as the design has now. That may have changed."""
-        state, practice = self._engine.state, self._design.practice
-        if counted := roll.towards_quota(state, participant):
+        """Answers so far. Whoever is past the practice has done it, even if it has since grown."""
+        practice = self._design.practice
+        if counted := self._roll.towards_quota(participant):
             return practice + counted
-        return min(state.leases.counts.given[participant, PRACTICE], practice)
+        return min(self._engine.counts.given[participant, PRACTICE], practice)
 
     def _owed(self, participant: str) -> int:
-        is_out = (participant, SCREENED_OUT) in self._engine.state.notes
+        """How many more answers their part takes."""
+        is_out = self._roll.has(participant, SCREENED_OUT)
         return 0 if is_out else self._total - self._progress(participant)
 
-    def _is_one_too_many(self, answer: ev.Answered, quota: int) -> bool:
-        """As one from a second tab can be. Only a resend has the very same response time."""
-        state = self._engine.state
-        if stored := state.leases.answer(answer.question):
-            return (stored.choice, stored.response_time) != (answer.choice, answer.response_time)
-        if state.budget_left < 1 and len(state.leases.answered_by(answer.participant)) < quota:
-            return False  # it is only too late for the budget, and is kept as surplus
-        would_log = answering.tell(state, answer, quota)
-        return not any(isinstance(event, ev.Answered) for event in would_log)
+    def _is_extra(self, answer: Answered, quota: int) -> bool:
+        """Is it a second answer to a question, or one past the quota, as from a second tab?
 
-    # The steps of a turn. The first two give None to let someone on to the next.
+        A resent request is neither: it has the stored choice and response time.
+        """
+        questions = self._engine.questions
+        if stored := questions.answer(answer.question):
+            return (stored.choice, stored.response_time) != (answer.choice, answer.response_time)
+        return answer.question not in questions.open and self._engine.is_extra(answer, quota)
+
+    def _failed_checks(self, participant: str) -> int:
+        questions, rows = self._engine.questions, []
+        for question in questions.answered_by(participant):
+            asked, answer = questions.asked(question), questions.answer(question)
+            if answer and asked.role == CHECK:
+                rows.append(self._engine.kind.row(asked.shown, answer.choice))
+        return int((~passes_check(np.array(rows))).sum()) if rows else 0
+
+    # The three steps of a turn. The first two return None to pass on to the next step.
 
     def _ending(self, visit: Visit, answered: int) -> Turn | None:
-        state, who = self._engine.state, visit.participant
-        if (who, SCREENED_OUT) in state.notes:
+        engine, who = self._engine, visit.participant
+        if self._roll.has(who, SCREENED_OUT):
             return Turn("done", SCREENED_OUT)
-        if (who, COMPLETED) in state.notes or answered >= self._total:
+        if self._roll.has(who, COMPLETED) or answered >= self._total:
             return self._finish(who)
-        if controls.admission(state) == controls.CLOSED and not roll.is_enrolled(state, who):
+        if controls.admission(engine) == controls.CLOSED and not self._roll.is_enrolled(who):
             return Turn("closed", CLOSED)
-        self._give_up_unshowable(visit)
-        if not state.leases.held_by(who) and (state.stopped_for_all or not self.seats.room(who)):
+        self._release_unshowable(visit)
+        holds_one = engine.questions.held_by(who)
+        if not holds_one and (engine.stopped_for_all or not self.seats.room(who)):
             return self._finish(who)
-        if len(dealing.showable(state, visit.cannot_show)) < state.kind.width:
+        if len(engine.roster.showable(visit.cannot_show)) < engine.kind.width:
             return Turn("closed", UNSHOWABLE)
         return None
 
     def _entrance(self, visit: Visit) -> Turn | None:
-        state, who = self._engine.state, visit.participant
-        lacks_consent = self._design.consent and (who, CONSENTED) not in state.notes
+        engine, who = self._engine, visit.participant
+        lacks_consent = self._design.consent and not self._roll.has(who, CONSENTED)
         if lacks_consent and visit.declines:
             return Turn("closed", DECLINED)
         if lacks_consent and visit.consents:
-            self._note(who, CONSENTED)
-        if controls.admission(state) == controls.PAUSED:
+            self._roll.record_step(who, CONSENTED)
+        if controls.admission(engine) == controls.PAUSED:
             return Turn("wait", "paused")
         if lacks_consent and not visit.consents:
             return Turn("consent")
-        if not roll.has_started(state, who):
+        if not self._roll.has_started(who):
             if not visit.starts:
                 return Turn("ready")
-            self._note(who, STARTED)
+            self._roll.record_step(who, STARTED)
         return None
 
     def _question(self, visit: Visit, answered: int) -> Turn:
-        state, who, avoid = self._engine.state, visit.participant, visit.cannot_show
-        if not state.leases.held_by(who) and (
-            scripted := self._script.question(state, who, answered, avoid)
-        ):
-            self._engine.pose(scripted)
+        engine, who, avoid = self._engine, visit.participant, visit.cannot_show
+        holds_one = engine.questions.held_by(who)
+        if not holds_one and (scripted := self._script.question(who, answered, avoid)):
+            engine.pose(scripted)
         try:
             lease = self._engine.ask_at_once(who, avoid)
         except NotReady:
             return Turn("wait")
         if lease is None:
-            # With most of the items missing, questions soon run out, and the work is not done.
-            lacks_most = 2 * len(dealing.showable(state, avoid)) < len(state.roster.active)
+            # Someone who cannot see most items soon runs out of questions, but has not finished.
+            lacks_most = 2 * len(engine.roster.showable(avoid)) < len(engine.roster.active)
             return Turn("closed", UNSHOWABLE) if lacks_most else self._finish(who)
-        self._stopwatch.seconds(lease[0])  # which starts it
+        self._stopwatch.seconds(lease[0])  # starts its clock
         is_break_due = self._design.has_break_after(answered - self._design.practice)
         return Turn("question", None, *lease, take_break=is_break_due)
 
     def _finish(self, participant: str) -> Turn:
-        """If the study ends early, the code is for those who have got past the practice."""
-        if (participant, COMPLETED) not in self._engine.state.notes:
+        """If the study ends early, only those who got past the practice count as finished."""
+        if not self._roll.has(participant, COMPLETED):
             answered, practice = self._progress(participant), self._design.practice
-            # Practice alone earns it only while they have a seat: not after they have walked away.
+            # Practice alone is enough only while they have a seat, and not once they have left.
             has_practised = practice > 0 and answered == practice and participant in self.seats
             if answered <= practice and not has_practised:
                 return Turn("closed", CLOSED)
             if answered < self._total:
-                self._note(participant, CUT_SHORT)
-            self._note(participant, COMPLETED)
+                self._roll.record_step(participant, CUT_SHORT)
+            self._roll.record_step(participant, COMPLETED)
         return Turn("done", FINISHED)
 
-    def _give_up_unshowable(self, visit: Visit) -> None:
-        state, who = self._engine.state, visit.participant
-        for question in state.leases.held_by(who) if visit.cannot_show else ():
-            items = visit.cannot_show & {*state.leases.open[question].shown}
+    def _release_unshowable(self, visit: Visit) -> None:
+        """Take back their questions that show a broken item, and record the item for the owner."""
+        if not visit.cannot_show:
+            return
+        engine, who = self._engine, visit.participant
+        for question in engine.questions.held_by(who):
+            items = visit.cannot_show & {*engine.questions.open[question].shown}
             if items:
-                self._engine.release(question)
+                engine.release(question)
             for item in sorted(items):
-                self._report(ev.Unshown(who, item))
-
-    def _report(self, unshown: ev.Unshown) -> None:
-        state = self._engine.state
-        if all(earlier.item != unshown.item for earlier in state.unshown):
-            name = state.roster.names[unshown.item]
-            logger.warning("a participant's browser could not show %r; see the dashboard", name)
-        if unshown not in state.unshown:
-            self._engine.append(unshown)
-
-    def _keep_fields(self, visit: Visit) -> None:
-        for name, value in visit.fields.items():
-            if (visit.participant, name) not in self._engine.state.tags:
-                self._engine.append(ev.Tagged(visit.participant, name, value))
+                if all(earlier != item for _, earlier in self._roll.unshown):
+                    logger.warning(NOT_SHOWN, engine.roster.names[item])
+                self._roll.record_unshown(who, item)
 
     def _exit(self, visit: Visit, reason: Reason | None) -> Exit:
         if reason is None or reason not in self._design.exits:
             return Exit()
-        design, who, tags = self._design, visit.participant, self._engine.state.tags
+        design, who, stored = self._design, visit.participant, self._roll.fields
         code, redirect = design.exits[reason]
         fields = {
-            name: tags.get((who, name)) or visit.fields.get(name, "") for name in design.fields
+            name: stored.get((who, name)) or visit.fields.get(name, "") for name in design.fields
         }
         return Exit(code, recruiting.filled(design, redirect, who, fields))
-
-    def _note(self, participant: str, note: str) -> None:
-        if (participant, note) not in self._engine.state.notes:
-            self._engine.append(ev.Noted(participant, note, self._engine.now()))

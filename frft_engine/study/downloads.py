@@ -1,11 +1,11 @@
-"""The files that an owner takes away from a study."""
+"""The files that an owner takes from a study: answers, participants, payments and the result."""
 
 from collections.abc import Callable
 from dataclasses import astuple, fields
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,17 +20,20 @@ from frft_engine.evaluation.coverage import caveats
 from frft_engine.report import analysis, page, summary
 from frft_engine.report.pictures import find_pictures
 from frft_engine.storage.homes import Home
-from frft_engine.study import payments, status
-from frft_engine.study.roll import COMPLETED, CONSENTED, ERASED, IMPORTED, date
+from frft_engine.study import status
+from frft_engine.study.design import FINISHED, SCREENED_OUT
+from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, ERASED, IMPORTED, date
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
 
 REPORT = "report.html"
-Files = dict[str, Callable[[], bytes]]  # by name, each made only when it is called for
+APPROVE, REVIEW = "approve", "review"
+Files = dict[str, Callable[[], bytes]]  # by name, a function that makes the file
 People = list[dict[str, Any]]
 
 
 def exports(study: Study) -> Files:
+    """The files of `frft export`."""
     session = study.session
     fit = cache(partial(summary.fit_of, session)) if isinstance(session, Session) else None
     people = cache(partial(status.people, study))
@@ -47,6 +50,7 @@ def exports(study: Study) -> Files:
 
 
 def downloads(study: Study) -> Files:
+    """The files of the dashboard: the exports, and the report of a map."""
     if isinstance(study.session, Sorter):
         return exports(study)
     return exports(study) | {REPORT: partial(_report, study, study.session)}
@@ -55,16 +59,17 @@ def downloads(study: Study) -> Files:
 def download(
     home: Home, name: str, rescued: bytes | None = None, folder: Path | None = None
 ) -> bytes:
+    """Make one file from the stored study, or from the snapshot `rescued` if that has gone."""
     study = Study.read(home, rescued)
     return downloads(study.with_folder(folder or study.stimuli.folder))[name]()
 
 
 def notes(study: Study) -> list[str]:
-    """What the answers cannot tell of the map in `embedding.csv`."""
+    """Caveats on the map in `embedding.csv`, such as items that no answer places."""
     if isinstance(study.session, Sorter):
         return []
-    answers, has_features = study.session.answers(), study.engine.state.roster.features is not None
-    rows = _fitted_rows(study)
+    answers, has_features = study.session.answers(), study.engine.roster.features is not None
+    rows = _rows_in_the_map(study)
     return caveats(answers, rows, has_features) if len(rows) else ["there is no map yet"]
 
 
@@ -94,7 +99,9 @@ def _participants_csv(study: Study, people: People, fit: Callable[[], Fit] | Non
 
     def row(person: dict[str, Any]) -> list[Any]:
         own = fitted.get(person["participant"])
-        estimates = (own and round(getattr(own, name), 3) + 0.0 for name in habits)  # not -0.0
+        estimates = (
+            own and round(getattr(own, name), 3) + 0.0 for name in habits
+        )  # + 0.0 avoids -0.0
         agreement = person["agreement"] and round(person["agreement"], 3)
         checked = agreement, person["standing"], person["outcome"]
         return [*map(person.get, header), "; ".join(person["flags"]), *estimates, *checked]
@@ -103,9 +110,39 @@ def _participants_csv(study: Study, people: People, fit: Callable[[], Fit] | Non
     return _with_fields(study, columns, people, row)
 
 
+class Advice(NamedTuple):
+    decision: str
+    reasons: list[str]
+
+
+def advice(person: dict[str, Any], quota: int) -> Advice:
+    """Whether to approve the payment of a row of `status.people`, or to review it first.
+
+    Nobody is marked for rejection, since a flag is a reason to look and no proof.
+    """
+    answered = f"{person['towards_quota']:,} of {quota:,} answers"
+    failures = f"failed {person['failed_checks']} of {person['checks']} checks"
+    concerns = [failures if flag == "failed checks" else flag for flag in person["flags"]]
+    if person["outcome"] == FINISHED and not person["towards_quota"]:
+        concerns.append("gave only practice answers")
+    if person["excluded"]:
+        concerns.append("excluded by the owner")
+    if person["outcome"] == SCREENED_OUT:
+        others = [concern for concern in concerns if concern != failures]
+        return Advice(REVIEW, [f"screened out after {answered}", failures, *others])
+    if person["outcome"] != FINISHED:
+        return Advice(REVIEW, [f"has not finished: {answered}", *concerns])
+    finished = "finished"
+    if person[CUT_SHORT]:
+        finished = "finished early, as the study had no more to ask of them"
+    if person[CUT_SHORT] and person["unshown"]:
+        concerns.append(f"their browser could not show {person['unshown']:,} of the items")
+    return Advice(REVIEW if concerns else APPROVE, [finished, *concerns])
+
+
 def _payments_csv(study: Study, people: People) -> bytes:
     def row(person: dict[str, Any]) -> list[Any]:
-        decision, reasons = payments.advice(person, study.design.quota)
+        decision, reasons = advice(person, study.design.quota)
         details = map(person.get, ("outcome", "towards_quota", COMPLETED))
         return [person["participant"], decision, "; ".join(reasons), *details]
 
@@ -126,13 +163,14 @@ def _with_fields(
 
 
 def _embedding_csv(study: Study, session: Session, fit: Callable[[], Fit]) -> bytes:
-    """Only its header, until there is an answer to fit."""
-    if not len(_fitted_rows(study)):
+    """The map; only the header, until there is an answer to fit."""
+    if not len(_rows_in_the_map(study)):
         return embedding_csv((), np.zeros((0, session.dim)))
     return embedding_csv(session.items, fit().embedding)
 
 
-def _fitted_rows(study: Study) -> Ints:
+def _rows_in_the_map(study: Study) -> Ints:
+    """The answers that the map is fitted to: none that is held out, excluded or a check."""
     return study.engine.view().evidence.fitted.rows
 
 
@@ -141,7 +179,7 @@ def _order_csv(sorter: Sorter) -> bytes:
 
 
 def _report(study: Study, session: Session) -> bytes:
-    features = study.engine.state.roster.features
+    features = study.engine.roster.features
     figures = analysis.analyse(
         session.answers(), session.dim, set(session.excluded), features=features, session=session
     )

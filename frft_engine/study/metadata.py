@@ -10,13 +10,13 @@ KEY = "frft_study"
 
 
 def stored(engine: Engine | State) -> dict[str, Any]:
-    """Not a copy. It is empty for a session that was made in Python."""
+    """The study's part of the metadata, not copied. It is empty for a session made in Python."""
     found: dict[str, Any] = engine.settings[METADATA].get(KEY, {})
     return found
 
 
 class Setup(NamedTuple):
-    """What a server takes in only at its start."""
+    """What a server reads only at its start, so that it must restart if this changes."""
 
     items: int
     design: dict[str, Any] | None  # None for a session that was made in Python

@@ -1,7 +1,7 @@
-"""Who is under way, and the part of the budget that is set aside for the rest of their quota.
+"""What participants hold while they are under way: a share of the budget, and a question.
 
-None of this is stored. After a restart, those are under way who hold a question, or have only just
-consented. Servers that share a study each work the same seats out, from what the others log.
+Both lapse when a participant leaves. Neither clock is stored, and both are monotonic, so setting
+the time of day changes nothing.
 """
 
 import time
@@ -9,22 +9,28 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from frft_engine.answers.table import PRACTICE
-from frft_engine.engine.engine import Engine
+from frft_engine.engine import Engine
 from frft_engine.study.design import Design
-from frft_engine.study.roll import CONSENTED, has_ended, has_started, is_enrolled, towards_quota
+from frft_engine.study.roll import CONSENTED, Roll
 
-BREAK_SECONDS = 600  # for which a seat is kept beyond the usual time, when a break is offered
+BREAK_SECONDS = 600  # a seat is kept this much longer when a break is offered
 
 
 class _Seat(NamedTuple):
-    share: int  # answers
-    promised: int  # of those, the ones that the engine has neither taken nor set aside
+    share: int  # of the budget, in answers
+    promised: int  # the part of the share that is neither answered nor open
     lapses_at: float
 
 
 class Seats:
+    """A seat for each participant under way, which reserves budget for the rest of their quota.
+
+    After a restart, those who hold a question or have only just consented get a seat. Servers that
+    share a study each work out the same seats from what the others log.
+    """
+
     def __init__(self, engine: Engine, design: Design) -> None:
-        self._engine, self._design = engine, design
+        self._engine, self._design, self._roll = engine, design, Roll(engine)
         self._seats: dict[str, _Seat] = {}
         self._promised = 0
         self.reseat()
@@ -36,30 +42,33 @@ class Seats:
         return participant in self._seats
 
     def reseat(self) -> None:
-        """By the log alone: at the start, and after it has been rewritten."""
-        state = self._engine.state
+        """Work out the seats from the log: at the start, and after an erasure."""
+        roll, held = self._roll, self._engine.questions.open
         lately = (self._engine.now() or 0) - 1000 * self._design.abandon_seconds
         for who in list(self._seats):
-            if not is_enrolled(state, who) or has_ended(state, who):
+            if not roll.is_enrolled(who) or roll.has_ended(who):
                 self.leave(who)
         self._recount(self._seats)
-        here = [asked.participant for asked in state.leases.open.values() if asked.participant]
-        for (who, note), at in state.notes.items():
-            if note == CONSENTED and (at or 0) > lately and not has_started(state, who):
+        here = [asked.participant for asked in held.values() if asked.participant]
+        for (who, step), at in roll.steps.items():
+            if step == CONSENTED and (at or 0) > lately and not roll.has_started(who):
                 here.append(who)
         for who in here:
             if who not in self._seats:
                 self.keep(who)
 
-    def follow(self, people: Collection[str]) -> None:
-        """These have had a turn at other servers, in this order."""
+    def follow(self, people: Collection[str] | None) -> None:
+        """Catch up on other servers: these people had a turn there, or None for an erasure."""
+        if people is None:
+            self.reseat()
+            return
         self._recount(people)
         for who in people:
-            if has_ended(self._engine.state, who):
+            if self._roll.has_ended(who):
                 self.leave(who)
         for who in people:
-            if not has_ended(self._engine.state, who):
-                counted = towards_quota(self._engine.state, who)
+            if not self._roll.has_ended(who):
+                counted = self._roll.towards_quota(who)
                 self.keep(who, for_a_break=self._design.has_break_after(counted))
 
     def room(self, participant: str) -> int:
@@ -68,12 +77,12 @@ class Seats:
         return int(max(0, min(wanted, self.budget_for(participant))))
 
     def budget_for(self, participant: str | None) -> float:
-        """What is left of it, less what is set aside for others."""
+        """The budget that is left, less what is reserved for others."""
         own = self._seats.get(participant) if participant else None
-        return self._engine.state.budget_left - self._promised + (own.promised if own else 0)
+        return self._engine.budget_left - self._promised + (own.promised if own else 0)
 
     def keep(self, participant: str, *, for_a_break: bool = False) -> int:
-        """Returns their share of the budget, which is their quota unless too little is left."""
+        """Give or renew a seat. Returns its share: the quota, unless less budget is left."""
         seconds = self._design.abandon_seconds + (BREAK_SECONDS if for_a_break else 0)
         room = self.room(participant)
         seat = _Seat(self._used(participant) + room, room, time.monotonic() + seconds)
@@ -85,7 +94,7 @@ class Seats:
             self._promised -= seat.promised
 
     def sweep(self) -> None:
-        """Free those that have lapsed. The others get back what their released questions held."""
+        """Free the seats that have lapsed, and return released questions to the others' shares."""
         now = time.monotonic()
         for participant in [who for who, seat in self._seats.items() if seat.lapses_at < now]:
             self.leave(participant)
@@ -103,7 +112,29 @@ class Seats:
         self._promised += seat.promised
 
     def _used(self, participant: str) -> int:
-        """Of their quota, by answers and by the questions that they hold."""
-        state = self._engine.state
-        held = (state.leases.open[question] for question in state.leases.held_by(participant))
-        return towards_quota(state, participant) + sum(asked.role != PRACTICE for asked in held)
+        """How much of their quota their answers and open questions take up."""
+        questions = self._engine.questions
+        held = (questions.open[question] for question in questions.held_by(participant))
+        return self._roll.towards_quota(participant) + sum(asked.role != PRACTICE for asked in held)
+
+
+class Stopwatch:
+    """How long each open question has been out."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._since: dict[int, float] = {}
+
+    def seconds(self, question: int) -> float:
+        """The first call starts the clock from the logged time, which outlasts a restart."""
+        if question not in self._since:
+            asked = self._engine.questions.asked(question)
+            milliseconds = (self._engine.now() or 0) - (asked.time or 0)
+            self._since[question] = time.monotonic() - max(milliseconds, 0) / 1000
+        return time.monotonic() - self._since[question]
+
+    def out_for(self, seconds: float) -> list[int]:
+        """The open questions that have been out for longer than this."""
+        held = self._engine.questions.open
+        self._since = {question: at for question, at in self._since.items() if question in held}
+        return [question for question in held if self.seconds(question) > seconds]

@@ -1,6 +1,6 @@
 """Where a study stands: the figures of `frft status` and of the dashboard.
 
-The `facts` are quick, however long the log is. The `analysis` takes fits of all the answers.
+The `facts` are quick, however long the log is. The `analysis` fits all the answers, so it is slow.
 """
 
 from collections import Counter
@@ -14,15 +14,14 @@ from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.common.settings import BUDGET, EXCLUDED
-from frft_engine.engine import events as ev
-from frft_engine.engine.state import State
+from frft_engine.engine import Engine, Roster
 from frft_engine.evaluation.participants import Participant, participants
 from frft_engine.report import page, summary
 from frft_engine.report.analysis import map_data
 from frft_engine.storage.homes import Home
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study import controls
-from frft_engine.study.roll import date, roll
+from frft_engine.study.roll import Roll, date
 from frft_engine.study.setup import Study
 
 TIMELINE_POINTS = 200
@@ -40,54 +39,48 @@ def status(study: Study) -> Figures:
 
 
 def people(study: Study) -> list[Figures]:
-    return _joined(roll(study.engine.state), _judged(study, study.session.answers()))
+    """Each participant's row of the roll, with what their answers say of them."""
+    return _joined(Roll(study.engine).rows(), _judged(study, study.session.answers()))
 
 
 def facts(study: Study) -> Figures:
-    state = study.engine.state
-    leases, kind, stop, strategy = (
-        state.leases,
-        state.kind,
-        state.stop_reason,
-        state.settings.strategy,
-    )
-    times = state.log.column(ev.Answered, "time")
+    engine, roll = study.engine, Roll(study.engine)
+    kind, roster, counts, settings = engine.kind, engine.roster, engine.counts, engine.settings
+    stop, times = engine.stop_reason, engine.answer_times
     return {
-        "items": len(state.roster),
-        "retired": list(map(str, state.roster.named(state.roster.retired))),
-        "unshown": _unshown(state),
+        "items": len(roster),
+        "retired": list(map(str, roster.named(roster.retired))),
+        "unshown": _unshown(roll, roster),
         "question": kind.name,
         "options": kind.options,
         "picks": kind.picks,
         "chance": 1 / kind.options,
-        "strategy": strategy,
-        "admission": controls.admission(state),
+        "strategy": settings.strategy,
+        "admission": controls.admission(engine),
         "stop_reason": stop,
-        "stop_explained": stop and explain_stop(kind.name, strategy, stop),
+        "stop_explained": stop and explain_stop(kind.name, settings.strategy, stop),
         "quota": study.design.quota,
-        "budget": state.settings[BUDGET],
-        "spent": state.spent,
-        "answers": leases.counts.answered,
-        **summary.tally_of(
-            leases.counts.given + leases.counts.imported, set(state.settings[EXCLUDED])
-        ),
-        "open_questions": len(leases.open),
+        "budget": settings[BUDGET],
+        "spent": engine.spent,
+        "answers": counts.answered,
+        **summary.tally_of(counts.given + counts.imported, set(settings[EXCLUDED])),
+        "open_questions": len(engine.questions.open),
         "last_answer": next((date(time / 1000) for time in reversed(times) if time), None),
-        "participants": roll(state),
+        "participants": roll.rows(),
     }
 
 
-def timeline(state: State) -> list[tuple[float, int]]:
+def timeline(engine: Engine) -> list[tuple[float, int]]:
     """(seconds, answers by then), for a sample of the answers."""
-    times = state.log.column(ev.Answered, "time")
+    times = engine.answer_times
     shown = np.unique(np.linspace(0, len(times) - 1, min(len(times), TIMELINE_POINTS)).astype(int))
-    timed = [row for row in shown.tolist() if times[row]]
-    seconds = np.maximum.accumulate([times[row] / 1000 for row in timed])  # clocks get set back
+    timed = {row: time / 1000 for row in shown.tolist() if (time := times[row])}
+    seconds = np.maximum.accumulate(list(timed.values()))  # a clock may have been set back
     return [(at, row + 1) for at, row in zip(seconds.tolist(), timed, strict=True)]
 
 
 def analysis(home: Home) -> Figures:
-    """For the dashboard, which draws the map too."""
+    """The analysis of a stored study, with the map for the dashboard to draw."""
     study = Study.read(home)
     every = study.session.answers()
     fit = _map_so_far(study, every)
@@ -100,7 +93,7 @@ def analysis(home: Home) -> Figures:
 
 
 def combined(facts: Figures, analysis: Figures) -> Figures:
-    """The analysis may be older than the facts, or be empty."""
+    """Facts and analysis as one, with a summary in words. The analysis may be older, or empty."""
     everyone = _joined(facts["participants"], analysis.get("participants", []))
     figures = analysis | facts | {"participants": everyone}
     judged = [person for person in everyone if person["standing"]]
@@ -115,18 +108,18 @@ def _joined(everyone: list[Figures], judged: list[Figures]) -> list[Figures]:
     return [by_name.get(person["participant"], NOT_ANALYSED) | person for person in everyone]
 
 
-def _unshown(state: State) -> list[Figures]:
+def _unshown(roll: Roll, roster: Roster) -> list[Figures]:
     """The items that browsers could not show, of those that are still asked about."""
-    counts, retired = Counter(item for _, item in state.unshown), set(state.roster.retired)
+    counts, retired = Counter(item for _, item in roll.unshown), set(roster.retired)
     return [
-        {"index": item, "item": str(state.roster.names[item]), "participants": counts[item]}
+        {"index": item, "item": str(roster.names[item]), "participants": counts[item]}
         for item in sorted(counts.keys() - retired)
     ]
 
 
 def _map_so_far(study: Study, answers: Answers) -> Fit | None:
     """None for a sort, and while the answers are too few to place the items."""
-    session, has_features = study.session, study.engine.state.roster.features is not None
+    session, has_features = study.session, study.engine.roster.features is not None
     fewest = min(len(session.items), FEWEST_WITH_FEATURES if has_features else np.inf)
     if isinstance(session, Sorter) or len(answers.without(answers.excluded)) < fewest:
         return None
@@ -140,7 +133,7 @@ def _analysis(study: Study, answers: Answers, fit: Fit | None) -> Figures:
 
 
 def _judged(study: Study, answers: Answers) -> list[Figures]:
-    features = study.engine.state.roster.features
+    features = study.engine.roster.features
     return [person._asdict() for person in participants(answers, set(answers.excluded), features)]
 
 

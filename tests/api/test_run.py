@@ -14,8 +14,8 @@ import pytest
 from helpers import EXACT, MENUS, TRUTH, N, answer, eventually, judge
 
 import frft_engine as fe
-from frft_engine.engine.claims import PLANNING
-from frft_engine.engine.engine import View
+from frft_engine.engine.evidence import View
+from frft_engine.engine.store import PLANNING
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Oracle
 from frft_engine.strategies.maps import bayes

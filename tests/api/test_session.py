@@ -15,8 +15,8 @@ import pytest
 from helpers import EXACT, TRUTH, N, answer
 
 import frft_engine as fe
-from frft_engine.engine import answering
-from frft_engine.engine.engine import View
+from frft_engine.engine import rules
+from frft_engine.engine.evidence import View
 from frft_engine.engine.leases import Leases
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.models.maps import beliefs
@@ -196,7 +196,7 @@ def test_an_interrupt_inside_a_transition_is_rolled_back(monkeypatch):
 
 
 def test_a_thread_waits_for_another_that_is_in_the_middle_of_a_call(monkeypatch):
-    session, tell = fe.Session(N), answering.tell
+    session, tell = fe.Session(N), rules.tell
     q, both_decided = session.ask(), threading.Barrier(2)
 
     def lingering(*arguments):
@@ -206,7 +206,7 @@ def test_a_thread_waits_for_another_that_is_in_the_middle_of_a_call(monkeypatch)
             both_decided.wait(0.5)
         return events
 
-    monkeypatch.setattr(answering, "tell", lingering)
+    monkeypatch.setattr(rules, "tell", lingering)
     with ThreadPoolExecutor(2) as pool:
         told = [pool.submit(session.tell, q.id, winner) for winner in (q.left, q.right)]
     assert {type(each.exception()) for each in told} == {type(None), fe.AnswerError}

@@ -27,7 +27,7 @@ class Background:
     def finish(self):
         future, function, arguments = self.work.pop()
         future.set_result(function(*arguments))
-        self.planner.tend()
+        self.planner.poll()
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def background():
 
 
 def test_questions_are_random_until_a_plan_is_in(background):
-    background.planner.tend()
+    background.planner.poll()
     assert background.engine.ask_at_once("a")[1].job is None
     background.finish()
     assert background.engine.ask_at_once("b")[1].job == 0
@@ -45,16 +45,16 @@ def test_questions_are_random_until_a_plan_is_in(background):
 
 def test_of_two_planners_one_plans_until_it_has_done_or_gives_up(background):
     other = Planner(background.engine, background.submit)
-    background.planner.tend()
-    other.tend()
-    assert (len(background.work), other.is_at_work) == (1, False)
+    background.planner.poll()
+    other.poll()
+    assert (len(background.work), other.is_busy) == (1, False)
     background.planner.close()
-    other.tend()
-    assert other.is_at_work
+    other.poll()
+    assert other.is_busy
 
 
 def test_a_plan_that_an_event_has_outdated_is_dropped_and_made_again(background):
-    background.planner.tend()
+    background.planner.poll()
     background.session.configure(budget=500)
     background.finish()
     assert not background.engine.state.jobs.free
@@ -66,12 +66,12 @@ def test_planning_goes_on_for_someone_who_has_had_every_waiting_question(backgro
     engine = background.engine
     had = answer(background.session, N, participant="p")
     engine.accept(engine.view(), Plan(np.array([shown(q) for q in had]), engine.memory))
-    background.planner.tend()
+    background.planner.poll()
     assert not background.work
     question, asked = engine.ask_at_once("p")
     assert asked.job is None
     background.session.skip(question)
-    background.planner.tend()
+    background.planner.poll()
     background.finish()
     assert engine.ask_at_once("p")[1].job >= 2 * N
 
@@ -82,7 +82,7 @@ def test_someone_who_has_had_every_pair_waits_for_a_plan_that_repeats_some():
     background.session.tell(question, 0)
     with pytest.raises(fe.NotReady):
         background.engine.ask_at_once("p")
-    background.planner.tend()
+    background.planner.poll()
     background.finish()
     assert background.engine.ask_at_once("p")[1].job == 0
 
@@ -90,7 +90,7 @@ def test_someone_who_has_had_every_pair_waits_for_a_plan_that_repeats_some():
 def test_someone_who_has_skipped_every_pair_is_let_go():
     background = Background(fe.Sorter, "pair", 2, "bayes")
     background.session.skip(background.engine.ask_at_once("p")[0])
-    background.planner.tend()
+    background.planner.poll()
     background.finish()
     assert background.engine.ask_at_once("p") is None
 
@@ -100,6 +100,6 @@ def test_an_answer_after_a_sorters_stop_is_weighed_in_the_background():
     sorter, slow = background.session, background.session.ask(participant="slow")
     sorter.run(min)
     background.engine.tell(Answered(slow.id, slow.left > slow.right))
-    background.planner.tend()
+    background.planner.poll()
     background.finish()
     assert sorter.stop_reason is None

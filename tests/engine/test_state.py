@@ -1,5 +1,6 @@
 """The three ways to a state agree: from a whole log, event by event, and by rolling back."""
 
+import copy
 import random
 from collections import Counter
 
@@ -28,6 +29,15 @@ CASES = [
 ]
 
 
+def each_of(cases):
+    """One case of single questions and one of a sort are quick."""
+    quick, params = ("random_tails-9", "quicksort-6"), []
+    for case in cases:
+        name = f"{case[3]}-{case[2]}"
+        params.append(pytest.param(case, id=name, marks=() if name in quick else pytest.mark.slow))
+    return pytest.mark.parametrize("case", params)
+
+
 def facts(state):
     """All that anything reads of a state."""
     leases, people = state.leases, ("a", "b", None)
@@ -35,7 +45,7 @@ def facts(state):
         (s.job, s.replies, s.questions, np.array(s.order).tolist()) for s in evidence.sorts(state)
     ]
     return (
-        (state.settings, state.stop, state.notes, list(state.log.events())),
+        (state.settings, state.stop, state.attachments, list(state.log.events())),
         (state.roster.names, state.roster.retired),
         (
             leases.status,
@@ -44,7 +54,7 @@ def facts(state):
             +leases.standing_by_role,
             leases.skipped,
         ),
-        (leases.open_by_role, leases.answered_by_role, leases.counts.asked, leases.counts.given),
+        (leases.open_by_role, leases.answered_by_role, copy.deepcopy(leases.counts)),
         [(leases.held_by(p), leases.answered_by(p), sorted(leases.had_by(p))) for p in people],
         [leases.answer(question) for question in range(len(leases))],
         (state.jobs.free, sorts, [sorting.pair for sorting in state.jobs.sorts.values()]),
@@ -64,7 +74,7 @@ def reloaded(engine):
     return State(record.settings, record.log)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[3]}-{case[2]}")
+@each_of(CASES)
 @settings(max_examples=8)
 @given(st.integers())
 def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
@@ -79,7 +89,7 @@ def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
     assert engine.state.leases.counts.given == given
 
 
-@pytest.mark.parametrize("case", CASES[::2], ids=lambda case: f"{case[3]}-{case[2]}")
+@each_of(CASES[::2])
 @settings(max_examples=8)
 @given(st.integers())
 def test_amending_the_columns_equals_amending_a_list(case, seed):
@@ -93,7 +103,7 @@ def test_amending_the_columns_equals_amending_a_list(case, seed):
     assert list(engine.state.log.amended(edits).events()) == expected
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[3]}-{case[2]}")
+@each_of(CASES)
 @settings(max_examples=8)
 @given(st.integers())
 def test_a_failed_transaction_is_taken_back_in_place(case, seed):

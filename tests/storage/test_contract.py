@@ -16,10 +16,9 @@ from frft_engine.api.base import wrap
 from frft_engine.common.errors import ConnectionLost
 from frft_engine.engine import engine
 from frft_engine.engine import events as ev
-from frft_engine.engine.claims import PLANNING
 from frft_engine.engine.engine import View
 from frft_engine.engine.state import State
-from frft_engine.engine.store import Position
+from frft_engine.engine.store import PLANNING, Position
 from frft_engine.sorts.registry import SORTS
 from frft_engine.storage import cache, homes, rows, study_file
 from frft_engine.storage.base import engine_on

@@ -10,9 +10,11 @@ from helpers import EVERY_KIND, answer
 
 import frft_engine as fe
 from frft_engine.answers.kinds.two_options import TRIPLET
-from frft_engine.study import controls, downloads, payments, recruiting, status
+from frft_engine.storage import snapshot
+from frft_engine.study import controls, downloads, recruiting, status
 from frft_engine.study.conductor import Conductor, Reply, TooSoon, Visit
 from frft_engine.study.design import Design
+from frft_engine.study.roll import Roll
 from frft_engine.study.setup import open_study
 from frft_engine.study.stimuli import Stimuli, swatches
 
@@ -31,8 +33,8 @@ class Room:
         return self.engine.transaction(self.conductor.turn, Visit(who, **more))
 
     def answer(self, who, turn, first=0):
-        picks = list(range(first, first + self.engine.state.kind.picks))
-        reply = Reply(turn.question, picks, 2.0, must_count=True)
+        picks = list(range(first, first + self.engine.kind.picks))
+        reply = Reply(turn.question, picks, 2.0)
         return self.engine.transaction(self.conductor.answer, Visit(who), reply)
 
     def take_part(self, who, count=10**9, passes=True):
@@ -95,10 +97,10 @@ def test_a_place_is_kept_across_a_restart_and_freed_although_the_clock_is_set_ba
     assert here.turn("next").status == "closed"
     clock.update(time=-3600, monotonic=119)
     here.sweep()
-    assert len(here.engine.state.leases.open) == 1
+    assert len(here.engine.questions.open) == 1
     clock.update(monotonic=2)
     here.sweep()
-    assert not here.engine.state.leases.open
+    assert not here.engine.questions.open
     assert here.take_part("next").answered == 4
 
 
@@ -112,7 +114,7 @@ def test_the_viewing_time_passes_whichever_way_the_clock_is_set(room, clock):
     assert here.answer("p", turn).answered == 1
 
 
-def test_an_answer_that_must_count_is_not_stored_past_the_quota(room, clock):
+def test_a_late_answer_is_not_stored_past_the_quota(room, clock):
     here = room(quota=2)
     left_open = here.turn("p")
     clock.update(monotonic=121)
@@ -161,7 +163,7 @@ def test_whom_to_approve_and_why(room):
 
 def advice(here):
     return {
-        p["participant"]: payments.advice(p, here.study.design.quota)
+        p["participant"]: downloads.advice(p, here.study.design.quota)
         for p in status.people(here.study)
     }
 
@@ -320,3 +322,41 @@ def test_an_erasure_at_one_server_frees_the_seat_at_another(tmp_path):
     assert second.turn("next").status == "closed"
     first.conductor.erase("gone")
     assert second.turn("next").total == 5
+
+
+def test_the_roll_is_rolled_back_shared_copied_and_erased(tmp_path):
+    first, second = (Room(tmp_path / "s.frft", shared=True, consent="May we?") for _ in range(2))
+    here, there = Roll(first.engine), Roll(second.engine)
+
+    def arrive(who, fails=False):
+        first.turn(who, consents=True, fields={"batch": f"of-{who}"})
+        here.record_unshown(who, 3)
+        if fails:
+            raise fe.StorageError
+
+    def contents(roll):
+        return [*roll.steps], dict(roll.fields), [*roll.unshown]
+
+    first.engine.transaction(arrive, "p")
+    with pytest.raises(fe.StorageError):
+        first.engine.transaction(arrive, "failed", True)
+    expected = [("p", "consented"), ("p", "started")], {("p", "batch"): "of-p"}, [("p", 3)]
+    with second.engine.current():
+        assert contents(here) == contents(there) == expected
+    assert contents(Roll(snapshot.decode(second.study.session.snapshot()))) == expected
+
+    with fe.Session.open(tmp_path / "s.frft", shared=True) as plain:
+        plain.erase("p")
+    with first.engine.current():
+        assert contents(here) == ([], {}, [])
+
+
+def test_a_late_answer_to_a_question_that_was_answered_again_is_not_stored(room, clock):
+    here = room(strategy="frft")
+    here.study.session.ask(participant="p")  # which makes the first plan
+    left_open = here.turn("p")
+    clock.update(monotonic=121)
+    here.sweep()
+    here.answer("p", here.turn("p"))
+    with pytest.raises(fe.AnswerError, match="not stored"):
+        here.answer("p", left_open)

@@ -39,6 +39,7 @@ def path(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_all_four_agree(path, capsys):
     print_status(path, as_json=True)
     told = json.loads(capsys.readouterr().out)
@@ -63,6 +64,7 @@ def test_all_four_agree(path, capsys):
         assert [float(row["x1"]), float(row["x2"])] == pytest.approx(item["position"], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_status_says_when_there_is_no_map(tmp_path, capsys):
     with fe.Session.create(tmp_path / "left.frft", N, strategy="bayes") as session:
         answer(session, 200, lambda head, left, right: left)

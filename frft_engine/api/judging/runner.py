@@ -1,7 +1,7 @@
-"""Keeps calls to an oracle in flight, and stores each answer as it comes.
+"""The loop of a run: it keeps calls to an oracle in flight, and stores each answer as it comes.
 
-One thread does all of that, and the calls only put their outcomes in its queue. A question keeps
-its place while it waits to be tried again, so an oracle that refuses calls gets fewer of them.
+One thread does all of that, and the calls only put their outcomes in its queue. A question that
+waits for a retry still counts towards the concurrency, so an oracle that refuses calls gets fewer.
 """
 
 import asyncio
@@ -10,35 +10,43 @@ import inspect
 import logging
 import queue
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from frft_engine.api.judging.bar import Tally
-from frft_engine.api.judging.calls import Caller, GiveUp, Outcome
+from frft_engine.api.judging.calls import Caller, Cancel, Limits, Outcome
 from frft_engine.api.judging.supply import Supply
-from frft_engine.api.judging.terms import Terms
-from frft_engine.api.judging.undecided import Undecided
 from frft_engine.common.errors import AnswerError, ConnectionLost, InputError
-from frft_engine.common.settings import Item
+from frft_engine.common.settings import BUDGET, Item
 from frft_engine.engine.engine import Engine
 
 T = TypeVar("T")
 
-OUTAGE_SECONDS, RECONNECT_SECONDS = 60, 0.5  # for a database, while paid answers wait
-TICK_SECONDS = 0.1  # other runs and processes send no word, so it also looks by itself
+OUTAGE_SECONDS, RECONNECT_SECONDS = 60, 0.5  # for which a lost database is tried again
+TICK_SECONDS = 0.1  # between looks at what other runs and processes have done
+MOST_IN_A_ROW, MOST_AT_FIRST = 100, 20  # undecided calls, after the first answer and before it
 
 logger = logging.getLogger("frft_engine")
 
 
 @dataclass
+class Tally:
+    calls: int = 0
+    failed: int = 0
+    undecided: int = 0
+
+
+@dataclass
 class _Task:
+    """A question that the run is working on."""
+
     question: int
     items: list[Item]
     failures: int = 0
-    give_up: GiveUp | None = None  # None while no call is out
+    cancel: Cancel | None = None  # None while no call is out
     due: float = 0  # when the call times out, or else when the next may start
 
 
@@ -48,25 +56,64 @@ class _Reply(NamedTuple):
     outcome: Outcome
 
 
+class _Undecided:
+    """The questions on which the oracle said "cannot tell", and that are yet to be skipped.
+
+    A skip is final, and an oracle that returns None may just be broken. So skips wait until the run
+    has had an answer. They use up no budget, so too many in a row end the run.
+    """
+
+    def __init__(self) -> None:
+        self.to_skip: list[int] = []
+        self.has_had_an_answer = False
+        self._in_a_row = 0
+
+    def add(self, question: int) -> None:
+        self.to_skip.append(question)
+        self._in_a_row += 1
+
+    def note_an_answer(self) -> None:
+        self._in_a_row, self.has_had_an_answer = 0, True
+
+    def are_too_many(self) -> bool:
+        return self._in_a_row >= (MOST_IN_A_ROW if self.has_had_an_answer else MOST_AT_FIRST)
+
+    def abandon(self) -> AnswerError:
+        """Leave the waiting questions open. Returns the error that the run ends with."""
+        self.to_skip.clear()
+        often = "once" if self._in_a_row == 1 else f"{self._in_a_row} times in a row"
+        advice = (
+            "only ties may be left, and then the result stands as it is"
+            if self.has_had_an_answer
+            else "skip() the open questions"
+        )
+        return AnswerError(
+            f'the oracle returned None, for "cannot tell", {often}. Check it; if it is right, '
+            + advice
+        )
+
+
 class Runner:
+    """One run, from the first call to the last."""
+
     def __init__(
         self,
         engine: Engine,
         tell: Callable[[int, Any], None],
         participant: str | None,
         caller: Caller,
-        terms: Terms,
+        limits: Limits,
     ) -> None:
-        """`tell` is the session's own, which an app's subclass may have added to."""
+        """`tell` is the session's own, since a subclass may override it."""
         self._engine, self._tell = engine, tell
-        self._caller, self._terms = caller, terms
+        self._caller, self._limits = caller, limits
         self._replies: queue.SimpleQueue[_Reply | None] = queue.SimpleQueue()  # None only wakes it
         wake = partial(self._replies.put, None)
-        self._supply = Supply(engine, participant, terms.concurrency, wake)
+        self._supply = Supply(engine, participant, limits.concurrency, wake)
         self._tasks: dict[int, _Task] = {}
         self._error: BaseException | None = None  # to raise, once the calls that are out are back
         self._is_cancelled = False
-        self._undecided = Undecided()
+        self._undecided = _Undecided()
         self.tally = Tally()
 
     def run(self) -> None:
@@ -80,11 +127,11 @@ class Runner:
             self._is_cancelled = True
             raise
         finally:
-            self._wind_up()
+            self._clean_up()
         if self._error:
             raise self._error
 
-    async def run_beside_the_loop(self) -> None:
+    async def run_in_a_thread(self) -> None:
         with ThreadPoolExecutor(1, "frft-runner") as pool:
             running = asyncio.wrap_future(pool.submit(contextvars.copy_context().run, self.run))
             try:
@@ -97,47 +144,47 @@ class Runner:
 
     def _keep_busy(self) -> bool:
         """Start the calls that are due. Returns False at the end."""
-        resting = [task for task in self._tasks.values() if not task.give_up]
+        waiting = [task for task in self._tasks.values() if not task.cancel]
         if not self._calls_left():
             self._supply.stop_planning()
-            return len(resting) < len(self._tasks)
-        affordable = self._calls_left() - len(resting)
-        room = int(max(0, min(self._terms.concurrency - len(self._tasks), affordable)))
-        for question, asked in self._despite_outage(self._supply.take, room):
-            task = _Task(question, self._engine.state.roster.named(asked.shown))
+            return len(waiting) < len(self._tasks)
+        affordable = self._calls_left() - len(waiting)
+        room = int(max(0, min(self._limits.concurrency - len(self._tasks), affordable)))
+        for question, asked in self._retrying_outages(self._supply.take, room):
+            task = _Task(question, self._engine.roster.named(asked.shown))
             self._tasks[question] = task
-            resting.append(task)
+            waiting.append(task)
         if not self._tasks:
             return self._await_questions()
-        for task in resting:
+        for task in waiting:
             if task.due <= time.monotonic() and self._calls_left():
                 self._call(task)
         return True
 
     def _await_questions(self) -> bool:
-        """Returns False if none will come. Those that are yet to be skipped may be in their way."""
-        is_in_the_way = self._undecided.to_skip and self._engine.state.budget_left < 1
-        if not is_in_the_way and self._despite_outage(self._supply.replenish):
+        """Wait for more questions. Returns False if none will come."""
+        skips_hold_budget = self._undecided.to_skip and self._engine.budget_left < 1
+        if not skips_hold_budget and self._retrying_outages(self._supply.replenish):
             return True
         return self._decide_on_waiting_skips()
 
     def _calls_left(self) -> float:
-        return 0 if self._error else self._terms.max_calls - self.tally.calls
+        return 0 if self._error else self._limits.max_calls - self.tally.calls
 
     def _call(self, task: _Task) -> None:
         failures = task.failures
         self.tally.calls += 1
-        task.due = time.monotonic() + self._terms.timeout
-        task.give_up = self._caller(
+        task.due = time.monotonic() + self._limits.timeout
+        task.cancel = self._caller(
             task.items, lambda outcome: self._replies.put(_Reply(task, failures, outcome))
         )
 
     def _seconds_to_wait(self) -> float:
-        times = [task.due for task in self._tasks.values() if task.give_up or self._calls_left()]
+        times = [task.due for task in self._tasks.values() if task.cancel or self._calls_left()]
         return max(0, min(min(times, default=0) - time.monotonic(), TICK_SECONDS))
 
     def _settle_replies(self, seconds: float) -> None:
-        """All that have come, after waiting so long for the first."""
+        """Handle all the replies that have come, waiting at most so long for the first."""
         while True:
             try:
                 reply = self._replies.get(timeout=seconds)
@@ -148,7 +195,7 @@ class Runner:
             seconds = 0
 
     def _settle(self, task: _Task, failures: int, outcome: Outcome) -> None:
-        """An answer that comes after its time-out is paid for too, and does if it is the first."""
+        """Handle one reply. An answer after its time-out is used, unless a retry's came first."""
         if self._tasks.get(task.question) is not task:
             return
         try:
@@ -165,34 +212,34 @@ class Runner:
         del self._tasks[task.question]
         if self._undecided.has_had_an_answer:
             self._skip()
-        if task.give_up and failures < task.failures:
-            task.give_up()
+        if task.cancel and failures < task.failures:
+            task.cancel()
 
     def _check(self, task: _Task, outcome: Outcome) -> None:
         """Raises whatever makes this a failed call."""
-        state, answer = self._engine.state, outcome.answer
+        engine, answer = self._engine, outcome.answer
         if outcome.error:
             raise outcome.error
         if inspect.iscoroutine(answer):
             answer.close()
             self._error = InputError("this oracle is async; give it to arun, and await that")
             raise self._error
-        if answer is None and state.strategy.plans_sorts:
+        if answer is None and engine.strategy.plans_sorts:
             raise AnswerError(
-                f"question {task.question}: the oracle cannot tell, but {state.settings.strategy} "
+                f"question {task.question}: the oracle cannot tell, but {engine.settings.strategy} "
                 'needs every answer; make it choose, or use strategy="bayes"'
             )
         try:
             if answer is not None:
-                state.kind.picked(task.items, answer)
+                engine.kind.picked(task.items, answer)
         except ValueError as error:
             raise AnswerError(f"question {task.question}: {error}") from None
 
     def _store(self, write: Callable[..., None], question: int, *answer: Any) -> None:
         try:
-            self._despite_outage(write, question, *answer)
+            self._retrying_outages(write, question, *answer)
         except AnswerError:
-            if question in self._engine.state.leases.open:  # or it was settled elsewhere
+            if question in self._engine.questions.open:  # otherwise it was settled elsewhere
                 raise
         self._supply.let_go(question)
 
@@ -200,17 +247,17 @@ class Runner:
         self.tally.undecided += 1
         self._undecided.add(question)
         if self._undecided.are_too_many():
-            self._doubt_the_oracle()
+            self._end_as_undecided()
 
     def _decide_on_waiting_skips(self) -> bool:
-        """For when no first answer can come. Returns whether any question was skipped.
+        """Settle the waiting skips of a run that can get no answer. Returns whether it skipped.
 
-        Where the session has answers from before, its last questions may well all be hard.
+        They are believed if the session has earlier answers: its last questions may all be hard.
         """
         if not self._undecided.to_skip:
             return False
-        if not self._engine.state.spent:
-            self._doubt_the_oracle()
+        if not self._engine.spent:
+            self._end_as_undecided()
             return False
         self._skip()
         return True
@@ -219,18 +266,18 @@ class Runner:
         while self._undecided.to_skip:
             self._store(self._engine.skip, self._undecided.to_skip.pop(0))
 
-    def _doubt_the_oracle(self) -> None:
-        error = self._undecided.give_up()
+    def _end_as_undecided(self) -> None:
+        error = self._undecided.abandon()
         self._error = self._error or error
 
     def _fail(self, task: _Task, error: BaseException) -> None:
         if not isinstance(error, Exception | asyncio.CancelledError):  # Ctrl-C, or an exit
             raise error
         self.tally.failed += 1
-        task.failures, task.give_up = task.failures + 1, None
-        task.due = time.monotonic() + self._terms.wait_after(task.failures)
-        if task.failures > self._terms.retries:
-            if self._terms.retries:
+        task.failures, task.cancel = task.failures + 1, None
+        task.due = time.monotonic() + self._limits.wait_after(task.failures)
+        if task.failures > self._limits.retries:
+            if self._limits.retries:
                 error.add_note(f"The oracle failed {task.failures} times on {task.items}.")
             self._error = self._error or error
         elif not self._error:
@@ -239,22 +286,22 @@ class Runner:
 
     def _time_out(self) -> None:
         for task in self._tasks.values():
-            if task.give_up and task.due < time.monotonic():
-                task.give_up()
-                self._fail(task, TimeoutError(f"the oracle took over {self._terms.timeout:g} s"))
+            if task.cancel and task.due < time.monotonic():
+                task.cancel()
+                self._fail(task, TimeoutError(f"the oracle took over {self._limits.timeout:g} s"))
 
-    def _wind_up(self) -> None:
-        """The questions that are left stay open, for the next run."""
+    def _clean_up(self) -> None:
+        """Cancel the calls that are out. Their questions stay open, for the next run."""
         try:
             for task in self._tasks.values():
-                if task.give_up:
-                    task.give_up()
+                if task.cancel:
+                    task.cancel()
             if self._is_cancelled:
                 self._settle_replies(0)
         finally:
             self._supply.close()
 
-    def _despite_outage(self, work: Callable[..., T], *arguments: Any) -> T:
+    def _retrying_outages(self, work: Callable[..., T], *arguments: Any) -> T:
         deadline = time.monotonic() + OUTAGE_SECONDS
         while True:
             try:
@@ -264,3 +311,29 @@ class Runner:
                     raise
                 self._supply.pause()
                 time.sleep(RECONNECT_SECONDS)
+
+
+@contextmanager
+def progress_bar(engine: Engine, tally: Tally) -> Iterator[None]:
+    """Show a run's progress on standard error. Without a terminal, only its end is printed."""
+    from rich.console import Console
+    from rich.live import Live
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    bar = Progress(BarColumn(20), TextColumn("{task.description}"), TimeElapsedColumn())
+    task = bar.add_task("")
+
+    def draw() -> Any:
+        spent, budget = engine.spent, engine.settings[BUDGET]
+        text = f"{spent:,} of {budget:,} answers" if budget else f"{spent:,} answers"
+        text += f"; {tally.calls:,} calls, {tally.failed:,} failed, {tally.undecided:,} undecided"
+        bar.update(task, completed=spent, total=budget or float("inf"), description=text)
+        return bar.get_renderable()
+
+    try:
+        with Live(console=console, get_renderable=draw, redirect_stdout=False):
+            yield
+    finally:
+        if not console.is_terminal:
+            console.line()

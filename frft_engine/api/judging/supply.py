@@ -1,33 +1,19 @@
-"""Questions for a run.
+"""The questions for a run.
 
-It claims each until the answer is stored, so no other run pays for it too. An open question of its
-participant that nobody claims was left by a run that has ended, and is taken up first. So that no
-call waits, it has plans made ahead, and fills in at random while one is late.
+A run claims each question until its answer is stored, so that no other run pays for it too. An open
+question of its participant that nobody claims was left by a run that has ended, and is taken first.
 """
 
 import time
-import warnings
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
-from functools import partial
-from typing import Any
 
-import numpy as np
-
-from frft_engine.answers.table import from_rows, joined
-from frft_engine.common.errors import NoisyAnswersWarning, NotReady
-from frft_engine.common.settings import BUDGET
+from frft_engine.api.judging.lookahead import Lookahead
+from frft_engine.common.errors import NotReady
 from frft_engine.engine import dealing
-from frft_engine.engine import events as ev
-from frft_engine.engine.engine import HELD_BY_OTHERS, POLL_SECONDS, Asker, Engine, Lease, View
-from frft_engine.engine.planner import Planner, Stock
+from frft_engine.engine.engine import HELD_BY_OTHERS, POLL_SECONDS, Engine, Lease
 from frft_engine.strategies.protocol import BUDGET_SPENT
 
-# While a plan is late, a random question keeps a call from waiting. It is worth less and costs the
-# same, so such questions take at most this share of the budget, or else of the answers.
-RANDOM_SHARE = 0.1
-RECHECK_SECONDS = 1  # whether another run still holds its questions
+RECHECK_SECONDS = 1  # between checks that another run still claims its questions
 PAUSE_SECONDS = 2  # after an outage, for other runs to claim their questions again
 
 
@@ -35,29 +21,23 @@ class Supply:
     def __init__(
         self, engine: Engine, participant: str | None, concurrency: int, on_plan: Callable[[], None]
     ) -> None:
-        """For several calls at once, it plans ahead in a thread, and calls `on_plan` after each."""
-        self._engine, self._participant, self._on_plan = engine, participant, on_plan
-        self._pool = ThreadPoolExecutor(1, "frft-planner")
-        self._planner: Planner | None = None
-        if concurrency > 1 and not engine.state.strategy.plans_sorts:
-            warn = partial(warnings.warn, category=NoisyAnswersWarning)
-            # All calls may end at once. More in stock would only be planned from fewer answers.
-            stock = Stock(low=concurrency, batch=concurrency // 2)
-            self._planner = Planner(engine, self._submit, warn, stock)
-        self._rehearsal: Future[None] | None = None
+        """`on_plan` is called from another thread, after each plan that was made ahead."""
+        self._engine, self._participant = engine, participant
+        self._ahead: Lookahead | None = None
+        if concurrency > 1 and not engine.strategy.plans_sorts:
+            self._ahead = Lookahead(engine, participant, concurrency, on_plan)
         self._ours: set[int] = set()
         self._elsewhere: set[int] = set()  # claimed by other runs, when last tried
         self._recheck_at = 0.0  # when to try those again
         self._paused_until = 0.0
-        self._filled_in = 0
         self._short = 0  # how many questions the last `take` lacked a plan for
         self._epoch = 0  # the engine's, at that time
 
     def take(self, room: int) -> list[Lease]:
-        """Up to so many questions. It waits for no plan."""
+        """Claim up to `room` questions, without waiting for a plan."""
         taken: list[Lease] = []
         # A shared store is visited even with no room, so that lost claims are soon made again.
-        if not (room or self._planner or self._engine.is_shared):
+        if not (room or self._ahead or self._engine.is_shared):
             return taken
         try:
             self._engine.transaction(self._take, 0 if self._is_paused() else room, taken)
@@ -68,11 +48,10 @@ class Supply:
         return taken
 
     def replenish(self) -> bool:
-        """For when `take` gave nothing, and no call is out. Returns False if no more will come."""
+        """Plan or wait, when `take` gave nothing and no call is out. Returns False at the end."""
         if self._is_over():
             return False
-        is_planning = self._is_rehearsing() or (self._planner and self._planner.is_at_work)
-        if is_planning or self._is_paused():
+        if (self._ahead and self._ahead.is_busy) or self._is_paused():
             time.sleep(POLL_SECONDS)
             return True
         if self._short:
@@ -86,51 +65,38 @@ class Supply:
         self._engine.claims.let_go(_claim(question))
 
     def pause(self) -> None:
-        """After a lost connection. Other runs may have lost theirs, and must claim anew first."""
+        """Take nothing for a while after an outage, so that other runs can renew their claims."""
         self._paused_until = time.monotonic() + PAUSE_SECONDS
 
     def stop_planning(self) -> None:
-        """For when no `take` will collect a plan, which others would wait for."""
-        if self._planner:
-            self._planner.close()
+        """Call this when no `take` will collect a plan, or other runs would wait for it."""
+        if self._ahead:
+            self._ahead.drop_plan()
 
     def close(self) -> None:
         for question in list(self._ours):
             self.let_go(question)
-        self.stop_planning()
-        self._pool.shutdown(wait=False)
+        if self._ahead:
+            self._ahead.close()
 
     def _take(self, room: int, taken: list[Lease]) -> None:
         engine, leases = self._engine, self._engine.state.leases
-        if engine.state.stop_reason == BUDGET_SPENT:
+        if engine.stop_reason == BUDGET_SPENT:
             return
         if not self._ours or time.monotonic() > self._recheck_at:
             self._elsewhere, self._recheck_at = set(), time.monotonic() + RECHECK_SECONDS
-        if self._planner:
-            self._plan_ahead(self._planner)
+        if self._ahead:
+            self._ahead.poll()
         self._claim_open(room, taken)
         wanted = len(leases.held_by(self._participant)) + room - len(taken)
         self._short, self._epoch = engine.deal(self._participant, wanted), engine.epoch
-        if self._planner and self._short:
-            self._fill_in()
+        if self._ahead and self._short:
+            self._ahead.fill_in(self._short)
         self._claim_open(room, taken)
         if taken:
             engine.check_writable()  # before anything is paid for
-            if self._planner:
-                self._plan_ahead(self._planner)
-
-    def _plan_ahead(self, planner: Planner) -> None:
-        engine, state = self._engine, self._engine.state
-        engine.latest_asker = Asker(self._participant)
-        if state.stop:  # `tell` may plan now, and would wait for the planner's claim
-            planner.close()
-            return
-        if self._is_rehearsing():  # a plan would go stale behind it
-            return
-        is_the_start = not state.log.count(ev.Planned)
-        planner.tend()
-        if is_the_start and 0 < len(state.jobs.free) < state.budget_left:
-            self._rehearsal = self._submit(_rehearse, engine.view(self._participant))
+            if self._ahead:
+                self._ahead.poll()
 
     def _claim_open(self, room: int, taken: list[Lease]) -> None:
         leases = self._engine.state.leases
@@ -143,17 +109,8 @@ class Supply:
             else:
                 self._elsewhere.add(question)
 
-    def _fill_in(self) -> None:
-        engine, state = self._engine, self._engine.state
-        engine.ran_dry = True
-        allowed = RANDOM_SHARE * (state.settings[BUDGET] or state.spent) - self._filled_in
-        if state.log.count(ev.Planned) and not state.stop:  # the first plan is always quick
-            for _ in range(int(min(self._short, allowed, state.budget_left))):
-                engine.fill_in(self._participant)
-                self._filled_in += 1
-
     def _require_other_runs(self) -> None:
-        """A run's questions will soon be answered. A person's may never be."""
+        """Raise NotReady if it would wait for questions that people hold, who may never answer."""
         state, claims = self._engine.state, self._engine.claims
         if self._is_over() or state.leases.held_by(self._participant):
             return
@@ -164,27 +121,10 @@ class Supply:
     def _is_paused(self) -> bool:
         return time.monotonic() < self._paused_until
 
-    def _is_rehearsing(self) -> bool:
-        return self._rehearsal is not None and not self._rehearsal.done()
-
     def _is_over(self) -> bool:
         with self._engine.lock:
             state = self._engine.state
             return state.stopped_for_all or dealing.is_turned_away(state, self._participant)
-
-    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        future = self._pool.submit(function, *arguments)
-        future.add_done_callback(lambda _: self._on_plan())
-        return future
-
-
-def _rehearse(view: View) -> None:
-    """Compile while the first questions are answered: plan as if they were, and drop the plan."""
-    known = view.evidence
-    made_up = from_rows(known.kind, known.fitted.items, known.pending)
-    anonymous = np.zeros(len(known.pending), np.int32)
-    made_up = replace(made_up, texts=known.fitted.texts, role_codes=anonymous)
-    view._replace(evidence=replace(known, fitted=joined(known.fitted, made_up))).plan(1)
 
 
 def _claim(question: int) -> str:

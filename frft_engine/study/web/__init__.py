@@ -1,1 +1,10 @@
-"""The server of a live study. Needs the `web` extra."""
+"""The server of a live study. It needs the `web` extra.
+
+app              puts the routes and the middleware together, and runs them
+participant_api  the JSON API behind the participant's page
+owner_api        the dashboard and its routes
+files            the items' files, and the pages' own
+limits           limits on size and rate, and security headers
+writer           the one thread that changes the study
+readers          the processes that analyse and export it
+"""

@@ -8,8 +8,8 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 4096
-MAX_TRACKED = 100_000
-# (per second, at once). A hall of 2,000 people behind one address stays under those for addresses.
+MAX_TRACKED = 100_000  # keys of one `Rate`
+# (per second, at once). The limits per address allow for 2,000 people behind one address.
 PER_PARTICIPANT = 10, 40
 PER_ADDRESS = 5000, 30_000
 NEWCOMERS_PER_ADDRESS = 2, 3000
@@ -56,8 +56,8 @@ def address(scope: Scope) -> str:
     return str((scope.get("client") or ("",))[0])
 
 
-class Gate:
-    """Turns away what is too large or too frequent before anything reads it."""
+class RequestLimits:
+    """Middleware that refuses oversized and too frequent requests, and adds the headers."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app, self._rate = app, Rate(*PER_ADDRESS)

@@ -8,17 +8,14 @@ from pydantic import BaseModel
 
 from frft_engine.answers.write import with_bom
 from frft_engine.common.settings import EXCLUDED
-from frft_engine.engine import events as ev
 from frft_engine.storage import snapshot
 from frft_engine.study import controls, downloads, status
 from frft_engine.study.setup import Study
 from frft_engine.study.status import Figures
-from frft_engine.study.web.analyst import Analyst, Basis
-from frft_engine.study.web.assets import asset
-from frft_engine.study.web.desk import Desk
+from frft_engine.study.web.files import Item, asset
 from frft_engine.study.web.limits import DASHBOARD_HEADERS
-from frft_engine.study.web.media import Item
-from frft_engine.study.web.readers import Lane, Readers
+from frft_engine.study.web.readers import AnalysisCache, Basis, Lane, Readers
+from frft_engine.study.web.writer import Writer
 
 DRAWINGS = "map", "order"  # the large parts of an analysis
 
@@ -45,7 +42,9 @@ class Retirement(BaseModel):
     retired: bool
 
 
-def router(study: Study, items: list[Item], desk: Desk, readers: Readers, token: str) -> APIRouter:
+def router(
+    study: Study, items: list[Item], writer: Writer, readers: Readers, token: str
+) -> APIRouter:
     async def require_token(request: Request) -> None:
         header = request.headers.get("authorization", "").removeprefix("Bearer ")
         given = request.query_params.get("token", header)
@@ -53,24 +52,22 @@ def router(study: Study, items: list[Item], desk: Desk, readers: Readers, token:
             raise WrongToken
 
     api = APIRouter(dependencies=[Depends(require_token)], include_in_schema=False)
-    engine, analyst = study.engine, Analyst(study.home, readers)
+    engine, cached = study.engine, AnalysisCache(study.home, readers)
     present = {name for name, file in study.stimuli.files().items() if file.is_file()}
     pictured = {
         each.name: each.url for each in items if each.kind == "image" and each.name in present
     }
     pictures = pictured if study.stimuli.folder else downloads.pictures(study)
     files = list(downloads.downloads(study))
-    constants = {"title": study.home.name, "may_retire": engine.state.strategy.retires}
+    constants = {"title": study.home.name, "may_retire": engine.strategy.retires}
 
     def facts() -> tuple[Figures, Basis]:
-        state, found = engine.state, status.facts(study)
-        seats = desk.conductor.seats
+        found, seats = status.facts(study), writer.conductor.seats
         found |= {"under_way": len(seats), "is_full": seats.budget_for(None) < 1}
-        found["timeline"] = status.timeline(state)
-        plans = state.log.count(ev.Planned) + state.log.count(ev.Stopped)
-        rulings = state.settings[EXCLUDED], engine.generation
-        revision = 1 + len(state.log) + state.log.count(ev.Erased)
-        return found, Basis(found["answers_given"], plans, rulings, revision)
+        found["timeline"] = status.timeline(engine)
+        removals = engine.settings[EXCLUDED], engine.generation
+        revision = engine.revision + 1  # 0 stands for no analysis
+        return found, Basis(found["answers_given"], engine.plans, removals, revision)
 
     @api.get("/dashboard")
     async def dashboard() -> HTMLResponse:
@@ -82,57 +79,65 @@ def router(study: Study, items: list[Item], desk: Desk, readers: Readers, token:
 
     @api.get("/owner/figures")
     async def figures(drawn: int | None = None) -> JSONResponse:
-        """With `drawn`, the number of the analysis that the page shows, it waits for no fit."""
-        found, basis = await desk.look(facts)
-        if not desk.fault:
-            analyst.update(basis)
+        """The dashboard's figures.
+
+        `drawn` is the number of the analysis that the page shows. With it, the reply waits for no
+        fit, and has the map or the order only if there is a newer one.
+        """
+        found, basis = await writer.read(facts)
+        if not writer.fault:
+            cached.update(basis)
             if drawn is None:
-                await analyst.await_fresh(basis)
-                found, _ = await desk.look(facts)  # someone may have been erased meanwhile
-        found = status.combined(found, analyst.analysis)
+                await cached.await_fresh(basis)
+                found, _ = await writer.read(facts)  # someone may have been erased meanwhile
+        found = status.combined(found, cached.analysis)
         for name in found.keys() & DRAWINGS:
             rows = found.pop(name)
-            if drawn is None or drawn < analyst.number:
+            if drawn is None or drawn < cached.number:
                 found[name] = [row | {"image": pictures.get(row["item"])} for row in rows]
-        progress = {"number": analyst.number, "failed": analyst.failed}
-        progress["answers"] = analyst.basis.answers if analyst.basis else 0
-        more = {"analysis": progress, "fault": desk.fault, "downloads": files}
+        progress = {"number": cached.number, "failed": cached.failed}
+        progress["answers_given"] = cached.basis.answers if cached.basis else 0
+        more = {"analysis": progress, "fault": writer.fault, "downloads": files}
         return JSONResponse(found | constants | more)  # FastAPI's own encoder is many times slower
 
     @api.get("/owner/items")
     async def every_item() -> JSONResponse:
-        retired = set(await desk.look(lambda: engine.state.roster.retired))
+        retired = set(await writer.read(lambda: engine.roster.retired))
         rows = [each.model_dump() | {"retired": each.index in retired} for each in items]
         return JSONResponse(constants | {"items": rows})
 
     @api.get("/owner/download/{name}")
-    async def download(name: str, bom: bool = False) -> Response:
+    async def download(name: str) -> Response:
         if name not in files:
             raise HTTPException(404, "there is no such download")
-        rescued = await desk.look(lambda: snapshot.encode(engine.record())) if desk.fault else None
+        rescued = None
+        if writer.fault:  # the stored study may be gone, so use the one in memory
+            rescued = await writer.read(lambda: snapshot.encode(engine.record()))
         lane: Lane = "report" if name == downloads.REPORT else "files"
         folder = study.stimuli.folder
         content = await readers.run(lane, downloads.download, study.home, name, rescued, folder)
-        content = with_bom(content, bom and name.endswith(".csv"))
+        content = with_bom(content, name.endswith(".csv"))  # for Excel
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(content, media_type="application/octet-stream", headers=headers)
 
     @api.post("/owner/admission")
     async def admit(change: Admission) -> None:
-        await desk.do(lambda: controls.admit(engine, change.admission))
+        await writer.write(lambda: controls.admit(engine, change.admission))
 
     @api.post("/owner/retire")
     async def retire(change: Retirement) -> None:
-        await desk.do(lambda: controls.retire(engine, change.index, change.retired))
+        await writer.write(lambda: controls.retire(engine, change.index, change.retired))
 
     @api.post("/owner/exclude")
     async def exclude(change: Exclusion) -> None:
-        await desk.do(lambda: controls.exclude(engine, change.participant, change.excluded))
+        await writer.write(lambda: controls.exclude(engine, change.participant, change.excluded))
 
     @api.post("/owner/erase")
     async def erase(person: Person) -> dict[str, int]:
-        async with readers.kept_out():
-            kept = await desk.do(lambda: desk.conductor.erase(person.participant), alone=True)
+        async with readers.paused():
+            kept = await writer.write(
+                lambda: writer.conductor.erase(person.participant), alone=True
+            )
         return {"kept_for_sorts": kept}
 
     return api

@@ -1,26 +1,121 @@
-"""The JSON API that the participant's page uses, and that any other app may."""
+"""The JSON API that the participant's page uses, and that any other app may.
 
+`/openapi.json` is made from the models and the routes here.
+"""
+
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Request
+from pydantic import BaseModel, ConfigDict, Field
 
 from frft_engine.answers.table import PRACTICE
-from frft_engine.engine.erasure import ALIASES
-from frft_engine.study import conductor, recruiting, roll
+from frft_engine.common.checks import MAX_PARTICIPANT_LENGTH, MAX_RESPONSE_SECONDS
+from frft_engine.engine import ALIASES
+from frft_engine.study import conductor, recruiting
+from frft_engine.study.roll import Roll
 from frft_engine.study.setup import Study
 from frft_engine.study.web import limits
-from frft_engine.study.web.desk import Desk
-from frft_engine.study.web.express import ANSWER_ROUTE, TakeAnswer
-from frft_engine.study.web.media import Item
-from frft_engine.study.web.schemas import Answer, Arrival, Description, Question, Turn
+from frft_engine.study.web.files import Item
+from frft_engine.study.web.writer import Writer
 
+ANSWER_ROUTE = "/api/answer"
 SIDES = "left", "right"
+MAX_FIELD_LENGTH, MAX_UNSHOWABLE = 300, 300
+PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
+
+FieldValue = Annotated[str, Field(max_length=MAX_FIELD_LENGTH, pattern=PRINTABLE)]
 
 
-def router(study: Study, every_item: list[Item], desk: Desk) -> tuple[APIRouter, TakeAnswer]:
-    """And the function of the route for answers, for the `Express`."""
+class Sender(BaseModel):
+    model_config = ConfigDict(strict=True)
+    participant: str = Field(min_length=1, max_length=MAX_PARTICIPANT_LENGTH, pattern=PRINTABLE)
+    cannot_show: list[int] = Field(
+        default_factory=list,
+        max_length=MAX_UNSHOWABLE,
+        description="The `index` of each item that failed to load so far. No question shows them.",
+    )
+
+
+class Arrival(Sender):
+    consent: bool = Field(
+        default=False, description="True once they have agreed to the consent text."
+    )
+    decline: bool = Field(default=False, description="True if they have not. Nothing is stored.")
+    start: bool = Field(
+        default=True,
+        description="With false, someone who has not started gets the status `ready`, and no "
+        "question.",
+    )
+    fields: dict[str, FieldValue] = Field(
+        default_factory=dict, description="From their address. Those of the design are stored."
+    )
+
+
+class Answer(Sender):
+    question: int = Field(ge=0, description="The question's id.")
+    choice: Literal["left", "right"] | int | list[int] = Field(
+        description="The chosen option's position in `options`, from 0; for several picks, a list "
+        "of them in order. With two options, it may be left or right."
+    )
+    response_time: float | None = Field(
+        default=None, ge=0, le=MAX_RESPONSE_SECONDS, description="Seconds. A resend has the same."
+    )
+
+
+class Question(BaseModel):
+    id: int
+    head: Item | None = Field(default=None, description="Null for pairs and odd-one-out.")
+    left: Item | None = Field(default=None, description="Null if there are more than two options.")
+    right: Item | None = None
+    options: list[Item] = Field(description="In the order to show them in.")
+    practice: bool
+
+
+class Turn(BaseModel):
+    status: conductor.Stage = Field(
+        description="consent: show the consent text. ready: show the instructions. question: show "
+        "it. wait: call /api/next again in a second. done: their part is over. closed: they cannot "
+        "take part."
+    )
+    reason: conductor.Reason | None = Field(
+        default=None,
+        description="For done: finished or screened_out. For closed: closed, declined, or "
+        "unshowable if too few items are left that they can be shown. For wait: paused, or null.",
+    )
+    answered: int
+    total: int
+    question: Question | None = None
+    take_break: bool = Field(default=False, description="Offer a rest before this question.")
+    completion_code: str | None = Field(default=None, description="The one for this `reason`.")
+    redirect: str | None = None
+
+
+class Description(BaseModel):
+    question: str = Field(
+        description="triplet: which is more like the head? pair: which goes first? odd_one_out: "
+        "which is least like the others? pick: which are most like the head, in order?"
+    )
+    options: int = Field(description="How many each question shows.")
+    picks: int = Field(description="How many of them an answer names.")
+    title: str
+    instructions: str
+    prompt: str
+    consent: str
+    practice: int
+    min_view_seconds: float
+    min_play_seconds: float = Field(description="Of each sound or video, before a choice.")
+    fields: list[str] = Field(description="The names of those to send from the address.")
+
+
+TakeAnswer = Callable[[Answer, Request], Awaitable[Turn]]
+
+
+def router(study: Study, every_item: list[Item], writer: Writer) -> tuple[APIRouter, TakeAnswer]:
+    """The routes, and the handler of answers by itself, for `AnswerFastPath`."""
     api, design = APIRouter(), study.design
-    kind = study.engine.state.kind
+    kind, roll = study.engine.kind, Roll(study.engine)
     per_participant = limits.Rate(*limits.PER_PARTICIPANT)
     newcomers = limits.Rate(*limits.NEWCOMERS_PER_ADDRESS)
 
@@ -30,7 +125,7 @@ def router(study: Study, every_item: list[Item], desk: Desk) -> tuple[APIRouter,
         if not per_participant.knows(who):
             if recruiting.is_unfilled(who):
                 raise HTTPException(422, f"{who} is a placeholder that was not filled, and no id")
-            if not roll.is_enrolled(study.engine.state, who):
+            if not roll.is_enrolled(who):
                 newcomers.require(limits.address(request.scope))
         per_participant.require(who)
 
@@ -61,7 +156,7 @@ def router(study: Study, every_item: list[Item], desk: Desk) -> tuple[APIRouter,
         )
 
     def positions(choice: str | int | list[int]) -> list[int]:
-        if isinstance(choice, str):  # among more options, a side names none
+        if isinstance(choice, str):  # left and right are valid only with two options
             return [SIDES.index(choice)] if kind.options == 2 else []
         return choice if isinstance(choice, list) else [choice]
 
@@ -69,7 +164,7 @@ def router(study: Study, every_item: list[Item], desk: Desk) -> tuple[APIRouter,
         ANSWER_ROUTE,
         responses={
             404: {"description": "No such question was asked of this participant."},
-            409: {"description": "It has another answer already, or must count and cannot."},
+            409: {"description": "It has another answer already, or the quota is met."},
             429: {
                 "description": "Too frequent, or before the minimum viewing time. Send it again."
             },
@@ -80,10 +175,8 @@ def router(study: Study, every_item: list[Item], desk: Desk) -> tuple[APIRouter,
         """Store an answer, and get the next turn. It is on disk by then, and safe to send twice."""
         check_sender(answer.participant, request)
         visit = conductor.Visit(answer.participant, cannot_show=unshowable(answer.cannot_show))
-        reply = conductor.Reply(
-            answer.question, positions(answer.choice), answer.response_time, answer.must_count
-        )
-        return present(await desk.do(lambda: desk.conductor.answer(visit, reply)))
+        reply = conductor.Reply(answer.question, positions(answer.choice), answer.response_time)
+        return present(await writer.write(lambda: writer.conductor.answer(visit, reply)))
 
     @api.post("/api/next")
     async def next_turn(arrival: Arrival, request: Request) -> Turn:
@@ -97,7 +190,7 @@ def router(study: Study, every_item: list[Item], desk: Desk) -> tuple[APIRouter,
             fields=recruiting.fields_of(design, arrival.fields),
             cannot_show=unshowable(arrival.cannot_show),
         )
-        return present(await desk.do(lambda: desk.conductor.turn(visit)))
+        return present(await writer.write(lambda: writer.conductor.turn(visit)))
 
     @api.get("/api/study")
     async def describe() -> Description:

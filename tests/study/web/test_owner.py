@@ -59,8 +59,8 @@ def test_the_table_holds_still_and_can_be_searched_and_sorted(page, serve, width
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_it_says_when_the_server_is_down_and_when_it_has_restarted(page, serve):
-    server = serve("--demo")
+def test_it_says_when_the_server_is_down_and_when_it_has_restarted(page, serve_process):
+    server = serve_process("--demo")
     open_dashboard(page, server)
     server.kill()
     refresh(page)
@@ -71,8 +71,8 @@ def test_it_says_when_the_server_is_down_and_when_it_has_restarted(page, serve):
     expect(page.get_by_role("heading")).to_have_text("This address is out of date")
 
 
-def test_the_report_holds_nothing_up_and_names_nobody_who_was_erased_meanwhile(page, serve):
-    server = serve("--demo", "--quota", 5)
+def test_the_report_holds_nothing_up_and_names_nobody_who_was_erased_meanwhile(page, serve_process):
+    server = serve_process("--demo", "--quota", 5)
     for who in "stayer", "leaver":
         server.take_part(who)
     open_dashboard(page, server)
@@ -109,7 +109,7 @@ def test_someone_who_only_consented_is_seen_and_erased_and_the_budget_stays_spen
     expect(page.locator("#admission")).to_contain_text("Full")
     press(row_of(page, "lurker"), "Erase")
     expect(page.locator(NAMES)).to_have_count(0)
-    assert b"lurker" not in server.path.read_bytes()
+    assert b"lurker" not in server.on_disk()
 
     server.take_part("paid")
     expect(row_of(page, "paid")).to_contain_text("2 of 2")

@@ -88,10 +88,10 @@ def test_a_reload_keeps_the_place_and_resends_an_answer_that_got_lost(page, serv
     assert len(set(answers(server).participants)) == 1
 
 
-def test_a_restart_loses_nothing_and_the_redirect_comes_last(page, serve):
-    server = serve("--demo", "--quota", 2, "--redirect", "https://example.org/done")
+def test_a_restart_loses_nothing_and_the_redirect_comes_last(page, serve_process):
+    server = serve_process("--demo", "--quota", 2, "--redirect", "https://example.org/done")
     page.route("https://example.org/**", lambda route: route.fulfill(body="elsewhere"))
-    start(page, server, "?workerId=w")
+    start(page, server, "?participant=w")
     page.keyboard.press("ArrowLeft")
     at_question(page, 2)
     server.kill()
@@ -170,5 +170,4 @@ def test_pairs_on_the_participants_page_and_their_order_on_the_dashboard(page, s
     assert download.value.path().read_bytes().startswith(b"\xef\xbb\xbfitem,rank,low,high\r\n")
     link = page.get_by_role("link", name="order.csv").evaluate("link => link.href")
     assert page.request.get(link).body() == download.value.path().read_bytes()
-    assert server.owner("download/order.csv").content.startswith(b"item,")  # as programs fetch it
     assert page.title() == "Dashboard"

@@ -1,12 +1,9 @@
 """The ways in from a recruiting platform, and the ways back."""
 
 import csv
-from urllib.parse import parse_qs
 
 from pages import answer_all, answers, at_question, choices, choose, ends_with, press, start
 from playwright.sync_api import expect
-
-MTURK = "hitId=H&turkSubmitTo=https%3A%2F%2Fworkersandbox.mturk.com"
 
 
 def everyone(server):
@@ -15,27 +12,14 @@ def everyone(server):
     ]
 
 
-def on_disk(server):
-    return b"".join(file.read_bytes() for file in server.path.parent.glob("study.frft*"))
-
-
 def test_ids_from_the_address(page, serve):
-    server = serve("--demo", "--quota", 1, "--completion-code", "C0DE")
-    for unfilled in "PROLIFIC_PID={{%PROLIFIC_PID%}}", "participant=%SURVEY_CODE%", "workerId=":
+    server = serve("--demo")
+    for unfilled in "PROLIFIC_PID={{%PROLIFIC_PID%}}", "participant=%SURVEY_CODE%", "participant=":
         page.goto(f"{server.url}/?{unfilled}")
         ends_with(page, "This address is not complete")
-    page.goto(f"{server.url}/?assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE&hitId=H")
-    expect(page.locator("#text")).to_contain_text("Accept the HIT")
-    expect(page.get_by_role("button")).to_have_count(0)
     assert everyone(server) == []
     start(page, server, "?prolific_pid=5F3")
-
-    page.route("https://workersandbox.mturk.com/**", lambda route: route.fulfill(body="sent"))
-    start(page, server, f"?workerId=W&assignmentId=A&{MTURK}")
-    choose(page)
-    with page.expect_request("https://workersandbox.mturk.com/mturk/externalSubmit") as sent:
-        press(page, "Submit the HIT")
-    assert parse_qs(sent.value.post_data) == {"assignmentId": ["A"], "code": ["C0DE"]}
+    start(page, server, "?participant=W")
     assert everyone(server) == ["5F3", "W"]
 
 
@@ -50,10 +34,10 @@ def test_fields_are_stored_sent_back_exported_and_erased(page, serve):
     for name in "participants.csv", "payments.csv":
         (row,) = csv.DictReader(server.owner(f"download/{name}").text.splitlines())
         assert (row["SESSION_ID"], row["condition"]) == ("s&cret", "'=1+1")
-    assert b"s&cret" in on_disk(server)
-    assert b"unnamed" not in on_disk(server)
+    assert b"s&cret" in server.on_disk()
+    assert b"unnamed" not in server.on_disk()
     assert server.owner("erase", participant="p 1").is_success
-    assert b"s&cret" not in on_disk(server)
+    assert b"s&cret" not in server.on_disk()
 
 
 def test_each_ending_has_its_own_code(page, serve, tmp_path):
@@ -69,7 +53,7 @@ def test_each_ending_has_its_own_code(page, serve, tmp_path):
     press(page, "I do not agree")
     ends_with(page, "You have not agreed to take part")
     expect(page.locator("#text")).to_contain_text("return the task")
-    assert b"shy" not in on_disk(server)
+    assert b"shy" not in server.on_disk()
     assert page.evaluate("localStorage.length") == 0
 
     arrive("careless")
@@ -89,8 +73,8 @@ def test_each_ending_has_its_own_code(page, serve, tmp_path):
     assert everyone(server) == ["careless"]
 
 
-def test_consent_that_a_restart_adds_is_asked_for_and_holds_in_every_tab(page, serve):
-    server, other = serve("--demo"), page.context.new_page()
+def test_consent_that_a_restart_adds_is_asked_for_and_holds_in_every_tab(page, serve_process):
+    server, other = serve_process("--demo"), page.context.new_page()
     page.bring_to_front()
     start(page, server, "?participant=p")
     server.kill()
@@ -116,4 +100,4 @@ def test_someone_who_was_erased_is_not_put_back_by_their_open_tab(page, serve):
     ends_with(page, "You have been removed from this study")
     page.reload()
     expect(page.get_by_role("button", name="Start")).to_be_visible()
-    assert b"leaver" not in on_disk(server)
+    assert b"leaver" not in server.on_disk()

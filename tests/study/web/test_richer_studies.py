@@ -35,6 +35,7 @@ def test_the_api_takes_positions_and_refuses_others(serve):
 
 
 @pytest.mark.parametrize("kind", [("--question", "odd_one_out"), PICK], ids=["odd", "pick"])
+@pytest.mark.slow
 def test_checks_follow_the_kind(serve, kind):
     def careful(question):
         shown = names(question)
@@ -56,6 +57,7 @@ def test_checks_follow_the_kind(serve, kind):
     ]
 
 
+@pytest.mark.slow
 def test_a_changed_folder_keeps_every_answer_role_and_completion(serve, pictures):
     design = "--quota", 12, "--validation", 6, "--checks", 2, "--completion-code", "DONE"
     server = serve("--items", pictures, *design)

@@ -82,6 +82,7 @@ def test_a_design_from_consent_to_export(serve, numbers, tmp_path):
 
 
 @pytest.mark.parametrize("strategy", ["bayes", "frft"])
+@pytest.mark.slow
 def test_people_at_once_build_a_map(serve, numbers, strategy):
     server = serve("--items", numbers, "--strategy", strategy, "--quota", 70, "--budget", 330)
     with ThreadPoolExecutor(6) as pool:
@@ -93,9 +94,9 @@ def test_people_at_once_build_a_map(serve, numbers, strategy):
     assert mean_tau_ap(TRUTH, session.embedding()) > 0.65
 
 
-def test_the_server_asks_what_it_has_planned_in_the_background(serve, numbers):
+def test_the_server_asks_what_it_has_planned_in_the_background(serve_process, numbers):
     """Without plans, it would go on with random questions, and build a fair map all the same."""
-    server, deadline = serve("--items", numbers, "--quota", 10_000), time.monotonic() + 120
+    server, deadline = serve_process("--items", numbers, "--quota", 10_000), time.monotonic() + 120
     people = map(str, itertools.count())  # one alone would run into the rate limit
     while read(server).progress.estimated_tau_ap is None:
         assert time.monotonic() < deadline, "no plan was made from the answers"
@@ -106,8 +107,8 @@ def test_the_server_asks_what_it_has_planned_in_the_background(serve, numbers):
     assert (fitted.jobs[-10:] != NONE).any()
 
 
-def test_resending_counts_once_even_across_a_kill(serve, numbers):
-    server = serve("--items", numbers)
+def test_resending_counts_once_even_across_a_kill(serve_process, numbers):
+    server = serve_process("--items", numbers)
     first = server.next("p")["question"]["id"]
     after = server.answer("p", first).json()
     server.kill()
@@ -118,6 +119,7 @@ def test_resending_counts_once_even_across_a_kill(serve, numbers):
     assert read(server).progress.answers == 2
 
 
+@pytest.mark.slow
 def test_an_abandoned_question_returns_to_the_pool_and_a_late_answer_is_kept(serve, numbers):
     options = "--strategy", "frft", "--abandon-seconds", 2, "--min-view-seconds", 1
     server = serve("--items", numbers, *options)
@@ -265,6 +267,7 @@ def test_asking_in_the_terminal(numbers, tmp_path):
 
 
 @pytest.mark.parametrize("strategy", ["bayes", "mergesort"])
+@pytest.mark.slow
 def test_people_at_once_sort_until_the_order_is_known(serve, numbers, strategy):
     design = "--quota", 5000, "--practice", 1, "--validation", 2, "--completion-code", "OK"
     server = serve("--items", numbers, "--question", "pair", "--strategy", strategy, *design)
@@ -278,16 +281,39 @@ def test_people_at_once_sort_until_the_order_is_known(serve, numbers, strategy):
     assert server.next("late")["status"] == "closed"
 
 
-def test_a_late_answer_past_the_quota_is_kept_but_does_not_count(serve, numbers):
+@pytest.mark.slow
+def test_a_late_answer_past_the_quota_is_refused(serve, numbers):
     server = serve("--items", numbers, "--quota", 2, "--abandon-seconds", 1)
     left_open = server.next("p")["question"]
     while read(server).open_questions():
         time.sleep(0.2)
     turns, _ = server.take_part("p")
     assert names(left_open) not in [names(turn["question"]) for turn in turns]
-    assert server.answer("p", left_open["id"]).json()["answered"] == 2
-    assert read(server).answers().roles.tolist() == ["fit", "fit", "surplus"]
+    assert server.answer("p", left_open["id"]).status_code == 409
+    assert server.next("p")["answered"] == 2
+    assert read(server).answers().roles.tolist() == ["fit", "fit"]
     assert server.owner("erase", participant="q").status_code == 422
+
+
+@pytest.mark.parametrize("content_type", ["application/json", "application/json; charset=utf-8"])
+def test_a_resend_is_taken_and_a_second_answer_is_refused(serve, content_type):
+    """Only the first content type takes the fast path. Unknown fields are ignored on both."""
+    server = serve("--demo")
+    answer = {"participant": "p", "question": server.next("p")["question"]["id"], "choice": 0}
+
+    def status(**more):
+        body, headers = json.dumps(answer | more), {"Content-Type": content_type}
+        return server.client.post("/api/answer", content=body, headers=headers).status_code
+
+    assert status(response_time=1.5, must_count=True) == status(response_time=1.5) == 200
+    assert status(response_time=2) == status(response_time=2, must_count=False) == 409
+    assert read(server).answers().seconds.tolist() == [1.5]
+
+
+def test_downloaded_tables_start_with_the_mark_that_excel_needs(serve):
+    server = serve("--demo")
+    assert server.owner("download/answers.csv").content.startswith(b"\xef\xbb\xbf")
+    assert fe.Session.restore(server.owner("download/session.snapshot").content).items
 
 
 def test_the_encoding_is_for_the_tables_and_no_setting_of_the_study(serve, tmp_path):

@@ -8,10 +8,10 @@ from helpers import eventually, frft
 import frft_engine as fe
 
 
-def test_two_servers_are_one_study(serve, home, tmp_path):
+def test_two_servers_are_one_study(serve_process, home, tmp_path):
     options = "--demo", "--shared", "--quota", 10, "--budget", 25, "--strategy", "random_tails"
     with ThreadPoolExecutor(2) as pool:  # together, so that both find no study
-        first, second = pool.map(lambda _: serve(*options, study=home), range(2))
+        first, second = pool.map(lambda _: serve_process(*options, study=home), range(2))
     assert first.token == second.token
 
     servers = cycle([first, second])
@@ -43,9 +43,9 @@ def test_two_servers_are_one_study(serve, home, tmp_path):
     assert "restart this one" in first.owner("figures?drawn=0").json()["fault"]
 
 
-def test_a_server_that_cannot_listen_leaves_the_study_to_the_others(serve, tmp_path):
+def test_a_server_that_cannot_listen_leaves_the_study_to_the_others(serve_process, tmp_path):
     study = tmp_path / "s.frft"
-    server = serve("--demo", "--shared", "--quota", 10, "--strategy", "random", study=study)
+    server = serve_process("--demo", "--shared", "--quota", 10, "--strategy", "random", study=study)
     result = frft("serve", study, "--shared", "--port", server.port, "--quota", 40)
     assert "cannot listen" in result.stderr
     assert server.next("a")["total"] == 10
@@ -57,9 +57,9 @@ def test_a_prompt_is_shown_in_the_terminal_and_leaves_a_shared_design_alone(tmp_
     assert "Which now?" not in frft(*ask, input="q\n").stdout
 
 
-def test_a_server_sits_out_a_restart_of_its_database(serve, own_postgres):
+def test_a_server_sits_out_a_restart_of_its_database(serve_process, own_postgres):
     study = f"{own_postgres.url}?name=served"
-    server = serve("--demo", "--strategy", "random_tails", "--token", "t" * 16, study=study)
+    server = serve_process("--demo", "--strategy", "random_tails", "--token", "t" * 16, study=study)
     _, turn = server.take_part("p", 2)
     own_postgres.crash()
     assert server.answer("p", turn["question"]["id"]).status_code == 503

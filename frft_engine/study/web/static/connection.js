@@ -48,7 +48,7 @@ function next(study, steps = {}) {
 async function send(answer) {
   stored.set(UNSENT, answer);
   try {
-    return await api("answer", { ...answer, must_count: true });
+    return await api("answer", answer);
   } finally {
     stored.remove(UNSENT);
   }

@@ -71,7 +71,7 @@ function showSummary(figures) {
   let age = "";
   if (analysis.failed) age = " The last analysis failed; see the server's console.";
   else if (!analysis.number) age = " Working out the result and the flags…";
-  else if (analysis.answers !== given) age = ` The result and the flags are as of ${several(analysis.answers, "answer")}.`;
+  else if (analysis.answers_given !== given) age = ` The result and the flags are as of ${several(analysis.answers_given, "answer")}.`;
   show("updated", `Updated at ${new Date().toLocaleTimeString()}.${age}`);
 }
 
@@ -108,10 +108,10 @@ function showTimeline(points) {
   });
 }
 
-// Fetched in the background. To follow the link would halt the page, and cancel the download before.
+// The file is fetched in the background, since following the link would stop the refreshes and cancel any earlier download.
 function downloadLink(name) {
   const state = html("span", { class: "quiet", role: "status" });
-  const route = `download/${name}${name.endsWith(".csv") ? "?bom=true" : ""}`; // for Excel
+  const route = `download/${name}`;
   async function save(event) {
     event.preventDefault();
     if (state.textContent) return;

@@ -10,7 +10,7 @@ const EASY_TO_READ = 280; // for a text of any length
 const [LARGEST_FONT, SMALLEST_FONT] = [19, 15];
 const MOST_IN_ONE_ROW = 5;
 
-// What a text needs, so that no word is broken and a long one is no thin strip.
+// The width that a text needs, so that no word is broken and a long text is not a thin strip.
 function widthFor(text) {
   const longestWord = Math.max(...text.split(/\s+/).map((word) => word.length));
   return clamp(Math.max(24 + 9 * longestWord, 22 * Math.sqrt(text.length)), NARROWEST_TEXT, EASY_TO_READ);
@@ -42,9 +42,9 @@ function layOut(items) {
   const choices = columnChoices(items.length);
   if (items.every(({ kind }) => kind === "text" || kind === "audio")) {
     const needed = Math.max(...items.map(({ kind, name }) => (kind === "text" ? widthFor(name) : NARROWEST_TEXT)));
-    choices.find((columns) => inColumns(columns).width >= needed); // which leaves that one in place
+    choices.find((columns) => inColumns(columns).width >= needed); // inColumns applies each layout that it tries
   } else if (items.length === 2) {
-    inColumns(2); // as the arrow keys have it
+    inColumns(2); // side by side, to match the arrow keys
   } else {
     inColumns(choices.map(inColumns).reduce((best, each) => (each.side > best.side ? each : best)).columns);
   }

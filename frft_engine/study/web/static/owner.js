@@ -3,7 +3,7 @@
 
 const [FIGURES_MS, WORK_MS] = [15_000, 3_600_000];
 const token = new URLSearchParams(location.search).get("token");
-const withToken = (path) => `${path}${path.includes("?") ? "&" : "?"}token=${encodeURIComponent(token)}`;
+const withToken = (path) => `${path}?token=${encodeURIComponent(token)}`;
 
 const DOWN = "The server is down, or cannot be reached, so what you see here is out of date. Every answer that it took is saved. " +
   "Start frft serve again with the same command, and open the new dashboard address that it prints.";

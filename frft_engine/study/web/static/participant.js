@@ -3,7 +3,7 @@
 
 const REDIRECT_MS = 3000;
 const [WAIT_MS, PAUSED_MS] = [500, 3000];
-// Past either, this is the wrong browser for the study. The second is what a request may name.
+// Past either limit, this browser cannot show the study. A request may name 300 items in cannot_show.
 const [MOST_FAILURES_IN_A_ROW, MOST_UNSHOWABLE] = [25, 280];
 const STEPS = ["consent", "ready", "question"];
 const RETURN_IT = "If a recruiting site sent you here, go back to it and return the task, so that it is not held against you.";
@@ -22,10 +22,8 @@ const ENDINGS = {
 async function finish({ reason, completion_code: code, redirect }) {
   const [title, text, advice] = ENDINGS[reason];
   byId("progress").hidden = true;
-  const form = reason === "finished" && !redirect ? mturkForm(code) : null;
   await say(title, `${text} ${code ? "Your completion code is:" : redirect ? "" : advice}`.trim());
   Object.assign(byId("code"), { hidden: !code, textContent: code ?? "" });
-  if (form) show("ways", form);
   if (redirect) {
     show("ways", html("a", { id: "onward", href: redirect }, "Continue"));
     setTimeout(() => location.assign(redirect), REDIRECT_MS);
@@ -40,7 +38,7 @@ function showProgress({ answered, total, question }, study) {
     : `${answered - study.practice + 1} of ${total - study.practice}`;
 }
 
-// Each of its steps shows a turn, and resolves to the next one.
+// One participant's way through the study. Each step shows a turn, and resolves to the next one.
 class Visit {
   #furthest = 0; // of the STEPS
   #isInstructed = false;
@@ -64,7 +62,7 @@ class Visit {
       this.#furthest = 0;
     }
     const step = STEPS.indexOf(turn.status === "wait" ? "question" : turn.status);
-    if (step < this.#furthest) return { status: "closed", reason: "erased" }; // nothing else sets anybody back
+    if (step < this.#furthest) return { status: "closed", reason: "erased" }; // only an erasure sets a participant back
     this.#furthest = step;
     if (turn.status === "consent") return this.#consent();
     if (turn.status === "ready" || !this.#isInstructed) return this.#instruct(turn);
@@ -136,7 +134,6 @@ class Visit {
 async function main() {
   const study = await api("study");
   document.title = study.title;
-  if (isMturkPreview) return say(study.title, `${study.instructions}\n\nThis is a preview. Accept the HIT to take part.`);
   prepareQuestions(study);
   return new Visit(study).run();
 }

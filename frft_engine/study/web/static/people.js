@@ -71,7 +71,7 @@ class PeopleTable {
     row.node.prepend(...this.#columns.map(([, cell, isNumber]) => html("td", { class: isNumber && "number" }, cell(person))));
   }
 
-  // By the values of this moment. The order then holds until the next click, and newcomers go last.
+  // Sorts by the current values. The order then holds until the next click, and newcomers go last.
   #sort(title) {
     const sign = this.#sortedBy.title === title ? -this.#sortedBy.sign : 1;
     const [, , , value] = this.#columns.find(([each]) => each === title);

@@ -1,8 +1,8 @@
 // One question: loading it, showing it, and taking the choice.
 "use strict";
 
-const BLANK_MS = 150; // between questions, so that a new one is seen to be new
-const LOADING_MS = 400; // before the page says that it is
+const BLANK_MS = 150; // of blank screen between questions, so that the change is noticed
+const LOADING_MS = 400; // before the page shows that it is loading
 const SIDES = ["left", "right"];
 const KEYS = [..."123456789ABC"];
 const ORDINALS = ["1st", "2nd", "3rd"];
@@ -26,7 +26,7 @@ async function loadAll({ head, options }) {
   return loaded;
 }
 
-// A player's frame plays it, so its choice gets a button of its own.
+// A click on a sound or a video plays it, so choosing it takes a separate button.
 function optionOf({ frame, plays, item }, position, all) {
   const isPair = all.length === 2;
   const name = isPair ? `the ${SIDES[position]} one` : `option ${position + 1}`;
@@ -60,7 +60,7 @@ class Holdback {
     this.withdraw();
   }
 
-  // It also tells the participant why.
+  // Whether a choice is refused now. If so, the participant is told why.
   refuses() {
     const [reason] = this.#reasons;
     if (reason) this.withdraw = notify(reason);
@@ -79,7 +79,7 @@ function showPicks(options, picks, wanted) {
   if (picks.length === wanted) byId("confirm").focus();
 }
 
-// The positions of the picks. One counts at once; several can be taken back until they are confirmed.
+// Resolves to the positions of the picks. A single pick counts at once; several can be taken back until they are confirmed.
 function choose(options, wanted, holdback) {
   return new Promise((resolve) => {
     let picks = [];
@@ -129,7 +129,7 @@ async function present(question, study, head, stimuli) {
   return choice ? { question: question.id, choice, response_time: (performance.now() - shownAt) / 1000 } : null;
 }
 
-// As `present`. What is broken is added to `unshowable`.
+// Loads and presents a question. Broken items are added to `unshowable`.
 async function ask(question, study) {
   const [head, ...stimuli] = await loadAll(question);
   const all = [head, ...stimuli].filter(Boolean);

@@ -1,19 +1,19 @@
 // Messages and notices, and the pause that makes a double click one action.
 "use strict";
 
-const DOUBLE_CLICK_MS = 550; // systems take two clicks for a double one up to 500
+const DOUBLE_CLICK_MS = 550; // systems take two clicks up to 500 ms apart for a double click
 let actedAt = -Infinity;
 
 const noteAction = () => { actedAt = performance.now(); };
 const doubleClickOver = () => sleep(Math.max(0, actedAt + DOUBLE_CLICK_MS - performance.now()));
 
-// Shows a notice, and returns the way to take it down again.
+// Shows a notice, and returns a function that takes it down.
 function notify(text) {
   byId("notice").textContent = text;
   return () => { if (byId("notice").textContent === text) byId("notice").textContent = ""; };
 }
 
-// With the labels of some buttons, it resolves to that of the one pressed.
+// Shows a message with a button for each label, and resolves to the label that was pressed.
 async function say(title, text, ...labels) {
   await doubleClickOver();
   [byId("message").hidden, byId("question").hidden] = [false, true];

@@ -1,12 +1,12 @@
 // An item as an element, for the participant's page and the owner's preview.
 "use strict";
 
-const KEPT_BYTES = 200e6; // of files; a private window's own cache is too small for photos
+const KEPT_BYTES = 200e6; // of files kept in memory, since a private window's cache is too small for photos
 const PRELOAD_MS = 2500;
-const keptFiles = new Map(); // by address, the one used longest ago first
+const keptFiles = new Map(); // by address, least recently used first
 let preloads = true; // phones read a sound or a video only once it is played
 
-// Each line in its own direction.
+// Sets a node's text, with each line in its own writing direction.
 function write(node, text) {
   const lines = text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   node.dir = direction(text);
@@ -43,7 +43,7 @@ class Stimulus {
     });
   }
 
-  // `tag` is that of the frame. A player's is always a button, which plays it.
+  // `tag` is the frame's element name. The frame of a sound or a video is always a button, which plays it.
   async load(tag, download) {
     const { kind, name, url } = this.item;
     this.frame = html(this.plays ? "button" : tag, { class: `stimulus ${kind}` });

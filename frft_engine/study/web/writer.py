@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from frft_engine.common.errors import AnswerError, InputError, StorageError
 from frft_engine.common.worker import Worker
-from frft_engine.engine.planner import Planner
+from frft_engine.engine import Planner
 from frft_engine.study.conductor import Conductor
 from frft_engine.study.setup import Study
 
@@ -19,7 +19,9 @@ TICK_SECONDS = 0.05
 SWEEP_SECONDS = 1
 GATHER_SECONDS = 0.01  # between commits; fewer and larger ones leave more time for requests
 MAX_BATCH = 500
-FAULT_SECONDS = 5  # longer than a page waits to try again; an idle commit succeeds on a full disk
+# A fault is shown for this long, which is longer than a page waits to retry. A successful commit
+# does not clear it, since an empty commit succeeds even on a full disk.
+FAULT_SECONDS = 5
 
 logger = logging.getLogger("frft_engine")
 
@@ -30,7 +32,12 @@ class _Request(NamedTuple):
     alone: bool
 
 
-class Desk:
+class Writer:
+    """Runs requests' work on the engine in batches, each as one transaction.
+
+    Between requests it releases abandoned questions, and keeps a planner process busy.
+    """
+
     def __init__(self, study: Study) -> None:
         self._engine, self._worker = study.engine, Worker(niceness=10)
         self.conductor = Conductor(study.engine, study.design)
@@ -38,19 +45,19 @@ class Desk:
         self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
         self._closing = threading.Event()
         self._next_sweep = self._failed_at = self._taken_at = 0.0
-        self.fault: str | None = None  # why a commit has lately failed
-        self._thread = threading.Thread(target=self._serve, name="desk", daemon=True)
+        self.fault: str | None = None  # the error of a commit that failed lately
+        self._thread = threading.Thread(target=self._serve, name="writer", daemon=True)
         self._thread.start()
 
-    async def do(self, work: Callable[[], T], *, alone: bool = False) -> T:
-        """The work's result, once all that it logged is on disk. `alone` work commits by itself."""
+    async def write(self, work: Callable[[], T], *, alone: bool = False) -> T:
+        """The work's result, once it is on disk. Work that is `alone` runs outside the batch."""
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._requests.put(_Request(work, future, alone))
         return await future
 
-    async def look(self, work: Callable[[], T]) -> T:
-        """For work that only reads. It is done even while nothing can be stored."""
-        return await self.do(work, alone=True)
+    async def read(self, work: Callable[[], T]) -> T:
+        """The result of work that only reads. It runs even while nothing can be stored."""
+        return await self.write(work, alone=True)
 
     def close(self) -> None:
         self._closing.set()
@@ -79,7 +86,7 @@ class Desk:
             batch.append(self._requests.get())
         return batch
 
-    def _work_off(self, batch: list[_Request]) -> list[Any]:
+    def _run_batch(self, batch: list[_Request]) -> list[Any]:
         self.conductor.check_setup()
         results: list[Any] = []
         for request in batch:
@@ -87,12 +94,12 @@ class Desk:
                 results.append(request.work())
             except (AnswerError, InputError) as refusal:  # raised before any change
                 results.append(refusal)
-        self._do_chores()
+        self._maintain()
         return results
 
     def _commit(self, batch: list[_Request]) -> list[Any]:
         try:
-            results = self._engine.transaction(self._work_off, batch)
+            results = self._engine.transaction(self._run_batch, batch)
             if time.monotonic() > self._failed_at + FAULT_SECONDS:
                 self.fault = None
         except Exception as error:
@@ -100,19 +107,19 @@ class Desk:
                 is_a_bug = not isinstance(error, StorageError)
                 logger.error("requests are refused: %s", error, exc_info=is_a_bug)
             self.fault, self._failed_at = str(error), time.monotonic()
-            self._planner.close()  # or no other server could plan
+            self._planner.close()  # give up the claim, so that another server can plan
             results = [error] * len(batch)
         return results
 
-    def _do_chores(self) -> None:
+    def _maintain(self) -> None:
         if time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + SWEEP_SECONDS
             self.conductor.release_abandoned()
-        self._planner.tend()
+        self._planner.poll()
 
 
 def _reply(batch: list[_Request], results: list[Any]) -> None:
-    """With one call to the event loop, since each has to wake it."""
+    """Settle the futures with one call to the event loop, since each call has to wake it."""
 
     def settle() -> None:
         for (_, future, _), result in zip(batch, results, strict=True):

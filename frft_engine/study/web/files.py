@@ -1,15 +1,21 @@
-"""The items as a page gets them, and their files."""
+"""The files that the server sends: the items' media, and the pages with their scripts."""
 
 import os
+from functools import cache
+from importlib import resources
 
-from fastapi import APIRouter, HTTPException
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, HTTPException, Response
+from fastapi.responses import FileResponse, HTMLResponse
 from pydantic import BaseModel, Field
 
+from frft_engine.report import page
 from frft_engine.study import metadata
 from frft_engine.study.setup import Study
 
-# A drawing opened by itself could run its scripts on this origin.
+STATIC = resources.files(__package__) / "static"
+BORROWED = "report.css", *page.SHARED_SCRIPTS, *page.MAP_SCRIPTS  # from the report
+MEDIA_TYPES = {"css": "text/css", "js": "text/javascript"}
+# An SVG item that is opened in its own tab could otherwise run scripts on this origin.
 HEADERS = {"Content-Security-Policy": "sandbox"}
 FOR_GOOD, UNTIL_CHANGED = "private, max-age=31536000, immutable", "private, no-cache"
 
@@ -21,8 +27,15 @@ class Item(BaseModel):
     url: str | None = Field(description="Of the file, relative to the study's address.")
 
 
+@cache
+def asset(name: str) -> str:
+    if name in BORROWED:
+        return page.static(name)
+    return (STATIC / name).read_text(encoding="utf-8")
+
+
 def items_of(study: Study) -> list[Item]:
-    """An address holds its file's digest, so a browser may keep the file, and never mistakes it."""
+    """The items as a page gets them. A URL holds its file's digest, so it may be cached."""
     stimuli, digests = study.stimuli, _digests(study)
     return [
         Item(
@@ -37,6 +50,17 @@ def items_of(study: Study) -> list[Item]:
 
 def router(study: Study) -> APIRouter:
     api, stimuli, digests = APIRouter(), study.stimuli, _digests(study)
+    own = {each.name for each in STATIC.iterdir() if each.name.rpartition(".")[2] in MEDIA_TYPES}
+
+    @api.get("/", include_in_schema=False)
+    async def participant_page() -> HTMLResponse:
+        return HTMLResponse(asset("participant.html"))
+
+    @api.get("/static/{name}", include_in_schema=False)
+    async def static(name: str) -> Response:
+        if name not in own and name not in BORROWED:
+            raise HTTPException(404)
+        return Response(asset(name), media_type=MEDIA_TYPES[name.rpartition(".")[2]])
 
     @api.get("/media/{index}", response_class=FileResponse)
     async def media(index: int, v: str = "") -> FileResponse:
@@ -53,4 +77,4 @@ def router(study: Study) -> APIRouter:
 
 
 def _digests(study: Study) -> dict[int, str]:
-    return dict(enumerate(metadata.stored(study.engine.state).get("digests", ())))
+    return dict(enumerate(metadata.stored(study.engine).get("digests", ())))

@@ -30,7 +30,7 @@ from frft_engine.common import streams
 from frft_engine.common.arrays import NONE, Floats, Ints
 from frft_engine.common.errors import InputError
 from frft_engine.models.maps.data import Data
-from frft_engine.models.maps.spectral import sketch
+from frft_engine.models.maps.spectral import spectral_map
 
 FEWEST_ITEMS, FEWEST_PER_ITEM = 6, 3  # with fewer items or answers, no reading can be ruled out
 SAMPLES_PER_ITEM = 12, 100  # answers: the first look, and the most that are looked at
@@ -207,7 +207,7 @@ class _HeldOut:
             parts = []
             for each in held:
                 triples = rows[~each][:, reading.places].reshape(-1, 3)
-                points = sketch(triples, n, min(3, n // 4), rng)[rows]
+                points = spectral_map(triples, n, min(3, n // 4), rng)[rows]
                 points = (points - points.mean(axis=0))[each]
                 parts.append(points @ points.transpose(0, 2, 1))
             self._likeness[reading] = np.concatenate(parts)

@@ -153,13 +153,16 @@ def frft_process(*arguments, **options):
     return python("-m", "frft_engine", *arguments, **options)
 
 
-def frft(*arguments, cwd=".", input="", check=False):
-    """The command in this process, which saves seconds. It gives what `subprocess.run` would."""
+def frft(*arguments, cwd=".", input="", check=False, encoding="utf-8"):
+    """The command in this process, which saves seconds. It gives what `subprocess.run` would.
+
+    `encoding` is that of its streams. Bytes that are not in it come back as surrogates.
+    """
     arguments = list(map(str, arguments))
     with (
         contextlib.chdir(cwd),
         warnings.catch_warnings(action="default", category=UserWarning),
-        CliRunner().isolation(input) as (out, err, _),
+        CliRunner(encoding).isolation(input) as (out, err, _),
     ):
         warnings.showwarning = cli.show_warning
         try:
@@ -171,7 +174,10 @@ def frft(*arguments, cwd=".", input="", check=False):
             status = 1
         sys.stdout.flush()
         sys.stderr.flush()
-        texts = (each.getvalue().decode().replace("\r\n", "\n") for each in (out, err))
+        texts = (
+            each.getvalue().decode(encoding, "surrogateescape").replace("\r\n", "\n")
+            for each in (out, err)
+        )
         result = subprocess.CompletedProcess(arguments, status, *texts)
     assert not (check and status), result.stderr
     return result

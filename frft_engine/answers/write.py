@@ -1,4 +1,8 @@
-"""CSV that a spreadsheet opens safely, and that reads back to the same names."""
+"""Writing files: each whole or not at all, and CSV that a spreadsheet opens safely.
+
+A name that a spreadsheet would run as a formula is guarded with an apostrophe, which our readers
+take off again.
+"""
 
 import codecs
 import csv
@@ -15,11 +19,9 @@ from frft_engine.common.arrays import Floats
 from frft_engine.common.checks import is_address
 from frft_engine.common.errors import InputError
 
-# Write a file whole or not at all.
-
 
 def check_output(path: Path, *inputs: object) -> None:
-    """For the start of long work, whose result must not be lost to a mistyped folder."""
+    """Refuse a path that cannot be written or is one of `inputs`. Call it before long work."""
     files = [each for each in inputs if isinstance(each, Path) and each.exists()]
     if path.exists() and any(map(path.samefile, files)):
         raise InputError(f"{path} is the input too; give the output another name")
@@ -38,6 +40,7 @@ def make_folder(path: Path) -> None:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Write to a draft and rename it, so that a failure leaves the old file as it was."""
     check_output(path)
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
         path.write_bytes(content)
@@ -56,7 +59,7 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-# The patterns look past the marks that guard them, so that guarding can always be undone.
+# Text that has a guard already is guarded again, so that `unguard` always gives back the original.
 _FORMULA = re.compile(r"'*[=+\-@]")
 # A spreadsheet that splits at semicolons or tabs overlooks our quotation marks, and so may start a
 # cell in the middle of ours.
@@ -66,7 +69,7 @@ _PADDED = re.compile(r"'*\s.*|.*\s'*", re.DOTALL)
 
 
 def guard(text: str) -> str:
-    """An apostrophe before what would run as a formula; a pair around what readers would trim."""
+    """Put an apostrophe before a formula, and a pair around text with spaces at its ends."""
     return _guard_ends(_INNER_FORMULA.sub(r"\1'", text))
 
 
@@ -85,7 +88,7 @@ def unguard(cell: str) -> str:
 
 
 def with_bom(content: bytes, wanted: bool) -> bytes:
-    """Excel on Windows knows UTF-8 only by this mark, which some programs take for a letter."""
+    """Add a byte-order mark: Excel needs one to read UTF-8, but some programs trip over it."""
     return codecs.BOM_UTF8 + content if wanted else content
 
 
@@ -105,17 +108,15 @@ def _cell(value: object) -> object:
     return None if value != value else value  # NaN is left blank
 
 
-def embedding_csv(items: Sequence[object], points: Floats) -> bytes:
-    header = ["item", *(f"x{axis + 1}" for axis in range(points.shape[1]))]
-    rows = zip(items, points.round(7).tolist(), strict=True)
-    return csv_bytes(header, ([item, *point] for item, point in rows))
-
-
-def individual_csv(items: Sequence[object], maps: Mapping[str, Floats]) -> bytes:
-    dim = next(iter(maps.values())).shape[1]
+def embedding_csv(
+    items: Sequence[object], points: Floats, own_maps: Mapping[str, Floats] | None = None
+) -> bytes:
+    """A row per item. With participants' `own_maps`, a first column says whose map a row is of."""
+    header = ["participant", "item", *(f"x{axis + 1}" for axis in range(points.shape[1]))]
+    start = 1 if own_maps is None else 0
     rows = (
-        [participant, item, *point]
-        for participant, points in maps.items()
-        for item, point in zip(items, points.round(7).tolist(), strict=True)
+        [participant, item, *point][start:]
+        for participant, own in {"": points, **(own_maps or {})}.items()
+        for item, point in zip(items, own.round(7).tolist(), strict=True)
     )
-    return csv_bytes(["participant", "item", *(f"x{axis + 1}" for axis in range(dim))], rows)
+    return csv_bytes(header[start:], rows)

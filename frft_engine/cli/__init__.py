@@ -1,29 +1,38 @@
-"""The `frft` command."""
+"""The `frft` command. A subcommand's module is imported only when it is used, to start quickly."""
 
 import sys
 import warnings
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperGroup, TyperOption
 
 from frft_engine.cli import process
-from frft_engine.cli.ask import ask
-from frft_engine.cli.compare import compare
-from frft_engine.cli.embed import embed
-from frft_engine.cli.report import report
-from frft_engine.cli.reproduce import reproduce
-from frft_engine.cli.serve import serve
-from frft_engine.cli.simulate import simulate
-from frft_engine.cli.study_output import copy, export, status
-from frft_engine.cli.terminal import console
+from frft_engine.cli.terminal import console, tolerate_any_text
 from frft_engine.common.errors import FrftError, concealed
+
+# Each subcommand, and the module that has a function of that name.
+MODULES = {
+    **{name: name for name in ("simulate", "reproduce", "embed", "report", "compare")},
+    **{name: name for name in ("ask", "serve")},
+    **dict.fromkeys(("status", "export", "copy"), "study_output"),
+}
 
 
 class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        # For a mistyped name all are loaded, so that Typer can suggest the nearest.
+        for name in [cmd_name] if cmd_name in MODULES else MODULES:
+            self.commands[name] = _loaded(name)
+        return self.commands.get(cmd_name)
+
     def invoke(self, ctx: Any) -> Any:
-        """An error of usage quotes its argument, which may be an address in the wrong place."""
+        """Hide passwords in errors of usage, which may quote an address in the wrong place."""
         try:
             return super().invoke(ctx)
         except Exception as error:
@@ -32,11 +41,21 @@ class _Commands(TyperGroup):
             raise
 
 
+def _loaded(name: str) -> Any:
+    single = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    single.command()(getattr(import_module(f"{__name__}.{MODULES[name]}"), name))
+    command = typer.main.get_command(single)
+    # An option gives up its second spelling on a command that has an option of that name.
+    options = [each for each in command.params if isinstance(each, TyperOption)]
+    taken = {option.opts[0] for option in options}
+    for option in options:
+        option.opts[1:] = [spelling for spelling in option.opts[1:] if spelling not in taken]
+    return command
+
+
 app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (simulate, reproduce, embed, report, compare, ask, serve, status, export, copy):
-    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -67,6 +86,7 @@ def show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 def run(arguments: list[str]) -> None:
     """Run one command. It ends in SystemExit, with a message where the user can mend something."""
+    tolerate_any_text()
     try:
         app(arguments, prog_name="frft")
     except FrftError as error:

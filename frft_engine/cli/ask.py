@@ -1,4 +1,4 @@
-"""`frft ask`."""
+"""`frft ask`: one person answers a study's questions in the terminal."""
 
 import time
 from collections.abc import Callable
@@ -10,9 +10,10 @@ from typer import Option
 
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Choice, Pair, Question
-from frft_engine.cli import study_options as common
+from frft_engine.cli.options import with_groups
+from frft_engine.cli.study_options import StudyHome, StudyOptions
 from frft_engine.cli.study_output import order_lines
-from frft_engine.cli.terminal import Encoding, Name, printable
+from frft_engine.cli.terminal import printable
 from frft_engine.common import checks
 from frft_engine.common.checks import is_address
 from frft_engine.common.errors import AnswerError, ConnectionLost, NotReady
@@ -25,38 +26,22 @@ T = TypeVar("T")
 RETRY_SECONDS = 0.5
 
 
+@with_groups
 def ask(
-    study: common.StudyHome,
-    items: common.Items = None,
-    demo: common.Demo = False,
-    update_items: common.UpdateItems = False,
-    features: common.FeatureFile = None,
-    answers: common.AnswerFile = None,
-    question: common.Question = None,
-    options: common.Options = None,
-    picks: common.Picks = None,
-    dim: common.Dim = None,
-    strategy: common.Strategy = None,
-    seed: common.Seed = None,
-    design: common.DesignFile = None,
-    name: Name = None,
-    shared: common.Shared = False,
-    encoding: Encoding = None,
+    study: StudyHome,
+    *,
+    setup: StudyOptions,
     prompt: Annotated[
         str | None, Option(help="Shown with each question. Remembered, unless the study is shared.")
     ] = None,
-    participant: Annotated[str, Option(help="Whose answers these are.")] = "terminal",
+    participant: Annotated[str, Option(help="Whose answers the typed ones are.")] = "terminal",
     quota: Annotated[int | None, Option(help="Stop after so many more answers.", min=1)] = None,
 ) -> None:
     """Answer a study's questions in the terminal."""
     checks.participant(participant)
-    flags = {"question": question, "dim": dim, "strategy": strategy, "seed": seed}
-    flags |= {"options": options, "picks": picks}
-    if not (shared or is_address(study)):  # a new design would stop the study's servers
-        flags["prompt"] = prompt
-    opened = common.study_from(
-        study, name, shared, items, demo, design, flags, features, update_items, answers, encoding
-    )
+    # Storing a new prompt would change the design, which stops a shared study's servers.
+    is_shared = setup.shared or is_address(study)
+    opened = setup.open(study, prompt=None if is_shared else prompt)
     with opened.session as session:
         if prompt is not None:
             opened = opened._replace(design=opened.design_with({"prompt": prompt}))
@@ -81,12 +66,12 @@ def _outcome(study: Study) -> str:
 
 
 def _may_skip(study: Study) -> bool:
-    return not study.engine.state.strategy.plans_sorts
+    return not study.engine.strategy.plans_sorts
 
 
 def _help(study: Study) -> str:
     keys = "u undoes, s skips, q quits" if _may_skip(study) else "u undoes, q quits"
-    kind = study.engine.state.kind
+    kind = study.engine.kind
     typed = "1 or 2" if kind.options == 2 else f"a number from 1 to {kind.options}"
     if kind.picks > 1:
         typed = f"{kind.picks} different numbers from 1 to {kind.options}, with spaces between,"
@@ -95,7 +80,7 @@ def _help(study: Study) -> str:
 
 def _converse(study: Study, participant: str, quota: int | None) -> None:
     def given() -> int:
-        return len(study.engine.state.leases.answered_by(participant))
+        return len(study.engine.questions.answered_by(participant))
 
     before = given()
     while not quota or given() - before < quota:
@@ -110,7 +95,7 @@ def _converse(study: Study, participant: str, quota: int | None) -> None:
 
 
 def _patiently(call: Callable[[], T]) -> T:
-    """For as long as it takes: the person at the terminal can press Ctrl-C."""
+    """Repeat the call until it succeeds. There is no limit, since the person can press Ctrl-C."""
     said = set()
     while True:
         try:
@@ -128,14 +113,16 @@ def _patiently(call: Callable[[], T]) -> T:
 def _why_none(study: Study, participant: str) -> str:
     if (reason := study.session.stop_reason) is None:
         return f"{printable(participant)} is excluded from this study."
-    explained = explain_stop(study.engine.state.kind.name, study.session.strategy, reason)
+    explained = explain_stop(study.engine.kind.name, study.session.strategy, reason)
     return f"The study has stopped ({reason}): {explained}."
 
 
 def _show(study: Study, question: Question | Choice | Pair) -> tuple[str, float]:
+    """Print the question. Returns what was typed, and how many seconds that took."""
+
     def label(item: object) -> str:
         if study.stimuli.kind != COLOUR:
-            return printable(str(item))
+            return "\n     ".join(map(printable, study.stimuli.text(str(item)).splitlines()))
         red, green, blue = bytes.fromhex(str(item)[1:])
         return f"{typer.style(' ' * 8, bg=(red, green, blue))} {item}"
 
@@ -157,7 +144,7 @@ def _options(question: Question | Choice | Pair) -> tuple[Any, ...]:
 def _act(
     study: Study, participant: str, question: Question | Choice | Pair, reply: str, seconds: float
 ) -> None:
-    session, picks = study.session, study.engine.state.kind.picks
+    session, picks = study.session, study.engine.kind.picks
     options = {str(number): option for number, option in enumerate(_options(question), 1)}
     typed = reply.replace(",", " ").split()
     try:

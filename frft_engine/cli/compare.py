@@ -1,7 +1,6 @@
-"""`frft compare`."""
+"""`frft compare`: test whether two groups of participants have different maps."""
 
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,23 +14,9 @@ from frft_engine.answers.table import Answers
 from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.compare import STEPS, compare_groups
 from frft_engine.api.groups import checked_groups
-from frft_engine.cli.report_outputs import parse_axes
-from frft_engine.cli.source import (
-    Choices,
-    Column,
-    Dim,
-    Exclude,
-    File,
-    Options,
-    Picks,
-    Question,
-    Source,
-    Winner,
-    load,
-    named_participants,
-    request_of,
-)
-from frft_engine.cli.terminal import Encoding, Name, console, given, printable, stages
+from frft_engine.cli.options import parse_axes, with_groups
+from frft_engine.cli.source import File, MapOptions, Source, load, named_participants
+from frft_engine.cli.terminal import console, printable, stages
 from frft_engine.common.checks import require_extra
 from frft_engine.common.errors import InputError
 from frft_engine.report import comparison
@@ -39,6 +24,7 @@ from frft_engine.report.file_types import FileType, file_type
 from frft_engine.storage.homes import Home, are_one, homes_of
 
 
+@with_groups
 def compare(
     file: File,
     other: Annotated[str | None, Argument(help="The same, for the other group.")] = None,
@@ -65,57 +51,41 @@ def compare(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
     axes: Annotated[str | None, Option(help="The axes of a figure.", show_default="1,2")] = None,
-    dim: Dim = None,
-    question: Question = None,
-    picks: Picks = None,
-    exclude: Exclude = None,
-    seed: Annotated[int, Option(help="For the random starts and the permutations.")] = 0,
-    name: Name = None,
-    head: Column = None,
-    winner: Winner = None,
-    loser: Column = None,
-    left: Column = None,
-    right: Column = None,
-    options: Options = None,
-    participant: Column = None,
-    role: Column = None,
-    seconds: Column = None,
-    choices: Choices = None,
-    encoding: Encoding = None,
+    *,
+    options: MapOptions,
 ) -> None:
     """Do two groups see the items differently? Give two files, or one and --by."""
     if (other is None) == (by is None):
         raise InputError("give either two files, or one file and --by COLUMN")
     if participants and by is None:
         raise InputError("--participants goes with one file and --by COLUMN")
-    homes = homes_of(*([file, other] if other else [file]), name=name)
+    homes = homes_of(*([file, other] if other else [file]), name=options.name)
     for path in out or []:
         check_output(path, *homes, participants)
         if file_type(path) is FileType.FIGURE:
             require_extra("plot", "matplotlib", "PIL")
     shown = parse_axes(axes)
-    columns = given(head=head, winner=winner, loser=loser, left=left, right=right, options=options)
-    columns |= given(participant=participant, role=role, seconds=seconds)
     with stages(STEPS + 1) as begin:
         begin("reading")
-        request = request_of(columns, choices, question, picks)
-        sources = [load([home], request, encoding, None, dim, []) for home in homes]
+        # A participant of --exclude need only be in one of the files.
+        sources = [load([home], replace(options, exclude=None)) for home in homes]
         for path in out or []:
             check_output(path, *sources[0].files, *sources[-1].files)
-        answers, names = _less_excluded(sources, exclude or [], homes), _given_names(groups)
+        answers, names = _less_excluded(sources, options.exclude or [], homes), _given_names(groups)
         if by is None:
             found = checked_groups(answers[0], answers[1], None, names or _short_names(homes))
         else:
             people = participants or _as_table(homes[0], sources[0])
-            labels = read_groups(people, by, participant, encoding)
+            labels = read_groups(
+                people, by, options.table.participant_column, options.table.encoding
+            )
             found = checked_groups(answers[0], None, labels, names)
         own_dim = sources[0].dim if sources[0].dim == sources[-1].dim else None
-        result = compare_groups(found, not unpaired, own_dim or "auto", seed, begin)
+        result = compare_groups(found, not unpaired, own_dim or "auto", options.seed, begin)
     figures = comparison.figures(result, found, not unpaired)
     for note in result.notes:
         console.print(f"note: {printable(note)}")
-    text = json.dumps(figures) if as_json else f"{result.verdict}\n{figures['likeness']}"
-    typer.echo(text.encode(sys.stdout.encoding, "backslashreplace"))  # it may lack names' letters
+    typer.echo(json.dumps(figures) if as_json else f"{result.verdict}\n{figures['likeness']}")
     for path in out or []:
         title = f"{homes[0].name} by {by}" if by else " and ".join(result.groups)
         _write(path, title, figures, shown)
@@ -135,7 +105,7 @@ def _given_names(groups: list[str] | None) -> list[str] | None:
 
 
 def _short_names(homes: list[Home]) -> list[str]:
-    """As short as will tell them apart."""
+    """Names for the two files, as short as will tell them apart."""
     if are_one(*homes):
         raise InputError(f"{homes[0]} is given twice; to compare groups within it, use --by")
     stems = [
@@ -146,7 +116,7 @@ def _short_names(homes: list[Home]) -> list[str]:
 
 
 def _as_table(file: Home, source: Source) -> Path:
-    if source.study or not isinstance(file, Path) or cells.suffix(file) == ".npy":
+    if source.engine or not isinstance(file, Path) or cells.suffix(file) == ".npy":
         raise InputError(
             f"{file} has no columns to group by. Give a table with the columns participant and "
             "that of --by, as --participants FILE; frft export writes a study's participants.csv"

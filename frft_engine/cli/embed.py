@@ -1,4 +1,4 @@
-"""`frft embed`."""
+"""`frft embed`: fit a map to answers, and write its coordinates."""
 
 import sys
 from pathlib import Path
@@ -6,35 +6,14 @@ from typing import Annotated
 
 from typer import Option
 
-from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.two_options import TRIPLET
-from frft_engine.answers.write import (
-    check_output,
-    embedding_csv,
-    individual_csv,
-    with_bom,
-    write_whole,
-)
+from frft_engine.answers.write import check_output, embedding_csv, with_bom, write_whole
 from frft_engine.api import fits
 from frft_engine.api.fit_result import Fit
-from frft_engine.cli.source import (
-    Choices,
-    Column,
-    Dim,
-    Exclude,
-    FeatureFile,
-    File,
-    Individual,
-    MoreFiles,
-    Options,
-    Picks,
-    Question,
-    Seed,
-    Winner,
-    load,
-    request_of,
-)
-from frft_engine.cli.terminal import Bom, Encoding, Name, console, given, printable, stages
+from frft_engine.cli.options import Bom, with_groups
+from frft_engine.cli.source import FeatureFile, File, Individual, MapOptions, MoreFiles, load
+from frft_engine.cli.terminal import console, printable, stages
+from frft_engine.common.wording import counted
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.coverage import remarks
 from frft_engine.models.maps.data import Data
@@ -42,65 +21,47 @@ from frft_engine.report.summary import dimensions
 from frft_engine.storage.homes import homes_of
 
 
+@with_groups
 def embed(
     file: File,
     out: Annotated[
         Path | None, Option("--out", "-o", help="The CSV to write.", show_default="standard output")
     ] = None,
-    dim: Dim = None,
-    question: Question = None,
-    picks: Picks = None,
+    *,
+    options: MapOptions,
     features: FeatureFile = None,
     individual: Individual = False,
-    exclude: Exclude = None,
     method: Annotated[str, Option(help="auto, soe or noise_aware.")] = "auto",
-    seed: Seed = 0,
     bom: Bom = False,
-    name: Name = None,
-    head: Column = None,
-    winner: Winner = None,
-    loser: Column = None,
-    left: Column = None,
-    right: Column = None,
-    options: Options = None,
-    participant: Column = None,
-    role: Column = None,
-    seconds: Column = None,
-    choices: Choices = None,
-    encoding: Encoding = None,
     more: MoreFiles = None,
 ) -> None:
     """Turn answers into coordinates: a CSV with the columns item, x1, x2, ...
 
     With --individual the first column is participant, which is empty for the common map.
     """
-    homes = homes_of(file, *more or [], name=name)
+    homes = homes_of(file, *more or [], name=options.name)
     if out:
         check_output(out, *homes, features)
-    columns = given(head=head, winner=winner, loser=loser, left=left, right=right, options=options)
-    columns |= given(participant=participant, role=role, seconds=seconds)
     with stages() as begin:
         begin("reading")
-        request = request_of(columns, choices, question, picks)
-        source = load(homes, request, encoding, features, dim, exclude or [])
+        source = load(homes, options, features)
         if out:
             check_output(out, *source.files)
         answers = source.answers.without(source.excluded)
         data = Data.from_answers(answers, source.features)
-        console.print(f"{len(answers):,} answers about {data.n:,} items{_of_kind(data.kind)}")
+        kind = "" if data.kind is TRIPLET else f", {data.kind.description}"
+        console.print(f"{counted(len(answers), 'answer')} about {data.n:,} items{kind}")
         for remark in remarks(answers, source.features is not None):
             console.print(f"note: {printable(remark)}")
-        fits.check_options(data, seed, method, individual)
+        fits.check_options(data, options.seed, method, individual)
         begin("fitting" if source.dim else "trying dimensions")
-        found = fits.estimate_map(data, source.dim or _dimension(data), seed, method, individual)
-    points = found.points
+        dim = source.dim or _dimension(data)
+        found = fits.estimate_map(data, dim, options.seed, method, individual)
+    points, own_maps = found.points, None
     if individual:
         fit = Fit(found, fits.beliefs_of(found, data), data, answers.items, data.rows[:0])
-        maps = {who: fit.embedding_of(who) for who in fit.participants}
-        content = individual_csv(answers.items, {"": points} | maps)
-    else:
-        content = embedding_csv(answers.items, points)
-    content = with_bom(content, bom)
+        own_maps = {who: fit.embedding_of(who) for who in fit.participants}
+    content = with_bom(embedding_csv(answers.items, points, own_maps), bom)
     if out:
         write_whole(out, content)
     else:
@@ -117,7 +78,3 @@ def _dimension(data: Data) -> int:
     elif allowed[1] is None:
         console.print("note: the answers do not rule out more dimensions; frft report says more")
     return validation.smallest_good(tested)
-
-
-def _of_kind(kind: Kind) -> str:
-    return "" if kind is TRIPLET else f", {kind.description}"

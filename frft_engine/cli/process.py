@@ -1,4 +1,7 @@
-"""Settings for the command's own processes. In an app's process, they are for the app to make."""
+"""Process-wide settings: JAX's cache of compiled code, its use of a GPU, and garbage collection.
+
+Only the command makes them. The library leaves them to the app that imports it.
+"""
 
 import atexit
 import gc
@@ -11,7 +14,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-CACHE_BYTES = 200_000_000  # some thousand programs; those used longest ago then go
+CACHE_BYTES = 200_000_000  # some thousand programs; past that, the least recently used go
 
 
 def set_up() -> None:
@@ -23,7 +26,7 @@ def set_up() -> None:
 
 
 def _set_up_jax() -> None:
-    """By environment variables, which workers inherit. Any that the user has set stay."""
+    """Set environment variables, which workers inherit. Any that the user has set stay."""
     settings = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}  # or it takes 3/4 of a GPU's memory
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ and (folder := _cache_folder()):
         settings["JAX_COMPILATION_CACHE_DIR"] = str(folder)
@@ -35,7 +38,7 @@ def _set_up_jax() -> None:
 
 
 def _cache_folder() -> Path | None:
-    """None if it cannot be written."""
+    """The folder for compiled code, or None if it cannot be written."""
     try:
         folder = user_cache_path("frft", appauthor=False) / "compiled"
         folder.mkdir(parents=True, exist_ok=True)
@@ -45,7 +48,7 @@ def _cache_folder() -> Path | None:
 
 
 def _empty_when_damaged(folder: Path) -> None:
-    """JAX only warns, and never replaces what a full disk or a kill has left half written."""
+    """Empty the cache when JAX warns of a half-written entry, which it would never replace."""
     show = warnings.showwarning
 
     def empty_or_show(message: Warning | str, *details: Any) -> None:

@@ -1,4 +1,4 @@
-"""`frft reproduce`."""
+"""`frft reproduce`: redo the paper's experiments, and write their tables and figures."""
 
 from contextlib import ExitStack
 from pathlib import Path

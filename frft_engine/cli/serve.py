@@ -1,103 +1,78 @@
-"""`frft serve`."""
+"""`frft serve`: run a study's web server, with a flag for each setting of the design."""
 
 import re
 import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Annotated, Any
+from dataclasses import asdict, fields, make_dataclass
+from typing import Annotated, Any, get_origin
 
 import typer
 from typer import Option
 
-from frft_engine.cli import study_options as common
-from frft_engine.cli.terminal import Encoding, Name, console, setting_option
+from frft_engine.cli.options import setting_option, with_groups
+from frft_engine.cli.study_options import StudyHome, StudyOptions
+from frft_engine.cli.terminal import console
 from frft_engine.common.checks import require_extra
 from frft_engine.common.errors import InputError
+from frft_engine.common.wording import counted
 from frft_engine.study import controls, recruiting
-from frft_engine.study.inspection import huge_files
+from frft_engine.study.design import Design, Recruiting
 from frft_engine.study.setup import MAP_DEFAULTS, Study
+from frft_engine.study.stimuli import huge_files
 
 DESIGN, RECRUITING = "Design (remembered by the study)", "Recruiting (remembered too)"
-# Every other parameter of the command is a setting of the same name.
-NOT_SETTINGS = {"study", "items", "demo", "update_items", "features", "answers", "design"}
-NOT_SETTINGS |= {"name", "shared", "encoding", "host", "port", "token", "origin", "field"}
 SHORTEST_TOKEN = 16
 
 
-def _design(text: str, default: str | bool = False) -> Any:
-    return Option(help=text, show_default=default, rich_help_panel=DESIGN)
+def _design_flags() -> Iterator[tuple[str, Any, None]]:
+    """A field for each setting. It is None unless given, so that the stored value stays."""
+    of_recruiting = [field.name for field in fields(Recruiting)]
+    settings = vars(Design)["__pydantic_fields__"]
+    for name in sorted(settings, key=of_recruiting.__contains__):
+        setting, flag = settings[name], f"--{name.replace('_', '-')}"
+        value_type = setting.annotation
+        if get_origin(value_type) is tuple:  # --origin A --origin B gives the origins
+            flag, value_type = flag.removesuffix("s"), list[str]
+        option = Option(
+            flag,
+            help=setting.description,
+            show_default=str(setting.default) if setting.default else False,
+            rich_help_panel=RECRUITING if name in of_recruiting else DESIGN,
+        )
+        yield name, Annotated[value_type | None, option], None
 
 
-def _recruiting(text: str, default: str | bool = False) -> Any:
-    return Option(help=text, show_default=default, rich_help_panel=RECRUITING)
+DesignFlags: Any = make_dataclass("DesignFlags", _design_flags())
 
 
+@with_groups
 def serve(
-    context: typer.Context,
-    study: common.StudyHome,
-    items: common.Items = None,
-    demo: common.Demo = False,
-    update_items: common.UpdateItems = False,
-    features: common.FeatureFile = None,
-    answers: common.AnswerFile = None,
-    question: common.Question = None,
-    options: common.Options = None,
-    picks: common.Picks = None,
-    dim: common.Dim = None,
-    strategy: common.Strategy = None,
-    seed: common.Seed = None,
-    design: common.DesignFile = None,
-    name: Name = None,
-    shared: common.Shared = False,
-    encoding: Encoding = None,
+    study: StudyHome,
+    *,
+    setup: StudyOptions,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(help="0 picks a free one.", min=0, max=65535)] = 8000,
     token: Annotated[
         str | None,
         Option(
             envvar="FRFT_TOKEN",
-            help="The dashboard's.",
+            help="The secret in the dashboard's address.",
             show_default="a new one at each start; a shared study keeps its first",
         ),
     ] = None,
-    title: Annotated[str | None, _design("The page's title.")] = None,
-    instructions: Annotated[str | None, _design("Shown before the first question.")] = None,
-    prompt: Annotated[str | None, _design("Shown with each question.")] = None,
-    consent: Annotated[str | None, _design("A text to agree to first.")] = None,
-    quota: Annotated[int | None, _design("Answers per participant.", "100")] = None,
     holdout: Annotated[
         float | None, setting_option("holdout", DESIGN, MAP_DEFAULTS["holdout"])
     ] = None,
-    practice: Annotated[int | None, _design("Questions that do not count, at the start.")] = None,
-    validation: Annotated[int | None, _design("Questions that everyone gets.")] = None,
-    checks: Annotated[int | None, _design("Attention checks per participant.")] = None,
-    break_every: Annotated[int | None, _design("Offer a rest after so many answers.")] = None,
-    min_view_seconds: Annotated[float | None, _design("Before an answer is taken.")] = None,
-    min_play_seconds: Annotated[
-        float | None, _design("Each sound or video must play so long, or to its end, first.")
-    ] = None,
-    abandon_seconds: Annotated[float | None, _design("Until a question is freed.", "120")] = None,
     budget: Annotated[
-        int | None, _design("Answers in all, practice aside. Each newcomer's quota is set aside.")
+        int | None,
+        Option(
+            help="Answers in all, practice aside. Each newcomer's quota is set aside.",
+            rich_help_panel=DESIGN,
+        ),
     ] = None,
-    origin: Annotated[list[str] | None, _design("Let pages from this origin call the API.")] = None,
-    field: Annotated[
-        list[str] | None, _recruiting("A field of the address to store, such as SESSION_ID.")
-    ] = None,
-    completion_code: Annotated[str | None, _recruiting("For those who finish.")] = None,
-    redirect: Annotated[
-        str | None, _recruiting("Where they go then. {participant} and {FIELD} are filled in.")
-    ] = None,
-    screen_out_after: Annotated[
-        int | None, _recruiting("So many failed checks.", "2 with a code or redirect, or never")
-    ] = None,
-    screened_out_code: Annotated[str | None, _recruiting("For those who are screened out.")] = None,
-    screened_out_redirect: Annotated[str | None, _recruiting("Where they go then.")] = None,
-    declined_code: Annotated[str | None, _recruiting("For those who do not consent.")] = None,
-    declined_redirect: Annotated[str | None, _recruiting("Where they go then.")] = None,
-    closed_code: Annotated[str | None, _recruiting("For those who come too late.")] = None,
-    closed_redirect: Annotated[str | None, _recruiting("Where they go then.")] = None,
+    flags: DesignFlags,
 ) -> None:
     """Run a study in the browser, or resume one."""
     require_extra("web", "fastapi", "uvicorn")
@@ -105,26 +80,12 @@ def serve(
 
     if token is not None and not re.fullmatch(rf"[\w.~-]{{{SHORTEST_TOKEN},}}", token, re.ASCII):
         raise InputError(f"a token must have at least {SHORTEST_TOKEN} letters, digits or - _ . ~")
-    flags = {flag: value for flag, value in context.params.items() if flag not in NOT_SETTINGS}
-    flags |= {"origins": origin, "fields": field}
     # Listen first: a changed design would stop the study's other servers even if this one fails.
     with _listen(host, port) as listener:
-        opened = common.study_from(
-            study,
-            name,
-            shared,
-            items,
-            demo,
-            design,
-            flags,
-            features,
-            update_items,
-            answers,
-            encoding,
-        )
+        opened = setup.open(study, holdout=holdout, budget=budget, **asdict(flags))
         with opened.session, suppress(KeyboardInterrupt):
-            for doubt in _doubts(opened):
-                console.print(f"warning: {doubt}")
+            for warning in _warnings(opened):
+                console.print(f"warning: {warning}")
             token = token or opened.engine.secret(secrets.token_urlsafe(24))
             typer.echo(_greeting(opened, host, listener.getsockname()[1], token))
             run(opened, token, listener)
@@ -141,22 +102,22 @@ def _greeting(study: Study, host: str, port: int, token: str) -> str:
 
 
 def _standing(study: Study) -> str:
-    state = study.engine.state
-    text = f"{len(state.roster.active):,} items"
-    if state.roster.retired:
-        text += f" and {len(state.roster.retired):,} retired"
-    text += f", {state.leases.answered:,} answers so far"
-    if earlier := state.leases.imported.total():
+    roster, counts = study.engine.roster, study.engine.counts
+    text = f"{len(roster.active):,} items"
+    if roster.retired:
+        text += f" and {len(roster.retired):,} retired"
+    text += f", {counted(counts.answered, 'answer')} so far"
+    if earlier := counts.imported.total():
         text += f", and {earlier:,} from before"
     return text
 
 
-def _doubts(study: Study) -> Iterator[str]:
-    if huge := huge_files(study.active_files()):
+def _warnings(study: Study) -> Iterator[str]:
+    if huge := huge_files(study.stimuli.without(study.retired_names()).files()):
         yield huge
     for slot in recruiting.unknown_slots(study.design):
         yield f"{slot} in a redirect is not filled in; only {{participant}} and each --field are"
-    if (admission := controls.admission(study.engine.state)) != controls.OPEN:
+    if (admission := controls.admission(study.engine)) != controls.OPEN:
         yield f"the study is {admission}; the dashboard can reopen it"
 
 

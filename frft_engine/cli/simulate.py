@@ -1,9 +1,10 @@
-"""`frft simulate`."""
+"""`frft simulate`: run sessions on simulated participants, and measure them against the truth."""
 
 import json
 import math
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,17 +16,12 @@ from frft_engine.answers.kinds import map_kind_of
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.base import new_record
-from frft_engine.cli.painter import painter
-from frft_engine.cli.terminal import (
-    INTERRUPTED,
-    console,
-    deferred_interrupt,
-    given,
-    progress_bar,
-    setting_option,
-)
+from frft_engine.cli.options import given, setting_option
+from frft_engine.cli.terminal import INTERRUPTED, console, deferred_interrupt, progress_bar
 from frft_engine.common import checks
+from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError
+from frft_engine.common.worker import Worker
 from frft_engine.evaluation.metrics import item_errors
 from frft_engine.models.distances import Dissimilarities
 from frft_engine.report.summary import dimensions
@@ -35,6 +31,9 @@ from frft_engine.strategies import registry
 
 STRATEGIES = registry.STRATEGIES[TRIPLET.name]
 STOP, PEOPLE = "Stop at", "Simulated participants"
+USUAL_SUFFIXES = ".png", ".svg", ".pdf"  # only matplotlib knows the others
+
+Summaries = list[dict[str, Any]]
 
 
 def _option(text: str, default: str | bool = False, panel: str | None = None) -> Any:
@@ -82,7 +81,7 @@ def simulate(
     resume: Annotated[Path | None, _option("Carry on from this snapshot.")] = None,
 ) -> None:
     """Run a study on a simulated participant, and measure the map against the truth."""
-    draw = context.with_resource(painter(plot)) if plot else None
+    draw = context.with_resource(_painter(plot)) if plot else None
     if snapshot:
         check_output(snapshot, Path(dataset or ""))
     names = strategy and list(dict.fromkeys(",".join(strategy).replace(" ", "").split(",")))
@@ -142,7 +141,7 @@ def _start(world: dict[str, Any], options: dict[str, Any]) -> Simulation:
 
 
 def _next(scenario: Scenario, notes: dict[str, Any]) -> Simulation:
-    """The first strategy without a summary. The notes ride in its metadata, for --resume."""
+    """Start the first strategy that has not run. Its metadata keeps the notes, for --resume."""
     name = notes["options"]["strategies"][len(notes["finished"])]
     options = _settings_of(name, notes["options"])
     if not STRATEGIES[name].reasons:
@@ -179,7 +178,7 @@ def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> Simula
 
 
 def _run(simulation: Simulation, interrupted: Callable[[], bool]) -> bool:
-    """Returns whether it ran to the end."""
+    """Run it with a progress bar. Returns False if it was interrupted."""
     start, name = simulation.session.progress, simulation.session.strategy
     with progress_bar() as bar:
         task = bar.add_task(name, total=start.budget)
@@ -201,10 +200,9 @@ def _describe_mark(simulation: Simulation, mark: Mark) -> str:
             f"anchor {mark.anchors:>2}  {progress.sorts[-1]} {progress.questions[-1]:>6,}  "
             f"disorder {progress.disorder[-1]:4.2f}  {quality}"
         )
-    estimate = progress.estimated_tau_ap
-    return f"{simulation.session.strategy} {quality}" + (
-        f"  estimated {estimate:.4f}" if estimate else ""
-    )
+    if estimate := progress.estimated_tau_ap:
+        quality += f"  estimated {estimate:.4f}"
+    return f"{simulation.session.strategy} {quality}"
 
 
 def _describe(summary: dict[str, Any]) -> str:
@@ -229,3 +227,31 @@ def _describe(summary: dict[str, Any]) -> str:
 def _unused_path(stem: str) -> Path:
     paths = (Path(f"{stem}{f'-{number}' if number > 1 else ''}.snapshot") for number in count(1))
     return next(path for path in paths if not path.exists())
+
+
+@contextmanager
+def _painter(path: Path) -> Iterator[Callable[[Summaries, Floats, Floats], None]]:
+    """Yields a function that draws the summaries, places and errors. A bad path is refused at once.
+
+    It draws in another process, which loads matplotlib while the simulation runs.
+    """
+    checks.require_extra("plot", "matplotlib")
+    check_output(path)
+    with closing(Worker(niceness=0)) as worker:
+        checked = worker.submit(_check_format, path)
+        if path.suffix.lower() not in USUAL_SUFFIXES:
+            checked.result()
+        yield lambda *subject: worker.submit(_draw, path, *subject).result()
+
+
+def _check_format(path: Path) -> None:
+    from frft_engine.report.figure_files import check_picture_format
+
+    check_picture_format(path)
+
+
+def _draw(path: Path, summaries: Summaries, places: Floats, errors: Floats) -> None:
+    from frft_engine.report.figure_files import save
+    from frft_engine.simulation.figures import simulation_figure
+
+    save(simulation_figure(summaries, places, errors), path)

@@ -1,8 +1,9 @@
-"""The answers that a command analyses: the options that name them, and their loading."""
+"""Where a command's answers come from: the options that describe their files, and the loading."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
@@ -11,36 +12,26 @@ from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.answers.read import cells
 from frft_engine.answers.read.request import Request
 from frft_engine.answers.table import Answers
+from frft_engine.api.base import wrap
 from frft_engine.api.features import read_features
 from frft_engine.api.inputs import with_features
-from frft_engine.api.sorter import Sorter
+from frft_engine.api.session import Session
+from frft_engine.cli.options import Name, given
 from frft_engine.cli.terminal import console, printable
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
+from frft_engine.engine.engine import Engine
 from frft_engine.models.features import Features
 from frft_engine.storage.homes import Home, read_saved
-from frft_engine.study.setup import Study
 
-COLUMNS = "Columns of any other table, by title or by position from 1"
+COLUMNS = "Columns of a table of answers, by title or by position from 1"
+PAIRS = "answers about pairs give an order, not a map; frft ask --answers takes them"
 
 File = Annotated[
     str,
     Argument(help="A file, folder or zip of answers; a snapshot; a study's file or address."),
 ]
 MoreFiles = Annotated[list[str] | None, Argument(help="More files of answers, to read with it.")]
-Dim = Annotated[
-    str | None,
-    Option(help="A number of dimensions, or auto.", show_default="a session's own, or auto"),
-]
-Exclude = Annotated[
-    list[str] | None, Option(help="Leave these participants out; repeat it, or use commas.")
-]
-Seed = Annotated[int, Option(help="For the random starts of the map.")]
-Question = Annotated[
-    str | None,
-    Option(help="triplet, odd_one_out or pick.", show_default="as the file's titles say"),
-]
-Picks = Annotated[int | None, Option(help="For pick: how many of a row's options were picked.")]
 FeatureFile = Annotated[
     Path | None,
     Option(
@@ -48,54 +39,142 @@ FeatureFile = Annotated[
     ),
 ]
 Individual = Annotated[bool, Option("--individual", help="Fit a map for each participant too.")]
-Column = Annotated[str | None, Option(metavar="COLUMN", rich_help_panel=COLUMNS)]
-Winner = Annotated[
-    str | None,
-    Option(
-        metavar="COLUMN",
-        help="What was chosen: the winner, the odd one, or the picks in a list or in A,B.",
-        rich_help_panel=COLUMNS,
-    ),
-]
-Options = Annotated[
-    str | None,
-    Option(
-        metavar="A,B,...",
-        help="What there was to choose from: several columns, or one that holds a list.",
-        rich_help_panel=COLUMNS,
-    ),
-]
-Choices = Annotated[
-    str | None,
-    Option(
-        metavar="LEFT,RIGHT",
-        help="What the winner column holds, if it names a place: 0,1 or f,j or 1,2,3.",
-        rich_help_panel=COLUMNS,
-    ),
-]
+
+
+def _column(text: str, *spellings: str, metavar: str = "COLUMN") -> Any:
+    return Option(*spellings, help=text, metavar=metavar, rich_help_panel=COLUMNS)
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """How to read files of answers. Every command that reads them takes these."""
+
+    head: Annotated[str | None, _column("What the options were compared with.")] = None
+    winner: Annotated[
+        str | None,
+        _column("What was chosen: the winner, the odd one, or the picks in a list or in A,B."),
+    ] = None
+    loser: Annotated[str | None, _column("What was not chosen.")] = None
+    left: Annotated[str | None, _column("The option shown first.")] = None
+    right: Annotated[str | None, _column("The option shown second.")] = None
+    options_column: Annotated[
+        str | None,
+        _column(
+            "What there was to choose from: several columns, or one that holds a list.",
+            "--options-column",
+            "--options",
+            metavar="A,B,...",
+        ),
+    ] = None
+    participant_column: Annotated[
+        str | None, _column("Who answered.", "--participant-column", "--participant")
+    ] = None
+    role: Annotated[str | None, _column("What marks practice and attention checks.")] = None
+    seconds: Annotated[str | None, _column("The response time.")] = None
+    count: Annotated[
+        str | None, _column("How many answers a row stands for. --count= says there is none.")
+    ] = None
+    choices: Annotated[
+        str | None,
+        _column(
+            "What the winner column holds, if it names a place: 0,1 or f,j or 1,2,3.",
+            metavar="LEFT,RIGHT",
+        ),
+    ] = None
+    missing: Annotated[
+        str | None,
+        _column("The words that stand for no item. --missing= says there are none.", metavar="A,B"),
+    ] = None
+    encoding: Annotated[
+        str | None,
+        Option(
+            help="That of the files to read, such as cp1251 or cp932.",
+            show_default="UTF-8, or else Windows-1252",
+        ),
+    ] = None
+
+    def columns(self) -> dict[str, str]:
+        """The columns that were named, by the reader's names for them."""
+        named = given(**asdict(self) | dict.fromkeys(("choices", "missing", "encoding")))
+        return {name.removesuffix("_column"): value for name, value in named.items()}
+
+    def read(self, files: Sequence[Home], question: str | None, picks: int | None) -> read.Reading:
+        choices = self.choices.split(",") if self.choices else None
+        missing = None
+        if self.missing is not None:
+            missing = [word.strip() for word in self.missing.split(",") if word.strip()]
+        request = Request.checked(self.columns(), choices, question, picks, missing)
+        return read.read(list(map(str, files)), request, self.encoding)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MapOptions:
+    """The options of the commands that fit a map: embed, report and compare."""
+
+    dim: Annotated[
+        str | None,
+        Option(help="A number of dimensions, or auto.", show_default="a session's own, or auto"),
+    ] = None
+    question: Annotated[
+        str | None,
+        Option(help="triplet, odd_one_out or pick.", show_default="as the file's titles say"),
+    ] = None
+    picks: Annotated[
+        int | None, Option(help="For pick: how many of a row's options were picked.")
+    ] = None
+    exclude: Annotated[
+        list[str] | None, Option(help="Leave these participants out; repeat it, or use commas.")
+    ] = None
+    seed: Annotated[int, Option(help="Decides everything random.")] = 0
+    name: Name = None
+    table: TableOptions
 
 
 class Source(NamedTuple):
+    """The answers to fit a map to, and what else their files or their study say."""
+
     answers: Answers
     excluded: set[str]
     dim: int | None  # None to choose it from the answers
-    study: Study | None
+    engine: Engine | None  # of the study or snapshot; None for files of answers
     features: Features | None
     files: list[Path]  # those of answers, which may have been found in a folder
 
 
-def request_of(
-    columns: dict[str, str], choices: str | None, question: str | None, picks: int | None
-) -> Request:
-    if question == PAIR.name:
-        raise InputError(
-            "answers about pairs give an order, not a map; frft ask --answers takes them"
-        )
-    return Request.checked(columns, choices.split(",") if choices else None, question, picks)
+def load(homes: Sequence[Home], options: MapOptions, features: Path | None = None) -> Source:
+    """Read one study or some files of answers, and say on the terminal how files were read."""
+    dim, path = options.dim, homes[0]
+    if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
+        raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
+    if options.question == PAIR.name:
+        raise InputError(PAIRS)
+    account = list[str]()
+    if engine := _study_among(homes):
+        source = _of_study(engine, path, options)
+    else:
+        answers, account, files = options.table.read(homes, options.question, options.picks)
+        if answers.question == PAIR.name:
+            raise InputError(
+                f"{path}: {PAIRS}. If these are triplets, name the head's column with --head"
+            )
+        source = Source(answers, set(), None, None, None, files)
+    if features:
+        source = _with_features(source, features, path, options.table.encoding)
+    answers = source.answers
+    named = named_participants(options.exclude or [], set(answers.participants), str(path))
+    source = source._replace(excluded=source.excluded | named)
+    if not len(answers.without(source.excluded)):
+        raise InputError(f"{path} has no answers left to fit")
+    if dim:
+        chosen = None if dim == "auto" else checks.dimension(int(dim), len(answers.items))
+        source = source._replace(dim=chosen)
+    for line in account:
+        console.print(printable(line))
+    return source
 
 
 def named_participants(exclude: list[str], known: set[str], place: str) -> set[str]:
-    """Those of `--exclude`. An id may itself hold a comma."""
+    """The participants that --exclude names. An id may itself hold a comma."""
     found = set()
     for names in exclude:
         for name in [names] if names in known else map(str.strip, names.split(",")):
@@ -105,57 +184,35 @@ def named_participants(exclude: list[str], known: set[str], place: str) -> set[s
     return found
 
 
-def load(
-    homes: Sequence[Home],
-    request: Request,
-    encoding: str | None,
-    features: Path | None,
-    dim: str | None,
-    exclude: list[str],
-) -> Source:
-    if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
-        raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
-    path, study = homes[0], _study_among(homes)
-    account, files = list[str](), list[Path]()
-    if study:
-        session = study.session
-        if isinstance(session, Sorter):
-            raise InputError(
-                f"{path} is a sort, and has no map; frft status and frft export give its order"
-            )
-        answers, excluded, own_dim = session.answers(), set(session.excluded), session.dim
-        described = study.engine.state.roster.features
-        for name, own in ("question", answers.question), ("picks", answers.picks):
-            if getattr(request, name) not in (None, own):
-                raise InputError(f"{path} has {name} {own}; leave --{name} out")
-    else:
-        answers, account, files = read.read(list(map(str, homes)), request, encoding)
-        excluded, own_dim, described = set(), None, None
-    if features:
-        if not study and cells.suffix(features) == ".npy" and isinstance(answers.items[0], str):
-            raise InputError(
-                f"{path} names its items, and {features} does not say which row is whose; "
-                'save the features as a CSV with a column "item"'
-            )
-        answers, described = with_features(answers, read_features(features, encoding))
-    excluded |= named_participants(exclude, set(answers.participants), str(path))
-    if not len(answers.without(excluded)):
-        raise InputError(f"{path} has no answers left to fit")
-    if dim is None or dim == "auto":
-        chosen = None if dim else own_dim
-    else:
-        chosen = checks.dimension(int(dim), len(answers.items))
-    for line in account:
-        console.print(printable(line))
-    return Source(answers, excluded, chosen, study, described, files)
-
-
-def _study_among(homes: Sequence[Home]) -> Study | None:
+def _study_among(homes: Sequence[Home]) -> Engine | None:
     for home in homes:
         if engine := read_saved(home):
             if len(homes) > 1:
                 raise InputError(
                     f"{home} is a study, and is read alone; frft export writes its answers.csv"
                 )
-            return Study.of(home, engine)
+            return engine
     return None
+
+
+def _of_study(engine: Engine, home: Home, options: MapOptions) -> Source:
+    if engine.kind is PAIR:
+        raise InputError(
+            f"{home} is a sort, and has no map; frft status and frft export give its order"
+        )
+    for name, own in ("question", engine.kind.name), ("picks", engine.kind.picks):
+        if getattr(options, name) not in (None, own):
+            raise InputError(f"{home} has {name} {own}; leave --{name} out")
+    session, features = wrap(Session, engine), engine.roster.features
+    return Source(session.answers(), set(session.excluded), session.dim, engine, features, [])
+
+
+def _with_features(source: Source, file: Path, home: Home, encoding: str | None) -> Source:
+    is_named = not source.engine and isinstance(source.answers.items[0], str)
+    if is_named and cells.suffix(file) == ".npy":
+        raise InputError(
+            f"{home} names its items, and {file} does not say which row is whose; "
+            'save the features as a CSV with a column "item"'
+        )
+    answers, features = with_features(source.answers, read_features(file, encoding))
+    return source._replace(answers=answers, features=features)

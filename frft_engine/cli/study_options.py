@@ -1,90 +1,148 @@
-"""The options that `frft serve` and `frft ask` share."""
+"""The options that `frft serve` and `frft ask` share, and opening the study that they describe."""
 
+import re
 import sys
+import warnings
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from frft_engine.cli.terminal import console, given, setting_option
+from frft_engine.api.features import read_features
+from frft_engine.cli.options import Name, given, setting_option
+from frft_engine.cli.source import TableOptions
+from frft_engine.cli.terminal import console, printable
 from frft_engine.common import progress
 from frft_engine.common.errors import InputError
-from frft_engine.storage.homes import homes_of
+from frft_engine.storage.homes import Home, homes_of, read_saved
 from frft_engine.study.changes import Changes
 from frft_engine.study.design import read_design
-from frft_engine.study.setup import Study, open_study
-from frft_engine.study.stimuli import read_stimuli, swatches
+from frft_engine.study.setup import FIXED, Earlier, Study, open_study
+from frft_engine.study.stimuli import Stimuli, read_stimuli, swatches
 
 StudyHome = Annotated[
     str, Argument(help="The study file, or a postgresql:// address. A new study is made there.")
 ]
-Shared = Annotated[
-    bool,
-    Option("--shared", help="Let other processes write to the file too. A database always does."),
-]
-Items = Annotated[
-    Path | None, Option(help="A folder of pictures, sounds or videos; or a text or CSV list.")
-]
-Demo = Annotated[bool, Option("--demo", help="Use 24 colour swatches as the items.")]
-Dim = Annotated[int | None, setting_option("dim")]
-Question = Annotated[
-    str | None,
-    Option(
-        help="triplet, odd_one_out and pick learn a map of the items, and pair their order.",
-        show_default="triplet",
-    ),
-]
-Options = Annotated[int | None, setting_option("options")]
-Picks = Annotated[int | None, setting_option("picks")]
-FeatureFile = Annotated[
-    Path | None, Option(help="A table keyed by item, or a .npy in the order of the items.")
-]
-AnswerFile = Annotated[
-    str | None,
-    Option(help="Earlier answers to start from: a file of them, a snapshot or a study."),
-]
-UpdateItems = Annotated[
-    bool,
-    Option("--update-items", help="Add the items that are new, and retire those that are gone."),
-]
-Strategy = Annotated[
-    str | None,
-    Option(
-        help="What picks the questions. For pairs, a sort's name will do.", show_default="bayes"
-    ),
-]
-Seed = Annotated[int | None, setting_option("seed")]
-DesignFile = Annotated[Path | None, Option(help="A TOML file with the design. Flags override it.")]
 
 
-def study_from(
-    study: str,
-    name: str | None,
-    shared: bool,
-    items: Path | None,
-    demo: bool,
-    design: Path | None,
-    flags: dict[str, Any],
-    features: Path | None,
-    update_items: bool,
-    answers: str | None,
-    encoding: str | None,
-) -> Study:
-    home, *others = homes_of(*([study, answers] if answers else [study]), name=name)
-    earlier = others[0] if others else None
-    if items and demo:
-        raise InputError("give --items or --demo, not both")
-    stimuli = swatches() if demo else items and read_stimuli(items, encoding)
-    settings = (read_design(design, encoding) if design else {}) | given(**flags)
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions:
+    items: Annotated[
+        Path | None, Option(help="A folder of pictures, sounds or videos; or a text or CSV list.")
+    ] = None
+    demo: Annotated[bool, Option("--demo", help="Use 24 colour swatches as the items.")] = False
+    update_items: Annotated[
+        bool,
+        Option(
+            "--update-items", help="Add the items that are new, and retire those that are gone."
+        ),
+    ] = False
+    features: Annotated[
+        Path | None, Option(help="A table keyed by item, or a .npy in the order of the items.")
+    ] = None
+    answers: Annotated[
+        str | None,
+        Option(help="Earlier answers to start from: a file of them, a snapshot or a study."),
+    ] = None
+    question: Annotated[
+        str | None,
+        Option(
+            help="triplet, odd_one_out and pick learn a map of the items, and pair their order.",
+            show_default="triplet",
+        ),
+    ] = None
+    options: Annotated[
+        str | None,
+        Option(
+            metavar="NUMBER",
+            help="For pick: how many there are to choose from. Anything but a number is taken as "
+            "--options-column.",
+            show_default=setting_option("options").show_default,
+        ),
+    ] = None
+    picks: Annotated[int | None, setting_option("picks")] = None
+    dim: Annotated[int | None, setting_option("dim")] = None
+    strategy: Annotated[
+        str | None,
+        Option(
+            help="What picks the questions. For pairs, a sort's name will do.", show_default="bayes"
+        ),
+    ] = None
+    seed: Annotated[int | None, setting_option("seed")] = None
+    design: Annotated[
+        Path | None, Option(help="A TOML file with the design. Flags override it.")
+    ] = None
+    name: Name = None
+    shared: Annotated[
+        bool,
+        Option(
+            "--shared", help="Let other processes write to the file too. A database always does."
+        ),
+    ] = False
+    table: TableOptions
 
-    def agree(changes: Changes) -> bool:
-        if update_items or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
-            return update_items
+    def open(self, study: str, **flags: Any) -> Study:
+        """Start or resume the study. `flags` are further settings, None where not given."""
+        home, *pilots = homes_of(study, *filter(None, [self.answers]), name=self.name)
+        count, table = self._count_and_table()
+        stimuli, encoding = self._stimuli(), table.encoding
+        flags |= {name: getattr(self, name) for name in FIXED} | {"options": count}
+        settings = (read_design(self.design, encoding) if self.design else {}) | given(**flags)
+        with progress.listening(console.print):
+            return open_study(
+                home,
+                stimuli,
+                settings,
+                earlier=_earlier(pilots[0], table, settings) if pilots else None,
+                features=read_features(self.features, encoding) if self.features else None,
+                agree=self._agrees,
+                shared=self.shared,
+            )
+
+    def _count_and_table(self) -> tuple[int | None, TableOptions]:
+        """--options is a pick's number of options if it is a number, and else names columns."""
+        count, table = None, self.table
+        if self.options is not None:
+            if re.fullmatch(r"\s*[+-]?[0-9]{1,20}\s*", self.options):
+                count = int(self.options)
+            elif self.answers and table.options_column is None:
+                table = replace(table, options_column=self.options)
+            else:
+                raise InputError(f"--options must be a whole number, not {self.options!r}")
+        if not self.answers and (named := [*given(**vars(table) | {"encoding": None})]):
+            flag = named[0].replace("_", "-")
+            raise InputError(f"--{flag} says how to read the file of --answers; give that too")
+        return count, table
+
+    def _stimuli(self) -> Stimuli | None:
+        if self.items and self.demo:
+            raise InputError("give --items or --demo, not both")
+        if self.items:
+            return read_stimuli(self.items, self.table.encoding)
+        return swatches() if self.demo else None
+
+    def _agrees(self, changes: Changes) -> bool:
+        if self.update_items or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+            return self.update_items
         offer = "Add the new ones and retire the missing ones? Every answer is kept."
         return typer.confirm(f"The items have changed: {changes}. {offer}")
 
-    with progress.listening(console.print):
-        return open_study(
-            home, stimuli or None, settings, features, agree, earlier, shared, encoding
-        )
+
+def _earlier(place: Home, table: TableOptions, settings: dict[str, Any]) -> Earlier:
+    """Read them before the study is opened: if it is the same file, this would drop its locks."""
+    if engine := read_saved(place):
+        return Earlier(place, engine.answers())
+    try:
+        answers = table.read([place], settings.get("question"), settings.get("picks")).answers
+    except InputError as error:
+        raise InputError(_with_long_spellings(str(error))) from None
+    for note in map(_with_long_spellings, answers.notes):
+        warnings.warn(printable(note if str(place) in note else f"{place}: {note}"), stacklevel=2)
+    return Earlier(place, answers)
+
+
+def _with_long_spellings(advice: str) -> str:
+    """The reader advises --participant and --options, which may mean other things for a study."""
+    return re.sub(r"--(participant|options)(?![\w-])", r"--\1-column", advice)

@@ -1,4 +1,4 @@
-"""`frft status`, `frft export` and `frft copy`. All work beside a running server."""
+"""`frft status`, `frft export` and `frft copy`. They only read, so a server can stay up."""
 
 import json
 import re
@@ -13,7 +13,8 @@ from typer import Argument, Option
 from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
 from frft_engine.answers.write import check_output, make_folder, with_bom, write_whole
 from frft_engine.api.values import Rank
-from frft_engine.cli.terminal import Bom, Name, console, printable, stages
+from frft_engine.cli.options import Bom, Name
+from frft_engine.cli.terminal import console, printable, stages
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted
 from frft_engine.report import summary
@@ -50,10 +51,11 @@ def status(
         for key, word in (("completed", "finished"), ("flags", "flagged"), ("excluded", "excluded"))
     )
     work = f"in {dimensions(found['dim'])}" if "dim" in found else "to sort"
+    still_open = counted(found["open_questions"], "question")
     lines = [
         f"{opened.home}: {found['items']:,} items {work}, {found['strategy']}, "
         + (f"stopped ({stop})" if stop else found["admission"]),
-        f"answers: {found['answers']:,}, with {counted(found['open_questions'], 'question')} open",
+        f"answers: {found['answers_given']:,}, with {still_open} open",
         f"  {summary.answers_used(found)}",
         f"participants: {len(people):,} ({', '.join(tally)})",
     ]
@@ -64,7 +66,7 @@ def status(
     for unshown in found["unshown"]:
         seers = counted(unshown["participants"], "participant")
         lines.append(f"could not be shown to {seers}: {printable(unshown['item'])}")
-    if (kind := opened.engine.state.kind).name not in (TRIPLET.name, PAIR.name):
+    if (kind := opened.engine.kind).name not in (TRIPLET.name, PAIR.name):
         lines.insert(1, f"question: {kind.description}")
     if found["retired"]:
         lines.append(f"retired: {printable(', '.join(found['retired']))}")

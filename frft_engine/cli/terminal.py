@@ -1,40 +1,43 @@
-"""What the commands share: progress on standard error, Ctrl-C, and optional packages."""
+"""The terminal as the commands use it: text that is safe to print, progress, and Ctrl-C."""
 
+import io
 import signal
+import sys
 import threading
 import time
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-from typer import Option
 
-from frft_engine.answers.kinds import map_kinds
 from frft_engine.common import progress
-from frft_engine.strategies import registry
 
 INTERRUPTED = 130  # the exit status that shells give to Ctrl-C
 QUIET_SECONDS = 10  # between lines of progress, where there is no terminal to draw a bar in
+JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian and of many emoji
 
 # Without markup, so that brackets in users' names stay text.
 console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
-Name = Annotated[
-    str | None, Option(help="Which study of a database. Its address may end in ?name= instead.")
-]
-Encoding = Annotated[
-    str | None,
-    Option(
-        help="That of the tables to read, such as cp1251 or cp932.",
-        show_default="UTF-8, or else Windows-1252",
-    ),
-]
-Bom = Annotated[
-    bool,
-    Option("--bom", help="Start each CSV with a byte-order mark, so that Excel keeps its accents."),
-]
+
+def tolerate_any_text() -> None:
+    """Let the standard streams escape what their encoding lacks, where they would raise an error.
+
+    Data loses nothing by this: JSON is printed in ASCII, and CSV is written as UTF-8 bytes.
+    """
+    for stream in sys.stdin, sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelt out, so that a name cannot steer the terminal."""
+    return "".join(
+        c if c.isprintable() or c in JOINERS or unicodedata.category(c) == "Zs" else repr(c)[1:-1]
+        for c in text
+    )
 
 
 def progress_bar() -> Progress:
@@ -50,7 +53,7 @@ def progress_bar() -> Progress:
 
 @contextmanager
 def stages(total: int | None = None) -> Iterator[Callable[[str], None]]:
-    """Gives a function that begins a stage. Its name is shown with how far a fit in it has got."""
+    """Yields a function that begins a named stage. The bar shows the name and a fit's progress."""
     stage, last_line = "", time.monotonic()
 
     def show(detail: str) -> None:
@@ -75,29 +78,10 @@ def stages(total: int | None = None) -> Iterator[Callable[[str], None]]:
 
 @contextmanager
 def deferred_interrupt() -> Iterator[threading.Event]:
-    """Turn Ctrl-C into a flag. As an exception it gets lost inside JAX's compiler and imports."""
+    """Turn Ctrl-C into a flag. As an exception, JAX's compiler or an import may swallow it."""
     interrupted = threading.Event()
     before = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
     try:
         yield interrupted
     finally:
         signal.signal(signal.SIGINT, before)
-
-
-def given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def setting_option(name: str, panel: str | None = None, default: object = None) -> Any:
-    """The flag for a session's setting, in the words of its declaration."""
-    question = next(each for each in map_kinds() if name in registry.declared(each))
-    setting, users = registry.declared(question)[name], registry.users(question, name)
-    owner = "" if users == list(registry.STRATEGIES[question]) else f" For {' and '.join(users)}."
-    default = setting.default if default is None else default
-    shown = False if default is None else str(default)
-    return Option(help=setting.help + owner, show_default=shown, rich_help_panel=panel)
-
-
-def printable(text: str) -> str:
-    """Control characters spelt out, so that a name cannot steer the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

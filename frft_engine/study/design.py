@@ -1,19 +1,26 @@
-"""What a participant goes through, as set by a TOML file and flags."""
+"""A study's design: what a participant goes through, from the first page to their way out.
+
+Each setting is declared here once, with its help, default and limits. `frft serve` makes its flags
+from these declarations, a TOML file uses the same names, and the study stores the values by them.
+"""
 
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, Final, NamedTuple
+from typing import Annotated, Any, Final, NamedTuple
 from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, ValidationError
+from pydantic.dataclasses import dataclass
 
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.read.containers import read_text
-from frft_engine.common import checks
+from frft_engine.common.checks import quoted, real_number
 from frft_engine.common.errors import InputError
 
-# These go to the session, which keeps them itself.
+# A design file may have these too. They are settings of the session, which stores them itself.
 SESSION_OPTIONS = "holdout", "budget", "target", "min_gain", "tolerance", "max_anchors"
 MAX_QUOTA, MAX_FIELDS = 100_000, 10
 USUAL_SCREEN_OUT = 2  # failed checks; a single one may be a slip
@@ -23,126 +30,17 @@ SCREENED_OUT: Final = "screened_out"
 DECLINED: Final = "declined"
 CLOSED: Final = "closed"
 
-
-class Exit(NamedTuple):
-    """What someone is given as they leave."""
-
-    code: str = ""
-    redirect: str = ""
-
-
-@dataclass(frozen=True)
-class Design:
-    title: str
-    instructions: str
-    prompt: str
-    consent: str = ""
-    quota: int = 100
-    practice: int = 0
-    validation: int = 0
-    checks: int = 0
-    break_every: int = 0
-    min_view_seconds: float = 0
-    abandon_seconds: float = 120
-    completion_code: str = ""
-    redirect: str = ""
-    origins: tuple[str, ...] = ()
-    min_play_seconds: float = 0
-    fields: tuple[str, ...] = ()
-    screen_out_after: int = 0
-    screened_out_code: str = ""
-    screened_out_redirect: str = ""
-    declined_code: str = ""
-    declined_redirect: str = ""
-    closed_code: str = ""
-    closed_redirect: str = ""
-
-    @property
-    def exits(self) -> dict[str, Exit]:
-        return {
-            FINISHED: Exit(self.completion_code, self.redirect),
-            SCREENED_OUT: Exit(self.screened_out_code, self.screened_out_redirect),
-            DECLINED: Exit(self.declined_code, self.declined_redirect),
-            CLOSED: Exit(self.closed_code, self.closed_redirect),
-        }
-
-    @property
-    def failures_to_screen_out(self) -> int:
-        """0 if nobody is screened out."""
-        by_default = min(USUAL_SCREEN_OUT, self.checks) if any(self.exits[SCREENED_OUT]) else 0
-        return self.screen_out_after or by_default
-
-    def has_break_after(self, counted: int) -> bool:
-        """So many answers towards the quota."""
-        return self.break_every > 0 and counted > 0 and counted % self.break_every == 0
-
-    @classmethod
-    def checked(cls, values: Mapping[str, Any], kind: Kind) -> "Design":
-        types = {field.name: field.type for field in fields(cls)}
-        if unknown := values.keys() - types.keys():
-            known = ", ".join([*types, *SESSION_OPTIONS])
-            raise InputError(f"a design has no setting {min(unknown)!r}; it has {known}")
-        given = {
-            "title": kind.title,
-            "instructions": kind.instructions,
-            "prompt": kind.prompt,
-            **values,
-        }
-        design = cls(**{name: _checked(name, types[name], value) for name, value in given.items()})
-        if design.checks and not kind.has_checks:
-            raise InputError(
-                f"no {kind.name} question has an answer that is known in advance, so there can be "
-                "no attention checks; leave checks out"
-            )
-        checks.whole_number("quota", design.quota, 1)
-        checks.real_number("abandon_seconds", design.abandon_seconds, design.min_view_seconds + 1)
-        if design.validation + design.checks > design.quota:
-            raise InputError(
-                f"{design.validation} validation questions and {design.checks} checks do not fit "
-                f"in a quota of {design.quota}"
-            )
-        if design.screen_out_after > design.checks:
-            raise InputError(
-                f"nobody can fail {design.screen_out_after} of {design.checks} checks; "
-                "raise checks, or lower screen_out_after"
-            )
-        if any(design.exits[SCREENED_OUT]) and not design.checks:
-            raise InputError("people are screened out by failing checks, and there are no checks")
-        _check_fields(design.fields)
-        for _, redirect in design.exits.values():
-            if redirect and not _is_web_address(redirect):
-                raise InputError(
-                    f"a redirect must start with https:// or http://, not {redirect!r}"
-                )
-        for origin in design.origins:
-            if origin != "*" and (not _is_web_address(origin) or urlsplit(origin).path):
-                raise InputError(f"an origin looks like https://example.org, not {origin!r}")
-        return design
-
-
-def _checked(name: str, field_type: object, value: Any) -> Any:
-    if field_type is int:
-        return checks.whole_number(name, value, 0, MAX_QUOTA)
-    if field_type is float:
-        return checks.real_number(name, value, 0)
-    if field_type is str:
-        if not isinstance(value, str):
-            raise InputError(f"{name} must be text, not {value!r}")
-        return value
-    if not isinstance(value, list | tuple) or not all(isinstance(each, str) for each in value):
-        raise InputError(f"{name} must be a list of texts, not {value!r}")
-    return tuple(each.removesuffix("/") for each in value)
-
-
-def _check_fields(names: tuple[str, ...]) -> None:
-    checks.whole_number("the number of fields", len(names), 0, MAX_FIELDS)
-    seen = {"participant"}  # which a redirect knows as the id
-    for name in names:
-        if not re.fullmatch(r"[\w.-]{1,50}", name):
-            raise InputError(f"a field is one name from the address, as STUDY_ID is; not {name!r}")
-        if name.lower() in seen:
-            raise InputError(f"the field {name!r} is stored already; leave it out")
-        seen.add(name.lower())
+# What a value must be, by the type of pydantic's error.
+EXPECTED = {
+    "int_type": "a whole number",
+    "float_type": "a finite number",
+    "finite_number": "a finite number",
+    "string_type": "text",
+    "tuple_type": "a list of texts",
+    "greater_than_equal": "at least {ge:,g}",
+    "less_than_equal": "at most {le:,}",
+    "too_long": "a list of at most {max_length}",
+}
 
 
 def _is_web_address(text: str) -> bool:
@@ -153,7 +51,159 @@ def _is_web_address(text: str) -> bool:
     return parts.scheme in ("http", "https") and bool(parts.netloc)
 
 
+def _redirect(address: str) -> str:
+    if address and not _is_web_address(address):
+        raise InputError(f"a redirect must start with https:// or http://, not {address!r}")
+    return address
+
+
+def _origin(address: str) -> str:
+    origin = address.removesuffix("/")
+    if origin != "*" and (not _is_web_address(origin) or urlsplit(origin).path):
+        raise InputError(f"an origin looks like https://example.org, not {origin!r}")
+    return origin
+
+
+def _field_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    seen = {"participant"}  # in a redirect, this one is the id
+    for name in names:
+        if not re.fullmatch(r"[\w.-]{1,50}", name):
+            raise InputError(f"a field is one name from the address, as STUDY_ID is; not {name!r}")
+        if name.lower() in seen:
+            raise InputError(f"the field {name!r} is stored already; leave it out")
+        seen.add(name.lower())
+    return names
+
+
+Count = Annotated[int, Field(strict=True, ge=0, le=MAX_QUOTA)]
+Quota = Annotated[int, Field(strict=True, ge=1, le=MAX_QUOTA)]
+Seconds = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
+Text = Annotated[str, Field(strict=True)]
+Redirect = Annotated[Text, AfterValidator(_redirect)]
+Origins = tuple[Annotated[Text, AfterValidator(_origin)], ...]
+FieldNames = Annotated[tuple[Text, ...], Field(max_length=MAX_FIELDS), AfterValidator(_field_names)]
+
+
+def _setting(default: object, meaning: str) -> Any:
+    return Field(default, description=meaning)
+
+
+class Exit(NamedTuple):
+    """What a participant is given as they leave."""
+
+    code: str = ""
+    redirect: str = ""
+
+
+@dataclass(frozen=True)
+class Recruiting:
+    """The part of a design that deals with a recruiting platform."""
+
+    fields: FieldNames = _setting((), "A field of the address to store, such as SESSION_ID.")
+    completion_code: Text = _setting("", "For those who finish.")
+    redirect: Redirect = _setting(
+        "", "Where they go then. {participant} and {FIELD} are filled in."
+    )
+    screen_out_after: Count = _setting(
+        0,
+        f"So many failed checks. By default {USUAL_SCREEN_OUT} with a code or redirect, or never.",
+    )
+    screened_out_code: Text = _setting("", "For those who are screened out.")
+    screened_out_redirect: Redirect = _setting("", "Where they go then.")
+    declined_code: Text = _setting("", "For those who do not consent.")
+    declined_redirect: Redirect = _setting("", "Where they go then.")
+    closed_code: Text = _setting("", "For those who come too late.")
+    closed_redirect: Redirect = _setting("", "Where they go then.")
+
+    @property
+    def exits(self) -> dict[str, Exit]:
+        return {
+            FINISHED: Exit(self.completion_code, self.redirect),
+            SCREENED_OUT: Exit(self.screened_out_code, self.screened_out_redirect),
+            DECLINED: Exit(self.declined_code, self.declined_redirect),
+            CLOSED: Exit(self.closed_code, self.closed_redirect),
+        }
+
+
+@dataclass(frozen=True)
+class Design(Recruiting):
+    """A whole design. Make one with `checked`, which fills in the texts for a kind of question."""
+
+    title: Text = _setting("", "The page's title.")
+    instructions: Text = _setting("", "Shown before the first question.")
+    prompt: Text = _setting("", "Shown with each question.")
+    consent: Text = _setting("", "A text to agree to first.")
+    quota: Quota = _setting(100, "Answers per participant.")
+    practice: Count = _setting(0, "Questions that do not count, at the start.")
+    validation: Count = _setting(0, "Questions that everyone gets.")
+    checks: Count = _setting(0, "Attention checks per participant.")
+    break_every: Count = _setting(0, "Offer a rest after so many answers.")
+    min_view_seconds: Seconds = _setting(0, "Before an answer is taken.")
+    min_play_seconds: Seconds = _setting(
+        0, "Each sound or video must play so long, or to its end, first."
+    )
+    abandon_seconds: Seconds = _setting(120, "Until a question is freed.")
+    origins: Origins = _setting((), "Let pages from this origin call the API.")
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], kind: Kind) -> "Design":
+        names = [field.name for field in fields(cls)]
+        if unknown := values.keys() - names:
+            known = ", ".join(sorted([*names, *SESSION_OPTIONS]))
+            raise InputError(f"a design has no setting {min(unknown)!r}; it has {known}")
+        texts = {"title": kind.title, "instructions": kind.instructions, "prompt": kind.prompt}
+        try:
+            design = cls(**{**texts, **values})
+        except ValidationError as error:
+            raise InputError(_explained(error)) from None
+        design._check_together(kind)
+        return design
+
+    def _check_together(self, kind: Kind) -> None:
+        """The rules that involve more than one setting."""
+        if self.checks and not kind.has_checks:
+            raise InputError(
+                f"no {kind.name} question has an answer that is known in advance, so there can be "
+                "no attention checks; leave checks out"
+            )
+        real_number("abandon_seconds", self.abandon_seconds, self.min_view_seconds + 1)
+        if self.validation + self.checks > self.quota:
+            raise InputError(
+                f"{self.validation} validation questions and {self.checks} checks do not fit "
+                f"in a quota of {self.quota}"
+            )
+        if self.screen_out_after > self.checks:
+            raise InputError(
+                f"nobody can fail {self.screen_out_after} of {self.checks} checks; "
+                "raise checks, or lower screen_out_after"
+            )
+        if any(self.exits[SCREENED_OUT]) and not self.checks:
+            raise InputError("people are screened out by failing checks, and there are no checks")
+
+    @property
+    def failures_to_screen_out(self) -> int:
+        """How many failed checks screen a participant out; 0 if nobody is screened out."""
+        by_default = min(USUAL_SCREEN_OUT, self.checks) if any(self.exits[SCREENED_OUT]) else 0
+        return self.screen_out_after or by_default
+
+    def has_break_after(self, counted: int) -> bool:
+        """Whether a rest is offered after so many answers towards the quota."""
+        return self.break_every > 0 and counted > 0 and counted % self.break_every == 0
+
+
+def _explained(error: ValidationError) -> str:
+    """The first of pydantic's complaints, worded like our other messages."""
+    first = error.errors()[0]
+    (name, *position), details = first["loc"], first.get("ctx", {})
+    if first["type"] not in EXPECTED:
+        return str(details.get("error", f"{name}: {first['msg']}"))
+    subject = f"each of {name}" if position else name
+    expected = EXPECTED[first["type"]].format(**details)
+    return f"{subject} must be {expected}, not {quoted(first['input'])}"
+
+
 def read_design(path: Path, encoding: str | None = None) -> dict[str, Any]:
+    """The settings in a TOML file, not yet checked. They may be spelt as the flags are."""
     try:
         values = tomllib.loads(read_text(path, encoding))
     except tomllib.TOMLDecodeError as error:

@@ -1,4 +1,8 @@
-"""What recruiting platforms put in a participant's address, and what they want back."""
+"""Links from and to a recruiting platform.
+
+A platform sends participants with fields in the address, and wants them back at a redirect, in
+which slots such as `{participant}` are filled in.
+"""
 
 import re
 from collections.abc import Mapping
@@ -13,12 +17,12 @@ PARTICIPANT = "participant"
 
 
 def is_unfilled(value: str) -> bool:
-    """Is it still the platform's placeholder? A link that was pasted may have encoded it twice."""
+    """Whether it is still the platform's placeholder, which pasting may have encoded twice."""
     return any(_PLACEHOLDER.fullmatch(each.strip()) for each in (value, unquote(value)))
 
 
 def fields_of(design: Design, given: Mapping[str, str]) -> dict[str, str]:
-    """Those that the design names, whatever their letter case, as far as they have a value."""
+    """The design's fields that have a value among `given`, in any letter case."""
     values = {name.lower(): value for name, value in given.items() if not is_unfilled(value)}
     return {name: values[name.lower()] for name in design.fields if values.get(name.lower())}
 
@@ -35,7 +39,7 @@ def filled(design: Design, redirect: str, participant: str, fields: Mapping[str,
 
 
 def unknown_slots(design: Design) -> list[str]:
-    """What is in braces in a redirect, and will not be filled."""
+    """The slots in the design's redirects that nothing will fill in."""
     known = {PARTICIPANT, *map(str.lower, design.fields)}
     slots = (slot for each in design.exits.values() for slot in _SLOT.finditer(each.redirect))
     return [slot[0] for slot in slots if slot[1].lower() not in known]

@@ -1,38 +1,52 @@
-"""Start a study or resume it."""
+"""`Study`, and how one is started or resumed from the items and settings that its owner gives."""
 
 import os
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from frft_engine.answers.kinds import kind_of
+from frft_engine.answers.kinds.menus import PICK
 from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.table import Answers, informative
 from frft_engine.api.base import new_record, wrap
 from frft_engine.api.session import Session, warn_of_budget
 from frft_engine.api.sorter import Sorter
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import METADATA
-from frft_engine.engine import evidence
+from frft_engine.common.wording import listed
 from frft_engine.engine.engine import Engine
-from frft_engine.engine.log import Record
+from frft_engine.models.features import Table
 from frft_engine.storage import homes, snapshot
 from frft_engine.storage.base import StudyExists
 from frft_engine.storage.homes import Home
 from frft_engine.strategies import registry
-from frft_engine.study import earlier, metadata
-from frft_engine.study.changes import Changes, describe, features_by_name, features_of_the_new
+from frft_engine.study import metadata
+from frft_engine.study.changes import (
+    Changes,
+    check_same_texts,
+    features_by_name,
+    features_of_the_new,
+    updated_digests,
+)
 from frft_engine.study.design import SESSION_OPTIONS, Design
-from frft_engine.study.inspection import check_files
-from frft_engine.study.metadata import KEY
-from frft_engine.study.spelling import located, respelt
-from frft_engine.study.stimuli import MEDIA, TEXT, Stimuli, read_stimuli
+from frft_engine.study.stimuli import (
+    MEDIA,
+    TEXT,
+    Stimuli,
+    as_items,
+    check_files,
+    located,
+    read_stimuli,
+)
 
-FIXED = "question", "options", "picks", "strategy", "dim", "seed"
+FIXED = "question", "options", "picks", "strategy", "dim", "seed"  # once a study has started
 DEFAULT_STRATEGY = "bayes"
 # People are promised a quota, so a study of a map does not end by itself unless its owner asks.
 MAP_DEFAULTS = {"holdout": 0.1, "min_gain": 0}
@@ -42,6 +56,8 @@ RESTART_THE_OTHERS = (
 
 
 class Study(NamedTuple):
+    """A stored session, together with its design and the stimuli of its items."""
+
     home: Home
     engine: Engine
     session: Session | Sorter  # over that engine
@@ -51,74 +67,118 @@ class Study(NamedTuple):
     @classmethod
     def of(cls, home: Home, engine: Engine) -> "Study":
         """As stored. A session that was made in Python has text items and the default design."""
-        session = wrap(Sorter, engine) if engine.state.kind is PAIR else wrap(Session, engine)
-        stored = metadata.stored(engine.state)
-        kind, names = stored.get("kind", TEXT), tuple(map(str, engine.state.roster.names))
+        session = wrap(Sorter, engine) if engine.kind is PAIR else wrap(Session, engine)
+        stored = metadata.stored(engine)
+        kind, names = stored.get("kind", TEXT), tuple(map(str, engine.roster.names))
         folder = _found_from(home, stored["folder"]) if kind == MEDIA else None
-        design = Design.checked(stored.get("design", {}), engine.state.kind)
-        return cls(home, engine, session, design, Stimuli(kind, names, folder))
+        stimuli = Stimuli(kind, names, folder, stored.get("texts", {}))
+        design = Design.checked(stored.get("design", {}), engine.kind)
+        return cls(home, engine, session, design, stimuli)
 
     @classmethod
     def read(cls, home: Home, rescued: bytes | None = None) -> "Study":
-        """`rescued` is a snapshot, to stand in for a study that has gone."""
+        """Open it read-only. `rescued` is a snapshot, to stand in for a study that has gone."""
         engine = snapshot.decode(rescued) if rescued else homes.load(home, readonly=True)
         return cls.of(home, engine)
 
     def with_folder(self, folder: Path | None) -> "Study":
-        """Each machine that shares a study may keep its items in a place of its own."""
-        return self._replace(stimuli=self.stimuli._replace(folder=folder and folder.resolve()))
+        """The study with its files in this folder. Machines that share one may each have theirs."""
+        return self._replace(stimuli=replace(self.stimuli, folder=folder and folder.resolve()))
 
     def design_with(self, changes: dict[str, Any]) -> Design:
-        return Design.checked(asdict(self.design) | changes, self.engine.state.kind)
+        return Design.checked(asdict(self.design) | changes, self.engine.kind)
 
     def copy_to(self, home: Home) -> None:
-        """Whole, and still leading to the folder of its items."""
+        """Copy all of it, and adjust the path to its folder so that the copy finds the files."""
         copy = Engine(self.engine.record())
         folder = self.stimuli.folder and _seen_from(home, self.stimuli.folder)
-        if folder != metadata.stored(copy.state).get("folder"):
-            copy.configure({METADATA.name: metadata.changed(copy.state, {"folder": folder})})
+        if folder != metadata.stored(copy).get("folder"):
+            copy.configure({METADATA.name: metadata.changed(copy, {"folder": folder})})
         homes.create(home, copy.record()).close()
 
-    def active_files(self) -> dict[str, Path]:
-        retired = {self.stimuli.names[item] for item in self.engine.state.roster.retired}
-        return {name: file for name, file in self.stimuli.files().items() if name not in retired}
+    def retired_names(self) -> set[str]:
+        return {self.stimuli.names[item] for item in self.engine.roster.retired}
+
+
+class Earlier(NamedTuple):
+    """Answers for a new study to start from, and where they were read."""
+
+    place: Home
+    answers: Answers
+
+    def fingerprint(self) -> str:
+        """A study stores this, so that the command that started it can also resume it."""
+        rows = [tuple(map(str, row)) for row in self.answers]
+        return sha256(repr(rows).encode()).hexdigest()[:16]
+
+    def settings(self) -> dict[str, Any]:
+        """The settings that ask the same kind of question."""
+        kind = self.answers.kind
+        sizes = {"options": kind.options, "picks": kind.picks} if kind.name == PICK.name else {}
+        return {"question": kind.name, **sizes}
+
+    def stimuli(self) -> Stimuli:
+        """The items that the answers name, as texts."""
+        return Stimuli(TEXT, _named(self.answers))
+
+    def about(self, stimuli: Stimuli) -> Answers:
+        """The answers, with the study's own names for the items."""
+        items = as_items(list(map(str, self.answers.items)), stimuli.names)
+        answers, known = replace(self.answers, items=items), set(stimuli.names)
+        if unknown := [name for name in _named(answers) if name not in known]:
+            raise InputError(
+                f"{self.place} has answers about items that the study lacks: "
+                f"{listed(unknown, str)}. Its own have names such as {stimuli.names[0]!r}; add "
+                "those items, or take out those rows"
+            )
+        return answers
+
+
+def _named(answers: Answers) -> tuple[str, ...]:
+    used = np.unique(answers.shown[informative(answers)])
+    return tuple(str(answers.items[index]) for index in used)
+
+
+class Given(NamedTuple):
+    """What the owner gives at one start of a study. Whatever they leave out stays as stored."""
+
+    stimuli: Stimuli | None
+    fixed: dict[str, Any]  # the session's settings that cannot change
+    changeable: dict[str, Any]  # its other settings
+    design: dict[str, Any]
+    features: Table | None
+    earlier: Earlier | None
 
 
 def open_study(
     home: Home,
     stimuli: Stimuli | None,
-    given: dict[str, Any],
-    features: Path | None = None,
+    settings: dict[str, Any],
+    *,
+    features: Table | None = None,
+    earlier: Earlier | None = None,
     agree: Callable[[Changes], bool] = lambda changes: False,
-    answers: Home | None = None,
     shared: bool = False,
-    encoding: str | None = None,
 ) -> Study:
-    """`given` has settings of the session and of the design. The study remembers them.
+    """Start the study at `home`, or resume it if it exists.
 
-    If items have come or gone, `agree` says whether to add and retire them.
+    `settings` are those of the session and of the design, and the study remembers them. If items
+    have come or gone, `agree` says whether to add and retire them.
     """
-    fixed = {name: given[name] for name in FIXED if name in given}
-    options = {name: given[name] for name in SESSION_OPTIONS if name in given}
-    changes = {name: value for name, value in given.items() if name not in fixed | options}
+    design = dict(settings)
+    fixed = {name: design.pop(name) for name in FIXED if name in design}
+    changeable = {name: design.pop(name) for name in SESSION_OPTIONS if name in design}
+    given = Given(stimuli, fixed, changeable, design, features, earlier)
     if not homes.exists(home):
-        record = _first_record(home, stimuli, fixed | options, changes, features, answers, encoding)
         with suppress(StudyExists):  # another server was quicker
-            engine = homes.create(home, record, shared=shared)
-            if engine.state.kind is not PAIR:
-                warn_of_budget(engine)
-            return Study.of(home, engine)
+            return Study.of(home, _create(home, given, shared))
     engine = homes.load(home, shared=shared)
     try:
-        study = Study.of(home, engine)
-        _refuse_other(study, fixed)
-        if answers:
-            _refuse_other_answers(study, answers, fixed, encoding)
-        design = study.design_with(changes)
-        stimuli = stimuli or _found_again(study)
-        before = metadata.setup(engine.state)
-        _resume(study, stimuli, design, options, features, agree, encoding)
-        if engine.is_shared and before.design and metadata.setup(engine.state) != before:
+        study, before = Study.of(home, engine), metadata.setup(engine)
+        _refuse_contradictions(study, given)
+        stimuli = (stimuli or _found_again(study)).spelt_as(study.stimuli.names)
+        _resume(study, stimuli, given, agree)
+        if engine.is_shared and before.design and metadata.setup(engine) != before:
             warnings.warn(RESTART_THE_OTHERS, stacklevel=2)
         return Study.of(home, engine).with_folder(stimuli.folder)
     except BaseException:
@@ -126,45 +186,36 @@ def open_study(
         raise
 
 
-def _first_record(
-    home: Home,
-    stimuli: Stimuli | None,
-    options: dict[str, Any],
-    design: dict[str, Any],
-    features: Path | None,
-    answer_file: Home | None,
-    encoding: str | None,
-) -> Record:
-    answers, origin = None, {}
-    if answer_file:
-        answers = earlier.read_earlier(
-            answer_file, options.get("question"), options.get("picks"), encoding
-        )
-        options, origin = (
-            earlier.kind_settings(answers) | options,
-            {"answers": earlier.fingerprint(answers)},
-        )
-        stimuli = stimuli or earlier.stimuli_of(answers)
-        answers = earlier.about(stimuli, answers, answer_file)
+def _create(home: Home, given: Given, shared: bool) -> Engine:
+    stimuli, settings, answers, stored = given.stimuli, given.fixed | given.changeable, None, {}
+    if earlier := given.earlier:
+        stimuli, settings = stimuli or earlier.stimuli(), earlier.settings() | settings
+        answers, stored = earlier.about(stimuli), {"answers": earlier.fingerprint()}
     if stimuli is None:
         raise InputError(f"there is no study {home}; to start one, give --items or --demo")
-    kind = kind_of(options.pop("question", TRIPLET.name), options)
-    strategy, names = options.pop("strategy", DEFAULT_STRATEGY), stimuli.names
-    stored = _describe(home, stimuli, Design.checked(design, kind), stimuli.digests()) | origin
-    if answers is not None and kind is PAIR and registry.named(PAIR.name, strategy).plans_sorts:
+    kind = kind_of(settings.pop("question", TRIPLET.name), settings)
+    strategy = settings.pop("strategy", DEFAULT_STRATEGY)
+    design = Design.checked(given.design, kind)
+    if earlier and kind is PAIR and registry.named(PAIR.name, strategy).plans_sorts:
         raise InputError(f"{strategy} cannot start from earlier answers; use --strategy bayes")
     check_files(stimuli.files())
     if kind is not PAIR:
-        options = registry.in_use(kind.name, strategy, MAP_DEFAULTS) | options
-    options[METADATA.name] = {KEY: stored}
-    rows = features_by_name(features, names, encoding) if features else None
-    return new_record(kind.name, names, strategy, options, answers, rows)
+        settings = registry.in_use(kind.name, strategy, MAP_DEFAULTS) | settings
+    stored = _described(home, stimuli, design, stimuli.digests()) | stored
+    settings[METADATA.name] = {metadata.KEY: stored}
+    features = given.features and features_by_name(given.features, stimuli.names)
+    record = new_record(kind.name, stimuli.names, strategy, settings, answers, features)
+    engine = homes.create(home, record, shared=shared)
+    if kind is not PAIR:
+        warn_of_budget(engine)
+    return engine
 
 
-def _refuse_other(study: Study, fixed: dict[str, Any]) -> None:
-    settings = study.engine.state.settings
+def _refuse_contradictions(study: Study, given: Given) -> None:
+    """The command that started a study may be repeated, but not contradicted."""
+    settings = study.engine.settings
     stored = {"question": settings.question, "strategy": settings.strategy, **settings.values}
-    for name, value in fixed.items():
+    for name, value in given.fixed.items():
         if name not in stored:
             raise InputError(f"{study.home} asks {settings.question} questions; leave --{name} out")
         if stored[name] != value:
@@ -172,105 +223,54 @@ def _refuse_other(study: Study, fixed: dict[str, Any]) -> None:
                 f"{study.home} has {name} {stored[name]}, which cannot change to {value}; "
                 f"leave --{name} out, or start a new study file"
             )
-
-
-def _refuse_other_answers(
-    study: Study, file: Home, fixed: dict[str, Any], encoding: str | None
-) -> None:
-    began_with = metadata.stored(study.engine.state).get("answers")
-    is_same = False
-    # Reading the study's own file by another way would drop SQLite's locks on it.
-    if began_with and not homes.are_one(file, study.home):
-        answers = earlier.read_earlier(
-            file, study.engine.state.kind.name, fixed.get("picks"), encoding
-        )
-        is_same = earlier.fingerprint(answers) == began_with
-    if not is_same:
+    earlier = given.earlier
+    if earlier and earlier.fingerprint() != metadata.stored(study.engine).get("answers"):
         raise InputError(
-            f"{study.home} did not begin with the answers in {file}, and only a new study can take "
-            "them; leave --answers out, or start a new study file"
+            f"{study.home} did not begin with the answers in {earlier.place}, and only a new study "
+            "can take them; leave --answers out, or start a new study file"
         )
 
 
-def _seen_from(home: Home, folder: Path) -> str:
-    """From a file it is relative, so that a study and its folder can be moved together."""
-    if isinstance(home, Path):
-        with suppress(ValueError):  # on Windows, no relative path leads to another drive
-            return Path(os.path.relpath(folder, home.resolve().parent)).as_posix()
-    return folder.absolute().as_posix()
-
-
-def _found_from(home: Home, folder: str) -> Path:
-    return located(home.resolve().parent if isinstance(home, Path) else Path(), folder).resolve()
-
-
-def _describe(home: Home, stimuli: Stimuli, design: Design, digests: list[str]) -> dict[str, Any]:
-    folder = stimuli.folder and _seen_from(home, stimuli.folder)
-    return {"kind": stimuli.kind, "folder": folder, "digests": digests, "design": asdict(design)}
-
-
-def _absent(study: Study) -> list[str]:
-    return list(metadata.stored(study.engine.state).get("absent", []))
-
-
-def _found_again(study: Study) -> Stimuli:
-    before, absent = study.stimuli, set(_absent(study))
-    if before.folder is None:
-        return before._replace(names=tuple(name for name in before.names if name not in absent))
-    if not before.folder.is_dir():
-        raise InputError(
-            f"the items of {study.home} were in {before.folder}; give their place with --items"
-        )
-    return read_stimuli(before.folder)
-
-
-def _resume(
-    study: Study,
-    stimuli: Stimuli,
-    design: Design,
-    options: dict[str, Any],
-    features: Path | None,
-    agree: Callable[[Changes], bool],
-    encoding: str | None,
-) -> None:
-    session, roster = study.session, study.engine.state.roster
-    stimuli = stimuli._replace(names=respelt(stimuli.names, study.stimuli.names))
-    changes = Changes.between(roster, _absent(study), stimuli.names)
+def _resume(study: Study, stimuli: Stimuli, given: Given, agree: Callable[[Changes], bool]) -> None:
+    """Check what is given now against what is stored, and then store it in one transaction."""
+    engine, session, before = study.engine, study.session, study.stimuli
+    design, absent = study.design_with(given.design), _absent(study)
+    changes = Changes.between(engine, absent, stimuli.names)
     if any(changes):
         _check_agreed(study, stimuli, changes, agree)
-    judged = {
-        study.stimuli.names[item] for item in np.unique(evidence.answers(study.engine.state).rows)
-    }
-    resting = {study.stimuli.names[item] for item in roster.retired} - {*changes.back}
-    in_use = stimuli._replace(names=tuple(name for name in stimuli.names if name not in resting))
+    judged = {before.names[item] for item in np.unique(engine.answers().shown)}
+    in_use = stimuli.without(study.retired_names() - {*changes.back})
     check_files(in_use.files(), judged)
-    rows = features_of_the_new(features, roster, stimuli.names, changes.new, encoding)
-    names = [*study.stimuli.names, *changes.new]
-    described = {
-        **_describe(study.home, stimuli, design, _digests(study, in_use, names, judged)),
-        "absent": sorted({*_absent(study), *changes.missing} - {*changes.back}),
-    }
-    items = dict(zip(study.stimuli.names, roster.names, strict=True))
+    check_same_texts(before, in_use, judged, _news(study))
+    features = features_of_the_new(given.features, engine, stimuli.names, changes.new)
+    names, old_digests = [*before.names, *changes.new], metadata.stored(engine).get("digests", [])
+    digests = updated_digests(old_digests, names, in_use, judged, _news(study))
+    stored = _described(study.home, stimuli, design, digests)
+    stored["absent"] = sorted({*absent, *changes.missing} - {*changes.back})
+    if before.texts or stimuli.texts:  # an item out of use keeps its text, in case it comes back
+        texts = {**before.texts, **{name: in_use.text(name) for name in in_use.names}}
+        stored["texts"] = {name: text for name, text in texts.items() if text != name}
+    items = dict(zip(before.names, engine.roster.names, strict=True))
 
     def change() -> None:
         if changes.new:
             assert isinstance(session, Session)
-            session.add(changes.new, features=rows)
-        study.engine.bring_back(tuple(items[name] for name in changes.back))
+            session.add(changes.new, features=features)
+        engine.bring_back(tuple(items[name] for name in changes.back))
         if changes.missing:
-            study.engine.retire(tuple(items[name] for name in changes.missing))
-        session.configure(**options, metadata=metadata.changed(study.engine.state, described))
+            engine.retire(tuple(items[name] for name in changes.missing))
+        session.configure(**given.changeable, metadata=metadata.changed(engine, stored))
 
-    study.engine.transaction(change)
+    engine.transaction(change)
 
 
 def _check_agreed(
     study: Study, stimuli: Stimuli, changes: Changes, agree: Callable[[Changes], bool]
 ) -> None:
-    state, news = study.engine.state, f"the items have changed since {study.home} began: {changes}"
-    if stimuli.kind != study.stimuli.kind or len(changes.missing) == len(state.roster.active):
+    engine, news = study.engine, f"{_news(study)}: {changes}"
+    if stimuli.kind != study.stimuli.kind or len(changes.missing) == len(engine.roster.active):
         raise InputError(f"{news}. These are other items altogether; start a new study file")
-    if not (state.strategy.flexible if changes.new else state.strategy.retires):
+    if not (engine.strategy.flexible if changes.new else engine.strategy.retires):
         raise InputError(
             f"{news}; put them back as they were, or start a new study file. Only the strategies "
             "bayes and random can retire items, and only in a study of a map can they add any"
@@ -282,18 +282,41 @@ def _check_agreed(
         )
 
 
-def _digests(study: Study, stimuli: Stimuli, names: list[str], judged: set[str]) -> list[str]:
-    """For each of these names. A file out of use keeps its digest, in case it comes back."""
-    stored = metadata.stored(study.engine.state).get("digests", [])
-    before = dict(zip(names, stored, strict=False))
-    now = dict(zip(stimuli.names, stimuli.digests(), strict=False))
-    # A file that no answer is about may be mended, since a broken one cannot be answered about.
-    if swapped := [
-        n for n in sorted(judged) if before.get(n) and now.get(n, before[n]) != before[n]
-    ]:
+def _news(study: Study) -> str:
+    return f"the items have changed since {study.home} began"
+
+
+def _described(home: Home, stimuli: Stimuli, design: Design, digests: list[str]) -> dict[str, Any]:
+    """What a study stores about its stimuli and its design."""
+    folder = stimuli.folder and _seen_from(home, stimuli.folder)
+    stored = {"kind": stimuli.kind, "folder": folder, "digests": digests, "design": asdict(design)}
+    return stored | {"texts": stimuli.texts} if stimuli.texts else stored
+
+
+def _absent(study: Study) -> list[str]:
+    """The names that were missing from the folder or the list at the last start."""
+    return list(metadata.stored(study.engine).get("absent", []))
+
+
+def _found_again(study: Study) -> Stimuli:
+    """The stimuli for a start without --items: the stored list, or what the folder holds now."""
+    folder = study.stimuli.folder
+    if folder is None:
+        return study.stimuli.without(set(_absent(study)))
+    if not folder.is_dir():
         raise InputError(
-            f"the items have changed since {study.home} began: "
-            f"{describe(swapped, 'has other content')}; put it back as it was, or take it out and "
-            "give --update-items. Under another name, new content can be an item of its own"
+            f"the items of {study.home} were in {folder}; give their place with --items"
         )
-    return [now.get(name) or before.get(name, "") for name in names] if now else []
+    return read_stimuli(folder)
+
+
+def _seen_from(home: Home, folder: Path) -> str:
+    """The folder as it is stored: relative to a study file, so that the two can move together."""
+    if isinstance(home, Path):
+        with suppress(ValueError):  # on Windows, no relative path leads to another drive
+            return Path(os.path.relpath(folder, home.resolve().parent)).as_posix()
+    return folder.absolute().as_posix()
+
+
+def _found_from(home: Home, folder: str) -> Path:
+    return located(home.resolve().parent if isinstance(home, Path) else Path(), folder).resolve()

@@ -1,18 +1,31 @@
-"""What stands for the items on a participant's screen."""
+"""Stimuli: what participants see or hear for each item. That is a text, a colour or a file.
+
+This module reads them from a list or a folder, checks the files before any participant meets one,
+and matches names that are spelt in two ways.
+"""
 
 import colorsys
 import re
+import unicodedata
+import warnings
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from hashlib import file_digest
+from importlib.util import find_spec
 from mmap import ACCESS_READ, mmap
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePosixPath
+from typing import Any
+from xml.etree import ElementTree
 
-from frft_engine.answers.read.item_lists import read_item_list
+from frft_engine.answers.read.item_lists import read_items
+from frft_engine.common import progress
 from frft_engine.common.errors import InputError
-from frft_engine.study.spelling import located
+from frft_engine.common.wording import listed
 
 TEXT, COLOUR, MEDIA = "text", "colour", "media"
-# Only what browsers show. Spelt out, since `mimetypes` differs from one machine to the next.
+# The formats that browsers show. They are listed here because `mimetypes` varies by machine.
 MEDIA_TYPES = {
     **{f".{name}": f"image/{name}" for name in ("png", "jpeg", "gif", "webp", "avif", "bmp")},
     **{f".{name}": f"audio/{name}" for name in ("wav", "ogg", "flac", "aac")},
@@ -26,21 +39,36 @@ MEDIA_TYPES = {
     ".mov": "video/quicktime",
 }
 UNSHOWABLE = ".tif", ".tiff", ".heic", ".avi", ".wmv", ".mkv", ".aif", ".aiff", ".wma"
-# Of a picture's track, and a sound's: WebM's codec id, and the handler box of MP4 and QuickTime.
+# The bytes that mark a video track and an audio track: WebM's codec id, and MP4's handler box.
 TRACK_MARKS = {
     "webm": (rb"\x86[\x84-\x9f]V_[A-Z]", rb"\x86[\x84-\x9f]A_[A-Z]"),
     "mp4": (rb"(?s)hdlr.{8}vide", rb"(?s)hdlr.{8}soun"),
 }
+BROWSERS_DECODE = "PNG", "JPEG", "GIF", "WEBP", "BMP", "AVIF"  # by content, whatever the suffix
+FILES_PER_LINE = 500  # of progress
+MEGABYTE = 10**6  # which takes a second at 8 Mbit/s
+HUGE = {"image": MEGABYTE, "audio": 3 * MEGABYTE, "video": 10 * MEGABYTE}
 
 
-class Stimuli(NamedTuple):
-    kind: str
+@dataclass(frozen=True)
+class Stimuli:
+    """The stimuli of a study, in the order of its items."""
+
+    kind: str  # TEXT, COLOUR or MEDIA
     names: tuple[str, ...]
     folder: Path | None = None  # for MEDIA, whose names are paths inside it
+    texts: Mapping[str, str] = field(default_factory=dict)  # by name, where it is not the name
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.kind, self.names, self.folder))
+
+    def text(self, name: str) -> str:
+        """What stands for an item in writing: its text if it has one, or else its name."""
+        return self.texts.get(name, name)
 
     def medium(self, index: int) -> str:
         """text, colour, image, audio or video."""
-        medium = medium_by_suffix(Path(self.names[index])) if self.folder else self.kind
+        medium = _medium_by_suffix(Path(self.names[index])) if self.folder else self.kind
         return "audio" if medium == "video" and _is_only_sound(self.file(index)) else medium
 
     def media_type(self, index: int) -> str:
@@ -51,19 +79,28 @@ class Stimuli(NamedTuple):
         return located(self.folder, self.names[index])
 
     def files(self) -> dict[str, Path]:
-        """By name; none for texts and colours."""
+        """The files by name. There are none for texts and colours."""
         return {name: self.file(index) for index, name in enumerate(self.names) if self.folder}
 
     def digests(self) -> list[str]:
-        """Of each file, so that a picture swapped mid-study does not go unnoticed."""
+        """A hash of each file, so that a picture swapped mid-study does not go unnoticed."""
         found = []
         for path in self.files().values():
             with path.open("rb") as file:
                 found.append(file_digest(file, "sha256").hexdigest()[:16])
         return found
 
+    def without(self, names: Container[str]) -> "Stimuli":
+        return replace(self, names=tuple(name for name in self.names if name not in names))
 
-def medium_by_suffix(path: Path) -> str:
+    def spelt_as(self, known: Iterable[str]) -> "Stimuli":
+        """The same stimuli, with the known spelling of each name that has one."""
+        spellings = dict(zip(self.names, _respelt(self.names, known), strict=True))
+        texts = {spellings.get(name, name): text for name, text in self.texts.items()}
+        return replace(self, names=tuple(spellings.values()), texts=texts)
+
+
+def _medium_by_suffix(path: Path) -> str:
     return _media_type(path).partition("/")[0]
 
 
@@ -73,7 +110,10 @@ def _media_type(path: Path) -> str:
 
 
 def _is_only_sound(video: Path) -> bool:
-    """As a browser's own recordings are. A page cannot tell that from a codec that it lacks."""
+    """Whether a video file has no picture, like the recordings that browsers make.
+
+    The page cannot find this out, because to it such a file looks like one with an unknown codec.
+    """
     try:
         with video.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
             picture, sound = TRACK_MARKS["webm" if video.suffix.lower() == ".webm" else "mp4"]
@@ -83,8 +123,11 @@ def _is_only_sound(video: Path) -> bool:
 
 
 def read_stimuli(path: Path, encoding: str | None = None) -> Stimuli:
+    """From a list of items, or from a folder of pictures, sounds and videos."""
     if not path.is_dir():
-        return Stimuli(TEXT, tuple(read_item_list(path, encoding)))
+        items = read_items(path, encoding)
+        texts = {name: text for name, text in items.items() if text != name}
+        return Stimuli(TEXT, tuple(items), texts=texts)
     names = sorted(each.relative_to(path) for each in path.rglob("*") if each.is_file())
     # Hidden files include the "._name.jpg" that macOS leaves on other disks.
     names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
@@ -104,3 +147,112 @@ def swatches() -> Stimuli:
         colorsys.hls_to_rgb(hue / 12, light, 0.7) for light in (0.42, 0.7) for hue in range(12)
     )
     return Stimuli(COLOUR, tuple("#" + bytes(round(255 * c) for c in rgb).hex() for rgb in colours))
+
+
+# Checking the files.
+
+
+def check_files(files: Mapping[str, Path], judged: Container[str] = ()) -> None:
+    """Refuse damaged files. The `judged` ones may not be replaced, so they only get a warning."""
+    mendable, kept = [], []
+    with ThreadPoolExecutor() as pool:  # Pillow decodes outside Python's lock
+        checked = zip(files.items(), pool.map(_is_intact, files.values()), strict=True)
+        for count, ((name, path), is_intact) in enumerate(checked, 1):
+            if not is_intact and name in judged:
+                kept.append(name)
+            elif not is_intact:
+                mendable.append(path)
+            if count % FILES_PER_LINE == 0:
+                progress.tell(f"checked {count:,} of {len(files):,} files")
+    if len(mendable) == 1:
+        raise InputError(f"{mendable[0]} is empty or damaged; mend it or take it out")
+    if mendable:
+        raise InputError(
+            "these are empty or damaged; mend them or take them out: "
+            + listed(mendable, str, most=20)
+        )
+    if kept:
+        warnings.warn(
+            f"damaged, so browsers may not show them: {listed(kept, str, most=20)}", stacklevel=2
+        )
+
+
+def huge_files(files: Mapping[str, Path]) -> str | None:
+    """A warning if some files are so large that participants will wait for them."""
+    sizes = {name: path.stat().st_size for name, path in files.items() if path.is_file()}
+    huge = [
+        name
+        for name, size in sizes.items()
+        if size > HUGE.get(_medium_by_suffix(files[name]), size)
+    ]
+    if not huge:
+        return None
+    largest = max(huge, key=sizes.__getitem__)
+    megabytes = sizes[largest] / MEGABYTE
+    return (
+        f"{len(huge):,} of {len(files):,} files are huge. {largest!r} has {megabytes:.1f} MB, "
+        f"which takes each participant {megabytes:.0f} s at 8 Mbit/s. Shrink them before the "
+        "first answer; a picture is shown at most 380 pixels wide"
+    )
+
+
+def _is_intact(path: Path) -> bool:
+    """Pictures are decoded. Sounds and videos need only be non-empty, since browsers differ."""
+    if not path.stat().st_size:
+        return False
+    if path.suffix.lower() == ".svg":
+        return _is_a_drawing(path)
+    # Without Pillow there is no web extra either, so no picture will be shown.
+    return _medium_by_suffix(path) != "image" or not find_spec("PIL") or _decodes(path)
+
+
+def _is_a_drawing(path: Path) -> bool:
+    try:
+        return ElementTree.parse(path).getroot().tag == "{http://www.w3.org/2000/svg}svg"
+    except ElementTree.ParseError:
+        return False
+    except (ValueError, LookupError):  # an encoding that only browsers know
+        return True
+
+
+def _decodes(path: Path) -> bool:
+    from PIL import Image, ImageSequence
+
+    try:
+        with Image.open(path, formats=BROWSERS_DECODE) as image:
+            image.draft(None, (1, 1))  # a JPEG is still read to its end, but much faster
+            for frame in ImageSequence.Iterator(image):
+                frame.load()
+    except Exception:  # Pillow's decoders raise errors of many types
+        return False
+    return True
+
+
+# Matching names. Copying to or from macOS may store an accent apart from its letter, or join them.
+
+
+def as_items(labels: Sequence[str], items: Sequence[str]) -> tuple[str, ...]:
+    """The items that a table's labels mean. A label may also leave a file's suffix out."""
+    by_stem = defaultdict(list)
+    for name in (known := set(items)):
+        by_stem[name.rpartition(".")[0]].append(name)
+    full = {stem: own[0] for stem, own in by_stem.items() if len(own) == 1 and stem not in known}
+    return tuple(full.get(label, label) for label in _respelt(labels, [*known, *full]))
+
+
+def located(folder: Path, relative: str) -> Path:
+    """The path as the disk spells it; as given, where there is no such file."""
+    for part in PurePosixPath(relative).parts:
+        spellings = part, _composed(part), unicodedata.normalize("NFD", part)
+        folder /= next((each for each in spellings if (folder / each).exists()), part)
+    return folder
+
+
+def _respelt(names: Sequence[str], known: Iterable[str]) -> tuple[str, ...]:
+    exact = set(known)
+    others = {_composed(name): name for name in exact.difference(names)}
+    return tuple(name if name in exact else others.get(_composed(name), name) for name in names)
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

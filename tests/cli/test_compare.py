@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 
 import frft_engine as fe
 from frft_engine.answers.write import csv_bytes
-from frft_engine.api import compare
 from frft_engine.cli import app
 
 ITEMS = [f"<b>{k}</b>$x^${k}&amp;" for k in range(N)]
@@ -91,7 +90,7 @@ def compared(monkeypatch):
         groups, paired, dim = caught.value.args
         return {each.name: "".join(sorted(each.participants)) for each in groups.both}, paired, dim
 
-    monkeypatch.setattr(compare, "compare_groups", stop)
+    monkeypatch.setattr("frft_engine.cli.compare.compare_groups", stop)
     return up_to_the_fits
 
 

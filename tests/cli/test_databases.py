@@ -37,7 +37,7 @@ def test_a_released_study_goes_into_a_database_and_back_whole(stored, own_postgr
     before, after = (Study.read(path) for path in (original, back))
     events = list(before.engine.state.log.events())
     assert list(after.engine.state.log.events())[: len(events)] == events
-    assert before.engine.state.settings == after.engine.state.settings
+    assert before.engine.settings == after.engine.settings
     assert before.stimuli.folder or before.session.snapshot() == after.session.snapshot()
     with pytest.raises(fe.StorageError, match="exists already"):
         run("copy", original, own_postgres.url, "--name", stored.name)
@@ -68,7 +68,7 @@ def test_every_command_takes_an_address_and_none_keeps_the_password(
         held = session.ask(participant="at another server")
         assert "holds 61 answers" in run("ask", *named, "--quota", 1, input="1\n").stdout
         assert [each.id for each in session.open_questions()] == [held.id]
-    assert json.loads(run("status", *named, "--json").stdout)["answers"] == 61
+    assert json.loads(run("status", *named, "--json").stdout)["answers_given"] == 61
     assert len(run("embed", *named).stdout.splitlines()) == N + 1
     run("report", *named, "-o", "report.html")
     run("export", *named)

@@ -37,6 +37,7 @@ def converse(folder, count, *options):
 
 
 @pytest.mark.parametrize("strategy", ["bayes", "mergesort"])
+@pytest.mark.slow
 def test_ask_pause_resume_status_and_export(folder, strategy):
     start = "--items", "words.txt", "--question", "pair", "--strategy", strategy
     output = converse(folder, 3, *start, "--prompt", "First in a dictionary?")
@@ -61,7 +62,7 @@ def test_ask_pause_resume_status_and_export(folder, strategy):
     )
     bound = "1" if strategy == "bayes" else ""
     assert order[0] == {"item": "'=fig", "rank": "1", "low": bound, "high": bound}
-    assert len(answers) == status["answers"]
+    assert len(answers) == status["answers_given"]
     assert all(row["winner"] == min(row["left"], row["right"]) for row in answers)
     assert fe.Sorter.open(folder / "out" / "backup.frft", readonly=True).order() == sorted(WORDS)
     assert "give an order, not a map" in frft("embed", folder / "out" / "answers.csv").stderr

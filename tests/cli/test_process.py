@@ -29,6 +29,7 @@ def environment(cache, **settings):
     return plain | {"XDG_CACHE_HOME": str(cache)} | settings
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_and_a_damaged_or_impossible_one_does_no_lasting_harm(tmp_path, answers):
     def embedded(cache, **settings):
         return frft_process(
@@ -65,6 +66,7 @@ def test_a_worker_outlives_ctrl_c_while_it_starts():
 
 
 @pytest.mark.parametrize("own", [False, True])
+@pytest.mark.slow
 def test_a_gpu_is_not_reserved_and_the_users_settings_stay(tmp_path, own):
     script = """
 import os

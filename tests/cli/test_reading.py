@@ -1,10 +1,12 @@
 """The commands say how they read a file, and take what `read_answers` does."""
 
 import pytest
+from helpers import frft
 from made_up_answers import table, trials
 from typer.testing import CliRunner
 
 import frft_engine as fe
+from frft_engine.answers.read.request import Request
 from frft_engine.cli import app
 
 TRIALS = trials(names=["дуб", "ель", "вяз", "липа", "клён"])
@@ -57,7 +59,54 @@ def test_a_study_takes_an_encoding_for_all_its_tables(run, tmp_path):
     assert (list(session.items), len(session.answers())) == (names, 24)
 
 
-def test_a_study_does_not_advise_flags_that_it_lacks(run, tmp_path):
+@pytest.mark.parametrize("command", ["embed", "report", "compare", "ask", "serve"])
+def test_every_command_takes_the_same_flags(run, tmp_path, command, monkeypatch):
+    def checked(*arguments):
+        raise LookupError(*arguments)
+
+    monkeypatch.setattr(Request, "checked", checked)
+    start = {"report": "--json", "compare": "--by g", "ask": "s --answers"}
+    start["serve"] = "s --port 0 --answers"
+    fields = "head", "winner", "loser", "left", "right", "role", "seconds"
+    flags = " ".join(f"--{field} {field.upper()}" for field in fields)
+    named = {field: field.upper() for field in fields} | {"options": "A,B", "participant": "P"}
+    short = "--options A,B --participant" + ("-column" if command == "ask" else "")
+    for more, count, missing in [
+        ("--options-column A,B --participant-column P --count n --missing NA,-", "n", ["NA", "-"]),
+        (f"{short} P --count= --missing=", "", []),
+    ]:
+        with pytest.raises(LookupError) as caught:
+            run(f"{command} {start.get(command, '')} a.csv {flags} {more} --choices f,j")
+        assert caught.value.args == (named | {"count": count}, ["f", "j"], None, None, missing)
+
+
+def test_a_study_starts_from_pairs_with_their_judges(tmp_path):
+    rows = "j0,teak,pine", "j0,pine,oak", "j1,teak,oak"
+    (tmp_path / "a.csv").write_text("\n".join(["marker,better,worse", *rows]))
+    flags = "--question pair --winner better --loser worse --participant-column marker"
+    command = "ask", "s.frft", "--answers", "a.csv", *flags.split(), "--participant", "me"
+    for typed in "1\nq\n", "q\n":  # the same command resumes it
+        frft(*command, cwd=tmp_path, input=typed, check=True)
+    answers = fe.Sorter.open(tmp_path / "s.frft", readonly=True).answers()
+    assert list(answers)[:3] == [("teak", "pine"), ("pine", "oak"), ("teak", "oak")]
+    assert list(answers.participants) == ["j0", "j0", "j1", "me"]
+
+
+def test_a_study_advises_the_flags_that_it_has(tmp_path):
     (tmp_path / "a.csv").write_text("x,y,z\na,b,c\n")
-    with pytest.raises(fe.InputError, match="those flags for columns are frft embed's"):
-        run("ask s.frft --answers a.csv")
+    flags = "a.csv", "--question", "odd_one_out"
+    assert "--options A,B,C" in frft("embed", *flags, cwd=tmp_path).stderr
+    assert "--options-column A,B,C" in frft("ask", "s", "--answers", *flags, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--head cue", "--head says how to read the file of --answers"),
+        ("--question pick --options many", "--options must be a whole number"),
+    ],
+)
+def test_flags_for_columns_need_a_file_of_answers(run, tmp_path, flags, message):
+    with pytest.raises(fe.InputError, match=message):
+        run(f"ask s.frft --demo {flags}")
+    assert not (tmp_path / "s.frft").exists()

@@ -25,6 +25,7 @@ def table(text):
     return list(csv.DictReader(text.splitlines()))
 
 
+@pytest.mark.slow
 def test_simulate_with_all_of_it_and_resumed(tmp_path):
     np.save(tmp_path / "truth.npy", TRUTH)
     np.save(tmp_path / "features.npy", TRUTH + np.sin(np.arange(2 * N)).reshape(N, 2) / 2)
@@ -58,6 +59,7 @@ def test_what_simulate_refuses(options, message, tmp_path):
 
 
 @pytest.mark.parametrize("name", MENUS)
+@pytest.mark.slow
 def test_an_export_reads_back_and_is_embedded_and_reported(name, tmp_path, monkeypatch):
     kind = MENUS[name]
     asked = {key: value for key, value in kind.items() if key != "options"}
@@ -126,7 +128,7 @@ def test_a_changed_list_is_offered_and_taken_in_only_on_request(ask, tmp_path):
     ask(TREES, typed="1\n2\nq\n")
     changed = ["yew", *TREES[1:]]
     refused = ask(changed)
-    assert "'yew' is new, 'ash' is missing. --update-items" in refused.stderr
+    assert "'yew' is new; 'ash' is missing. --update-items" in refused.stderr
     assert ask.session().items == tuple(TREES)
     assert "yew" in ask(changed, "--update-items", typed="1\n1\nq\n").stdout
     session = ask.session()

@@ -18,6 +18,7 @@ def test_a_line_per_anchor_a_summary_and_a_picture(tmp_path):
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_ctrl_c_then_resume_gives_the_unbroken_result(tmp_path):
     arguments = ["simulate", "cube2", "-n", "120", "--lapse", "0.002"]
     arguments += ["--max-anchors", "5", "--json"]
@@ -62,6 +63,7 @@ def test_bad_input_gets_one_line(arguments, message, tmp_path):
     assert len(result.stderr.splitlines()) == 1
 
 
+@pytest.mark.slow
 def test_several_strategies_share_a_plot(tmp_path):
     options = "--noise", 0.05, "--budget", 300, "--holdout", 0.1, "--plot", tmp_path / "p.svg"
     result = frft(*SMALL, "--strategy", "bayes,random", *options, "--json", check=True)
@@ -71,6 +73,7 @@ def test_several_strategies_share_a_plot(tmp_path):
     assert "<!-- random -->" in (tmp_path / "p.svg").read_text()
 
 
+@pytest.mark.slow
 def test_a_matrix_of_ones_own(tmp_path):
     np.savetxt(tmp_path / "m.csv", cdist(TRUTH, TRUTH), delimiter=";")
     assert "give --dim" in frft("simulate", "m.csv", cwd=tmp_path).stderr

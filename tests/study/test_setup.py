@@ -3,6 +3,7 @@
 import ntpath
 import os
 import unicodedata
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -10,10 +11,11 @@ from helpers import EVERY_KIND, answer, frft, shown
 from PIL import Image
 
 import frft_engine as fe
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.study import downloads, status
-from frft_engine.study.inspection import huge_files
+from frft_engine.study.design import Design
 from frft_engine.study.setup import Study, open_study
-from frft_engine.study.stimuli import read_stimuli, swatches
+from frft_engine.study.stimuli import huge_files, read_stimuli, swatches
 
 
 @pytest.fixture
@@ -21,10 +23,15 @@ def path(tmp_path):
     return tmp_path / "study.frft"
 
 
-def opened(path, items=None, answers=None, **given):
-    study = open_study(path, items and read_stimuli(items), given, answers=answers)
+def opened(path, items=None, **given):
+    study = open_study(path, items and read_stimuli(items), given)
     study.engine.close()
     return study
+
+
+def started_from(answers, path, *options):
+    frft("ask", path, "--answers", answers, *options, check=True)
+    return Study.read(path)
 
 
 def static(side):
@@ -53,6 +60,7 @@ def test_a_damaged_file_that_has_answers_stops_no_restart_once_it_is_retired(pat
     assert opened(path).session.retired == (question.head,)
 
 
+@pytest.mark.slow
 def test_a_huge_file_gets_a_warning(pictures, serve, capfd):
     assert huge_files(read_stimuli(pictures).files()) is None
     static(1200).save(pictures / "photo.bmp")
@@ -90,10 +98,11 @@ def test_a_study_starts_from_the_export_of_another(path, tmp_path, kind, name):
             picks = shown(question)[-2:] if "picks" in kind else shown(question)[-1]
             session.tell(question.id, picks, participant="pilot")
         (tmp_path / name).write_bytes(downloads.exports(first)[name]())
-    asked = {"question": "pair"} if kind == EVERY_KIND["pair"] else {}
+    asked = ["--question", "pair"] if kind == EVERY_KIND["pair"] else []
+    (design := tmp_path / "design.toml").write_text("budget = 50")
     for _ in "starts", "resumes":
-        study = opened(path, answers=tmp_path / name, budget=50, **asked)
-    assert study.engine.state.kind.description == first.engine.state.kind.description
+        study = started_from(tmp_path / name, path, "--design", design, *asked)
+    assert study.engine.kind.description == first.engine.kind.description
     assert list(study.session.answers()) == list(session.answers())
     facts = status.facts(study)
     assert (facts["spent"], facts["participants"][0]["outcome"]) == (0, "imported")
@@ -107,20 +116,20 @@ def test_earlier_answers_are_matched_to_files_or_refused(path, pictures, tmp_pat
     assert "items that the study lacks: 7." in " ".join(refusal.split())
     assert not path.exists()
     table.write_text("head,winner,loser\n0,1,2\n")
-    assert list(opened(path, pictures, table).session.answers()) == [("0.png", "1.png", "2.png")]
+    study = started_from(table, path, "--items", pictures)
+    assert list(study.session.answers()) == [("0.png", "1.png", "2.png")]
     table.write_text("head,winner,loser\n0,1,3\n")
-    with pytest.raises(fe.InputError, match="only a new study can take them"):
-        opened(path, pictures, table)
+    assert "only a new study can take them" in frft("ask", path, "--answers", table).stderr
 
 
 def test_pairs_as_people_save_them(path, tmp_path):
     table = tmp_path / "pairs.csv"
     table.write_text("My pilot\n\nLoser;WINNER\nash;elm\n\nelm;fir\n", "utf-8-sig")
-    study = opened(path, answers=table, question="pair")
+    study = started_from(table, path, "--question", "pair")
     assert list(study.session.answers()) == [("elm", "ash"), ("fir", "elm")]
     table.write_text("winner,loser\nash,elm\nfir,\n")
-    with pytest.raises(fe.InputError, match="row 3: the loser is missing"):
-        opened(tmp_path / "other.frft", answers=table, question="pair")
+    refused = frft("ask", tmp_path / "other.frft", "--answers", table, "--question", "pair")
+    assert "row 3: the loser is missing" in refused.stderr
 
 
 @pytest.mark.parametrize("answered_before", [0, 12])
@@ -147,3 +156,63 @@ def test_a_sort_ends_without_a_missing_item_and_takes_it_back(
     with with_items(every) as sorter:
         sorter.run(min)
         assert fe.Sorter.restore(sorter.snapshot()).order() == sorted(every)
+
+
+ESSAYS = {"e1": "Trees cool a street.", "e2": "A hedge\nshelters birds.", "e3": "Roots hold."}
+
+
+def test_texts_are_shown_and_names_exported_and_a_judged_text_cannot_change(path, tmp_path):
+    def ask(texts, *options, typed=""):
+        rows = (f'{name},"{text}"' for name, text in texts.items())
+        (tmp_path / "i.csv").write_text("\n".join(["name,text", *rows]))
+        return frft("ask", path, "--items", tmp_path / "i.csv", *options, input=typed)
+
+    assert "A slip." in ask(ESSAYS | {"e1": "A slip."}, "--strategy", "random").stdout
+    shown_first = ask(ESSAYS, typed="1\n").stdout  # nobody had judged the slip
+    for output in shown_first, frft("ask", path).stdout:
+        assert all(text.replace("\n", "\n     ") in output for text in ESSAYS.values())
+    exported = downloads.exports(Study.read(path))["answers.csv"]().decode()
+    assert ("e1" in exported, "Trees" in exported) == (True, False)
+
+    refused = ask(ESSAYS | {"e1": "Trees warm a street."}, "--update-items")
+    assert "'e1' has other content" in refused.stderr
+    assert "'e1', 'e2', 'e3' have other content" in ask(dict.fromkeys(ESSAYS, "")).stderr
+    others = {"e2": ESSAYS["e2"], "e3": ESSAYS["e3"], "e4": "Moss grows."}
+    assert ask(others, "--update-items").returncode == 0
+    assert "'e1' has other content" in ask(others | {"e1": "Other."}, "--update-items").stderr
+    assert Study.read(path).stimuli.texts == ESSAYS | others
+
+
+def test_serve_has_a_flag_for_each_setting_of_the_design(path, monkeypatch):
+    monkeypatch.setattr("frft_engine.study.web.app.run", lambda *_: None)
+    wanted, flags = {"origins": ("https://a.org", "*"), "fields": ("A", "B")}, []
+    for name, usual in asdict(Design()).items():
+        wanted.setdefault(name, f"https://{name}.org" if usual == "" else usual + 1 if usual else 2)
+        values = wanted[name] if usual == () else [wanted[name]]
+        flag = {"origins": "origin", "fields": "field"}.get(name, name.replace("_", "-"))
+        flags += [f"--{flag}={value}" for value in values]
+    for given in flags, []:  # a restart without them keeps them
+        frft("serve", path, "--demo", "--port", 0, *given, check=True)
+        assert asdict(Study.read(path).design) == wanted
+
+
+@pytest.mark.parametrize(
+    ("design", "message"),
+    [
+        ({"quota": 0}, "quota must be at least 1, not 0"),
+        ({"quota": "5"}, "quota must be a whole number, not '5'"),
+        ({"checks": True}, "checks must be a whole number, not True"),
+        ({"practice": 10**6}, "practice must be at most 100,000"),
+        ({"min_view_seconds": -1}, "min_view_seconds must be at least 0, not -1"),
+        ({"min_view_seconds": float("inf")}, "must be a finite number, not inf"),
+        ({"min_view_seconds": 200}, "abandon_seconds must be at least 201"),
+        ({"completion_code": 123}, "completion_code must be text, not 123"),
+        ({"fields": "ID"}, "fields must be a list of texts, not 'ID'"),
+        ({"fields": [1]}, "each of fields must be text, not 1"),
+        ({"fields": list("abcdefghijk")}, "fields must be a list of at most 10"),
+        ({"origins": ["https://a.org/b"]}, "^an origin looks like"),
+    ],
+)
+def test_a_bad_setting_of_a_design_is_named(design, message):
+    with pytest.raises(fe.InputError, match=message):
+        Design.checked(design, TRIPLET)

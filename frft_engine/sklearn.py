@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frft_engine.answers.kinds.two_options import TRIPLET
-from frft_engine.answers.read import frame_columns
 from frft_engine.answers.table import Answers, informative, map_kind
 from frft_engine.api import fits
-from frft_engine.api.inputs import as_answers, is_table
+from frft_engine.api.inputs import as_answers, is_table, questions_of
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats
 from frft_engine.common.checks import require_extra
@@ -81,7 +80,7 @@ class OrdinalEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """
         wanted = checks.one_of("result_format", result_format or ORDER, (ORDER, BOOLEAN, COUNT))
         x = list(X) if isinstance(X, Answers) else X
-        questions = np.array(np.column_stack(frame_columns.of_questions(x, TRIPLET)).tolist())
+        questions = np.array(np.column_stack(questions_of(x, TRIPLET)[0]).tolist())
         items, rows = np.unique(questions, return_inverse=True)
         left_wins = TRIPLET.hits(self._points_of(items.tolist()), rows.reshape(-1, 3))
         if wanted == ORDER:

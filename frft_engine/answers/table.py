@@ -171,15 +171,15 @@ def from_shown(
     kind: Kind, items: Sequence[Any], shown: Ints, outcome: Ints, **known: Any
 ) -> Answers:
     """`known` has any further fields. Without them, these are anonymous answers to be fitted."""
-    count = len(shown)
+    count = len(shown)  # a column that is all one value takes no memory
     unknown: dict[str, Any] = {
-        "has_layout": np.ones(count, bool),
+        "has_layout": np.broadcast_to(True, count),
         "texts": ("", FIT),
-        "participant_codes": np.zeros(count, np.int32),
-        "role_codes": np.ones(count, np.int32),
+        "participant_codes": np.broadcast_to(0, count),
+        "role_codes": np.broadcast_to(1, count),
         "question_ids": -1 - np.arange(count),
-        "seconds": np.full(count, np.nan),
-        "times": np.full(count, np.nan),
+        "seconds": np.broadcast_to(np.nan, count),
+        "times": np.broadcast_to(np.nan, count),
     }
     return Answers(kind=kind, items=tuple(items), shown=shown, outcome=outcome, **unknown | known)
 
@@ -193,7 +193,7 @@ def from_rows(
     if choices is not None:
         has_layout = choices != NONE
         outcome[has_layout] = kind.outcome_of_choices(choices[has_layout])
-    shown = kind.layouts(rows, outcome)
+    shown = kind.layouts(rows, outcome if has_layout.any() else kind.outcome_in_order(1))
     return from_shown(kind, items, shown, outcome, has_layout=has_layout, **known)
 
 
@@ -291,12 +291,3 @@ def records(answers: Answers) -> Iterator[dict[str, Any]]:
         known_times = (None if math.isnan(time) else time for time in times)
         values = *map(name, items), who or None, role, *known_times, who in excluded
         yield dict(zip(header, values, strict=True))
-
-
-def old_table(
-    kind: Kind, items: Any, rows: Ints, positions: Ints, who: Any, roles: Any, **known: Any
-) -> Answers:
-    choices = [NONE if each[0] == NONE else kind.choice(each) for each in positions.tolist()]
-    texts, codes = np.unique(np.r_[who, roles], return_inverse=True)
-    known |= {"participant_codes": codes[: len(rows)], "role_codes": codes[len(rows) :]}
-    return from_rows(kind, items, rows, np.array(choices, int), texts=tuple(texts), **known)

@@ -1,28 +1,42 @@
-"""Read answers that were collected elsewhere. docs/files.md has the rules.
+"""The one way in: files and data frames become `Answers` under one set of rules.
 
-Containers give tables of text. `sections` cuts those at their headers, for each of which `header`
-finds the `layout`. The `collector` codes the cells, `rows` makes answers of them or leaves them
-out, and `assembly` adds who answered and when.
+    containers, text, records, workbooks, frames    whatever was given, as tables of text (`cells`)
+    titles, details, layout, headers                which column holds what
+    collect, words, numbers                         the cells as codes, and what each stands for
+    rows                                            which rows are answers
+    assemble                                        those rows as `Answers`
+
+What has one sensible reading is read. What has two is refused, with the flag that picks one.
+docs/files.md has the rules as users see them.
 """
 
+from itertools import chain
 import os
-from collections.abc import Sequence
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
 
-from frft_engine.answers.read import account
-from frft_engine.answers.read.assembly import Assembly
-from frft_engine.answers.read.collector import Collector
+from frft_engine.answers.read import records
+from frft_engine.answers.read.assemble import Assembly
+from frft_engine.answers.read.cells import ROWS_ABOVE_HEADER, Batch, Table, check_rows, plain, suffix
+from frft_engine.answers.read.collect import Cells, Collector
 from frft_engine.answers.read.containers import Tables
+from frft_engine.answers.read.frames import Frame, is_frame
+from frft_engine.answers.read.headers import Cutter
+from frft_engine.answers.read.layout import Layout
 from frft_engine.answers.read.request import Columns, Request
-from frft_engine.answers.read.rows import Rows
-from frft_engine.answers.read.sections import Cutter
-from frft_engine.answers.read.sieve import left_out_note
+from frft_engine.answers.read.rows import EXCLUDED, Rows, left_out_note
+from frft_engine.answers.read.titles import is_item_title
+from frft_engine.answers.read.words import as_whole
 from frft_engine.answers.table import Answers
-from frft_engine.common import progress
-from frft_engine.common.checks import is_address
+from frft_engine.answers.write import unguard
+from frft_engine.common import checks, progress
 from frft_engine.common.errors import InputError
+from frft_engine.common.settings import Item
+from frft_engine.common.wording import counted, listed
 
 FilePath = str | os.PathLike[str]
 
@@ -34,66 +48,100 @@ class Reading(NamedTuple):
 
 
 def read_answers(
-    path: FilePath | Sequence[FilePath],
+    path: FilePath | Sequence[FilePath] | Any,
     *,
     columns: Columns | None = None,
     choices: Sequence[str] | None = None,
     question: str | None = None,
     picks: int | None = None,
+    missing: Sequence[str] | None = None,
     encoding: str | None = None,
 ) -> Answers:
     """Read a table, a workbook, JSON records or a NumPy array; or several, in a folder or a zip.
 
-    Look at the result's `notes`, which say what was assumed and which rows were left out. The
-    flags that they name are these arguments: `--head probe` is `columns={"head": "probe"}`.
+    Whatever was assumed or left out gives a warning, and is in the result's `notes`. The flags
+    that messages name are these arguments: `--head probe` is `columns={"head": "probe"}`.
 
     Args:
-        path: The file or folder, or a list of them. A file may be gzipped.
+        path: The file or folder, or a list of them. A file may be gzipped. A DataFrame will do too.
         columns: Where to find "head", "winner", "loser", "left", "right", "options",
-            "participant", "role" or "seconds": by title, or by position from 1. "options" and
-            "winner" take a list of columns too, or one whose cells are lists.
+            "participant", "role", "seconds" or "count": by title, or by position from 1. "options"
+            and "winner" take a list of columns too, or one whose cells are lists. For the last
+            four, "" says that there is no such column.
         choices: What the winner column holds for each option in turn, if it names a place and not
             an item: ("0", "1") or ("f", "j") for left and right, say.
         question: "triplet", "odd_one_out", "pick" or "pair". By default the titles tell, and rows
             without any are triplets.
         picks: For "pick", how many of a row's options to take as picked. By default as many as
             the table has, and 1 without titles.
+        missing: The words that stand for no item, such as ["NA", "999"]; [] if NA is an item. By
+            default NA, -1 and the like do, unless they come up as the items do.
         encoding: That of the text, such as "cp1251". By default UTF-8, or else Windows-1252.
     """
-    paths = [path] if isinstance(path, str | os.PathLike) else path
-    return read(paths, Request.checked(columns, choices, question, picks), encoding).answers
+    request = Request.checked(columns, choices, question, picks, missing)
+    if is_frame(path):
+        answers = read_frame(Frame.of(path), request)
+    else:
+        answers = read([path] if isinstance(path, str | os.PathLike) else path, request, encoding)[0]
+    for note in answers.notes:
+        warnings.warn(note, stacklevel=2)
+    return answers
 
 
 def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> Reading:
+    """Files and folders. Their notes are for the caller to show."""
     tables = Tables(_checked(paths), request.fewest_columns, encoding)
-    cutter, collector = Cutter(request), Collector(tables.name)
+    cutter, collector, unread = Cutter(request), Collector(unguard), dict[str, Batch]()
     try:
-        _collect(tables, cutter, collector)
+        for table in tables:
+            table = records.with_fields(table, request.every([]))
+            sections = cutter.sections(table, top := next(table.batches, []))
+            try:
+                first = next(sections)
+            except InputError as error:
+                tables.pass_over(table.name, table.was_named, error)
+                unread[table.name] = top[:ROWS_ABOVE_HEADER]
+                continue
+            for section in chain([first], sections):
+                collector.add(table, section)
+                check_rows(collector.count, tables.name)
+                progress.tell(f"{collector.count:,} rows")
+        if not collector.tables:
+            raise tables.first_error()
         cells = collector.finish()
-        rows = Rows(cells, request.choices)
-        left_out = [left_out_note(n, why) for why, n in cutter.left_out.items() if n]
-        left_out += rows.sieve.notes()
-        if not (kept := rows.sieve.kept).any():
-            raise InputError("; ".join([f"{tables.name} holds no answers", *left_out]))
+        answers, account = _answers(cells, cutter, request, tables.name)
     except InputError as error:
         if tables.notes:  # garbled text may well be the cause
             raise InputError(f"{error}. Note that {tables.notes[0]}") from None
         raise
-    assembly = Assembly(cells, kept)
-    answers = assembly.answers(rows.codes, rows.positions)
-    notes = account.of_files(tables) + account.of_layouts(cells.layouts)
-    notes += left_out + rows.notes + assembly.notes
-    total = rows.sieve.total + cutter.left_out.total()
-    lines = account.lines(tables.name, cells, assembly.in_milliseconds, answers, total)
-    return Reading(
-        replace(answers, notes=tuple(dict.fromkeys(notes))),
-        lines,
-        [Path(table.name) for table in cells.tables],
-    )
+    for name, top in unread.items():
+        if _seems_to_hold_answers(top, answers, request):
+            raise InputError(
+                f"{name} seems to hold answers too, but cannot be read as the others are. Give it "
+                f"their titles, or move it away. See {tables.passed_over[name]}"
+            )
+    notes = (*_notes_on_files(tables), *answers.notes)
+    return Reading(replace(answers, notes=notes), account, [Path(t.name) for t in cells.tables])
+
+
+def read_frame(frame: Frame, request: Request) -> Answers:
+    """Its notes leave out what a program means to happen: exclusions, and columns by order."""
+    checks.whole_number("the number of answers", len(frame.labels), 0, checks.MAX_TRIPLES)
+    table = records.with_fields(frame.table(), request.every([]))
+    cutter, collector = Cutter(request), Collector(tidy=str)
+    for section in cutter.sections(table, next(table.batches)):
+        collector.add(table, section)
+    cells = collector.finish()
+    known = {str(item): item for item in frame.items}
+    as_text = frame.holds_text(cells.layouts[0].parts.columns)
+    answers, _ = _answers(cells, cutter, request, table.name, known, as_text)
+    intended = f"{EXCLUDED}, left out", "no titles say what the columns hold"
+    notes = (note for note in answers.notes if not any(each in note for each in intended))
+    return replace(answers, notes=tuple(notes))
 
 
 def _checked(paths: Sequence[FilePath]) -> list[Path]:
-    if any(is_address(os.fspath(path)) for path in paths):
+    if any(checks.is_address(os.fspath(path)) for path in paths):
         raise InputError(
             "this reads files; for a study in a database, use Session.open(...).answers()"
         )
@@ -106,17 +154,109 @@ def _checked(paths: Sequence[FilePath]) -> list[Path]:
     return list(first.values())
 
 
-def _collect(tables: Tables, cutter: Cutter, collector: Collector) -> None:
-    for table in tables:
-        sections = cutter.sections(table)
-        try:
-            first = next(sections)
-        except InputError as error:
-            tables.pass_over(table.name, table.was_named, error)
-            continue
-        collector.add(table, first)
-        for section in sections:
-            collector.add(table, section)
-            progress.tell(f"{collector.count:,} rows")
-    if not collector.tables:
-        raise tables.first_error()
+def _answers(
+    cells: Cells,
+    cutter: Cutter,
+    request: Request,
+    name: str,
+    known: Mapping[str, Item] | None = None,
+    as_text: bool = False,
+) -> tuple[Answers, list[str]]:
+    """And the lines of the account. `known` is for a frame, which may also be empty."""
+    is_our_own = all(layout.is_our_own for layout in cells.layouts)
+    rows = Rows(cells, request, known or ({*cells.texts} if is_our_own and known is None else ()))
+    left_out = [left_out_note(n, why) for why, n in cutter.left_out.items() if n]
+    left_out += rows.sieve.notes()
+    if not (kept := int(rows.sieve.kept.sum())) and known is None:
+        raise InputError("; ".join([f"{name} holds no answers", *left_out]))
+    assembly = Assembly(cells, rows, known or {}, as_text)
+    answers = assembly.answers
+    notes = _notes_on_layouts(cells.layouts) + left_out + rows.notes + assembly.notes
+
+    tally = f"Rows: {len(answers):,} used"
+    if len(answers.shown) != kept:
+        tally = f"Rows: {kept:,}, which stand for {len(answers.shown):,} answers: {len(answers):,} used"
+    if unfitted := len(answers.shown) - len(answers):
+        tally += f", {unfitted:,} read but not fitted"
+    tally += f", {rows.sieve.total + cutter.left_out.total() - kept:,} left out"
+    account = [_how_it_was_read(name, cells, assembly.in_milliseconds), tally]
+    return replace(answers, notes=tuple(dict.fromkeys(notes))), account
+
+
+def _seems_to_hold_answers(top: Batch, answers: Answers, request: Request) -> bool:
+    """Whether a table that could not be read has an answer's titles, or the others' items."""
+    rows = [cells for cells in top if any(cells)]
+    given = {*map(plain, request.every([]))}
+    for cells in rows[:-1]:
+        words = {word for word in map(plain, cells) if not word.isdecimal()}
+        if sum(word in given or is_item_title(word) for word in words) >= 2:
+            return True
+    if not rows or plain(rows[0][0]) in ("item", "participant") and _is_keyed(rows):
+        return False  # such as the other files of an export
+    items, width = {*map(str, answers.items)}, answers.kind.width
+    fewest = width if isinstance(answers.items[0], int) else 2  # any column may hold numbers
+
+    def mentions(cells: list[str]) -> int:
+        words = (word.strip() for cell in cells for word in [cell, *re.split(r"[][|;,'\"]", cell)])
+        return len(items.intersection(as_whole(word) or word for word in words))
+
+    return sum(mentions(cells) >= fewest for cells in rows) >= len(rows) / 2
+
+
+def _is_keyed(rows: Batch) -> bool:
+    return len({cells[0] for cells in rows}) == len(rows) or plain(rows[0][0]) == "item"
+
+
+# What the user is told.
+
+
+def _how_it_was_read(name: str, cells: Cells, in_milliseconds: set[str]) -> str:
+    layout, count = cells.layouts[0], len(cells.tables)
+    source = PurePath(name if count > 1 else cells.tables[0].name).name or name
+    if count > 1:
+        source = f"{count:,} tables in {source}"
+    first, *others = dict.fromkeys(_uses(each, in_milliseconds) for each in cells.layouts)
+    line = f"Read {source} as {layout.kind.description} answers: {first}"
+    if others:
+        line += f"; and by {counted(len(others), 'more header')}"
+    if layout.unused:
+        line += f". Not used: {listed(layout.unused, layout.title)}"
+    return line
+
+
+def _uses(layout: Layout, in_milliseconds: set[str]) -> str:
+    uses = layout.parts.uses | {detail: [at] for detail, at in layout.details.items()}
+    uses |= {"any marks of practice": layout.phases}
+    if layout.parts.shown and layout.kind.options > 2:
+        uses.pop("other", None)
+    told = []
+    for use, columns in uses.items():
+        titles = ", ".join(dict.fromkeys(map(layout.title, columns)))
+        if use == "seconds" and titles in in_milliseconds:
+            titles += ", in milliseconds"
+        if titles:
+            told.append(use if titles == use else f"{use} ({titles})")
+    return ", ".join(told)
+
+
+def _notes_on_files(tables: Tables) -> list[str]:
+    notes = _first_of(tables.notes, "files")
+    if failed := [name for name, error in tables.passed_over.items() if error]:
+        cause = str(tables.first_error()).partition("; ")[0]  # its advice is for a file by itself
+        notes.append(f"no answers were read from {listed(failed, str)}. See {cause}")
+    if others := [name for name, error in tables.passed_over.items() if not error]:
+        notes.append(f"passed over, as no tables: {listed(others, str)}")
+    return notes
+
+
+def _notes_on_layouts(layouts: Iterable[Layout]) -> list[str]:
+    """Each file with no titles has its own, and they all say the same."""
+    by_kind: dict[str, list[str]] = {}
+    for layout in layouts:
+        for place, note in layout.notes:
+            by_kind.setdefault(note, []).append(f"in {place}: {note}")
+    return [note for notes in by_kind.values() for note in _first_of(notes, "tables")]
+
+
+def _first_of(notes: list[str], what: str) -> list[str]:
+    return [f"{notes[0]} (likewise in {len(notes) - 1:,} more {what})"] if notes[1:] else notes[:]

@@ -1,7 +1,8 @@
-"""What every container gives: rows of text."""
+"""`Table`: rows of text cells, which every file and frame is turned into first. And their limits."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import NamedTuple
@@ -21,8 +22,8 @@ Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cel
 Batch = list[list[str]]
 
 
-class PastLimit(InputError):
-    """Unlike a file that holds no table, this ends the reading of a whole folder."""
+class NotATable(InputError):
+    """A file that holds something else. In a folder it is passed over, while a damaged one is not."""
 
 
 class Table(NamedTuple):
@@ -30,13 +31,11 @@ class Table(NamedTuple):
     label: str  # among those read with it: a file's name without its suffix, or a sheet's
     was_named: bool  # by the user, and not just found in a folder, a zip or a workbook
     batches: Iterator[Batch]  # read as they are taken; empty rows are among them
-    is_json: bool = False
+    row_name: Callable[[int], str] = "row {}".format  # from a row's number; "" if it has none
 
     def place(self, row: int) -> str:
-        """JSON has no line for its titles."""
-        if self.is_json:
-            return f"{self.name}, record {row - 1}" if row > 1 else self.name
-        return f"{self.name}, row {row}"
+        """Where a row is, as a message says it."""
+        return f"{self.name}, {name}" if (name := self.row_name(row)) else self.name
 
     def rows(self) -> Iterator[Row]:
         return filled_rows(chain.from_iterable(self.batches))
@@ -44,12 +43,12 @@ class Table(NamedTuple):
 
 def check_rows(count: int, name: str) -> None:
     if count > MAX_ROWS + ROWS_ABOVE_HEADER:
-        raise PastLimit(f"{name} is past the limit of {MAX_ROWS:,} rows")
+        raise InputError(f"{name} is past the limit of {MAX_ROWS:,} rows")
 
 
 def check_bytes(count: int, name: str) -> None:
     if count > MAX_BYTES:
-        raise PastLimit(f"{name} is past the limit of {MAX_BYTES // 10**6} MB; drop unused columns")
+        raise InputError(f"{name} is past the limit of {MAX_BYTES // 10**6} MB; drop unused columns")
 
 
 def batched(rows: Iterable[list[str]]) -> Iterator[Batch]:
@@ -59,6 +58,7 @@ def batched(rows: Iterable[list[str]]) -> Iterator[Batch]:
 
 
 def filled(cells: list[str]) -> list[str]:
+    """Those that are not blank, without the spaces around them."""
     return [cell.strip() for cell in cells if cell.strip()]
 
 
@@ -89,7 +89,7 @@ def in_one_order(header: list[str], rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def counts_up(numbers: Sequence[float | None]) -> bool:
-    """From 0 or from 1."""
+    """Whether they are 0, 1, 2, ... or 1, 2, 3, ..."""
     return any(list(numbers) == list(range(k, k + len(numbers))) for k in (0, 1))
 
 
@@ -102,8 +102,19 @@ def plain(title: str) -> str:
     return _PUNCTUATION.sub("", title[:LONGEST_TITLE].casefold())
 
 
+def text_of(value: object) -> str:
+    """A value from JSON or a frame, as a file's cell would have it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, float) and value.is_integer():  # in pandas, an integer beside a gap
+        return f"{value:.0f}"
+    return "" if (text := str(value)) in ("None", "nan", "<NA>", "NaT") else text
+
+
 def number(cell: str) -> float | None:
-    """With a decimal point or a decimal comma."""
+    """One cell's number, with a decimal point or a decimal comma; None if it has none."""
     try:
         return float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:

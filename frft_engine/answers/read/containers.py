@@ -1,4 +1,8 @@
-"""Tables from whatever people save or download. What their rows mean is for others to say."""
+"""Finds the tables in whatever people save or download: files, folders, zips and gzipped files.
+
+Each file goes to `text`, `records` or `workbooks` by its content. What its rows mean is for the
+callers to say.
+"""
 
 import gzip
 import io
@@ -17,12 +21,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frft_engine.answers.read import cells, records, text, workbooks
-from frft_engine.answers.read.cells import PastLimit, Row, Table, batched
+from frft_engine.answers.read.cells import NotATable, Row, Table, batched, suffix, text_of
 from frft_engine.common.errors import InputError
 
-# The formats that we do not read, and what to do with each.
+# What is looked at in a folder or a zip, among the pictures and the logs.
+SUFFIXES = {"", ".csv", ".tsv", ".txt", ".dat", ".npy", ".zip"}
+SUFFIXES |= {*records.SUFFIXES, *workbooks.SUFFIXES}
+DEEPEST_ZIP = 3
+ZIP_SIGNATURES = b"PK\x03\x04", b"PK\x05\x06"  # the second of an empty one
+# A zip with a password raises RuntimeError, and one packed in an unknown way NotImplementedError.
+_DAMAGE = gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, LZMAError, EOFError, RuntimeError
 
-FORMATS = {
+# The formats that we do not read: what each is, and what to do with it.
+FOREIGN = {
     ".mat": ("a MATLAB file", "save a row per answer with writetable or writematrix"),
     ".rds .rda .rdata": ("an R data file", "save the table with write.csv"),
     ".sav .zsav": ("an SPSS file", "export it as CSV"),
@@ -38,44 +49,6 @@ FORMATS = {
     ".tar .tgz .7z .rar .bz2 .xz .zst": ("an archive that is no zip", "unpack it"),
     ".pdf .doc .docx .odt": ("a document", "save the table as CSV"),
 }
-BY_SUFFIX = {suffix: found for suffixes, found in FORMATS.items() for suffix in suffixes.split()}
-
-
-def refuse(name: str, data: bytes) -> None:
-    """If it is one of them. Text is let through, since MATLAB also saves tables as text in .mat."""
-    if cells.suffix(name) in BY_SUFFIX and (b"\0" in data or not data[:1000].isascii()):
-        what, advice = BY_SUFFIX[cells.suffix(name)]
-        raise InputError(f"{name} is {what}, and cannot be read; {advice}")
-
-
-# NumPy's files.
-
-
-def array_of(data: bytes, name: str) -> NDArray[Any]:
-    try:
-        return np.lib.format.read_array(io.BytesIO(data))
-    except (ValueError, MemoryError) as error:  # a damaged header may claim any size
-        raise InputError(f"{name} is not a NumPy array of numbers ({error})") from None
-
-
-def rows_of_indexes(array: NDArray[Any], name: str) -> Iterator[list[str]]:
-    if array.ndim != 2 or array.dtype.kind not in "iuf":
-        raise InputError(
-            f"{name} must hold rows of item indexes, not {array.dtype} of shape {array.shape}"
-        )
-    cells.check_rows(len(array), name)
-    is_index = (array >= 0) & (array < np.int64(2**31)) & (array == array.round())
-    if (bad := ~is_index.all(axis=1)).any():
-        row = bad.argmax()
-        raise InputError(f"{name}, row {row + 1}: {array[row].tolist()} are not all item indexes")
-    return (list(map(str, row.tolist())) for row in array.astype(int))
-
-
-# The bytes of files, wherever they lie: alone, gzipped, in a folder or in a zip.
-
-ZIP_SIGNATURES = b"PK\x03\x04", b"PK\x05\x06"  # the second of an empty one
-# A zip with a password raises RuntimeError, and one packed in an unknown way NotImplementedError.
-_DAMAGE = gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, LZMAError, EOFError, RuntimeError
 
 
 class File(NamedTuple):
@@ -93,64 +66,20 @@ class File(NamedTuple):
         cells.check_bytes(self.size, self.name)
         try:
             with self.open() as file:
-                is_gzipped = self.path.suffix.lower() == ".gz"
-                data = (gzip.GzipFile(fileobj=file) if is_gzipped else file).read(
-                    cells.MAX_BYTES + 1
-                )
+                content = gzip.GzipFile(fileobj=file) if self.path.suffix.lower() == ".gz" else file
+                data = content.read(cells.MAX_BYTES + 1)
         except _DAMAGE as error:
             raise InputError(f"{self.name}: cannot be decompressed ({error})") from None
         cells.check_bytes(len(data), self.name)
+        for suffixes, (what, advice) in FOREIGN.items():
+            # Text is let through, since MATLAB also saves tables as text in .mat.
+            if suffix(self.name) in suffixes.split() and (b"\0" in data or not data[:1000].isascii()):
+                raise NotATable(f"{self.name} is {what}, and cannot be read; {advice}")
         return data
 
 
-def in_folder(folder: Path) -> list[File]:
-    paths = (path for path in folder.rglob("*") if path.is_file())
-    return _listed((File.at(path, folder) for path in paths), str(folder))
-
-
-def in_zip(data: bytes, name: str) -> list[File]:
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-    except (*_DAMAGE, ValueError) as error:
-        raise InputError(f"{name}: cannot be decompressed ({error})") from None
-    files = (
-        File(f"{name}/{path}", path, member.file_size, partial(archive.open, member))
-        for member in archive.infolist()
-        if not member.is_dir() and (path := PurePosixPath(member.filename))
-    )
-    return _listed(files, name)
-
-
-def _listed(files: Iterator[File], name: str) -> list[File]:
-    """In the order of their names, without what macOS and Excel leave lying about."""
-    shown = (
-        f for f in files if not any(p.startswith((".", "~$", "__MACOSX")) for p in f.path.parts)
-    )
-    found = list(islice(shown, cells.MAX_FILES + 1))
-    if len(found) > cells.MAX_FILES:
-        raise cells.PastLimit(f"{name} is past the limit of {cells.MAX_FILES:,} files")
-    if not found:
-        raise InputError(f"{name} holds no files")
-    return sorted(found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name))
-
-
-# What is looked at in a folder or a zip, among the pictures and the logs.
-SUFFIXES = {
-    "",
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".dat",
-    ".npy",
-    ".zip",
-    *records.SUFFIXES,
-    *workbooks.SUFFIXES,
-}
-DEEPEST_ZIP = 3
-
-
 class Tables:
-    """Those in some files, folders and zips, one at a time. The limits are on all together."""
+    """The tables in some files, folders and zips, one at a time. The limits are on all together."""
 
     def __init__(
         self,
@@ -171,13 +100,14 @@ class Tables:
     def __iter__(self) -> Iterator[Table]:
         for path in self._paths:
             if path.is_dir():
-                yield from self._among(in_folder(path), depth=0)
+                found = (File.at(each, path) for each in path.rglob("*") if each.is_file())
+                yield from self._among(_in_order(found, str(path)), depth=0)
             else:
                 yield from self._in(File.at(path), was_named=True, depth=0)
 
     def pass_over(self, name: str, was_named: bool, error: InputError) -> None:
         """A folder may hold other things, but a file that the user named must be read."""
-        if was_named or isinstance(error, PastLimit):
+        if was_named:
             raise error
         self.passed_over[name] = error
 
@@ -187,24 +117,24 @@ class Tables:
 
     def warn(self) -> None:
         """For readers whose result has no place for notes."""
-        _warn(self.notes[:1])
+        for note in self.notes[:1]:
+            warnings.warn(note, stacklevel=3)
 
     def _among(self, found: list[File], depth: int) -> Iterator[Table]:
-        wanted = [file for file in found if cells.suffix(file.path) in SUFFIXES]
+        wanted = [file for file in found if suffix(file.path) in SUFFIXES]
         cells.check_bytes(self._bytes + sum(file.size for file in wanted), self.name)
         for file in wanted or found[:1]:  # the first of the others will say what it is
             try:
                 yield from self._in(file, was_named=False, depth=depth)
-            except InputError as error:
+            except NotATable as error:
                 self.pass_over(file.name, False, error)
         for file in found:
-            if cells.suffix(file.path) not in SUFFIXES:
+            if suffix(file.path) not in SUFFIXES:
                 self.passed_over.setdefault(file.name, None)
 
     def _in(self, file: File, was_named: bool, depth: int) -> Iterator[Table]:
         name, label, data = file.name, _without_suffix(file.path), file.read()
-        refuse(name, data)
-        members = in_zip(data, name) if data.startswith(ZIP_SIGNATURES) else []
+        members = _in_zip(data, name) if data.startswith(ZIP_SIGNATURES) else []
         is_workbook = any(str(member.path) in workbooks.PARTS for member in members)
         if members and not is_workbook and depth < DEEPEST_ZIP:
             inner = [each._replace(path=PurePath(label, each.path)) for each in members]
@@ -212,53 +142,30 @@ class Tables:
             return
         self._bytes += sum(member.size for member in members) or len(data)
         cells.check_bytes(self._bytes, self.name)
+        table = partial(Table, name, label, was_named)
         if is_workbook or data.startswith(workbooks.OLD_SIGNATURE):
-            yield from _sheets(data, name, label, was_named)
-        elif cells.suffix(name) == ".npy":
-            rows = rows_of_indexes(array_of(data, name), name)
-            yield Table(name, label, was_named, batched(rows))
+            sheets = workbooks.sheets(data, name)
+            for title, rows in sheets.items():
+                if len(sheets) > 1:
+                    table = partial(Table, f"{name}, sheet {title}", f"{label}/{title}", False)
+                yield table(batched(rows))
+        elif suffix(name) == ".npy":
+            yield table(batched(_rows_of_indexes(_array_of(data, name), name)))
         else:
-            found = self._of_text(data, name, label, was_named)
-            del data  # not to hold the file twice while it is read
+            content, notes = text.decode(data, name, self._encoding)
+            self.notes += notes
+            if records.is_json(content, name):
+                found = table(batched(records.rows_of(content, name)), records.record_name)
+            else:
+                found = table(text.split(content, name, self._columns, self._separators))
+            del data, content  # not to hold the file three times while it is read
             yield found
-
-    def _of_text(self, data: bytes, name: str, label: str, was_named: bool) -> Table:
-        content, notes = text.decode(data, name, self._encoding)
-        self.notes += notes
-        if is_json := records.is_json(content, name):
-            batches = batched(records.rows_of(content, name))
-        else:
-            batches = text.split(content, name, self._columns, self._separators)
-        return Table(name, label, was_named, batches, is_json)
-
-
-def _sheets(data: bytes, name: str, label: str, was_named: bool) -> Iterator[Table]:
-    sheets = workbooks.sheets(data, name)
-    for title, rows in sheets.items():
-        if len(sheets) == 1:
-            yield Table(name, label, was_named, batched(rows))
-        else:
-            yield Table(f"{name}, sheet {title}", f"{label}/{title}", False, batched(rows))
-
-
-def _without_suffix(path: PurePath) -> str:
-    stem = PurePath(path.stem if path.suffix.lower() == ".gz" else path.name).stem
-    return (path.parent / stem).as_posix()
-
-
-def distinct_labels(paths: list[str]) -> list[str]:
-    """Files' own names; or, where those clash, the parts of their paths that differ."""
-    parts = [path.split("/") for path in paths]
-    if len({each[-1] for each in parts}) == len({*paths}):
-        return [each[-1] for each in parts]
-    common = set.intersection(*map(set, parts))
-    return ["/".join(part for part in each if part not in common) or each[-1] for each in parts]
 
 
 def read_rows(
     path: Path, columns: int, encoding: str | None = None, separators: str = text.SEPARATORS
 ) -> Iterator[Row]:
-    """Those that are not empty, of a file with one table in it."""
+    """The rows that are not empty, of a file with one table in it."""
     tables = Tables([path], columns, encoding, separators)
     found = list(islice(tables, 2))
     if not found:
@@ -274,16 +181,69 @@ def read_rows(
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     text.check_encoding(encoding)
-    refuse(str(path), data := File.at(path).read())
-    content, notes = text.decode(data, str(path), encoding)
-    _warn(notes)
+    content, notes = text.decode(File.at(path).read(), str(path), encoding)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
     return content
 
 
 def read_array(path: Path) -> NDArray[Any]:
-    return array_of(File.at(path).read(), str(path))
+    return _array_of(File.at(path).read(), str(path))
 
 
-def _warn(notes: Sequence[str]) -> None:
-    for note in notes:
-        warnings.warn(note, stacklevel=3)
+def distinct_labels(paths: list[str]) -> list[str]:
+    """Files' own names; or, where those clash, the parts of their paths that differ."""
+    parts = [path.split("/") for path in paths]
+    if len({each[-1] for each in parts}) == len({*paths}):
+        return [each[-1] for each in parts]
+    common = set.intersection(*map(set, parts))
+    return ["/".join(part for part in each if part not in common) or each[-1] for each in parts]
+
+
+def _without_suffix(path: PurePath) -> str:
+    stem = PurePath(path.stem if path.suffix.lower() == ".gz" else path.name).stem
+    return (path.parent / stem).as_posix()
+
+
+def _in_zip(data: bytes, name: str) -> list[File]:
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except (*_DAMAGE, ValueError) as error:
+        raise InputError(f"{name}: cannot be decompressed ({error})") from None
+    files = (
+        File(f"{name}/{path}", path, member.file_size, partial(archive.open, member))
+        for member in archive.infolist()
+        if not member.is_dir() and (path := PurePosixPath(member.filename))
+    )
+    return _in_order(files, name)
+
+
+def _in_order(files: Iterator[File], name: str) -> list[File]:
+    """By their names, without what macOS and Excel leave lying about."""
+    hidden = ".", "~$", "__MACOSX"
+    shown = (file for file in files if not any(part.startswith(hidden) for part in file.path.parts))
+    found = list(islice(shown, cells.MAX_FILES + 1))
+    if len(found) > cells.MAX_FILES:
+        raise InputError(f"{name} is past the limit of {cells.MAX_FILES:,} files")
+    if not found:
+        raise NotATable(f"{name} holds no files")
+    return sorted(found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name))
+
+
+def _array_of(data: bytes, name: str) -> NDArray[Any]:
+    try:
+        return np.lib.format.read_array(io.BytesIO(data))
+    except (ValueError, MemoryError) as error:  # a damaged header may claim any size
+        raise NotATable(f"{name} is not a NumPy array of numbers ({error})") from None
+
+
+def _rows_of_indexes(array: NDArray[Any], name: str) -> Iterator[list[str]]:
+    if array.ndim != 2 or array.dtype.kind not in "iuf":
+        what = f"{array.dtype} of shape {array.shape}"
+        raise NotATable(f"{name} must hold rows of item indexes, not {what}")
+    if (bad := ((array != array.round()) & ~np.isnan(array)).any(axis=1)).any():  # NaN is a gap
+        row = bad.argmax()
+        raise NotATable(f"{name}, row {row + 1}: {array[row].tolist()} are not all item indexes")
+    cells.check_rows(len(array), name)
+    spell = text_of if array.dtype.kind == "f" else str
+    return (list(map(spell, row.tolist())) for row in array)

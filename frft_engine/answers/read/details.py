@@ -1,4 +1,4 @@
-"""What a table says of an answer besides its items: who gave it, why, and how quickly."""
+"""An answer's details: its participant, role, time and count. Their titles, and their words."""
 
 import re
 
@@ -11,6 +11,7 @@ TITLES = {
         *("participant", "participantid", "puid", "workerid", "subject", "subjectid"),
         *("prolificpid", "prolificid", "participantuid", "participantprivateid", "anonymousid"),
         *("subj", "subjid", "worker", "userid", "rater", "annotator", "observer", "who"),
+        *("judge", "judgeid"),
     ),
     "role": ("role", "samplealg", "algident", "alglabel", "sampler"),
     "seconds": (
@@ -18,7 +19,10 @@ TITLES = {
         *("reactiontime", "reactiontimems", "worktimeinseconds"),
     ),
     "excluded": ("excluded",),
+    "count": ("count", "counts", "votes", "nvotes", "numvotes", "nanswers"),
 }
+# These may say how many answers a row stands for, but often mean something else.
+MAYBE_COUNTS = "n", "freq", "frequency", "weight", "times", "wins", "repeats", "repetitions"
 LONGEST_MARK = 30  # letters; a longer cell that speaks of practice is an instruction
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"}
 TRUTHS = dict.fromkeys(["1", "1.0", "true", "yes", "t", "y", "wahr", "vrai"], True)
@@ -57,15 +61,8 @@ def truth(cell: str) -> bool | None:
     return TRUTHS.get(cell.strip().casefold())
 
 
-def unclear_marks(count: int, example: str) -> str:
-    return (
-        f"{count:,} rows are kept, since their mark under excluded is neither true nor false, "
-        f"such as {example}"
-    )
-
-
 def role_of(cell: str, title: str = "role") -> str:
-    """From the column of roles. It may also be one of true and false, such as is_practice."""
+    """The role in a cell. Its column may also hold true and false, as is_practice does."""
     if (is_so := truth(cell)) is not None and (meant := _unfitted_role(title, loosely=True)):
         return meant if is_so else FIT
     return _unfitted_role(cell, loosely=True) or cell.strip().casefold() or FIT
@@ -81,7 +78,7 @@ def _unfitted_role(text: str, loosely: bool = False) -> str:
 
 
 def is_of_phases(title: str) -> bool:
-    """Experiments also mark practice and checks in columns that are for much else."""
+    """Whether this is a column such as block or phase, which can mark practice and checks."""
     words = _words(title)
     is_loop = _LOOP_TITLE.fullmatch(words) and _unfitted_role(title)
     return bool(is_loop or _PHASE_TITLE.fullmatch(words) or _FLAG_TITLE.fullmatch(words))
@@ -95,7 +92,7 @@ def role_by_phase(cell: str, title: str) -> str:
 
 
 def may_be_practice(cell: str, title: str) -> bool:
-    """Of a role or a phase that is fitted all the same."""
+    """Whether a role or a phase that is fitted sounds like practice."""
     if role_by_phase(cell, title) or is_gap(cell):
         return False
     if _FLAG_TITLE.fullmatch(_words(title)):

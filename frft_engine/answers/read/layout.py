@@ -1,25 +1,41 @@
-"""A table's layout: the kind of question, and which column holds what."""
+"""A table's layout: the kind of question, and which column holds what.
 
+Titles or positions give a first idea. The table's first rows then settle the rest: whether cells
+are lists, whether a column counts answers or rows, and whether the reading has a rival.
+"""
+
+from frft_engine.answers.table import DETAILS
+import shlex
+from itertools import pairwise
+from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.common.checks import quoted
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import NamedTuple
 
+from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.base import Kind
-from frft_engine.answers.kinds.menus import PICK
-from frft_engine.answers.read import details, lists
-from frft_engine.answers.read.cells import Batch, plain
-from frft_engine.answers.read.lists import Shape
+from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
+from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.read import details
+from frft_engine.answers.read.cells import FEWEST_COUNTED, Batch, counts_up, filled, number, plain
 from frft_engine.answers.read.request import Request
-from frft_engine.answers.read.titles import LOOSE_WINNERS, Parts, sized
+from frft_engine.answers.read.titles import ITEM_FIELDS, LOOSE_WINNERS, Named, Parts, Titles, sized
 from frft_engine.common.errors import InputError
 
-FEWEST_KEYS = 10  # answers, before a few winners that never lose are more than chance
+ENOUGH_ROWS = 10  # for a pattern in them to be more than chance
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     kind: Kind
     parts: Parts  # a column of lists stands in them once for each entry that it gives
-    shapes: dict[int, Shape]  # of the lists, by column
+    shapes: dict[int, "Shape"]  # of the lists, by column
     details: dict[str, int]
     phases: list[int]  # the columns that may mark practice and checks
     titles: list[str]  # one for each column; blank where the table has none
@@ -36,8 +52,13 @@ class Layout:
         return [at for at, title in enumerate(self.titles) if at not in used and title.strip()]
 
     @property
+    def is_our_own(self) -> bool:
+        """Whether it is that of `Answers.table`, whose names are never gaps."""
+        return tuple(map(plain, self.titles[-len(DETAILS) :])) == DETAILS
+
+    @property
     def says_it_twice(self) -> bool:
-        """As our own exports do, with the answer in order and the options as they were shown."""
+        """Whether it has both the ordered answer and the options as shown, as our exports do."""
         return bool(self.parts.others and self.parts.shown)
 
 
@@ -50,14 +71,19 @@ def layout_of(
     place: str,
     notes: list[str],
 ) -> Layout:
-    """`found` has the columns of details. `sample`, the first rows, settles what titles cannot."""
+    """From the columns of the items, and those `found` for details. `sample` is the first rows."""
     rows = [cells + [""] * (len(titles) - len(cells)) for cells in sample if any(cells)]
+    _check_width(titles, sample, place)
     if _has_other_names_for_the_sides(parts, rows, request):
         parts = parts._replace(shown=[])
     parts, shapes = _with_lists(parts, rows, place)
     kind, parts = sized(parts, request.picks, place)
     _check(kind, parts, request, rows, place)
     free = [at for at in range(len(titles)) if at not in (*parts.columns, *found.values())]
+    if kind is PAIR and not request.question:
+        _check_no_head(parts, titles, rows, free, place)
+    if "count" not in request.columns:
+        found = _with_true_counts(found, titles, rows, free, place)
     phases = [at for at in free if details.is_of_phases(titles[at])]
     columns = {at: [cells[at] for cells in rows] for at in (*free, *found.values())}
     hints = {details.may_hold(titles[at], columns[at]): at for at in reversed(free)}
@@ -83,8 +109,55 @@ def layout_of(
     )
 
 
+def _check_width(titles: list[str], sample: Batch, place: str) -> None:
+    """With a title too few, every column after the gap would be read under the wrong one."""
+    rows = [cells for cells in sample if any(cells)]
+    longer = [cells for cells in rows if filled(cells[len(titles) :])]
+    if any(titles) and len(longer) > max(1, len(rows) / 2):
+        raise InputError(
+            f"{place}: the header is too short, with {len(titles)} titles where most rows have more "
+            f"cells, such as the {len(longer[0])} of {quoted(longer[0])}; give every column a title"
+        )
+
+
+def _check_no_head(parts: Parts, titles: list[str], rows: Batch, free: list[int], place: str) -> None:
+    """What looks like pairs may be triplets whose head has a title that we do not know."""
+    items = {cells[at].strip() for cells in rows for at in parts.shown or parts.columns}
+    for at in free:
+        column = filled([cells[at] for cells in rows])
+        is_an_option = [cells[at] in (cells[own] for own in parts.columns) for cells in rows]
+        could_be_heads = _mostly([cell in items for cell in column]) or len(rows) < ENOUGH_ROWS
+        if titles[at] and could_be_heads and not _counts_rows(rows, at) and not _mostly(is_an_option):
+            raise InputError(
+                f"{place}: these are pairs, or else triplets whose head is in a column such as "
+                f"{quoted(titles[at])}; give --question pair, or --head {shlex.quote(titles[at])}"
+            )
+
+
+def _with_true_counts(
+    found: dict[str, int], titles: list[str], rows: Batch, free: list[int], place: str
+) -> dict[str, int]:
+    """The details, less a "count" that numbers the trials. Refuses a column that could be either."""
+    doubtful = [at for at in free if plain(titles[at]) in details.MAYBE_COUNTS]
+    if "seconds" in found:  # then a row is one trial, unless a plain title says otherwise
+        doubtful = []
+    for at in [found["count"]] if "count" in found else doubtful:
+        values = [number(cells[at]) for cells in rows if cells[at].strip()]
+        steps = [a is not None and b == a + 1 for a, b in pairwise(values)]
+        is_counter = _mostly(steps) and len(values) >= FEWEST_COUNTED
+        if is_counter and len(values) >= ENOUGH_ROWS:
+            found = {detail: own for detail, own in found.items() if own != at}
+        elif is_counter or (at in doubtful and None not in values and len({*values}) > 1):
+            raise InputError(
+                f"{place}: the column {quoted(titles[at])} may say how many answers a row stands "
+                f"for, or something else; give --count {shlex.quote(titles[at])}, or --count= to "
+                "take each row once"
+            )
+    return found
+
+
 def _has_other_names_for_the_sides(parts: Parts, rows: Batch, request: Request) -> bool:
-    """As where the user takes indexes, and the sides have names. Else they check the answer."""
+    """Whether left and right call the items otherwise than the given winner and loser do."""
     if "loser" not in request.columns or "left" in request.columns or not parts.others:
         return False
     losers = [(cells[parts.others[0]].strip(), cells) for cells in rows]
@@ -92,7 +165,7 @@ def _has_other_names_for_the_sides(parts: Parts, rows: Batch, request: Request) 
     return not _mostly(agree)
 
 
-def _with_lists(parts: Parts, rows: Batch, place: str) -> tuple[Parts, dict[int, Shape]]:
+def _with_lists(parts: Parts, rows: Batch, place: str) -> tuple[Parts, dict[int, "Shape"]]:
     shapes = {}
     rows = [cells for cells in rows if cells[parts.picks[0]].strip()]
     if len(parts.shown) == 1:
@@ -110,12 +183,12 @@ def _with_lists(parts: Parts, rows: Batch, place: str) -> tuple[Parts, dict[int,
 
 
 def _lists_picks(cells: list[str], parts: Parts) -> bool:
-    """As opposed to naming one option, whose name has brackets or spaces in it."""
+    """Whether the cell lists picks, and is not one option with brackets or spaces in its name."""
     cell, options = cells[parts.picks[0]].strip(), [cells[at].strip() for at in parts.shown]
     if len(set(parts.shown)) == 1:
-        options = lists.entries(options[0])
+        options = entries(options[0])
     may_be_several = parts.question == PICK.name or (not parts.question and len(parts.shown) > 2)
-    is_list = lists.is_bracketed(cell) or (may_be_several and len(lists.entries(cell)) > 1)
+    is_list = is_bracketed(cell) or (may_be_several and len(entries(cell)) > 1)
     return is_list and cell not in options
 
 
@@ -138,14 +211,126 @@ def _check(kind: Kind, parts: Parts, request: Request, rows: Batch, place: str) 
 
 
 def _names_places(kind: Kind, parts: Parts, request: Request, rows: Batch) -> bool:
-    """As keys do: the same few words, which are the name of no item."""
+    """Whether the winners are the same few words that name no item, as keys are."""
     answers = [cell for cells in rows if (cell := cells[parts.picks[0]].strip().casefold())]
     if request.choices:
         return kind.options > 2 or _mostly([answer in request.choices for answer in answers])
     items = {cells[at].strip().casefold() for cells in rows for at in parts.head + parts.others}
-    are_few = len({*answers}) <= kind.options + 1 < len(items) and len(answers) >= FEWEST_KEYS
+    are_few = len({*answers}) <= kind.options + 1 < len(items) and len(answers) >= ENOUGH_ROWS
     return "winner" in request.columns and are_few and items.isdisjoint(answers)
 
 
 def _mostly(truths: list[bool]) -> bool:
     return sum(truths) > len(truths) / 2
+
+
+# A table with no titles.
+
+
+def bare_layout(rows: Batch, first: list[str], request: Request, place: str) -> Layout | None:
+    """By the positions that the user gave, or else by order. `first` shows the filled columns."""
+    if (named := request.named(first)) is None:
+        return None
+    blanks, notes = [""] * len(first), []
+    titles, taken = Titles(blanks, named), {at for columns in named.values() for at in columns}
+    free = [at for at, cell in enumerate(first) if cell.strip() and at not in taken]
+    parts = titles.parts(request.question)
+    if not parts or (free and len(parts.columns) < 3 and not parts.shown and not parts.others):
+        parts = _in_order(free, named, request)
+        if not parts and free and _counts_rows(rows, free[0]):
+            notes.append(f"column {free[0] + 1} counts the rows, and is passed over")
+            parts = _in_order(free[1:], named, request)
+        if not parts:
+            return None
+        notes.append(_assumed(parts, request))
+    if _counts_rows(rows, at := min(parts.columns)):
+        notes.append(f"column {at + 1} counts the rows, but is taken for items; is it an index?")
+    if first in rows[:1] and filled(first) == [str(k) for k in range(len(filled(first)))]:
+        notes.append(
+            f"{', '.join(filled(first))} could be the titles that pandas gives an array. They are "
+            "taken as an answer; if they are none, delete the row"
+        )
+    return layout_of(parts, titles.details(), blanks, rows, request, place, notes)
+
+
+def _in_order(free: list[int], named: Named, request: Request) -> Parts | None:
+    """The columns that were not named, as the rest of an answer's row."""
+    kind, free = KINDS[request.question or TRIPLET.name], list(free)
+    if named.keys() & ITEM_FIELDS - {"head", "winner"} or len(free) < 2:
+        return None
+    head = (named.get("head") or [free.pop(0)]) if kind.has_head else []
+    if picks := named.get("winner"):
+        if kind is PICK or len(free) == kind.options:
+            return Parts(kind.name, head, picks, [], free)
+    elif kind is PICK:
+        count = request.picks or 1
+        return Parts(kind.name, head, free[:count], free[count:], []) if len(free) > 1 else None
+    else:
+        picks = [free.pop(-1 if kind is ODD_ONE_OUT else 0)]
+    return Parts(kind.name, head, picks, free, []) if len(free) == kind.options - 1 else None
+
+
+def _counts_rows(rows: Batch, column: int) -> bool:
+    counter = [number(cells[column]) for cells in rows if len(cells) > column and any(cells)]
+    return len(counter) >= FEWEST_COUNTED and counts_up(counter)
+
+
+def _assumed(parts: Parts, request: Request) -> str:
+    uses = sorted((at, use) for use, columns in parts.uses.items() for at in columns)
+    note = (
+        "no titles say what the columns hold, so columns "
+        f"{', '.join(str(at + 1) for at, _ in uses)} are taken as "
+        f"{', '.join(use for _, use in uses)}"
+    )
+    if request.question is None:
+        return (
+            f"{note}. For odd-one-out answers give --question odd_one_out; for another order, "
+            "positions such as --head 3 --winner 1 --loser 2"
+        )
+    if parts.question == ODD_ONE_OUT.name and "winner" not in request.columns:
+        return f"{note}. If the odd one comes first, as in cblearn, give --winner 1"
+    return note
+
+
+
+
+# Several options or picks in one cell, as JavaScript, Python, R or a person would list them.
+
+_BRACKETED = re.compile(r"(?:\[|c?\()(.*)[\])]", re.DOTALL)
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+
+
+def is_bracketed(cell: str) -> bool:
+    return bool(_BRACKETED.fullmatch(cell.strip()))
+
+
+def entries(cell: str) -> list[str]:
+    cell = cell.strip()
+    if bracketed := _BRACKETED.fullmatch(cell):
+        with suppress(ValueError, RecursionError):
+            return ["" if entry is None else str(entry) for entry in json.loads(cell)]
+        if (cell := bracketed[1].strip()).startswith(("'", '"')):
+            return [single or double for single, double in _QUOTED.findall(cell)]
+    separator = next((each for each in "|;," if each in cell), None)
+    return [entry.strip() for entry in cell.split(separator)]
+
+
+class Shape(NamedTuple):
+    """The length and the form of a column's lists."""
+
+    length: int
+    has_brackets: bool
+
+    @classmethod
+    def usual(cls, cells: Iterable[str], fewest: int) -> "Shape | None":
+        """The commonest, and of two the longer, since screens have fewer buttons than questions."""
+        shapes = (cls(len(entries(cell)), is_bracketed(cell)) for cell in cells)
+        counts = Counter(shape for shape in shapes if shape.length >= fewest)
+        return max(counts, key=lambda shape: (counts[shape], shape), default=None)
+
+    def entries(self, cell: str) -> list[str]:
+        """Among lists in brackets, other text is one entry."""
+        return entries(cell) if not self.has_brackets or is_bracketed(cell) else [cell]
+
+
+

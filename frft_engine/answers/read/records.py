@@ -1,8 +1,9 @@
-"""Rows from JSON: a list of records, or an export of NEXT or PsiZ."""
+"""Rows from JSON: a list of records, or an export of NEXT or PsiZ. And fields nested in a cell."""
 
+from frft_engine.answers.read.cells import NotATable, Table, text_of
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -43,12 +44,12 @@ def rows_of(text: str, name: str) -> Iterator[list[str]]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not valid JSON: {error}") from None
     except (KeyError, TypeError, AttributeError):
-        raise InputError(
+        raise NotATable(
             f"{name} is no list of records, and no export of NEXT or PsiZ; save it as CSV"
         ) from None
     cells.check_rows(len(records), name)
     titles = list(dict.fromkeys(chain.from_iterable(records)))
-    return chain([titles], (list(map(_cell, map(record.get, titles))) for record in records))
+    return chain([titles], (list(map(text_of, map(record.get, titles))) for record in records))
 
 
 def _documents(text: str) -> Iterator[Any]:
@@ -64,7 +65,7 @@ def _holds(value: Any, kind: Any) -> bool:
 
 
 def _untitled(rows: list[Any]) -> Iterator[list[str]]:
-    return iter([[], *(list(map(_cell, row)) for row in rows)])
+    return iter([[], *(list(map(text_of, row)) for row in rows)])
 
 
 def _is_by_column(document: Any) -> bool:
@@ -80,7 +81,7 @@ def _transposed(columns: Record) -> Iterator[list[str]]:
     else:
         values = [[*each.values()] if isinstance(each, dict) else each for each in columns.values()]
         rows = [list(columns), *zip_longest(*values)]
-    return iter([list(map(_cell, row)) for row in rows])
+    return iter([list(map(text_of, row)) for row in rows])
 
 
 def _records(values: list[Any], shared: Record) -> Iterator[Record]:
@@ -124,9 +125,39 @@ def _of_psiz(step: Record) -> Record:
     return record
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    return "" if value is None else str(value)
+def record_name(row: int) -> str:
+    """For `Table.row_name`. The keys make the first row, which is no record."""
+    return f"record {row - 1}" if row > 1 else ""
+
+
+def with_fields(table: Table, wanted: Iterable[str]) -> Table:
+    """With a column for each name such as response.Q0: a field of the JSON in another column."""
+    if not (paths := [name for name in wanted if "." in name]):
+        return table
+    fields: dict[str, tuple[int, list[str]]] = {}  # each one's column, and its keys in there
+    width = 0
+
+    def extended(row: list[str]) -> list[str]:
+        nonlocal fields, width
+        if any(path.partition(".")[0] in row for path in paths):  # a header
+            parts = {path: path.split(".") for path in paths if path not in row}
+            fields = {path: (row.index(top), keys) for path, (top, *keys) in parts.items() if top in row}
+            width = len(row)
+            return [*row, *fields]
+        if not fields or not any(row):
+            return row
+        own = row[:width] + [""] * (width - len(row))
+        return [*own, *(_field(own[at], keys) for at, keys in fields.values()), *row[width:]]
+
+    return table._replace(batches=(list(map(extended, batch)) for batch in table.batches))
+
+
+def _field(cell: str, keys: list[str]) -> str:
+    """Blank where the cell has no such field, as on an experiment's other screens."""
+    try:
+        value = json.loads(cell)
+        for key in keys:
+            value = value[int(key) if isinstance(value, list) else key]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return ""
+    return text_of(value)

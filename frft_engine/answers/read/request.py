@@ -1,4 +1,4 @@
-"""What the user has said about a file of answers."""
+"""`Request`: what the user has said about a table of answers, by arguments or by flags."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
@@ -8,7 +8,7 @@ from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.menus import PICK
 from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.answers.read.cells import plain
-from frft_engine.answers.read.titles import TITLES, Named
+from frft_engine.answers.read.titles import ITEM_FIELDS, TITLES, Named
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 
@@ -19,10 +19,11 @@ Columns = Mapping[str, str | int | Sequence[str | int]]
 
 
 class Request(NamedTuple):
-    columns: dict[str, list[str]]
+    columns: dict[str, list[str]]  # titles or positions, by field; none says that it has no column
     choices: tuple[str, ...]
     question: str | None
     picks: int | None
+    missing: tuple[str, ...] | None  # the words that stand for no item; None to judge each
 
     @classmethod
     def checked(
@@ -44,7 +45,10 @@ class Request(NamedTuple):
         if question is not None:
             checks.one_of("question", question, tuple(KINDS))
         listed = {field: _listed(field, given) for field, given in (columns or {}).items()}
-        return cls(listed, sides, question, picks)
+        if isinstance(missing, str):
+            missing = [missing]
+        gaps = None if missing is None else tuple(str(each).strip() for each in missing)
+        return cls(listed, sides, question, picks, gaps)
 
     @property
     def fewest_columns(self) -> int:
@@ -61,24 +65,28 @@ class Request(NamedTuple):
             found[field] = [at for at in places if at is not None]
         return found
 
-    def missing(self, cells: list[str]) -> list[str]:
-        given = (each for field in self.columns for each in self.given(field, cells))
-        return [each for each in given if _place(each, cells, False) is None]
+    def lacking(self, cells: list[str]) -> list[str]:
+        """The columns that were given, and are not in this row."""
+        return [each for each in self.every(cells) if _place(each, cells, False) is None]
 
     def given(self, field: str, cells: list[str]) -> list[str]:
-        """Commas part several columns, unless they are part of a title."""
-        first, *more = given = self.columns[field]
-        if more or field not in SEVERAL or first in map(str.strip, cells):
+        """A field's columns. Commas separate several, unless they are in a title of this row."""
+        given = self.columns[field]
+        if len(given) != 1 or field not in SEVERAL or given[0] in map(str.strip, cells):
             return given
-        return [each.strip() for each in first.split(",")]
+        return [each.strip() for each in given[0].split(",")]
+
+    def every(self, cells: list[str]) -> list[str]:
+        return [each for field in self.columns for each in self.given(field, cells)]
 
     @property
     def is_all_by_position(self) -> bool:
-        given = (each for field in self.columns for each in self.given(field, []))
-        return "winner" in self.columns and all(map(_is_position, given))
+        return "winner" in self.columns and all(map(_is_position, self.every([])))
 
 
 def _listed(field: str, given: object) -> list[str]:
+    if given == "" and field not in ITEM_FIELDS:
+        return []
     each = [given] if isinstance(given, str | Integral) else given
     if not isinstance(each, Sequence) or not each:
         raise InputError(f"a column is given by its title or its position, not {given!r}")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import chain, islice, repeat
 
 from frft_engine.answers.read import cells
-from frft_engine.answers.read.cells import Batch
+from frft_engine.answers.read.cells import Batch, NotATable
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 
@@ -36,14 +36,16 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, tuple[str
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
         text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     if "\0" in text[:BYTES_TO_JUDGE]:
-        raise InputError(
+        # Under such a name it is meant to be a table, and must not be passed over.
+        raise (InputError if cells.suffix(name) in (".csv", ".tsv", ".txt") else NotATable)(
             f"{name} is not text; save it as CSV. If it is UTF-16 with no byte-order mark, give "
             "--encoding utf-16-le"
         )
     is_utf8 = cells.plain(used).startswith("utf8")
     if is_utf8 and "\ufffd" not in text:
         return text, ()
-    doubt = "" if encoding else f"is not {'all ' * is_utf8}UTF-8, and "
+    doubt = "is not all UTF-8, and " if is_utf8 else "is not UTF-8, and "
+    doubt = "" if encoding else doubt
     return text, (_with_a_sample(f"the file {name} {doubt}was read as {used}", text),)
 
 
@@ -63,7 +65,7 @@ def _with_a_sample(note: str, text: str) -> str:
 
 
 def split(text: str, name: str, columns: int, separators: str) -> Iterator[Batch]:
-    """By the separator that gives most rows at least `columns` cells."""
+    """The rows, split at the separator that gives most of them at least `columns` cells."""
     if '"' not in text:  # then each line is a row, and too many can be refused at once
         cells.check_rows(text.count("\n") or text.count("\r"), name)
     return _batches(text.encode(errors="replace"), name, columns, separators)
@@ -80,6 +82,7 @@ def _batches(data: bytes, name: str, columns: int, separators: str) -> Iterator[
             with _cells_of_any_size():
                 batch.extend(islice(rows, cells.BATCH_ROWS))
         except csv.Error as error:
+            yield batch  # so that prose is found to be no table, and is read no further
             row = count + len(batch) + 1
             raise InputError(f"{name}, row {row}: {error}; check its quotation marks") from None
         if not batch:
@@ -101,17 +104,23 @@ def _lines_in_bulk(data: bytes) -> Iterator[list[str]]:
 
 
 def _separator(data: bytes, columns: int, separators: str) -> str:
-    def share_split(separator: str) -> float:
+    def score(separator: str) -> tuple[float, bool]:
+        """The share of rows with enough cells, and whether all are split into equally many."""
         with _cells_of_any_size():
             rows = list(islice(filter(None, _reader(data, separator, False)), ROWS_TO_JUDGE))
-        return sum(len(row) >= columns for row in rows) / max(1, len(rows))
+        widths = {*map(len, rows)}
+        share = sum(len(row) >= columns for row in rows) / max(1, len(rows))
+        return share, len(widths) == 1 and widths != {1}
 
     start = data[:BYTES_TO_JUDGE]
     present = [separator for separator in separators if separator.encode() in start] or [","]
-    shares = {separator: share_split(separator) for separator in present}
-    if any(share > shares.get(" ", 0) / 2 for each, share in shares.items() if each != " "):
-        shares.pop(" ", None)  # titles and names hold spaces too
-    return max(shares, key=shares.__getitem__)
+    scores = {separator: score(separator) for separator in present}
+    if len(scores) > 1 and " " in scores:  # titles and names hold spaces too, so it must do better
+        space_share, space_is_even = scores.pop(" ")
+        share, is_even = max(scores.values())
+        if share <= space_share / 2 and space_share > 0 and (space_is_even or not is_even):
+            return " "
+    return max(scores, key=scores.__getitem__)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Which column holds what, going by the titles of a file's or a frame's columns."""
+"""Which columns hold the items of an answer, going by their titles."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -31,23 +31,34 @@ PEERS = (
     {"head": "centerid", "winner": "winnerid", "left": "leftid", "right": "rightid"},  # NEXT
     {name: f"target{name}" for name in ("winner", "left", "right")} | {"head": "targetcenter"},
 )
+# Other words for winner and loser, which count only side by side.
+COUPLES = (
+    *(("positive", "negative"), ("pos", "neg"), ("preferred", "notpreferred")),
+    *(("chosen", "rejected"), ("chosen", "notchosen"), ("candidatechosen", "candidatenotchosen")),
+)
 # Tried last. Such a winner counts only beside the options, against which it is then checked.
 LOOSE_HEADS = "probe", "target", "query", "cue", "stimulus"
 LOOSE_WINNERS = "picked", "chosen", "choice", "selected", "response", "order", "ranking"
 LOOSE_OPTIONS = "option", "opt", "choice", "item", "stimulus", "stim", "image", "img", "word", ""
 _KNOWN = {*chain(*TITLES.values(), *(peer.values() for peer in PEERS), ODD_TITLES)}
 _KNOWN |= {f"{stem}{k}" for stem in SERIES for k in range(MAX_OPTIONS + 1)}
+_LOOSE = {*LOOSE_HEADS, *LOOSE_WINNERS, *chain(*COUPLES)}
 
 Named = Mapping[str, list[int]]  # the columns that the user gave for each field
 
 
 def is_title(word: str, loosely: bool = False) -> bool:
     """Whether a `plain` cell is one of the titles that we know."""
-    return word in _KNOWN or (loosely and word in LOOSE_HEADS + LOOSE_WINNERS)
+    return word in _KNOWN or (loosely and word in _LOOSE)
+
+
+def is_item_title(word: str) -> bool:
+    """Whether a `plain` cell is a title for a column of items, however loosely."""
+    return is_title(word, loosely=True) and word not in chain(*details.TITLES.values())
 
 
 class Parts(NamedTuple):
-    """Lists of columns. Where a row has its options as they were shown, those count."""
+    """The columns of an answer's items. Where a row has its options as shown, those decide."""
 
     question: str  # blank where the number of options decides between triplets and picks
     head: list[int]  # one, or none
@@ -65,14 +76,14 @@ class Parts(NamedTuple):
 
     @property
     def uses(self) -> dict[str, list[int]]:
-        """By what users call them."""
+        """The columns, by what users call them."""
         words = {ODD_ONE_OUT.name: ("odd", "alike"), PICK.name: ("pick", "other")}
         picked, other = words.get(self.question, ("winner", "loser"))
         return {"head": self.head, picked: self.picks, other: self.others, "options": self.shown}
 
 
 class Titles:
-    """A row that may be a header."""
+    """A row of cells that may be a header, with the columns that the user has named."""
 
     def __init__(self, cells: Sequence[str], named: Named | None = None) -> None:
         self._titles = list(map(plain, cells))
@@ -80,20 +91,28 @@ class Titles:
         if not self._named.keys() & ITEM_FIELDS:
             peer = next((each for each in PEERS if {*each.values()} <= {*self._titles}), {})
             self._named |= {field: self._find(title) for field, title in peer.items()}
+        if not self.field("winner") and not self.field("loser"):
+            for winner, loser in ((self._find(one), self._find(other)) for one, other in COUPLES):
+                if winner and loser:
+                    self._named |= {"winner": winner, "loser": loser}
         if winner := self._named.get("winner"):  # left_filename goes with winner_filename
             title = self._titles[winner[0]]
             sides = {side: self._find(title.replace("winner", side)) for side in SIDES}
-            if title != "winner" and all(sides.values()):
+            if "winner" in title and title != "winner" and all(sides.values()):
                 self._named = sides | self._named
 
     def parts(self, question: str | None, loosely: bool = False) -> Parts | None:
-        """They may be of another kind than `question`, where the titles are plain about that."""
+        """Their kind may differ from `question`, where the titles are plain about that.
+
+        With `loosely`, less usual titles count too, and a table with no head may be of pairs.
+        """
         if question in (None, TRIPLET.name, PAIR.name) and (found := self._of_two(question)):
             return found
-        return self._of_menu() or self._of_choice(question, loosely)
+        found = self._of_menu() or self._of_choice(question, loosely)
+        return found or (self._of_two(PAIR.name) if loosely and not question else None)
 
     def details(self) -> dict[str, int]:
-        return {field: at for field in details.TITLES for at in self._field(field)[:1]}
+        return {field: at for field in details.TITLES for at in self.field(field)[:1]}
 
     def check(self, parts: Parts, place: str) -> None:
         for title in filter(None, (self._titles[at] for at in parts.columns)):
@@ -104,13 +123,13 @@ class Titles:
         for stem in SERIES:
             numbered = self._numbered(stem)
             is_used = not {*numbered.values()}.isdisjoint(parts.columns)
-            if is_used and not _counts(numbered):
+            if is_used and not _is_a_run(numbered):
                 raise InputError(f"{place}: the columns {stem}_... are not numbered in a row")
 
     def _of_two(self, question: str | None) -> Parts | None:
-        head, winner, sides = self._field("head"), self._field("winner"), self._sides()
+        head, winner, sides = self.field("head"), self.field("winner"), self._sides()
         # Beside options that are named, a column of losers may have other names for them.
-        loser = [] if "left" in self._named and "loser" not in self._named else self._field("loser")
+        loser = [] if "left" in self._named and "loser" not in self._named else self.field("loser")
         if len(winner) != 1 or not (loser or sides) or "options" in self._named:
             return None
         if head:
@@ -124,19 +143,19 @@ class Titles:
         shown = self._named.get("options") or self._series("option")
         if odd and (len(alike) == 2 or len(shown) == 3 or "options" in self._named):
             return Parts(ODD_ONE_OUT.name, [], odd, alike, shown)
-        if (picks := self._series("pick") or self._series("rank")) and self._field("head"):
-            return Parts(PICK.name, self._field("head"), picks, self._series("other"), shown)
+        if (picks := self._series("pick") or self._series("rank")) and self.field("head"):
+            return Parts(PICK.name, self.field("head"), picks, self._series("other"), shown)
         return None
 
     def _of_choice(self, question: str | None, loosely: bool) -> Parts | None:
         """A column with the choice, and others with what there was to choose from."""
         has_head = question not in (ODD_ONE_OUT.name, PAIR.name)
-        head = self._field("head", *(LOOSE_HEADS if loosely else ())) if has_head else []
+        head = self.field("head", *(LOOSE_HEADS if loosely else ())) if has_head else []
         shown = self._named.get("options") or self._series("option")
         if loosely and not shown:
             shown = self._sides() or next(filter(None, map(self._loose_series, LOOSE_OPTIONS)), [])
             shown = shown or self._find("options")
-        winner = self._field("winner", *(ODD_TITLES + LOOSE_WINNERS if loosely and shown else ()))
+        winner = self.field("winner", *(ODD_TITLES + LOOSE_WINNERS if loosely and shown else ()))
         is_odd = not (question or head or "options" in self._named) and "winner" in self._named
         if winner and (is_odd or question == ODD_ONE_OUT.name):
             alike = self._series("alike")
@@ -146,11 +165,12 @@ class Titles:
             return None
         if shown or (question == PICK.name and "winner" in self._named):
             return Parts(question or "", head, winner, [], shown)
-        loser = self._field("loser") if question in (None, TRIPLET.name) else []
+        loser = self.field("loser") if question in (None, TRIPLET.name) else []
         return Parts(TRIPLET.name, head, winner, loser, []) if loser else None
 
-    def _field(self, name: str, *more_titles: str) -> list[int]:
-        return self._named.get(name) or self._find(*TITLES[name], *more_titles)
+    def field(self, name: str, *more_titles: str) -> list[int]:
+        """The columns that the user gave for a field, or else the one with its title."""
+        return self._named[name] if name in self._named else self._find(*TITLES[name], *more_titles)
 
     def _find(self, *titles: str) -> list[int]:
         """The column with the earliest of these titles, unless the user gave it another use."""
@@ -159,7 +179,7 @@ class Titles:
         return [at for at in found if at not in taken][:1]
 
     def _sides(self) -> list[int]:
-        sides = self._field("left") + self._field("right")
+        sides = self.field("left") + self.field("right")
         return sides if len(sides) == 2 else []
 
     def _numbered(self, stem: str) -> dict[int, int]:
@@ -176,13 +196,13 @@ class Titles:
         lettered = {k: at for k in range(26) for at in self._find(stem + chr(ord("a") + k))}
         for series in (numbered, lettered):
             free = [at for at in series.values() if self._find(self._titles[at])]
-            if len(free) > 1 and _counts(series):
+            if len(free) > 1 and _is_a_run(series):
                 return free
         return []
 
 
-def _counts(numbered: dict[int, int]) -> bool:
-    """From 0 or from 1, with no gap."""
+def _is_a_run(numbered: dict[int, int]) -> bool:
+    """Whether the numbers go up from 0 or 1 with no gap."""
     return min(numbered) <= 1 and max(numbered) - min(numbered) < len(numbered)
 
 

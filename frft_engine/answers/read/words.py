@@ -1,7 +1,7 @@
-"""What each different text in a file may stand for."""
+"""What each different text in a table may stand for: an item, a number, a gap or a tie."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,60 +9,112 @@ from numpy.typing import NDArray
 
 from frft_engine.answers.read.cells import number, plain
 from frft_engine.answers.read.details import NO_VALUE
-from frft_engine.common import checks
 from frft_engine.common.arrays import Ints, Mask
+from frft_engine.common.wording import listed
 
-NO_CHOICE = {"tie", "same", "equal", "both", "neither", "skip", "skipped", "timeout", "timedout"}
-NO_CHOICE |= {"noresponse", "noanswer", "cannottell", "canttell", "dontknow", "unsure", "notsure"}
+TIES = {"tie", "draw", "same", "equal", "both"}
+NO_CHOICE = TIES | {"neither", "skip", "skipped", "timeout", "timedout", "noresponse", "noanswer"}
+NO_CHOICE |= {"cannottell", "canttell", "dontknow", "unsure", "notsure"}
+RECURRING = 4  # mentions of an item, on average
+
 # 3, and 3.0 or 3.000e+00 as pandas and NumPy write it; but not 007, which is a name.
-_INDEX = re.compile(r"0|[1-9][0-9]{0,14}")
-_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})([.,]0+|(\.[0-9]+)?[eE]\+0[0-9])")
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_FLOAT = re.compile(rf"({_WHOLE.pattern})([.,]0+|(\.[0-9]+)?[eE]\+0[0-9])")
 
 
-def as_index(name: str) -> str | None:
-    if _INDEX.fullmatch(name):
+def as_whole(name: str) -> str | None:
+    """The plain spelling of a whole number; None for any other name."""
+    if _WHOLE.fullmatch(name):
         return name
     value = number(name) if _FLOAT.fullmatch(name) else None
     return str(int(value)) if value is not None and value.is_integer() else None
 
 
-def _first_codes(texts: Iterable[str]) -> Ints:
-    first: dict[str, int] = {}
-    return np.array([first.setdefault(text, code) for code, text in enumerate(texts)], np.int32)
+def folded(text: str) -> str:
+    """One spelling for 3 and 3.0, and for Oak and oak."""
+    return as_whole(text.strip()) or text.strip().casefold()
 
 
 class Words(NamedTuple):
-    """By their codes."""
+    """Each array has an entry for each code."""
 
     texts: list[str]
-    is_gap: Mask
-    is_no_choice: Mask  # a gap, or a word for a tie or a time-out
-    is_index: Mask
+    is_whole: Mask
+    is_gap: Mask  # blank, NA or the like
+    may_be_no_item: Mask  # a gap, a negative number, or a word for a tie or a time-out
     spelling: Ints  # one code for 3 and 3.0
     folded: Ints  # and one for Oak and oak too
 
     @classmethod
-    def of(cls, texts: list[str]) -> "Words":
-        indexes = list(map(as_index, texts))
-        is_gap = np.array([text.casefold() in NO_VALUE for text in texts])
-        is_word = np.array([text in ("-1", "-1.0") or plain(text) in NO_CHOICE for text in texts])
-        spelt = [index or text for index, text in zip(indexes, texts, strict=True)]
-        is_index = np.array([index is not None for index in indexes])
-        return cls(
-            texts,
-            is_gap,
-            is_gap | is_word,
-            is_index,
-            _first_codes(spelt),
-            _first_codes(map(str.casefold, spelt)),
-        )
+    def of(cls, texts: list[str], missing: Iterable[str]) -> "Words":
+        wholes, folds = list(map(as_whole, texts)), list(map(folded, texts))
+        gaps = NO_VALUE | {*map(folded, missing)}
+        is_whole, is_gap = np.array(list(map(bool, wholes))), np.array([f in gaps for f in folds])
+        is_negative = is_whole & np.array([text.startswith("-") for text in texts])
+        is_word = np.array([plain(text) in NO_CHOICE for text in texts])
+        spelt = (whole or text for whole, text in zip(wholes, texts, strict=True))
+        doubtful = is_gap | is_negative | is_word
+        return cls(texts, is_whole, is_gap, doubtful, _first_codes(spelt), _first_codes(folds))
 
     def mapped(self, function: Callable[[str], object], codes: Ints, dtype: type) -> NDArray[Any]:
         """The function of each code's text, called once for each different one."""
         values: NDArray[Any] = np.zeros(len(self.texts), dtype)
-        used = np.flatnonzero(np.bincount(codes.ravel("K")))
+        used = np.flatnonzero(self.mentions(codes))
         values[used] = [function(self.texts[code]) for code in used]
         return np.asarray(values[codes])
 
+    def mentions(self, codes: Ints) -> Ints:
+        """How often each code is among these."""
+        return np.bincount(codes.ravel("K"), minlength=len(self.texts))
+
     def quoted(self, codes: Ints) -> str:
-        return ", ".join(checks.quoted(self.texts[code]) for code in codes)
+        return listed((self.texts[code] for code in codes), most=len(codes))
+
+    def no_items(
+        self, rows: Ints, picks: Ints, missing: Iterable[str] | None, known: Container[str]
+    ) -> Mask:
+        """Which of the words that may be no item are none. Items can be called NA, -1 or tie.
+
+        `rows` has the items of the questions, and `picks` the words that were chosen with no
+        options to check them against. `missing` is the user's own list of gaps, if they gave one.
+        """
+        found = np.zeros(len(self.texts), bool)
+        by_column = np.array([self.mentions(column) for column in rows.T])
+        mentions = by_column.sum(axis=0)
+        is_item = (mentions > 0) & ~self.may_be_no_item
+        are_numbered = is_item.any() and all(
+            re.search(r"\d", self.texts[code]) for code in np.flatnonzero(is_item)
+        )
+        is_clear = are_numbered or mentions.sum() >= RECURRING * np.count_nonzero(mentions) > 0
+        negatives = np.count_nonzero(mentions[self.may_be_no_item & self.is_whole])
+        for code in np.flatnonzero(self.may_be_no_item & (mentions + self.mentions(picks) > 0)):
+            text = self.texts[code]
+            if text in known:
+                continue
+            if missing is not None and (folded(text) in map(folded, missing) or mentions[code]):
+                found[code] = folded(text) in map(folded, missing)
+            elif not mentions[code]:  # it is only ever chosen
+                found[code] = is_clear
+            elif self.is_gap[code] and are_numbered:
+                found[code] = True
+            elif self.is_gap[code] or (self.is_whole[code] and negatives <= 2):
+                found[code] = not _comes_up_like(by_column[:, code], by_column[:, is_item])
+        return found
+
+
+def _comes_up_like(own: Ints, items: Ints) -> bool:
+    """Whether a word is about as common as the items, and in the columns that most are in.
+
+    Both have mentions by column. A missing value is seldom both, since it has other causes.
+    """
+    if not items.size:
+        return True
+    totals = items.sum(axis=0)
+    is_as_common = np.quantile(totals, 0.1) / 2 <= own.sum() <= 1.5 * totals.max()
+    is_expected_in = np.quantile(items, 0.1, axis=1) > 0
+    return bool(is_as_common and (own.sum() < 5 * len(own) or own[is_expected_in].all()))
+
+
+def _first_codes(texts: Iterable[str]) -> Ints:
+    first: dict[str, int] = {}
+    return np.array([first.setdefault(text, code) for code, text in enumerate(texts)], np.int32)

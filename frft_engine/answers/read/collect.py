@@ -1,8 +1,9 @@
-"""Gathers the rows of all sections into columns of numbers, which NumPy can then work on.
+"""Gathers the cells of all sections into columns of codes, one code for each different text.
 
-What is done to a cell in Python is done once for each different cell.
+NumPy can then work on whole columns, and Python looks at each different text only once.
 """
 
+import re
 import math
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
@@ -16,20 +17,22 @@ from numpy.typing import NDArray
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import Batch, Table, check_rows, number
+from frft_engine.answers.read.headers import Section
 from frft_engine.answers.read.layout import Layout
-from frft_engine.answers.read.sections import Section
 from frft_engine.answers.table import FIT
 from frft_engine.answers.write import unguard
 from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.common.errors import InputError
 
 BLANK = 0  # the code of an empty cell
-UNREADABLE = -math.inf  # stands for a time that is no number
+_DECIMAL_POINT = re.compile(r"\.(?!\d{3}\b)")  # the point of 1.250 may stand between thousands
 
 Column = Sequence[str]
 
 
 class Flaw(IntEnum):
+    """What is wrong with the shape of a row."""
+
     NONE = 0
     EMPTY = 1
     TOO_MANY_CELLS = 2
@@ -39,7 +42,7 @@ class Flaw(IntEnum):
 
 
 class Cells(NamedTuple):
-    """The arrays have an entry for each row. They give text by its code, its place in `texts`."""
+    """The cells that were collected, before any is judged. A code is a place in `texts`."""
 
     kind: Kind
     texts: list[str]
@@ -52,8 +55,10 @@ class Cells(NamedTuple):
     is_shown: Mask
     participant: Ints
     excluded: Ints
+    counts: Ints
+    time_text: Ints  # blank where `time` has the number already
     role: Ints
-    seconds: Floats
+    time: Floats
     flaw: Ints
     table: Ints
     layout: Ints
@@ -64,7 +69,7 @@ class Cells(NamedTuple):
 
 
 class _Memo(dict[str, int]):
-    """Much faster than `functools.cache`."""
+    """A function of cells that remembers its results, much faster than `functools.cache`."""
 
     def __init__(self, function: Callable[[str], int]) -> None:
         self._function = function
@@ -78,13 +83,13 @@ class _Memo(dict[str, int]):
 
 
 class Collector:
-    def __init__(self, name: str) -> None:
+    def __init__(self, tidy: Callable[[str], str]) -> None:
+        """`tidy` gives the text that a cell stands for."""
         self.count = 0
         self.tables: list[Table] = []
-        self._name = name
         self._layouts: dict[Layout, int] = {}
         self._codes = {"": BLANK}
-        self._texts = _Memo(lambda cell: self._code(unguard(cell)))
+        self._texts = _Memo(lambda cell: self._code(tidy(cell)))
         self._roles: dict[tuple[object, str], _Memo] = {}
         self._blocks: list[list[NDArray[Any]]] = []  # of each section, its columns
         self._sections: list[tuple[int, int, int, int]] = []  # table, layout, first row, rows
@@ -94,7 +99,6 @@ class Collector:
         self._enter(table, layout, start)
         self._sections.append((len(self.tables) - 1, self._layouts[layout], start, len(rows)))
         self.count += len(rows)
-        check_rows(self.count, self._name)
         width, blank = len(layout.titles), np.zeros(len(rows), np.int32)
         columns: list[Column] = list(islice(zip_longest(*rows, fillvalue=""), width))
         columns += [[""] * len(rows)] * (width - len(columns))
@@ -102,14 +106,17 @@ class Collector:
         texts = _item_columns(layout, columns, flaws)
         _find_flaws(flaws, rows, columns[layout.parts.columns[0]], width)
         found = {detail: columns[at] for detail, at in layout.details.items()}
-        texts += [found.get("participant"), found.get("excluded")]
+        texts += [found.get("participant"), found.get("excluded"), found.get("count")]
+        times = _plain_numbers(found.get("seconds", ()))
+        texts.append(found.get("seconds") if times is None else None)
         block: list[NDArray[Any]] = [self._texts.of(each) if each else blank for each in texts]
-        times = _times(found["seconds"]) if "seconds" in found else np.full(len(rows), np.nan)
+        times = np.full(len(rows), np.nan) if times is None else times
         self._blocks.append([*block, self._role_codes(layout, columns), times, flaws])
 
     def finish(self) -> Cells:
         kind, blocks, self._blocks = next(iter(self._layouts)).kind, self._blocks, []
-        *items, who, excluded, role, seconds, flaw = map(np.concatenate, zip(*blocks, strict=True))
+        columns = map(np.concatenate, zip(*blocks, strict=True))
+        *items, who, excluded, counts, time_text, role, time, flaw = columns
         # Stored column by column, which makes the many tests along a row several times as fast.
         ends = np.cumsum([kind.has_head, kind.picks, kind.options - kind.picks])
         head, picks, others, shown = np.split(np.array(items).T, ends, axis=1)
@@ -128,7 +135,9 @@ class Collector:
             participant=who,
             excluded=excluded,
             role=role,
-            seconds=seconds,
+            counts=counts,
+            time_text=time_text,
+            time=time,
             flaw=flaw,
             table=np.repeat(table, count),
             layout=np.repeat(layout, count),
@@ -150,7 +159,7 @@ class Collector:
         return self._codes.setdefault(text, len(self._codes))
 
     def _role_codes(self, layout: Layout, columns: list[Column]) -> Ints:
-        """A column of phases has the last word."""
+        """Each row's role. A column of phases overrules the column of roles."""
         roles = np.full(len(columns[0]), self._code(FIT), np.int32)
         own = [(details.role_of, layout.details["role"])] if "role" in layout.details else []
         for read, at in [*own, *((details.role_by_phase, at) for at in layout.phases)]:
@@ -186,17 +195,15 @@ def _item_columns(layout: Layout, columns: list[Column], flaws: Ints) -> list[Co
     return found
 
 
-def _times(cells: Column) -> Floats:
+def _plain_numbers(cells: Column) -> Floats | None:
+    """Times are mostly too many to code. None if only their whole column can say what they mean."""
+    text = " ".join(cells)
+    if not cells or ("." in text and not _DECIMAL_POINT.search(text)):
+        return None
     try:
-        return np.fromiter(map(float, cells), float, len(cells))
+        return np.array(cells if all(cells) else [cell or "nan" for cell in cells], float)
     except ValueError:
-        return np.fromiter(map(_time, cells), float, len(cells))
-
-
-def _time(cell: str) -> float:
-    if (time := number(cell)) is not None:
-        return time
-    return math.nan if details.is_gap(cell) else UNREADABLE
+        return None
 
 
 def _find_flaws(flaws: Ints, rows: Batch, items: Column, width: int) -> None:

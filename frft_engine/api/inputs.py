@@ -5,7 +5,6 @@ Frames go through the reader, as files do. Bare arrays, alone or as cblearn's (X
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -115,14 +114,18 @@ def questions_of(x: Any, kind: Kind) -> tuple[list[Column], bool]:
         for fields in kind.places, kind.columns:
             if all(found := list(map(titles.field, fields))):
                 return [frame.columns[at] for [at] in found], fields is kind.columns
-        raise InputError(f"X has the columns {frame.titles!r:.300}, and needs {', '.join(kind.places)}")
+        raise InputError(
+            f"X has the columns {frame.titles!r:.300}, and needs {', '.join(kind.places)}"
+        )
     array = np.asarray(x, None if isinstance(x, np.ndarray) else object)
     if array.ndim != 2 or array.shape[1] != kind.width:
         raise InputError(f"X must be rows of ({', '.join(kind.places)}), not shape {array.shape}")
     return list(array.T), False
 
 
-def _from_x_and_y(x: Any, y: Any, question: str | None, participants: Iterable[Any] | None) -> Answers:
+def _from_x_and_y(
+    x: Any, y: Any, question: str | None, participants: Iterable[Any] | None
+) -> Answers:
     """`y` says whether the first option won: as booleans, or as counts that are negative if not.
 
     The sides stay unknown, since cblearn sorts the options.
@@ -138,7 +141,9 @@ def _from_x_and_y(x: Any, y: Any, question: str | None, participants: Iterable[A
             f"the columns {', '.join(kind.places)}"
         )
     if (counts >= 0).all() and (counts > 1).any():
-        warnings.warn("y is taken as counts, and left won them all; for right, give 0 or -1", stacklevel=5)
+        warnings.warn(
+            "y is taken as counts, and left won them all; for right, give 0 or -1", stacklevel=5
+        )
     ordered = [*head, np.where(counts < 0, right, left), np.where(counts < 0, left, right)]
     if not is_frame(x) and (indexes := _as_indexes(np.column_stack(ordered))) is not None:
         return _from_counted_rows(kind, indexes, np.abs(counts), participants)
@@ -292,7 +297,9 @@ def _events(answers: Answers, roster: Roster, kind: Kind) -> list[ev.Event]:
     if answers.kind.columns != kind.columns:
         raise InputError(f"these answers are to {answers.kind.description}, not {kind.description}")
     answers = table.where(answers, ~table.is_tie(answers))  # the reader has said so
-    layouts = zip(answers.has_layout.tolist(), table.picked_positions(answers).tolist(), strict=True)
+    layouts = zip(
+        answers.has_layout.tolist(), table.picked_positions(answers).tolist(), strict=True
+    )
     choices = [kind.choice(positions) if is_known else None for is_known, positions in layouts]
     # A file cannot tell the name "10" from the number.
     by_text = {str(name): name for name in roster.index}

@@ -1,4 +1,12 @@
+import warnings
 import pytest
+
+
+@pytest.fixture(autouse=True)
+def _quiet():
+    """These tests look at `notes`, and those that are about warnings catch them."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        yield
 
 
 @pytest.fixture

@@ -71,6 +71,7 @@ def sides(head, left, right, winner, *choices):
         ("psiz_pick2.json", {}, None),
         ("per_person", {}, "the name of the file"),
         ("zipped.csv.zip", {}, None),
+        ("anchor_positive_negative.csv", {}, None),
     ],
 )
 def test_each_gives_its_answers(name, options, note):
@@ -113,6 +114,8 @@ def test_todays_next(name):
 @pytest.mark.parametrize(
     ("name", "options", "advice"),
     [
+        ("triplets_short_header.csv", {}, "header's 6 titles, .* The header is too short"),
+        ("quadruplets_r_export.csv", {}, "row 1: found 'resp', 'S1'"),
         ("counts.mat", {}, "is a MATLAB file, .* writetable"),
         ("odd_named.csv", {}, "give --question odd_one_out"),
         ("odd_with_person.txt", {"question": ODD}, "--participant 4"),
@@ -124,3 +127,33 @@ def test_todays_next(name):
 def test_a_refusal_says_what_will_help(name, options, advice):
     with pytest.raises(fe.InputError, match=advice):
         read(name, **options)
+
+
+ORDER = ["teak", "pine", "oak", "larch", "elm", "ash"]
+
+
+@pytest.mark.parametrize("name", ["count_column", "chosen_not_chosen", "few_ties"])
+def test_pairs_give_their_order(name):
+    answers = read(f"pairs_{name}.csv")
+    assert fe.Sorter(answers.items, strategy="bayes", answers=answers).order() == ORDER
+
+
+def test_comparative_judgement_has_its_judges():
+    assert {"j0", "j1"} <= {*read("pairs_chosen_not_chosen.csv").participants}
+
+
+def test_the_table_holds_ties_and_gives_them_back():
+    with (CASES / "pairs_many_ties.csv").open() as file:
+        given = list(csv.DictReader(file))
+    ties = [(row["left"], row["right"]) for row in given if row["winner"] == "tie"]
+    answers = read("pairs_many_ties.csv")
+    assert (len(answers.rows), len(answers)) == (len(given), len(given) - len(ties))
+    assert answers.notes == (f"{len(ties)} ties, kept in the table but not fitted",)
+    assert (answers.rows == -1).all(axis=1).sum() == np.isnan(answers.chose_left).sum() == len(ties)
+    written = [row for row in answers.table() if (row["winner"], row["loser"]) == ("tie", None)]
+    assert [(row["left"], row["right"]) for row in written] == ties
+    assert fe.read_answers(answers.to_frame()).table() == answers.table()
+
+
+def test_thousands_in_times():
+    assert read("thousands_in_times.csv").seconds.tolist() == [1.25, 0.83, 2.1, 0.64]

@@ -1,5 +1,6 @@
 """The same answers, whatever they come in."""
 
+from helpers import answer, frft
 import csv
 import gzip
 import io
@@ -9,7 +10,7 @@ import zipfile
 import openpyxl
 import pandas
 import pytest
-from made_up_answers import table, trials, triples
+from made_up_answers import NAMES, table, trials, triples
 
 import frft_engine as fe
 from frft_engine.answers.read.groups import read_groups
@@ -136,12 +137,89 @@ def test_what_else_a_folder_holds_is_named(file, tmp_path):
         fe.read_answers(paths[:2])
 
 
-def test_copies_are_pointed_out(file, tmp_path):
-    path = file(TEXT)
-    for other in file(workbook(a=TEXT), "answers.xlsx"), file(SECOND, "part.csv"):
-        assert any("have the same answers" in n for n in fe.read_answers([other, path]).notes)
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("u1 (1).csv", FIRST),
+        ("u1.xlsx", workbook(a=FIRST)),
+        ("sorted.csv", table(*SHAPE, sorted(TRIALS[:12], key=str))),
+        ("all.csv", table(SHAPE[0] + ",subject", SHAPE[1] + ",u", TRIALS)),
+    ],
+    ids=lambda value: value if len(value) < 12 else "",
+)
+def test_a_file_that_is_there_twice_is_refused(file, tmp_path, name, content):
+    path, _, _ = file(FIRST, "u1.csv"), file(SECOND, "u2.csv"), file(content, name)
+    with pytest.raises(fe.InputError, match=r"has the same answers as .* leave it out") as refusal:
+        fe.read_answers(tmp_path)
+    assert name in str(refusal.value)
     with pytest.raises(fe.InputError, match="is given twice"):
         fe.read_answers([path, tmp_path / "." / path.name])
+
+
+@pytest.mark.parametrize(("title", "cells"), [("subject", "ab"), ("rt", "12")])
+def test_two_people_may_agree_where_something_tells_them_apart(file, title, cells):
+    paths = [file(table(f"{SHAPE[0]},{title}", f"{SHAPE[1]},{c}", TRIALS), f"{c}.csv") for c in cells]
+    assert list(fe.read_answers(paths)) == TRIPLES * 2
+
+
+def test_two_people_may_agree_on_a_few_questions_that_all_were_asked(file, tmp_path):
+    for name, row in ("a", SHAPE[1]), ("b", SHAPE[1]), ("c", "{head},{loser},{winner}"):
+        file(table(SHAPE[0], row, TRIALS[:5]), f"{name}.csv")
+    assert len(fe.read_answers(tmp_path)) == 15
+
+
+@pytest.mark.parametrize("names", [NAMES, range(6)], ids=["names", "indexes"])
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("oben,ja,nein", SHAPE[1]),
+        ("kopf,beide,taste", "{head},{left}|{right},f"),
+        ("head,left,right,key", "x{head},x{left},x{right},f"),
+    ],
+)
+def test_a_file_of_answers_under_other_titles_is_not_passed_over(file, tmp_path, names, header, row):
+    found = trials(names=names)
+    file(table(*SHAPE, found[:12]), "u1.csv"), file(table(header, row, found[12:]), "u2.csv")
+    with pytest.raises(fe.InputError, match=r"u2\.csv seems to hold answers too.* their titles"):
+        fe.read_answers(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("b.csv.gz", b"text"), ("b.json", '[{"head": '), ("b.csv", SECOND.encode("utf-16-le"))],
+    ids=lambda value: value if len(value) < 12 else "",
+)
+def test_nor_is_a_damaged_one(file, tmp_path, name, content):
+    file(FIRST, "a.csv"), file(content, name)
+    with pytest.raises(fe.InputError, match=name):
+        fe.read_answers(tmp_path)
+
+
+def test_an_export_is_read_beside_its_other_files(tmp_path):
+    with fe.Session.create(tmp_path / "s.frft", 5, strategy="random", dim=1) as session:
+        for count, who in enumerate("0123", 1):
+            answer(session, count, lambda head, left, right: left, who)
+    frft("export", tmp_path / "s.frft", "-o", tmp_path / "out", check=True)
+    (tmp_path / "out" / "README.txt").write_text('"Wave one" was run in May\n')
+    assert list(fe.read_answers(tmp_path / "out")) == list(session.answers())
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.csv"])
+def test_a_nested_field_can_be_named(file, name):
+    records = [{"response": {"age": 30}}, *({**r, "response": {"Q0": r["winner"]}} for r in RECORDS)]
+    frame = pandas.DataFrame(records)[["head", "left", "right", "response"]]
+    flat = frame.assign(response=frame.response.map(json.dumps))
+    path = file(frame.to_json(orient="records") if name == "a.json" else flat.to_csv(), name)
+    for source in path, frame:
+        assert list(fe.read_answers(source, columns={"winner": "response.Q0"})) == TRIPLES
+        with pytest.raises(fe.InputError, match=r"give --winner response\.Q0"):
+            fe.read_answers(source)
+
+
+def test_jspsychs_default_data_are_refused_with_what_to_save(file):
+    path = file(json.dumps([{"trial_type": "button", "stimulus": "oak", "response": 0}]), "a.json")
+    with pytest.raises(fe.InputError, match="save_trial_parameters"):
+        fe.read_answers(path, columns={"head": "stimulus", "options": "choices", "winner": "response"})
 
 
 def with_a_password():

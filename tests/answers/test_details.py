@@ -154,3 +154,53 @@ def test_a_few_answers_on_one_side_keep_their_sides(file):
     shape = "head,left,right,winner", "{head},{winner},{loser},{winner}"
     assert fe.read_answers(file(table(*shape, TRIALS[:9]))).chose_left.all()
     assert np.isnan(fe.read_answers(file(table(*shape, TRIALS))).chose_left).all()
+
+
+@pytest.mark.parametrize("mark", [",", ".", " "])
+def test_thousands_are_known_however_far_the_other_times_are(file, mark):
+    found = [each | {"rt": "830" if each["number"] <= 500 else f"1{mark}250"} for each in trials(510)]
+    path = file(table("head,winner,loser,rt", "{head},{winner},{loser},{rt}", found, ";"))
+    assert fe.read_answers(path).seconds.tolist() == [0.83] * 500 + [1.25] * 10
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("head,winner,loser", "{head},{winner},{loser}"),
+        ("left,right,winner", "{left},{right},{winner}"),
+        ("alike_1,alike_2,odd", "{head},{winner},{loser}"),
+        ("head,pick_1,other_1,other_2", "{head},{winner},{loser},z"),
+    ],
+)
+def test_a_count_stands_for_so_many_answers_of_any_kind(file, header, row):
+    found = [each | {"count": each["number"] * 7 % 4} for each in TRIALS]
+    one_by_one = [each for each in found for _ in range(each["count"])]
+    counted = fe.read_answers(file(table(header + ",Count", row + ",{count}", found)))
+    assert counted.table() == fe.read_answers(file(table(header, row, one_by_one))).table()
+    assert counted.notes == ("3 rows with a count of 0, left out",)
+
+
+def test_a_count_that_numbers_the_trials_repeats_nothing(read):
+    assert len(read("count", *range(1, 13))) == len(read("n", *range(12))) == 12
+    assert len(read("count", *range(1, 13), count="count")) == 78
+    assert len(read("count", "1,250", "3")) == 6 * 1253
+
+
+@pytest.mark.parametrize("title", ["n", "Freq", "weight"])
+def test_what_may_be_a_count_is_refused_until_a_flag_says(read, title):
+    with pytest.raises(fe.InputError, match=f"give --count {title}, or --count= "):
+        read(title, 3, 1)
+    assert (len(read(title, 3, 1, count=title)), len(read(title, 3, 1, count=""))) == (24, 12)
+
+
+@pytest.mark.parametrize("cell", ["", "-2", "0.5", "many", "1e12"])
+def test_a_bad_count_is_refused(read, cell):
+    with pytest.raises(fe.InputError, match=r"row 3: .* is no count|the sum of the counts"):
+        read("count", 2, cell)
+
+
+def test_what_changes_the_result_is_heard_in_python(file):
+    path = file(table("head,winner,loser", "{head},{winner},{loser}", TRIALS) + "bolt,timeout,cork")
+    with pytest.warns(UserWarning, match="1 row unanswered or stale, left out") as caught:
+        fe.read_answers(path)
+    assert caught[0].filename == __file__

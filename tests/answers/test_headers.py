@@ -303,3 +303,13 @@ def test_pairs(file):
     assert (list(answers), set(answers.participants)) == ([t[1:] for t in TRIPLES], {"r"})
     sorter = fe.Sorter(answers.items, strategy="bayes", answers=answers)
     assert list(sorter.answers()) == list(answers)
+
+
+def test_pairs_are_known_by_their_titles_unless_a_column_could_be_the_head(file):
+    found = trials(names=["red oak", "ash tree", "elm", "fir"])
+    pairs = fe.read_answers(file(table("winner,loser", "{winner},{loser}", found)))
+    assert (pairs.question, list(pairs), pairs.notes) == ("pair", [t[1:] for t in triples(found)], ())
+    path = file(table("top,winner,loser", ROW, found))
+    with pytest.raises(fe.InputError, match="give --question pair, or --head top"):
+        fe.read_answers(path)
+    assert list(fe.read_answers(path, question="pair")) == list(pairs)

@@ -24,7 +24,7 @@ ORDERED = "head,winner,loser", "{head},{winner},{loser}"
         (SHOWN, "bolt,cork,dial,dial,x", "more cells"),
         (ORDERED, "bolt,Time-out,cork", "'Time-out' is chosen, but is no item"),
         (ORDERED, "bolt,-1,-1", "'-1' is chosen"),
-        (ORDERED, "bolt,NA,cork", "'NA' is chosen"),
+        (ORDERED, "bolt,cork,null", "the loser is missing; if 'null' is an item"),
         (ORDERED, ",bolt,cork", "the head is missing"),
         (("head,left,right,winner,loser", SHOWN[1] + ",{loser}"), "a,b,c,b,a", "loser 'a' is not"),
     ],

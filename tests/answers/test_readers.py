@@ -137,7 +137,7 @@ def test_jspsych(file, choices):
         ("a,b,c\n0,1,2\n", "row 1: found 'a', 'b', 'c', but not"),
         ("head,left,right\n0,1,2\n", "--winner"),
         (",1,2\n0,1,2\n", "but not the columns"),
-        ("0,1,2\nNaN,1,2\n", "row 2: an item's index is missing"),
+        ("0,1,2\nNaN,1,2\n", "row 2: the head is missing"),
         ("0,1,2,1\n", "but not the columns"),
         ("head,winner,loser,Head\n0,1,2,3\n", "two columns are called 'head'"),
         (

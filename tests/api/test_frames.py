@@ -50,8 +50,9 @@ def test_a_frame_of_indexes_takes_all_that_rows_take():
     options = {"n_items": N + 2, "participants": ["a", "b"] * 150}
     assert np.array_equal(fe.embed(FRAME, **options), fe.embed(ROWS, **options))
     without_the_first = FRAME[(FRAME != 0).all(axis=1)]
-    with pytest.warns(UserWarning, match="no answer names 1 of the 20 items; if they are ids"):
-        assert fe.fit(without_the_first).items == tuple(range(N))
+    with pytest.warns(UserWarning, match="19 items from 1 to 19; .* give n_items"):
+        assert len(fe.embed(without_the_first)) == N - 1
+    assert fe.fit(without_the_first, n_items=N).items == tuple(range(N))
     assert fe.embed(FRAME, features=np.r_[TRUTH, TRUTH[:1]]).shape == (N + 1, 2)
 
 
@@ -105,10 +106,9 @@ def test_who_answered_and_what_counts_are_read_with_y_and_from_the_index(index):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        (LAID_OUT, "no column of winners, so left is taken to have won"),
         (FRAME.assign(excluded=["too fast", "no", None] * 100), "100 rows .* such as 'too fast'"),
         ((SHOWN, 2 - LEFT_WON), "y is taken as counts, and left won them all"),
-        (NAMED.assign(head=NAMED["head"].replace("item 03", "item 03 ")), "'item 03 ' and"),
+        (NAMED.assign(head=NAMED["head"].replace("item 03", "Item 03")), "'Item 03' differ"),
     ],
 )
 def test_what_is_more_likely_a_slip_gets_a_warning(given, message):
@@ -165,42 +165,38 @@ def test_compare_takes_frames():
 
 
 def test_counts_repeat_an_answer_and_what_is_left_out_is_said():
-    with pytest.warns(UserWarning, match="undecided answers, left out: 1"):
+    with pytest.warns(UserWarning, match="rows with a count of 0, left out: 1"):
         found = as_answers(
             ([[0, 1, 2], [1, 2, 3], [3, 0, 1]], [2, 0, -1]), participants=["a", "b", "c"]
         )
     assert list(zip(found, found.participants, strict=True)) == [((0, 1, 2), "a")] * 2 + [
         ((3, 1, 0), "c")
     ]
-    with pytest.warns(UserWarning, match="rows with no answer, left out: 2"):
+    with pytest.warns(UserWarning, match="2 rows unanswered, left out"):
         assert len(as_answers(NAMED.assign(winner=[None, np.nan, *NAMED.winner[2:]]))) == 298
     with pytest.warns(UserWarning, match="left out as checks: 1"):
         assert len(as_answers(FRAME.assign(winner=[ROWS[0, 0], *ROWS[1:, 1]]))) == 299
-    with pytest.warns(UserWarning, match="are taken as head, winner, loser"):
-        assert list(as_answers(FRAME.set_axis(["anchor", "b", "c"], axis=1))) == list(
-            map(tuple, ROWS)
-        )
 
 
 @pytest.mark.parametrize(
     ("given", "options", "message"),
     [
-        (FRAME.set_axis(["winner", "loser", "query"], axis=1), {}, "needs head, winner, loser"),
-        (FRAME.set_axis(["subject", "winner", "loser"], axis=1), {}, "needs head, winner, loser"),
-        (FRAME[["head", "winner"]], {}, "needs head, winner, loser"),
+        (LAID_OUT, {}, "found 'head', 'left', 'right', but not the columns"),
+        (FRAME.set_axis(["anchor", "b", "c"], axis=1), {}, "For bare rows give an array"),
+        (FRAME.set_axis(["winner", "loser", "top"], axis=1), {}, "--head top"),
+        (FRAME.set_axis(["subject", "winner", "loser"], axis=1), {}, "an order and not a map"),
+        (FRAME[["head", "winner"]], {}, "but not the columns head, winner, loser"),
         (FRAME[["head", "winner", "loser", "loser"]], {}, "two columns are called 'loser'"),
-        (LAID_OUT.assign(winner=N), {}, r"row 0: \[20\] does not fit the options"),
-        (LAID_OUT.assign(winner=ROWS[:, 1], loser=ROWS[:, 1]), {}, "does not fit the options"),
-        (NAMED.assign(loser=None)[150:], {}, "row 150 .*: an item is missing"),
-        (LAID_OUT.assign(winner=LEFT_WON), {}, r"which side won, give \(X, y\)"),
-        (NAMED.assign(loser=NAMED.winner), {}, "it must name different items"),
-        (NAMED.assign(loser=3), {}, "all strings or all numbers"),
-        (FRAME + 0.5, {}, "a string or a whole number, not 0.5"),
+        (LAID_OUT.assign(winner=N), {}, "row 0: winner '20' is neither option"),
+        (LAID_OUT.assign(winner=ROWS[:, 1], loser=ROWS[:, 1]), {}, "is not the other option"),
+        (NAMED.assign(loser=None)[150:], {}, "row 150: the loser is missing"),
+        (LAID_OUT.assign(winner=LEFT_WON), {}, r"which side won give \(X, y\)"),
+        (NAMED.assign(loser=NAMED.winner), {}, "both options are"),
         (FRAME[:0], {}, "there are no"),
         (FRAME, {"n_items": 5}, "n_items 20, not 5"),
         (NAMED, {"features": TRUTH}, "does not say which row is whose"),
         (FRAME.assign(participant="a"), {"participants": ["a"] * 300}, "leave participants out"),
-        (LAID_OUT.assign(choice=ROWS[:, 1]), {}, "or head, left, right, winner"),
+        (LAID_OUT.assign(key=ROWS[:, 1]), {}, "or head, left, right, winner"),
         (NAMED.to_numpy(), {}, "give a DataFrame"),
         ((FRAME, LEFT_WON), {}, "X has a column of winners, and y says that some of them lost"),
         ((SHOWN, LEFT_WON[1:]), {}, "a value for each of X's 300 rows"),

@@ -161,7 +161,7 @@ class Kind(ABC):
         return tuple([ranked[at] for at in self._row_order])
 
     def layouts(self, rows: Ints, outcome: Ints) -> Ints:
-        """The inverse of `rows`: the questions as they were shown. One outcome may stand for all."""
+        """The inverse of `rows`: the questions as shown. One outcome may stand for all."""
         places = self.rows(np.tile(np.arange(self.width), (len(outcome), 1)), outcome)
         questions = np.empty_like(rows)
         np.put_along_axis(questions, places, rows, axis=1)

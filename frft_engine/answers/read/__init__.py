@@ -10,18 +10,24 @@ What has one sensible reading is read. What has two is refused, with the flag th
 docs/files.md has the rules as users see them.
 """
 
-from itertools import chain
+from collections import defaultdict
 import os
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from frft_engine.answers.read import records
 from frft_engine.answers.read.assemble import Assembly
-from frft_engine.answers.read.cells import ROWS_ABOVE_HEADER, Batch, Table, check_rows, plain, suffix
+from frft_engine.answers.read.cells import (
+    ROWS_ABOVE_HEADER,
+    Batch,
+    check_rows,
+    plain,
+)
 from frft_engine.answers.read.collect import Cells, Collector
 from frft_engine.answers.read.containers import Tables
 from frft_engine.answers.read.frames import Frame, is_frame
@@ -82,7 +88,9 @@ def read_answers(
     if is_frame(path):
         answers = read_frame(Frame.of(path), request)
     else:
-        answers = read([path] if isinstance(path, str | os.PathLike) else path, request, encoding)[0]
+        answers = read([path] if isinstance(path, str | os.PathLike) else path, request, encoding)[
+            0
+        ]
     for note in answers.notes:
         warnings.warn(note, stacklevel=2)
     return answers
@@ -128,16 +136,23 @@ def read_frame(frame: Frame, request: Request) -> Answers:
     """Its notes leave out what a program means to happen: exclusions, and columns by order."""
     checks.whole_number("the number of answers", len(frame.labels), 0, checks.MAX_TRIPLES)
     table = records.with_fields(frame.table(), request.every([]))
-    cutter, collector = Cutter(request), Collector(tidy=str)
+    known, spellings = {str(item): item for item in frame.items}, defaultdict(list)
+
+    def tidy(cell: str) -> str:
+        spellings[text := cell if cell in known else cell.strip()].append(cell)
+        return text
+
+    cutter, collector = Cutter(request), Collector(tidy)
     for section in cutter.sections(table, next(table.batches)):
         collector.add(table, section)
     cells = collector.finish()
-    known = {str(item): item for item in frame.items}
     as_text = frame.holds_text(cells.layouts[0].parts.columns)
     answers, _ = _answers(cells, cutter, request, table.name, known, as_text)
+    # A name keeps the spaces around it, as the caller's own list has them, unless they vary.
+    items = (own[0] if len(own := spellings.get(item, ())) == 1 else item for item in answers.items)
     intended = f"{EXCLUDED}, left out", "no titles say what the columns hold"
     notes = (note for note in answers.notes if not any(each in note for each in intended))
-    return replace(answers, notes=tuple(notes))
+    return replace(answers, items=tuple(items), notes=tuple(notes))
 
 
 def _checked(paths: Sequence[FilePath]) -> list[Path]:
@@ -175,7 +190,9 @@ def _answers(
 
     tally = f"Rows: {len(answers):,} used"
     if len(answers.shown) != kept:
-        tally = f"Rows: {kept:,}, which stand for {len(answers.shown):,} answers: {len(answers):,} used"
+        tally = (
+            f"Rows: {kept:,}, which stand for {len(answers.shown):,} answers: {len(answers):,} used"
+        )
     if unfitted := len(answers.shown) - len(answers):
         tally += f", {unfitted:,} read but not fitted"
     tally += f", {rows.sieve.total + cutter.left_out.total() - kept:,} left out"
@@ -191,7 +208,7 @@ def _seems_to_hold_answers(top: Batch, answers: Answers, request: Request) -> bo
         words = {word for word in map(plain, cells) if not word.isdecimal()}
         if sum(word in given or is_item_title(word) for word in words) >= 2:
             return True
-    if not rows or plain(rows[0][0]) in ("item", "participant") and _is_keyed(rows):
+    if not rows or _has_a_row_for_each(rows):
         return False  # such as the other files of an export
     items, width = {*map(str, answers.items)}, answers.kind.width
     fewest = width if isinstance(answers.items[0], int) else 2  # any column may hold numbers
@@ -203,8 +220,10 @@ def _seems_to_hold_answers(top: Batch, answers: Answers, request: Request) -> bo
     return sum(mentions(cells) >= fewest for cells in rows) >= len(rows) / 2
 
 
-def _is_keyed(rows: Batch) -> bool:
-    return len({cells[0] for cells in rows}) == len(rows) or plain(rows[0][0]) == "item"
+def _has_a_row_for_each(rows: Batch) -> bool:
+    """Whether a table is of items or of participants, and not of answers."""
+    keys = [cells[0] for cells in rows]
+    return plain(keys[0]) in ("item", "participant") and len({*keys}) == len(keys)
 
 
 # What the user is told.

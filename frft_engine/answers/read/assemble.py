@@ -94,7 +94,10 @@ class Assembly:
             items = [*filter({*texts}.__contains__, known), *sorted({*texts} - known.keys())]
             self.notes += _suspect_names(texts)
         checks.whole_number("the number of items", len(items), 0, checks.MAX_ITEMS)
-        index, by_code = {item: at for at, item in enumerate(items)}, np.zeros(len(self._texts), np.int32)
+        index, by_code = (
+            {item: at for at, item in enumerate(items)},
+            np.zeros(len(self._texts), np.int32),
+        )
         by_code[used] = [index[name] for name in names]
         return tuple(items), by_code[codes]
 
@@ -153,7 +156,9 @@ class Assembly:
                 if unreadable := (np.isnan(times) & no_gap).sum():
                     self.notes.append(f"response times that are no number, ignored: {unreadable:,}")
             times[~((times >= 0) & (times < np.inf))] = np.nan
-            if not np.isnan(times).all() and self._is_in_milliseconds(title, np.nanmedian(times)):
+            if not np.isnan(times).all() and self._is_in_milliseconds(
+                title, float(np.nanmedian(times))
+            ):
                 times /= 1000
                 self.in_milliseconds.add(title)
             seconds[rows] = times
@@ -177,16 +182,18 @@ class Assembly:
         return found
 
     def _repeated(self, answers: Answers) -> Answers:
-        """With a row for each answer that a count stands for, so that no model can overlook one."""
+        """With a row for each answer that a count stands for, so that no model overlooks one."""
         if not (by_title := self._by_title("count")):
             return answers
         counts, codes = np.ones(len(answers.shown)), self._cells.counts[self._kept]
         for title, rows in by_title.items():
-            counts[rows] = self._numbers(codes, rows, title, None)
+            counts[rows] = self._numbers(codes, rows, title, beside="999")  # so 1,250 is whole
         if (wrong := ~((counts >= 0) & (counts == counts.round()))).any():
+            at = int(wrong.argmax())
             raise InputError(
-                f"{self._place(wrong.argmax())}: {checks.quoted(self._texts[codes[wrong.argmax()]])}"
-                " is no count of answers; mend it, or give --count= to take each row once"
+                f"{self._cells.place(np.flatnonzero(self._kept)[at])}: "
+                f"{checks.quoted(self._texts[codes[at]])} is no count of answers; mend it, or give "
+                "--count= to take each row once"
             )
         checks.real_number("the sum of the counts", counts.sum(), 0, checks.MAX_TRIPLES)
         if zeros := int((counts == 0).sum()):
@@ -202,18 +209,19 @@ class Assembly:
                 found.setdefault(layout.title(layout.details[detail]), []).append(rows)
         return {title: np.concatenate(rows) for title, rows in found.items()}
 
-    def _numbers(self, codes: Ints, rows: Ints, title: str, beside: str | None) -> Floats:
-        """Those in some rows of a column. Counts are whole, so their marks part thousands."""
+    def _numbers(self, codes: Ints, rows: Ints, title: str, beside: str) -> Floats:
+        """Those in some rows of a column. `beside` is one more, which helps to tell their size."""
         used, places = np.unique(codes[rows], return_inverse=True)
         cells = [self._texts[code] for code in used]
-        place = f"{self._cells.tables[self._cells.table[self._kept][rows[0]]].name}, column {title!r}"
-        return column_of_numbers([*cells, beside or "999"], place, either_will_do=bool(beside))[places]
-
-    def _place(self, kept_row: int | np.intp) -> str:
-        return self._cells.place(int(np.flatnonzero(self._kept)[kept_row]))
+        place = (
+            f"{self._cells.tables[self._cells.table[self._kept][rows[0]]].name}, column {title!r}"
+        )
+        return column_of_numbers([*cells, beside], place, either_will_do=True)[
+            places
+        ]
 
     def _refuse_copies(self, answers: Answers) -> None:
-        """A file that is there twice, or inside another, would count twice and as another person."""
+        """A file that is there twice, or inside another, would count again as another person."""
         if len(self._by_table) < 2:
             return
         tables, questions = self._by_table, answers.kind.keys(answers.shown)
@@ -222,20 +230,22 @@ class Assembly:
         designs = {at: np.sort(questions[rows]).tobytes() for at, rows in tables.items()}
         ways = Counter(design for design, _ in {(designs[at], contents[at]) for at in tables})
 
+        times = np.nan_to_num(answers.seconds).round(3)
+
         def may_be_a_copy(own: Ints, other: Ints) -> bool:
             """Unless its participants or its times show otherwise."""
-            for column in self._named, np.nan_to_num(answers.seconds).round(3):
-                if column[own].any() and column[other].any():
-                    if not np.isin(column[own], column[other]).all():
-                        return False
-            return True
+            return all(
+                np.isin(column[own], column[other]).all()
+                for column in (self._named, times)
+                if column[own].any() and column[other].any()
+            )
 
         largest = max(tables, key=lambda at: len(tables[at]))
         whole, twins = keys[tables[largest]].tobytes(), dict[bytes, list[int]]()
         for count, (at, rows) in enumerate(tables.items()):
             others = twins.setdefault(contents[at], [])[-FILES_TO_SEEK:]
             twins[contents[at]].append(at)
-            is_short, is_timed = len(rows) < MOST_ALIKE, (answers.seconds[rows] > 0).any()
+            is_short, is_timed = len(rows) < MOST_ALIKE, times[rows].any()
             if is_short and ways[designs[at]] > 1 and not (is_timed or self._named[rows].any()):
                 continue  # others got the same questions, so two people may just agree
             is_sought = at != largest and count < FILES_TO_SEEK and len(rows) >= ENOUGH_ROWS
@@ -244,8 +254,8 @@ class Assembly:
             for twin in (other for other in others if may_be_a_copy(rows, tables[other])):
                 raise InputError(
                     f"{self._cells.tables[at].name} has the same answers as "
-                    f"{self._cells.tables[twin].name}, and they would count twice. If it is a copy, "
-                    "leave it out; if they are two people's, give each a column participant"
+                    f"{self._cells.tables[twin].name}, and they would count twice. If it is a "
+                    "copy, leave it out; if they are two people's, give each a column participant"
                 )
 
     def _note_unused_columns(self, seconds: Floats) -> None:
@@ -270,7 +280,7 @@ def _without_spare_texts(answers: Answers) -> Answers:
     codes = (is_used.cumsum() - 1).astype(np.int32)
     return replace(
         answers,
-        texts=tuple(answers.texts[code] for code in np.flatnonzero(is_used)),
+        texts=tuple(answers.texts[code] for code in np.flatnonzero(is_used).tolist()),
         participant_codes=codes[answers.participant_codes],
         role_codes=codes[answers.role_codes],
     )
@@ -278,16 +288,16 @@ def _without_spare_texts(answers: Answers) -> Answers:
 
 def _with_gaps(numbers: list[int], is_our_own: bool) -> list[int]:
     """Indexes keep their gaps. They are close, not in steps, and in our exports start at 0."""
-    are_close = 0 <= numbers[0] and numbers[-1] - numbers[0] < 2 * len(numbers)
+    are_close = numbers[0] >= 0 and numbers[-1] - numbers[0] < 2 * len(numbers)
     has_steps = math.gcd(*(number - numbers[0] for number in numbers)) > 1
     are_indexes = are_close and not has_steps and not (is_our_own and numbers[0] > 0)
     return list(range(numbers[0], numbers[-1] + 1)) if are_indexes else numbers
 
 
 def _suspect_names(names: list[str]) -> list[str]:
-    notes, first = [], dict[str, str]()
+    notes, first = list[str](), dict[str, str]()
     for name in sorted(names):
-        twin = first.setdefault(unicodedata.normalize("NFKC", name).strip().casefold(), name)
+        twin = first.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
         if twin != name and not notes:
             notes.append(f"{name!r} and {twin!r} differ only in case or form, but are two items")
     words = [name for name in names if not as_whole(name)]

@@ -1,4 +1,4 @@
-"""`Table`: rows of text cells, which every file and frame is turned into first. And their limits."""
+"""`Table`: rows of text cells, which every file and frame is turned into first."""
 
 import json
 import re
@@ -23,7 +23,7 @@ Batch = list[list[str]]
 
 
 class NotATable(InputError):
-    """A file that holds something else. In a folder it is passed over, while a damaged one is not."""
+    """A file that holds something else. In a folder it is passed over, unlike a damaged one."""
 
 
 class Table(NamedTuple):
@@ -48,7 +48,9 @@ def check_rows(count: int, name: str) -> None:
 
 def check_bytes(count: int, name: str) -> None:
     if count > MAX_BYTES:
-        raise InputError(f"{name} is past the limit of {MAX_BYTES // 10**6} MB; drop unused columns")
+        raise InputError(
+            f"{name} is past the limit of {MAX_BYTES // 10**6} MB; drop unused columns"
+        )
 
 
 def batched(rows: Iterable[list[str]]) -> Iterator[Batch]:

@@ -4,7 +4,6 @@ NumPy can then work on whole columns, and Python looks at each different text on
 """
 
 import re
-import math
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from functools import partial
@@ -16,11 +15,10 @@ from numpy.typing import NDArray
 
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.read import details
-from frft_engine.answers.read.cells import Batch, Table, check_rows, number
+from frft_engine.answers.read.cells import Batch, Table
 from frft_engine.answers.read.headers import Section
 from frft_engine.answers.read.layout import Layout
 from frft_engine.answers.table import FIT
-from frft_engine.answers.write import unguard
 from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.common.errors import InputError
 

@@ -38,7 +38,9 @@ class Frame(NamedTuple):
         given = list(frame.columns)
         columns = [np.asarray(frame[title]) for title in given]
         # A title that two columns have gives both.
-        columns = [each if each.ndim == 1 else np.asarray(frame)[:, at] for at, each in enumerate(columns)]
+        columns = [
+            each if each.ndim == 1 else np.asarray(frame)[:, at] for at, each in enumerate(columns)
+        ]
         titles = list(map(str, given))
         if counts_up(list(map(number, titles))) or not any(isinstance(t, str) for t in given):
             titles = [""] * len(titles)

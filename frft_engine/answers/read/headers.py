@@ -4,7 +4,6 @@ The first header may stand below captions, or be missing. Files that were joined
 header each, with the columns in any order.
 """
 
-from frft_engine.common.wording import listed
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -32,6 +31,7 @@ from frft_engine.answers.read.request import Request
 from frft_engine.answers.read.titles import Named, Titles, is_title
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
+from frft_engine.common.wording import listed
 
 QUALTRICS_IDS = '{"ImportId"'  # how the cells of its third row of titles start
 ABOVE, MORE_TITLES = "above the header", "of further titles"
@@ -215,7 +215,7 @@ def _by_titles(
 def _by_other_titles(
     cells: list[str], strange: list[str], below: Batch, request: Request, place: str
 ) -> Layout | None:
-    """The layout, if the cells are a header of made-up titles. `strange` ones are in no row below."""
+    """The layout, if the cells are titles that say less. `strange` ones are in no row below."""
     numbers = [cell for cell in filled(cells) if number(cell) is not None]
     if _are_made_up(numbers) and (cells[0].strip() in ("", "0") or strange):
         # Then a number that the user gives may be a title, and not a position.
@@ -282,8 +282,6 @@ def _are_made_up(titles: list[str]) -> bool:
     """Whether they only count the columns, as 0, 1, 2 or V1, V2, V3 do."""
     matches = [_MADE_UP_TITLE.fullmatch(plain(title)) for title in titles]
     return len(titles) > 1 and counts_up([match and int(match[1]) for match in matches])
-
-
 
 
 # What to say where none is found.

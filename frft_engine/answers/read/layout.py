@@ -4,28 +4,26 @@ Titles or positions give a first idea. The table's first rows then settle the re
 are lists, whether a column counts answers or rows, and whether the reading has a rival.
 """
 
-from frft_engine.answers.table import DETAILS
-import shlex
-from itertools import pairwise
-from frft_engine.answers.kinds.two_options import PAIR
-from frft_engine.common.checks import quoted
 import json
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
-from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import FEWEST_COUNTED, Batch, counts_up, filled, number, plain
 from frft_engine.answers.read.request import Request
 from frft_engine.answers.read.titles import ITEM_FIELDS, LOOSE_WINNERS, Named, Parts, Titles, sized
+from frft_engine.answers.table import DETAILS
+from frft_engine.common.checks import quoted
 from frft_engine.common.errors import InputError
 
 ENOUGH_ROWS = 10  # for a pattern in them to be more than chance
@@ -73,7 +71,6 @@ def layout_of(
 ) -> Layout:
     """From the columns of the items, and those `found` for details. `sample` is the first rows."""
     rows = [cells + [""] * (len(titles) - len(cells)) for cells in sample if any(cells)]
-    _check_width(titles, sample, place)
     if _has_other_names_for_the_sides(parts, rows, request):
         parts = parts._replace(shown=[])
     parts, shapes = _with_lists(parts, rows, place)
@@ -109,25 +106,21 @@ def layout_of(
     )
 
 
-def _check_width(titles: list[str], sample: Batch, place: str) -> None:
-    """With a title too few, every column after the gap would be read under the wrong one."""
-    rows = [cells for cells in sample if any(cells)]
-    longer = [cells for cells in rows if filled(cells[len(titles) :])]
-    if any(titles) and len(longer) > max(1, len(rows) / 2):
-        raise InputError(
-            f"{place}: the header is too short, with {len(titles)} titles where most rows have more "
-            f"cells, such as the {len(longer[0])} of {quoted(longer[0])}; give every column a title"
-        )
-
-
-def _check_no_head(parts: Parts, titles: list[str], rows: Batch, free: list[int], place: str) -> None:
+def _check_no_head(
+    parts: Parts, titles: list[str], rows: Batch, free: list[int], place: str
+) -> None:
     """What looks like pairs may be triplets whose head has a title that we do not know."""
     items = {cells[at].strip() for cells in rows for at in parts.shown or parts.columns}
     for at in free:
         column = filled([cells[at] for cells in rows])
         is_an_option = [cells[at] in (cells[own] for own in parts.columns) for cells in rows]
         could_be_heads = _mostly([cell in items for cell in column]) or len(rows) < ENOUGH_ROWS
-        if titles[at] and could_be_heads and not _counts_rows(rows, at) and not _mostly(is_an_option):
+        if (
+            titles[at]
+            and could_be_heads
+            and not _counts_rows(rows, at)
+            and not _mostly(is_an_option)
+        ):
             raise InputError(
                 f"{place}: these are pairs, or else triplets whose head is in a column such as "
                 f"{quoted(titles[at])}; give --question pair, or --head {shlex.quote(titles[at])}"
@@ -137,7 +130,7 @@ def _check_no_head(parts: Parts, titles: list[str], rows: Batch, free: list[int]
 def _with_true_counts(
     found: dict[str, int], titles: list[str], rows: Batch, free: list[int], place: str
 ) -> dict[str, int]:
-    """The details, less a "count" that numbers the trials. Refuses a column that could be either."""
+    """The details, less a "count" that numbers the trials. Refuses what could be either."""
     doubtful = [at for at in free if plain(titles[at]) in details.MAYBE_COUNTS]
     if "seconds" in found:  # then a row is one trial, unless a plain title says otherwise
         doubtful = []
@@ -292,8 +285,6 @@ def _assumed(parts: Parts, request: Request) -> str:
     return note
 
 
-
-
 # Several options or picks in one cell, as JavaScript, Python, R or a person would list them.
 
 _BRACKETED = re.compile(r"(?:\[|c?\()(.*)[\])]", re.DOTALL)
@@ -331,6 +322,3 @@ class Shape(NamedTuple):
     def entries(self, cell: str) -> list[str]:
         """Among lists in brackets, other text is one entry."""
         return entries(cell) if not self.has_brackets or is_bracketed(cell) else [cell]
-
-
-

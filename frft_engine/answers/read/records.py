@@ -1,6 +1,5 @@
 """Rows from JSON: a list of records, or an export of NEXT or PsiZ. And fields nested in a cell."""
 
-from frft_engine.answers.read.cells import NotATable, Table, text_of
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -8,6 +7,7 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from frft_engine.answers.read import cells
+from frft_engine.answers.read.cells import NotATable, Table, text_of
 from frft_engine.common.errors import InputError
 
 Record = dict[str, Any]
@@ -141,7 +141,9 @@ def with_fields(table: Table, wanted: Iterable[str]) -> Table:
         nonlocal fields, width
         if any(path.partition(".")[0] in row for path in paths):  # a header
             parts = {path: path.split(".") for path in paths if path not in row}
-            fields = {path: (row.index(top), keys) for path, (top, *keys) in parts.items() if top in row}
+            fields = {
+                path: (row.index(top), keys) for path, (top, *keys) in parts.items() if top in row
+            }
             width = len(row)
             return [*row, *fields]
         if not fields or not any(row):

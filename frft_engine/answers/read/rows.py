@@ -18,7 +18,7 @@ from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import plain
 from frft_engine.answers.read.collect import BLANK, Cells, Flaw
-from frft_engine.answers.read.layout import ENOUGH_ROWS, Layout
+from frft_engine.answers.read.layout import Layout
 from frft_engine.answers.read.request import Request
 from frft_engine.answers.read.titles import SIDES, is_title
 from frft_engine.answers.read.words import RECURRING, TIES, Words, as_whole, folded
@@ -68,7 +68,9 @@ class Sieve:
     def limit(self, reason: str, share: float, advice: str = "", *, of: int) -> None:
         if (count := self.count(reason)) > share * of:
             cause = f"That makes {count:,} of {of:,} rows {reason}, too many to leave out"
-            raise InputError("; ".join(filter(None, [f"{self._examples[reason]}. {cause}", advice])))
+            raise InputError(
+                "; ".join(filter(None, [f"{self._examples[reason]}. {cause}", advice]))
+            )
 
     def notes(self) -> list[str]:
         return [left_out_note(self.count(why), why, self._examples.get(why)) for why in self._gone]
@@ -126,20 +128,28 @@ class Rows:
         cells, words, kept = self._cells, self._words, self.sieve.kept
         found = np.zeros(len(words.texts), bool)
         if words.may_be_no_item[1:].any():
-            # A row whose very pick is in doubt cannot show that the same word is an item.
-            in_doubt = kept & ~cells.is_shown & words.may_be_no_item[cells.picks[:, 0]]
-            rows = np.where(in_doubt[:, None], BLANK, self.shown)
-            rows[:, : self._kind.has_head] = cells.head
-            known_too = {text for text in words.texts if text in known or not text}
-            missing = self._request.missing
-            found = words.no_items(rows[kept], cells.picks[in_doubt, 0], missing, known_too)
+            found = words.no_items(
+                self.shown[kept],
+                is_unchecked=~cells.is_shown[kept],
+                has_head=self._kind.has_head,
+                missing=self._request.missing,
+                known=known,
+            )
         found[BLANK] = True
         return found
 
     def _leave_out_the_flawed(self) -> None:
         flaw, leave_out = self._cells.flaw, self.sieve.leave_out
+        is_long = flaw == Flaw.TOO_MANY_CELLS
+        for at, rows in grouped(self._cells.layout).items() if is_long.any() else ():
+            if is_long[rows].sum() > max(1, self.sieve.kept[rows].sum() / 2):
+                raise InputError(
+                    f"{self._cells.place(rows[is_long[rows].argmax()])}: it has more cells than "
+                    f"the header's {len(self._cells.layouts[at].titles)} titles, as most rows "
+                    "do. The header is too short, so give every column a title"
+                )
         leave_out(
-            flaw == Flaw.TOO_MANY_CELLS,
+            is_long,
             BROKEN,
             "it has more cells than there are columns, as where a name with the separator in it "
             "lacks quotation marks, or a column of row names lacks a title",
@@ -181,7 +191,9 @@ class Rows:
         def why_lost(at: int) -> str:
             lost = cells.picks[at][self.positions[at] == NONE][0]
             options = [words.texts[code] for code in cells.shown[at]]
-            return self._kind.is_no_option(words.texts[lost], options) if lost else "a pick is missing"
+            return (
+                self._kind.is_no_option(words.texts[lost], options) if lost else "a pick is missing"
+            )
 
         leave_out(cells.flaw == Flaw.MORE_PICKS, UNUSABLE, "it has more picks than most rows")
         leave_out((self.positions == NONE).any(axis=1) & ~self.is_tie, UNUSABLE, why_lost)
@@ -251,7 +263,9 @@ class Rows:
         self.sieve.leave_out(sure, "unlike any other", cause)
         if doubtful.any():
             at = int(doubtful.argmax())
-            self.notes.append(f"in {cells.place(at)}: {cause(at)}, but are taken as items; {advice}")
+            self.notes.append(
+                f"in {cells.place(at)}: {cause(at)}, but are taken as items; {advice}"
+            )
         if self._kind.has_head and self._kind.picks == 1:
             rows = shown[among & ~sure & ~doubtful & ~self._has_options]
             mentions = words.mentions(rows)
@@ -269,7 +283,9 @@ class Rows:
         def missing(at: int) -> str:
             [row] = kind.rows(self.shown[at, None], kind.outcome_of_picks(self.positions[at, None]))
             gap = self._is_no_item[row].argmax()
-            cause = f"the {kind.columns[gap]} is missing" if kind.options == 2 else "an item is missing"
+            cause = (
+                f"the {kind.columns[gap]} is missing" if kind.options == 2 else "an item is missing"
+            )
             if row[gap] == BLANK:
                 return cause
             return f"{cause}; if {words.quoted(row[gap, None])} is an item, give --missing="

@@ -95,7 +95,7 @@ class Titles:
             for winner, loser in ((self._find(one), self._find(other)) for one, other in COUPLES):
                 if winner and loser:
                     self._named |= {"winner": winner, "loser": loser}
-        if winner := self._named.get("winner"):  # left_filename goes with winner_filename
+        if winner := self._named.get("winner", []):  # left_filename goes with winner_filename
             title = self._titles[winner[0]]
             sides = {side: self._find(title.replace("winner", side)) for side in SIDES}
             if "winner" in title and title != "winner" and all(sides.values()):

@@ -48,8 +48,8 @@ class Words(NamedTuple):
     @classmethod
     def of(cls, texts: list[str], missing: Iterable[str]) -> "Words":
         wholes, folds = list(map(as_whole, texts)), list(map(folded, texts))
-        gaps = NO_VALUE | {*map(folded, missing)}
-        is_whole, is_gap = np.array(list(map(bool, wholes))), np.array([f in gaps for f in folds])
+        gaps, is_whole = {*map(folded, missing)}, np.array(list(map(bool, wholes)))
+        is_gap = np.array([text.casefold() in NO_VALUE or folded(text) in gaps for text in texts])
         is_negative = is_whole & np.array([text.startswith("-") for text in texts])
         is_word = np.array([plain(text) in NO_CHOICE for text in texts])
         spelt = (whole or text for whole, text in zip(wholes, texts, strict=True))
@@ -71,34 +71,44 @@ class Words(NamedTuple):
         return listed((self.texts[code] for code in codes), most=len(codes))
 
     def no_items(
-        self, rows: Ints, picks: Ints, missing: Iterable[str] | None, known: Container[str]
+        self,
+        rows: Ints,
+        is_unchecked: Mask,
+        has_head: bool,
+        missing: Iterable[str] | None,
+        known: Container[str],
     ) -> Mask:
-        """Which of the words that may be no item are none. Items can be called NA, -1 or tie.
+        """By code, the doubtful words that are no item. Items can be called NA, -1 or tie too.
 
-        `rows` has the items of the questions, and `picks` the words that were chosen with no
-        options to check them against. `missing` is the user's own list of gaps, if they gave one.
+        `rows` has the head, if any, and the options. Where a row `is_unchecked`, its first option
+        is just what was chosen. `missing` is the user's own list of gaps, if they gave one.
         """
-        found = np.zeros(len(self.texts), bool)
         by_column = np.array([self.mentions(column) for column in rows.T])
-        mentions = by_column.sum(axis=0)
-        is_item = (mentions > 0) & ~self.may_be_no_item
-        are_numbered = is_item.any() and all(
-            re.search(r"\d", self.texts[code]) for code in np.flatnonzero(is_item)
-        )
-        is_clear = are_numbered or mentions.sum() >= RECURRING * np.count_nonzero(mentions) > 0
-        negatives = np.count_nonzero(mentions[self.may_be_no_item & self.is_whole])
-        for code in np.flatnonzero(self.may_be_no_item & (mentions + self.mentions(picks) > 0)):
-            text = self.texts[code]
-            if text in known:
-                continue
-            if missing is not None and (folded(text) in map(folded, missing) or mentions[code]):
-                found[code] = folded(text) in map(folded, missing)
-            elif not mentions[code]:  # it is only ever chosen
-                found[code] = is_clear
-            elif self.is_gap[code] and are_numbered:
-                found[code] = True
-            elif self.is_gap[code] or (self.is_whole[code] and negatives <= 2):
-                found[code] = not _comes_up_like(by_column[:, code], by_column[:, is_item])
+        is_item = by_column.any(axis=0) & ~self.may_be_no_item
+        # A row whose pick is in doubt cannot show that word to be an item, unless as its head.
+        sure_rows = rows[~(is_unchecked & self.may_be_no_item[rows[:, int(has_head)]])]
+        was_offered = self.mentions(sure_rows) + (by_column[0] if has_head else 0) > 0
+        names = [self.texts[code] for code in np.flatnonzero(is_item)]
+        are_numbered = bool(names) and all(re.search(r"\d", name) for name in names)
+        do_recur = sure_rows.size >= RECURRING * len(names) > 0
+        doubtful = np.flatnonzero(self.may_be_no_item & by_column.any(axis=0))
+        are_levels = self.is_whole[doubtful].sum() > 2  # several negative numbers
+
+        def is_none(code: int) -> bool:
+            if missing is not None and folded(self.texts[code]) in map(folded, missing):
+                return True
+            if self.texts[code] in known or (self.is_whole[code] and are_levels):
+                return False
+            if not was_offered[code]:
+                return do_recur or bool(names and self.is_whole[is_item].all())
+            if missing is not None or not (self.is_gap[code] or self.is_whole[code]):
+                return False
+            if self.is_gap[code] and are_numbered:
+                return True
+            return not _comes_up_like(by_column[:, code], by_column[:, is_item])
+
+        found = np.zeros(len(self.texts), bool)
+        found[doubtful] = list(map(is_none, doubtful.tolist()))
         return found
 
 

@@ -1,6 +1,5 @@
 """The same answers, whatever they come in."""
 
-from helpers import answer, frft
 import csv
 import gzip
 import io
@@ -10,6 +9,7 @@ import zipfile
 import openpyxl
 import pandas
 import pytest
+from helpers import answer, frft
 from made_up_answers import NAMES, table, trials, triples
 
 import frft_engine as fe
@@ -158,7 +158,9 @@ def test_a_file_that_is_there_twice_is_refused(file, tmp_path, name, content):
 
 @pytest.mark.parametrize(("title", "cells"), [("subject", "ab"), ("rt", "12")])
 def test_two_people_may_agree_where_something_tells_them_apart(file, title, cells):
-    paths = [file(table(f"{SHAPE[0]},{title}", f"{SHAPE[1]},{c}", TRIALS), f"{c}.csv") for c in cells]
+    paths = [
+        file(table(f"{SHAPE[0]},{title}", f"{SHAPE[1]},{c}", TRIALS), f"{c}.csv") for c in cells
+    ]
     assert list(fe.read_answers(paths)) == TRIPLES * 2
 
 
@@ -177,7 +179,9 @@ def test_two_people_may_agree_on_a_few_questions_that_all_were_asked(file, tmp_p
         ("head,left,right,key", "x{head},x{left},x{right},f"),
     ],
 )
-def test_a_file_of_answers_under_other_titles_is_not_passed_over(file, tmp_path, names, header, row):
+def test_a_file_of_answers_under_other_titles_is_not_passed_over(
+    file, tmp_path, names, header, row
+):
     found = trials(names=names)
     file(table(*SHAPE, found[:12]), "u1.csv"), file(table(header, row, found[12:]), "u2.csv")
     with pytest.raises(fe.InputError, match=r"u2\.csv seems to hold answers too.* their titles"):
@@ -206,7 +210,10 @@ def test_an_export_is_read_beside_its_other_files(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.json", "a.csv"])
 def test_a_nested_field_can_be_named(file, name):
-    records = [{"response": {"age": 30}}, *({**r, "response": {"Q0": r["winner"]}} for r in RECORDS)]
+    records = [
+        {"response": {"age": 30}},
+        *({**r, "response": {"Q0": r["winner"]}} for r in RECORDS),
+    ]
     frame = pandas.DataFrame(records)[["head", "left", "right", "response"]]
     flat = frame.assign(response=frame.response.map(json.dumps))
     path = file(frame.to_json(orient="records") if name == "a.json" else flat.to_csv(), name)
@@ -219,7 +226,9 @@ def test_a_nested_field_can_be_named(file, name):
 def test_jspsychs_default_data_are_refused_with_what_to_save(file):
     path = file(json.dumps([{"trial_type": "button", "stimulus": "oak", "response": 0}]), "a.json")
     with pytest.raises(fe.InputError, match="save_trial_parameters"):
-        fe.read_answers(path, columns={"head": "stimulus", "options": "choices", "winner": "response"})
+        fe.read_answers(
+            path, columns={"head": "stimulus", "options": "choices", "winner": "response"}
+        )
 
 
 def with_a_password():

@@ -158,7 +158,9 @@ def test_a_few_answers_on_one_side_keep_their_sides(file):
 
 @pytest.mark.parametrize("mark", [",", ".", " "])
 def test_thousands_are_known_however_far_the_other_times_are(file, mark):
-    found = [each | {"rt": "830" if each["number"] <= 500 else f"1{mark}250"} for each in trials(510)]
+    found = [
+        each | {"rt": "830" if each["number"] <= 500 else f"1{mark}250"} for each in trials(510)
+    ]
     path = file(table("head,winner,loser,rt", "{head},{winner},{loser},{rt}", found, ";"))
     assert fe.read_answers(path).seconds.tolist() == [0.83] * 500 + [1.25] * 10
 

@@ -308,7 +308,11 @@ def test_pairs(file):
 def test_pairs_are_known_by_their_titles_unless_a_column_could_be_the_head(file):
     found = trials(names=["red oak", "ash tree", "elm", "fir"])
     pairs = fe.read_answers(file(table("winner,loser", "{winner},{loser}", found)))
-    assert (pairs.question, list(pairs), pairs.notes) == ("pair", [t[1:] for t in triples(found)], ())
+    assert (pairs.question, list(pairs), pairs.notes) == (
+        "pair",
+        [t[1:] for t in triples(found)],
+        (),
+    )
     path = file(table("top,winner,loser", ROW, found))
     with pytest.raises(fe.InputError, match="give --question pair, or --head top"):
         fe.read_answers(path)

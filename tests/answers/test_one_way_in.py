@@ -60,7 +60,9 @@ def test_spaces_after_the_commas_make_no_further_items(read):
 
 def test_a_frame_keeps_the_spaces_that_a_name_always_has():
     found = triples(trials(names=["ash ", " elm", "fir\n"]))
-    assert list(fe.read_answers(pandas.DataFrame(found, columns=["head", "winner", "loser"]))) == found
+    assert (
+        list(fe.read_answers(pandas.DataFrame(found, columns=["head", "winner", "loser"]))) == found
+    )
 
 
 @pytest.mark.parametrize("header", ["head,left,right", "a,b,c", "anchor,first,second"])
@@ -71,7 +73,9 @@ def test_what_a_file_is_refused_for_a_frame_is_too(file, header):
             fe.read_answers(source)
 
 
-@pytest.mark.parametrize("names", [["NA", *WORDS], range(-1, 9), range(-5, 5)], ids=lambda n: str(n[0]))
+@pytest.mark.parametrize(
+    "names", [["NA", *WORDS], range(-1, 9), range(-5, 5)], ids=lambda n: str(n[0])
+)
 @pytest.mark.parametrize("shape", [ORDERED, SHOWN], ids=["ordered", "shown"])
 @pytest.mark.parametrize("seed", range(5))
 def test_what_comes_up_as_the_items_do_is_one(file, names, shape, seed):
@@ -88,7 +92,9 @@ def test_the_user_can_say_what_is_missing(file):
 
 
 def test_a_rare_item_called_na_comes_back_from_our_own_table(file):
-    session = fe.Session(["NA", *WORDS], answers=[*triples(trials(200, names=WORDS)), ("NA", "bat", "cat")])
+    session = fe.Session(
+        ["NA", *WORDS], answers=[*triples(trials(200, names=WORDS)), ("NA", "bat", "cat")]
+    )
     frame = session.answers().to_frame()
     for source in frame, file(frame.to_csv(index=False)):
         assert list(fe.read_answers(source)) == list(session.answers())

@@ -10,10 +10,10 @@ What has one sensible reading is read. What has two is refused, with the flag th
 docs/files.md has the rules as users see them.
 """
 
-from collections import defaultdict
 import os
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -149,7 +149,7 @@ def read_frame(frame: Frame, request: Request) -> Answers:
     as_text = frame.holds_text(cells.layouts[0].parts.columns)
     answers, _ = _answers(cells, cutter, request, table.name, known, as_text)
     # A name keeps the spaces around it, as the caller's own list has them, unless they vary.
-    items = (own[0] if len(own := spellings.get(item, ())) == 1 else item for item in answers.items)
+    items = (own[0] if len(own := spellings.get(item, [])) == 1 else item for item in answers.items)
     intended = f"{EXCLUDED}, left out", "no titles say what the columns hold"
     notes = (note for note in answers.notes if not any(each in note for each in intended))
     return replace(answers, items=tuple(items), notes=tuple(notes))

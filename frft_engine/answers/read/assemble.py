@@ -216,9 +216,7 @@ class Assembly:
         place = (
             f"{self._cells.tables[self._cells.table[self._kept][rows[0]]].name}, column {title!r}"
         )
-        return column_of_numbers([*cells, beside], place, either_will_do=True)[
-            places
-        ]
+        return column_of_numbers([*cells, beside], place, either_will_do=True)[places]
 
     def _refuse_copies(self, answers: Answers) -> None:
         """A file that is there twice, or inside another, would count again as another person."""

@@ -46,7 +46,7 @@ def test_a_winner_that_is_no_option_is_left_out(read, names, word):
 
 
 def test_joined_files_captions_and_details(read):
-    found = trials(60, names=IDS)
+    found = trials(60, names=WORDS)
     header, row = SHOWN[0] + ",subject,rt,phase", SHOWN[1] + ",7,900,main"
     answers = read(table(header, row, found) + table(header, row.replace("7", "NA"), found))
     assert (list(answers), {*answers.seconds}) == (triples(found) * 2, {0.9})

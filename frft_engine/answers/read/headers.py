@@ -273,8 +273,8 @@ def _recurring(rows: Batch, but: list[str]) -> set[str]:
 
 def _is_caption(cells: list[str], request: Request) -> bool:
     """Whether a row is a comment, or too short to be either a header or a damaged answer."""
-    numbers = sum(number(cell) is not None for cell in cells)
-    is_short = len(filled(cells)) < request.fewest_columns and numbers < 2
+    telling = sum(number(cell) is not None or is_title(plain(cell)) for cell in cells)
+    is_short = len(filled(cells)) < request.fewest_columns and telling < 2
     return is_short or bool(_COMMENT.match(cells[0]))
 
 

@@ -10,12 +10,11 @@ from typer import Argument, Option
 
 from frft_engine.answers.read import cells
 from frft_engine.answers.read.groups import read_groups
-from frft_engine.answers.table import Answers
 from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.compare import STEPS, compare_groups
 from frft_engine.api.groups import checked_groups
 from frft_engine.cli.options import parse_axes, with_groups
-from frft_engine.cli.source import File, MapOptions, Source, load, named_participants
+from frft_engine.cli.source import File, MapOptions, Source, load
 from frft_engine.cli.terminal import console, printable, stages
 from frft_engine.common.checks import require_extra
 from frft_engine.common.errors import InputError
@@ -67,15 +66,15 @@ def compare(
     shown = parse_axes(axes)
     with stages(STEPS + 1) as begin:
         begin("reading")
-        # A participant of --exclude need only be in one of the files.
-        sources = [load([home], replace(options, exclude=None)) for home in homes]
+        sources = load([[home] for home in homes], options)
         for path in out or []:
             check_output(path, *sources[0].files, *sources[-1].files)
-        answers, names = _less_excluded(sources, options.exclude or [], homes), _given_names(groups)
+        answers = [replace(each.answers, excluded=tuple(each.excluded)) for each in sources]
+        names = _given_names(groups)
         if by is None:
             found = checked_groups(answers[0], answers[1], None, names or _short_names(homes))
         else:
-            people = participants or _as_table(homes[0], sources[0])
+            people = participants or _as_table(sources[0])
             labels = read_groups(
                 people, by, options.table.participant_column, options.table.encoding
             )
@@ -89,12 +88,6 @@ def compare(
     for path in out or []:
         title = f"{homes[0].name} by {by}" if by else " and ".join(result.groups)
         _write(path, title, figures, shown)
-
-
-def _less_excluded(sources: list[Source], exclude: list[str], homes: list[Home]) -> list[Answers]:
-    known = {name for source in sources for name in source.answers.participants}
-    named = named_participants(exclude, known, " with ".join(map(str, homes)))
-    return [replace(each.answers, excluded=tuple(each.excluded | named)) for each in sources]
 
 
 def _given_names(groups: list[str] | None) -> list[str] | None:
@@ -115,7 +108,8 @@ def _short_names(homes: list[Home]) -> list[str]:
     return stems if stems[0] != stems[1] else list(map(str, homes))
 
 
-def _as_table(file: Home, source: Source) -> Path:
+def _as_table(source: Source) -> Path:
+    file = source.home
     if source.engine or not isinstance(file, Path) or cells.suffix(file) == ".npy":
         raise InputError(
             f"{file} has no columns to group by. Give a table with the columns participant and "

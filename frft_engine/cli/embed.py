@@ -44,7 +44,7 @@ def embed(
         check_output(out, *homes, features)
     with stages() as begin:
         begin("reading")
-        source = load(homes, options, features)
+        (source,) = load([homes], options, features)
         if out:
             check_output(out, *source.files)
         answers = source.answers.without(source.excluded)

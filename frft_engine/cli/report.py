@@ -176,23 +176,24 @@ def report(
             raise InputError(f"{images} is not a folder; --images takes a folder of pictures")
     with stages(analysis.STEPS + 1) as begin:
         begin("reading")
-        answers, excluded, chosen_dim, engine, known, files = load(homes, options, features)
+        (source,) = load([homes], options, features)
+        answers, engine = source.answers, source.engine
         study = Study.of(homes[0], engine) if engine else None
-        outputs.check(*files)
+        outputs.check(*source.files)
         checks.whole_number(
             "the number of items in a report", len(answers.items), 3, MAX_REPORT_ITEMS
         )
-        outputs.check_size(len(answers.items), chosen_dim)
+        outputs.check_size(len(answers.items), source.dim)
         pictures, notes = _pictures(images, study, answers.items)
         for note in [*notes, *unpictured(answers.items, pictures)]:
             console.print(f"note: {printable(note)}")
         figures = analysis.analyse(
             answers,
-            chosen_dim,
-            excluded,
+            source.dim,
+            source.excluded,
             checks.whole_number("seed", options.seed, 0),
             announce=begin,
-            features=known,
+            features=source.features,
             individual=individual,
             session=study.session if study and isinstance(study.session, Session) else None,
         )

@@ -21,7 +21,9 @@ from frft_engine.cli.terminal import console, printable
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 from frft_engine.engine.engine import Engine
+from frft_engine.evaluation.readings import check_reading
 from frft_engine.models.features import Features
+from frft_engine.models.maps.data import Data
 from frft_engine.storage.homes import Home, read_saved
 
 COLUMNS = "Columns of a table of answers, by title or by position from 1"
@@ -133,52 +135,71 @@ class MapOptions:
 class Source(NamedTuple):
     """The answers to fit a map to, and what else their files or their study say."""
 
+    home: Home  # the first, if there are several files
     answers: Answers
     excluded: set[str]
-    dim: int | None  # None to choose it from the answers
-    engine: Engine | None  # of the study or snapshot; None for files of answers
-    features: Features | None
-    files: list[Path]  # those of answers, which may have been found in a folder
+    dim: int | None = None  # None to choose it from the answers
+    engine: Engine | None = None  # of the study or snapshot; None for files of answers
+    features: Features | None = None
+    files: Sequence[Path] = ()  # those of answers, which may have been found in a folder
+    account: Sequence[str] = ()  # lines that say how they were read
 
 
-def load(homes: Sequence[Home], options: MapOptions, features: Path | None = None) -> Source:
-    """Read one study or some files of answers, and say on the terminal how files were read."""
-    dim, path = options.dim, homes[0]
+def load(
+    groups: Sequence[Sequence[Home]], options: MapOptions, features: Path | None = None
+) -> list[Source]:
+    """A source for each group of homes, which is one study or some files of answers."""
+    dim = options.dim
     if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
         raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
     if options.question == PAIR.name:
         raise InputError(PAIRS)
-    account = list[str]()
+    found = [_read(homes, options) for homes in groups]
+    named, sources = _named_participants(options.exclude or [], found), []
+    for source in found:
+        if features:
+            source = _with_features(source, features, options.table.encoding)
+        source = source._replace(excluded=source.excluded | named)
+        if not len(kept := source.answers.without(source.excluded)):
+            raise InputError(f"{source.home} has no answers left to fit")
+        if dim:
+            chosen = None if dim == "auto" else checks.dimension(int(dim), len(kept.items))
+            source = source._replace(dim=chosen)
+        for line in source.account:
+            console.print(printable(line))
+        if not source.engine:
+            refuse_misread(kept, source.home)
+        sources.append(source)
+    return sources
+
+
+def refuse_misread(answers: Answers, file: Home) -> None:
+    """Refuse answers from files that show a map only when their columns are read another way."""
+    if answers.question != PAIR.name and len(answers):
+        try:
+            check_reading(Data.from_answers(answers, None))
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+
+
+def _read(homes: Sequence[Home], options: MapOptions) -> Source:
     if engine := _study_among(homes):
-        source = _of_study(engine, path, options)
-    else:
-        answers, account, files = options.table.read(homes, options.question, options.picks)
-        if answers.question == PAIR.name:
-            raise InputError(
-                f"{path}: {PAIRS}. If these are triplets, name the head's column with --head"
-            )
-        source = Source(answers, set(), None, None, None, files)
-    if features:
-        source = _with_features(source, features, path, options.table.encoding)
-    answers = source.answers
-    named = named_participants(options.exclude or [], set(answers.participants), str(path))
-    source = source._replace(excluded=source.excluded | named)
-    if not len(answers.without(source.excluded)):
-        raise InputError(f"{path} has no answers left to fit")
-    if dim:
-        chosen = None if dim == "auto" else checks.dimension(int(dim), len(answers.items))
-        source = source._replace(dim=chosen)
-    for line in account:
-        console.print(printable(line))
-    return source
+        return _of_study(engine, homes[0], options)
+    answers, account, files = options.table.read(homes, options.question, options.picks)
+    if answers.question == PAIR.name:
+        raise InputError(
+            f"{homes[0]}: {PAIRS}. If these are triplets, name the head's column with --head"
+        )
+    return Source(homes[0], answers, set(), files=files, account=account)
 
 
-def named_participants(exclude: list[str], known: set[str], place: str) -> set[str]:
+def _named_participants(exclude: list[str], sources: list[Source]) -> set[str]:
     """The participants that --exclude names. An id may itself hold a comma."""
-    found = set()
+    known, found = {name for each in sources for name in each.answers.participants}, set()
     for names in exclude:
         for name in [names] if names in known else map(str.strip, names.split(",")):
             if name not in known:
+                place = " with ".join(str(each.home) for each in sources)
                 raise InputError(f"{place} has no participant {name!r} to exclude")
             found.add(name)
     return found
@@ -204,14 +225,14 @@ def _of_study(engine: Engine, home: Home, options: MapOptions) -> Source:
         if getattr(options, name) not in (None, own):
             raise InputError(f"{home} has {name} {own}; leave --{name} out")
     session, features = wrap(Session, engine), engine.roster.features
-    return Source(session.answers(), set(session.excluded), session.dim, engine, features, [])
+    return Source(home, session.answers(), set(session.excluded), session.dim, engine, features)
 
 
-def _with_features(source: Source, file: Path, home: Home, encoding: str | None) -> Source:
+def _with_features(source: Source, file: Path, encoding: str | None) -> Source:
     is_named = not source.engine and isinstance(source.answers.items[0], str)
     if is_named and cells.suffix(file) == ".npy":
         raise InputError(
-            f"{home} names its items, and {file} does not say which row is whose; "
+            f"{source.home} names its items, and {file} does not say which row is whose; "
             'save the features as a CSV with a column "item"'
         )
     answers, features = with_features(source.answers, read_features(file, encoding))

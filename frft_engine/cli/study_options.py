@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from frft_engine.api.features import read_features
 from frft_engine.cli.options import Name, given, setting_option
-from frft_engine.cli.source import TableOptions
+from frft_engine.cli.source import TableOptions, refuse_misread
 from frft_engine.cli.terminal import console, printable
 from frft_engine.common import progress
 from frft_engine.common.errors import InputError
@@ -136,6 +136,7 @@ def _earlier(place: Home, table: TableOptions, settings: dict[str, Any]) -> Earl
         return Earlier(place, engine.answers())
     try:
         answers = table.read([place], settings.get("question"), settings.get("picks")).answers
+        refuse_misread(answers, place)
     except InputError as error:
         raise InputError(_with_long_spellings(str(error))) from None
     for note in map(_with_long_spellings, answers.notes):

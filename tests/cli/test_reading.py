@@ -1,13 +1,14 @@
 """The commands say how they read a file, and take what `read_answers` does."""
 
 import pytest
-from helpers import frft
+from helpers import TRUTH, frft, random_triples
 from made_up_answers import table, trials
 from typer.testing import CliRunner
 
 import frft_engine as fe
 from frft_engine.answers.read.request import Request
 from frft_engine.cli import app
+from frft_engine.cli.source import MapOptions, TableOptions, load
 
 TRIALS = trials(names=["дуб", "ель", "вяз", "липа", "клён"])
 
@@ -110,3 +111,39 @@ def test_flags_for_columns_need_a_file_of_answers(run, tmp_path, flags, message)
     with pytest.raises(fe.InputError, match=message):
         run(f"ask s.frft --demo {flags}")
     assert not (tmp_path / "s.frft").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "embed",
+        "report --json",
+        "compare --by site",
+        "ask s --answers",
+        "serve s --port 0 --answers",
+    ],
+)
+def test_answers_with_their_keys_mixed_up_are_refused(run, tmp_path, command):
+    rows = (f"{head},{far},{near},ann,x" for head, near, far in random_triples(TRUTH, 600))
+    (tmp_path / "a.csv").write_text("\n".join(["head,winner,loser,participant,site", *rows]))
+    with pytest.raises(fe.InputError, match=r"a\.csv: these answers fit far better reversed"):
+        run(f"{command} a.csv")
+    assert not (tmp_path / "s").exists()
+
+
+def test_neither_a_snapshot_nor_excluded_answers_are_refused_as_misread(tmp_path):
+    right, reversed_ = random_triples(TRUTH, 100, seed=1), random_triples(TRUTH, 900)[:, [0, 2, 1]]
+    rows = [f"{a},{b},{c},ann" for a, b, c in right] + [f"{a},{b},{c},bo" for a, b, c in reversed_]
+    (table := tmp_path / "a.csv").write_text("\n".join(["head,winner,loser,participant", *rows]))
+    with pytest.raises(fe.InputError, match="reversed"):
+        load([[table]], MapOptions(table=TableOptions()))
+    (kept,) = load([[table]], MapOptions(exclude=["bo"], table=TableOptions()))
+    session = fe.Session(len(TRUTH), strategy="random", answers=kept.answers)
+    (snapshot := tmp_path / "s").write_bytes(session.snapshot())
+    assert len(load([[snapshot]], MapOptions(table=TableOptions()))[0].answers) == 1000
+
+
+def test_the_commands_for_maps_refuse_pairs(run, tmp_path):
+    (tmp_path / "a.csv").write_text("winner,loser\nash,elm\nelm,fir\n")
+    with pytest.raises(fe.InputError, match="give an order, not a map; frft ask --answers"):
+        run("embed a.csv --question pair")

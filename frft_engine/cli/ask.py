@@ -62,7 +62,10 @@ def _outcome(study: Study) -> str:
     session, lines = study.session, []
     if isinstance(session, Sorter):
         lines += order_lines(session.ranks(), session.progress.questions_left)
-    return "\n".join([*lines, f"{study.home} holds {counted(session.progress.answers, 'answer')}."])
+    held = counted(session.progress.answers, "answer")
+    if earlier := study.engine.counts.imported.total():
+        held += f", and {earlier:,} from before"
+    return "\n".join([*lines, f"{study.home} holds {held}."])
 
 
 def _may_skip(study: Study) -> bool:

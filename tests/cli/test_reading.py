@@ -87,7 +87,8 @@ def test_a_study_starts_from_pairs_with_their_judges(tmp_path):
     flags = "--question pair --winner better --loser worse --participant-column marker"
     command = "ask", "s.frft", "--answers", "a.csv", *flags.split(), "--participant", "me"
     for typed in "1\nq\n", "q\n":  # the same command resumes it
-        frft(*command, cwd=tmp_path, input=typed, check=True)
+        done = frft(*command, cwd=tmp_path, input=typed, check=True)
+        assert "holds 1 answer, and 3 from before" in done.stdout
     answers = fe.Sorter.open(tmp_path / "s.frft", readonly=True).answers()
     assert list(answers)[:3] == [("teak", "pine"), ("pine", "oak"), ("teak", "oak")]
     assert list(answers.participants) == ["j0", "j0", "j1", "me"]

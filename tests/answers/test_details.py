@@ -206,3 +206,10 @@ def test_what_changes_the_result_is_heard_in_python(file):
     with pytest.warns(UserWarning, match="1 row unanswered or stale, left out") as caught:
         fe.read_answers(path)
     assert caught[0].filename == __file__
+
+
+def test_counts_that_often_go_up_are_no_trial_numbers_unless_they_are_each_persons(read, file):
+    assert len(read("count", 1, 2, 3)) == 24
+    found = [each | {"count": 1 + k % 3, "who": k // 3} for k, each in enumerate(TRIALS)]
+    text = table("head,winner,loser,count,subject", "{head},{winner},{loser},{count},{who}", found)
+    assert len(fe.read_answers(file(text))) == 12

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import NamedTuple
 
 from frft_engine.answers.kinds import KINDS
@@ -131,22 +131,39 @@ def _with_true_counts(
     found: dict[str, int], titles: list[str], rows: Batch, free: list[int], place: str
 ) -> dict[str, int]:
     """The details, less a "count" that numbers the trials. Refuses what could be either."""
-    doubtful = [at for at in free if plain(titles[at]) in details.MAYBE_COUNTS]
-    if "seconds" in found:  # then a row is one trial, unless a plain title says otherwise
-        doubtful = []
-    for at in [found["count"]] if "count" in found else doubtful:
-        values = [number(cells[at]) for cells in rows if cells[at].strip()]
-        steps = [a is not None and b == a + 1 for a, b in pairwise(values)]
-        is_counter = _mostly(steps) and len(values) >= FEWEST_COUNTED
-        if is_counter and len(values) >= ENOUGH_ROWS:
-            found = {detail: own for detail, own in found.items() if own != at}
-        elif is_counter or (at in doubtful and None not in values and len({*values}) > 1):
+    is_timed = "seconds" in found  # which suggests that a row is one trial
+    if "count" in found:
+        at = found["count"]
+        if _numbers_trials(rows, at, found):
+            if is_timed or len(rows) >= ENOUGH_ROWS:
+                return {detail: own for detail, own in found.items() if own != at}
+            doubtful = [at] if len(rows) >= FEWEST_COUNTED else []
+        else:
+            doubtful = [at] if is_timed else []
+    else:
+        doubtful = [at for at in free if plain(titles[at]) in details.MAYBE_COUNTS]
+        doubtful = [at for at in doubtful if not (is_timed or _numbers_trials(rows, at, found))]
+    for at in doubtful:
+        values = {number(cells[at]) for cells in rows if cells[at].strip()}
+        if len(values) > 1 and None not in values:
             raise InputError(
                 f"{place}: the column {quoted(titles[at])} may say how many answers a row stands "
                 f"for, or something else; give --count {shlex.quote(titles[at])}, or --count= to "
                 "take each row once"
             )
     return found
+
+
+def _numbers_trials(rows: Batch, column: int, found: dict[str, int]) -> bool:
+    """Whether it nearly always goes up by one from a participant's row to their next."""
+    last, steps = dict[str, float](), []
+    for cells in rows:
+        who = cells[found["participant"]] if "participant" in found else ""
+        if (value := number(cells[column])) is not None:
+            if who in last:
+                steps.append(value == last[who] + 1)
+            last[who] = value
+    return len(steps) > 1 and sum(steps) >= 0.9 * len(steps)
 
 
 def _has_other_names_for_the_sides(parts: Parts, rows: Batch, request: Request) -> bool:

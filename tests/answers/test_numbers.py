@@ -1,10 +1,13 @@
 """Numbers as people write them, in a column and in tables of features and of points."""
 
 import numpy as np
+import openpyxl
 import pytest
 
 from frft_engine import InputError
 from frft_engine.answers.read.numbers import column_of_numbers
+from frft_engine.api.features import read_features
+from frft_engine.simulation.truth_files import read_geometry
 
 NAN = np.nan
 
@@ -76,3 +79,40 @@ def test_either_will_not_do_where_the_sizes_would_differ():
 
 def test_an_empty_column():
     assert column_of_numbers([], "here").shape == (0,)
+
+
+@pytest.mark.parametrize("read", [lambda path: read_features(path).rows, read_geometry])
+@pytest.mark.parametrize(
+    ("columns", "numbers"),
+    [
+        (("1,250 830 95", "2,500 3,125 4,000"), ([1250, 830, 95], [2500, 3125, 4000])),
+        (("1,250 2 3", "0,5 1 2"), ([1.25, 2, 3], [0.5, 1, 2])),
+        (("1,250 2 3", "0.5 1 2"), ([1250, 2, 3], [0.5, 1, 2])),
+        (("1.250 2 3", "0,5 1 2"), ([1250, 2, 3], [0.5, 1, 2])),
+        (("1.250 830 3", "0.5 1 2"), ([1.25, 830, 3], [0.5, 1, 2])),
+        (("1.250,5 2.000 3", "1.125 1 2"), ([1250.5, 2000, 3], [1125, 1, 2])),
+    ],
+)
+def test_a_tables_other_columns_are_evidence(file, read, columns, numbers):
+    rows = zip("abc", *map(str.split, columns), strict=True)
+    path = file("\n".join(map(";".join, [("item", "x", "y"), *rows])))
+    assert read(path).T.tolist() == list(numbers)
+
+
+def test_an_open_cell_is_named_in_a_long_table(file):
+    rows = [f"i{k};{k};2" for k in range(700)]
+    path = file("\n".join(["item;x;y", *rows, "last;3;1,125"]))
+    with pytest.raises(InputError, match=r"row 702 \(item 'last'\), column 'y': '1,125'"):
+        read_features(path)
+    with pytest.raises(InputError, match=r"row 702 \(item 'last'\), column 'y': 'x' is not"):
+        read_features(file(path.read_text().replace("1,125", "x")))
+
+
+def test_a_number_in_a_workbook_is_never_open(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "a.xlsx"
+    for row in ("item", "x"), ("a", 1.125), ("b", 830), ("c", 2):
+        book.active.append(row)
+    book.save(path)
+    assert (
+        read_features(path).rows.tolist() == read_geometry(path).tolist() == [[1.125], [830], [2]]
+    )

@@ -1,7 +1,7 @@
 """Numbers as people write them: with a decimal comma, or with marks between the thousands.
 
-Most cells have one reading. An *open* cell, such as "1,250" or "1.250", has two. `parse` reads
-each cell by itself, and `settled` then decides the open ones, by the first of these that tells:
+Most cells have one reading. An *open* cell, such as "1,250" or "1.250", has two, and is decided by
+the first of these that tells:
 
 1. other cells of the column, such as "1,5" or "1,250,000";
 2. other columns of the table;
@@ -11,13 +11,14 @@ each cell by itself, and `settled` then decides the open ones, by the first of t
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from frft_engine.answers.read.cells import number
+from frft_engine.answers.read.cells import batched, number
 from frft_engine.common.arrays import Floats, Mask
 from frft_engine.common.errors import InputError
 
@@ -33,6 +34,7 @@ class Mark(NamedTuple):
 
 POINT, COMMA = Mark(".", 1, 2, 4), Mark(",", 8, 16, 32)
 MARKS = {mark.text: mark for mark in (POINT, COMMA)}
+TRUTHS = {"true": 1.0, "false": 0.0}
 _OPEN = re.compile(r"\s*[-+−]?[1-9]\d{0,2}[.,]\d{3}\s*")
 # Groups of two are India's, as in 1,25,000.
 _GROUPED = re.compile(
@@ -43,10 +45,11 @@ _GROUPED = re.compile(
 class Stored(str):
     """The text of a number that a workbook stores as a number, so that its point is decimal."""
 
+    __slots__ = ()
 
-class Parsed(NamedTuple):
-    values: Floats  # NaN for a cell that holds no number; an open cell's mark is taken as decimal
-    uses: NDArray[np.uint8]  # per cell, the bits of `Mark`
+
+Uses = NDArray[np.uint8]  # per cell, the bits of `Mark`
+Place = Callable[[int, int], str]  # names a cell in a message, from its row and its column
 
 
 def column_of_numbers(cells: Sequence[str], place: str, either_will_do: bool = False) -> Floats:
@@ -55,16 +58,52 @@ def column_of_numbers(cells: Sequence[str], place: str, either_will_do: bool = F
     Raises InputError if the column leaves a mark open. With `either_will_do`, for a caller that
     finds the unit by size, such a mark is read as decimal if all numbers are then of one size.
     """
-    values, uses = parse(cells)
-    return settled(values[:, None], uses[:, None], lambda *_: place, either_will_do)[:, 0]
+    values, uses = _parse(cells)
+    return _settled(values[:, None], uses[:, None], lambda *_: place, either_will_do)[:, 0]
+
+
+def table_of_numbers(rows: Iterable[list[str]], place: Place, may_lack: bool = False) -> Floats:
+    """From rows of one length, of finite numbers or TRUE and FALSE. Their text is not kept.
+
+    With `may_lack`, a cell may be blank, which gives NaN, or hold a number that is not finite.
+    """
+    parts, done = [], 0
+    for batch in batched(rows):
+        cells, width = list(chain.from_iterable(batch)), len(batch[0])
+        values, uses = _parse(cells)
+        for at in np.flatnonzero(~np.isfinite(values)).tolist():
+            if (cell := cells[at].strip()).casefold() in TRUTHS:
+                values[at] = TRUTHS[cell.casefold()]
+            elif not may_lack or (cell and not is_number(cell)):
+                raise InputError(f"{place(done + at // width, at % width)}: {_no_number(cell)}")
+        parts.append((values.reshape(len(batch), width), uses.reshape(len(batch), width)))
+        done += len(batch)
+    if not parts:
+        return np.zeros((0, 0))
+    values, uses = (np.concatenate(each) for each in zip(*parts, strict=True))
+    return _settled(values, uses, place)
+
+
+def _no_number(cell: str) -> str:
+    wanted = "a finite number" if is_number(cell) else "a number"
+    cause = f"{cell!r:.60} is not {wanted}" if cell else "the value is missing"
+    return f"{cause}; mend it, or drop the column"
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """A row without the blank cells at its end."""
+    end = len(cells)
+    while end and not cells[end - 1].strip():
+        end -= 1
+    return cells[:end]
 
 
 def is_number(cell: str) -> bool:
     return number(cell) is not None or bool(_GROUPED.fullmatch(cell.strip()))
 
 
-def parse(cells: Sequence[str]) -> Parsed:
-    """Each cell by itself. They may be a row's, so that a large table's text need not be kept."""
+def _parse(cells: Sequence[str]) -> tuple[Floats, Uses]:
+    """Each cell by itself. An open one's mark is taken as decimal, and no number gives NaN."""
     try:
         values = np.array(cells, float)
     except ValueError:
@@ -76,7 +115,7 @@ def parse(cells: Sequence[str]) -> Parsed:
     uses[places] = np.where(uses[places] == point, POINT.open, COMMA.open)
     if places := np.flatnonzero(np.isnan(values)).tolist():
         values[places], uses[places] = zip(*[_grouped(cells[at]) for at in places], strict=True)
-    return Parsed(values, uses)
+    return values, uses
 
 
 def _grouped(cell: str) -> tuple[float, int]:
@@ -89,13 +128,8 @@ def _grouped(cell: str) -> tuple[float, int]:
     return float(f"{whole.replace(between, '').replace('−', '-')}.{fraction}"), uses
 
 
-def settled(
-    values: Floats,
-    uses: NDArray[np.uint8],
-    place: Callable[[int, int], str],
-    either_will_do: bool = False,
-) -> Floats:
-    """Decide the open cells of a parsed table, in place. `place` names a row and a column."""
+def _settled(values: Floats, uses: Uses, place: Place, either_will_do: bool = False) -> Floats:
+    """Decide the open cells of a parsed table, in place."""
     in_columns = np.bitwise_or.reduce(uses, axis=0).tolist()
     for column, own in enumerate(in_columns):
         if _is_mixed(own) and not either_will_do:

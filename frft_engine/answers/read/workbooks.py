@@ -1,20 +1,52 @@
-"""Rows from the sheets of a workbook."""
+"""Rows from the sheets of a workbook, which python-calamine reads.
 
+Calamine holds a sheet as a rectangle up to its last filled row and column, at 32 bytes a cell. One
+stray cell far from the table can thus take gigabytes, and a failed allocation ends the process.
+It cannot say how large a sheet is without loading it, and the size that a file declares may be
+wrong. So each format has a small scanner here, which finds how far the filled cells reach.
+"""
+
+import html
 import io
-from collections.abc import Iterator, Sequence
+import re
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
 
 from frft_engine.answers.read import cells
+from frft_engine.answers.read.numbers import Stored
 from frft_engine.common.errors import InputError
 
 SUFFIXES = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
 OLD_SIGNATURE = bytes.fromhex("d0cf11e0")  # of .xls, and of any workbook with a password
 PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}  # of the others, which are zips
+SPARE_CELLS = 8_000_000  # the sheets' rectangles may have so many, and one more per byte of theirs
+_DAMAGE = LookupError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error, zlib.error
+
+Place = tuple[int, int]  # a row and a column, from 1
+
+
+class Extent(NamedTuple):
+    sheet: str
+    size: int  # in bytes
+    places: Iterable[Place]  # of filled cells; the last of each row is enough
 
 
 def sheets(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
     """By their names, those that are neither hidden nor empty."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    if stray := _stray_cell(data):
+        raise InputError(
+            f"{name} cannot be read as a workbook: in sheet {stray[0]}, cell {stray[1]} lies too "
+            "far from the others. Delete that cell, or copy the table to a new workbook"
+        )
     found = {}
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -28,7 +60,7 @@ def sheets(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
     except CalamineError as error:
         raise InputError(f"{name} cannot be read as a workbook ({error}); save it as CSV") from None
     if not found:
-        raise InputError(f"{name} is empty")
+        raise cells.NotATable(f"{name} is empty")
     return found
 
 
@@ -38,4 +70,199 @@ def _rows(values: Iterator[Sequence[object]], margin: list[str]) -> Iterator[lis
 
 def _cell(value: object) -> str:
     """A workbook keeps whole numbers as floats."""
-    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
+    if not isinstance(value, float):
+        return str(value)
+    text = f"{value:.0f}" if value.is_integer() else str(value)
+    return Stored(text) if text[-4:-3] == "." else text
+
+
+def _stray_cell(data: bytes) -> tuple[str, str] | None:
+    """Its sheet and its address, if the sheets that calamine would load are too large together."""
+    spare = SPARE_CELLS
+    with suppress(zipfile.BadZipFile, *_DAMAGE):  # then calamine says what is wrong
+        for sheet, size, filled in _extents(data):
+            places = np.fromiter(filled, (float, 2))
+            spare += size - places.max(axis=0, initial=0).prod()
+            if spare < 0:
+                row, column = places[(places / np.median(places, axis=0)).max(axis=1).argmax()]
+                return sheet, f"{_letters(int(column))}{row:.0f}"
+    return None
+
+
+def _letters(column: int) -> str:
+    return _letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""
+
+
+def _column(letters: bytes) -> int:
+    return _column(letters[:-1]) * 26 + letters[-1] - ord("A") + 1 if letters else 0
+
+
+def _extents(data: bytes) -> Iterator[Extent]:
+    """Calamine loads all sheets of .xls and .ods, and of the others only those that we ask for."""
+    if data.startswith(OLD_SIGNATURE):
+        yield from _xls(_xls_stream(data) + bytes(4))  # the last record is read as far as a cell's
+        return
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if "content.xml" in archive.namelist():
+        yield from _ods(archive.read("content.xml"))
+        return
+    is_binary = "xl/workbook.bin" in archive.namelist()
+    main = "workbook.bin" if is_binary else "workbook.xml"
+    links = ElementTree.fromstring(archive.read(f"xl/_rels/{main}.rels"))
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
+    parts = {part.casefold().replace("\\", "/"): part for part in archive.namelist()}
+    for sheet, link in (_xlsb_shown if is_binary else _xlsx_shown)(archive.read(f"xl/{main}")):
+        target = targets[link].casefold().removeprefix("/").removeprefix("xl/")
+        content = archive.read(parts[f"xl/{target}"])
+        yield Extent(sheet, len(content), _xlsb(content) if is_binary else _xlsx(content))
+
+
+_XLSX_TAG = re.compile(rb"""<(?:\w+:)?(row|c|v|is)\b(?:[^>]*?\sr=["']([A-Z]*)(\d+))?[^>]*?(/?)>""")
+
+
+def _xlsx_shown(workbook: bytes) -> Iterator[tuple[str, str]]:
+    """The name of each visible sheet, and the id of the link to its part of the zip."""
+    for sheet in ElementTree.fromstring(workbook).iterfind("{*}sheets/{*}sheet"):
+        values = {key.rpartition("}")[2]: value for key, value in sheet.items()}
+        if values.get("state", "visible") == "visible":
+            yield values["name"], values["id"]
+
+
+def _xlsx_bound(xml: bytes) -> int:
+    """The cells of the rectangle if none were empty, which is far quicker to find."""
+    letters = set(re.findall(rb" r=.([A-Z]+)", xml))
+    width = max(map(_column, letters) if letters else (r.count(b"<") for r in xml.split(b"row>")))
+    last = xml.rfind(b" r=", 0, xml.rfind(b"sheetData>"))
+    digits = re.findall(rb"\d+", xml[last : last + 20])[0] if last >= 0 else 0
+    return width * max(int(digits), 0 if letters else xml.count(b"row>"))
+
+
+def _xlsx(xml: bytes) -> Iterator[Place]:
+    """A row or a cell without an address follows the one before it."""
+    if _xlsx_bound(xml) <= len(xml):
+        return
+    row = column = 0
+    for tag, letters, digits, is_empty in map(re.Match.groups, _XLSX_TAG.finditer(xml)):
+        if tag == b"row":
+            row, column = int(digits or row + 1), 0
+        elif tag == b"c":
+            row, column = int(digits or row), _column(letters) or column + 1
+        elif not is_empty:
+            yield row, column
+
+
+def _xlsb_records(data: bytes) -> Iterator[tuple[int, int]]:
+    """Each one's type, and where its content starts. Type and length have 7 bits to a byte."""
+    at = 0
+    while at < len(data):
+        kind, at = data[at], at + 1
+        if kind > 127:
+            kind, at = kind - 128 + (data[at] << 7), at + 1
+        length = shift = 0
+        while data[at] > 127:
+            length, shift, at = length + (data[at] - 128 << shift), shift + 7, at + 1
+        yield kind, at + 1
+        at += 1 + length + (data[at] << shift)
+
+
+XLSB_ROW, XLSB_FILLED, XLSB_SHEET = 0, range(2, 12), 156  # types of records, from [MS-XLSB]
+
+
+def _xlsb_shown(workbook: bytes) -> Iterator[tuple[str, str]]:
+    for kind, at in _xlsb_records(workbook):
+        if kind == XLSB_SHEET:
+            is_hidden, _, letters = struct.unpack_from("<3I", workbook, at)
+            link, letters = struct.unpack_from(f"<{2 * letters}sI", workbook, at + 12)
+            name = workbook[at + 16 + len(link) :][: 2 * letters]
+            if not is_hidden:
+                yield name.decode("utf-16-le"), link.decode("utf-16-le")
+
+
+def _xlsb(sheet: bytes) -> Iterator[Place]:
+    row, last_filled = 0, {}
+    for kind, at in _xlsb_records(sheet):
+        if kind == XLSB_ROW:
+            row = at
+        elif kind in XLSB_FILLED:
+            last_filled[row] = at
+    for row, at in last_filled.items():
+        yield (
+            struct.unpack_from("<I", sheet, row)[0] + 1,
+            struct.unpack_from("<I", sheet, at)[0] + 1,
+        )
+
+
+def _ods(xml: bytes) -> Iterator[Extent]:
+    for table in re.split(rb"<table:table\s", xml)[1:]:
+        name = re.findall(rb'table:name="([^"]*)', table[: table.find(b">")])
+        yield Extent(html.unescape(b"".join(name).decode()), len(table), _ods_rows(table))
+
+
+_ODS_ROWS, _ODS_COLUMNS = (re.compile(rb'%b-repeated="(\d+)' % n) for n in (b"rows", b"columns"))
+
+
+def _ods_rows(table: bytes) -> Iterator[Place]:
+    """Equal rows and equal cells are written once, with their number."""
+    row = 0
+    for text in re.split(rb"<table:table-row(?=[\s/>])", table)[1:]:
+        row += int(repeated[1]) if (repeated := _ODS_ROWS.search(text)) else 1
+        if (last := text.rfind(b"office:value-type")) >= 0:
+            text = text[: text.index(b">", last)]
+            written = text.count(b"<table:table-cell") + text.count(b"<table:covered-table-cell")
+            yield row, written + sum(int(count) - 1 for count in _ODS_COLUMNS.findall(text))
+
+
+def _xls_stream(data: bytes) -> bytes:
+    """An .xls is a small file system ([MS-CFB]), in which one file holds the workbook."""
+    size = 1 << data[30]
+    directory, _, small_below, small_table, _, more, count = struct.unpack_from("<7I", data, 48)
+
+    def chain(first: int, table: bytes, sectors: bytes, size: int) -> bytes:
+        following, found = np.frombuffer(table, "<u4").tolist(), {}
+        while first < len(following) and first not in found:
+            found[first], first = sectors[first * size : (first + 1) * size], following[first]
+        return b"".join(found.values())
+
+    sectors, places = data[size:], data[76:512]
+    for _ in range(min(count, len(data) // size)):
+        places += sectors[more * size : (more + 1) * size - 4]
+        (more,) = struct.unpack_from("<I", sectors, (more + 1) * size - 4)
+    table = b"".join(
+        sectors[at * size : (at + 1) * size] for (at,) in struct.iter_unpack("<I", places)
+    )
+    entries = list(struct.iter_unpack("<64s52xII4x", chain(directory, table, sectors, size)))
+    files = {
+        name.decode("utf-16-le", "replace").partition("\0")[0]: rest for name, *rest in entries
+    }
+    first, length = files.get("Workbook") or files["Book"]
+    if length >= small_below:
+        return chain(first, table, sectors, size)
+    small_sectors = chain(entries[0][1], table, sectors, size)
+    return chain(first, chain(small_table, table, sectors, size), small_sectors, 1 << data[32])
+
+
+# Types of records, from [MS-XLS]. A run of numbers ends with its last column.
+XLS_SHEET, XLS_ENDS, XLS_RUN = 0x85, (0x0A, 0x2F), 0xBD  # after the second end, all is encrypted
+XLS_FILLED = {0x06, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E, XLS_RUN}
+
+
+def _xls(stream: bytes) -> Iterator[Extent]:
+    """Records start with their type and their length. The first ones list the sheets."""
+    at = kind = 0
+    while kind not in XLS_ENDS:
+        kind, length, start, is_wide = struct.unpack_from("<HHI3xB", stream, at)
+        if kind == XLS_SHEET:
+            name = stream[at + 12 : at + 4 + length]
+            yield _xls_sheet(name.decode("utf-16-le" if is_wide else "latin-1"), stream, start)
+        at += 4 + length
+
+
+def _xls_sheet(name: str, stream: bytes, start: int) -> Extent:
+    at, last_filled, record = start, {}, struct.Struct("<4H").unpack_from
+    while True:
+        kind, length, row, column = record(stream, at)
+        at += 4 + length
+        if kind in XLS_FILLED:
+            last_filled[row] = stream[at - 2] if kind == XLS_RUN else column
+        elif kind in XLS_ENDS:
+            return Extent(name, at - start, [(r + 1, c + 1) for r, c in last_filled.items()])

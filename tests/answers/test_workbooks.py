@@ -1,0 +1,164 @@
+"""Workbooks with a cell far from the table, for which calamine would take gigabytes."""
+
+import io
+import re
+import struct
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+import frft_engine as fe
+
+ROWS = [["head", "winner", "loser"], list("abc"), list("bca"), list("cab")]
+# Each has those rows. SheetJS wrote small_stream.xls, and xlwt the others.
+XLS = Path(__file__).parent / "workbooks"
+
+
+def zipped(parts):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def xlsx(*far, value="x", state="visible", without=None, put=b""):
+    """The answers, and a sheet for each far cell. In their XML, `put` replaces `without`."""
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for at, address in enumerate([None, *far]):
+        sheet = book.create_sheet(f"s{at}")
+        for row in ROWS[: 1 if at else None]:
+            sheet.append(row)
+        if address:
+            sheet.sheet_state, sheet[address] = state, value
+            sheet[address].font = openpyxl.styles.Font(bold=True)
+    book.save(data)
+    archive = zipfile.ZipFile(data)
+    parts = {name: archive.read(name) for name in archive.namelist()}
+    for name in parts:
+        if without and "worksheets/" in name:
+            parts[name] = re.sub(without, put, parts[name])
+    return zipped(parts)
+
+
+def ods(row, column, filled=True):
+    def cell(text):
+        return f'<table:table-cell office:value-type="string" office:string-value="{text}"/>'
+
+    rows = [("", "".join(map(cell, each))) for each in ROWS]
+    gap = f'<table:table-cell table:number-columns-repeated="{column - 1}"/>'
+    rows += [(f' table:number-rows-repeated="{row - 5}"', gap), ("", gap + cell("x") * filled)]
+    body = "".join(f"<table:table-row{many}>{cells}</table:table-row>" for many, cells in rows)
+    content = f'<o:document><table:table table:name="a &amp; b">{body}</table:table></o:document>'
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": kind, "META-INF/manifest.xml": "<m/>", "content.xml": content})
+
+
+def xlsb(row, column, filled=True):
+    """It declares a size of one cell."""
+
+    def record(kind, body=b""):
+        return bytes([kind] if kind < 128 else [kind | 128, 1]) + bytes([len(body)]) + body
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    def cells(row, by_column):
+        each = (
+            record(6 if value else 1, struct.pack("<II", at, 0) + text(value))
+            for at, value in by_column
+        )
+        return record(0, struct.pack("<I21x", row)) + b"".join(each)
+
+    def link(kind, target):
+        kind = f"http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}"
+        return (
+            f'<Relationships><Relationship Id="r" Type="{kind}" Target="{target}"/></Relationships>'
+        )
+
+    body = b"".join(cells(at, enumerate(each)) for at, each in enumerate(ROWS))
+    body += cells(row - 1, [(column - 1, "x" * filled)])
+    sheets = record(156, struct.pack("<II", 0, 1) + text("r") + text("s1"))
+    return zipped(
+        {
+            "_rels/.rels": link("officeDocument", "xl/workbook.bin"),
+            "xl/_rels/workbook.bin.rels": link("worksheet", "worksheets/a.bin"),
+            "xl/workbook.bin": sheets + record(144) + record(132),
+            "xl/worksheets/a.bin": record(148, bytes(16)) + record(145) + body + record(146),
+        }
+    )
+
+
+DIMENSION = rb"<dimension [^>]*>"
+REFUSED = {
+    "far.xlsx": (xlsx("XFD6000"), "sheet s1, cell XFD6000"),
+    "far_row.xlsx": (xlsx("Z1048576"), "sheet s1, cell Z1048576"),
+    "together.xlsx": (xlsx(*["XFD300"] * 12), "sheet s2, cell XFD300"),
+    "no_size.xlsx": (xlsx("XFD6000", without=DIMENSION), "sheet s1, cell XFD6000"),
+    "wrong_size.xlsx": (
+        xlsx("XFD6000", without=DIMENSION, put=b'<dimension ref="A1:C4"/>'),
+        "sheet s1, cell XFD6000",
+    ),
+    "no_addresses.xlsx": (
+        xlsx("A1048576", without=rb'<c r="\w+"', put=b"<c/>" * 50 + b"<c"),
+        "sheet s1, cell AY1048576",
+    ),
+    "far.ods": (ods(6000, 16384), "sheet a & b, cell XFD6000"),
+    "far.xlsb": (xlsb(6000, 16384), "sheet s1, cell XFD6000"),
+    "far.xls": ((XLS / "four_far_cells.xls").read_bytes(), "sheet s0, cell IV65536"),
+    "small.xls": ((XLS / "small_stream.xls").read_bytes(), "sheet дуб & co, cell B40000"),
+}
+READ = {
+    "formatted.xlsx": xlsx("XFD1048576", value=None),
+    "hidden.xlsx": xlsx("XFD6000", state="hidden"),
+    "wrong_size.xlsx": xlsx(without=DIMENSION, put=b'<dimension ref="A1:XFD1048576"/>'),
+    "no_addresses.xlsx": xlsx(without=rb' r="\w+"'),
+    "formatted.ods": ods(1048576, 16384, filled=False),
+    "formatted.xlsb": xlsb(6000, 16384, filled=False),
+    "formatted.xls": (XLS / "only_formatted.xls").read_bytes(),
+}
+UNDER_A_CAP = """
+import resource, sys
+import frft_engine as fe
+
+fe.read_answers(sys.argv[1])
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 7 * 10**8,) * 2)
+for path in sys.argv[2:]:
+    try:
+        print(len(fe.read_answers(path)))
+    except fe.InputError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it caps a process's memory as Linux does")
+def test_a_far_cell_is_named_and_takes_no_memory(file):
+    paths = [file(content, name) for name, (content, _) in REFUSED.items()]
+    command = sys.executable, "-Xutf8", "-c", UNDER_A_CAP, file(xlsx(), "a.xlsx"), *paths
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    for line, (name, (_, cell)) in zip(done.stdout.splitlines(), REFUSED.items(), strict=True):
+        assert re.search(f"{name} .* {cell} lies too far .* Delete that cell", line)
+
+
+@pytest.mark.parametrize("name", READ)
+def test_empty_and_hidden_cells_do_not_count(file, name):
+    assert set(fe.read_answers(file(READ[name], name))) == set(map(tuple, ROWS[1:]))
+
+
+def test_in_a_folder_it_is_not_passed_over(file):
+    file(xlsx(), "data/a.xlsx")
+    with pytest.raises(fe.InputError, match="cell XFD600 "):
+        fe.read_answers(file(xlsx("XFD600"), "data/b.xlsx").parent)
+
+
+@pytest.mark.parametrize(
+    "content", [READ["formatted.xls"][:700], zipped({"xl/workbook.xml": "<"})], ids=len
+)
+def test_a_damaged_workbook(file, content):
+    with pytest.raises(fe.InputError, match="cannot be read as a workbook"):
+        fe.read_answers(file(content, "a.xls"))

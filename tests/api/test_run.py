@@ -415,6 +415,7 @@ def test_the_first_fit_is_compiled_before_any_answer_is_in(monkeypatch):
     assert session.progress.answers == 2
 
 
+@pytest.mark.slow
 def test_bayes_ends_by_itself_with_a_good_map():
     session = fe.Session(N, strategy="bayes", target=0.9)
     session.run(Judge(), concurrency=8)

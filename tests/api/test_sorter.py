@@ -34,7 +34,7 @@ def test_it_asks_what_the_bare_sort_does_though_restored_at_every_question(name)
     assert {(rank.low, rank.high) for rank in sorter.ranks()} == {(None, None)}
 
 
-@pytest.mark.parametrize("strategy", ["quicksort", "bayes"])
+@pytest.mark.parametrize("strategy", ["quicksort", pytest.param("bayes", marks=pytest.mark.slow)])
 @settings(max_examples=5)
 @given(st.lists(st.integers(0, 60), min_size=1, max_size=4), st.integers(0, 99))
 def test_resuming_equals_never_having_stopped_and_looking_changes_nothing(
@@ -95,7 +95,7 @@ def test_the_best_guess_agrees_with_every_answer_and_improves(name):
     assert taus[2] > 0.6
 
 
-@pytest.mark.parametrize("strategy", EVERY)
+@pytest.mark.parametrize("strategy", [*NEWEST, pytest.param("bayes", marks=pytest.mark.slow)])
 def test_the_estimate_of_the_questions_left_closes_in(strategy):
     sorter, estimates = fe.Sorter(random.Random(1).sample(range(200), 200), strategy=strategy), []
     while sorter.ask():
@@ -119,6 +119,7 @@ def test_the_budget_stops_it_and_caps_the_estimate():
     assert sorter.order() == sorted(WORDS)
 
 
+@pytest.mark.slow
 def test_the_side_gives_nothing_away():
     for strategy in "mergesort", "bayes":
         asked = answer(fe.Sorter(100, strategy=strategy), oracle=min)

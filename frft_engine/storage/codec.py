@@ -1,4 +1,4 @@
-"""Settings and events as msgpack, for snapshots and study files alike."""
+"""The stored form of settings and events, in msgpack, for snapshots and databases alike."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -17,7 +17,8 @@ from frft_engine.engine.store import News, Position
 from frft_engine.storage import cache, codec
 
 Sealed = tuple[bytes, int]  # data, and its checksum
-# Few enough to stay in the CPU's cache, and to be freed before the garbage collector sees them.
+# Rows are read and written in batches that are small enough to stay in the CPU's cache,
+# and to be freed before the garbage collector sees them.
 ROWS_AT_ONCE = 256
 
 
@@ -27,7 +28,7 @@ def sealed(value: object) -> Sealed:
 
 
 def unsealed(rows: Sequence[Sealed]) -> Any:
-    """All at once, as the members of one msgpack array."""
+    """Check and decode many rows, as one msgpack array, which is quicker than one by one."""
     data, checksums = zip(*rows, strict=True)
     if tuple(map(zlib.crc32, data)) != checksums:
         raise ValueError("a checksum does not match")
@@ -35,7 +36,7 @@ def unsealed(rows: Sequence[Sealed]) -> Any:
 
 
 def in_batches(events: Iterable[tuple[int, ev.Event]]) -> Iterator[list[tuple[int, bytes, int]]]:
-    """Each event after its number."""
+    """Batches of rows (number, data, checksum)."""
     rows = ((number, *sealed(codec.encode_event(event))) for number, event in events)
     while batch := list(islice(rows, ROWS_AT_ONCE)):
         yield batch
@@ -48,7 +49,10 @@ def news(
     rows_from: Callable[[int], Any],
     part: Callable[[str], Any],
 ) -> News | None:
-    """As `Store.read`. `rows_from` gives a cursor over the events from that number on."""
+    """The result of `Store.read`.
+
+    `rows_from` gives a cursor over the events from a number on, and `part` a stored part by name.
+    """
     if end == since:
         return None
     start = since if since.generation == end.generation else Position(end.generation)

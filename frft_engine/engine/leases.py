@@ -148,10 +148,6 @@ class Leases(Questions):
         asked = Counter(log.column(ev.Asked, "participant"))
         return Counts(int(counts.sum()), given, _pairs(log, importers, roles), asked)
 
-    # Until cli/serve.py reads `Engine.counts`.
-    answered = property(lambda self: self.counts.answered)
-    imported = property(lambda self: self.counts.imported)
-
     def __len__(self) -> int:
         return len(self.status)
 

@@ -5,7 +5,6 @@ from typing import Final, Literal
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import EXCLUDED, METADATA
 from frft_engine.engine import Engine
-from frft_engine.engine.state import State
 from frft_engine.study.metadata import changed, stored
 
 Admission = Literal["open", "paused", "closed"]
@@ -14,7 +13,7 @@ PAUSED: Final = "paused"  # nobody gets a question
 CLOSED: Final = "closed"  # only those who have begun get questions
 
 
-def admission(engine: Engine | State) -> Admission:
+def admission(engine: Engine) -> Admission:
     found: Admission = stored(engine).get("admission", OPEN)
     return found
 

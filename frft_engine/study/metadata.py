@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 from frft_engine.common.settings import METADATA
 from frft_engine.engine import Engine
-from frft_engine.engine.state import State
 
 KEY = "frft_study"
 
 
-def stored(engine: Engine | State) -> dict[str, Any]:
+def stored(engine: Engine) -> dict[str, Any]:
     """The study's part of the metadata, not copied. It is empty for a session made in Python."""
     found: dict[str, Any] = engine.settings[METADATA].get(KEY, {})
     return found
@@ -22,10 +21,10 @@ class Setup(NamedTuple):
     design: dict[str, Any] | None  # None for a session that was made in Python
 
 
-def setup(engine: Engine | State) -> Setup:
+def setup(engine: Engine) -> Setup:
     return Setup(len(engine.roster), stored(engine).get("design"))
 
 
-def changed(engine: Engine | State, changes: dict[str, Any]) -> dict[str, Any]:
+def changed(engine: Engine, changes: dict[str, Any]) -> dict[str, Any]:
     """The session's whole metadata, with these changes to the study's part."""
     return engine.settings[METADATA] | {KEY: stored(engine) | changes}

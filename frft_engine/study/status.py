@@ -62,7 +62,6 @@ def facts(study: Study) -> Figures:
         "quota": study.design.quota,
         "budget": settings[BUDGET],
         "spent": engine.spent,
-        "answers": counts.answered,
         **summary.tally_of(counts.given + counts.imported, set(settings[EXCLUDED])),
         "open_questions": len(engine.questions.open),
         "last_answer": next((date(time / 1000) for time in reversed(times) if time), None),

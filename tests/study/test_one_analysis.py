@@ -55,6 +55,7 @@ def test_all_four_agree(path, capsys):
         assert (figures["answers_given"], figures["answers_used"]) == (700, 560)
         held = fe.Session.open(path, readonly=True).fit().holdout_accuracy
         assert figures["holdout_accuracy"]["value"] == held.value > 0.7
+    assert "answers" not in told | shown
     assert told["summary"] == shown["summary"] == list(reported["verdict"].values())[-3:]
     assert "Look at guesser (answers look like guesses). Excluded: gone." in told["summary"][-1]
 

@@ -231,7 +231,7 @@ def test_changes_to_what_is_fixed_are_refused(pictures, tmp_path):
     assert "has dim 3, which cannot change to 2" in ask("--dim", 2).stderr
     assert "has strategy bayes" in ask("--strategy", "frft").stderr
     assert "has seed 0" in ask("--seed", 1).stderr
-    assert "is new" in ask("--demo").stderr
+    assert "are new" in ask("--demo").stderr
     moved = pictures.rename(tmp_path / "moved")
     assert "give their place with --items" in ask().stderr
     assert ask("--items", moved).returncode == ask().returncode == 0

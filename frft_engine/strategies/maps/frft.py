@@ -40,8 +40,8 @@ TOLERANCE = Setting(
     "tolerance",
     0.5,
     real(0),
-    "Stop once an anchor's order was guessed with less disorder. At 0.5 or under, the "
-    "latest guesses must also put the map's tau_AP above 0.99.",
+    "Stop once an anchor's order was guessed with less disorder, and the latest guesses put the "
+    "map's tau_AP above 1 - tolerance / 50.",
 )
 MAX_ANCHORS: Setting[int | None] = Setting(
     "max_anchors",
@@ -61,7 +61,7 @@ REASONS = {
     MAX_ANCHORS.name: "the limit on anchors is reached",
 }
 
-STRICT_UP_TO, MOST_LOSS = 0.5, 0.01  # up to this tolerance, so much τ_AP may be lost
+LOSS_PER_TOLERANCE = 0.02  # of τ_AP, so 0.01 by default
 # A short guess is often right by luck, so the loss is averaged over guesses of so many items.
 ITEMS_GUESSED = 200
 NOISY_MISFIT = 0.003
@@ -88,7 +88,7 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     disorders = [sort.disorder for sort in guessed]
     if disorders and disorders[-1] < tolerance:
         unsorted = 1 - len(sorts) / n  # the anchors' own orders are known
-        if tolerance > STRICT_UP_TO or unsorted * _loss(guessed, n) < MOST_LOSS:
+        if unsorted * _loss(guessed, n) < LOSS_PER_TOLERANCE * tolerance:
             return Stop(TOLERANCE.name)
     if len(sorts) == n:
         return Stop(EXHAUSTED)

@@ -31,6 +31,7 @@ print(json.dumps({
 """
 
 
+@pytest.mark.slow
 def test_the_cities_run():
     result = json.loads(python("-c", CITIES, check=True).stdout)
     assert result["reason"] == "tolerance"
@@ -65,6 +66,17 @@ def test_a_lucky_guess_does_not_end_a_small_run(seed):
     assert mean_tau_ap(truth, session.embedding()) >= 0.97
 
 
+def test_a_larger_tolerance_stops_sooner_but_not_on_a_lucky_guess():
+    truth, session, answers = cube(N, 2, seed=1), fe.Session(N, seed=1), []
+    for tolerance in 10, 2, 0.6, 0.2:
+        session.configure(tolerance=tolerance)
+        session.run(Oracle(truth))
+        assert session.stop_reason == "tolerance"
+        assert mean_tau_ap(truth, session.embedding()) > 1 - tolerance / 50
+        answers.append(session.progress.answers)
+    assert (np.diff(answers) > 0).all()
+
+
 def test_early_guesses_neither_stop_the_run_nor_switch_the_sort():
     session = fe.Session(N, tolerance=99)
     answer(session)
@@ -77,7 +89,7 @@ def test_early_guesses_neither_stop_the_run_nor_switch_the_sort():
     [
         ({"budget": 90}, "budget"),
         ({"max_anchors": 2}, "max_anchors"),
-        ({"tolerance": 9}, "tolerance"),
+        ({"tolerance": 40}, "tolerance"),
     ],
 )
 def test_a_stopped_session_goes_on_as_if_it_never_stopped(limit, reason):
@@ -112,6 +124,7 @@ def test_successive_embeddings_keep_their_orientation():
         assert np.abs(before - earlier).mean() < 0.15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("points", "dim"),
     [

@@ -23,6 +23,7 @@ def test_features_a_matrix_and_a_function_give_the_same_true_triples():
     assert np.array_equal(triples, by_function)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lost", [0, 3])
 def test_the_shuffled_triples_of_twelve_anchors_give_the_cities(lost):
     triples = np.random.default_rng(5).permutation(fe.frft_ranking(cities(), dim=3, seed=5))[lost:]

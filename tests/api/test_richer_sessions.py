@@ -10,7 +10,8 @@ from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Oracle, mixture
 
 KINDS = {"triplet": {}, **MENUS}
-kind = pytest.fixture(params=KINDS)(lambda request: KINDS[request.param])
+SLOW_MENUS = [pytest.param(name, marks=pytest.mark.slow) for name in MENUS]
+kind = pytest.fixture(params=["triplet", *SLOW_MENUS])(lambda request: KINDS[request.param])
 menu = pytest.fixture(params=MENUS)(lambda request: MENUS[request.param])
 
 
@@ -19,6 +20,7 @@ def person(kind, truth=TRUTH, **more):
     return Oracle(truth, **{"noise": 0.05, "lapse": 0.05} | asked | more)
 
 
+@pytest.mark.slow
 def test_chosen_questions_teach_more_than_random_ones(menu):
     def quality(strategy, budget, seed):
         truth = mixture(N, 2, seed=seed)
@@ -34,6 +36,7 @@ def test_chosen_questions_teach_more_than_random_ones(menu):
     assert bayes > max(random, 0.85)
 
 
+@pytest.mark.slow
 def test_it_stops_by_itself_and_tests_the_map_on_the_first_pick(menu):
     session = fe.Session(N, strategy="bayes", holdout=0.2, target=0.9, **menu)
     session.run(person(menu))
@@ -82,6 +85,7 @@ def test_a_tiny_study_asks_every_question_once(menu):
     assert (len(asked), session.stop_reason) == (6 if "picks" in menu else 20, "exhausted")
 
 
+@pytest.mark.slow
 def test_the_layout_does_not_give_the_prediction_away(menu):
     session = fe.Session(N, strategy="bayes", budget=400, min_gain=0, **menu)
     session.run(person(menu))
@@ -104,6 +108,7 @@ def test_bad_settings(options, message):
         fe.Session(8, **options)
 
 
+@pytest.mark.slow
 def test_bayes_with_features_beats_random_with_about_an_answer_per_item():
     features = np.random.default_rng(1).normal(size=(400, 8))
     quality = {}
@@ -114,6 +119,7 @@ def test_bayes_with_features_beats_random_with_about_an_answer_per_item():
     assert quality["bayes"] > max(quality["random"], 0.9)
 
 
+@pytest.mark.slow
 def test_resuming_equals_never_having_stopped(kind, tmp_path):
     features = kind is not MENUS["pick"]
     described = TRUTH @ [[1, 2, 0], [0, 1, 3]] + np.sin(np.arange(3 * N)).reshape(N, 3)
@@ -141,7 +147,7 @@ def test_resuming_equals_never_having_stopped(kind, tmp_path):
     assert run(fe.Session.create(tmp_path / "s.frft", 16, **options), reopened) == unbroken
 
 
-@pytest.mark.parametrize("strategy", ["bayes", "random"])
+@pytest.mark.parametrize("strategy", ["bayes", pytest.param("random", marks=pytest.mark.slow)])
 def test_new_items_are_asked_about_first_and_catch_up(kind, strategy):
     budget, oracle = 160 if "picks" in kind else 480, person(kind)
     session = fe.Session(16, strategy=strategy, budget=budget, holdout=0.05, min_gain=0, **kind)

@@ -119,6 +119,7 @@ def test_p_values_are_exact_over_every_way_to_deal_the_participants():
     assert min(found) <= 2 / 35
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sizes", "counts", "noises", "lapses"),
     [

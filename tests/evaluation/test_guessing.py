@@ -49,12 +49,14 @@ def test_the_flag_is_kept_for_what_a_coin_explains():
     }
 
 
+@pytest.mark.slow
 def test_a_guessers_map_judges_nobody():
     pair = {"careful": (TRUTH, 400, 0.02), "guesser": (TRUTH, 400, 0.5)}
     assert standings(**pair) == {"careful": CLEAR, "guesser": GUESSES}
     assert standings(["careful"], **pair) == {"careful": CLEAR, "guesser": UNCHECKED}
 
 
+@pytest.mark.slow
 def test_where_all_guess_nobody_is_checked():
     assert set(standings(**dict.fromkeys("abcde", (TRUTH, 100, 0.5))).values()) == {UNCHECKED}
 
@@ -74,6 +76,7 @@ def test_consistency_is_the_sum_over_every_two_answers():
     assert consistency(TRIPLET, np.array(rows)) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [TRIPLET, ODD_ONE_OUT])
 def test_a_coins_consistency_is_in_standard_deviations(kind):
     scores = [

@@ -19,6 +19,7 @@ def excess(truth, fit):
     return fit.estimated_tau_ap - mean_tau_ap(truth, fit.embedding)
 
 
+@pytest.mark.slow
 def test_early_looks_are_seldom_too_high():
     excesses = []
     for seed in range(4):
@@ -30,6 +31,7 @@ def test_early_looks_are_seldom_too_high():
     assert np.mean(np.array(excesses) <= 0.08) >= 0.9
 
 
+@pytest.mark.slow
 def test_a_truth_from_the_default_stream_is_not_flattered():
     truth = np.random.default_rng(0).normal(size=(200, 2))  # so many that one draw is made
     fit = fe.fit(random_triples(truth, 6000, seed=1, noise=0.2, lapse=0.05))

@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.models.features import Features
+from frft_engine.models.features import Features, Table, checked
 from frft_engine.models.maps.beliefs import Widths
 from frft_engine.models.maps.priors import Regression
 from frft_engine.simulation import mixture
@@ -49,6 +49,7 @@ def test_units_constants_and_the_way_they_are_given_do_not_matter(linear):
     assert mean_tau_ap(fit.embedding, fe.embed(rows, features=by_item)) > 0.99
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", [3, 40, 400])
 @pytest.mark.parametrize("count", [300, 1500])
 def test_pure_noise_costs_next_to_nothing(columns, count):
@@ -62,6 +63,7 @@ def test_pure_noise_costs_next_to_nothing(columns, count):
     assert np.mean(losses) < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [{}, {"question": "odd_one_out"}])
 def test_spare_dimensions_do_no_harm(kind):
     rows = random_rows(TRUTH, 800, noise=0.1, guesses=0.1, **kind)
@@ -70,6 +72,7 @@ def test_spare_dimensions_do_no_harm(kind):
     assert fit.noise == pytest.approx(0.1, abs=0.04)
 
 
+@pytest.mark.slow
 def test_the_share_is_learned_and_features_give_way_to_answers():
     truth, features = world(1, residual=0.8)
     fit = fe.fit(random_rows(truth, 8000, **ERRORS), features=features)
@@ -107,6 +110,19 @@ def test_features_that_tell_no_items_apart_change_nothing():
     fit = fe.fit(rows, features=np.ones((N, 3)))
     assert np.array_equal(fit.embedding, fe.embed(rows, method="noise_aware"))
     assert (fit.explained, fit.place([[1, 2, 3]]).tolist()) == (0, [[0, 0]])
+
+
+def test_a_table_is_converted_once():
+    class Rows:
+        conversions = 0
+
+        def __array__(self, dtype=None, copy=None):
+            self.conversions += 1
+            return TRUTH
+
+    table = Table(Rows())
+    assert np.array_equal(checked(table, range(table.count())).values, TRUTH)
+    assert table.rows.conversions == 1
 
 
 def test_pandas_goes_by_labels():

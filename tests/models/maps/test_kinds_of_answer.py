@@ -26,6 +26,7 @@ def fitted(rows, menu, **options):
     return fe.fit(rows, question=menu["question"], picks=menu.get("picks"), n_items=N, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "picks"), [(3, 1), (5, 2), (4, 3)])
 def test_the_likelihood_agrees_with_sampling(options, picks):
     rng = np.random.default_rng(0)
@@ -66,6 +67,7 @@ def test_with_two_options_it_is_the_model_of_triplets():
     assert weighed.curvature[0, 0] == pytest.approx(probit.information(margin, variance))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("curved", [False, True])
 def test_the_general_sites_give_what_those_of_triplets_do(curved, monkeypatch):
     data = Data.of(TRIPLET, N, random_rows(TRUTH, 600, noise=0.1, guesses=0.1))
@@ -85,6 +87,7 @@ def test_the_map_and_the_noise_are_recovered(menu):
     assert fit.lapse == pytest.approx(0.2 * (1 - 1 / outcomes), abs=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [250, 1000])
 def test_regions_hold_the_truth_where_those_of_expanded_triples_are_too_small(menu, count):
     kind, ours, expanded = kind_of(menu["question"], menu), [], []
@@ -98,6 +101,7 @@ def test_regions_hold_the_truth_where_those_of_expanded_triples_are_too_small(me
         assert np.mean(expanded) < np.mean(ours) - 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [1, 5, 1500])
 def test_guesses_give_a_finite_fit_that_claims_little(menu, count):
     fit = fitted(random_rows(TRUTH, count, guesses=1, **menu), menu)
@@ -114,7 +118,8 @@ def test_the_ceiling_of_a_three_way_choice():
     """Where 60% pick one option and 20% each other, the bound is reached."""
     rng, kind = np.random.default_rng(0), kind_of("odd_one_out", {})
     questions = np.repeat(kind.every(12), 30, axis=0)
-    rows = kind.rows(questions, rng.choice(3, len(questions), p=[0.6, 0.2, 0.2]))
+    picks = rng.choice(3, (len(questions), 1), p=[0.6, 0.2, 0.2])
+    rows = kind.rows(questions, kind.outcome_of_picks(picks))
     assert ceiling(rows, kind).accuracy == pytest.approx(0.6, abs=0.02)
 
 

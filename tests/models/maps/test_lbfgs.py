@@ -13,6 +13,7 @@ def valley(x):
     return 1 + (1 - x[0]) ** 2 + 100 * (x[1] - x[0] ** 2) ** 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("loss", "iterations", "tolerance", "reason"),
     [

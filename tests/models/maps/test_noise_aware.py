@@ -83,7 +83,7 @@ def test_probabilities_are_calibrated(fit):
         fit.probability(0, 1, N)
 
 
-def test_foresight_agrees_with_sampling():
+def test_predictions_agree_with_sampling():
     rng, question = np.random.default_rng(0), (0, 1, 2)
     points = np.r_[[[0, 0], [1, 0.1], [-0.3, 1.0]], TRUTH[3:]]
     beliefs = Beliefs.around(points, 0.002, sigma=0.05, lapse=0.1)
@@ -134,6 +134,7 @@ def test_the_interval_is_wilsons(hits, count):
     assert (ours.low, ours.high) == pytest.approx(theirs, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_many_fits_at_once_do_not_deadlock():
     script = """
 from concurrent.futures import ThreadPoolExecutor

@@ -19,6 +19,7 @@ def crowd(truths, count, habits, seed=0, **kind):
     return np.concatenate(rows), np.repeat(range(len(rows)), count)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [{}, *MENUS.values()], ids=["triplet", *MENUS])
 def test_guessers_cost_about_as_little_as_if_they_were_excluded(kind):
     options = {"n_items": N, "question": kind.get("question"), "picks": kind.get("picks")}
@@ -56,6 +57,7 @@ def test_people_who_are_alike_are_not_told_apart(count):
     assert mean_tau_ap(TRUTH, fit.embedding) > mean_tau_ap(TRUTH, fe.embed(rows)) - 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "lean"), [({}, 0), ({}, 0.25), (MENUS["odd_one_out"], 0.25), (MENUS["pick"], 0.25)]
 )
@@ -70,6 +72,7 @@ def test_the_lean_of_a_judge_with_no_name_is_learned(kind, lean):
     assert fe.fit(session.answers().rows, **asked).noise > 0.16 * bool(lean)
 
 
+@pytest.mark.slow
 def test_leans_are_each_ones_own_and_carry_over_to_another_session():
     session = fe.Session(N, strategy="random", min_gain=0)
     leans = {"left": 0.3, "right": -0.3, "fair": 0, "stuck": 9}
@@ -82,6 +85,7 @@ def test_leans_are_each_ones_own_and_carry_over_to_another_session():
         assert mean_tau_ap(TRUTH, fit.embedding) > 0.88
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [{}, MENUS["odd_one_out"]], ids=["triplet", "odd_one_out"])
 @pytest.mark.parametrize("seed", [0, 1])
 def test_individual_maps_find_the_axes_that_people_stretch(kind, seed):
@@ -102,6 +106,7 @@ def test_individual_maps_find_the_axes_that_people_stretch(kind, seed):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("habit", [{"noise": 0.2}, {"guesses": 1}])
 def test_people_who_see_alike_get_no_maps_of_their_own(habit):
     rows, who = crowd([TRUTH] * 20, 100, [habit] * 20)

@@ -16,6 +16,7 @@ from frft_engine.models.maps.priors import round_prior
 from frft_engine.simulation import mixture
 
 
+@pytest.mark.slow
 def test_sessions_of_many_sizes_share_their_programs_and_set_nothing_global():
     script = """
 import gc, os, jax
@@ -37,6 +38,7 @@ print(sum("backend_compile" in event for event in events), state() == before)
     assert untouched == "True"
 
 
+@pytest.mark.slow
 def test_programs_past_the_limit_are_freed():
     client = jax.extend.backend.get_backend()
     programs._program.cache_clear()  # noqa: SLF001
@@ -53,6 +55,7 @@ def test_many_items_are_padded_by_a_quarter_at_most(n):
     assert n <= programs.item_bucket(n, 256, growth=4) <= 1.25 * n
 
 
+@pytest.mark.slow
 def test_padding_changes_no_belief(monkeypatch):
     truth = mixture(20, 3)
     data = Data.of(TRIPLET, 20, random_triples(truth, 600, noise=0.1))
@@ -66,6 +69,7 @@ def test_padding_changes_no_belief(monkeypatch):
     assert np.allclose(padded.covariance, bare.covariance, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_padding_changes_no_descent(monkeypatch):
     rng, stage, room = (
         np.random.default_rng(0),
@@ -100,6 +104,7 @@ def test_blocks_hold_what_is_known_along_each_items_radius():
     assert np.allclose(product, (matrices @ vectors[..., None])[..., 0], atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_blocks_fit_as_well_as_whole_matrices(seed, monkeypatch):
     truth = mixture(40, 18, seed=seed)

@@ -41,7 +41,7 @@ def test_far_pairs_still_count_for_the_mean():
     assert np.allclose(mean, covariance @ sign.T @ pull, atol=0.01)
 
 
-def test_beliefs_and_doubts_agree_with_sampling():
+def test_beliefs_and_chances_of_swaps_agree_with_sampling():
     rows = np.array([(0, 1), (1, 2), (1, 2), (0, 3), (2, 3), (3, 2), (2, 3), (3, 4), (1, 4)])
     likelihood = Probit(0.3, 0.05)
     belief = update(

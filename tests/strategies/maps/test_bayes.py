@@ -30,6 +30,7 @@ def final_tau(strategy, seed, **errors):
     return mean_tau_ap(TRUTH, session.embedding())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("errors", [{}, {"noise": 0.05, "lapse": 0.05}])
 def test_it_beats_random_questions_and_sorting(errors):
     ours, *rivals = (
@@ -39,6 +40,7 @@ def test_it_beats_random_questions_and_sorting(errors):
     assert ours > max(rivals) + 0.02
 
 
+@pytest.mark.slow
 def test_the_cities_take_fewer_questions_than_sorting():
     session = bayes(500, dim=3, seed=9, budget=15_500)
     session.run(Oracle(cities()))
@@ -118,6 +120,7 @@ def test_it_stops_at_a_target_and_goes_on_to_a_higher_one():
         assert mean_tau_ap(TRUTH, session.embedding()) == pytest.approx(target, abs=0.07)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("errors", [{}, {"noise": 0.1, "lapse": 0.05}])
 def test_it_stops_when_answers_stop_helping(errors):
     session = bayes(min_gain=0.02)
@@ -126,6 +129,7 @@ def test_it_stops_when_answers_stop_helping(errors):
     assert mean_tau_ap(TRUTH, session.embedding()) > 0.85
 
 
+@pytest.mark.slow
 def test_heavy_noise_is_not_taken_for_convergence():
     """Its estimate stalls now and then, while 30% more answers still add about 0.03."""
     for seed in range(3):
@@ -134,6 +138,7 @@ def test_heavy_noise_is_not_taken_for_convergence():
         assert session.stop_reason == "budget"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("errors", [{"lapse": 0.5}, {"lean": 9}], ids=["coin", "always left"])
 def test_guesses_get_a_warning_and_a_reason_of_their_own(errors):
     session = bayes()
@@ -145,6 +150,7 @@ def test_guesses_get_a_warning_and_a_reason_of_their_own(errors):
     assert session.ask()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [507, 529])  # on near-ties alone, these reach about 0.5
 def test_guesses_do_not_build_a_map_that_confirms_itself(seed):
     session = bayes(30, seed=seed, budget=600)
@@ -163,6 +169,7 @@ def test_a_budget_that_cannot_give_a_map_is_warned_of():
         bayes(4, budget=12)  # which is every question
 
 
+@pytest.mark.slow
 def test_held_out_answers_veto_a_target_that_too_few_dimensions_only_seem_to_reach():
     truth, reasons = cube(N, 5), {}
     for holdout in (0, 0.4):
@@ -200,6 +207,7 @@ def test_bad_earlier_answers(answers, message):
         bayes(answers=answers)
 
 
+@pytest.mark.slow
 def test_excluding_a_participant_restores_the_map():
     session = bayes(min_gain=0)
     answer(session, 400, participant="careful")
@@ -209,6 +217,7 @@ def test_excluding_a_participant_restores_the_map():
     assert mean_tau_ap(TRUTH, session.embedding()) > 0.9
 
 
+@pytest.mark.slow
 def test_looking_changes_nothing_and_the_map_does_not_spin():
     watched, asked, maps = bayes(budget=400), [], []
     while batch := answer(watched, 40):
@@ -255,6 +264,7 @@ def test_late_answers_keep_the_held_out_share_and_are_not_asked_for_twice():
     assert (session.answers().roles == "holdout").sum() == 10
 
 
+@pytest.mark.slow
 def test_erasing_a_few_answers_leaves_the_map_as_it_lies(tmp_path):
     with fe.Session.create(tmp_path / "s", N, strategy="bayes", min_gain=0) as session:
         answer(session, 400, participant="stays")

@@ -29,6 +29,7 @@ def coverage(scores, sorter):
     return np.mean([rank.low <= true[rank.item] <= rank.high for rank in sorter.ranks()])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("noise", "early", "late"), [(0, 0.93, 0.99), (0.2, 0.88, 0.935)])
 def test_wrong_answers_cost_little_and_it_knows_how_much(noise, early, late):
     found = []
@@ -51,6 +52,7 @@ def test_wrong_answers_cost_little_and_it_knows_how_much(noise, early, late):
     assert lapses[1] == pytest.approx(0.05, abs=0.025)
 
 
+@pytest.mark.slow
 def test_intervals_are_no_wider_than_they_need_be():
     scores, sorter = start(100, 0, budget=1000)
     sorter.run(judge(scores, 0.2, 0.05))
@@ -59,6 +61,7 @@ def test_intervals_are_no_wider_than_they_need_be():
     assert np.mean([rank.high - rank.low for rank in sorter.ranks()]) < 6 * np.std(errors)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "seed"), [(30, 0), (30, 1), (100, 2), (100, 3), (400, 4)])
 def test_exact_answers_end_in_the_exact_order_for_little_more_than_mergesort(n, seed):
     (scores, sorter), (_, merging) = start(n, seed), start(n, seed, strategy="mergesort")
@@ -69,6 +72,7 @@ def test_exact_answers_end_in_the_exact_order_for_little_more_than_mergesort(n, 
     assert np.mean([rank.low == rank.high for rank in sorter.ranks()]) > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_under_noise_it_stops_when_more_answers_add_little(seed):
     scores, sorter = start(60, seed, min_gain=0.01)
@@ -90,6 +94,7 @@ def test_it_stops_at_a_target():
     assert tau(scores, sorter) == pytest.approx(0.85, abs=0.06)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("side", ["at random", "always left"])
 def test_answers_that_follow_no_order_are_called_that(seed, side):
@@ -100,6 +105,7 @@ def test_answers_that_follow_no_order_are_called_that(seed, side):
     assert coverage(scores, sorter) >= 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_judge_who_repeats_its_mistakes_is_not_believed_the_more(seed):
     scores, sorter = start(50, seed, budget=900)
@@ -110,6 +116,7 @@ def test_a_judge_who_repeats_its_mistakes_is_not_believed_the_more(seed):
     assert len({frozenset((q.left, q.right)) for q in asked}) > 0.9 * len(asked)
 
 
+@pytest.mark.slow
 def test_items_that_are_level_do_not_keep_it_going_for_ever():
     levels, sorter = np.arange(16) % 4, fe.Sorter(16, strategy="bayes", budget=5000)
     sorter.run(judge(levels))
@@ -130,6 +137,7 @@ def test_pairs_that_are_skipped_are_not_asked_again_and_it_still_stops():
     assert levels[sorter.order()].tolist() == sorted(levels)
 
 
+@pytest.mark.slow
 def test_many_people_at_once_do_about_as_well_as_one():
     scores, sorter = start(100, 0, budget=1000)
     person, rng, people = judge(scores, 0.2, 0.05), random.Random(0), list(map(str, range(40)))
@@ -143,6 +151,7 @@ def test_many_people_at_once_do_about_as_well_as_one():
     assert tau(scores, sorter) > 0.925
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("remedy", ["exclude", "erase"])
 def test_a_contrary_participant_can_be_taken_out(remedy):
     scores, sorter = start(30, 0, min_gain=0)
@@ -166,6 +175,7 @@ def test_it_mends_what_mergesort_made_of_wrong_answers():
     assert tau(scores, sorter) > max(0.97, tau(scores, merging) + 0.05, tau(scores, afresh) + 0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", [0, 0.2])
 def test_with_a_fifth_of_the_answers_flipped_it_claims_no_more_than_it_knows(noise):
     found = []
@@ -201,6 +211,7 @@ def after_a_late_slip(seed):
     return scores, sorter, sorted(true_ranks(scores)[[slow.left, slow.right]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_a_slip_that_comes_after_the_stop_is_mended(seed):
     scores, sorter, (earlier, later) = after_a_late_slip(seed)
@@ -208,6 +219,7 @@ def test_a_slip_that_comes_after_the_stop_is_mended(seed):
     assert sorter.order() == scores.argsort().tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [5, 13])  # whose first question is of two neighbours
 def test_one_word_against_another_leaves_two_neighbours_in_doubt(seed):
     _, sorter, (earlier, later) = after_a_late_slip(seed)
@@ -225,6 +237,7 @@ def test_an_agreeing_answer_after_the_stop_leaves_it_stopped():
     assert (sorter.stop_reason, sorter.ask()) == ("sorted", None)
 
 
+@pytest.mark.slow
 def test_imported_answers_that_stop_it_at_once_still_give_the_noise():
     scores, first = start(30, 0, min_gain=0, budget=600)
     first.run(judge(scores, lapse=0.1))

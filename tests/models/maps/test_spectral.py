@@ -1,4 +1,4 @@
-"""The short way to beliefs is taken only where it is as good as the long one."""
+"""The fit from a spectral start is used only where it is as good as the annealed one."""
 
 import numpy as np
 import pytest
@@ -21,28 +21,30 @@ def spectral(triples):
     return SpectralFit(Data.of(TRIPLET, N, triples), 2, np.random.default_rng(0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("noise", "lapse"), [(0.1, 0.05), (0.6, 0.1), (0, 0.25)])
 @pytest.mark.parametrize("seed", range(3))
-def test_it_is_as_good_as_the_long_way(seed, noise, lapse):
+def test_it_is_as_good_as_annealing(seed, noise, lapse):
     truth = (cube if seed % 2 else mixture)(N, 2, seed=seed)
     triples = random_triples(truth, 5000, seed, noise=noise, lapse=lapse)
-    long = ep.fit(Data.of(TRIPLET, N, triples), 2, np.random.default_rng(seed))
-    short = spectral(triples).beliefs
-    assert mean_tau_ap(truth, short.mean) > mean_tau_ap(truth, long.mean) - 0.015
+    annealed = ep.fit(Data.of(TRIPLET, N, triples), 2, np.random.default_rng(seed))
+    quick = spectral(triples).beliefs
+    assert mean_tau_ap(truth, quick.mean) > mean_tau_ap(truth, annealed.mean) - 0.015
 
 
+@pytest.mark.slow
 def test_sharp_answers_do_not_leave_clusters_folded():
     def tau(seed):
         truth = mixture(80, 8, seed=seed)
         triples = random_triples(truth, 8000, seed, noise=0.05, lapse=0.02)
-        way = SpectralFit(Data.of(TRIPLET, 80, triples), 8, np.random.default_rng(seed))
-        return [mean_tau_ap(truth, beliefs.mean) for beliefs in (way.rough, way.beliefs)]
+        fit = SpectralFit(Data.of(TRIPLET, 80, triples), 8, np.random.default_rng(seed))
+        return [mean_tau_ap(truth, beliefs.mean) for beliefs in (fit.rough, fit.beliefs)]
 
-    draft, final = np.mean([tau(seed) for seed in range(4)], axis=0)
-    assert final > draft + 0.003
+    rough, final = np.mean([tau(seed) for seed in range(4)], axis=0)
+    assert final > rough + 0.003
 
 
-def test_plainly_noisy_answers_need_neither_soe_nor_the_long_way(monkeypatch):
+def test_plainly_noisy_answers_need_neither_soe_nor_annealing(monkeypatch):
     monkeypatch.delattr(soe, "fit")
     monkeypatch.delattr(ep, "fit")
     points = fe.embed(random_triples(TRUTH, 5000, noise=0.3, lapse=0.1))
@@ -59,7 +61,8 @@ def test_no_map_forms_from_coin_flips(seed):
     assert spectral(random_triples(TRUTH, 5000, seed, lapse=0.5)).rough is None
 
 
-def test_near_ties_and_few_answers_take_the_long_way():
+@pytest.mark.slow
+def test_near_ties_and_few_answers_need_annealing():
     session = fe.Session(N, strategy="bayes", budget=2600, min_gain=0)
     session.run(Oracle(TRUTH, noise=0.2, lapse=0.05))
     assert len(session.answers()) == 2600
@@ -67,15 +70,15 @@ def test_near_ties_and_few_answers_take_the_long_way():
     assert spectral(random_triples(TRUTH, 1000, noise=0.1)).beliefs is None
 
 
-def test_narrow_questions_give_a_draft_and_no_more():
+def test_narrow_questions_give_only_a_rough_fit():
     triples = random_triples(TRUTH, 9000, noise=0.1)
     width = np.abs(gaps(TRUTH, triples))
-    way = spectral(triples[width < np.quantile(width, 0.6)])
-    assert way.rough is not None
-    assert way.beliefs is None
+    fit = spectral(triples[width < np.quantile(width, 0.6)])
+    assert fit.rough is not None
+    assert fit.beliefs is None
 
 
-def test_a_sketch_predicts_other_answers():
+def test_a_spectral_map_predicts_other_answers():
     points = spectral_map(random_triples(TRUTH, 5000, lapse=0.2), N, 2, np.random.default_rng(0))
     assert satisfied(points, random_triples(TRUTH, 1000, seed=1)) > 0.8
 

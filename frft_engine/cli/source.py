@@ -20,7 +20,7 @@ from frft_engine.cli.options import Name, given
 from frft_engine.cli.terminal import console, printable
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
-from frft_engine.engine.engine import Engine
+from frft_engine.engine import Engine
 from frft_engine.evaluation.readings import check_reading
 from frft_engine.models.features import Features
 from frft_engine.models.maps.data import Data

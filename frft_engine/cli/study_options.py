@@ -13,7 +13,7 @@ from typer import Argument, Option
 from frft_engine.api.features import read_features
 from frft_engine.cli.options import Name, given, setting_option
 from frft_engine.cli.source import TableOptions, refuse_misread
-from frft_engine.cli.terminal import console, printable
+from frft_engine.cli.terminal import console, printable, stages
 from frft_engine.common import progress
 from frft_engine.common.errors import InputError
 from frft_engine.storage.homes import Home, homes_of, read_saved
@@ -29,6 +29,8 @@ StudyHome = Annotated[
 
 @dataclass(frozen=True, kw_only=True)
 class StudyOptions:
+    """The items, the kind of question and the earlier answers that a study is given."""
+
     items: Annotated[
         Path | None, Option(help="A folder of pictures, sounds or videos; or a text or CSV list.")
     ] = None
@@ -90,13 +92,17 @@ class StudyOptions:
         stimuli, encoding = self._stimuli(), table.encoding
         flags |= {name: getattr(self, name) for name in FIXED} | {"options": count}
         settings = (read_design(self.design, encoding) if self.design else {}) | given(**flags)
+        with stages() as begin:
+            begin("reading")
+            earlier = _earlier(pilots[0], table, settings) if pilots else None
+            features = read_features(self.features, encoding) if self.features else None
         with progress.listening(console.print):
             return open_study(
                 home,
                 stimuli,
                 settings,
-                earlier=_earlier(pilots[0], table, settings) if pilots else None,
-                features=read_features(self.features, encoding) if self.features else None,
+                earlier=earlier,
+                features=features,
                 agree=self._agrees,
                 shared=self.shared,
             )

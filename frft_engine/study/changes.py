@@ -12,7 +12,7 @@ import numpy as np
 
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import listed
-from frft_engine.engine.engine import Engine
+from frft_engine.engine import Engine
 from frft_engine.models.features import Table, checked
 from frft_engine.study.stimuli import Stimuli, as_items
 

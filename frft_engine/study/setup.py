@@ -21,7 +21,7 @@ from frft_engine.api.sorter import Sorter
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import METADATA
 from frft_engine.common.wording import listed
-from frft_engine.engine.engine import Engine
+from frft_engine.engine import Engine
 from frft_engine.models.features import Table
 from frft_engine.storage import homes, snapshot
 from frft_engine.storage.base import StudyExists

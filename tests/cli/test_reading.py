@@ -148,3 +148,16 @@ def test_the_commands_for_maps_refuse_pairs(run, tmp_path):
     (tmp_path / "a.csv").write_text("winner,loser\nash,elm\nelm,fir\n")
     with pytest.raises(fe.InputError, match="give an order, not a map; frft ask --answers"):
         run("embed a.csv --question pair")
+    for command in "embed a.csv", "report a.csv --json", "compare a.csv --by winner":
+        with pytest.raises(fe.InputError, match=r"a\.csv: answers about pairs .* with --head"):
+            run(command)
+
+
+def test_a_study_starts_from_counted_pairs_with_a_tie_and_a_missing_item(tmp_path):
+    rows = ["ash,elm,ash,3", "elm,fir,elm,2", "fir,oak,tie,1", "ash,void,ash,1"]
+    flags = "--answers", "a.csv", "--count", "votes", "--missing", "void"
+    (tmp_path / "a.csv").write_text("\n".join(["left,right,winner,votes", *rows[:2] * 10, *rows]))
+    done = frft("ask", "s.frft", *flags, cwd=tmp_path, check=True)
+    assert "tie" in done.stderr
+    sorter = fe.Sorter.open(tmp_path / "s.frft", readonly=True)
+    assert (sorter.items, len(sorter.answers())) == (("ash", "elm", "fir"), 55)

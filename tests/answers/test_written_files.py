@@ -39,7 +39,8 @@ def run(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
-@pytest.mark.parametrize("flags", [pytest.param([], marks=pytest.mark.slow), ["--bom"]])
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--bom"]])
 def test_only_the_flag_gives_a_byte_order_mark(tmp_path, flags):
     study, items = tmp_path / "study.frft", ["Zürich", "Málaga", "Łódź", "Oslo"]
     with fe.Session.create(study, items, strategy="random", dim=1) as session:

@@ -83,6 +83,7 @@ finally:
     assert last == ("true theirs" if own else f"false {tmp_path / 'frft' / 'compiled'}")
 
 
+@pytest.mark.slow
 def test_a_long_fit_shows_progress_without_a_terminal(tmp_path, answers, capsys, monkeypatch):
     monkeypatch.setattr(terminal, "QUIET_SECONDS", 0)
     embed(answers, tmp_path / "map.csv")

@@ -54,7 +54,8 @@ def test_names_that_the_streams_encoding_lacks_are_escaped(tmp_path):
     assert all(text in status for text in ("\\u6728.frft", "\\u685c", "café", "answers: 1,"))
     order = json.loads(run("status", "木.frft", "--json").stdout)["order"]
     assert {row["item"] for row in order} == set(NAMES)
-    assert "to \\u6728-export" in run("export", "木.frft", check=True).stderr
+    assert "to \\u6728-export" in run("export", "木.frft", "--bom", check=True).stderr
+    assert (tmp_path / "木-export" / "order.csv").read_text("utf-8").startswith("\ufeffitem,")
     assert "there is no \\u68ee" in run("status", "森").stderr
     assert "梅\u3000の木" in frft("status", tmp_path / "木.frft").stdout
 

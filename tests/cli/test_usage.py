@@ -24,7 +24,7 @@ def test_a_mistyped_command_gets_a_suggestion():
 
 
 @pytest.mark.slow
-def test_embed_does_not_load_pydantic_and_a_study_needs_no_web_extra(tmp_path):
+def test_embed_loads_nothing_of_studies_and_a_study_needs_no_web_extra(tmp_path):
     script = """
 import sys
 sys.modules.update(dict.fromkeys(sys.argv[1].split()))  # now they cannot be imported
@@ -34,7 +34,7 @@ cli.run(sys.argv[2:])
     (tmp_path / "a.csv").write_text("head,winner,loser\nash,elm,fir\n")
     web = "fastapi starlette uvicorn"
     for missing, command in (
-        ("pydantic", "embed a.csv --dim 1"),
+        ("frft_engine.study", "embed a.csv --dim 1"),
         (web, "ask s.frft --demo"),
         (web, "status s.frft"),
     ):

@@ -27,7 +27,6 @@ PER_ITEM = 5, 10, 20, 50, 100
 MISREADINGS: dict[str, tuple[Similarity, Similarity, list[int], str]] = {
     "triplets, reversed": (TRIPLET, TRIPLET, [0, 2, 1], "reversed"),
     "triplets, head last": (TRIPLET, TRIPLET, [1, 2, 0], "(winner, loser, head)"),
-    "triplets, winner first": (TRIPLET, TRIPLET, [1, 0, 2], "(winner, head, loser)"),
     "triplets as odd-one-out": (TRIPLET, ODD_ONE_OUT, [0, 1, 2], "(head, winner, loser)"),
     "odd first, as triplets": (ODD_ONE_OUT, TRIPLET, [2, 0, 1], "(odd, alike, alike)"),
     "odd second, as triplets": (ODD_ONE_OUT, TRIPLET, [0, 2, 1], "(alike, odd, alike)"),
@@ -74,9 +73,9 @@ def random_questions(seed: int) -> Iterator[tuple[str, Similarity, Ints]]:
 def chosen_questions(seed: int) -> Iterator[tuple[str, Similarity, Ints]]:
     """As bare rows, which do not show that the kind of question is known."""
     rng = np.random.default_rng(seed)
-    for n, lapse, strategy in product((8, 12, 30), (0, 0.15, 0.5), ("bayes", "frft")):
-        truth = rng.normal(size=(n, 2))
-        session = fe.Session(n, strategy=strategy, budget=40 * n, seed=seed)
+    for n, lapse, strategy in product((8, 14, 30, 60), (0, 0.15, 0.5), ("bayes", "frft")):
+        truth = rng.normal(size=(n, rng.choice([1, 2, 5])))
+        session = fe.Session(n, strategy=strategy, budget=60 * n, seed=seed)
         session.run(Oracle(truth, noise=lapse, lapse=lapse, seed=seed))
         rows = session.answers().triples
         for share in 0.25, 0.5, 1:

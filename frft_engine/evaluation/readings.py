@@ -3,20 +3,21 @@
 A *reading* says what a row's columns mean, such as (head, winner, loser) or (odd, alike, alike).
 Each implies triples, whose votes for near and far pairs of items form a table. If the reading is
 right, that table is a noisy copy of the items' inner products, and so has a few large positive
-eigenvalues. The check has four steps, each dearer than the last and needed more seldom:
+eigenvalues. The check has three steps, each dearer than the last and needed more seldom:
 
 1. `_suspects` compares the largest eigenvalues of the given reading's table and of the others'.
-2. `_HeldOut` sketches a map for each reading, and scores all readings on questions that the map
-   was not made from. Another reading must predict those far better, and significantly so.
-3. Chosen questions can look like answers: the two options of a near-tie are alike, whichever
-   wins. So a reading that changes the question must explain how alike all pairs of columns are.
-4. With few items, dissimilarities of many dimensions can by chance be the reverse of a simple
+2. `_HeldOut` makes a spectral map for each suspect, and scores the readings on questions that the
+   map was not made from. Another reading must predict those far better, and significantly so.
+3. With few items, dissimilarities of many dimensions can by chance be the reverse of a simple
    map, however many answers there are. `_beats_shuffles` allows for that.
 
-benchmarks/readings.py counts false refusals and measures the power, and calibrates the constants.
+Right answers must never be refused, so what cannot be told from chosen questions is let pass.
+benchmarks/readings.py counts the false refusals and measures the power for these constants.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 from typing import NamedTuple
 
@@ -27,25 +28,27 @@ from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
 from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common import streams
-from frft_engine.common.arrays import NONE, Floats, Ints
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask
 from frft_engine.common.errors import InputError
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.spectral import spectral_map
 
 FEWEST_ITEMS, FEWEST_PER_ITEM = 6, 3  # with fewer items or answers, no reading can be ruled out
-SAMPLES_PER_ITEM = 12, 100  # answers: the first look, and the most that are looked at
-LANCZOS_STEPS = 10
+FIRST_PER_ITEM, MOST_PER_ITEM = 12, 60  # answers to look at, so that the check costs little
+LANCZOS_STEPS = 8
 CLEAR_LEAD = 1.08  # of one largest eigenvalue over another; those of noise seldom differ by more
 MOST_SUSPECTS = 3  # the best match, and its neighbours on either side
 FOLDS, BUCKETS, ENOUGH_TESTED = 5, 1000, 10_000
-FAR_BETTER = 1.5  # as a ratio of two readings' leads over guessing
-SIGNIFICANT = 5.0  # standard errors; it allows for many readings, and for folds that share answers
-NEAR_TIES, SURE_MATCH = 0.87, 0.95  # cosines: the most that near-ties alone give, and well above
+FAR_BETTER = 1.5  # as a ratio of two readings' mean scores
+SIGNIFICANT = 4.5  # standard errors; it allows for several readings, and folds that share answers
 FEW_ITEMS, SIGNIFICANT_WITH_FEW = 20, 2.0  # then the shuffles are the strict test
 SHUFFLES, MOST_AS_GOOD = 10_000, 5
+# What odd-one-out answers to random questions reach, and near-ties do not reach all at once.
+LEAST_MATCH, LEAST_SCORE, MOST_UNEVEN = 0.95, 0.3, 2.0
 
 
-class Reading(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Reading:
     """What the columns of a row mean."""
 
     kind: Similarity
@@ -53,28 +56,28 @@ class Reading(NamedTuple):
     is_reversed: bool = False  # the picks are of the least similar
 
     @property
+    def head(self) -> int | None:
+        return self.order[0] if self.kind.has_head else None
+
+    @cached_property
     def places(self) -> Ints:
         """The triples that it implies, as columns of a given row."""
         places = self.kind.triples(np.array([self.order]))
         return places[:, [0, 2, 1]] if self.is_reversed else places
 
-    @property
-    def head(self) -> int | None:
-        return self.order[0] if self.kind.has_head else None
-
-    @property
+    @cached_property
     def pattern(self) -> Floats:
-        """For each two columns, how often it has them nearer than others, less how often not."""
-        head, winner, loser = self.places.T
+        """Its votes on each two columns, +1 for near and -1 for far, as a table of norm 1."""
         votes = np.zeros((self.kind.width, self.kind.width))
-        np.add.at(votes, (head, winner), 1)
-        np.add.at(votes, (head, loser), -1)
-        return np.asarray((votes + votes.T)[np.triu_indices(self.kind.width, 1)])
+        for head, winner, loser in self.places.tolist():
+            votes[head, winner] += 1
+            votes[head, loser] -= 1
+        return np.asarray((votes + votes.T) / np.linalg.norm(votes + votes.T))
 
     def match(self, likeness: Floats) -> float:
-        """The cosine between its pattern and a square table of how alike the columns are."""
-        found, pattern = likeness[np.triu_indices(self.kind.width, 1)], self.pattern
-        return float(found @ pattern / (np.linalg.norm(found) * np.linalg.norm(pattern) or 1))
+        """The cosine between its pattern and a table of how alike each two columns are."""
+        length = np.linalg.norm(likeness - np.diag(likeness.diagonal()))
+        return float(np.vdot(likeness, self.pattern) / (length or 1))
 
 
 def check_reading(data: Data) -> None:
@@ -92,8 +95,9 @@ def check_reading(data: Data) -> None:
         others = [other for other in others if other.head == given.head]
     if not (suspects := _suspects(given, others, rows, n, rng)):
         return
-    rows = _sample(rows, SAMPLES_PER_ITEM[-1] * n, rng)
-    best = _HeldOut([given, *suspects], rows, n, rng).better_than(given)
+    rows = _sample(rows, max(MOST_PER_ITEM * n, ENOUGH_TESTED), rng)
+    held_out = _HeldOut(given, suspects, rows, n, rng)
+    best = max(filter(held_out.prefers, suspects), key=held_out.match, default=None)
     if best and (n > FEW_ITEMS or _beats_shuffles(rows[:, best.places].reshape(-1, 3), n, rng)):
         raise InputError(_refusal(given, best))
 
@@ -117,11 +121,13 @@ def _other_readings(given: Reading) -> Iterator[Reading]:
         yield Reading(kind, (0, *columns[rest:], *columns[1:rest]))  # the picks last
         yield Reading(kind, (columns[-1], *columns[:-1]))  # the head last
         return
-    for order in permutations(range(3)):
-        if order != given.order or kind is ODD_ONE_OUT:
-            yield Reading(TRIPLET, order)
+    # As triplets, rows (winner, head, loser) and (loser, winner, head) are right two times in
+    # three. They do show a map, and a `bayes` session's near-ties look just like them.
+    orders = [(0, 2, 1), (1, 2, 0), (2, 0, 1)] if kind is TRIPLET else permutations(range(3))
+    yield from (Reading(TRIPLET, order) for order in orders)
+    # Rows (alike, alike, odd) are true triplets too, so taking them for those is no misreading.
     yield Reading(ODD_ONE_OUT, (1, 2, 0))
-    yield Reading(ODD_ONE_OUT, (0, 2, 1))  # (alike, alike, odd) is a true triplet too
+    yield Reading(ODD_ONE_OUT, (0, 2, 1))
 
 
 def _sample(rows: Ints, size: int, rng: np.random.Generator) -> Ints:
@@ -135,7 +141,7 @@ def _suspects(
 ) -> list[Reading]:
     """Those that suit the leading eigenvector better. A small sample clears most answers."""
     patterns = [given.pattern, *_directions(given, others)]
-    for per_item in SAMPLES_PER_ITEM:
+    for per_item in FIRST_PER_ITEM, MOST_PER_ITEM:
         sample = _sample(rows, per_item * n, rng)
         own, *rest = [end for each in patterns for end in _ends(each, sample, n, rng)]
         rival = max(rest, key=lambda end: end.size)
@@ -157,7 +163,10 @@ def _directions(given: Reading, others: Sequence[Reading]) -> list[Floats]:
     if len(others) == 1:
         return []
     # The patterns of three columns lie in a plane, so each is within 30 degrees of these two axes.
-    return [np.cross(given.pattern, np.ones(3))]
+    across = (
+        Reading(ODD_ONE_OUT, (1, 2, 0)) if given.kind is TRIPLET else Reading(TRIPLET, (2, 0, 1))
+    )
+    return [across.pattern]
 
 
 class _End(NamedTuple):
@@ -166,10 +175,10 @@ class _End(NamedTuple):
 
 
 def _ends(pattern: Floats, rows: Ints, n: int, rng: np.random.Generator) -> list[_End]:
-    """Roughly the top and the bottom of the spectrum that `sketch` uses, by Lanczos's method."""
-    used = np.flatnonzero(pattern)
-    first, second = (rows.T[ends[used]].ravel() for ends in np.triu_indices(rows.shape[1], 1))
-    weights = np.repeat(pattern[used] / np.linalg.norm(pattern), len(rows))
+    """Roughly the top and the bottom of the spectrum of `spectral_map`, by Lanczos's method."""
+    pairs = np.nonzero(np.triu(pattern))
+    first, second = (rows.T[columns].ravel() for columns in pairs)
+    weights = np.repeat(pattern[pairs], len(rows))
     votes = coo_array((weights, (first, second)), (n, n))
     transposed, scale = votes.T, (np.bincount(rows.ravel(), minlength=n) + 1.0) ** -0.5
     steps = min(LANCZOS_STEPS, n - 1)
@@ -194,45 +203,63 @@ class _HeldOut:
     """
 
     def __init__(
-        self, readings: Sequence[Reading], rows: Ints, n: int, rng: np.random.Generator
+        self,
+        given: Reading,
+        others: Sequence[Reading],
+        rows: Ints,
+        n: int,
+        rng: np.random.Generator,
     ) -> None:
+        self._given, self._rows = given, rows
+        self._significant = SIGNIFICANT if n > FEW_ITEMS else SIGNIFICANT_WITH_FEW
         # Rows with the same items share a bucket, and so a fold, whatever their order.
         buckets = rng.integers(BUCKETS, size=n)[rows].sum(axis=1) % BUCKETS
         folds = range(min(FOLDS, -(-ENOUGH_TESTED * FOLDS // len(rows))))
         held = [each for fold in folds if (each := buckets % FOLDS == fold).any()]
         self._buckets = np.concatenate([buckets[each] for each in held])
-        self._significant = SIGNIFICANT if n > FEW_ITEMS else SIGNIFICANT_WITH_FEW
-        self._likeness: dict[Reading, Floats] = {}  # each of shape (answers, width, width)
-        for reading in readings:
-            parts = []
-            for each in held:
-                triples = rows[~each][:, reading.places].reshape(-1, 3)
-                points = spectral_map(triples, n, min(3, n // 4), rng)[rows]
-                points = (points - points.mean(axis=0))[each]
-                parts.append(points @ points.transpose(0, 2, 1))
-            self._likeness[reading] = np.concatenate(parts)
 
-    def better_than(self, given: Reading) -> Reading | None:
-        """The reading to name in a refusal; None if there are no grounds for one."""
-        matches = {
-            other: other.match(likeness.mean(axis=0))
-            for other, likeness in self._likeness.items()
-            if other is not given and self._predicts_far_better(other, given)
+        def likeness(reading: Reading, is_held: Mask) -> Floats:
+            triples = rows[~is_held][:, reading.places].reshape(-1, 3)
+            points = spectral_map(triples, n, min(3, n // 4), rng)[rows]
+            points = (points - points.mean(axis=0))[is_held]
+            return np.asarray(points @ points.transpose(0, 2, 1))
+
+        self._likeness = {  # each of shape (answers, width, width)
+            reading: np.concatenate([likeness(reading, each) for each in held])
+            for reading in (given, *others)
         }
 
-        def matching(least: float) -> list[Reading]:
-            return [r for r, match in matches.items() if r.head == given.head or match > least]
+    def match(self, reading: Reading) -> float:
+        return reading.match(self._likeness[reading].mean(axis=0))
 
-        return max(matching(NEAR_TIES), key=matches.__getitem__) if matching(SURE_MATCH) else None
-
-    def _predicts_far_better(self, other: Reading, given: Reading) -> bool:
-        """Than the triples that only `given` implies, under the map that suits those better."""
-        shared = other.places.tolist()
+    def prefers(self, other: Reading) -> bool:
+        """Does it predict far better than the triples that only the given reading implies?"""
+        given, shared = self._given, other.places.tolist()
         disputed = np.array([each for each in given.places.tolist() if each not in shared])
-        theirs = self._scores(other, other.places)
-        ours = max((self._scores(each, disputed) for each in (given, other)), key=np.sum)
+        theirs, in_their_map = self._scores(other, other.places), self._scores(other, disputed)
+        ours = max(self._scores(given, disputed), in_their_map, key=np.sum)
         errors = min(_standard_errors(theirs), _standard_errors(theirs - ours))
-        return bool(theirs.sum() > FAR_BETTER * ours.sum() and errors > self._significant)
+        if errors <= self._significant or theirs.sum() <= FAR_BETTER * ours.sum():
+            return False
+        # Chosen questions predict themselves: how a head and its options lie is known before the
+        # answer. So a reading with another head must also show that the given picks are wrong.
+        if given.head in (None, other.head) or _standard_errors(-in_their_map) > self._significant:
+            return True
+        return other.kind is ODD_ONE_OUT and self._is_odd_one_first(other, theirs, ours)
+
+    def _is_odd_one_first(self, other: Reading, theirs: Floats, ours: Floats) -> bool:
+        """Read as triplets, such rows are guesses between two like options, as near-ties are too.
+
+        But near-ties show the pattern less clearly, and ask about some items far more often.
+        """
+        distinct = np.unique(TRIPLET.keys(self._rows), return_index=True)[1]
+        counts = np.bincount(self._rows[distinct].ravel())
+        return bool(
+            self.match(other) > LEAST_MATCH
+            and theirs.sum() > LEAST_SCORE * len(self._buckets)
+            and _standard_errors(ours) < 3
+            and counts.var() < MOST_UNEVEN * counts.mean()
+        )
 
     def _scores(self, mapped_by: Reading, places: Ints) -> Floats:
         """Per bucket, the sum of +1 for an answer whose triples a map predicts, and -1 for not."""

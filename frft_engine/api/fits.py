@@ -1,4 +1,4 @@
-"""The public ways to turn answers into a map."""
+"""`embed` and `fit`, which turn answers into a map, and the steps that the commands share."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -38,7 +38,8 @@ def embed(
 
     The result is centred and has standard deviation 1: answers say nothing about position, scale or
     orientation. The axes go from the longest to the shortest. A `TooFewAnswersWarning` names groups
-    of items that no answer connects, and repeats that look like copies.
+    of items that no answer connects, and repeats that look like copies. Answers that fit far better
+    [read another way](fitting.md#misread-answers), such as reversed, raise an `InputError`.
 
     Args:
         triples: Rows of item indexes from 0, as `question` says; or cblearn's pair (X, y). Or
@@ -56,7 +57,7 @@ def embed(
         picks: For "pick", how many of a row's options were picked; 1 by default.
         features: A row of numbers per item: an array in their order, a mapping or a DataFrame by
             item, or the path of a `.npy` or of a table keyed by item. Units do not matter.
-        participants: Who gave each answer. Each one's answers then count as far as they deserve.
+        participants: Who gave each answer. Reliable participants then count for more.
         individual: Let each participant stretch the axes, which then have a meaning.
 
     >>> points = fe.embed([(0, 1, 2), (2, 1, 0)], dim=1)
@@ -102,7 +103,7 @@ def warn_of_gaps(data: Data, items: Sequence[Any]) -> None:
 
 
 def beliefs_of(found: Estimate, data: Data) -> Beliefs:
-    """SOE has none of its own, so they are worked out around its map."""
+    """The items' uncertainties. SOE gives none, so they are then estimated around its map."""
     from frft_engine.models.maps import ep
 
     return found.beliefs or ep.around(found.points, data)
@@ -111,13 +112,16 @@ def beliefs_of(found: Estimate, data: Data) -> Beliefs:
 def estimate_map(
     data: Data, dim: int | str, seed: int, method: str = AUTO, individual: bool = False
 ) -> Estimate:
+    """The map of answers that are already checked, by the options of `embed`."""
     check_options(data, seed, method, individual)
     rng = streams.fit(int(seed))
     if isinstance(dim, str) and dim == "auto":
         dim = smallest_good(by_dimension(data))
     dim, triples = checks.dimension(dim, data.n), data.triples
-    rankings = find_rankings(triples, data.n)
-    unranked = triples[~np.isin(triples[:, 0], rankings[:, 0])]
+    rankings, unranked = np.zeros((0, data.n), np.int32), triples
+    if method == SOE or (method == AUTO and data.kind.options == 2 and not data.features):
+        rankings = find_rankings(triples, data.n)  # which only SOE uses
+        unranked = triples[~np.isin(triples[:, 0], rankings[:, 0])]
     found = estimate(data, rankings, unranked, dim, method, rng)
     return with_own_maps(found, data, seed) if individual else found
 
@@ -137,8 +141,9 @@ def check_individual(data: Data, method: str) -> None:
 
 
 def with_own_maps(found: Estimate, data: Data, seed: int) -> Estimate:
+    """Refitted with a stretch of the axes for each participant. The axes are not rotated."""
     from frft_engine.models.maps import individual
 
     beliefs = individual.fit(beliefs_of(found, data), data, streams.individual_fit(seed))
-    beliefs = beliefs.standardised()  # and not turned, since these axes have a meaning
+    beliefs = beliefs.standardised()
     return Estimate(beliefs.mean, beliefs)

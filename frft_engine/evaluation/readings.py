@@ -37,6 +37,7 @@ FEWEST_ITEMS, FEWEST_PER_ITEM = 6, 3  # with fewer items or answers, no reading 
 FIRST_PER_ITEM, MOST_PER_ITEM = 12, 60  # answers to look at, so that the check costs little
 LANCZOS_STEPS = 8
 CLEAR_LEAD = 1.08  # of one largest eigenvalue over another; those of noise seldom differ by more
+CLEAR_MATCH = 0.99  # a cosine; a small sample's vector leans towards the reading that made it
 MOST_SUSPECTS = 3  # the best match, and its neighbours on either side
 FOLDS, BUCKETS, ENOUGH_TESTED = 5, 1000, 10_000
 FAR_BETTER = 1.5  # as a ratio of two readings' mean scores
@@ -146,13 +147,11 @@ def _suspects(
         own, *rest = [end for each in patterns for end in _ends(each, sample, n, rng)]
         rival = max(rest, key=lambda end: end.size)
         leading = rival if rival.size > CLEAR_LEAD * own.size else own
-        values = leading.vector[sample]
-        likeness = np.cov(values, rowvar=False)
-        ranked = sorted([given, *others], key=lambda reading: -reading.match(likeness))
-        if len(sample) == len(rows) or (
-            ranked[0] is given and own.size > CLEAR_LEAD**2 * rival.size
-        ):
+        likeness = np.cov(leading.vector[sample], rowvar=False)
+        is_clear = own.size > CLEAR_LEAD**2 * rival.size and given.match(likeness) > CLEAR_MATCH
+        if is_clear or len(sample) == len(rows):
             break
+    ranked = sorted([given, *others], key=lambda reading: -reading.match(likeness))
     return ranked[: min(ranked.index(given), MOST_SUSPECTS)]
 
 
@@ -317,21 +316,20 @@ def _refusal(given: Reading, better: Reading) -> str:
             f"In Python, give {in_python}"
         )
     if kind is ODD_ONE_OUT:
-        flags = f"--question odd_one_out --winner {at[2]}"
+        way_on = f"give --question odd_one_out --winner {at[2]}"
     elif kind is TRIPLET:
-        flags = f"--head {at[0]} --winner {at[1]} --loser {at[2]}"
+        way_on = f"give --question triplet --head {at[0]} --winner {at[1]} --loser {at[2]}"
     else:
-        picks = ",".join(map(str, at[1 : 1 + kind.picks]))
-        flags = f"--question pick --head {at[0]} --winner {picks}"
-    if kind is TRIPLET and given.kind is not TRIPLET:
-        flags = f"--question triplet {flags}"
+        way_on = f"title the columns {','.join(_columns(better))}"
+    theirs, ours = (
+        ", ".join(name.partition("_")[0] for name in _columns(each)) for each in (better, given)
+    )
     return (
-        f"these answers fit far better as {kind.description} rows ({_columns(better)}) than as "
-        f"({_columns(given)}). For a file of such rows, give {flags}. In Python, give {in_python}"
+        f"these answers fit far better as {kind.description} rows ({theirs}) than as ({ours}). "
+        f"For a file of such rows, {way_on}. In Python, give {in_python}"
     )
 
 
-def _columns(reading: Reading) -> str:
+def _columns(reading: Reading) -> list[str]:
     """What each column of a given row holds."""
-    names = [name.partition("_")[0] for name in reading.kind.columns]
-    return ", ".join(names[at] for at in np.argsort(reading.order))
+    return [reading.kind.columns[at] for at in np.argsort(reading.order)]

@@ -36,6 +36,7 @@ def refusal(kind, rows, shown_first=None):
     return ""
 
 
+@pytest.mark.filterwarnings("ignore:no titles say")
 @pytest.mark.parametrize(
     ("asked", "taken_for", "order", "named"),
     [
@@ -52,7 +53,7 @@ def refusal(kind, rows, shown_first=None):
         (TWO_PICKS, TWO_PICKS, [0, 3, 4, 5, 1, 2], "(head, other, other, other, pick, pick)"),
     ],
 )
-def test_a_misreading_is_named_and_the_advice_mends_it(file, asked, taken_for, order, named):
+def test_a_misreading_is_named_and_the_advice_mends_it(tmp_path, asked, taken_for, order, named):
     right = answers(asked)
     rows = right[:, order]
     message = refusal(taken_for, rows)
@@ -62,19 +63,15 @@ def test_a_misreading_is_named_and_the_advice_mends_it(file, asked, taken_for, o
     assert f'question="{asked.name}"' in message
     assert (asked.keys(mended) == asked.keys(right)).all()
     assert (asked.first_picks(mended) == asked.first_picks(right)).all()
-    if flags := dict(re.findall(r"--(\w+) (\w+(?:,\d)*)", message.partition("such rows")[2])):
-        path = file("\n".join(",".join(map(str, row)) for row in rows.tolist()))
+    if way_on := message.partition("such rows")[2]:
+        flags, titles = (
+            dict(re.findall(r"--(\w+) (\w+)", way_on)),
+            re.findall(r"\w+,[\w,]+", way_on),
+        )
+        path = tmp_path / "a.csv"
+        path.write_text("\n".join(titles + [",".join(map(str, row)) for row in rows.tolist()]))
         read = fe.read_answers(path, question=flags.pop("question", None), columns=flags)
         assert (read.question, read.rows.tolist()) == (asked.name, mended.tolist())
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(text):
-        (tmp_path / "a.csv").write_text(text)
-        return tmp_path / "a.csv"
-
-    return write
 
 
 def test_picks_of_the_least_similar():

@@ -222,32 +222,36 @@ class Assembly:
         """A file that is there twice, or inside another, would count again as another person."""
         if len(self._by_table) < 2:
             return
-        tables, questions = self._by_table, answers.kind.keys(answers.shown)
-        keys = questions * 31 + answers.rows @ 1009 ** np.arange(answers.kind.width) % 1_000_003
-        contents = {at: np.sort(keys[rows]).tobytes() for at, rows in tables.items()}
-        designs = {at: np.sort(questions[rows]).tobytes() for at, rows in tables.items()}
-        ways = Counter(design for design, _ in {(designs[at], contents[at]) for at in tables})
+        tables, kind = self._by_table, answers.kind
 
-        times = np.nan_to_num(answers.seconds).round(3)
+        def keys(rows: Ints) -> tuple[Ints, Ints]:
+            """A number for each question, and one for each answer."""
+            ordered = kind.rows(answers.shown[rows], answers.outcome[rows])
+            return kind.keys(ordered), ordered @ 1_000_003 ** np.arange(kind.width)
+
+        def who_and_when(rows: Ints) -> tuple[Ints, Floats]:
+            return self._named[rows], np.nan_to_num(answers.seconds[rows]).round(3)
 
         def may_be_a_copy(own: Ints, other: Ints) -> bool:
             """Unless its participants or its times show otherwise."""
-            return all(
-                np.isin(column[own], column[other]).all()
-                for column in (self._named, times)
-                if column[own].any() and column[other].any()
-            )
+            both = zip(who_and_when(own), who_and_when(other), strict=True)
+            return all(np.isin(a, b).all() for a, b in both if a.any() and b.any())
 
+        digests = {
+            at: [hash(np.sort(each).tobytes()) for each in keys(tables[at])] for at in tables
+        }
+        ways_to_answer = Counter(asked for asked, _ in {*map(tuple, digests.values())})
         largest = max(tables, key=lambda at: len(tables[at]))
-        whole, twins = keys[tables[largest]].tobytes(), dict[bytes, list[int]]()
+        whole, twins = keys(tables[largest])[1].tobytes(), dict[int, list[int]]()
         for count, (at, rows) in enumerate(tables.items()):
-            others = twins.setdefault(contents[at], [])[-FILES_TO_SEEK:]
-            twins[contents[at]].append(at)
-            is_short, is_timed = len(rows) < MOST_ALIKE, times[rows].any()
-            if is_short and ways[designs[at]] > 1 and not (is_timed or self._named[rows].any()):
-                continue  # others got the same questions, so two people may just agree
+            asked, answered = digests[at]
+            others = twins.setdefault(answered, [])[-FILES_TO_SEEK:]
+            twins[answered].append(at)
+            may_agree = len(rows) < MOST_ALIKE and ways_to_answer[asked] > 1
+            if may_agree and not any(map(np.any, who_and_when(rows))):
+                continue  # others got the same few questions, so two people may just agree
             is_sought = at != largest and count < FILES_TO_SEEK and len(rows) >= ENOUGH_ROWS
-            if is_sought and keys[rows].tobytes() in whole:
+            if is_sought and keys(rows)[1].tobytes() in whole:
                 others.append(largest)
             for twin in (other for other in others if may_be_a_copy(rows, tables[other])):
                 raise InputError(

@@ -97,7 +97,7 @@ class Collector:
         self._enter(table, layout, start)
         self._sections.append((len(self.tables) - 1, self._layouts[layout], start, len(rows)))
         self.count += len(rows)
-        width, blank = len(layout.titles), np.zeros(len(rows), np.int32)
+        width, blank = len(layout.titles), np.broadcast_to(np.int32(BLANK), len(rows))
         columns: list[Column] = list(islice(zip_longest(*rows, fillvalue=""), width))
         columns += [[""] * len(rows)] * (width - len(columns))
         flaws = np.zeros(len(rows), np.int8)
@@ -113,7 +113,7 @@ class Collector:
 
     def finish(self) -> Cells:
         kind, blocks, self._blocks = next(iter(self._layouts)).kind, self._blocks, []
-        columns = map(np.concatenate, zip(*blocks, strict=True))
+        columns = map(_joined, zip(*blocks, strict=True))
         *items, who, excluded, counts, time_text, role, time, flaw = columns
         # Stored column by column, which makes the many tests along a row several times as fast.
         ends = np.cumsum([kind.has_head, kind.picks, kind.options - kind.picks])
@@ -169,6 +169,12 @@ class Collector:
 
     def _code_of_role(self, read: Callable[[str, str], str], title: str, cell: str) -> int:
         return self._code(read(cell, title))
+
+
+def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """A column that no table has takes no memory."""
+    column = np.concatenate(parts)
+    return column if column.any() else np.broadcast_to(column.dtype.type(0), len(column))
 
 
 def _item_columns(layout: Layout, columns: list[Column], flaws: Ints) -> list[Column | None]:

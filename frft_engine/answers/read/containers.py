@@ -156,11 +156,12 @@ class Tables:
         else:
             content, notes = text.decode(data, name, self._encoding)
             self.notes += notes
+            del data  # here and below, not to hold a large file more than once
             if records.is_json(content, name):
                 found = table(batched(records.rows_of(content, name)), records.record_name)
             else:
                 found = table(text.split(content, name, self._columns, self._separators))
-            del data, content  # not to hold the file three times while it is read
+            del content
             yield found
 
 

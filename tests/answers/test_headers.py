@@ -317,3 +317,10 @@ def test_pairs_are_known_by_their_titles_unless_a_column_could_be_the_head(file)
     with pytest.raises(fe.InputError, match="give --question pair, or --head top"):
         fe.read_answers(path)
     assert list(fe.read_answers(path, question="pair")) == list(pairs)
+
+
+@pytest.mark.parametrize(("header", "others"), [(None, 3), ("head,winner,loser", 3000)])
+def test_items_called_positive_and_negative_are_no_header_of_pairs(file, header, others):
+    found = trials(80, names=["positive", "negative", *(f"w{k}" for k in range(others))])
+    found[60] |= {"head": "positive", "winner": "negative", "loser": "w1"}
+    assert list(fe.read_answers(file(table(header, ROW, found)))) == triples(found)

@@ -10,9 +10,11 @@ options. What was answered takes three forms, and only this class converts among
 A subclass says what a pick means in one place: `first_pick`, the column of the row that it goes to.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import chain, combinations
 from numbers import Integral
 from typing import Any
 
@@ -64,41 +66,47 @@ class Kind(ABC):
     def has_head(self) -> bool:
         return self.width > self.options
 
-    @abstractmethod
     def count(self, n: int) -> int:
         """How many different questions there are about n items."""
+        return n * math.comb(n - 1, self.options) if self.has_head else math.comb(n, self.options)
 
-    @abstractmethod
     def every(self, n: int) -> Ints:
         """All of them, as rows."""
+        sets = combinations(range(n - 1 if self.has_head else n), self.options)
+        options = np.fromiter(chain.from_iterable(sets), int).reshape(-1, self.options)
+        if not self.has_head:
+            return options
+        heads, others = np.repeat(np.arange(n), len(options))[:, None], np.tile(options, (n, 1))
+        return np.hstack([heads, others + (others >= heads)])
 
     @abstractmethod
     def draw(self, n: int, count: int, rng: np.random.Generator) -> Ints:
         """Uniformly random ones, laid out at random. They may repeat."""
 
     def draw_check(self, n: int, rng: np.random.Generator) -> Shown:
-        """It shows an item twice, and the right answer's row starts with those two."""
-        raise NotImplementedError
+        """An attention check. It shows an item twice, and the right row starts with those two."""
+        twice, *others = rng.choice(n, self.width - 1, replace=False).tolist()
+        return twice, twice, *others
 
-    @abstractmethod
     def key(self, shown: Shown) -> int:
         """A 64-bit number for the question, whatever its layout and the number of items."""
+        return int(self.keys(np.array([shown]))[0])
 
     @abstractmethod
     def keys(self, questions: Ints) -> Ints:
         """`key` of each row. An answer's row has the key of its question."""
 
-    @abstractmethod
     def plain(self, shown: Shown) -> Shown:
         """The same question, in the one layout that stands for all."""
+        return *shown[: -self.options], *sorted(shown[-self.options :])
 
     @abstractmethod
     def laid_out(self, plain: Shown, lot: bytes) -> Shown:
         """In the layout that these random bytes pick."""
 
-    @abstractmethod
     def shuffled(self, shown: Shown, rng: np.random.Generator) -> Shown:
         """In a random layout."""
+        return *shown[: -self.options], *rng.permutation(shown[-self.options :]).tolist()
 
     @abstractmethod
     def choice(self, positions: Sequence[int]) -> int:

@@ -1,8 +1,6 @@
 """The kinds of question that can have more than two options: odd-one-out and picks."""
 
-import math
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -29,22 +27,9 @@ class Menu(Similarity):
             drawn = np.column_stack([drawn, item])
         return drawn
 
-    def draw_check(self, n: int, rng: np.random.Generator) -> Shown:
-        twice, *others = rng.choice(n, self.width - 1, replace=False).tolist()
-        return twice, twice, *others
-
-    def key(self, shown: Shown) -> int:
-        return int(self.keys(np.array([shown]))[0])
-
-    def plain(self, shown: Shown) -> Shown:
-        return *shown[: -self.options], *sorted(shown[-self.options :])
-
     def laid_out(self, plain: Shown, lot: bytes) -> Shown:
         order = np.frombuffer(lot, "<u4", self.options).argsort(kind="stable")
         return *plain[: -self.options], *np.array(plain[-self.options :])[order].tolist()
-
-    def shuffled(self, shown: Shown, rng: np.random.Generator) -> Shown:
-        return *shown[: -self.options], *rng.permutation(shown[-self.options :]).tolist()
 
     def choice(self, positions: Sequence[int]) -> int:
         return int(sum(position * BASE**turn for turn, position in enumerate(positions)))
@@ -72,12 +57,6 @@ class OddOneOutKind(Menu):
         "Go by your first impression."
     )
     prompt = "Which is least like the other two?"
-
-    def count(self, n: int) -> int:
-        return math.comb(n, 3)
-
-    def every(self, n: int) -> Ints:
-        return np.array(list(combinations(range(n), 3)))
 
     def keys(self, questions: Ints) -> Ints:
         return np.asarray(np.sort(questions, axis=1) @ SPAN ** np.arange(3, dtype=np.int64))
@@ -132,14 +111,6 @@ class PickKind(Menu):
 
     def first_pick_only(self) -> "PickKind":
         return PickKind(self.options, 1)
-
-    def count(self, n: int) -> int:
-        return n * math.comb(n - 1, self.options)
-
-    def every(self, n: int) -> Ints:
-        others = np.array(list(combinations(range(n - 1), self.options)))
-        heads, others = np.repeat(np.arange(n), len(others))[:, None], np.tile(others, (n, 1))
-        return np.hstack([heads, others + (others >= heads)])
 
     def keys(self, questions: Ints) -> Ints:
         """Too many items for a digit each, so these are hashes. A clash would bar a question."""

@@ -14,8 +14,8 @@ class TwoOptions(Kind):
     """The last two items are the options. A choice is 1 for the left, and 0 for the right."""
 
     def key(self, shown: Shown) -> int:
-        key = 0
-        for item in self.plain(shown):
+        key, (*head, a, b) = 0, shown  # as `keys`, without NumPy's overhead
+        for item in (*head, a, b) if a < b else (*head, b, a):
             key = key * SPAN + item
         return key
 
@@ -26,24 +26,14 @@ class TwoOptions(Kind):
             keys = keys * SPAN + items
         return keys
 
-    def plain(self, shown: Shown) -> Shown:
-        return shown if shown[-2] < shown[-1] else _swapped(shown)
-
     def laid_out(self, plain: Shown, lot: bytes) -> Shown:
-        return plain if lot[0] & 1 else _swapped(plain)
-
-    def shuffled(self, shown: Shown, rng: np.random.Generator) -> Shown:
-        return (*shown[:-2], *rng.permutation(shown[-2:]).tolist())
+        return plain if lot[0] & 1 else (*plain[:-2], plain[-1], plain[-2])
 
     def choice(self, positions: Sequence[int]) -> int:
         return positions[0] == 0
 
     def positions(self, choice: Any) -> list[Any]:
         return [1 - choice]
-
-
-def _swapped(shown: Shown) -> Shown:
-    return (*shown[:-2], shown[-1], shown[-2])
 
 
 class PairKind(TwoOptions):
@@ -59,12 +49,6 @@ class PairKind(TwoOptions):
         "A pair may come up more than once."
     )
     prompt = "Which goes first?"
-
-    def count(self, n: int) -> int:
-        return n * (n - 1) // 2
-
-    def every(self, n: int) -> Ints:
-        return np.column_stack(np.triu_indices(n, 1))
 
     def draw(self, n: int, count: int, rng: np.random.Generator) -> Ints:
         left = rng.integers(n, size=count)
@@ -89,20 +73,8 @@ class TripletKind(TwoOptions, Similarity):
     )
     prompt = "Which is more like the one above?"
 
-    def count(self, n: int) -> int:
-        return n * (n - 1) * (n - 2) // 2
-
-    def every(self, n: int) -> Ints:
-        head, a, b = every = np.indices((n, n, n)).reshape(3, -1)
-        return np.asarray(every.T[(head != a) & (head != b) & (a < b)])
-
     def draw(self, n: int, count: int, rng: np.random.Generator) -> Ints:
         return random_tails(rng.integers(n, size=count), n, rng)
-
-    def draw_check(self, n: int, rng: np.random.Generator) -> Shown:
-        """One option is the head itself."""
-        head, other = rng.choice(n, 2, replace=False).tolist()
-        return head, head, other
 
 
 TRIPLET = TripletKind()

@@ -103,8 +103,9 @@ def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> R
     try:
         for table in tables:
             table = records.with_fields(table, request.every([]))
-            sections = cutter.sections(table, top := next(table.batches, []))
+            top: Batch = []
             try:
+                sections = cutter.sections(table, top := next(table.batches, []))
                 first = next(sections)
             except InputError as error:
                 tables.pass_over(table.name, table.was_named, error)

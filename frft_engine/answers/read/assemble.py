@@ -54,7 +54,7 @@ class Assembly:
         outcome, is_tie = cells.kind.outcome_of_picks(rows.positions[self._kept]), rows.is_tie
         outcome[is_tie[self._kept]] = 0
         if ties := int(is_tie[self._kept].sum()):
-            self.notes.append(f"{counted(ties, 'tie')}, kept in the table but not fitted")
+            self.notes.append(f"{counted(ties, 'tie')}, which no fit or sorter uses")
         answers = from_shown(
             cells.kind,
             items,
@@ -185,7 +185,7 @@ class Assembly:
         """With a row for each answer that a count stands for, so that no model overlooks one."""
         if not (by_title := self._by_title("count")):
             return answers
-        counts, codes = np.ones(len(answers.shown)), self._cells.counts[self._kept]
+        counts, codes = np.ones(len(answers.shown)), self._cells.repeats[self._kept]
         for title, rows in by_title.items():
             counts[rows] = self._numbers(codes, rows, title, beside="999")  # so 1,250 is whole
         if (wrong := ~((counts >= 0) & (counts == counts.round()))).any():

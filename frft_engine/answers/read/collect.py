@@ -53,7 +53,7 @@ class Cells(NamedTuple):
     is_shown: Mask
     participant: Ints
     excluded: Ints
-    counts: Ints
+    repeats: Ints  # from the column of counts
     time_text: Ints  # blank where `time` has the number already
     role: Ints
     time: Floats
@@ -81,6 +81,8 @@ class _Memo(dict[str, int]):
 
 
 class Collector:
+    """Takes sections one at a time, and keeps only the codes of the cells that matter."""
+
     def __init__(self, tidy: Callable[[str], str]) -> None:
         """`tidy` gives the text that a cell stands for."""
         self.count = 0
@@ -89,58 +91,46 @@ class Collector:
         self._codes = {"": BLANK}
         self._texts = _Memo(lambda cell: self._code(tidy(cell)))
         self._roles: dict[tuple[object, str], _Memo] = {}
-        self._blocks: list[list[NDArray[Any]]] = []  # of each section, its columns
-        self._sections: list[tuple[int, int, int, int]] = []  # table, layout, first row, rows
+        self._blocks: list[dict[str, NDArray[Any]]] = []  # of each section, the columns of Cells
 
     def add(self, table: Table, section: Section) -> None:
         layout, start, rows = section
         self._enter(table, layout, start)
-        self._sections.append((len(self.tables) - 1, self._layouts[layout], start, len(rows)))
         self.count += len(rows)
-        width, blank = len(layout.titles), np.broadcast_to(np.int32(BLANK), len(rows))
+        width, flaws = len(layout.titles), np.zeros(len(rows), np.int8)
         columns: list[Column] = list(islice(zip_longest(*rows, fillvalue=""), width))
         columns += [[""] * len(rows)] * (width - len(columns))
-        flaws = np.zeros(len(rows), np.int8)
-        texts = _item_columns(layout, columns, flaws)
+        items = _item_columns(layout, columns, flaws)
         _find_flaws(flaws, rows, columns[layout.parts.columns[0]], width)
         found = {detail: columns[at] for detail, at in layout.details.items()}
-        texts += [found.get("participant"), found.get("excluded"), found.get("count")]
         times = _plain_numbers(found.get("seconds", ()))
-        texts.append(found.get("seconds") if times is None else None)
-        block: list[NDArray[Any]] = [self._texts.of(each) if each else blank for each in texts]
-        times = np.full(len(rows), np.nan) if times is None else times
-        self._blocks.append([*block, self._role_codes(layout, columns), times, flaws])
+
+        def codes(cells: Column | None) -> Ints:
+            return self._texts.of(cells) if cells else np.broadcast_to(np.int32(BLANK), len(rows))
+
+        block = {
+            "items": np.array(list(map(codes, items))),
+            "participant": codes(found.get("participant")),
+            "excluded": codes(found.get("excluded")),
+            "repeats": codes(found.get("count")),
+            "time_text": codes(found.get("seconds") if times is None else None),
+            "time": np.full(len(rows), np.nan) if times is None else times,
+            "role": self._role_codes(layout, columns),
+            "flaw": flaws,
+            "table": np.broadcast_to(np.int32(len(self.tables) - 1), len(rows)),
+            "layout": np.broadcast_to(np.int32(self._layouts[layout]), len(rows)),
+            "row": np.arange(start, start + len(rows), dtype=np.int32),
+        }
+        self._blocks.append(block)
 
     def finish(self) -> Cells:
-        kind, blocks, self._blocks = next(iter(self._layouts)).kind, self._blocks, []
-        columns = map(_joined, zip(*blocks, strict=True))
-        *items, who, excluded, counts, time_text, role, time, flaw = columns
-        # Stored column by column, which makes the many tests along a row several times as fast.
+        kind, blocks = next(iter(self._layouts)).kind, self._blocks
+        columns = {name: np.concatenate([b.pop(name) for b in blocks], -1) for name in [*blocks[0]]}
+        # Items are stored column by column, which makes tests along a row several times as fast.
         ends = np.cumsum([kind.has_head, kind.picks, kind.options - kind.picks])
-        head, picks, others, shown = np.split(np.array(items).T, ends, axis=1)
-        table, layout, start, count = np.array(self._sections, np.int32).T
-        row = np.arange(self.count) + np.repeat(start - (count.cumsum() - count), count)
-        return Cells(
-            kind=kind,
-            texts=list(self._codes),
-            tables=self.tables,
-            layouts=list(self._layouts),
-            head=head,
-            picks=picks,
-            others=others,
-            shown=shown,
-            is_shown=np.asarray((shown != BLANK).any(axis=1)),
-            participant=who,
-            excluded=excluded,
-            role=role,
-            counts=counts,
-            time_text=time_text,
-            time=time,
-            flaw=flaw,
-            table=np.repeat(table, count),
-            layout=np.repeat(layout, count),
-            row=row,
-        )
+        head, picks, others, shown = np.split(columns.pop("items").T, ends, axis=1)
+        items = head, picks, others, shown, (shown != BLANK).any(axis=1)
+        return Cells(kind, list(self._codes), self.tables, list(self._layouts), *items, **columns)
 
     def _enter(self, table: Table, layout: Layout, row: int) -> None:
         if not self.tables or self.tables[-1] is not table:
@@ -169,12 +159,6 @@ class Collector:
 
     def _code_of_role(self, read: Callable[[str, str], str], title: str, cell: str) -> int:
         return self._code(read(cell, title))
-
-
-def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    """A column that no table has takes no memory."""
-    column = np.concatenate(parts)
-    return column if column.any() else np.broadcast_to(column.dtype.type(0), len(column))
 
 
 def _item_columns(layout: Layout, columns: list[Column], flaws: Ints) -> list[Column | None]:

@@ -143,7 +143,16 @@ class Cutter:
         alike = sum({*row} == {*cells} for row in nearby)
         if not titles or (alike > len(nearby) / 2 and not any(map(is_title, titles))):
             return None
-        if new := _by_titles(cells, rows[at + 1 :], self._request, place, loosely=True):
+        request = self._request
+        parts = Titles(cells).parts(request.question, loosely=True)
+        if (
+            parts
+            and parts.question == PAIR.name
+            and old.kind is not PAIR
+            and not titles & old_titles
+        ):
+            return None  # two of its items happen to be titles
+        if new := _by_titles(cells, rows[at + 1 :], request, place, loosely=True):
             return self._layouts.setdefault(tuple(cells), new)
         if [*map(plain, cells)] == [*map(plain, old.header)]:
             return old
@@ -205,8 +214,10 @@ def _by_titles(
     if request.is_all_by_position:  # then any row would do
         return None
     named = request.named(cells)
-    if named is None or not Titles(cells, named).parts(request.question, loosely):
+    if named is None or not (parts := Titles(cells, named).parts(request.question, loosely)):
         return None
+    if parts.question == PAIR.name and plain(cells[parts.picks[0]]) in _recurring(below, but=cells):
+        return None  # two titles prove little, since items may be called positive and negative
     titles = _above_their_columns(cells, below)
     layout = _titled(titles, request.named(titles), below, request, place)
     return layout and replace(layout, header=cells)

@@ -82,7 +82,8 @@ def _batches(data: bytes, name: str, columns: int, separators: str) -> Iterator[
             with _cells_of_any_size():
                 batch.extend(islice(rows, cells.BATCH_ROWS))
         except csv.Error as error:
-            yield batch  # so that prose is found to be no table, and is read no further
+            if batch:  # by which prose is found to be no table, and is read no further
+                yield batch
             row = count + len(batch) + 1
             raise InputError(f"{name}, row {row}: {error}; check its quotation marks") from None
         if not batch:

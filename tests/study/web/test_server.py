@@ -103,8 +103,8 @@ def test_the_server_asks_what_it_has_planned_in_the_background(serve_process, nu
         server.take_part(next(people), 10, careful)
         time.sleep(0.5)
     server.take_part(next(people), 10, careful)
-    fitted = homes.load(server.path, readonly=True).view().evidence.fitted
-    assert (fitted.jobs[-10:] != NONE).any()
+    jobs = homes.load(server.path, readonly=True).view().evidence.fitted_jobs
+    assert (jobs[-10:] != NONE).any()
 
 
 def test_resending_counts_once_even_across_a_kill(serve_process, numbers):

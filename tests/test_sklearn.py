@@ -49,6 +49,7 @@ def test_predictions_are_in_cblearns_formats():
         estimator.score(ROWS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("given", [(SHOWN, LEFT_WON), (named(ROWS),)], ids=["X, y", "frame"])
 def test_a_search_finds_that_one_dimension_is_too_few(given):
     search = GridSearchCV(OrdinalEmbedding(random_state=0), {"n_components": [1, 2]}, cv=3)

@@ -61,6 +61,7 @@ def test_bad_input(source, options, message):
         fe.frft_ranking(source, **options)
 
 
+@pytest.mark.slow
 def test_many_items_are_placed_from_a_sample(monkeypatch):
     monkeypatch.setattr("frft_engine.models.maps.soe.SAMPLED_ITEMS", 60)
     triples = fe.frft_ranking(cities(), dim=3)

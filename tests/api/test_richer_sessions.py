@@ -147,7 +147,8 @@ def test_resuming_equals_never_having_stopped(kind, tmp_path):
     assert run(fe.Session.create(tmp_path / "s.frft", 16, **options), reopened) == unbroken
 
 
-@pytest.mark.parametrize("strategy", ["bayes", pytest.param("random", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("strategy", ["bayes", "random"])
 def test_new_items_are_asked_about_first_and_catch_up(kind, strategy):
     budget, oracle = 160 if "picks" in kind else 480, person(kind)
     session = fe.Session(16, strategy=strategy, budget=budget, holdout=0.05, min_gain=0, **kind)

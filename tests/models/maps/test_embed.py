@@ -23,6 +23,7 @@ def least_loss(loss, start):
     return minimize(lambda x: loss(x.reshape(start.shape)), start.ravel(), method="BFGS").fun
 
 
+@pytest.mark.slow
 def test_the_triple_kernel_finds_the_minimum_that_scipy_does():
     triples = random_triples(TRUTH, 2500, noise=0.2)  # more than one chunk
 
@@ -34,6 +35,7 @@ def test_the_triple_kernel_finds_the_minimum_that_scipy_does():
     assert loss(ours) == pytest.approx(least_loss(loss, TRUTH), rel=1e-3)
 
 
+@pytest.mark.slow
 def test_the_ranking_kernel_finds_the_minimum_that_scipy_does():
     distances = cdist(TRUTH[:5], TRUTH) * np.random.default_rng(0).uniform(0.8, 1.2, (5, N))
     rankings, strides = distances.argsort(axis=1), np.array([1, 3, 7])
@@ -72,6 +74,7 @@ def test_the_seed_decides_the_result():
     assert not np.array_equal(fe.embed(triples, seed=1), fe.embed(triples, seed=2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("triples", [[[0, 1, 2]], [[0, 1, 2], [0, 2, 1]]])
 def test_unmentioned_items_and_contradictions_get_finite_coordinates(triples):
     points = fe.embed(triples, n_items=N)

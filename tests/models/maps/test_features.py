@@ -82,6 +82,7 @@ def test_the_share_is_learned_and_features_give_way_to_answers():
     assert 0.88 <= covered(truth, fit) <= 0.99
 
 
+@pytest.mark.slow
 def test_an_item_that_no_answer_names_is_as_uncertain_as_the_residual_makes_it():
     truth, features = world(2, residual=0.4)
     fit = fe.fit(random_rows(truth[:100], 4000, **ERRORS), features=features)

@@ -84,6 +84,7 @@ def test_a_skipped_question_is_gone_for_everyone():
     assert identity(q) not in others
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["bayes", "random", "random_tails", "crowd_kernel"])
 def test_a_tiny_study_runs_out_for_one_participant_at_a_time(strategy):
     session = fe.Session(4, strategy=strategy, holdout=0.2, **unending(strategy))
@@ -93,6 +94,7 @@ def test_a_tiny_study_runs_out_for_one_participant_at_a_time(strategy):
         assert session.stop_reason == "exhausted"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["bayes", "frft"])
 def test_held_out_answers_test_the_fit_and_do_not_enter_it(strategy):
     honest, liar = (fe.Session(N, strategy=strategy, holdout=0.2, budget=400) for _ in range(2))

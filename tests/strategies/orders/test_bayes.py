@@ -189,6 +189,7 @@ def test_with_a_fifth_of_the_answers_flipped_it_claims_no_more_than_it_knows(noi
     assert covered > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "seed"), [(20, 0), (20, 1), (100, 2), (300, 3)])
 def test_a_faultless_sort_that_is_imported_keeps_its_order_and_shows_little_noise(n, seed):
     scores, merging = start(n, seed, strategy="mergesort")

@@ -257,7 +257,10 @@ def test_open_questions_say_who_holds_what_and_since_when(tmp_path):
     assert [(each.participant, each.since) for each in session.open_questions()] == [("here", None)]
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda s: pickle.loads(pickle.dumps(s))])
+@pytest.mark.parametrize(
+    "duplicate",
+    [pytest.param(copy.deepcopy, marks=pytest.mark.slow), lambda s: pickle.loads(pickle.dumps(s))],
+)
 def test_a_pickled_session_is_a_copy_that_goes_on_alike(duplicate, tmp_path):
     with fe.Session.create(tmp_path / "s.frft", N) as session:
         answer(session, 70)

@@ -52,7 +52,7 @@ def test_resuming_equals_never_having_stopped_and_looking_changes_nothing(
     assert (sorter.ranks(), sorter.progress) == (whole.ranks(), whole.progress)
 
 
-@pytest.mark.parametrize("strategy", ["mergesort", "bayes"])
+@pytest.mark.parametrize("strategy", ["mergesort", pytest.param("bayes", marks=pytest.mark.slow)])
 def test_a_study_file_goes_on_where_it_was_closed(strategy, tmp_path):
     fe.Sorter.create(tmp_path / "s.frft", WORDS, strategy=strategy, metadata={"k": 1}).close()
     asked = []

@@ -69,7 +69,7 @@ def create_app(study: Study, token: str) -> ASGIApp:
 class AnswerFastPath:
     """Middleware that hands a valid answer straight to its handler, past FastAPI's routing.
 
-    It cuts the server's CPU time per answer from 1.07 ms to 0.81 ms (`benchmarks/live.py cpu`). The
+    It cuts the server's CPU time per answer from 1.1 ms to 0.8 ms (`benchmarks/live.py cpu`). The
     server is one Python process, so 1,000 answers a second need under 1 ms each. Any other request
     goes on to FastAPI, as does an invalid answer, which gets its error there.
     """

@@ -155,14 +155,15 @@ class Engine(Journal):
         """Store a caller's own fact about a participant. A key keeps its first value.
 
         The engine never interprets it. Like any event, it is rolled back with its transaction, seen
-        by other processes, kept in copies, and erased with the participant.
+        by other processes, kept in copies, and erased with the participant. The stored format
+        lists the tables: see storage/codec.py.
         """
         if (participant, key) not in self.attachments(table):
-            self.append(ev.ATTACHMENTS[table](participant, key, *value))
+            self.append(ev.Attached(participant, table, (key, *value)))
 
     def attachments(self, table: str) -> Mapping[tuple[str, Any], Any]:
         """The values by (participant, key), oldest first."""
-        return self.state.attachments[table]
+        return self.state.attachments.get(table, {})
 
     # Planning
 

@@ -5,7 +5,7 @@ answers to sorts, with no times, since a sort cannot be replayed without them.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from frft_engine.engine.state import State
 
 ANONYMOUS, ANONYMOUS_EXCLUDED = "(erased)", "(erased and excluded)"
 ALIASES = ANONYMOUS, ANONYMOUS_EXCLUDED
-ABOUT_A_PERSON = ev.Imported, *get_args(ev.Attachment)  # and about no question
+ABOUT_A_PERSON = ev.Imported, ev.Attached  # and about no question
 
 
 class Erasure(NamedTuple):

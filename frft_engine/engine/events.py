@@ -80,23 +80,12 @@ class Imported(NamedTuple):
     choice: int | None = None  # with the row, it gives the order in which the options were shown
 
 
-class Noted(NamedTuple):
-    """This and the next two are the stored tables of attachments: see `Engine.attach`."""
+class Attached(NamedTuple):
+    """A caller's own fact about a participant: see `Engine.attach`."""
 
     participant: str
-    key: Any
-    value: Any = None
-
-
-class Tagged(NamedTuple):
-    participant: str
-    key: Any
-    value: Any
-
-
-class Unshown(NamedTuple):
-    participant: str
-    key: Any
+    table: str
+    entry: tuple[Any, ...]  # a key, and its value if the table has values
 
 
 class Erased(NamedTuple):
@@ -127,7 +116,6 @@ class Retired(NamedTuple):
 
 RosterChange = Added | Described | Retired
 Transition = Answered | Surplus | Released | Skipped | Withdrawn  # of a question that was asked
-Attachment = Noted | Tagged | Unshown
 Event = (
     Planned
     | Stopped
@@ -135,10 +123,9 @@ Event = (
     | Transition
     | Configured
     | Imported
-    | Attachment
+    | Attached
     | Erased
     | RosterChange
 )
 TYPES: tuple[Any, ...] = get_args(Event)
-ATTACHMENTS = {table.__name__: table for table in get_args(Attachment)}
 FIELDS_OF_ITEMS = "shown", "row"  # these hold as many items as a question shows

@@ -194,7 +194,7 @@ class Journal:
 
 
 def _participants_in(log: Log) -> list[str]:
-    named = (e for e in log.events() if isinstance(e, ev.Asked | ev.Answered | ev.Attachment))
+    named = (e for e in log.events() if isinstance(e, ev.Asked | ev.Answered | ev.Attached))
     return list(dict.fromkeys(event.participant for event in named if event.participant))
 
 

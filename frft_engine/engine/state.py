@@ -40,8 +40,8 @@ class State:
         for configured in log.each(ev.Configured):
             self.settings = self._settings_after(configured)
         self.attachments: dict[str, dict[tuple[str, Any], Any]] = {}
-        for name, table in ev.ATTACHMENTS.items():
-            self.attachments[name] = dict(map(_entry, log.each(table)))
+        for attached in log.each(ev.Attached):
+            self._attach(attached)
         self._paid_and_erased = sum(log.column(ev.Erased, "paid"))
         self.stop = _standing_stop(log)
         self._inverses: list[Callable[[], object]] = []  # of what is not committed yet
@@ -114,11 +114,8 @@ class State:
             case ev.Added() | ev.Described() | ev.Retired():
                 self._set("roster", self.roster.after(event))
                 self._inverses.append(self.jobs.cancel_all())
-            case _ if isinstance(event, ev.Attachment):
-                entries, (key, value) = self.attachments[type(event).__name__], _entry(event)
-                if key not in entries:
-                    entries[key] = value
-                    self._inverses.append(partial(entries.pop, key))
+            case ev.Attached():
+                self._inverses.append(self._attach(event))
 
     def commit(self) -> None:
         self._inverses.clear()
@@ -128,6 +125,12 @@ class State:
         while self._inverses:
             self._inverses.pop()()
         self.log.truncate(length)
+
+    def _attach(self, event: ev.Attached) -> Callable[[], object]:
+        """Returns its inverse."""
+        entries, (key, *value) = self.attachments.setdefault(event.table, {}), event.entry
+        entries[event.participant, key] = value[0] if value else None
+        return partial(entries.pop, (event.participant, key))
 
     def _transition(self, event: ev.Transition) -> None:
         question, leases = event.question, self.leases
@@ -160,11 +163,6 @@ class State:
         return settings.changed(
             registry.in_use(settings.question, settings.strategy, event.changes)
         )
-
-
-def _entry(attachment: tuple[Any, ...]) -> tuple[tuple[str, Any], Any]:
-    participant, key, *value = attachment
-    return (participant, key), value[0] if value else None
 
 
 def _roster(settings: Settings, log: Log) -> Roster:

@@ -1,22 +1,30 @@
 """The stored form of settings and events, in msgpack, for snapshots and databases alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import msgpack
+import numpy as np
 
 from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common.errors import StorageError
 from frft_engine.common.settings import Settings
-from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES
-from frft_engine.engine.log import ItemColumn, Table
+from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES, Attached
+from frft_engine.engine.log import CODES, ItemColumn, Log, Table
 from frft_engine.engine.roster import checked_names
 from frft_engine.strategies import registry
 
 FORMAT = 1
-EVENT_TYPES = {event_type.__name__: event_type for event_type in TYPES}
+# An `Attached` event is stored under the name of its table, with so many fields.
+ATTACHMENT_TABLES = {"Noted": 3, "Tagged": 3, "Unshown": 2}
+EVENT_TYPES = {
+    name: event_type
+    for event_type in TYPES
+    for name in (ATTACHMENT_TABLES if event_type is Attached else [event_type.__name__])
+}
+Stored = Sequence[tuple[str, Any]]  # for each name of events in a log, the name and its columns
 
 
 def pack(value: object) -> bytes:
@@ -71,13 +79,52 @@ def decode_settings(fields: dict[str, Any]) -> Settings:
 
 
 def encode_event(event: Any) -> list[Any]:
+    if isinstance(event, Attached):
+        return [event.table, event.participant, *event.entry]
     fields: list[Any] = [type(event).__name__]
     for name, value in zip(event._fields, event, strict=True):
         fields += value if name in FIELDS_OF_ITEMS else [value]
     return fields
 
 
-def encode_table(event_type: Any, table: Table) -> Table:
+def encode_log(log: Log) -> tuple[bytes, Stored]:
+    """The events in columns, and their order: for each event, the place of its name among those."""
+    order, attached = np.zeros(len(log), np.uint8), list(log.each(Attached))
+    stored: list[tuple[str, Any]] = []
+    for name, event_type in EVENT_TYPES.items():
+        if not log.count(event_type):
+            continue
+        positions = log.positions(event_type)
+        if event_type is Attached:
+            positions = positions[[each.table == name for each in attached]]
+            rows = ((each.participant, *each.entry) for each in attached if each.table == name)
+            columns = list(zip(*rows, strict=True))
+        else:
+            columns = _encode_table(event_type, log.tables[event_type])
+        if len(positions):
+            order[positions] = len(stored)
+            stored.append((name, columns))
+    return order.tobytes(), stored
+
+
+def decode_log(order: bytes, stored: Stored, settings: Settings) -> Log:
+    places, tables = np.frombuffer(order, np.uint8), {}
+    attached: dict[int, tuple[Any, ...]] = {}  # by position
+    for place, (name, columns) in enumerate(stored):
+        if name not in ATTACHMENT_TABLES:
+            tables[EVENT_TYPES[name]] = _decode_table(EVENT_TYPES[name], columns, settings)
+        elif len(columns) == ATTACHMENT_TABLES[name]:
+            rows = ((row[0], name, row[1:]) for row in zip(*columns, strict=True))
+            attached.update(zip(np.flatnonzero(places == place).tolist(), rows, strict=True))
+        else:
+            raise ValueError(f"the events {name} have unknown fields")
+    if attached:
+        tables[Attached] = list(map(list, zip(*map(attached.get, sorted(attached)), strict=True)))
+    codes = np.array([CODES[EVENT_TYPES[name]] for name, _ in stored], np.uint8)
+    return Log(codes[places].tobytes(), tables)
+
+
+def _encode_table(event_type: Any, table: Table) -> Table:
     columns: Table = []
     for name, column in zip(event_type._fields, table, strict=True):
         if name in FIELDS_OF_ITEMS:
@@ -87,7 +134,7 @@ def encode_table(event_type: Any, table: Table) -> Table:
     return columns
 
 
-def decode_table(event_type: Any, columns: Any, settings: Settings) -> Table:
+def _decode_table(event_type: Any, columns: Any, settings: Settings) -> Table:
     """A field that is newer than the stored events gets its default."""
     stored, rows = list(columns), len(columns[0])
     table: Table = []

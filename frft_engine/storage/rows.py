@@ -2,8 +2,9 @@
 
 import functools
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, islice
+from itertools import compress, count, islice
 from operator import itemgetter
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from frft_engine.common.settings import Settings
 from frft_engine.engine import events as ev
-from frft_engine.engine.log import CODES, Log
+from frft_engine.engine.log import Log
 from frft_engine.engine.store import News, Position
 from frft_engine.storage import cache, codec
 
@@ -64,19 +65,19 @@ def news(
 
 
 def _log_of(cursor: Any, settings: Settings) -> Log:
-    codes = {name: CODES[event_type] for name, event_type in codec.EVENT_TYPES.items()}
     order = bytearray()
-    stored: dict[Any, list[list[Any]]] = {}
+    places: defaultdict[str, int] = defaultdict(count().__next__)  # of names, as they first come
+    stored: dict[int, list[list[Any]]] = {}
     shared = functools.cache(lambda text: text)  # so that a participant's id is in memory once
     while rows := cursor.fetchmany(ROWS_AT_ONCE):
         events = unsealed(rows)
-        types = bytes(map(codes.__getitem__, map(itemgetter(0), events)))
-        order += types
-        for code in set(types):
-            is_own = (np.frombuffer(types, np.uint8) == code).tobytes()
+        batch = bytes(map(places.__getitem__, map(itemgetter(0), events)))
+        order += batch
+        for place in set(batch):
+            is_own = (np.frombuffer(batch, np.uint8) == place).tobytes()
             _, *parts = zip(*compress(events, is_own), strict=True)
-            columns = stored.setdefault(ev.TYPES[code], [[] for _ in parts])
+            columns = stored.setdefault(place, [[] for _ in parts])
             for column, part in zip(columns, parts, strict=True):
                 column += map(shared, part) if isinstance(part[0], str) else part
-    tables = {each: codec.decode_table(each, stored[each], settings) for each in stored}
-    return Log(bytes(order), tables)
+    named = [(name, stored[place]) for name, place in places.items()]
+    return codec.decode_log(bytes(order), named, settings)

@@ -5,8 +5,7 @@ from hashlib import sha256
 
 from frft_engine.common.errors import StorageError
 from frft_engine.engine.engine import Engine
-from frft_engine.engine.events import TYPES
-from frft_engine.engine.log import CODES, Log, Record
+from frft_engine.engine.log import Record
 from frft_engine.storage import cache, codec
 
 MAGIC = "frft_engine snapshot"
@@ -15,14 +14,12 @@ SIGNATURE = codec.pack({"magic": MAGIC})[1:]  # what follows the first byte of e
 
 
 def encode(record: Record) -> bytes:
-    log = record.log
     # A column of like values compresses several times better than rows do.
-    present = [event_type for event_type in TYPES if log.count(event_type)]
-    codes = bytes.maketrans(bytes(map(CODES.__getitem__, present)), bytes(range(len(present))))
+    order, events = codec.encode_log(record.log)
     content = {
         "settings": codec.encode_settings(record.settings),
-        "order": log.order.translate(codes),
-        "events": [(each.__name__, codec.encode_table(each, log.tables[each])) for each in present],
+        "order": order,
+        "events": events,
         "cache": cache.encode(record.memory),
     }
     body = zlib.compress(codec.pack(content))
@@ -35,10 +32,7 @@ def decode(data: bytes) -> Engine:
     with codec.decoding("the snapshot"):
         content = codec.unpack(_decompress(body))
         settings = codec.decode_settings(content["settings"])
-        stored = {codec.EVENT_TYPES[name]: columns for name, columns in content["events"]}
-        tables = {each: codec.decode_table(each, stored[each], settings) for each in stored}
-        codes = bytes.maketrans(bytes(range(len(tables))), bytes(map(CODES.__getitem__, tables)))
-        log = Log(content["order"].translate(codes), tables)
+        log = codec.decode_log(content["order"], content["events"], settings)
         return Engine(Record(settings, log, cache.decode(content["cache"], settings)))
 
 

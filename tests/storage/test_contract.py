@@ -34,9 +34,9 @@ EVENTS = [
     ev.Answered(1, False),
     ev.Withdrawn(1),
     ev.Configured({"budget": 7}),
-    ev.Noted("pé", "consented", 4),
-    ev.Tagged("pé", "SESSION_ID", "s1"),
-    ev.Unshown("pé", 3),
+    ev.Attached("pé", "Noted", ("consented", 4)),
+    ev.Attached("pé", "Tagged", ("SESSION_ID", "s1")),
+    ev.Attached("pé", "Unshown", (3,)),
     ev.Stopped("exhausted"),
 ]
 

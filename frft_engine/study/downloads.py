@@ -75,7 +75,7 @@ def notes(study: Study) -> list[str]:
 
 def pictures(study: Study) -> dict[str, str]:
     """Thumbnails of the study's own items, as far as they are at hand."""
-    kind, names, folder = study.stimuli
+    kind, names, folder = study.stimuli.kind, study.stimuli.names, study.stimuli.folder
     if kind == COLOUR:
         return {name: page.swatch(name) for name in names}
     if not folder or not find_spec("PIL"):

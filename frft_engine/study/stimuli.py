@@ -9,14 +9,13 @@ import re
 import unicodedata
 import warnings
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from hashlib import file_digest
 from importlib.util import find_spec
 from mmap import ACCESS_READ, mmap
 from pathlib import Path, PurePosixPath
-from typing import Any
 from xml.etree import ElementTree
 
 from frft_engine.answers.read.item_lists import read_items
@@ -58,9 +57,6 @@ class Stimuli:
     names: tuple[str, ...]
     folder: Path | None = None  # for MEDIA, whose names are paths inside it
     texts: Mapping[str, str] = field(default_factory=dict)  # by name, where it is not the name
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.kind, self.names, self.folder))
 
     def text(self, name: str) -> str:
         """What stands for an item in writing: its text if it has one, or else its name."""

@@ -23,6 +23,7 @@ FOR_GOOD, UNTIL_CHANGED = "private, max-age=31536000, immutable", "private, no-c
 class Item(BaseModel):
     index: int
     name: str
+    text: str = Field(description="What to show for the kind text. Often the same as the name.")
     kind: str = Field(description="text, colour (the name is #rrggbb), image, audio or video.")
     url: str | None = Field(description="Of the file, relative to the study's address.")
 
@@ -41,6 +42,7 @@ def items_of(study: Study) -> list[Item]:
         Item(
             index=index,
             name=name,
+            text=stimuli.text(name),
             kind=stimuli.medium(index),
             url=f"media/{index}?v={digests.get(index, '')}" if stimuli.folder else None,
         )

@@ -119,3 +119,16 @@ def test_twelve_options_fit_the_screen_and_picks_can_be_taken_back(page, serve, 
         page.keyboard.press(key)
     expect(page.locator("#title")).to_have_text("Thank you")
     assert stored(server).answers().positions.tolist() == [[7, 11, 0]]
+
+
+def test_the_page_shows_texts_and_the_study_stores_names(serve, page, tmp_path):
+    texts = {"e1": "Trees cool a street.", "e2": "A <b>hedge</b>.", "e3": "Roots hold a bank."}
+    (items := tmp_path / "i.csv").write_text(
+        "\n".join(map(",".join, [("name", "text"), *texts.items()]))
+    )
+    serve("--items", items).kill()
+    server = serve()
+    start(page, server)
+    at_question(page, 1)
+    assert sorted(page.locator(".stimulus:visible").all_inner_texts()) == sorted(texts.values())
+    assert stored(server).items == tuple(texts)

@@ -28,7 +28,8 @@ function retireButton(item, figure) {
 }
 
 function figureOf(stimulus) {
-  const caption = html("figcaption", {}, stimulus.item.kind !== "text" && directed(stimulus.item.name));
+  const { kind, name, text } = stimulus.item;
+  const caption = html("figcaption", {}, (kind !== "text" || text !== name) && directed(name));
   const figure = html("figure", {}, caption);
   if (study.may_retire) caption.append(retireButton(stimulus.item, figure));
   stimulus.broken.then(() => {

@@ -45,9 +45,9 @@ class Stimulus {
 
   // `tag` is the frame's element name. The frame of a sound or a video is always a button, which plays it.
   async load(tag, download) {
-    const { kind, name, url } = this.item;
+    const { kind, name, text, url } = this.item;
     this.frame = html(this.plays ? "button" : tag, { class: `stimulus ${kind}` });
-    if (kind === "text") this.frame.append(write(html("span"), name));
+    if (kind === "text") this.frame.append(write(html("span"), text));
     else if (kind === "colour") this.frame.appendChild(html("span", { class: "swatch" })).style.background = name;
     else await this.#loadFile(url, download).catch(this.#break);
     return this;

@@ -83,6 +83,15 @@ def chosen_questions(seed: int) -> Iterator[tuple[str, Similarity, Ints]]:
     for n, dim, anchors in product((8, 12, 30, 100), (1, 2, 5), (1, 8, 100)):
         rows = fe.frft_ranking(rng.normal(size=(n, dim)), anchors=min(anchors, n))
         yield "`frft_ranking`", TRIPLET, rows
+    for n, dim, groups, noise in product((8, 15, 30, 100), (1, 2, 5), (2, 3, 5), (0, 0.7)):
+        truth = rng.normal(size=(n, dim))
+        rows = answers(TRIPLET, truth[truth[:, 0].argsort()], 300 * n, noise, rng)
+        head, winner, loser = rows.T * groups // n
+        yield (
+            "both options from one other group",
+            TRIPLET,
+            rows[(winner == loser) & (head != loser)],
+        )
 
 
 def false_refusals(seeds: range) -> None:

@@ -24,9 +24,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
+from frft_engine.answers.kinds.base import SPAN
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
 from frft_engine.answers.kinds.similarity import Similarity
-from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
 from frft_engine.common import streams
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask
 from frft_engine.common.errors import InputError
@@ -44,8 +45,9 @@ FAR_BETTER = 1.5  # as a ratio of two readings' mean scores
 SIGNIFICANT = 4.5  # standard errors; it allows for several readings, and folds that share answers
 FEW_ITEMS, SIGNIFICANT_WITH_FEW = 20, 2.0  # then the shuffles are the strict test
 SHUFFLES, MOST_AS_GOOD = 10_000, 5
-# What odd-one-out answers to random questions reach, and near-ties do not reach all at once.
-LEAST_MATCH, LEAST_SCORE, MOST_UNEVEN = 0.95, 0.3, 2.0
+# What odd-one-out answers to random questions reach, and chosen triplets do not reach all at once.
+NO_MAP, LEAST_SCORE, LEAST_MATCH = 3.0, 0.3, 0.95  # in standard errors, per answer, and a cosine
+MOST_UNEVEN, LEAST_MIXED = 2.0, 0.2  # random questions give 1, and 0.5 or more
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +112,7 @@ def _about_named_items(rows: Ints) -> Ints:
 
 
 def _has_few_heads(kind: Similarity, rows: Ints, n: int) -> bool:
-    """Rankings around a few anchors fit about as well reversed, and show which column is heads."""
+    """Rankings around a few anchors fit about as well reversed, so nothing can be told."""
     return bool(kind.has_head and np.count_nonzero(np.bincount(rows[:, 0])) < n / 2)
 
 
@@ -162,10 +164,9 @@ def _directions(given: Reading, others: Sequence[Reading]) -> list[Floats]:
     if len(others) == 1:
         return []
     # The patterns of three columns lie in a plane, so each is within 30 degrees of these two axes.
-    across = (
-        Reading(ODD_ONE_OUT, (1, 2, 0)) if given.kind is TRIPLET else Reading(TRIPLET, (2, 0, 1))
-    )
-    return [across.pattern]
+    if given.kind is TRIPLET:
+        return [Reading(ODD_ONE_OUT, (1, 2, 0)).pattern]
+    return [Reading(TRIPLET, (2, 0, 1)).pattern]
 
 
 class _End(NamedTuple):
@@ -237,28 +238,28 @@ class _HeldOut:
         disputed = np.array([each for each in given.places.tolist() if each not in shared])
         theirs, in_their_map = self._scores(other, other.places), self._scores(other, disputed)
         ours = max(self._scores(given, disputed), in_their_map, key=np.sum)
-        errors = min(_standard_errors(theirs), _standard_errors(theirs - ours))
-        if errors <= self._significant or theirs.sum() <= FAR_BETTER * ours.sum():
+        if not self._is_far_better(theirs, ours):
             return False
+        if given.head is None and other.head is not None:
+            # Alike items that are sorted, by an order that follows the map, can look like triplets.
+            pairs = self._rows[:, :2] @ [[SPAN, 1], [1, SPAN]]
+            return bool(np.isin(pairs[:, 0], pairs[:, 1]).any())
         # Chosen questions predict themselves: how a head and its options lie is known before the
-        # answer. So a reading with another head must also show that the given picks are wrong.
-        if given.head in (None, other.head) or _standard_errors(-in_their_map) > self._significant:
+        # answer. So a reading with another head must also find the given picks better reversed.
+        if given.head == other.head or self._is_far_better(-in_their_map, ours):
             return True
-        return other.kind is ODD_ONE_OUT and self._is_odd_one_first(other, theirs, ours)
-
-    def _is_odd_one_first(self, other: Reading, theirs: Floats, ours: Floats) -> bool:
-        """Read as triplets, such rows are guesses between two like options, as near-ties are too.
-
-        But near-ties show the pattern less clearly, and ask about some items far more often.
-        """
-        distinct = np.unique(TRIPLET.keys(self._rows), return_index=True)[1]
-        counts = np.bincount(self._rows[distinct].ravel())
-        return bool(
-            self.match(other) > LEAST_MATCH
-            and theirs.sum() > LEAST_SCORE * len(self._buckets)
-            and _standard_errors(ours) < 3
-            and counts.var() < MOST_UNEVEN * counts.mean()
+        # With the odd one first, the picks are guesses between two like options, as in near-ties.
+        return (
+            other.kind is ODD_ONE_OUT
+            and _standard_errors(ours) < NO_MAP
+            and bool(theirs.sum() > LEAST_SCORE * len(self._buckets))
+            and self.match(other) > LEAST_MATCH
+            and _could_be_random(self._rows)
         )
+
+    def _is_far_better(self, theirs: Floats, ours: Floats) -> bool:
+        errors = min(_standard_errors(theirs), _standard_errors(theirs - ours))
+        return bool(errors > self._significant and theirs.sum() > FAR_BETTER * ours.sum())
 
     def _scores(self, mapped_by: Reading, places: Ints) -> Floats:
         """Per bucket, the sum of +1 for an answer whose triples a map predicts, and -1 for not."""
@@ -270,6 +271,19 @@ class _HeldOut:
 def _standard_errors(sums: Floats) -> float:
     """How far the total of independent sums lies above 0."""
     return float(sums.sum() / (np.linalg.norm(sums) or 1))
+
+
+def _could_be_random(rows: Ints) -> bool:
+    """Could these be answers (odd, alike, alike) to random questions, and not chosen triplets?
+
+    A session asks about some items far more often than others. A design that takes both options
+    from a group that the head is not in never has two options as head and option.
+    """
+    rows = rows[np.unique(TRIPLET.keys(rows), return_index=True)[1]]
+    counts = np.bincount(rows.ravel())
+    first, second, alike = (PAIR.keys(rows[:, two]) for two in ([0, 1], [0, 2], [1, 2]))
+    is_mixed = np.isin(alike, first).mean() > LEAST_MIXED * np.isin(second, first).mean()
+    return bool(is_mixed and counts.var() < MOST_UNEVEN * counts.mean())
 
 
 def _beats_shuffles(triples: Ints, n: int, rng: np.random.Generator) -> bool:

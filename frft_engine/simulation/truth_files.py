@@ -1,5 +1,6 @@
 """Read the truth of a simulation from a file: points, or a matrix of dissimilarities."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from frft_engine.models.distances import Dissimilarities, looks_like_a_matrix
 POINTS, MATRIX = KINDS = "points", "matrix"
 LABEL_TITLES = "", "item", "items", "name", "label", "id", "index"
 SUMMARY_LABELS = "total", "sum", "mean", "average"
+_AMOUNT = re.compile(r"-?[$€£] ?[\d.,]+|-?[\d.,]+( ?[%$€£]| [a-zA-Z]{1,3})")
 
 
 def read_geometry(path: Path, kind: str | None = None) -> Floats | Dissimilarities:
@@ -42,7 +44,7 @@ def _read_numbers(path: Path) -> Floats:
     width = max(len(cells) for _, cells in body)
     grid = [cells + [""] * (width - len(cells)) for _, cells in body]
     has_labels = len(header) == width > 1 and plain(header[0]) in LABEL_TITLES
-    columns = [at for at in range(has_labels, width) if not _is_text([row[at] for row in grid])]
+    columns = [at for at in range(has_labels, width) if not _is_labels(grid, at)]
     rows = ([cells[at] for at in columns] for cells in grid)
     values = table_of_numbers(rows, lambda at, _: f"{path}, row {body[at][0]}", may_lack=True)
     n = len(values)
@@ -54,8 +56,11 @@ def _read_numbers(path: Path) -> Floats:
     return values
 
 
-def _is_text(column: list[str]) -> bool:
-    return any(map(str.strip, column)) and not any(map(is_number, column))
+def _is_labels(grid: list[list[str]], at: int) -> bool:
+    """Past the first column, amounts such as "$830" or "12 kg" are not taken for labels."""
+    column = [cells[at] for cells in grid]
+    is_amounts = at > 0 and all(_AMOUNT.fullmatch(cell.strip()) for cell in column)
+    return any(map(str.strip, column)) and not is_amounts and not any(map(is_number, column))
 
 
 def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:

@@ -116,3 +116,8 @@ def test_a_number_in_a_workbook_is_never_open(tmp_path):
     assert (
         read_features(path).rows.tolist() == read_geometry(path).tolist() == [[1.125], [830], [2]]
     )
+
+
+def test_a_column_with_units_is_not_dropped_from_points(file):
+    with pytest.raises(InputError, match="row 2: '12 kg' is not a number"):
+        read_geometry(file("name,x,y\na,1,12 kg\nb,2,7 kg\nc,4,9 kg\n"))

@@ -118,6 +118,22 @@ def test_chains_of_near_ties_pass(anchors):
     assert not refusal(TRIPLET, fe.frft_ranking(points, anchors=anchors))
 
 
+@pytest.mark.parametrize(("n", "dim"), [(9, 2), (15, 5), (30, 1), (30, 2), (60, 5)])
+def test_options_from_another_group_than_the_heads_pass(n, dim):
+    """They are alike and the head is not, just as if the odd one came first."""
+    rows = answers(TRIPLET, n, 200, dim)
+    head, winner, loser = rows.T % 3
+    assert not refusal(TRIPLET, rows[(winner == loser) & (head != loser)])
+
+
+def test_alike_items_that_are_sorted_from_the_centre_outwards_pass():
+    points = np.exp(np.random.default_rng(0).normal(size=(100, 5)))
+    points = points[np.linalg.norm(points, axis=1).argsort()]
+    rows = ODD_ONE_OUT.likeliest(points, ODD_ONE_OUT.draw(100, 10_000, np.random.default_rng(0)))
+    rows[:, :2].sort(axis=1)
+    assert not refusal(ODD_ONE_OUT, rows)
+
+
 def test_answers_that_cancel_out_pass():
     rows = answers(TRIPLET)
     assert not refusal(TRIPLET, np.r_[rows, rows[:, [0, 2, 1]]])

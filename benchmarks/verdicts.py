@@ -15,7 +15,7 @@ from common import answered, header, row
 import frft_engine as fe
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.evaluation import mean_tau_ap, validation
-from frft_engine.evaluation.guessing import GUESSES, findings
+from frft_engine.evaluation.participants import GUESSES, findings
 from frft_engine.models.maps.data import Data
 from frft_engine.simulation import Oracle, cube
 

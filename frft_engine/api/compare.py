@@ -28,7 +28,7 @@ from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted, listed
 from frft_engine.evaluation.metrics import distance_correlation, superimposed
 from frft_engine.evaluation.permutation import LEVEL, Outcome, permutation_test
-from frft_engine.evaluation.quality import FULL_EVIDENCE, evidence
+from frft_engine.evaluation.quality import FULL_SIGNAL, signal
 from frft_engine.evaluation.validation import by_dimension, smallest_good
 from frft_engine.models.distances import Distances
 from frft_engine.models.maps.beliefs import Beliefs
@@ -224,4 +224,4 @@ def _own_map(group: Group, shared: list[str], dim: int, seed: int) -> _OwnMap:
     found = fits.estimate_map(data, dim, seed)
     place = {name: at for at, name in enumerate(group.items)}
     points = found.points[[place[name] for name in shared]].astype(float)
-    return _OwnMap(points, evidence(fits.beliefs_of(found, data), data) >= FULL_EVIDENCE)
+    return _OwnMap(points, signal(fits.beliefs_of(found, data), data) >= FULL_SIGNAL)

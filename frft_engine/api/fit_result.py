@@ -13,7 +13,7 @@ from frft_engine.common import checks
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.checks import require_extra
 from frft_engine.common.errors import InputError
-from frft_engine.evaluation.accuracy import Accuracy, accuracy
+from frft_engine.evaluation.metrics import Accuracy, accuracy
 from frft_engine.evaluation.quality import quality
 from frft_engine.models.distances import Distances
 from frft_engine.models.features import checked
@@ -116,7 +116,7 @@ class Fit:
 
         While the answers are too few to rule out chance, it errs on the low side.
         """
-        return quality(self._points, self._beliefs, self._data, borrowed=self.method == SOE).tau_ap
+        return quality(self._points, self._beliefs, self._data, from_soe=self.method == SOE).tau_ap
 
     def probability(self, head: Any, left: Any, right: Any, *, participant: Any = None) -> Any:
         """The chance that `left` is chosen as closer to `head`. Takes items, or arrays of them.

@@ -12,7 +12,7 @@ from frft_engine.api.inputs import GivenAnswers, checked_data, warn_of_missing_r
 from frft_engine.common import checks, streams
 from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError, TooFewAnswersWarning
-from frft_engine.evaluation.coverage import gaps
+from frft_engine.evaluation.coverage import weaknesses
 from frft_engine.evaluation.readings import check_reading
 from frft_engine.evaluation.validation import by_dimension, smallest_good
 from frft_engine.models.maps.beliefs import Beliefs
@@ -98,8 +98,8 @@ def fit(
 
 
 def warn_of_gaps(data: Data, items: Sequence[Any]) -> None:
-    for gap in gaps(data.kind, data.rows, items, data.features is not None):
-        warnings.warn(gap, TooFewAnswersWarning, stacklevel=3)
+    for weakness in weaknesses(data.kind, data.rows, items, data.features is not None):
+        warnings.warn(weakness, TooFewAnswersWarning, stacklevel=3)
 
 
 def beliefs_of(found: Estimate, data: Data) -> Beliefs:

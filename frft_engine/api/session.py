@@ -24,11 +24,11 @@ from frft_engine.engine import evidence, rules
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.roster import checked_names
 from frft_engine.engine.state import State
-from frft_engine.evaluation.accuracy import accuracy
+from frft_engine.evaluation.metrics import accuracy
 from frft_engine.models.features import Features, checked
 from frft_engine.models.maps.estimate import check_method
 from frft_engine.sorts.registry import plain_name
-from frft_engine.strategies import redoing
+from frft_engine.strategies import sort_jobs
 from frft_engine.strategies.maps.fitting import DIM, METHOD, data_of, too_small
 from frft_engine.strategies.maps.frft import MAX_ANCHORS, SORT, TOLERANCE
 from frft_engine.strategies.maps.stopping import MIN_GAIN, TARGET
@@ -175,7 +175,7 @@ class Session(BaseSession[Any]):
         """Where it stands. This computes no fit."""
         with self._engine.current() as state:
             memory = self._engine.memory
-            latest = redoing.latest(evidence.sorts(state))
+            latest = sort_jobs.latest(evidence.sorts(state))
             sorts = [sort for sort in latest if sort.order is not None]
             at_stop = state.stop.estimate if state.stop else None
             estimate = memory.estimate if at_stop is None else at_stop

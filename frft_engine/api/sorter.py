@@ -11,8 +11,8 @@ from frft_engine.common.errors import InputError
 from frft_engine.common.settings import BUDGET, SEED, Item
 from frft_engine.engine.engine import Engine
 from frft_engine.strategies import registry
-from frft_engine.strategies.orders.result import Order, Outlook
 from frft_engine.strategies.orders.stopping import MIN_GAIN, TARGET
+from frft_engine.strategies.protocol import Order, Outlook
 
 
 @documenting_settings(PAIR.name)
@@ -91,11 +91,11 @@ class Sorter(BaseSession[Pair]):
     def progress(self) -> SortProgress:
         """Where it stands. For bayes, the estimates are as of the last plan."""
         with self._engine.current() as state:
-            memory, glance, stop = self._engine.memory, self._engine.glance(), state.stop
+            memory, overview, stop = self._engine.memory, self._engine.overview(), state.stop
             answers, held = state.leases.counts.answered, len(state.leases.open)
             stopped, spent = state.stop_reason is not None, state.spent
-        outlook: Outlook = state.strategy.outlook(glance, memory)
-        budget = glance.settings[BUDGET]
+        outlook: Outlook = state.strategy.outlook(overview, memory)
+        budget = overview.settings[BUDGET]
         limits = outlook.questions_left, None if budget is None else budget - spent
         left = min((limit for limit in limits if limit is not None), default=None)
         return SortProgress(

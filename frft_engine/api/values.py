@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from frft_engine.evaluation.accuracy import Accuracy
+from frft_engine.evaluation.metrics import Accuracy
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,14 +23,7 @@ from frft_engine.engine.state import State
 from frft_engine.engine.store import PLANNING, Store
 from frft_engine.models.features import Features
 from frft_engine.strategies import registry
-from frft_engine.strategies.protocol import (
-    BUDGET_SPENT,
-    EXHAUSTED,
-    Glance,
-    Plan,
-    Stop,
-    Strategy,
-)
+from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Overview, Plan, Stop, Strategy
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -175,9 +168,9 @@ class Engine(Journal):
                 known = replace(known, retired=tuple(sorted({*known.retired, *avoid})))
             return View(known, self.memory, step, self.epoch)
 
-    def glance(self) -> Glance:
+    def overview(self) -> Overview:
         with self.current():
-            return evidence.glance(self.state, lambda: self.view().evidence)
+            return evidence.overview(self.state, lambda: self.view().evidence)
 
     @atomic
     def accept(self, view: View, outcome: Plan | Stop) -> bool:

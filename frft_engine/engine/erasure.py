@@ -39,7 +39,7 @@ def mentions(log: Log, participant: str) -> bool:
 def memory_after(state: State, new: Log, memory: Any) -> Any:
     """What the strategy may keep of its memory: nothing if half of the answers or more are gone."""
     before, after = (log.count(ev.Answered) + log.count(ev.Imported) for log in (state.log, new))
-    return state.strategy.bearings(memory) if after > before / 2 else None
+    return state.strategy.after_erasure(memory) if after > before / 2 else None
 
 
 def without(state: State, participant: str, *, refund: bool) -> Erasure:

@@ -24,7 +24,7 @@ from frft_engine.engine import events as ev
 from frft_engine.engine.leases import WITHDRAWN
 from frft_engine.engine.state import State
 from frft_engine.strategies import registry
-from frft_engine.strategies.protocol import Evidence, Glance, Plan, SortSoFar, Stop
+from frft_engine.strategies.protocol import Evidence, Overview, Plan, SortSoFar, Stop
 
 
 class View(NamedTuple):
@@ -67,7 +67,7 @@ def evidence(state: State, asker: str | None = None) -> Evidence:
     )
 
 
-def glance(state: State, evidence: Callable[[], Evidence]) -> Glance:
+def overview(state: State, evidence: Callable[[], Evidence]) -> Overview:
     log = state.log
     since = max(log.last(ev.Planned), log.last(ev.Stopped)) + 1
     changes = log.column(ev.Configured, "changes")
@@ -75,7 +75,7 @@ def glance(state: State, evidence: Callable[[], Evidence]) -> Glance:
     revised = max(log.last(ev.Imported), log.last(ev.Withdrawn)) >= since
     revised |= any(EXCLUDED.name in each for each in new_changes)
     new_answers = log.count_from(since, ev.Answered)
-    return Glance(state.settings, sorts(state), new_answers, revised, evidence)
+    return Overview(state.settings, sorts(state), new_answers, revised, evidence)
 
 
 def sorts(state: State) -> tuple[SortSoFar, ...]:

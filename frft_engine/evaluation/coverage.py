@@ -27,7 +27,7 @@ def remarks(answers: Answers, has_features: bool = False) -> list[str]:
 
 
 def caveats(answers: Answers, rows: Ints, has_features: bool) -> list[str]:
-    """Warnings about a map of these rows: the items that are in none of them, and the `gaps`."""
+    """Warnings about a map of these rows: the items in none of them, and the `weaknesses`."""
     found, mentions = [], np.bincount(rows.ravel(), minlength=len(answers.items))
     if len(unmentioned := np.flatnonzero(mentions == 0)):
         meaning = "come from their features alone" if has_features else "mean nothing"
@@ -35,10 +35,10 @@ def caveats(answers: Answers, rows: Ints, has_features: bool) -> list[str]:
             f"no answer mentions {len(unmentioned):,} of the items, so their places {meaning}: "
             f"{listed(answers.items[item] for item in unmentioned)}"
         )
-    return found + gaps(map_kind(answers), rows, answers.items, has_features)
+    return found + weaknesses(map_kind(answers), rows, answers.items, has_features)
 
 
-def gaps(kind: Similarity, rows: Ints, items: Sequence[Any], has_features: bool) -> list[str]:
+def weaknesses(kind: Similarity, rows: Ints, items: Sequence[Any], has_features: bool) -> list[str]:
     """Warnings of unconnected groups, and of copied answers. Features connect all items."""
     found = [] if has_features else _unconnected(rows, items)
     if has_copies(kind, rows, len(items)):

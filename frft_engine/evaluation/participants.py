@@ -1,4 +1,9 @@
-"""A summary of each participant's answers, with flags; and how far participants agree."""
+"""A summary of each participant's answers, with flags; and how far participants agree.
+
+To tell whether someone guesses, their answers are compared with a map of the other participants,
+and with each other. Payments rest on the result, so it depends on the answers alone, and on no seed
+or dimension of the user's.
+"""
 
 from typing import NamedTuple
 
@@ -7,11 +12,15 @@ import numpy as np
 from frft_engine.answers.kinds.similarity import Similarity, passes_check, repeats_an_item
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.table import CHECK, Answers, informative
+from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints
-from frft_engine.evaluation.accuracy import share
-from frft_engine.evaluation.guessing import GUESSES, UNCHECKED, Finding, findings
+from frft_engine.evaluation.metrics import share
+from frft_engine.evaluation.quality import signal
+from frft_engine.evaluation.validation import FOLDS, in_threads
 from frft_engine.models.features import Features
-from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.data import Data, fewest_unknowns
+from frft_engine.models.maps.spectral import SpectralFit
+from frft_engine.models.people import NOBODY
 
 DOUBTFUL = "doubtful"
 FAILED_SHARE = 0.2
@@ -19,9 +28,23 @@ SIDEDNESS = 0.4  # of the way from an even share to never, or to always, choosin
 HASTE = 0.3  # of the typical participant's median time
 FEWEST_TIMED = 10
 FEWEST_REPEATS = 30
+GUESSES, DIFFERENT = "answers look like guesses", "sees things differently"
+CLEAR, UNTOLD, UNCHECKED = "all clear", "too few answers to tell", "not checked"
+
+SIGNIFICANT_Z = 2.6  # standard deviations; about one guesser in fifty passes some test by luck
+GUESSING_ODDS = 20  # a coin must explain their answers this much better than the others' map does
+SKILLS = np.array([0.5, 0.75, 1])  # an honest person's edge over a coin, as a share of the group's
+FEWEST_DIMS, MOST_DIMS, ANSWERS_PER_COORDINATE = 2, 5, 20
+LEAST_SIGNAL = 0.1  # that a map needs before anybody is judged by it
+ITEM_WEIGHT = 0.5  # sharing one item makes two options less alike than sharing both
+FEWEST_FOR_CONSISTENCY = 20  # with fewer answers, the statistic is far from normal
+# Someone with a map of their own has a consistency of about twice the first number, times their
+# answers per item. They are not flagged above half of that, or above the second number if it is
+# more.
+OWN_VIEW_PER_ANSWER, LEAST_OWN_VIEW = 0.3, 2
 
 
-class Participant(NamedTuple):
+class ParticipantSummary(NamedTuple):
     participant: str
     answers: int
     checks: int
@@ -30,7 +53,7 @@ class Participant(NamedTuple):
     left_share: float | None
     agreement: float | None  # the share of their answers that the others' map predicts
     flags: list[str]
-    standing: str  # DOUBTFUL if there are flags, or else as `guessing` found
+    standing: str  # DOUBTFUL if there are flags, or else that of their `Finding`
 
 
 class Ceiling(NamedTuple):
@@ -57,7 +80,7 @@ def ceiling(rows: Ints, kind: Similarity = TRIPLET) -> Ceiling | None:
 
 def participants(
     answers: Answers, excluded: set[str], features: Features | None = None
-) -> list[Participant]:
+) -> list[ParticipantSummary]:
     """A row for each named participant. For answers about a map, this takes some fits."""
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(answers.participants):
@@ -84,7 +107,7 @@ def participants(
             "very fast": len(seconds[name]) >= FEWEST_TIMED and medians[name] < HASTE * typical,
         }
         found.append(
-            Participant(
+            ParticipantSummary(
                 name,
                 answers=int(counts[own].sum()),
                 checks=scored,
@@ -107,3 +130,100 @@ def _score_checks(rows: Ints) -> tuple[int, int]:
 
 def _known(values: Floats) -> Floats:
     return values[~np.isnan(values)]
+
+
+class Finding(NamedTuple):
+    standing: str
+    agreement: float | None  # the share of their answers that the others' map predicts
+
+
+def findings(data: Data, excluded: set[str]) -> dict[str, Finding]:
+    """A finding per participant. The excluded get one too, but their answers enter no map."""
+    odds, hits = _others_predictions(data, excluded)
+    order = np.argsort(data.who, kind="stable")
+    each_ones = np.split(order, np.cumsum(np.bincount(data.who, minlength=len(data.names)))[:-1])
+    return {
+        name: Finding(
+            _standing(odds[own], data.where(own)),
+            None if np.isnan(hits[own[0]]) else float(hits[own].mean()),
+        )
+        for name, own in zip(data.names, each_ones, strict=False)
+        if name
+    }
+
+
+def consistency(kind: Similarity, rows: Ints) -> float:
+    """How far someone's answers agree with each other, in standard deviations of a coin's.
+
+    Under any map of their own, a pair or an item that wins in one question tends to win in others.
+    """
+    from scipy.sparse import coo_array
+
+    if len(rows) < FEWEST_FOR_CONSISTENCY:
+        return 0
+    ends = np.sort(rows[:, np.array(kind.spans)].astype(np.int64), axis=2)  # (answers, options, 2)
+    n = int(ends.max()) + 1
+    keys = np.dstack([ends, n + ends[..., 0] * n + ends[..., 1]])
+    won = (np.arange(kind.options) == 0) - kind.chance
+    values = np.broadcast_to(np.outer(won, [ITEM_WEIGHT, ITEM_WEIGHT, 1]), keys.shape).ravel()
+    answer = np.repeat(np.arange(len(rows)), keys[0].size)
+    votes = coo_array((values, (answer, np.unique(keys.ravel(), return_inverse=True)[1]))).tocsr()
+    # Sums over every two answers of their product and of its square, without forming those pairs.
+    with_itself = (votes * votes).sum(axis=1)
+    products = (votes.sum(axis=0) ** 2).sum() - with_itself.sum()
+    squares = ((votes.T @ votes) ** 2).sum() - (with_itself**2).sum()
+    return float(products / np.sqrt(2 * squares)) if squares > 1e-9 else 0
+
+
+def _standing(odds: Floats, own: Data) -> str:
+    """One participant's standing. `odds` is per answer: the others' map against a guess."""
+    # Both z-scores have mean 0 and deviation 1 for a coin.
+    z_self = consistency(own.kind, own.rows)
+    if np.isnan(odds).any():
+        return CLEAR if z_self > SIGNIFICANT_Z else UNCHECKED
+    edge = odds - 1
+    z_others = edge.sum() / (np.linalg.norm(edge) or 1)
+    # The log of the Bayes factor, for an honest member of the group against a coin.
+    if_honest = np.logaddexp.reduce(np.log1p(SKILLS[:, None] * edge).sum(axis=1))
+    if_honest -= np.log(len(SKILLS))
+
+    if z_others > SIGNIFICANT_Z or if_honest > np.log(GUESSING_ODDS):
+        return CLEAR
+    is_at_odds = if_honest < -np.log(GUESSING_ODDS)
+    if z_self > SIGNIFICANT_Z or z_others < -SIGNIFICANT_Z:  # they are not guessing
+        return DIFFERENT if is_at_odds else CLEAR
+    may_have_a_view = z_self > max(OWN_VIEW_PER_ANSWER * own.worth / own.n, LEAST_OWN_VIEW)
+    return GUESSES if is_at_odds and not may_have_a_view else UNTOLD
+
+
+def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]:
+    """Per answer, its odds against a guess and whether it is predicted, by a map of other people.
+
+    They are NaN where those show no map. Participants are left out a fifth at a time, so that the
+    cost does not grow with their number.
+    """
+    from frft_engine.models.maps import ep
+    from frft_engine.models.maps.ep_kernels import predict
+
+    chance, hit = np.full((2, len(data)), np.nan)
+    trusted = np.array([name not in excluded for name in data.names], bool)[data.who]
+    group, counted = data.who % FOLDS, data.where(trusted)
+    if len(data.names) < 2 or counted.worth < fewest_unknowns(data):
+        return chance, hit
+    dim = int(counted.worth / (ANSWERS_PER_COORDINATE * fewest_unknowns(data)))
+    dim, rng = min(max(dim, FEWEST_DIMS), MOST_DIMS, data.n - 1), streams.fit(0)
+    spectral = SpectralFit(counted, dim, rng)
+    overall = spectral.beliefs or ep.fit(counted, dim, rng)
+
+    def predict_fold(number: int) -> None:
+        own, others = group == number, data.where((group != number) & trusted)
+        if not own.any() or not len(others):
+            return
+        beliefs = ep.settle(overall, others, streams.refit(0, number), briefly=spectral.applies)
+        if signal(beliefs, others) >= LEAST_SIGNAL:
+            # With the group's noise: under their own, a guesser's answers would be likely.
+            chance[own] = predict(beliefs._replace(people=NOBODY), data.where(own))[0]
+            hit[own] = data.kind.hits(beliefs.mean, data.rows[own])
+
+    in_threads(predict_fold, range(FOLDS))
+    return np.maximum(chance * data.kind.outcomes, 1e-6), hit

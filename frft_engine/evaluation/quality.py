@@ -25,40 +25,40 @@ ESTIMATE_HEADS = 100
 # answer.
 LUCK, SEARCH_FADES = 1.2, (4, 12)
 LAPSES, SEARCHED = (0.02, 0.07), (0.85, 0.4)
-FULL_EVIDENCE = 0.5  # from here on, estimates match the truth in simulations
+FULL_SIGNAL = 0.5  # from here on, estimates match the truth in simulations
 LEAST_TRUST = 0.25
-AMPLE_EVIDENCE = 5
+AMPLE_SIGNAL = 5
 LEAST_AXIS = 0.1  # of the longest one's variance, for an axis to have coordinates worth counting
 MOSTLY_DISTINCT = 0.8
 
 
 class Quality(NamedTuple):
     tau_ap: float
-    evidence: float
+    signal: float
 
     @property
     def shows_a_map(self) -> bool:
-        return self.evidence > 0
+        return self.signal > 0
 
     @property
     def is_formed(self) -> bool:
-        return self.evidence >= FULL_EVIDENCE
+        return self.signal >= FULL_SIGNAL
 
 
-def quality(points: Floats, beliefs: Beliefs, data: Data, *, borrowed: bool = False) -> Quality:
+def quality(points: Floats, beliefs: Beliefs, data: Data, *, from_soe: bool = False) -> Quality:
     """The quality of `points`. Beliefs around a map by SOE are too narrow, and may be refitted."""
     from frft_engine.models.maps import ep
 
     rng, distinct = streams.measurement(), one_per_question(data)
     if not len(distinct):
         return Quality(0.0, -math.inf)
-    if distinct is not data or (borrowed and evidence(beliefs, data) < AMPLE_EVIDENCE):
+    if distinct is not data or (from_soe and signal(beliefs, data) < AMPLE_SIGNAL):
         if distinct.worth >= SEARCH_FADES[1] * points.size:  # and so only one map fits
             beliefs = ep.settle(beliefs, distinct, rng)
         else:
             beliefs = ep.quick_fit(distinct, beliefs.dim, rng, points)
-    found = evidence(beliefs, distinct)
-    trust = np.interp(found, (0, FULL_EVIDENCE), (LEAST_TRUST, 1))
+    found = signal(beliefs, distinct)
+    trust = np.interp(found, (0, FULL_SIGNAL), (LEAST_TRUST, 1))
     return Quality(float(trust * believed_tau_ap(points, beliefs, data)), found)
 
 
@@ -73,7 +73,7 @@ def believed_tau_ap(points: Floats, beliefs: Beliefs, data: Data) -> float:
     return float(np.mean([mean_tau_ap(draw, points, heads=ESTIMATE_HEADS) for draw in draws]))
 
 
-def evidence(beliefs: Beliefs, data: Data) -> float:
+def signal(beliefs: Beliefs, data: Data) -> float:
     """Leave-one-out log likelihood over guessing, per coordinate, less what false maps reach."""
     spread = np.linalg.svd(beliefs.mean - beliefs.mean.mean(axis=0), compute_uv=False) ** 2
     coordinates = unknowns(beliefs, data) * int((spread >= LEAST_AXIS * spread[0]).sum())

@@ -17,9 +17,8 @@ import numpy as np
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.common.errors import InputError
-from frft_engine.evaluation.accuracy import Z
 from frft_engine.evaluation.coverage import has_copies
-from frft_engine.evaluation.metrics import distance_correlation
+from frft_engine.evaluation.metrics import Z, distance_correlation
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.geometry import EXTRA_DIMS

@@ -13,8 +13,8 @@ from frft_engine.api.session import Session
 from frft_engine.common import streams
 from frft_engine.common.arrays import Ints, Mask
 from frft_engine.evaluation import validation
-from frft_engine.evaluation.accuracy import share
 from frft_engine.evaluation.coverage import remarks
+from frft_engine.evaluation.metrics import share
 from frft_engine.evaluation.participants import ceiling, participants
 from frft_engine.evaluation.quality import quality
 from frft_engine.evaluation.validation import Tested, split_half
@@ -57,7 +57,7 @@ def analyse(
     announce("fitting the map")
     found = fits.estimate_map(data, dim or best_dim, seed)
     common = fits.beliefs_of(found, data)
-    judged = quality(found.points, common, data, borrowed=found.beliefs is None)
+    judged = quality(found.points, common, data, from_soe=found.beliefs is None)
     adaptive = judged.is_formed and breadth(data, found.points, streams.measurement()) < NEAR_TIES
     if individual:
         found = fits.with_own_maps(found._replace(beliefs=common), data, seed)

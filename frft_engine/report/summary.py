@@ -11,7 +11,7 @@ from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.common.errors import TooFewAnswersWarning
 from frft_engine.common.wording import counted, listed
-from frft_engine.evaluation.guessing import CLEAR, DIFFERENT, UNCHECKED, UNTOLD
+from frft_engine.evaluation.participants import CLEAR, DIFFERENT, UNCHECKED, UNTOLD
 
 NAMES_SHOWN = 20
 UNUSED = {CHECK: "attention check", PRACTICE: "practice answer", SURPLUS: "late answer"}

@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 # Reasons to stop that any session may have. A strategy declares its own.
 BUDGET_SPENT, EXHAUSTED = "budget", "exhausted"
 REASONS = {BUDGET_SPENT: "the budget is spent", EXHAUSTED: "no question is left"}
+SORTED = "sorted"  # the reason to stop when the order is known
 
 
 class SortJob(NamedTuple):
@@ -92,7 +93,7 @@ class Evidence:
         return np.concatenate([self.had, self.skipped])
 
 
-class Glance(NamedTuple):
+class Overview(NamedTuple):
     """The part of a session's state that is quick to read, for reports of progress."""
 
     settings: Settings
@@ -128,7 +129,7 @@ class Strategy(Generic[Memory, Result]):
         outlook: For orders, the progress and the number of questions left.
         memory: A dataclass of arrays and numbers that saves work between plans. Its defaults are
             the empty memory, from which the strategy must be able to start at any time.
-        bearings: What is kept of a memory after an erasure, so that a map keeps its orientation.
+        after_erasure: What of a memory survives an erasure, so that a map keeps its orientation.
         settings: Those that it reads, beyond the common ones.
         reasons: Why it stops by itself, by name. Without any, it asks every question there is.
         check: Refuses settings that would fail only once answers have been paid for.
@@ -142,9 +143,9 @@ class Strategy(Generic[Memory, Result]):
 
     plan: Callable[[Evidence, Memory, np.random.Generator, int], Plan | Stop]
     estimate: Callable[[Evidence, Memory, np.random.Generator], Result]
-    outlook: Callable[[Glance, Memory], Any] = lambda *_: None
+    outlook: Callable[[Overview, Memory], Any] = lambda *_: None
     memory: type[Memory]
-    bearings: Callable[[Memory], Memory | None] = lambda memory: None
+    after_erasure: Callable[[Memory], Memory | None] = lambda memory: None
     settings: tuple[Setting[Any], ...] = ()
     reasons: Mapping[str, str] = field(default_factory=dict)
     check: Callable[[Settings], None] = lambda settings: None
@@ -154,3 +155,19 @@ class Strategy(Generic[Memory, Result]):
     reconsiders: bool = False
     retires: bool = False
     flexible: bool = False
+
+
+class Order(NamedTuple):
+    """The result of a strategy for orders."""
+
+    items: Ints  # first to last
+    intervals: tuple[Ints, Ints] | None = None  # for each of them, the lowest and highest rank
+
+
+class Outlook(NamedTuple):
+    """A sorter's progress. It must be quick to compute, since apps ask after every answer."""
+
+    questions_left: int | None
+    tau: float | None = None
+    noise: float | None = None
+    lapse: float | None = None

@@ -11,7 +11,7 @@ from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import COMMON, Item, Setting, Settings
 from frft_engine.sorts.registry import NEWEST
-from frft_engine.strategies.maps import bayes, crowd_kernel, frft, random_tails
+from frft_engine.strategies.maps import baselines, bayes, frft
 from frft_engine.strategies.orders import bayes as bayes_order
 from frft_engine.strategies.orders import plain
 from frft_engine.strategies.protocol import REASONS, Strategy
@@ -21,8 +21,8 @@ STRATEGIES: dict[str, dict[str, Strategy[Any, Any]]] = {
         "frft": frft.STRATEGY,
         "bayes": bayes.STRATEGY,
         "random": bayes.RANDOM,
-        "random_tails": random_tails.STRATEGY,
-        "crowd_kernel": crowd_kernel.STRATEGY,
+        "random_tails": baselines.RANDOM_TAILS,
+        "crowd_kernel": baselines.CROWD_KERNEL,
     },
     ODD_ONE_OUT.name: {"bayes": bayes.STRATEGY, "random": bayes.RANDOM},
     PICK.name: {"bayes": bayes.STRATEGY, "random": bayes.RANDOM},

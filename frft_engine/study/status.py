@@ -15,7 +15,7 @@ from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.common.settings import BUDGET, EXCLUDED
 from frft_engine.engine import Engine, Roster
-from frft_engine.evaluation.participants import Participant, participants
+from frft_engine.evaluation.participants import ParticipantSummary, participants
 from frft_engine.report import page, summary
 from frft_engine.report.analysis import map_data
 from frft_engine.storage.homes import Home
@@ -28,7 +28,11 @@ TIMELINE_POINTS = 200
 FEWEST_WITH_FEATURES = 100  # answers for a map; without features it takes one per item
 CLEAR_MAP = 0.2  # an estimated τ_AP that guesses seldom reach
 NO_MAP_YET = "The answers show no clear map so far. They are too few, or they are guesses."
-NOT_ANALYSED = dict.fromkeys(Participant._fields) | {"checks": 0, "failed_checks": 0, "flags": []}
+NOT_ANALYSED = dict.fromkeys(ParticipantSummary._fields) | {
+    "checks": 0,
+    "failed_checks": 0,
+    "flags": [],
+}
 
 Figures = dict[str, Any]
 

@@ -8,7 +8,7 @@ from helpers import TRUTH, N, random_rows, random_triples
 
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT
 from frft_engine.answers.kinds.two_options import TRIPLET
-from frft_engine.evaluation.guessing import (
+from frft_engine.evaluation.participants import (
     CLEAR,
     DIFFERENT,
     GUESSES,

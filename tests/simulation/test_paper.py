@@ -20,7 +20,7 @@ from frft_engine.models.distances import Distances
 from frft_engine.simulation.paper import experiments, sweep
 from frft_engine.simulation.paper.claims import claims
 from frft_engine.sorts.registry import NEWEST
-from frft_engine.strategies.maps import crowd_kernel
+from frft_engine.strategies.maps import baselines
 
 TINY = sweep.Scale(N, 1, ("cities",), 2, 6, (N, N + 1), (2, 3), (N, N + 1))
 
@@ -67,7 +67,7 @@ def test_crowd_kernel_asks_ten_rounds_at_random_then_each_head_its_best_pair():
     assert np.bincount(session.answers().triples[:, 0]).tolist() == [10] * N
     points, triples = session.embedding(), session.answers().triples
     pairs = np.array(list(combinations(range(N), 2)))
-    best = crowd_kernel.best_questions(
+    best = baselines.best_questions(
         points / np.sqrt(2), triples, np.arange(N), pairs, TRIPLET.keys(triples)
     )
     asked = answer(session, N)
@@ -89,7 +89,7 @@ def test_crowd_kernel_picks_the_pair_that_brute_force_does():
         outcomes = [belief * p / belief.sum() for p in (chance(b, c), chance(c, b))]
         return entropy(belief) - sum(o.sum() * entropy(o) for o in outcomes)
 
-    chosen = crowd_kernel.best_questions(TRUTH, triples, np.arange(5), pairs, np.zeros(0, int))
+    chosen = baselines.best_questions(TRUTH, triples, np.arange(5), pairs, np.zeros(0, int))
     for head, b, c in chosen:
         best = max(gain(head, *pair) for pair in pairs if head not in pair)
         assert gain(head, b, c) == pytest.approx(best, rel=1e-3)

@@ -22,12 +22,7 @@ from typing import Any, NamedTuple
 
 from frft_engine.answers.read import records
 from frft_engine.answers.read.assemble import Assembly
-from frft_engine.answers.read.cells import (
-    ROWS_ABOVE_HEADER,
-    Batch,
-    check_rows,
-    plain,
-)
+from frft_engine.answers.read.cells import ROWS_ABOVE_HEADER, Batch, check_rows, plain
 from frft_engine.answers.read.collect import Cells, Collector
 from frft_engine.answers.read.containers import Tables
 from frft_engine.answers.read.frames import Frame, is_frame

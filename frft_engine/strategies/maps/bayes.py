@@ -39,7 +39,7 @@ FEWEST_FOR_BELIEFS, RANDOM_START = 2, 3
 ITEMS_PER_QUESTION = 50  # a plan's cost grows with n, so a batch has at least n / 50 questions
 # On near-ties, guesses look just like honest answers, so they can build a false map. Only easier
 # questions expose that. So this share is random, until the gain or the signal rules out guessing.
-RANDOM_SHARE, PLAIN_GAIN, PLAIN_EVIDENCE = 0.25, 0.15, 2
+RANDOM_SHARE, PLAIN_GAIN, PLAIN_SIGNAL = 0.25, 0.15, 2
 
 # Answers per coordinate at which the extra dimensions go, and at which the first unfolding is due.
 PROJECT_AT, FIRST_UNFOLD_AT = 2.5, 4
@@ -148,7 +148,7 @@ def track(
 
 def _may_be_guesses(beliefs: Beliefs, rated: Quality, data: Data) -> bool:
     gain = beliefs.score + math.log(data.kind.outcomes)
-    return gain < PLAIN_GAIN and rated.evidence < PLAIN_EVIDENCE
+    return gain < PLAIN_GAIN and rated.signal < PLAIN_SIGNAL
 
 
 def _batch(beliefs: Beliefs, data: Data, batches: int) -> int:
@@ -179,7 +179,7 @@ STRATEGY = Strategy(
     plan=plan,
     estimate=estimate,
     memory=Memory,
-    bearings=Memory.bearings,
+    after_erasure=Memory.points_only,
     settings=(*MAP_SETTINGS, stopping.TARGET, stopping.MIN_GAIN),
     reasons=stopping.REASONS,
     check=check,

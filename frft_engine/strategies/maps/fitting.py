@@ -15,7 +15,7 @@ from frft_engine.models.maps.beliefs import Beliefs, check_size
 from frft_engine.models.maps.data import Data, fewest_unknowns
 from frft_engine.models.maps.estimate import AUTO, METHODS, NOISE_AWARE, Estimate
 from frft_engine.models.maps.geometry import EXTRA_DIMS, align
-from frft_engine.strategies import redoing
+from frft_engine.strategies import sort_jobs
 from frft_engine.strategies.protocol import Evidence
 
 DIM = Setting("dim", 2, whole(1, checks.MAX_DIM), "Dimensions of the map.", fixed=True)
@@ -31,7 +31,7 @@ class MapMemory:
     points: Floats | None = None  # the map as last planned with
     estimate: float | None = None  # of its τ_AP, if the strategy makes one
 
-    def bearings(self) -> Self:
+    def points_only(self) -> Self:
         """Only the coordinates, so that the next map is rotated to match them."""
         return type(self)(points=self.points)
 
@@ -87,8 +87,8 @@ def _rankings_and_rest(evidence: Evidence) -> tuple[Ints, Ints]:
     """A row (head, nearest, ..., farthest) per sound sort of all items, and the other triples."""
     ranked = [
         sort
-        for sort in redoing.latest(evidence.sorts)
-        if len(sort.job.items) == evidence.n - 1 and redoing.is_sound(sort, evidence)
+        for sort in sort_jobs.latest(evidence.sorts)
+        if len(sort.job.items) == evidence.n - 1 and sort_jobs.is_sound(sort, evidence)
     ]
     rankings = np.array([np.r_[sort.job.head, sort.order] for sort in ranked], np.int32)
     in_rankings = np.isin(evidence.fitted_jobs, [sort.number for sort in ranked])

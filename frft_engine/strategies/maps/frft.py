@@ -16,7 +16,7 @@ from frft_engine.common.settings import Setting, one_of, optional, real, whole
 from frft_engine.evaluation.metrics import tau_ap
 from frft_engine.models.maps.geometry import order_around, order_by
 from frft_engine.sorts.registry import NEWEST
-from frft_engine.strategies import redoing
+from frft_engine.strategies import sort_jobs
 from frft_engine.strategies.maps.fitting import (
     DIM,
     MAP_SETTINGS,
@@ -77,10 +77,10 @@ class Memory(MapMemory):
 
 
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
-    settings, n, sorts = evidence.settings, evidence.n, redoing.latest(evidence.sorts)
+    settings, n, sorts = evidence.settings, evidence.n, sort_jobs.latest(evidence.sorts)
     for sort in sorts:
-        if not redoing.is_sound(sort, evidence):
-            return Plan(redoing.rerun(sort, evidence), memory)
+        if not sort_jobs.is_sound(sort, evidence):
+            return Plan(sort_jobs.rerun(sort, evidence), memory)
 
     # Reg is 1 for a reversed list too, and the second anchor's order is nearly the reverse of the
     # first's. So a guess only counts once it was made from dim + 1 anchors.
@@ -150,7 +150,7 @@ STRATEGY = Strategy(
     plan=plan,
     estimate=from_answers,
     memory=Memory,
-    bearings=Memory.bearings,
+    after_erasure=Memory.points_only,
     settings=(*MAP_SETTINGS, TOLERANCE, MAX_ANCHORS, SORT),
     reasons=REASONS,
     check=check_map,

@@ -12,8 +12,7 @@ import numpy as np
 from frft_engine.answers.table import map_kind
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.settings import Setting, optional, real
-from frft_engine.evaluation.accuracy import accuracy, clearly_better
-from frft_engine.evaluation.metrics import mean_tau_ap
+from frft_engine.evaluation.metrics import accuracy, clearly_better, mean_tau_ap
 from frft_engine.evaluation.quality import ESTIMATE_HEADS, Quality, believed_tau_ap
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data, unknowns

@@ -17,8 +17,16 @@ from frft_engine.models.orders import chains
 from frft_engine.models.orders.scores import Belief, Scores, update
 from frft_engine.models.orders.uncertainty import Uncertainty
 from frft_engine.strategies.orders import selection, stopping
-from frft_engine.strategies.orders.result import Order, Outlook
-from frft_engine.strategies.protocol import EXHAUSTED, Evidence, Glance, Plan, Stop, Strategy
+from frft_engine.strategies.protocol import (
+    EXHAUSTED,
+    Evidence,
+    Order,
+    Outlook,
+    Overview,
+    Plan,
+    Stop,
+    Strategy,
+)
 from frft_engine.strategies.trend import Trend
 
 MAX_ITEMS = 20_000
@@ -68,14 +76,14 @@ def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Or
     return Order(order, (np.minimum(low, ranks), np.maximum(high, ranks)))
 
 
-def outlook(glance: Glance, memory: Memory) -> Outlook:
+def outlook(overview: Overview, memory: Memory) -> Outlook:
     """The progress as of the last plan; refitted only if that plan's answers were revised."""
-    scores, trend, new_answers = memory.scores, memory.trend, glance.new_answers
-    if scores is None or trend is None or glance.revised:
-        evidence = glance.evidence()
+    scores, trend, new_answers = memory.scores, memory.trend, overview.new_answers
+    if scores is None or trend is None or overview.revised:
+        evidence = overview.evidence()
         belief, _, trend = _updated(counted_answers(evidence), memory, evidence)
         scores, new_answers = belief.scores, 0
-    left = stopping.questions_left(glance.settings, scores, new_answers)
+    left = stopping.questions_left(overview.settings, scores, new_answers)
     if not scores.knows_its_noise:
         return Outlook(left)
     return Outlook(left, float(trend.estimates[-1]), *scores.errors)

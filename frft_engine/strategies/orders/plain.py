@@ -11,9 +11,18 @@ from frft_engine.common.settings import SEED, Settings
 from frft_engine.models.orders import chains
 from frft_engine.sorts.driving import verdicts
 from frft_engine.sorts.registry import NEWEST, SORTS
-from frft_engine.strategies import redoing
-from frft_engine.strategies.orders.result import SORTED, Order, Outlook
-from frft_engine.strategies.protocol import Evidence, Glance, Plan, SortJob, Stop, Strategy
+from frft_engine.strategies import sort_jobs
+from frft_engine.strategies.protocol import (
+    SORTED,
+    Evidence,
+    Order,
+    Outlook,
+    Overview,
+    Plan,
+    SortJob,
+    Stop,
+    Strategy,
+)
 
 ITEMS_PER_STRIDE = 8  # the questions left are estimated anew after each n / 8 answers
 
@@ -26,33 +35,33 @@ class Memory:
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
     if not evidence.sorts:
         return Plan(_first_job(evidence.settings), memory)
-    if redoing.is_sound(evidence.sorts[-1], evidence):
+    if sort_jobs.is_sound(evidence.sorts[-1], evidence):
         return Stop(SORTED)
-    return Plan(redoing.rerun(evidence.sorts[-1], evidence), memory)
+    return Plan(sort_jobs.rerun(evidence.sorts[-1], evidence), memory)
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:
     if not evidence.sorts:
         return Order(np.arange(evidence.n))
     sort = evidence.sorts[-1]
-    if sort.order is not None and redoing.is_sound(sort, evidence):
+    if sort.order is not None and sort_jobs.is_sound(sort, evidence):
         return Order(sort.order)
     answered = np.array(_answered(sort.job, sort.replies), int).reshape(-1, 2)
-    usable = answered[redoing.among(answered, redoing.usable_comparisons(sort.job, evidence))]
+    usable = answered[sort_jobs.among(answered, sort_jobs.usable_comparisons(sort.job, evidence))]
     return Order(chains.best_guess(evidence.n, usable.tolist()))
 
 
-def outlook(glance: Glance, memory: Memory) -> Outlook:
-    settings = glance.settings
-    last = glance.sorts[-1] if glance.sorts else None
+def outlook(overview: Overview, memory: Memory) -> Outlook:
+    settings = overview.settings
+    last = overview.sorts[-1] if overview.sorts else None
     if last is None:
         job, replies = _first_job(settings), b""
     elif last.order is None:
         job, replies = last.job, last.replies
-    elif redoing.is_sound(last, evidence := glance.evidence()):
+    elif sort_jobs.is_sound(last, evidence := overview.evidence()):
         return Outlook(0)
     else:
-        job, replies = redoing.rerun(last, evidence), b""
+        job, replies = sort_jobs.rerun(last, evidence), b""
     stride = max(1, len(job.items) // ITEMS_PER_STRIDE)
     since = len(replies) % stride
     left = _questions_after(job, replies[: len(replies) - since], settings[SEED])

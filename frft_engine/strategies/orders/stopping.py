@@ -9,8 +9,7 @@ from frft_engine.common.settings import Setting, Settings, optional, real
 from frft_engine.models.likelihood import Probit
 from frft_engine.models.orders.scores import Belief, Scores
 from frft_engine.models.orders.uncertainty import Uncertainty
-from frft_engine.strategies.orders.result import SORTED
-from frft_engine.strategies.protocol import Evidence
+from frft_engine.strategies.protocol import SORTED, Evidence
 from frft_engine.strategies.trend import WINDOW, Trend
 
 TARGET: Setting[float | None] = Setting(

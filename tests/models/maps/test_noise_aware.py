@@ -11,7 +11,7 @@ from scipy.stats import binomtest, norm
 import frft_engine as fe
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.evaluation.accuracy import share
+from frft_engine.evaluation.metrics import share
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.blocks import Blocks
 from frft_engine.models.maps.data import Data

@@ -1,9 +1,14 @@
-"""Crowd Kernel (Tamuz and others, 2011), a baseline of the paper.
+"""The paper's two baselines, Random Tails and Crowd Kernel.
 
-A head a chooses b over c with probability (μ + D_ac) / (2μ + D_ab + D_ac), where D is squared
-distance. Taking the head to sit at one of the current points, each round asks it the pair whose
-answer says most about which.
+Random Tails makes each item in turn the head of a random pair.
+
+In Crowd Kernel (Tamuz and others, 2011), a head a chooses b over c with probability (μ + D_ac) /
+(2μ + D_ab + D_ac), where D is squared distance. Taking the head to sit at one of the current
+points, each round asks it the pair whose answer says most about which.
 """
+
+import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,14 +24,24 @@ from frft_engine.strategies.maps.fitting import (
 )
 from frft_engine.strategies.protocol import Evidence, Plan, Stop, Strategy, plan_of
 
-MAX_ITEMS = 2000
+MAX_ITEMS = 2000  # this and the rest are Crowd Kernel's
 MU = 0.05
 RANDOM_ROUNDS = 10
 MAX_PAIRS = 5000  # past this many, each round searches a new random sample of the pairs
 BLOCK = 512  # heads or pairs handled at a time
 
 
-def plan(
+def _plan_random_tails(
+    evidence: Evidence, memory: MapMemory, rng: np.random.Generator, wanted: int
+) -> Plan | Stop:
+    n = evidence.n
+    # Rounds come in growing batches, so that planning stays linear in the number of answers.
+    rounds = math.ceil(max(wanted, len(evidence.fitted) // 10) / n)
+    heads = np.tile(np.arange(n), rounds)
+    return _plan_fresh(random_tails(heads, n, rng), evidence, memory, rng)
+
+
+def _plan_crowd_kernel(
     evidence: Evidence, memory: MapMemory, rng: np.random.Generator, wanted: int
 ) -> Plan | Stop:
     n, triples = evidence.n, evidence.fitted.rows
@@ -44,9 +59,16 @@ def plan(
         questions = np.concatenate(
             [best_questions(points, triples, heads, pairs, evidence.barred) for heads in blocks]
         )
+    return _plan_fresh(questions, evidence, memory, rng)
+
+
+def _plan_fresh(
+    questions: Ints, evidence: Evidence, memory: MapMemory, rng: np.random.Generator
+) -> Plan | Stop:
+    """The questions that are not barred; or random ones, if all are."""
     questions = TRIPLET.fresh(questions, evidence.barred)
     if not len(questions):
-        questions = TRIPLET.draw_fresh(evidence.active, n, evidence.barred, rng)
+        questions = TRIPLET.draw_fresh(evidence.active, evidence.n, evidence.barred, rng)
     return plan_of(questions, memory)
 
 
@@ -99,12 +121,12 @@ def _candidate_pairs(n: int, rng: np.random.Generator) -> Ints:
     return np.asarray(pairs[pairs[:, 0] != pairs[:, 1]])
 
 
-STRATEGY = Strategy(
-    plan=plan,
+RANDOM_TAILS = Strategy(
+    plan=_plan_random_tails,
     estimate=from_answers,
     memory=MapMemory,
-    bearings=MapMemory.bearings,
+    after_erasure=MapMemory.points_only,
     settings=MAP_SETTINGS,
     check=check_map,
-    max_items=MAX_ITEMS,
 )
+CROWD_KERNEL = replace(RANDOM_TAILS, plan=_plan_crowd_kernel, max_items=MAX_ITEMS)

@@ -101,6 +101,8 @@ def check_reading(data: Data) -> None:
     rows = _sample(rows, max(MOST_PER_ITEM * n, ENOUGH_TESTED), rng)
     held_out = _HeldOut(given, suspects, rows, n, rng)
     best = max(filter(held_out.prefers, suspects), key=held_out.match, default=None)
+    if best and given.kind.name == PICK.name:  # a last head also makes the last option seem picked
+        best = max(suspects, key=held_out.match)
     if best and (n > FEW_ITEMS or _beats_shuffles(rows[:, best.places].reshape(-1, 3), n, rng)):
         raise InputError(_refusal(given, best))
 

@@ -145,6 +145,15 @@ def test_bad_input():
         fe.Sorter(WORDS, target=0.9)
 
 
+def test_importing_and_a_plain_sort_load_no_slow_library():
+    code = """
+import sys, frft_engine as fe
+fe.Sorter(9).run(max)
+print(sys.modules.keys() & {"scipy.sparse.linalg", "scipy.spatial", "jax"})
+"""
+    assert python("-c", code, check=True).stdout == "set()\n"
+
+
 def test_sorting_needs_no_jax():
     code = """
 import sys, frft_engine as fe

@@ -9,8 +9,6 @@ import math
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.maps.beliefs import Beliefs
@@ -35,6 +33,9 @@ def spectral_map(triples: Ints, n: int, dim: int, rng: np.random.Generator) -> F
     An answer adds 1 at (head, winner) and -1 at (head, loser). For random questions, that matrix is
     a noisy copy of the items' inner products.
     """
+    from scipy.sparse import coo_array
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
     heads, options = np.tile(triples[:, 0], 2), triples[:, 1:].T.ravel()
     votes = coo_array((np.repeat([1.0, -1.0], len(triples)), (heads, options)), (n, n)).tocsr()
     transposed, counts = votes.T, np.bincount(np.r_[heads, options], minlength=n) + 1.0

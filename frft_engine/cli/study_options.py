@@ -10,17 +10,18 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from frft_engine.answers.read.item_lists import UnclearList
 from frft_engine.api.features import read_features
 from frft_engine.cli.options import Name, given, setting_option
 from frft_engine.cli.source import TableOptions, refuse_misread
 from frft_engine.cli.terminal import console, printable, stages
 from frft_engine.common import progress
 from frft_engine.common.errors import InputError
-from frft_engine.storage.homes import Home, homes_of, read_saved
+from frft_engine.storage.homes import Home, exists, homes_of, read_saved
 from frft_engine.study.changes import Changes
 from frft_engine.study.design import read_design
 from frft_engine.study.setup import FIXED, Earlier, Study, open_study
-from frft_engine.study.stimuli import Stimuli, read_stimuli, swatches
+from frft_engine.study.stimuli import TEXT, Stimuli, read_stimuli, swatches
 
 StudyHome = Annotated[
     str, Argument(help="The study file, or a postgresql:// address. A new study is made there.")
@@ -89,7 +90,7 @@ class StudyOptions:
         """Start or resume the study. `flags` are further settings, None where not given."""
         home, *pilots = homes_of(study, *filter(None, [self.answers]), name=self.name)
         count, table = self._count_and_table()
-        stimuli, encoding = self._stimuli(), table.encoding
+        stimuli, encoding = self._stimuli(home), table.encoding
         flags |= {name: getattr(self, name) for name in FIXED} | {"options": count}
         settings = (read_design(self.design, encoding) if self.design else {}) | given(**flags)
         with stages() as begin:
@@ -122,12 +123,20 @@ class StudyOptions:
             raise InputError(f"--{flag} says how to read the file of --answers; give that too")
         return count, table
 
-    def _stimuli(self) -> Stimuli | None:
-        if self.items and self.demo:
+    def _stimuli(self, home: Home) -> Stimuli | None:
+        if not self.items:
+            return swatches() if self.demo else None
+        if self.demo:
             raise InputError("give --items or --demo, not both")
-        if self.items:
+        try:
             return read_stimuli(self.items, self.table.encoding)
-        return swatches() if self.demo else None
+        except UnclearList as error:
+            # The study may have begun with this very list, when only its names were read.
+            stored = Study.read(home).stimuli if exists(home) else None
+            if self.update_items or not stored or stored.kind != TEXT or stored.texts:
+                raise
+            warnings.warn(f"{error}. {home} goes on showing the names that it has", stacklevel=2)
+            return None
 
     def _agrees(self, changes: Changes) -> bool:
         if self.update_items or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):

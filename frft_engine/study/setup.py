@@ -239,6 +239,13 @@ def _resume(study: Study, stimuli: Stimuli, given: Given, agree: Callable[[Chang
     if any(changes):
         _check_agreed(study, stimuli, changes, agree)
     judged = {before.names[item] for item in np.unique(engine.answers().shown)}
+    if not before.texts and not judged.isdisjoint(stimuli.texts):
+        warnings.warn(
+            f"{study.home} has answers that were given to its items' names, so it goes on showing "
+            "the names; to show the list's texts, start a new study file",
+            stacklevel=2,
+        )
+        stimuli = replace(stimuli, texts={})
     in_use = stimuli.without(study.retired_names() - {*changes.back})
     check_files(in_use.files(), judged)
     check_same_texts(before, in_use, judged, _news(study))

@@ -14,7 +14,7 @@ from made_up_answers import NAMES, table, trials, triples
 
 import frft_engine as fe
 from frft_engine.answers.read.groups import read_groups
-from frft_engine.answers.read.item_lists import read_item_list
+from frft_engine.answers.read.item_lists import read_items
 from frft_engine.api.features import read_features
 
 TRIALS = trials()
@@ -315,7 +315,7 @@ def test_a_refusal_mentions_the_encoding(file):
     ("read", "right"),
     [
         (lambda *given: read_features(*given).labels, ("дуб", "ель")),
-        (read_item_list, ["дуб", "ель"]),
+        (lambda *given: list(read_items(*given)), ["дуб", "ель"]),
         (
             lambda path, encoding=None: read_groups(path, "age", "item", encoding),
             {"дуб": "1", "ель": "2"},

@@ -3,7 +3,7 @@
 import pytest
 
 import frft_engine as fe
-from frft_engine.answers.read.item_lists import TITLES, read_item_list, read_items
+from frft_engine.answers.read.item_lists import TITLES, read_items
 
 WORDS = ["time", "year", "people", "way", "day", "man", "thing"]
 
@@ -21,10 +21,10 @@ def table(tmp_path):
 @pytest.mark.parametrize("at", [1, 4])
 def test_a_title_like_word_among_words_is_an_item(table, word, at):
     words = [*WORDS[:at], word, *WORDS[at:]]
-    assert read_item_list(table(*words)) == words
-    assert read_item_list(table("\n\n".join(words))) == words
-    assert read_item_list(table("item", *words)) == words
-    assert read_item_list(table("My words", "", "item", *words)) == words
+    assert list(read_items(table(*words))) == words
+    assert list(read_items(table("\n\n".join(words)))) == words
+    assert list(read_items(table("item", *words))) == words
+    assert list(read_items(table("My words", "", "item", *words))) == words
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_title_like_word_among_words_is_an_item(table, word, at):
     ],
 )
 def test_a_title_that_can_be_nothing_else_is_left_out(table, top, items):
-    assert read_item_list(table(*top, *items)) == items
+    assert list(read_items(table(*top, *items))) == items
 
 
 @pytest.mark.parametrize(
@@ -54,14 +54,14 @@ def test_a_title_that_can_be_nothing_else_is_left_out(table, top, items):
 )
 def test_what_may_be_a_title_or_an_item_is_refused_and_the_advice_works(table, top):
     with pytest.raises(fe.InputError, match=f"row {len(top)}: '{top[-1]}' may be the column's"):
-        read_item_list(table(*top, *WORDS))
-    assert read_item_list(table("item", *top, *WORDS)) == [*top, *WORDS]
-    assert read_item_list(table(*top, *WORDS, name="items.txt")) == [*top, *WORDS]
+        read_items(table(*top, *WORDS))
+    assert list(read_items(table("item", *top, *WORDS))) == [*top, *WORDS]
+    assert list(read_items(table(*top, *WORDS, name="items.txt"))) == [*top, *WORDS]
 
 
 def test_rows_of_data_are_not_taken_for_captions_above_a_header(table):
     with pytest.raises(fe.InputError, match="row 1: more cells"):
-        read_item_list(table("time,noun", "year,noun", "word,noun", "day,noun", "man,noun"))
+        read_items(table("time,noun", "year,noun", "word,noun", "day,noun", "man,noun"))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 import frft_engine as fe
-from frft_engine.answers.read.item_lists import read_item_list
+from frft_engine.answers.read.item_lists import read_items
 from frft_engine.answers.write import csv_bytes, embedding_csv, write_whole
 from frft_engine.evaluation.coverage import remarks
 from frft_engine.simulation.truth_files import read_geometry
@@ -286,7 +286,7 @@ def test_bad_geometry(file, content, message):
     ],
 )
 def test_item_lists(file, name, content):
-    assert read_item_list(file(content, name)) == ["007", "red oak", "Zürich, CH"]
+    assert list(read_items(file(content, name))) == ["007", "red oak", "Zürich, CH"]
 
 
 @pytest.mark.parametrize(
@@ -299,4 +299,4 @@ def test_item_lists(file, name, content):
 )
 def test_bad_item_lists(file, content, message):
     with pytest.raises(fe.InputError, match=message):
-        read_item_list(file(content))
+        read_items(file(content))

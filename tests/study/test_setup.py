@@ -183,6 +183,41 @@ def test_texts_are_shown_and_names_exported_and_a_judged_text_cannot_change(path
     assert Study.read(path).stimuli.texts == ESSAYS | others
 
 
+@pytest.mark.parametrize(
+    ("table", "typed", "shows_texts"),
+    [
+        ("name,text\ne1,Trees cool.\ne2,Hedges shelter.\ne3,Roots hold.", "1\n", False),
+        ("name,text\ne1,Trees cool.\ne2,Hedges shelter.\ne3,Roots hold.", "", True),
+        ("name,text\ne1,Trees cool.\ne2,\ne3,Roots hold.", "1\n", False),
+        ("name,essay,word\ne1,Trees cool.,a\ne2,Hedges shelter.,b\ne3,Roots hold.,c", "", False),
+        ("word\nelm\nash\nfir", "1\n", False),
+    ],
+)
+def test_a_study_that_took_only_the_names_of_a_table_resumes_with_it(
+    path, tmp_path, table, typed, shows_texts
+):
+    names = [row.partition(",")[0] for row in table.splitlines()[1:]]
+    (items := tmp_path / "i.csv").write_text("\n".join(["item", *names]))
+    command = "ask", path, "--items", items, "--strategy", "random"
+    frft(*command, input=typed, check=True)  # stored as release 0.1 stored the table
+    items.write_text(table)
+    for _ in range(2):
+        resumed = frft(*command, input="1\n", check=True)
+        assert ("Trees cool." in resumed.stdout) == shows_texts
+        assert (f"  {names[0]}\n" in resumed.stdout) != shows_texts
+        assert ("goes on showing the names" in resumed.stderr) != shows_texts
+    assert len(Study.read(path).session.answers()) == 2 + bool(typed)
+
+
+def test_an_unclear_list_starts_no_study_and_updates_none(path, tmp_path):
+    (items := tmp_path / "i.csv").write_text("item\nelm\nash\nfir")
+    opened(path, items)
+    items.write_text("word\nelm\nash\nfir\noak")
+    for arguments in [tmp_path / "new.frft"], [path, "--update-items"]:
+        refused = frft("ask", *arguments, "--items", items)
+        assert (refused.returncode, "may be the column's title" in refused.stderr) == (1, True)
+
+
 def test_serve_has_a_flag_for_each_setting_of_the_design(path, monkeypatch):
     monkeypatch.setattr("frft_engine.study.web.app.run", lambda *_: None)
     wanted, flags = {"origins": ("https://a.org", "*"), "fields": ("A", "B")}, []

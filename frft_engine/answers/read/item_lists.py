@@ -22,15 +22,14 @@ ROWS_ABOVE_HEADER = 5
 _CAPTION_MARKS = re.compile(r"^# |:( |$)")  # as in "# Nouns" and "Exported: 2 May"
 
 
+class UnclearList(InputError):
+    """A table whose title or texts are in doubt. A study that has stored its items can go on."""
+
+
 class Entry(NamedTuple):
     row: int
     name: str
     text: str = ""
-
-
-def read_item_list(path: Path, encoding: str | None = None) -> list[str]:
-    """The names alone."""
-    return list(read_items(path, encoding))
 
 
 def read_items(path: Path, encoding: str | None = None) -> dict[str, str]:
@@ -45,7 +44,7 @@ def read_items(path: Path, encoding: str | None = None) -> dict[str, str]:
         if not name:
             raise InputError(f"{path}, row {row}: the item's name is missing")
         if has_texts and not text:
-            raise InputError(f"{path}, row {row}: the text of {name!r} is missing")
+            raise UnclearList(f"{path}, row {row}: the text of {name!r} is missing")
         if first_row.setdefault(name, row) != row:
             raise InputError(f"{path}, row {row}: {name!r} is in row {first_row[name]} already")
     return {name: text or name for _, name, text in entries}
@@ -76,7 +75,7 @@ def _columns(header: list[str], place: str) -> list[int]:
     name = next(title for title in TITLES if title in titles)
     texts = [title for title in TEXT_TITLES if title in titles and name in NAME_TITLES]
     if len(texts) > 1 and texts[0] != "text":
-        raise InputError(
+        raise UnclearList(
             f"{place}: the columns {texts[0]!r} and {texts[1]!r} could both be what participants "
             'see; title the right one "text"'
         )
@@ -100,7 +99,7 @@ def _header_at(rows: list[Row], path: Path) -> int | None:
         before, after = ([own[0].strip() for _, own in part] for part in (above, below))
         is_title = _is_title(word, before, after, starts_block)
         if is_title is None:
-            raise InputError(
+            raise UnclearList(
                 f"{path}, row {row}: {word!r} may be the column's title, or an item. If it is the "
                 'title, change it to "item" and remove any rows above it. If it is an item, add '
                 'a first row "item"'

@@ -13,9 +13,9 @@ from frft_engine.answers.read.groups import read_groups
 from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.compare import STEPS, compare_groups
 from frft_engine.api.groups import checked_groups
-from frft_engine.cli.options import parse_axes, with_groups
+from frft_engine.cli.options import AsJson, parse_axes, with_groups
 from frft_engine.cli.source import File, MapOptions, Source, load
-from frft_engine.cli.terminal import console, printable, stages
+from frft_engine.cli.terminal import console, print_notes, stages
 from frft_engine.common.checks import require_extra
 from frft_engine.common.errors import InputError
 from frft_engine.report import comparison
@@ -48,7 +48,7 @@ def compare(
         list[Path] | None,
         Option("--out", "-o", help="A page, .json, or a figure: .svg, .png or .pdf. Repeatable."),
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: AsJson = False,
     axes: Annotated[str | None, Option(help="The axes of a figure.", show_default="1,2")] = None,
     *,
     options: MapOptions,
@@ -58,43 +58,36 @@ def compare(
         raise InputError("give either two files, or one file and --by COLUMN")
     if participants and by is None:
         raise InputError("--participants goes with one file and --by COLUMN")
+    if groups and len(groups) == 1:  # names that hold a comma are given by repeating the option
+        groups = [name.strip() for name in groups[0].split(",")]
     homes = homes_of(*([file, other] if other else [file]), name=options.name)
     for path in out or []:
         check_output(path, *homes, participants)
         if file_type(path) is FileType.FIGURE:
             require_extra("plot", "matplotlib", "PIL")
-    shown = parse_axes(axes)
+    parse_axes(axes)
     with stages(STEPS + 1) as begin:
         begin("reading")
         sources = load([[home] for home in homes], options)
         for path in out or []:
             check_output(path, *sources[0].files, *sources[-1].files)
         answers = [replace(each.answers, excluded=tuple(each.excluded)) for each in sources]
-        names = _given_names(groups)
         if by is None:
-            found = checked_groups(answers[0], answers[1], None, names or _short_names(homes))
+            found = checked_groups(answers[0], answers[1], None, groups or _short_names(homes))
         else:
             people = participants or _as_table(sources[0])
             labels = read_groups(
                 people, by, options.table.participant_column, options.table.encoding
             )
-            found = checked_groups(answers[0], None, labels, names)
+            found = checked_groups(answers[0], None, labels, groups or None)
         own_dim = sources[0].dim if sources[0].dim == sources[-1].dim else None
         result = compare_groups(found, not unpaired, own_dim or "auto", options.seed, begin)
     figures = comparison.figures(result, found, not unpaired)
-    for note in result.notes:
-        console.print(f"note: {printable(note)}")
+    print_notes(result.notes)
     typer.echo(json.dumps(figures) if as_json else f"{result.verdict}\n{figures['likeness']}")
     for path in out or []:
         title = f"{homes[0].name} by {by}" if by else " and ".join(result.groups)
-        _write(path, title, figures, shown)
-
-
-def _given_names(groups: list[str] | None) -> list[str] | None:
-    """Names that hold a comma are given by repeating the option."""
-    if groups and len(groups) == 1:
-        return [name.strip() for name in groups[0].split(",")]
-    return groups or None
+        _write(path, title, figures, axes)
 
 
 def _short_names(homes: list[Home]) -> list[str]:
@@ -118,15 +111,12 @@ def _as_table(source: Source) -> Path:
     return file
 
 
-def _write(path: Path, title: str, figures: dict[str, Any], axes: tuple[int, int] | None) -> None:
+def _write(path: Path, title: str, figures: dict[str, Any], axes: str | None) -> None:
     kind = file_type(path)
     if kind is FileType.FIGURE:
         from frft_engine.report.comparison_figure import write_figure
 
-        if axes and max(axes) >= figures["dim"]:
-            raise InputError(f"the maps have no axis {max(axes) + 1}; change --axes or --dim")
-        for note in write_figure(path, figures, axes or (0, 1)):
-            console.print(f"note: {note}")
+        print_notes(write_figure(path, figures, parse_axes(axes, figures["dim"])))
     else:
         text = json.dumps(figures) if kind is FileType.JSON else comparison.render(title, figures)
         write_whole(path, text.encode(errors="replace"))

@@ -12,7 +12,7 @@ from frft_engine.api import fits
 from frft_engine.api.fit_result import Fit
 from frft_engine.cli.options import Bom, with_groups
 from frft_engine.cli.source import FeatureFile, File, Individual, MapOptions, MoreFiles, load
-from frft_engine.cli.terminal import console, printable, stages
+from frft_engine.cli.terminal import console, print_notes, stages
 from frft_engine.common.wording import counted
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.coverage import remarks
@@ -51,8 +51,7 @@ def embed(
         data = Data.from_answers(answers, source.features)
         kind = "" if data.kind is TRIPLET else f", {data.kind.description}"
         console.print(f"{counted(len(answers), 'answer')} about {data.n:,} items{kind}")
-        for remark in remarks(answers, source.features is not None):
-            console.print(f"note: {printable(remark)}")
+        print_notes(remarks(answers, source.features is not None))
         fits.check_options(data, options.seed, method, individual)
         begin("fitting" if source.dim else "trying dimensions")
         dim = source.dim or _dimension(data)

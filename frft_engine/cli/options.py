@@ -14,11 +14,13 @@ from typer import Option
 
 from frft_engine.answers.kinds import map_kinds
 from frft_engine.common.errors import InputError
+from frft_engine.common.wording import counted
 from frft_engine.strategies import registry
 
 Name = Annotated[
     str | None, Option(help="Which study of a database. Its address may end in ?name= instead.")
 ]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Bom = Annotated[
     bool,
     Option("--bom", help="Start each CSV with a byte-order mark, so that Excel keeps its accents."),
@@ -69,11 +71,16 @@ def setting_option(name: str, panel: str | None = None, default: object = None) 
     return Option(help=setting.help + owner, show_default=shown, rich_help_panel=panel)
 
 
-def parse_axes(text: str | None) -> tuple[int, int] | None:
-    """The two axes of --axes. Users count them from 1, and the result counts from 0."""
+def parse_axes(text: str | None, dim: int | None = None) -> tuple[int, int]:
+    """The two axes of --axes, which a map in `dim` must have. The result counts them from 0."""
     if text is None:
-        return None
+        return 0, 1
     match = re.fullmatch(r"\s*([1-9][0-9]{0,3})\s*,\s*([1-9][0-9]{0,3})\s*", text)
     if not match or match[1] == match[2]:
         raise InputError(f"--axes must be two different axes, such as 1,3, not {text!r}")
-    return int(match[1]) - 1, int(match[2]) - 1
+    across, up = int(match[1]), int(match[2])
+    if dim and (last := max(across, up)) > dim:
+        raise InputError(
+            f"a map in {counted(dim, 'dimension')} has no axis {last}; change --axes or --dim"
+        )
+    return across - 1, up - 1

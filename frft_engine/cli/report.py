@@ -11,23 +11,25 @@ from typer import Option
 
 from frft_engine.answers.write import check_output, with_bom, write_whole
 from frft_engine.api.session import Session
-from frft_engine.cli.options import Bom, given, parse_axes, with_groups
+from frft_engine.cli.options import AsJson, Bom, given, parse_axes, with_groups
 from frft_engine.cli.source import FeatureFile, File, Individual, MapOptions, MoreFiles, load
-from frft_engine.cli.terminal import console, printable, stages
+from frft_engine.cli.terminal import console, print_notes, printable, stages
 from frft_engine.common import checks
-from frft_engine.common.checks import require_extra
 from frft_engine.common.errors import InputError
 from frft_engine.report import analysis, page, tables
 from frft_engine.report.file_types import FileType, check_table_name, file_type
 from frft_engine.report.pictures import find_pictures, unpictured
-from frft_engine.report.summary import dimensions
 from frft_engine.storage.homes import homes_of
 from frft_engine.study import downloads
 from frft_engine.study.setup import Study
 
 MAX_REPORT_ITEMS = 20_000
 NARROWEST, WIDEST = 3, 24  # inches: from a journal's column to a poster
-FIGURE = "The map as a figure"
+
+
+def _of_figure(text: str, default: str | bool = True, metavar: str | None = None) -> Any:
+    panel = "The map as a figure"
+    return Option(help=text, show_default=default, metavar=metavar, rich_help_panel=panel)
 
 
 @dataclass(frozen=True)
@@ -54,31 +56,14 @@ class Outputs:
         ),
     ] = None
     bom: Bom = False
-    axes: Annotated[
-        str | None,
-        Option(
-            metavar="ACROSS,UP",
-            help="The axes to show.",
-            show_default="1,2",
-            rich_help_panel=FIGURE,
-        ),
-    ] = None
-    width: Annotated[
-        float | None,
-        Option(help="In inches. More has room for more.", show_default="7", rich_help_panel=FIGURE),
-    ] = None
-    labels: Annotated[bool, Option(help="Name the items.", rich_help_panel=FIGURE)] = True
-    uncertainty: Annotated[
-        bool, Option(help="Shade where each item may lie.", rich_help_panel=FIGURE)
-    ] = True
+    axes: Annotated[str | None, _of_figure("The axes to show.", "1,2", "ACROSS,UP")] = None
+    width: Annotated[float | None, _of_figure("In inches. More has room for more.", "7")] = None
+    labels: Annotated[bool, _of_figure("Name the items.")] = True
+    uncertainty: Annotated[bool, _of_figure("Shade where each item may lie.")] = True
 
     @property
     def paths(self) -> list[Path]:
-        return [*(self.out or []), *self._tables]
-
-    @property
-    def _tables(self) -> list[Path]:
-        return [path for path in (self.coordinates, self.distances) if path]
+        return [*(self.out or []), *filter(None, [self.coordinates, self.distances])]
 
     def _of(self, wanted: FileType) -> list[Path]:
         return [path for path in self.out or [] if file_type(path) is wanted]
@@ -93,28 +78,15 @@ class Outputs:
         for path in self.out or []:
             if path.suffix.lower() == ".csv":
                 raise InputError(f"for a table, give --coordinates {path} or --distances {path}")
-        for path in self._tables:
+        for path in filter(None, [self.coordinates, self.distances]):
             check_table_name(path)
         if self.width is not None and not NARROWEST <= self.width <= WIDEST:
             raise InputError(f"--width must be {NARROWEST} to {WIDEST} inches, not {self.width:g}")
         if self._of(FileType.FIGURE):
-            require_extra("plot", "matplotlib", "PIL")
+            checks.require_extra("plot", "matplotlib", "PIL")
         elif self.axes or not self.labels or not self.uncertainty or self.width:
             raise InputError(
                 "--axes, --width, --no-labels and --no-uncertainty are for a figure; add -o map.svg"
-            )
-
-    def check_size(self, items: int, dim: int | None) -> None:
-        if self.distances:
-            tables.check_matrix_size(items)
-        if dim:
-            self._check_axes(dim)
-
-    def _check_axes(self, dim: int) -> None:
-        if (axes := parse_axes(self.axes)) and max(axes) >= dim:
-            axis = max(axes) + 1
-            raise InputError(
-                f"a map in {dimensions(dim)} has no axis {axis}; change --axes or --dim"
             )
 
     def write(
@@ -130,20 +102,15 @@ class Outputs:
             _write_text(self.distances, tables.distances_csv(figures["items"]), self.bom)
         # Figures come last, because a dimension chosen from the answers may be too low for --axes.
         if paths := self._of(FileType.FIGURE):
-            self._check_axes(figures["dim"])
-            self._draw(paths, figures["items"], thumbnails)
+            from frft_engine.report.figure import View, write_figure
 
-    def _draw(self, paths: list[Path], items: tables.Items, thumbnails: dict[str, str]) -> None:
-        from frft_engine.report.figure import View, write_figure
-
-        chosen = given(axes=parse_axes(self.axes), inches=self.width)
-        view = View(labels=self.labels, uncertainty=self.uncertainty, **chosen)
-        notes = []
-        for path in paths:
-            notes += write_figure(path, items, thumbnails, view)
-            console.print(f"Wrote {path}")
-        for note in dict.fromkeys(notes):
-            console.print(f"note: {note}")
+            axes = parse_axes(self.axes, figures["dim"])
+            view = View(axes, self.labels, self.uncertainty, **given(inches=self.width))
+            omissions = []
+            for path in paths:
+                omissions += write_figure(path, figures["items"], thumbnails, view)
+                console.print(f"Wrote {path}")
+            print_notes(dict.fromkeys(omissions))
 
 
 def _write_text(path: Path, text: str, bom: bool = False) -> None:
@@ -156,7 +123,7 @@ def report(
     file: File,
     *,
     outputs: Outputs,
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    as_json: AsJson = False,
     options: MapOptions,
     features: FeatureFile = None,
     individual: Individual = False,
@@ -171,7 +138,7 @@ def report(
     homes = homes_of(file, *more or [], name=options.name)
     outputs.check(*homes, features)
     if images:
-        require_extra("plot", "PIL")
+        checks.require_extra("plot", "PIL")
         if not images.is_dir():
             raise InputError(f"{images} is not a folder; --images takes a folder of pictures")
     with stages(analysis.STEPS + 1) as begin:
@@ -183,10 +150,11 @@ def report(
         checks.whole_number(
             "the number of items in a report", len(answers.items), 3, MAX_REPORT_ITEMS
         )
-        outputs.check_size(len(answers.items), source.dim)
+        if outputs.distances:
+            tables.check_matrix_size(len(answers.items))
+        parse_axes(outputs.axes, source.dim)
         pictures, notes = _pictures(images, study, answers.items)
-        for note in [*notes, *unpictured(answers.items, pictures)]:
-            console.print(f"note: {printable(note)}")
+        print_notes([*notes, *unpictured(answers.items, pictures)])
         figures = analysis.analyse(
             answers,
             source.dim,
@@ -197,8 +165,7 @@ def report(
             individual=individual,
             session=study.session if study and isinstance(study.session, Session) else None,
         )
-    for note in figures["notes"]:
-        console.print(f"note: {printable(note)}")
+    print_notes(figures["notes"])
     if as_json:
         typer.echo(json.dumps(figures))
     if outputs.paths:

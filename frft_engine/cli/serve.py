@@ -87,18 +87,14 @@ def serve(
             for warning in _warnings(opened):
                 console.print(f"warning: {warning}")
             token = token or opened.engine.secret(secrets.token_urlsafe(24))
-            typer.echo(_greeting(opened, host, listener.getsockname()[1], token))
+            address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+            typer.echo(
+                f"{opened.home}: {_standing(opened)}\n"
+                f"Participants: {address}/\n"
+                f"Dashboard (keep it secret): {address}/dashboard?token={token}\n"
+                "Ctrl-C stops the server. Every answer is saved as it comes."
+            )
             run(opened, token, listener)
-
-
-def _greeting(study: Study, host: str, port: int, token: str) -> str:
-    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-    return (
-        f"{study.home}: {_standing(study)}\n"
-        f"Participants: {address}/\n"
-        f"Dashboard (keep it secret): {address}/dashboard?token={token}\n"
-        "Ctrl-C stops the server. Every answer is saved as it comes."
-    )
 
 
 def _standing(study: Study) -> str:

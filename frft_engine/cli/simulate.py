@@ -3,8 +3,8 @@
 import json
 import math
 import shlex
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,7 +16,7 @@ from frft_engine.answers.kinds import map_kind_of
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.base import new_record
-from frft_engine.cli.options import given, setting_option
+from frft_engine.cli.options import AsJson, given, setting_option
 from frft_engine.cli.terminal import INTERRUPTED, console, deferred_interrupt, progress_bar
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats
@@ -32,8 +32,6 @@ from frft_engine.strategies import registry
 STRATEGIES = registry.STRATEGIES[TRIPLET.name]
 STOP, PEOPLE = "Stop at", "Simulated participants"
 USUAL_SUFFIXES = ".png", ".svg", ".pdf"  # only matplotlib knows the others
-
-Summaries = list[dict[str, Any]]
 
 
 def _option(text: str, default: str | bool = False, panel: str | None = None) -> Any:
@@ -73,7 +71,7 @@ def simulate(
     max_anchors: Annotated[int | None, setting_option("max_anchors", STOP)] = None,
     target: Annotated[float | None, setting_option("target", STOP)] = None,
     min_gain: Annotated[float | None, setting_option("min_gain", STOP)] = None,
-    as_json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
+    as_json: AsJson = False,
     plot: Annotated[Path | None, _option("Draw the error map and learning curves here.")] = None,
     snapshot: Annotated[
         Path | None, _option("Save the session here, at the end or at Ctrl-C.")
@@ -81,7 +79,14 @@ def simulate(
     resume: Annotated[Path | None, _option("Carry on from this snapshot.")] = None,
 ) -> None:
     """Run a study on a simulated participant, and measure the map against the truth."""
-    draw = context.with_resource(_painter(plot)) if plot else None
+    if plot:
+        checks.require_extra("plot", "matplotlib")
+        check_output(plot)
+        # Another process draws, so that matplotlib loads while the simulation runs.
+        painter = context.with_resource(closing(Worker(niceness=0)))
+        checked = painter.submit(_check_format, plot)
+        if plot.suffix.lower() not in USUAL_SUFFIXES:
+            checked.result()
     if snapshot:
         check_output(snapshot, Path(dataset or ""))
     names = strategy and list(dict.fromkeys(",".join(strategy).replace(" ", "").split(",")))
@@ -114,10 +119,10 @@ def simulate(
         typer.echo(json.dumps(summaries[0] if len(summaries) == 1 else summaries, indent=2))
     else:
         typer.echo("\n\n".join(map(_describe, summaries)))
-    if draw:
+    if plot:
         truth, points = simulation.truth, simulation.session.embedding()
         places = points if isinstance(truth, Dissimilarities) else truth
-        draw(summaries, places, item_errors(truth, points))
+        painter.submit(_draw, plot, summaries, places, item_errors(truth, points)).result()
         console.print(f"Drew {plot}")
 
 
@@ -229,28 +234,13 @@ def _unused_path(stem: str) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-@contextmanager
-def _painter(path: Path) -> Iterator[Callable[[Summaries, Floats, Floats], None]]:
-    """Yields a function that draws the summaries, places and errors. A bad path is refused at once.
-
-    It draws in another process, which loads matplotlib while the simulation runs.
-    """
-    checks.require_extra("plot", "matplotlib")
-    check_output(path)
-    with closing(Worker(niceness=0)) as worker:
-        checked = worker.submit(_check_format, path)
-        if path.suffix.lower() not in USUAL_SUFFIXES:
-            checked.result()
-        yield lambda *subject: worker.submit(_draw, path, *subject).result()
-
-
 def _check_format(path: Path) -> None:
     from frft_engine.report.figure_files import check_picture_format
 
     check_picture_format(path)
 
 
-def _draw(path: Path, summaries: Summaries, places: Floats, errors: Floats) -> None:
+def _draw(path: Path, summaries: list[dict[str, Any]], places: Floats, errors: Floats) -> None:
     from frft_engine.report.figure_files import save
     from frft_engine.simulation.figures import simulation_figure
 

@@ -95,17 +95,14 @@ class TableOptions:
         ),
     ] = None
 
-    def columns(self) -> dict[str, str]:
-        """The columns that were named, by the reader's names for them."""
-        named = given(**asdict(self) | dict.fromkeys(("choices", "missing", "encoding")))
-        return {name.removesuffix("_column"): value for name, value in named.items()}
-
     def read(self, files: Sequence[Home], question: str | None, picks: int | None) -> read.Reading:
+        named = given(**asdict(self) | dict.fromkeys(("choices", "missing", "encoding")))
+        columns = {name.removesuffix("_column"): value for name, value in named.items()}
         choices = self.choices.split(",") if self.choices else None
         missing = None
         if self.missing is not None:
             missing = [word.strip() for word in self.missing.split(",") if word.strip()]
-        request = Request.checked(self.columns(), choices, question, picks, missing)
+        request = Request.checked(columns, choices, question, picks, missing)
         return read.read(list(map(str, files)), request, self.encoding)
 
 
@@ -142,7 +139,6 @@ class Source(NamedTuple):
     engine: Engine | None = None  # of the study or snapshot; None for files of answers
     features: Features | None = None
     files: Sequence[Path] = ()  # those of answers, which may have been found in a folder
-    account: Sequence[str] = ()  # lines that say how they were read
 
 
 def load(
@@ -165,8 +161,6 @@ def load(
         if dim:
             chosen = None if dim == "auto" else checks.dimension(int(dim), len(kept.items))
             source = source._replace(dim=chosen)
-        for line in source.account:
-            console.print(printable(line))
         if not source.engine:
             refuse_misread(kept, source.home)
         sources.append(source)
@@ -183,14 +177,21 @@ def refuse_misread(answers: Answers, file: Home) -> None:
 
 
 def _read(homes: Sequence[Home], options: MapOptions) -> Source:
-    if engine := _study_among(homes):
-        return _of_study(engine, homes[0], options)
+    for home in homes:
+        if engine := read_saved(home):
+            if len(homes) > 1:
+                raise InputError(
+                    f"{home} is a study, and is read alone; frft export writes its answers.csv"
+                )
+            return _of_study(engine, home, options)
     answers, account, files = options.table.read(homes, options.question, options.picks)
     if answers.question == PAIR.name:
         raise InputError(
             f"{homes[0]}: {PAIRS}. If these are triplets, name the head's column with --head"
         )
-    return Source(homes[0], answers, set(), files=files, account=account)
+    for line in account:
+        console.print(printable(line))
+    return Source(homes[0], answers, set(), files=files)
 
 
 def _named_participants(exclude: list[str], sources: list[Source]) -> set[str]:
@@ -203,17 +204,6 @@ def _named_participants(exclude: list[str], sources: list[Source]) -> set[str]:
                 raise InputError(f"{place} has no participant {name!r} to exclude")
             found.add(name)
     return found
-
-
-def _study_among(homes: Sequence[Home]) -> Engine | None:
-    for home in homes:
-        if engine := read_saved(home):
-            if len(homes) > 1:
-                raise InputError(
-                    f"{home} is a study, and is read alone; frft export writes its answers.csv"
-                )
-            return engine
-    return None
 
 
 def _of_study(engine: Engine, home: Home, options: MapOptions) -> Source:

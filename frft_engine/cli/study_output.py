@@ -5,7 +5,7 @@ import re
 import tempfile
 from dataclasses import astuple
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -13,8 +13,8 @@ from typer import Argument, Option
 from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
 from frft_engine.answers.write import check_output, make_folder, with_bom, write_whole
 from frft_engine.api.values import Rank
-from frft_engine.cli.options import Bom, Name
-from frft_engine.cli.terminal import console, printable, stages
+from frft_engine.cli.options import AsJson, Bom, Name
+from frft_engine.cli.terminal import console, print_notes, printable, stages
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted
 from frft_engine.report import summary
@@ -34,7 +34,7 @@ Saved = Annotated[str, Argument(help="A study file, a snapshot, or a postgresql:
 
 def status(
     study: Saved,
-    as_json: Annotated[bool, Option("--json", help="Print it as JSON.")] = False,
+    as_json: AsJson = False,
     name: Name = None,
 ) -> None:
     """Where a study stands."""
@@ -78,19 +78,13 @@ def status(
         lines.append(summary.held_out_accuracy(found))
     if NO_MAP_YET in found["summary"]:
         lines.append(NO_MAP_YET)
+    if left := found.get("questions_left"):
+        lines.append(f"questions left: about {left:,}")
     if "order" in found:
-        ranks = [Rank(**row) for row in found["order"]]
-        lines += _estimates(found) + order_lines(ranks, found["questions_left"])
+        if (tau := found["estimated_tau"]) is not None:
+            lines.append(f"estimated Kendall's tau with the true order: {tau:.3f}")
+        lines += order_lines([Rank(**row) for row in found["order"]], left)
     typer.echo("\n".join(lines))
-
-
-def _estimates(found: dict[str, Any]) -> list[str]:
-    lines = []
-    if found["questions_left"]:
-        lines.append(f"questions left: about {found['questions_left']:,}")
-    if found["estimated_tau"] is not None:
-        lines.append(f"estimated Kendall's tau with the true order: {found['estimated_tau']:.3f}")
-    return lines
 
 
 def order_lines(ranks: list[Rank], questions_left: int | None) -> list[str]:
@@ -132,8 +126,7 @@ def export(
         for file, content in files.items():
             begin(file)
             write_whole(out / file, with_bom(content(), bom and file.endswith(".csv")))
-    for note in downloads.notes(opened):
-        console.print(f"note: {note}")
+    print_notes(downloads.notes(opened))
     console.print(f"Wrote {', '.join(files)} and {BACKUP} to {out}")
 
 

@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -38,6 +38,11 @@ def printable(text: str) -> str:
         c if c.isprintable() or c in JOINERS or unicodedata.category(c) == "Zs" else repr(c)[1:-1]
         for c in text
     )
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        console.print(f"note: {printable(note)}")
 
 
 def progress_bar() -> Progress:

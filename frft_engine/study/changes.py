@@ -4,9 +4,9 @@ Items may come and go if the owner agrees. What stands for an item (its file, it
 features) may not change once answers depend on it.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from frft_engine.common.errors import InputError
 from frft_engine.common.wording import listed
 from frft_engine.engine import Engine
 from frft_engine.models.features import Table, checked
+from frft_engine.study import metadata
 from frft_engine.study.stimuli import Stimuli, as_items
 
 
@@ -42,34 +43,48 @@ class Changes(NamedTuple):
             if names
         )
 
+    def check(
+        self, engine: Engine, is_same_kind: bool, agree: Callable[["Changes"], bool], news: str
+    ) -> None:
+        """Refuse them unless the study allows them and its owner agrees. `news` opens messages."""
+        if not is_same_kind or len(self.missing) == len(engine.roster.active):
+            raise InputError(f"{news}. These are other items altogether; start a new study file")
+        if not (engine.strategy.flexible if self.new else engine.strategy.retires):
+            raise InputError(
+                f"{news}; put them back as they were, or start a new study file. Only the "
+                "strategies bayes and random can retire items, and only in a study of a map can "
+                "they add any"
+            )
+        if not agree(self):
+            raise InputError(
+                f"{news}. --update-items adds the new ones and retires the missing ones, and keeps "
+                "every answer; or put them back as they were"
+            )
 
-def check_same_texts(before: Stimuli, now: Stimuli, judged: Collection[str], news: str) -> None:
-    """Refuse another text for an item that answers are about. `news` opens the message."""
-    altered = [name for name in now.names if name in judged and now.text(name) != before.text(name)]
-    _refuse_other_content(altered, news)
 
+def new_contents(
+    engine: Engine, before: Stimuli, now: Stimuli, judged: Collection[str], news: str
+) -> dict[str, Any]:
+    """The digests and texts to store. An item out of use keeps its own, in case it comes back.
 
-def updated_digests(
-    stored: Sequence[str], names: Sequence[str], now: Stimuli, judged: Collection[str], news: str
-) -> list[str]:
-    """A digest for each of `names`. A file out of use keeps its own, in case it comes back.
-
-    Only a file that is not `judged` may change, which lets the owner mend a broken one.
+    Only an item that is not `judged` may change, which lets the owner mend a broken one.
     """
-    before = dict(zip(names, stored, strict=False))
+    old = dict(zip(before.names, metadata.stored(engine).get("digests", []), strict=False))
     found = dict(zip(now.names, now.digests(), strict=False))
-    altered = [name for name in found if name in judged and before.get(name)]
-    _refuse_other_content([name for name in altered if found[name] != before[name]], news)
-    return [found.get(name) or before.get(name, "") for name in names] if found else []
-
-
-def _refuse_other_content(names: list[str], news: str) -> None:
-    if names:
+    altered = {name for name in found if old.get(name) and old[name] != found[name]}
+    altered |= {name for name in now.names if now.text(name) != before.text(name)}
+    if names := [name for name in now.names if name in altered and name in judged]:
         raise InputError(
             f"{news}: {listed(names, most=3)} {'has' if len(names) == 1 else 'have'} other content "
             "than was judged; put it back as it was, or take it out and give --update-items. Under "
             "another name, new content can be an item of its own"
         )
+    digests = dict.fromkeys(before.names, "") | old | found  # in the order of the items
+    stored: dict[str, Any] = {"digests": list(digests.values()) if found else []}
+    if before.texts or now.texts:
+        texts = {**before.texts, **{name: now.text(name) for name in now.names}}
+        stored["texts"] = {name: text for name, text in texts.items() if text != name}
+    return stored
 
 
 def features_by_name(table: Table, names: Sequence[str]) -> Table:

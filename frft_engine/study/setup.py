@@ -22,19 +22,14 @@ from frft_engine.common.errors import InputError
 from frft_engine.common.settings import METADATA
 from frft_engine.common.wording import listed
 from frft_engine.engine import Engine
+from frft_engine.engine.log import Record
 from frft_engine.models.features import Table
 from frft_engine.storage import homes, snapshot
 from frft_engine.storage.base import StudyExists
 from frft_engine.storage.homes import Home
 from frft_engine.strategies import registry
 from frft_engine.study import metadata
-from frft_engine.study.changes import (
-    Changes,
-    check_same_texts,
-    features_by_name,
-    features_of_the_new,
-    updated_digests,
-)
+from frft_engine.study.changes import Changes, features_by_name, features_of_the_new, new_contents
 from frft_engine.study.design import SESSION_OPTIONS, Design
 from frft_engine.study.stimuli import (
     MEDIA,
@@ -111,16 +106,6 @@ class Earlier(NamedTuple):
         rows = [tuple(map(str, row)) for row in self.answers]
         return sha256(repr(rows).encode()).hexdigest()[:16]
 
-    def settings(self) -> dict[str, Any]:
-        """The settings that ask the same kind of question."""
-        kind = self.answers.kind
-        sizes = {"options": kind.options, "picks": kind.picks} if kind.name == PICK.name else {}
-        return {"question": kind.name, **sizes}
-
-    def stimuli(self) -> Stimuli:
-        """The items that the answers name, as texts."""
-        return Stimuli(TEXT, _named(self.answers))
-
     def about(self, stimuli: Stimuli) -> Answers:
         """The answers, with the study's own names for the items."""
         items = as_items(list(map(str, self.answers.items)), stimuli.names)
@@ -139,17 +124,6 @@ def _named(answers: Answers) -> tuple[str, ...]:
     return tuple(str(answers.items[index]) for index in used)
 
 
-class Given(NamedTuple):
-    """What the owner gives at one start of a study. Whatever they leave out stays as stored."""
-
-    stimuli: Stimuli | None
-    fixed: dict[str, Any]  # the session's settings that cannot change
-    changeable: dict[str, Any]  # its other settings
-    design: dict[str, Any]
-    features: Table | None
-    earlier: Earlier | None
-
-
 def open_study(
     home: Home,
     stimuli: Stimuli | None,
@@ -166,18 +140,20 @@ def open_study(
     have come or gone, `agree` says whether to add and retire them.
     """
     design = dict(settings)
-    fixed = {name: design.pop(name) for name in FIXED if name in design}
-    changeable = {name: design.pop(name) for name in SESSION_OPTIONS if name in design}
-    given = Given(stimuli, fixed, changeable, design, features, earlier)
+    settings = {name: design.pop(name) for name in (*FIXED, *SESSION_OPTIONS) if name in design}
     if not homes.exists(home):
+        record = _first_record(home, stimuli, settings, design, features, earlier)
         with suppress(StudyExists):  # another server was quicker
-            return Study.of(home, _create(home, given, shared))
+            engine = homes.create(home, record, shared=shared)
+            if engine.kind is not PAIR:
+                warn_of_budget(engine)
+            return Study.of(home, engine)
     engine = homes.load(home, shared=shared)
     try:
         study, before = Study.of(home, engine), metadata.setup(engine)
-        _refuse_contradictions(study, given)
+        _refuse_contradictions(study, settings, earlier)
         stimuli = (stimuli or _found_again(study)).spelt_as(study.stimuli.names)
-        _resume(study, stimuli, given, agree)
+        _resume(study, stimuli, settings, study.design_with(design), features, agree)
         if engine.is_shared and before.design and metadata.setup(engine) != before:
             warnings.warn(RESTART_THE_OTHERS, stacklevel=2)
         return Study.of(home, engine).with_folder(stimuli.folder)
@@ -186,44 +162,54 @@ def open_study(
         raise
 
 
-def _create(home: Home, given: Given, shared: bool) -> Engine:
-    stimuli, settings, answers, stored = given.stimuli, given.fixed | given.changeable, None, {}
-    if earlier := given.earlier:
-        stimuli, settings = stimuli or earlier.stimuli(), earlier.settings() | settings
-        answers, stored = earlier.about(stimuli), {"answers": earlier.fingerprint()}
+def _first_record(
+    home: Home,
+    stimuli: Stimuli | None,
+    settings: dict[str, Any],
+    design: dict[str, Any],
+    features: Table | None,
+    earlier: Earlier | None,
+) -> Record:
+    """What a new study stores. Its question and items default to those of earlier answers."""
+    settings, answers = dict(settings), None
+    if earlier:
+        stimuli = stimuli or Stimuli(TEXT, _named(earlier.answers))
+        answers = earlier.about(stimuli)
+        settings.setdefault("question", answers.kind.name)
+        if answers.kind.name == PICK.name:
+            settings = {"options": answers.kind.options, "picks": answers.kind.picks} | settings
     if stimuli is None:
         raise InputError(f"there is no study {home}; to start one, give --items or --demo")
     kind = kind_of(settings.pop("question", TRIPLET.name), settings)
     strategy = settings.pop("strategy", DEFAULT_STRATEGY)
-    design = Design.checked(given.design, kind)
+    stored = _described(home, stimuli, Design.checked(design, kind))
     if earlier and kind is PAIR and registry.named(PAIR.name, strategy).plans_sorts:
         raise InputError(f"{strategy} cannot start from earlier answers; use --strategy bayes")
     check_files(stimuli.files())
     if kind is not PAIR:
         settings = registry.in_use(kind.name, strategy, MAP_DEFAULTS) | settings
-    stored = _described(home, stimuli, design, stimuli.digests()) | stored
+    stored["digests"] = stimuli.digests()
+    if stimuli.texts:
+        stored["texts"] = stimuli.texts
+    if earlier:
+        stored["answers"] = earlier.fingerprint()
     settings[METADATA.name] = {metadata.KEY: stored}
-    features = given.features and features_by_name(given.features, stimuli.names)
-    record = new_record(kind.name, stimuli.names, strategy, settings, answers, features)
-    engine = homes.create(home, record, shared=shared)
-    if kind is not PAIR:
-        warn_of_budget(engine)
-    return engine
+    features = features and features_by_name(features, stimuli.names)
+    return new_record(kind.name, stimuli.names, strategy, settings, answers, features)
 
 
-def _refuse_contradictions(study: Study, given: Given) -> None:
+def _refuse_contradictions(study: Study, settings: dict[str, Any], earlier: Earlier | None) -> None:
     """The command that started a study may be repeated, but not contradicted."""
-    settings = study.engine.settings
-    stored = {"question": settings.question, "strategy": settings.strategy, **settings.values}
-    for name, value in given.fixed.items():
-        if name not in stored:
-            raise InputError(f"{study.home} asks {settings.question} questions; leave --{name} out")
-        if stored[name] != value:
+    own = study.engine.settings
+    stored = {"question": own.question, "strategy": own.strategy, **own.values}
+    for name, value in settings.items():
+        if name in FIXED and name not in stored:
+            raise InputError(f"{study.home} asks {own.question} questions; leave --{name} out")
+        if name in FIXED and stored[name] != value:
             raise InputError(
                 f"{study.home} has {name} {stored[name]}, which cannot change to {value}; "
                 f"leave --{name} out, or start a new study file"
             )
-    earlier = given.earlier
     if earlier and earlier.fingerprint() != metadata.stored(study.engine).get("answers"):
         raise InputError(
             f"{study.home} did not begin with the answers in {earlier.place}, and only a new study "
@@ -231,13 +217,20 @@ def _refuse_contradictions(study: Study, given: Given) -> None:
         )
 
 
-def _resume(study: Study, stimuli: Stimuli, given: Given, agree: Callable[[Changes], bool]) -> None:
+def _resume(
+    study: Study,
+    stimuli: Stimuli,
+    settings: dict[str, Any],
+    design: Design,
+    features: Table | None,
+    agree: Callable[[Changes], bool],
+) -> None:
     """Check what is given now against what is stored, and then store it in one transaction."""
     engine, session, before = study.engine, study.session, study.stimuli
-    design, absent = study.design_with(given.design), _absent(study)
+    news, absent = f"the items have changed since {study.home} began", _absent(study)
     changes = Changes.between(engine, absent, stimuli.names)
     if any(changes):
-        _check_agreed(study, stimuli, changes, agree)
+        changes.check(engine, stimuli.kind == before.kind, agree, f"{news}: {changes}")
     judged = {before.names[item] for item in np.unique(engine.answers().shown)}
     if not before.texts and not judged.isdisjoint(stimuli.texts):
         warnings.warn(
@@ -248,15 +241,11 @@ def _resume(study: Study, stimuli: Stimuli, given: Given, agree: Callable[[Chang
         stimuli = replace(stimuli, texts={})
     in_use = stimuli.without(study.retired_names() - {*changes.back})
     check_files(in_use.files(), judged)
-    check_same_texts(before, in_use, judged, _news(study))
-    features = features_of_the_new(given.features, engine, stimuli.names, changes.new)
-    names, old_digests = [*before.names, *changes.new], metadata.stored(engine).get("digests", [])
-    digests = updated_digests(old_digests, names, in_use, judged, _news(study))
-    stored = _described(study.home, stimuli, design, digests)
+    stored = _described(study.home, stimuli, design)
+    stored |= new_contents(engine, before, in_use, judged, news)
     stored["absent"] = sorted({*absent, *changes.missing} - {*changes.back})
-    if before.texts or stimuli.texts:  # an item out of use keeps its text, in case it comes back
-        texts = {**before.texts, **{name: in_use.text(name) for name in in_use.names}}
-        stored["texts"] = {name: text for name, text in texts.items() if text != name}
+    features = features_of_the_new(features, engine, stimuli.names, changes.new)
+    changeable = {name: value for name, value in settings.items() if name not in FIXED}
     items = dict(zip(before.names, engine.roster.names, strict=True))
 
     def change() -> None:
@@ -266,38 +255,14 @@ def _resume(study: Study, stimuli: Stimuli, given: Given, agree: Callable[[Chang
         engine.bring_back(tuple(items[name] for name in changes.back))
         if changes.missing:
             engine.retire(tuple(items[name] for name in changes.missing))
-        session.configure(**given.changeable, metadata=metadata.changed(engine, stored))
+        session.configure(**changeable, metadata=metadata.changed(engine, stored))
 
     engine.transaction(change)
 
 
-def _check_agreed(
-    study: Study, stimuli: Stimuli, changes: Changes, agree: Callable[[Changes], bool]
-) -> None:
-    engine, news = study.engine, f"{_news(study)}: {changes}"
-    if stimuli.kind != study.stimuli.kind or len(changes.missing) == len(engine.roster.active):
-        raise InputError(f"{news}. These are other items altogether; start a new study file")
-    if not (engine.strategy.flexible if changes.new else engine.strategy.retires):
-        raise InputError(
-            f"{news}; put them back as they were, or start a new study file. Only the strategies "
-            "bayes and random can retire items, and only in a study of a map can they add any"
-        )
-    if not agree(changes):
-        raise InputError(
-            f"{news}. --update-items adds the new ones and retires the missing ones, and keeps "
-            "every answer; or put them back as they were"
-        )
-
-
-def _news(study: Study) -> str:
-    return f"the items have changed since {study.home} began"
-
-
-def _described(home: Home, stimuli: Stimuli, design: Design, digests: list[str]) -> dict[str, Any]:
-    """What a study stores about its stimuli and its design."""
+def _described(home: Home, stimuli: Stimuli, design: Design) -> dict[str, Any]:
     folder = stimuli.folder and _seen_from(home, stimuli.folder)
-    stored = {"kind": stimuli.kind, "folder": folder, "digests": digests, "design": asdict(design)}
-    return stored | {"texts": stimuli.texts} if stimuli.texts else stored
+    return {"kind": stimuli.kind, "folder": folder, "design": asdict(design)}
 
 
 def _absent(study: Study) -> list[str]:

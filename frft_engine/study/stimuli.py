@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from hashlib import file_digest
 from importlib.util import find_spec
+from math import inf
 from mmap import ACCESS_READ, mmap
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
@@ -150,16 +151,15 @@ def swatches() -> Stimuli:
 
 def check_files(files: Mapping[str, Path], judged: Container[str] = ()) -> None:
     """Refuse damaged files. The `judged` ones may not be replaced, so they only get a warning."""
-    mendable, kept = [], []
+    damaged = []
     with ThreadPoolExecutor() as pool:  # Pillow decodes outside Python's lock
-        checked = zip(files.items(), pool.map(_is_intact, files.values()), strict=True)
-        for count, ((name, path), is_intact) in enumerate(checked, 1):
-            if not is_intact and name in judged:
-                kept.append(name)
-            elif not is_intact:
-                mendable.append(path)
+        checked = zip(files, pool.map(_is_intact, files.values()), strict=True)
+        for count, (name, is_intact) in enumerate(checked, 1):
+            if not is_intact:
+                damaged.append(name)
             if count % FILES_PER_LINE == 0:
                 progress.tell(f"checked {count:,} of {len(files):,} files")
+    mendable = [files[name] for name in damaged if name not in judged]
     if len(mendable) == 1:
         raise InputError(f"{mendable[0]} is empty or damaged; mend it or take it out")
     if mendable:
@@ -167,24 +167,21 @@ def check_files(files: Mapping[str, Path], judged: Container[str] = ()) -> None:
             "these are empty or damaged; mend them or take them out: "
             + listed(mendable, str, most=20)
         )
-    if kept:
+    if damaged:
         warnings.warn(
-            f"damaged, so browsers may not show them: {listed(kept, str, most=20)}", stacklevel=2
+            f"damaged, so browsers may not show them: {listed(damaged, str, most=20)}", stacklevel=2
         )
 
 
 def huge_files(files: Mapping[str, Path]) -> str | None:
     """A warning if some files are so large that participants will wait for them."""
-    sizes = {name: path.stat().st_size for name, path in files.items() if path.is_file()}
-    huge = [
-        name
-        for name, size in sizes.items()
-        if size > HUGE.get(_medium_by_suffix(files[name]), size)
-    ]
+    huge = {}
+    for name, path in files.items():
+        if path.is_file() and path.stat().st_size > HUGE.get(_medium_by_suffix(path), inf):
+            huge[name] = path.stat().st_size / MEGABYTE
     if not huge:
         return None
-    largest = max(huge, key=sizes.__getitem__)
-    megabytes = sizes[largest] / MEGABYTE
+    largest, megabytes = max(huge.items(), key=lambda pair: pair[1])
     return (
         f"{len(huge):,} of {len(files):,} files are huge. {largest!r} has {megabytes:.1f} MB, "
         f"which takes each participant {megabytes:.0f} s at 8 Mbit/s. Shrink them before the "

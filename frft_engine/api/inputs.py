@@ -148,7 +148,7 @@ def _from_x_and_y(
     if not is_frame(x) and (indexes := _as_indexes(np.column_stack(ordered))) is not None:
         return _from_counted_rows(kind, indexes, np.abs(counts), participants)
 
-    given = Frame.of(x) if is_frame(x) else Frame([], [], range(len(left)), [])
+    given = Frame.of(x) if is_frame(x) else Frame([], [], range(len(left)), {})
     frame = given._replace(titles=[*kind.columns, "y"], columns=[*ordered, np.abs(counts)])
     for title, column in zip(given.titles, given.columns, strict=True):
         if title and not is_item_title(plain(title)):
@@ -269,11 +269,11 @@ def warn_of_missing_rows(given: object, items: Sequence[Any]) -> None:
     """For a map with no labels, whose rows a caller will match with items that they know."""
     if not is_frame(x := given[0] if _is_x_and_y(given) else given):  # type: ignore[index]
         return
-    advice = "fit(...).to_frame() says which row is whose"
-    if missing := set(Frame.of(x).items).difference(items):
+    known, advice = Frame.of(x).items.values(), "fit(...).to_frame() says which row is whose"
+    if missing := set(known).difference(items):
         cause = f"no answer names {checks.quoted(min(missing))}, so the map has no row for it"
         warnings.warn(f"{cause}; {advice}", stacklevel=3)
-    elif isinstance(items[0], int) and items[-1] != len(items) - 1 and not Frame.of(x).items:
+    elif not known and isinstance(items[0], int) and items[-1] != len(items) - 1:
         cause = f"the map has a row for each of {len(items):,} items from {items[0]} to {items[-1]}"
         warnings.warn(f"{cause}; {advice}. For indexes from 0, give n_items", stacklevel=3)
 

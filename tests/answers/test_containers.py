@@ -199,6 +199,12 @@ def test_nor_is_a_damaged_one(file, tmp_path, name, content):
         fe.read_answers(tmp_path)
 
 
+def test_a_list_of_the_trials_is_passed_over(file, tmp_path):
+    file(table("head,left,right,winner", "{head},{left},{right},{winner}", TRIALS), "a.csv")
+    file(table("head,left,right", "{head},{left},{right}", TRIALS), "conditions.csv")
+    assert list(fe.read_answers(tmp_path)) == TRIPLES
+
+
 def test_an_export_is_read_beside_its_other_files(tmp_path):
     with fe.Session.create(tmp_path / "s.frft", 5, strategy="random", dim=1) as session:
         for count, who in enumerate("0123", 1):

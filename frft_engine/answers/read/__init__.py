@@ -14,7 +14,7 @@ import os
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePath
@@ -36,7 +36,6 @@ from frft_engine.answers.table import Answers
 from frft_engine.answers.write import unguard
 from frft_engine.common import checks, progress
 from frft_engine.common.errors import InputError
-from frft_engine.common.settings import Item
 from frft_engine.common.wording import counted, listed
 
 FilePath = str | os.PathLike[str]
@@ -83,9 +82,8 @@ def read_answers(
     if is_frame(path):
         answers = read_frame(Frame.of(path), request)
     else:
-        answers = read([path] if isinstance(path, str | os.PathLike) else path, request, encoding)[
-            0
-        ]
+        paths = [path] if isinstance(path, str | os.PathLike) else path
+        answers = read(paths, request, encoding).answers
     for note in answers.notes:
         warnings.warn(note, stacklevel=2)
     return answers
@@ -119,7 +117,7 @@ def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> R
             raise InputError(f"{error}. Note that {tables.notes[0]}") from None
         raise
     for name, top in unread.items():
-        if _seems_to_hold_answers(top, answers, request):
+        if _seems_to_hold_answers(top, answers, cells.layouts[0]):
             raise InputError(
                 f"{name} seems to hold answers too, but cannot be read as the others are. Give it "
                 f"their titles, or move it away. See {tables.passed_over[name]}"
@@ -132,18 +130,16 @@ def read_frame(frame: Frame, request: Request) -> Answers:
     """Its notes leave out what a program means to happen: exclusions, and columns by order."""
     checks.whole_number("the number of answers", len(frame.labels), 0, checks.MAX_TRIPLES)
     table = records.with_fields(frame.table(), request.every([]))
-    known, spellings = {str(item): item for item in frame.items}, defaultdict(list)
+    spellings = defaultdict(list)
 
     def tidy(cell: str) -> str:
-        spellings[text := cell if cell in known else cell.strip()].append(cell)
+        spellings[text := cell if cell in frame.items else cell.strip()].append(cell)
         return text
 
     cutter, collector = Cutter(request), Collector(tidy)
     for section in cutter.sections(table, next(table.batches)):
         collector.add(table, section)
-    cells = collector.finish()
-    as_text = frame.holds_text(cells.layouts[0].parts.columns)
-    answers, _ = _answers(cells, cutter, request, table.name, known, as_text)
+    answers, _ = _answers(collector.finish(), cutter, request, table.name, frame)
     # A name keeps the spaces around it, as the caller's own list has them, unless they vary.
     items = (own[0] if len(own := spellings.get(item, [])) == 1 else item for item in answers.items)
     intended = f"{EXCLUDED}, left out", "no titles say what the columns hold"
@@ -166,60 +162,49 @@ def _checked(paths: Sequence[FilePath]) -> list[Path]:
 
 
 def _answers(
-    cells: Cells,
-    cutter: Cutter,
-    request: Request,
-    name: str,
-    known: Mapping[str, Item] | None = None,
-    as_text: bool = False,
+    cells: Cells, cutter: Cutter, request: Request, name: str, frame: Frame | None = None
 ) -> tuple[Answers, list[str]]:
-    """And the lines of the account. `known` is for a frame, which may also be empty."""
+    """The answers among the cells, and the lines of their account. Only a frame may have none."""
     is_our_own = all(layout.is_our_own for layout in cells.layouts)
-    rows = Rows(cells, request, known or ({*cells.texts} if is_our_own and known is None else ()))
+    rows = Rows(cells, request, {*cells.texts} if is_our_own else frame.items if frame else ())
     left_out = [left_out_note(n, why) for why, n in cutter.left_out.items() if n]
     left_out += rows.sieve.notes()
-    if not (kept := int(rows.sieve.kept.sum())) and known is None:
+    if not (kept := int(rows.sieve.kept.sum())) and not frame:
         raise InputError("; ".join([f"{name} holds no answers", *left_out]))
-    assembly = Assembly(cells, rows, known or {}, as_text)
+    assembly = Assembly(cells, rows, frame)
     answers = assembly.answers
     notes = _notes_on_layouts(cells.layouts) + left_out + rows.notes + assembly.notes
 
-    tally = f"Rows: {len(answers):,} used"
-    if len(answers.shown) != kept:
-        tally = (
-            f"Rows: {kept:,}, which stand for {len(answers.shown):,} answers: {len(answers):,} used"
-        )
+    tally = f"{len(answers):,} used"
     if unfitted := len(answers.shown) - len(answers):
         tally += f", {unfitted:,} read but not fitted"
-    tally += f", {rows.sieve.total + cutter.left_out.total() - kept:,} left out"
+    if len(answers.shown) != kept:
+        tally = f"{kept:,} that stand for {len(answers.shown):,} answers ({tally})"
+    tally = f"Rows: {tally}, {rows.sieve.total + cutter.left_out.total() - kept:,} left out"
     account = [_how_it_was_read(name, cells, assembly.in_milliseconds), tally]
     return replace(answers, notes=tuple(dict.fromkeys(notes))), account
 
 
-def _seems_to_hold_answers(top: Batch, answers: Answers, request: Request) -> bool:
+def _seems_to_hold_answers(top: Batch, answers: Answers, layout: Layout) -> bool:
     """Whether a table that could not be read has an answer's titles, or the others' items."""
     rows = [cells for cells in top if any(cells)]
-    given = {*map(plain, request.every([]))}
+    keys = [cells[0] for cells in rows]
+    if not rows or (plain(keys[0]) in ("item", "participant") and len({*keys}) == len(keys)):
+        return False  # a row for each item or person, as in the other files of an export
+    used = {plain(layout.titles[at]) for at in layout.parts.columns} - {""}
+    if {*map(plain, rows[0])} <= {*map(plain, layout.titles)} - {""}:
+        return False  # the same table without its answers, such as a list of the trials
     for cells in rows[:-1]:
-        words = {word for word in map(plain, cells) if not word.isdecimal()}
-        if sum(word in given or is_item_title(word) for word in words) >= 2:
+        if sum(word in used or is_item_title(word) for word in map(plain, cells)) >= 2:
             return True
-    if not rows or _has_a_row_for_each(rows):
-        return False  # such as the other files of an export
-    items, width = {*map(str, answers.items)}, answers.kind.width
-    fewest = width if isinstance(answers.items[0], int) else 2  # any column may hold numbers
+    items = {*map(str, answers.items)}
+    fewest = answers.kind.width if isinstance(answers.items[0], int) else 2  # numbers are common
 
     def mentions(cells: list[str]) -> int:
         words = (word.strip() for cell in cells for word in [cell, *re.split(r"[][|;,'\"]", cell)])
         return len(items.intersection(as_whole(word) or word for word in words))
 
     return sum(mentions(cells) >= fewest for cells in rows) >= len(rows) / 2
-
-
-def _has_a_row_for_each(rows: Batch) -> bool:
-    """Whether a table is of items or of participants, and not of answers."""
-    keys = [cells[0] for cells in rows]
-    return plain(keys[0]) in ("item", "participant") and len({*keys}) == len(keys)
 
 
 # What the user is told.

@@ -4,7 +4,6 @@ import math
 import shlex
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from frft_engine.answers.kinds.similarity import repeats_an_item
 from frft_engine.answers.read import details
 from frft_engine.answers.read.collect import BLANK, Cells
 from frft_engine.answers.read.containers import distinct_labels
+from frft_engine.answers.read.frames import Frame
 from frft_engine.answers.read.layout import ENOUGH_ROWS
 from frft_engine.answers.read.numbers import column_of_numbers
 from frft_engine.answers.read.rows import Rows, left_out_note
@@ -41,8 +41,7 @@ MEANINGS = {
 class Assembly:
     """`answers`, with `notes` on whatever had to be assumed for them."""
 
-    def __init__(self, cells: Cells, rows: Rows, known: Mapping[str, Item], as_text: bool) -> None:
-        """`known` has the items that a frame remembers. With `as_text`, "10" stays a string."""
+    def __init__(self, cells: Cells, rows: Rows, frame: Frame | None) -> None:
         self._cells, self._kept, self._texts = cells, rows.sieve.kept, list(cells.texts)
         self._by_table = grouped(cells.table[self._kept])
         self._by_layout = grouped(cells.layout[self._kept])
@@ -50,7 +49,7 @@ class Assembly:
         self.notes: list[str] = []
         self.in_milliseconds: set[str] = set()  # the titles of such columns
 
-        items, shown = self._items(np.ascontiguousarray(rows.shown[self._kept]), known, as_text)
+        items, shown = self._items(np.ascontiguousarray(rows.shown[self._kept]), frame)
         outcome, is_tie = cells.kind.outcome_of_picks(rows.positions[self._kept]), rows.is_tie
         outcome[is_tie[self._kept]] = 0
         if ties := int(is_tie[self._kept].sum()):
@@ -74,10 +73,10 @@ class Assembly:
         self._texts.append(text)
         return len(self._texts) - 1
 
-    def _items(
-        self, codes: Ints, known: Mapping[str, Item], as_text: bool
-    ) -> tuple[tuple[Item, ...], Ints]:
+    def _items(self, codes: Ints, frame: Frame | None) -> tuple[tuple[Item, ...], Ints]:
         """The items in order, and the codes as indexes into them."""
+        known = frame.items if frame else {}
+        as_text = frame and frame.holds_text(self._cells.layouts[0].parts.columns)
         used = np.flatnonzero(np.bincount(codes.ravel()))
         texts = [self._texts[code] for code in used]
         names: list[Item]

@@ -19,10 +19,11 @@ TITLES = {
         *("reactiontime", "reactiontimems", "worktimeinseconds"),
     ),
     "excluded": ("excluded",),
-    "count": ("count", "counts", "votes", "nvotes", "numvotes", "nanswers"),
+    "count": ("count", "counts", "votes", "nvotes", "numvotes", "nanswers", "nresponses", "ntimes"),
 }
 # These may say how many answers a row stands for, but often mean something else.
-MAYBE_COUNTS = "n", "freq", "frequency", "weight", "times", "wins", "repeats", "repetitions"
+MAYBE_COUNTS = {"n", "num", "freq", "frequency", "weight", "weights", "times", "wins", "total"}
+MAYBE_COUNTS |= {"tally", "repeats", "repetitions", "occurrences", "multiplicity", "ntrials"}
 LONGEST_MARK = 30  # letters; a longer cell that speaks of practice is an instruction
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"}
 TRUTHS = dict.fromkeys(["1", "1.0", "true", "yes", "t", "y", "wahr", "vrai"], True)

@@ -26,7 +26,7 @@ class Frame(NamedTuple):
     titles: list[str]  # all blank where they only number the columns
     columns: list[Column]
     labels: Sequence[object]  # of the rows
-    items: list[Item]  # those that it remembers
+    items: dict[str, Item]  # those that it remembers, in order, by their text
 
     @classmethod
     def of(cls, frame: Any) -> "Frame":
@@ -45,7 +45,7 @@ class Frame(NamedTuple):
         if counts_up(list(map(number, titles))) or not any(isinstance(t, str) for t in given):
             titles = [""] * len(titles)
         items = json.loads(getattr(frame, "attrs", {}).get(ITEMS_ATTR, "[]"))
-        return cls(titles, columns, labels, items)
+        return cls(titles, columns, labels, {str(item): item for item in items})
 
     def with_column(self, title: str, column: Column) -> "Frame":
         titles = [*self.titles, title if any(self.titles) else ""]

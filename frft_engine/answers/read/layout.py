@@ -113,14 +113,9 @@ def _check_no_head(
     items = {cells[at].strip() for cells in rows for at in parts.shown or parts.columns}
     for at in free:
         column = filled([cells[at] for cells in rows])
-        is_an_option = [cells[at] in (cells[own] for own in parts.columns) for cells in rows]
+        is_an_option = _mostly([row[at] in (row[own] for own in parts.columns) for row in rows])
         could_be_heads = _mostly([cell in items for cell in column]) or len(rows) < ENOUGH_ROWS
-        if (
-            titles[at]
-            and could_be_heads
-            and not _counts_rows(rows, at)
-            and not _mostly(is_an_option)
-        ):
+        if titles[at] and could_be_heads and not (is_an_option or _counts_rows(rows, at)):
             raise InputError(
                 f"{place}: these are pairs, or else triplets whose head is in a column such as "
                 f"{quoted(titles[at])}; give --question pair, or --head {shlex.quote(titles[at])}"

@@ -22,7 +22,6 @@ from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from frft_engine.answers.kinds.base import SPAN
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
@@ -178,6 +177,8 @@ class _End(NamedTuple):
 
 def _ends(pattern: Floats, rows: Ints, n: int, rng: np.random.Generator) -> list[_End]:
     """Roughly the top and the bottom of the spectrum of `spectral_map`, by Lanczos's method."""
+    from scipy.sparse import coo_array  # slow to import, and many programs never fit
+
     pairs = np.nonzero(np.triu(pattern))
     first, second = (rows.T[columns].ravel() for columns in pairs)
     weights = np.repeat(pattern[pairs], len(rows))
@@ -328,8 +329,8 @@ def _refusal(given: Reading, better: Reading) -> str:
     if kind is TRIPLET and better.head == given.head:
         return (
             "these answers fit far better reversed, as if the less similar option had been chosen. "
-            "For a file, swap the two --choices, or --winner and --loser, or --left and --right. "
-            f"In Python, give {in_python}"
+            "For a file, swap --winner and --loser, or the two --choices (such as --choices "
+            f"right,left). In Python, give {in_python}"
         )
     if kind is ODD_ONE_OUT:
         way_on = f"give --question odd_one_out --winner {at[2]}"

@@ -213,3 +213,8 @@ def test_counts_that_often_go_up_are_no_trial_numbers_unless_they_are_each_perso
     found = [each | {"count": 1 + k % 3, "who": k // 3} for k, each in enumerate(TRIALS)]
     text = table("head,winner,loser,count,subject", "{head},{winner},{loser},{count},{who}", found)
     assert len(fe.read_answers(file(text))) == 12
+
+
+def test_a_frames_decimals_are_never_thousands():
+    frame = pandas.DataFrame(TRIALS[:3])[["head", "winner", "loser"]]
+    assert fe.read_answers(frame.assign(seconds=[1.125, 2.125, 130])).seconds[0] == 1.125

@@ -108,8 +108,6 @@ REFUSED = {
     ),
     "far.ods": (ods(6000, 16384), "sheet a & b, cell XFD6000"),
     "far.xlsb": (xlsb(6000, 16384), "sheet s1, cell XFD6000"),
-    "far.xls": ((XLS / "four_far_cells.xls").read_bytes(), "sheet s0, cell IV65536"),
-    "small.xls": ((XLS / "small_stream.xls").read_bytes(), "sheet дуб & co, cell B40000"),
 }
 READ = {
     "formatted.xlsx": xlsx("XFD1048576", value=None),
@@ -148,6 +146,12 @@ def test_a_far_cell_is_named_and_takes_no_memory(file):
 @pytest.mark.parametrize("name", READ)
 def test_empty_and_hidden_cells_do_not_count(file, name):
     assert set(fe.read_answers(file(READ[name], name))) == set(map(tuple, ROWS[1:]))
+
+
+@pytest.mark.parametrize(("name", "row"), [("four_far_cells", 65536), ("small_stream", 40000)])
+def test_an_xls_is_read_row_by_row_as_text_is(name, row):
+    with pytest.raises(fe.InputError, match=f"row {row}: .* too many to leave out"):
+        fe.read_answers(XLS / f"{name}.xls")
 
 
 def test_in_a_folder_it_is_not_passed_over(file):

@@ -26,6 +26,12 @@ class NotATable(InputError):
     """A file that holds something else. In a folder it is passed over, unlike a damaged one."""
 
 
+class Stored(str):
+    """The text of what was stored as a number, so that its point is surely a decimal one."""
+
+    __slots__ = ()
+
+
 class Table(NamedTuple):
     name: str  # for messages
     label: str  # among those read with it: a file's name without its suffix, or a sheet's
@@ -105,13 +111,13 @@ def plain(title: str) -> str:
 
 
 def text_of(value: object) -> str:
-    """A value from JSON or a frame, as a file's cell would have it."""
+    """A value from JSON, a workbook or a frame, as a text file would have it."""
     if isinstance(value, str):
         return value
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
-    if isinstance(value, float) and value.is_integer():  # in pandas, an integer beside a gap
-        return f"{value:.0f}"
+    if isinstance(value, float) and value == value:  # workbooks keep whole numbers as floats too
+        return f"{value:.0f}" if value.is_integer() else Stored(value)
     return "" if (text := str(value)) in ("None", "nan", "<NA>", "NaT") else text
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.read import details
-from frft_engine.answers.read.cells import Batch, Table
+from frft_engine.answers.read.cells import Batch, Stored, Table
 from frft_engine.answers.read.headers import Section
 from frft_engine.answers.read.layout import Layout
 from frft_engine.answers.table import FIT
@@ -186,7 +186,8 @@ def _item_columns(layout: Layout, columns: list[Column], flaws: Ints) -> list[Co
 def _plain_numbers(cells: Column) -> Floats | None:
     """Times are mostly too many to code. None if only their whole column can say what they mean."""
     text = " ".join(cells)
-    if not cells or ("." in text and not _DECIMAL_POINT.search(text)):
+    is_open = "." in text and not _DECIMAL_POINT.search(text) and Stored not in map(type, cells)
+    if not cells or is_open:
         return None
     try:
         return np.array(cells if all(cells) else [cell or "nan" for cell in cells], float)

@@ -28,6 +28,7 @@ from frft_engine.common.errors import InputError
 SUFFIXES = {"", ".csv", ".tsv", ".txt", ".dat", ".npy", ".zip"}
 SUFFIXES |= {*records.SUFFIXES, *workbooks.SUFFIXES}
 DEEPEST_ZIP = 3
+PIECE = 2**20  # bytes
 ZIP_SIGNATURES = b"PK\x03\x04", b"PK\x05\x06"  # the second of an empty one
 # A zip with a password raises RuntimeError, and one packed in an unknown way NotImplementedError.
 _DAMAGE = gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, LZMAError, EOFError, RuntimeError
@@ -67,7 +68,9 @@ class File(NamedTuple):
         try:
             with self.open() as file:
                 content = gzip.GzipFile(fileobj=file) if self.path.suffix.lower() == ".gz" else file
-                data = content.read(cells.MAX_BYTES + 1)
+                # In pieces, since asking for the limit at once would reserve that much memory.
+                pieces = iter(partial(content.read, PIECE), b"")
+                data = b"".join(islice(pieces, cells.MAX_BYTES // PIECE + 1))
         except _DAMAGE as error:
             raise InputError(f"{self.name}: cannot be decompressed ({error})") from None
         cells.check_bytes(len(data), self.name)

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from frft_engine.answers.read.cells import batched, number
+from frft_engine.answers.read.cells import Stored, batched, number
 from frft_engine.common.arrays import Floats, Mask
 from frft_engine.common.errors import InputError
 
@@ -40,12 +40,6 @@ _OPEN = re.compile(r"\s*[-+−]?[1-9]\d{0,2}[.,]\d{3}\s*")
 _GROUPED = re.compile(
     r"([-+−]?[1-9]\d{0,2}([.,'\u2019\s])(?:\d{2,3}\2)*\d{3})(?:(?!\2)([.,])(\d*))?"
 )
-
-
-class Stored(str):
-    """The text of a number that a workbook stores as a number, so that its point is decimal."""
-
-    __slots__ = ()
 
 
 Uses = NDArray[np.uint8]  # per cell, the bits of `Mark`

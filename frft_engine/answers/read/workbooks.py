@@ -1,9 +1,9 @@
-"""Rows from the sheets of a workbook, which python-calamine reads.
+"""Rows from the sheets of a workbook. xlrd reads .xls, and python-calamine the others.
 
 Calamine holds a sheet as a rectangle up to its last filled row and column, at 32 bytes a cell. One
 stray cell far from the table can thus take gigabytes, and a failed allocation ends the process.
 It cannot say how large a sheet is without loading it, and the size that a file declares may be
-wrong. So each format has a small scanner here, which finds how far the filled cells reach.
+wrong. So each of its formats has a small scanner here, which finds how far the filled cells reach.
 """
 
 import html
@@ -20,7 +20,6 @@ from xml.etree import ElementTree
 import numpy as np
 
 from frft_engine.answers.read import cells
-from frft_engine.answers.read.numbers import Stored
 from frft_engine.common.errors import InputError
 
 SUFFIXES = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
@@ -40,6 +39,24 @@ class Extent(NamedTuple):
 
 def sheets(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
     """By their names, those that are neither hidden nor empty."""
+    found = _by_xlrd(data, name) if data.startswith(OLD_SIGNATURE) else _by_calamine(data, name)
+    if not found:
+        raise cells.NotATable(f"{name} is empty")
+    return found
+
+
+def _by_xlrd(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
+    import xlrd
+
+    try:
+        book = xlrd.open_workbook(file_contents=data, ragged_rows=True, logfile=io.StringIO())
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError, *_DAMAGE) as error:
+        raise _unreadable(name, error) from None
+    shown = (sheet for sheet in book if sheet.nrows and not sheet.visibility)
+    return {sheet.name: _rows(map(sheet.row_values, range(sheet.nrows)), 0) for sheet in shown}
+
+
+def _by_calamine(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     if stray := _stray_cell(data):
@@ -51,29 +68,22 @@ def sheets(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for each in book.sheets_metadata:
-            if each.visible != SheetVisibleEnum.Visible:
-                continue
-            if (sheet := book.get_sheet_by_name(each.name)).start:
-                margin = [""] * sheet.start[1]  # so that a column's position is that in the sheet
-                found[each.name] = _rows(sheet.iter_rows(), margin)
+            is_shown = each.visible == SheetVisibleEnum.Visible
+            if is_shown and (sheet := book.get_sheet_by_name(each.name)).start:
+                found[each.name] = _rows(sheet.iter_rows(), margin=sheet.start[1])
                 cells.check_rows(sheet.height, name)
     except CalamineError as error:
-        raise InputError(f"{name} cannot be read as a workbook ({error}); save it as CSV") from None
-    if not found:
-        raise cells.NotATable(f"{name} is empty")
+        raise _unreadable(name, error) from None
     return found
 
 
-def _rows(values: Iterator[Sequence[object]], margin: list[str]) -> Iterator[list[str]]:
-    return ([*margin, *map(_cell, row)] for row in values)
+def _unreadable(name: str, error: Exception) -> InputError:
+    return InputError(f"{name} cannot be read as a workbook ({error}); save it as CSV")
 
 
-def _cell(value: object) -> str:
-    """A workbook keeps whole numbers as floats."""
-    if not isinstance(value, float):
-        return str(value)
-    text = f"{value:.0f}" if value.is_integer() else str(value)
-    return Stored(text) if text[-4:-3] == "." else text
+def _rows(values: Iterator[Sequence[object]], margin: int) -> Iterator[list[str]]:
+    """After `margin` empty columns, so that a column's position is that in the sheet."""
+    return ([""] * margin + list(map(cells.text_of, row)) for row in values)
 
 
 def _stray_cell(data: bytes) -> tuple[str, str] | None:
@@ -98,10 +108,7 @@ def _column(letters: bytes) -> int:
 
 
 def _extents(data: bytes) -> Iterator[Extent]:
-    """Calamine loads all sheets of .xls and .ods, and of the others only those that we ask for."""
-    if data.startswith(OLD_SIGNATURE):
-        yield from _xls(_xls_stream(data) + bytes(4))  # the last record is read as far as a cell's
-        return
+    """Calamine loads all sheets of .ods, and of the others only those that we ask for."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     if "content.xml" in archive.namelist():
         yield from _ods(archive.read("content.xml"))
@@ -210,59 +217,3 @@ def _ods_rows(table: bytes) -> Iterator[Place]:
             text = text[: text.index(b">", last)]
             written = text.count(b"<table:table-cell") + text.count(b"<table:covered-table-cell")
             yield row, written + sum(int(count) - 1 for count in _ODS_COLUMNS.findall(text))
-
-
-def _xls_stream(data: bytes) -> bytes:
-    """An .xls is a small file system ([MS-CFB]), in which one file holds the workbook."""
-    size = 1 << data[30]
-    directory, _, small_below, small_table, _, more, count = struct.unpack_from("<7I", data, 48)
-
-    def chain(first: int, table: bytes, sectors: bytes, size: int) -> bytes:
-        following, found = np.frombuffer(table, "<u4").tolist(), {}
-        while first < len(following) and first not in found:
-            found[first], first = sectors[first * size : (first + 1) * size], following[first]
-        return b"".join(found.values())
-
-    sectors, places = data[size:], data[76:512]
-    for _ in range(min(count, len(data) // size)):
-        places += sectors[more * size : (more + 1) * size - 4]
-        (more,) = struct.unpack_from("<I", sectors, (more + 1) * size - 4)
-    table = b"".join(
-        sectors[at * size : (at + 1) * size] for (at,) in struct.iter_unpack("<I", places)
-    )
-    entries = list(struct.iter_unpack("<64s52xII4x", chain(directory, table, sectors, size)))
-    files = {
-        name.decode("utf-16-le", "replace").partition("\0")[0]: rest for name, *rest in entries
-    }
-    first, length = files.get("Workbook") or files["Book"]
-    if length >= small_below:
-        return chain(first, table, sectors, size)
-    small_sectors = chain(entries[0][1], table, sectors, size)
-    return chain(first, chain(small_table, table, sectors, size), small_sectors, 1 << data[32])
-
-
-# Types of records, from [MS-XLS]. A run of numbers ends with its last column.
-XLS_SHEET, XLS_ENDS, XLS_RUN = 0x85, (0x0A, 0x2F), 0xBD  # after the second end, all is encrypted
-XLS_FILLED = {0x06, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E, XLS_RUN}
-
-
-def _xls(stream: bytes) -> Iterator[Extent]:
-    """Records start with their type and their length. The first ones list the sheets."""
-    at = kind = 0
-    while kind not in XLS_ENDS:
-        kind, length, start, is_wide = struct.unpack_from("<HHI3xB", stream, at)
-        if kind == XLS_SHEET:
-            name = stream[at + 12 : at + 4 + length]
-            yield _xls_sheet(name.decode("utf-16-le" if is_wide else "latin-1"), stream, start)
-        at += 4 + length
-
-
-def _xls_sheet(name: str, stream: bytes, start: int) -> Extent:
-    at, last_filled, record = start, {}, struct.Struct("<4H").unpack_from
-    while True:
-        kind, length, row, column = record(stream, at)
-        at += 4 + length
-        if kind in XLS_FILLED:
-            last_filled[row] = stream[at - 2] if kind == XLS_RUN else column
-        elif kind in XLS_ENDS:
-            return Extent(name, at - start, [(r + 1, c + 1) for r, c in last_filled.items()])

@@ -148,10 +148,10 @@ def test_empty_and_hidden_cells_do_not_count(file, name):
     assert set(fe.read_answers(file(READ[name], name))) == set(map(tuple, ROWS[1:]))
 
 
-@pytest.mark.parametrize(("name", "row"), [("four_far_cells", 65536), ("small_stream", 40000)])
-def test_an_xls_is_read_row_by_row_as_text_is(name, row):
-    with pytest.raises(fe.InputError, match=f"row {row}: .* too many to leave out"):
-        fe.read_answers(XLS / f"{name}.xls")
+def test_an_xls_is_read_row_by_row_as_text_is():
+    assert list(fe.read_answers(XLS / "small_stream.xls")) == list(map(tuple, ROWS[1:]))
+    with pytest.raises(fe.InputError, match="row 65536: it has more cells"):
+        fe.read_answers(XLS / "four_far_cells.xls")
 
 
 def test_in_a_folder_it_is_not_passed_over(file):

@@ -185,7 +185,13 @@ def test_a_count_stands_for_so_many_answers_of_any_kind(file, header, row):
 def test_a_count_that_numbers_the_trials_repeats_nothing(read):
     assert len(read("count", *range(1, 13))) == len(read("n", *range(12))) == 12
     assert len(read("count", *range(1, 13), count="count")) == 78
-    assert len(read("count", "1,250", "3")) == 6 * 1253
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"), [(("1,250", "3"), 1253), (("2.000", "3"), 2003), (("2.000", "3.000"), 5)]
+)
+def test_marks_in_counts(read, cells, total):
+    assert len(read("count", *cells)) == 6 * total
 
 
 @pytest.mark.parametrize("title", ["n", "Freq", "weight"])

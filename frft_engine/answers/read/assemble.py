@@ -148,9 +148,9 @@ class Assembly:
         seconds, codes = self._cells.time[self._kept], self._cells.time_text[self._kept]
         for title, rows in self._by_title("seconds").items():
             times, in_text = seconds[rows], codes[rows] != BLANK
-            if in_text.any():  # the largest of the other times helps to tell what "1,250" means
+            if in_text.any():
                 largest = times[np.isfinite(times)].max(initial=0)
-                times[in_text] = self._numbers(codes, rows[in_text], title, f"{largest:.0f}")
+                times[in_text] = self._numbers(codes[rows][in_text], title, largest, are_times=True)
                 no_gap = ~np.array([*map(details.is_gap, self._texts)])[codes[rows]]
                 if unreadable := (np.isnan(times) & no_gap).sum():
                     self.notes.append(f"response times that are no number, ignored: {unreadable:,}")
@@ -186,7 +186,9 @@ class Assembly:
             return answers
         counts, codes = np.ones(len(answers.shown)), self._cells.repeats[self._kept]
         for title, rows in by_title.items():
-            counts[rows] = self._numbers(codes, rows, title, beside="999")  # so 1,250 is whole
+            # Counts are whole. So where some have no mark, a mark in others parts thousands.
+            some_are_plain = any(self._texts[code].isdecimal() for code in np.unique(codes[rows]))
+            counts[rows] = self._numbers(codes[rows], title, beside=999 if some_are_plain else 0)
         if (wrong := ~((counts >= 0) & (counts == counts.round()))).any():
             at = int(wrong.argmax())
             raise InputError(
@@ -208,14 +210,12 @@ class Assembly:
                 found.setdefault(layout.title(layout.details[detail]), []).append(rows)
         return {title: np.concatenate(rows) for title, rows in found.items()}
 
-    def _numbers(self, codes: Ints, rows: Ints, title: str, beside: str) -> Floats:
-        """Those in some rows of a column. `beside` is one more, which helps to tell their size."""
-        used, places = np.unique(codes[rows], return_inverse=True)
-        cells = [self._texts[code] for code in used]
-        place = (
-            f"{self._cells.tables[self._cells.table[self._kept][rows[0]]].name}, column {title!r}"
-        )
-        return column_of_numbers([*cells, beside], place, either_will_do=True)[places]
+    def _numbers(self, codes: Ints, title: str, beside: float, are_times: bool = False) -> Floats:
+        """Those of a column. `beside` is one more, whose size helps to tell what "1,250" means."""
+        used, places = np.unique(codes, return_inverse=True)
+        cells = [*(self._texts[code] for code in used), f"{beside:.0f}"]
+        place = f"{self._cells.tables[0].name}, column {title!r}"
+        return column_of_numbers(cells, place, either_will_do=are_times)[places]
 
     def _refuse_copies(self, answers: Answers) -> None:
         """A file that is there twice, or inside another, would count again as another person."""

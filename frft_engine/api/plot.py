@@ -1,12 +1,9 @@
 """Draw a map with matplotlib. Needs the `plot` extra.
 
-`draw_map` draws on axes that the user owns. The report's figures share the look of items and
-`arrange`, which places pictures and labels so that none covers another. Its lengths are in points.
-The report's map-layout.js does the same for its page.
+`draw_map` draws on axes that the user owns. The report's figures share its look and its `Layout`.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -15,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
+from numpy.typing import ArrayLike
 
 from frft_engine.common.arrays import Floats
 
@@ -24,6 +22,7 @@ LONGEST_LABEL, LONGEST_OF_MANY = 48, 24  # letters
 DEVIATIONS = 2
 INK, QUIET, ACCENT = "#1d2330", "#5a6373", "#2159b8"
 BACKING = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3}  # behind a label
+LEADER = {"arrowstyle": "-", "color": QUIET, "lw": 0.4, "patchA": None, "shrinkA": 0, "shrinkB": 0}
 MARGIN = 0.12  # of the map's extent, for labels at its edge
 
 MOST_TRIED = 1200  # items to find room for; a figure is full by then
@@ -36,6 +35,15 @@ AROUND = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (
 IN_PLACE = np.zeros((1, 2))
 ASIDE = np.concatenate([far * AROUND for far in (0.4, 0.8, 1.3, 1.9)])  # in pictures' widths
 GOLDEN = (5**0.5 - 1) / 2
+
+
+def title_axes(axes: Axes, shown: Sequence[int], shares: Sequence[float] | None = None) -> None:
+    """Name the one or two axes that are shown, with each one's share of the variance if given."""
+    for axis, k in zip((axes.xaxis, axes.yaxis), shown, strict=False):
+        share = "" if shares is None else f" ({shares[k]:.0%} of the spread)"
+        axis.set_label_text(f"axis {k + 1}{share}")
+    if len(shown) == 1:
+        axes.set_yticks([])
 
 
 def in_view(covariances: Floats, shown: tuple[int, int]) -> Floats:
@@ -65,49 +73,11 @@ def draw_ellipses(
 
 def shortened(name: str, longest: int) -> str:
     """Cut a long name in the middle, since the names of files tend to differ at their ends."""
-    name = "".join(letter if letter.isprintable() else " " for letter in name)
+    if not name.isprintable():
+        name = "".join(letter if letter.isprintable() else " " for letter in name)
     if len(name) <= longest:
         return name
     return f"{name[: longest // 2]}…{name[1 - longest // 2 :]}"
-
-
-def label_width(label: str) -> float:
-    """The width of a label, in points."""
-    font = FontProperties(size=LABEL_SIZE)
-    return text_to_path.get_text_width_height_descent(label, font, ismath=False)[0] + 2
-
-
-class Placed(NamedTuple):
-    """Where a picture or a label stands."""
-
-    centre: Floats
-    moved: bool  # whether it is so far from its item that a line must join them
-
-
-@dataclass
-class Arrangement:
-    """The pictures and labels that found room, by item."""
-
-    picture_size: float
-    pictures: dict[int, Placed] = field(default_factory=dict)
-    labels: dict[int, Placed] = field(default_factory=dict)
-
-
-class _Sheet:
-    """The room that is taken on a figure. A box is its centre's x and y, its width and height."""
-
-    def __init__(self, size: Floats) -> None:
-        self._size, self._taken = size, np.empty((0, 4))
-
-    def is_free(self, box: Floats) -> bool:
-        centre, half = box[:2], box[2:] / 2
-        if (centre < half).any() or (centre + half > self._size).any():
-            return False
-        overlaps = np.abs(self._taken[:, :2] - centre) < self._taken[:, 2:] / 2 + half
-        return not overlaps.all(axis=1).any()
-
-    def take(self, *boxes: Floats) -> None:
-        self._taken = np.vstack([self._taken, *boxes])
 
 
 def scattered(count: int) -> list[int]:
@@ -115,61 +85,114 @@ def scattered(count: int) -> list[int]:
     return sorted(range(count), key=lambda item: item * GOLDEN % 1)
 
 
-def arrange(
-    spots: Floats,
-    size: Floats,
-    has_picture: Sequence[bool],
-    label_width: Callable[[int], float] | None,
-) -> Arrangement:
-    """Place pictures, and labels if there is a `label_width`, at `spots` on a sheet of `size`."""
-    tried = scattered(len(spots))[:MOST_TRIED]
-    pictured = [item for item in tried if has_picture[item]]
-    room_each = size.prod() / max(len(pictured), 1)
-    found = Arrangement(float(np.clip(0.4 * room_each**0.5, SMALLEST_PICTURE, LARGEST_PICTURE)))
-    sheet, side = _Sheet(size), found.picture_size + PICTURE_GAP
+class Placed(NamedTuple):
+    """Where a picture or a label stands."""
 
-    def place_picture(item: int, shifts: Floats) -> None:
-        for shift in shifts:
-            x, y = spots[item] + side * shift
-            boxes = [np.array([x, y, side, side])]
-            if label_width:
-                below = y - (side + LABEL_HEIGHT) / 2
-                boxes.append(np.array([x, below, label_width(item), LABEL_HEIGHT]))
-            if all(map(sheet.is_free, boxes)):
-                sheet.take(*boxes)
-                found.pictures[item] = Placed(boxes[0][:2], bool(shift.any()))
-                if label_width:
-                    found.labels[item] = Placed(boxes[1][:2], False)
+    offset: Floats  # of its centre from its item
+    moved: bool  # whether it is so far from its item that a line must join them
+
+
+class Layout:
+    """The pictures and labels that have room on some axes, placed so that none covers another.
+
+    Lengths are in points. A box is its centre's x and y, its width and its height. The report's
+    map-layout.js does the same for its page.
+    """
+
+    def __init__(
+        self, axes: Axes, places: Floats, texts: Sequence[str] | None, pictured: Container[int] = ()
+    ) -> None:
+        """Without `texts`, only pictures are placed."""
+        axes.autoscale_view()
+        axes.apply_aspect()
+        points_per_pixel = POINTS_PER_INCH / axes.figure.dpi
+        self._axes, self._places, self._texts = axes, places, texts or ()
+        self._spots = (axes.transData.transform(places) - axes.bbox.min) * points_per_pixel
+        self._size, self._taken = np.array(axes.bbox.size) * points_per_pixel, np.empty((0, 4))
+        self._label_size = cache(lambda item: np.array([_width(self._texts[item]), LABEL_HEIGHT]))
+        self.pictures: dict[int, Placed] = {}
+        self.labels: dict[int, Placed] = {}
+        tried = scattered(len(places))[:MOST_TRIED]
+        self._place_pictures([item for item in tried if item in pictured])
+        if texts:
+            self._place_labels([item for item in tried if item not in pictured])
+
+    def draw_labels(self, among_dots: bool, colour: str | None = None) -> None:
+        for item, (offset, moved) in self.labels.items():
+            nearest_edge = (0.5 - offset / self._label_size(item)).clip(0, 1)
+            text = self._axes.annotate(
+                self._texts[item],
+                tuple(self._places[item]),
+                tuple(offset),
+                textcoords="offset points",
+                arrowprops=LEADER | {"relpos": nearest_edge} if moved else None,
+                bbox=BACKING if among_dots else None,
+                color=colour,
+                zorder=2.5 if moved else 3,  # a line passes under pictures and the nearer labels
+            )
+            text.set(size=LABEL_SIZE, parse_math=False, usetex=False)
+            text.set(horizontalalignment="center", verticalalignment="center_baseline")
+
+    def _place_pictures(self, items: list[int]) -> None:
+        room_each = self._size.prod() / max(len(items), 1)
+        self.picture_size = float(np.clip(0.4 * room_each**0.5, SMALLEST_PICTURE, LARGEST_PICTURE))
+        side = self.picture_size + PICTURE_GAP
+        for shifts in [IN_PLACE, ASIDE] if room_each > ROOMY * side**2 else [IN_PLACE]:
+            for item in items:
+                if item not in self.pictures:
+                    self._place_picture(item, side, side * shifts)
+
+    def _place_picture(self, item: int, side: float, offsets: Floats) -> None:
+        for offset in offsets:
+            below = offset - [0, (side + LABEL_HEIGHT) / 2]
+            boxes = [self._box(item, offset, [side, side])]
+            if self._texts:
+                boxes.append(self._box(item, below, self._label_size(item)))
+            if all(map(self._is_free, boxes)):
+                self._take(*boxes)
+                self.pictures[item] = Placed(offset, bool(offset.any()))
+                if self._texts:
+                    self.labels[item] = Placed(below, False)
                 return
 
-    def dot(item: int) -> Floats:
-        return np.append(spots[item], [DOT, DOT])
+    def _place_labels(self, items: list[int]) -> None:
+        few = len(self._spots) <= FEW
+        most = MOST_IN_A_CROWD if len(self._spots) > MOST_TRIED else MOST_LABELS
+        if few:
+            self._take(*map(self._box, items))
+        for reach in [LABEL_GAP, 4 * LABEL_GAP, 8 * LABEL_GAP] if few else [LABEL_GAP]:
+            for item in items:
+                wanted = item not in self.labels and len(self.labels) < most
+                if wanted and (few or self._is_free(self._box(item))):
+                    self._place_label(item, reach)
 
-    def place_label(item: int, width: float, reach: float) -> None:
-        extent = np.array([width, LABEL_HEIGHT])
+    def _place_label(self, item: int, reach: float) -> None:
+        size = self._label_size(item)
         for way in AROUND:
-            centre = spots[item] + way * (extent / 2 + (reach / 2 if way.all() else reach))
-            if sheet.is_free(box := np.append(centre, extent)):
-                sheet.take(box, dot(item))
-                found.labels[item] = Placed(centre, reach > LABEL_GAP)
+            offset = way * (size / 2 + (reach / 2 if way.all() else reach))
+            if self._is_free(box := self._box(item, offset, size)):
+                self._take(box, self._box(item))
+                self.labels[item] = Placed(offset, reach > LABEL_GAP)
                 return
 
-    for shifts in [IN_PLACE, ASIDE] if room_each > ROOMY * side**2 else [IN_PLACE]:
-        for item in pictured:
-            if item not in found.pictures:
-                place_picture(item, shifts)
-    if not label_width:
-        return found
-    plain, few = [item for item in tried if not has_picture[item]], len(spots) <= FEW
-    most = MOST_IN_A_CROWD if len(spots) > MOST_TRIED else MOST_LABELS
-    if few:
-        sheet.take(*map(dot, plain))
-    for reach in [LABEL_GAP, 4 * LABEL_GAP, 8 * LABEL_GAP] if few else [LABEL_GAP]:
-        for item in plain:
-            wanted = item not in found.labels and len(found.labels) < most
-            if wanted and (few or sheet.is_free(dot(item))):
-                place_label(item, label_width(item), reach)
-    return found
+    def _box(self, item: int, offset: ArrayLike = 0, size: ArrayLike = (DOT, DOT)) -> Floats:
+        """By default, the item's dot."""
+        return np.append(np.add(self._spots[item], offset), size)
+
+    def _is_free(self, box: Floats) -> bool:
+        centre, half = box[:2], box[2:] / 2
+        if (centre < half).any() or (centre + half > self._size).any():
+            return False
+        overlaps = np.abs(self._taken[:, :2] - centre) < self._taken[:, 2:] / 2 + half
+        return not overlaps.all(axis=1).any()
+
+    def _take(self, *boxes: Floats) -> None:
+        self._taken = np.vstack([self._taken, *boxes])
+
+
+def _width(label: str) -> float:
+    font = FontProperties(size=LABEL_SIZE)
+    return text_to_path.get_text_width_height_descent(label, font, ismath=False)[0] + 2
 
 
 def draw_map(
@@ -188,11 +211,8 @@ def draw_map(
     area = float(np.clip(3000 / len(places), 1, 12))
     axes.scatter(places[:, 0], places[:, 1], s=area, color=ACCENT, linewidths=0, zorder=2)
     axes.margins(MARGIN)
-    axes.set_xlabel(f"axis {shown[0] + 1}")
-    if is_flat:
-        axes.set_yticks([])
-    else:
-        axes.set_ylabel(f"axis {shown[1] + 1}")
+    title_axes(axes, shown[: points.shape[1]])
+    if not is_flat:
         axes.set_aspect("equal")
     anchors = places.copy()  # of the labels
     if covariances is not None:
@@ -205,30 +225,5 @@ def draw_map(
         else:
             draw_ellipses(axes, places[some], in_view(covariances[some], shown), "xy")
     if names is not None:
-        _draw_labels(axes, anchors, names, len(names) > FEW)
-
-
-def _draw_labels(axes: Axes, places: Floats, names: Sequence[str], is_crowded: bool) -> None:
-    """Label as many items as the axes have room for at their present size."""
-    axes.autoscale_view()
-    axes.apply_aspect()
-    points_per_pixel = POINTS_PER_INCH / axes.figure.dpi
-    spots = (axes.transData.transform(places) - axes.bbox.min) * points_per_pixel
-    label = cache(lambda item: shortened(names[item], LONGEST_OF_MANY))
-    width = cache(lambda item: label_width(label(item)))
-    arranged = arrange(
-        spots, np.array(axes.bbox.size) * points_per_pixel, [False] * len(names), width
-    )
-    leader = {"arrowstyle": "-", "color": QUIET, "linewidth": 0.4, "shrinkA": 0}
-    for item, (centre, moved) in arranged.labels.items():
-        text = axes.annotate(
-            label(item),
-            tuple(places[item]),
-            tuple(centre - spots[item]),
-            textcoords="offset points",
-            arrowprops=leader if moved else None,
-        )
-        text.set(size=LABEL_SIZE, parse_math=False, usetex=False)
-        text.set(horizontalalignment="center", verticalalignment="center_baseline")
-        if is_crowded:
-            text.set_bbox(BACKING)
+        texts = [shortened(name, LONGEST_OF_MANY) for name in names]
+        Layout(axes, anchors, texts).draw_labels(among_dots=len(names) > FEW)

@@ -1,5 +1,6 @@
 """The analysis behind a report: the map, its validation and its participants, as plain data."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -67,12 +68,13 @@ def analyse(
     announce("comparing halves")
     reliability = split_half(data, fit.dim, common if adaptive else None)
     announce("comparing participants")
-    people = [
-        person._asdict()
-        | _as_fitted(fit, person.participant)
-        | {"excluded": person.participant in excluded}
-        for person in participants(everyone, excluded, features)
-    ]
+    people = []
+    for person in participants(everyone, excluded, features):
+        fitted = fit.participants.get(person.participant)  # None if excluded, or with only checks
+        habits = {
+            name: getattr(fitted, name, None) for name in ("noise", "lapse", "lean", "stretch")
+        }
+        people.append(person._asdict() | habits | {"excluded": person.participant in excluded})
 
     # Adaptive questions are near-ties by design, and would make any map look poor.
     is_random = np.array([role in RANDOM_ROLES for role in answers.roles[informative(answers)]])
@@ -83,12 +85,13 @@ def analyse(
     curve = _learning_curve(by_count, scored[by_count.rows], len(data))
     if top and top.accuracy < curve["accuracy_by_answers"][-1]["value"]:
         top = None  # the map beats this ceiling, so too few repeats went into it
+    given = Counter(zip(everyone.participants, everyone.roles, strict=True))
     figures = {
         "question": data.kind.name,
         "options": data.kind.options,
         "picks": data.kind.picks,
         "chance": data.kind.chance,
-        **summary.tally(everyone, excluded),
+        **summary.tally_of(given, excluded),
         "strategy": session and session.strategy,
         "holdout_accuracy": _held_out(session, excluded, fit.dim),
         "dim": fit.dim,
@@ -122,12 +125,6 @@ def _held_out(session: Session | None, excluded: set[str], dim: int) -> dict[str
     if session is None or (excluded, dim) != (set(session.excluded), session.dim):
         return None
     return summary.held_out(summary.fit_of(session)) if HOLDOUT in session.answers().roles else None
-
-
-def _as_fitted(fit: Fit, participant: str) -> dict[str, Any]:
-    """A participant's fitted parameters: all None if they are excluded or answered only checks."""
-    fitted = fit.participants.get(participant)
-    return {name: getattr(fitted, name, None) for name in ("noise", "lapse", "lean", "stretch")}
 
 
 def _accuracy(hits: Mask, questions: Ints) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers.table import informative, map_kind
+from frft_engine.answers.table import map_kind
 from frft_engine.api.compare import SPARE_DIMS, Comparison, p_text
-from frft_engine.api.groups import Group, Groups
+from frft_engine.api.groups import Groups
 from frft_engine.common.wording import counted
 from frft_engine.evaluation.permutation import LEVEL, MOST_LABELLINGS
 from frft_engine.report import page
@@ -19,14 +19,17 @@ def figures(found: Comparison, groups: Groups, paired: bool) -> dict[str, Any]:
     is_tested, moved = found.p_value is not None, set(found.moved)
     positions = np.stack(found.embeddings, axis=1)
     variances = np.concatenate(found.embeddings).var(axis=0)
+    likeness = f"The distances in their maps correlate at r = {found.correlation:.2f}."
+    if found.p_value is not None and found.p_value > LEVEL:
+        likeness += " Noise alone would keep that below 1."
     return {
         "verdict": found.verdict,
-        "likeness": _likeness(found),
+        "likeness": likeness,
         "p_value": found.p_value,
         "permutations": found.permutations,
         "correlation": found.correlation,
         "groups": [
-            {"name": group.name, "participants": tested, "answers": _answers_used(group)}
+            {"name": group.name, "participants": tested, "answers": len(group.answers)}
             for group, tested in zip(groups.both, found.participants, strict=True)
         ],
         "question": groups.first.answers.question,
@@ -48,20 +51,9 @@ def figures(found: Comparison, groups: Groups, paired: bool) -> dict[str, Any]:
     }
 
 
-def _answers_used(group: Group) -> int:
-    return int(informative(group.answers).sum())
-
-
-def _likeness(found: Comparison) -> str:
-    text = f"The distances in their maps correlate at r = {found.correlation:.2f}."
-    if found.p_value is not None and found.p_value > LEVEL:
-        text += " Noise alone would keep that below 1."
-    return text
-
-
 def _methods(found: Comparison, groups: Groups, paired: bool) -> str:
     one, other = (
-        f"{group.name!r} ({counted(_answers_used(group), 'answer')}; "
+        f"{group.name!r} ({counted(len(group.answers), 'answer')}; "
         f"{counted(size, 'participant')} tested)"
         for group, size in zip(groups.both, found.participants, strict=True)
     )
@@ -95,21 +87,12 @@ def render(title: str, figures: dict[str, Any]) -> str:
         | {"item": str(row["item"]), "p": "–" if row["p_value"] is None else p_text(row["p_value"])}
         for row in figures["items"]
     ]
-    counts = [f"{len(items):,} shared items", f"maps in {dimensions(figures['dim'])}"]
     fields = {
-        "title": escape(title),
-        "counts": " · ".join(counts),
+        "counts": f"{len(items):,} shared items · maps in {dimensions(figures['dim'])}",
         "verdict": page.lead_in_bold(figures["verdict"]),
         "likeness": escape(figures["likeness"]),
         "notes": page.list_items(figures["notes"]),
         "methods": escape(figures["methods"]),
     }
     data = figures | {"items": items, "p": figures["p_value"] and p_text(figures["p_value"])}
-    return page.document(
-        f"{title}: comparison",
-        "comparison.html",
-        fields,
-        ["comparison.js"],
-        data,
-        ["comparison.css"],
-    )
+    return page.document(title, "comparison", fields, [], data)

@@ -12,14 +12,22 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from frft_engine.api.compare import p_text
-from frft_engine.api.plot import ACCENT, INK, LABEL_SIZE, QUIET, shortened
+from frft_engine.api.plot import (
+    ACCENT,
+    INK,
+    LABEL_SIZE,
+    LONGEST_OF_MANY,
+    QUIET,
+    shortened,
+    title_axes,
+)
 from frft_engine.common.arrays import Floats
 from frft_engine.report.figure_files import write_for_print
 
 SIZE = 7, 5.6  # inches: both columns of a journal's page
 FAINT = "#b9bfca"
 LOOKS = (ACCENT, "o"), ("#b4480b", "D")
-LONGEST_LABEL, MOST_LABELS = 24, 120
+MOST_LABELS = 120
 LABEL_GAP = 4  # points
 
 
@@ -57,12 +65,9 @@ def comparison_figure(figures: dict[str, Any], shown: tuple[int, ...]) -> tuple[
 
 def _frame(axes: Axes, figures: dict[str, Any], shown: tuple[int, ...]) -> None:
     shares = figures["axis_shares"]
-    for axis, k in zip((axes.xaxis, axes.yaxis), shown, strict=False):
-        axis.set_label_text(f"axis {k + 1} ({shares[k]:.0%} of the spread)")
+    title_axes(axes, shown, shares)
     axes.margins(0.08)
-    if len(shares) == 1:
-        axes.set_yticks([])
-    else:
+    if len(shares) > 1:
         axes.set_aspect("equal", adjustable="datalim")
     test = "No test" if figures["p_value"] is None else f"p = {p_text(figures['p_value'])}"
     view = f"; 2 of {len(shares)} axes in view" if len(shares) > 2 else ""
@@ -70,7 +75,7 @@ def _frame(axes: Axes, figures: dict[str, Any], shown: tuple[int, ...]) -> None:
     axes.set_title(heading, loc="left", size=8, pad=20)
     keys = [Line2D([], [], color=c, marker=m, linestyle="", markersize=4) for c, m in LOOKS]
     keys += [Line2D([], [], color=INK, marker=">", markersize=4), Line2D([], [], color=FAINT)]
-    names = [shortened(group["name"], LONGEST_LABEL) for group in figures["groups"]]
+    names = [shortened(group["name"], LONGEST_OF_MANY) for group in figures["groups"]]
     names += ["moved", "not shown to have moved"]
     axes.legend(keys, names, ncols=4, loc=(0, 1.005), frameon=False, borderpad=0.2)
 
@@ -82,21 +87,19 @@ def _label(axes: Axes, items: list[dict[str, Any]], places: Floats) -> list[int]
     taken: list[Bbox] = []
     labelled = []
     for at, (item, (start, end)) in enumerate(zip(items[:MOST_LABELS], places, strict=False)):
-        look: dict[str, Any] = (
-            {"color": INK, "weight": "bold"} if item["moved"] else {"color": QUIET}
-        )
         across, up = np.where(end > start, -1, 1).tolist()  # away from its own line
         ways = [(0, up), (across, 0), (0, -up), (-across, 0)]
         for right, above in ways[1::2] if end[1] == start[1] else ways:
             text = axes.annotate(
-                shortened(str(item["item"]), LONGEST_LABEL),
+                shortened(str(item["item"]), LONGEST_OF_MANY),
                 start,
                 (LABEL_GAP * right, LABEL_GAP * above),
                 textcoords="offset points",
                 size=LABEL_SIZE,
                 ha=("right", "center", "left")[right + 1],
                 va=("top", "center_baseline", "bottom")[above + 1],
-                **look,
+                color=INK if item["moved"] else QUIET,
+                weight="bold" if item["moved"] else "normal",
             )
             box = text.get_window_extent()
             if axes.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):

@@ -33,24 +33,19 @@ def static(name: str) -> str:
 
 
 def document(
-    title: str,
-    template: str,
-    fields: dict[str, str],
-    scripts: Sequence[str],
-    data: object,
-    styles: Sequence[str] = (),
+    title: str, name: str, fields: dict[str, str], scripts: Sequence[str], data: object
 ) -> str:
     """One HTML file that can run only its own scripts, and can fetch nothing.
 
-    `template`, `scripts` and `styles` name files in `static`, beyond those that every page has.
-    `fields` fill the template, and must be HTML already. `data` is the JSON in the element #data.
+    Its body is static/NAME.html, filled with `fields`, which must be HTML already. static/NAME.js
+    runs after `scripts`, and finds `data` as JSON in the element #data.
     """
-    sources = [static(name) for name in (*SHARED_SCRIPTS, *scripts)]
+    sources = [static(script) for script in (*SHARED_SCRIPTS, *scripts, f"{name}.js")]
     hashes = (base64.b64encode(sha256(source.encode()).digest()).decode() for source in sources)
     return Template(static("document.html")).substitute(
-        title=escape(title),
-        style="".join(map(static, ["report.css", *styles])),
-        body=Template(static(template)).substitute(fields),
+        title=escape(f"{title}: {name}"),
+        style=static("report.css"),
+        body=Template(static(f"{name}.html")).substitute(fields, title=escape(title)),
         # "<" could end the script element.
         data=json.dumps(data, allow_nan=False).replace("<", "\\u003c"),
         scripts="\n".join(f"<script>{source}</script>" for source in sources),
@@ -73,7 +68,6 @@ def render(
         counts.append(counted(people, "participant"))
     notes = [*figures["notes"], *notes, *unpictured((row["item"] for row in items), thumbnails)]
     fields = {
-        "title": escape(title),
         "chance": f"{figures['chance']:.0%}",
         "counts": " · ".join([*counts, f"a map in {dimensions(figures['dim'])}"]),
         "verdict": "".join(map(lead_in_bold, paragraphs(figures["verdict"]))),
@@ -81,7 +75,7 @@ def render(
         "methods": escape(figures["methods"]),
     }
     data = figures | {"items": items, "csv": tables.for_page(items) | {"bom": bom}}
-    return document(f"{title}: report", "report.html", fields, [*MAP_SCRIPTS, "report.js"], data)
+    return document(title, "report", fields, MAP_SCRIPTS, data)
 
 
 def paragraphs(verdict: dict[str, Any]) -> list[str]:

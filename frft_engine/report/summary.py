@@ -1,12 +1,11 @@
 """The counts and sentences that status, dashboard, export and report share."""
 
 import warnings
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS, Answers
+from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.session import Session
 from frft_engine.common.errors import TooFewAnswersWarning
@@ -21,13 +20,8 @@ def dimensions(count: int) -> str:
     return counted(count, "dimension")
 
 
-def tally(everyone: Answers, excluded: set[str]) -> dict[str, Any]:
-    """How many answers were given, how many are used, and why the others are not."""
-    return tally_of(Counter(zip(everyone.participants, everyone.roles, strict=True)), excluded)
-
-
 def tally_of(counts: Mapping[tuple[Any, Any], int], excluded: set[str]) -> dict[str, Any]:
-    """As `tally`, from the number of answers by participant and role."""
+    """The answers given, used and left out, from their `counts` by participant and role."""
     given, unused = sum(counts.values()), dict.fromkeys([*UNUSED, "excluded"], 0)
     for (participant, role), count in counts.items():
         if participant in excluded:

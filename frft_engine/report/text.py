@@ -179,7 +179,7 @@ def _validation(figures: dict[str, Any]) -> list[str]:
         f"interval {accuracy['low']:.1%} to {accuracy['high']:.1%}; "
         f"chance {figures['chance']:.0%})."
     ]
-    if figures["dim_range"] is None:
+    if _at_chance(figures):
         return [*found, "That is not clearly above chance."]
     if figures["adaptive"] and not figures["scores_random_only"]:
         found.append("These were mostly near-ties, and so harder than random questions.")

@@ -1,8 +1,8 @@
 // Two groups' maps over each other, with arrows for the items that moved.
 "use strict";
 
-const figures = JSON.parse(document.getElementById("data").textContent);
-const maps = document.getElementById("maps");
+const figures = JSON.parse(byId("data").textContent);
+const maps = byId("maps");
 const LOOKS = [{ color: COLOURS.accent, symbol: "circle" }, { color: COLOURS.warn, symbol: "diamond" }];
 const [FAINT, BOLD] = [{ color: "#b9bfca", width: 1 }, { color: COLOURS.ink, width: 1.8 }];
 const NARROW = 600; // pixels; there the legend has room for the groups alone
@@ -20,10 +20,6 @@ const rows = new Map([...items].sort((a, b) => a.positions[0][0] - b.positions[0
 const place = (item, group) =>
   isFlat ? [item.positions[group][0], rows.get(item)] : view.axes.map((axis) => item.positions[group][axis]);
 const columns = (points) => ({ x: points.map(([x]) => x), y: points.map(([, y]) => y) });
-const shortened = (name) => {
-  const letters = [...name];
-  return letters.length <= LONGEST_LABEL ? name : `${letters.slice(0, 12).join("")}…${letters.slice(-11).join("")}`;
-};
 const isSought = (item) => view.sought !== "" && item.item.toLowerCase().includes(view.sought);
 
 const lines = (some, more) => ({
@@ -34,7 +30,7 @@ const key = (name, line) => ({ x: [null], y: [null], mode: "lines", name, line, 
 
 const dots = (group) => ({
   ...columns(items.map((item) => place(item, group))),
-  mode: "markers", name: literal(shortened(figures.groups[group].name)), hoverinfo: "text",
+  mode: "markers", name: literal(shortened(figures.groups[group].name, LONGEST_LABEL)), hoverinfo: "text",
   hovertext: items.map((item) =>
     `${literal(item.item)}<br>${literal(figures.groups[group].name)}<br>shift ${item.shift.toFixed(2)}, p ${item.p}`),
   marker: {
@@ -55,7 +51,7 @@ function labelled() {
     const [x, y] = place(item, 0);
     const [atX, atY] = [pixels(x, xaxis, width), pixels(y, yaxis, height)];
     if (atX < 0 || atX > width || atY < 0 || atY > height) continue;
-    const half = (LETTER_WIDTH * shortened(item.item).length) / 2;
+    const half = (LETTER_WIDTH * shortened(item.item, LONGEST_LABEL).length) / 2;
     // Away from its own line, if there is room.
     const [across, up] = [x, y].map((value, axis) => (place(item, 1)[axis] > value ? -1 : 1));
     const ways = isFlat ? [[across, 0], [-across, 0]] : [[0, up], [across, 0], [0, -up], [-across, 0]];
@@ -89,7 +85,7 @@ function traces(labels) {
     {
       ...columns(labels.map(({ item }) => place(item, 0))),
       mode: "markers+text", marker: { size: 8, opacity: 0 }, hoverinfo: "skip", showlegend: false, cliponaxis: false,
-      text: labels.map(({ item }) => (stands(item) ? (text) => `<b>${text}</b>` : String)(literal(shortened(item.item)))),
+      text: labels.map(({ item }) => (stands(item) ? (text) => `<b>${text}</b>` : String)(literal(shortened(item.item, LONGEST_LABEL)))),
       textposition: labels.map(({ position }) => position),
       textfont: { size: 11, color: labels.map(({ item }) => (stands(item) ? COLOURS.ink : COLOURS.quiet)) },
     },

@@ -12,13 +12,6 @@ const AROUND = [[1, 0], [-1, 0], [0, -1], [0, 1], [1, -1], [-1, -1], [1, 1], [-1
 const ruler = html("canvas").getContext("2d");
 ruler.font = `${LABEL.size}px ${FONT.family}`;
 
-// Cuts a name in the middle, since the names of files tend to differ at their ends.
-function shortened(name, longest) {
-  const letters = [...name];
-  if (letters.length <= longest) return name;
-  return `${letters.slice(0, longest / 2).join("")}…${letters.slice(1 - longest / 2).join("")}`;
-}
-
 function labelOf(name, longest) {
   const text = shortened(name, longest);
   return { text, width: ruler.measureText(text).width + 4, height: LABEL.height };

@@ -13,6 +13,13 @@ const PNG_SCALE = 3; // a plot 700 pixels wide then fills 7 inches at 300 dpi
 const literal = (text) =>
   text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`).replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, " ");
 
+// Cuts a name in the middle, since the names of files tend to differ at their ends.
+function shortened(name, longest) {
+  const letters = [...name];
+  if (letters.length <= longest) return name;
+  return `${letters.slice(0, longest / 2).join("")}…${letters.slice(1 - longest / 2).join("")}`;
+}
+
 // Draws into `element`, or updates what it holds.
 function plot(element, traces, layout = {}, config = {}) {
   return Plotly.react(element, traces, {

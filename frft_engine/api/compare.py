@@ -7,20 +7,12 @@ docs/comparing.md has the method.
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from frft_engine.api import fits
-from frft_engine.api.groups import (
-    Group,
-    Groups,
-    check_size,
-    checked_groups,
-    data_about,
-    joined,
-    pooled,
-)
+from frft_engine.api.groups import Groups, check_size, checked_groups, data_about, joined, pooled
 from frft_engine.api.inputs import GivenAnswers
 from frft_engine.common import checks, streams
 from frft_engine.common.arrays import Floats
@@ -92,26 +84,22 @@ def p_text(p_value: float) -> str:
     return f"{p_value:.4g}" if float(short) == LEVEL else short
 
 
-def verdict(groups: tuple[str, str], p_value: float, moved: tuple[Any, ...]) -> str:
-    between = f"{groups[0]!r} and {groups[1]!r} (p = {p_text(p_value)})"
+def _verdict(
+    groups: tuple[str, str], p_value: float, moved: tuple[Any, ...], obstacle: str | None
+) -> str:
+    both = f"{groups[0]!r} and {groups[1]!r}"
+    if obstacle:
+        return f"The answers cannot tell whether {both} differ. {obstacle}."
+    between = f"between {both} (p = {p_text(p_value)})"
     if p_value > LEVEL:
         return (
-            f"No difference was found between {between}. That does not make their maps the same: "
+            f"No difference was found {between}. That does not make their maps the same: "
             "a smaller difference takes more participants to show."
         )
     if not moved:
-        return f"The maps differ between {between}. No single item can be named as the cause."
+        return f"The maps differ {between}. No single item can be named as the cause."
     count = counted(len(moved), "item")
-    return f"The maps differ between {between}. At least {count} moved: {listed(moved)}."
-
-
-def cannot_tell(groups: tuple[str, str], reason: str) -> str:
-    return f"The answers cannot tell whether {groups[0]!r} and {groups[1]!r} differ. {reason}."
-
-
-class _OwnMap(NamedTuple):
-    points: Floats  # of the shared items
-    is_formed: bool  # whether the group's answers suffice for a clear map
+    return f"The maps differ {between}. At least {count} moved: {listed(moved)}."
 
 
 def compare(
@@ -166,26 +154,28 @@ def compare_groups(
         announce("permuting participants")
         outcome = permutation_test(beliefs, pool.data, pool.labels, streams.permutations(seed))
 
-    maps = []
+    maps, are_clear = [], True
     for group in groups.both:
         announce("fitting a group's map")
-        maps.append(_own_map(group, shared, dim, seed))
+        data = data_about(group, list(group.items))  # with the items that only this group has
+        found = fits.estimate_map(data, dim, seed)
+        point_of = dict(zip(group.items, found.points, strict=True))
+        maps.append(np.array([point_of[name] for name in shared], float))
+        are_clear &= signal(fits.beliefs_of(found, data), data) >= FULL_SIGNAL
     if not obstacle and outcome.p_value > LEVEL and not _predicts(beliefs, pool.data):
-        if all(own.is_formed for own in maps):
+        if are_clear:
             outcome, obstacle = untested, NO_COMMON_MAP
         else:
             notes.append(NO_MAP)
     has_moved = outcome.item_p_values <= LEVEL
-    one, other = superimposed(maps[0].points, maps[1].points, has_moved)
+    one, other = superimposed(maps[0], maps[1], has_moved)
     shifts = np.linalg.norm(one - other, axis=1) / (Distances(np.r_[one, other]).mean() or 1)
 
     items = tuple(groups.first.items[name] for name in shared)
     moved = tuple(items[at] for at in np.lexsort((-shifts, outcome.item_p_values)) if has_moved[at])
     names = groups.first.name, groups.second.name
     return Comparison(
-        verdict=cannot_tell(names, obstacle)
-        if obstacle
-        else verdict(names, outcome.p_value, moved),
+        verdict=_verdict(names, outcome.p_value, moved, obstacle),
         p_value=None if obstacle else outcome.p_value,
         permutations=outcome.labellings,
         groups=names,
@@ -216,12 +206,3 @@ def _dimension(groups: Groups, dim: int | str) -> int:
 
 def _predicts(beliefs: Beliefs, data: Data) -> bool:
     return beliefs.score + math.log(data.kind.outcomes) >= LEAST_GAIN
-
-
-def _own_map(group: Group, shared: list[str], dim: int, seed: int) -> _OwnMap:
-    """Fit a map to all of the group's answers, and keep the shared items."""
-    data = data_about(group, list(group.items))
-    found = fits.estimate_map(data, dim, seed)
-    place = {name: at for at, name in enumerate(group.items)}
-    points = found.points[[place[name] for name in shared]].astype(float)
-    return _OwnMap(points, signal(fits.beliefs_of(found, data), data) >= FULL_SIGNAL)

@@ -1,13 +1,13 @@
 """The input of `compare`: two groups' answers, checked and then pooled for the permutation test."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from frft_engine.answers.read.frames import as_text
+from frft_engine.answers.read.cells import text_of
 from frft_engine.answers.table import Answers, informative, map_kind
 from frft_engine.api.inputs import as_answers, is_table
 from frft_engine.common import checks
@@ -47,33 +47,31 @@ class Groups(NamedTuple):
         return [name for name in self.first.items if name in self.second.items]
 
 
-def checked_groups(
-    first: Any,
-    second: Any,
-    by: Mapping[Any, Any] | None,
-    names: Sequence[Any] | None,
-) -> Groups:
+def checked_groups(first: Any, second: Any, by: Any, names: Any) -> Groups:
     if (second is None) == (by is None):
         raise InputError("give either two sets of answers, or one set and by=")
-    for answers in (first,) if second is None else (first, second):
-        if not is_table(answers):
-            raise InputError(
-                "compare takes Answers, from Session.answers or read_answers, or a DataFrame; "
-                f"not {type(answers).__name__}"
-            )
-    first, second = as_answers(first), None if second is None else as_answers(second)
     chosen = None if names is None else _two_names(names)
     if second is None:
-        groups = _split(first.without(first.excluded), _labels(by), chosen)
+        groups = _split(_included(first), _labels(by), chosen)
     else:
         one, other = chosen or UNNAMED
-        groups = Groups(_group(one, first), _group(other, second), [])
+        groups = Groups(_group(one, _included(first)), _group(other, _included(second)), [])
     _check_comparable(groups)
     return groups._replace(notes=[*groups.notes, *_remarks(groups)])
 
 
+def _included(given: Any) -> Answers:
+    if not is_table(given):
+        raise InputError(
+            "compare takes Answers, from Session.answers or read_answers, or a DataFrame; "
+            f"not {type(given).__name__}"
+        )
+    answers = as_answers(given)
+    return answers.without(answers.excluded)
+
+
 def _two_names(names: Any) -> tuple[str, str]:
-    texts = list(map(as_text, names)) if isinstance(names, list | tuple) else []
+    texts = list(map(text_of, names)) if isinstance(names, list | tuple) else []
     if not len(texts) == len(set(texts) - {""}) == 2:
         raise InputError(f"groups must be two different names, not {checks.quoted(names)}")
     return texts[0], texts[1]
@@ -83,14 +81,15 @@ def _labels(by: Any) -> dict[str, str]:
     if not callable(getattr(by, "items", None)) or getattr(by, "ndim", 1) != 1:  # a Series will do
         raise InputError(f"by must map each participant to a group, not {checks.quoted(by)}")
     labels: dict[str, str] = {}
-    for person, label in (map(as_text, entry) for entry in by.items()):
+    for person, label in (map(text_of, entry) for entry in by.items()):
         if person and label and labels.setdefault(person, label) != label:
             raise InputError(f"participant {person!r} is in both {labels[person]!r} and {label!r}")
     return labels
 
 
 def _split(answers: Answers, labels: dict[str, str], chosen: tuple[str, str] | None) -> Groups:
-    people = sorted(set(answers.participants[informative(answers)]))
+    counts = Counter(answers.participants[informative(answers)])
+    people = sorted(counts)
     if not any(people):
         raise InputError("the answers do not say who gave them, so they cannot be put in groups")
     sizes = Counter(labels[person] for person in people if person in labels)
@@ -111,11 +110,11 @@ def _split(answers: Answers, labels: dict[str, str], chosen: tuple[str, str] | N
         raise InputError(f"there is no group {unknown[0]!r} among {listed(found)}")
     notes = []
     if others := [name for name in found if name not in (one, other)]:
-        count = sum(map(sizes.__getitem__, others))
+        count = sum(sizes[name] for name in others)
         notes.append(f"participants of other groups, left out: {count:,}, in {listed(others)}")
     if lost := [person for person in people if person and person not in labels]:
         notes.append(f"participants with no group, left out: {len(lost):,} ({listed(lost)})")
-    if anonymous := (answers.participants[informative(answers)] == "").sum():
+    if anonymous := counts[""]:
         notes.append(f"answers with no participant, left out: {anonymous:,}")
 
     def group(name: str) -> Group:
@@ -126,7 +125,6 @@ def _split(answers: Answers, labels: dict[str, str], chosen: tuple[str, str] | N
 
 
 def _group(name: str, answers: Answers) -> Group:
-    answers = answers.without(answers.excluded)
     columns, kept = map_kind(answers).columns, informative(answers)
     if not kept.any():
         raise InputError(f"group {name!r} has no answers")
@@ -173,12 +171,9 @@ class Pool(NamedTuple):
 
     data: Data
     labels: Labels
+    sizes: tuple[int, int]  # each group's number of participants
     notes: list[str]
     obstacle: str | None  # why there can be no test
-
-    @property
-    def sizes(self) -> tuple[int, int]:
-        return int(self.labels.is_first.sum()), int((~self.labels.is_first).sum())
 
 
 def data_about(group: Group, items: Sequence[str]) -> Data:
@@ -211,9 +206,9 @@ def pooled(groups: Groups, paired: bool) -> Pool:
             f"{len(twice):,} ({listed(twice)}); the test holds even if they are different people"
         )
     pairs = np.array([np.searchsorted(each.names, twice) for each in (first, second)]).T
-    data, count = joined(first, second), len(first.names)
-    labels = Labels(np.arange(len(data.names)) < count, pairs + np.array([0, count]))
-    return Pool(data, labels, notes, _obstacle(groups, labels))
+    data, sizes = joined(first, second), (len(first.names), len(second.names))
+    labels = Labels(np.repeat([True, False], sizes), pairs + np.array([0, sizes[0]]))
+    return Pool(data, labels, sizes, notes, _obstacle(groups, labels, sizes))
 
 
 def check_size(data: Data, dim: int) -> None:
@@ -242,8 +237,7 @@ def _testable(group: Group, items: Sequence[str], notes: list[str]) -> Data:
     return replace(data, who=np.unique(data.who, return_inverse=True)[1], names=tuple(kept))
 
 
-def _obstacle(groups: Groups, labels: Labels) -> str | None:
-    sizes = labels.is_first.sum(), (~labels.is_first).sum()
+def _obstacle(groups: Groups, labels: Labels, sizes: tuple[int, int]) -> str | None:
     for group, size in zip(groups.both, sizes, strict=True):
         if not group.participants:
             return f"Those of {group.name!r} do not say who gave them, and the test compares people"

@@ -1,4 +1,5 @@
 import inspect
+from functools import partial
 
 import numpy as np
 
@@ -8,9 +9,12 @@ STORED = {"dataset", "oracle", "shared_questions", "slots"}
 
 
 def ours(seed):
-    for name, stream in inspect.getmembers(streams, inspect.isfunction):
-        if stream.__module__ == streams.__name__ and name not in ("_named", "lot"):
-            parameters = inspect.signature(stream).parameters
+    for name, stream in vars(streams).items():
+        is_own = inspect.isfunction(stream) and stream.__module__ == streams.__name__
+        if isinstance(stream, partial) or (is_own and name not in ("_named", "lot")):
+            parameters = [
+                each for each in inspect.signature(stream).parameters if each != "numbers"
+            ]
             given = {"seed": seed, "participant": "p"}
             yield name, stream(*(given.get(each, 0) for each in parameters)).random()
 

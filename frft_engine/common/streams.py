@@ -5,6 +5,7 @@ session draws what an unbroken one would. Seeds are hashed, so that no stream eq
 `default_rng(seed)`: a fit could otherwise start from the very numbers that made a simulated truth.
 """
 
+from functools import partial
 from hashlib import blake2b
 
 from numpy.random import PCG64, Generator, SeedSequence, default_rng
@@ -15,61 +16,22 @@ def _named(name: str, seed: int, *numbers: int) -> Generator:
     return default_rng(int.from_bytes(digest[:16]))
 
 
-def completion(seed: int) -> Generator:
-    """For simulating the rest of a sort, to estimate the questions that are left."""
-    return _named("completion", seed)
-
-
-def individual_fit(seed: int) -> Generator:
-    return _named("individual fit", seed)
-
-
-def plan(seed: int, step: int) -> Generator:
-    return _named("plan", seed, step)
-
-
-def random_question(seed: int, question: int) -> Generator:
-    return _named("random question", seed, question)
-
-
-def designed_question(seed: int, question: int) -> Generator:
-    return _named("designed question", seed, question)
-
-
-def fit(seed: int) -> Generator:
-    return _named("fit", seed)
-
-
-def traversal(seed: int) -> Generator:
-    """For picking anchors and landmarks outside a session."""
-    return _named("traversal", seed)
-
-
-def folds(seed: int) -> Generator:
-    return _named("folds", seed)
-
-
-def halves() -> Generator:
-    return _named("halves", 0)
-
-
-def refit(seed: int, fold: int) -> Generator:
-    return _named("refit", seed, fold)
-
-
-def permutations(seed: int) -> Generator:
-    """For the permutation test of two groups."""
-    return _named("permutations", seed)
-
-
-def guesses(seed: int) -> Generator:
-    """For the lists on which the paper's sorts are compared."""
-    return _named("guesses", seed)
-
-
-def measurement() -> Generator:
-    """The same numbers each time, so that two measurements differ only by what they measure."""
-    return _named("measurement", 0)
+# A name is part of its stream's seed, so changing one changes results. These take a seed:
+fit = partial(_named, "fit")
+individual_fit = partial(_named, "individual fit")
+folds = partial(_named, "folds")
+traversal = partial(_named, "traversal")  # picks anchors and landmarks outside a session
+completion = partial(_named, "completion")  # simulates the rest of a sort, to count its questions
+permutations = partial(_named, "permutations")  # for the test of two groups
+guesses = partial(_named, "guesses")  # the lists on which the paper's sorts are compared
+# These take a seed and a number:
+plan = partial(_named, "plan")  # the step's
+refit = partial(_named, "refit")  # the fold's
+random_question = partial(_named, "random question")  # the question's
+designed_question = partial(_named, "designed question")  # the question's
+# These are the same each time, so that two measurements differ only by what they measure:
+measurement = partial(_named, "measurement", 0)
+halves = partial(_named, "halves", 0)
 
 
 def lot(seed: int, job: int, question: tuple[int, ...]) -> bytes:

@@ -13,11 +13,9 @@ COMPONENTS = 10
 
 def cities() -> Floats:
     """500 cities as points on the unit sphere. From GeoNames (geonames.org), under CC BY 4.0."""
-    with (files(__package__) / "data" / "cities500.csv").open(encoding="utf-8") as file:
-        degrees = [
-            (float(row["latitude"]), float(row["longitude"])) for row in csv.DictReader(file)
-        ]
-    lat, lon = np.radians(degrees).T
+    text = (files(__package__) / "data" / "cities500.csv").read_text(encoding="utf-8")
+    rows = csv.DictReader(text.splitlines())
+    lat, lon = np.radians([(float(row["latitude"]), float(row["longitude"])) for row in rows]).T
     return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=1)
 
 

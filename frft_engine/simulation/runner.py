@@ -1,6 +1,6 @@
 """Run a session against a simulated participant, and measure it against the truth on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from itertools import count
 from typing import Any, NamedTuple, Self
@@ -37,7 +37,7 @@ class Simulation:
         self.scenario, self.session, self.curve = scenario, session, curve
         self.truth = scenario.truth()
         self._kind = map_kind(session.answers())
-        self._crowd = crowd(scenario, self.truth, self._kind, session.progress.answers)
+        self._crowd = [*crowd(scenario, self.truth, self._kind, session.progress.answers).items()]
 
     @classmethod
     def start(cls, scenario: Scenario, **settings: Any) -> Self:
@@ -79,24 +79,17 @@ class Simulation:
             yield mark if by_anchors else self._mark_growth(answers + 1)
 
     def _ask(self, participant: str | None) -> Question | Choice | None:
-        if self._late_items_are_due():
-            self._add_late_items()
-        question: Question | Choice | None = self.session.ask(participant=participant)
-        if question is None and len(self.session.items) < self.scenario.n:  # it has stopped early
-            self._add_late_items()
-            question = self.session.ask(participant=participant)
-        return question
-
-    def _late_items_are_due(self) -> bool:
-        if len(self.session.items) == self.scenario.n:
-            return False
-        progress = self.session.progress
-        return progress.budget is not None and progress.answers >= progress.budget // 2
-
-    def _add_late_items(self) -> None:
-        first, features = len(self.session.items), self.scenario.feature_rows()
-        late = range(first, self.scenario.n)
-        self.session.add(late, features=None if features is None else features[first:])
+        """The next question. Late items are added at half the budget, or at an earlier stop."""
+        session, present = self.session, len(self.session.items)
+        ask: Callable[..., Question | Choice | None] = session.ask
+        if late := range(present, self.scenario.n):
+            progress = session.progress
+            is_early = progress.budget is None or progress.answers < progress.budget // 2
+            if is_early and (question := ask(participant=participant)):
+                return question
+            features = self.scenario.feature_rows()
+            session.add(late, features=None if features is None else features[present:])
+        return ask(participant=participant)
 
     def _mark_anchor(self, is_planned: bool) -> Mark | None:
         if len(self.session.progress.anchors) == (self.curve[-1].anchors if self.curve else 0):

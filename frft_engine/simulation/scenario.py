@@ -90,28 +90,25 @@ def _digest(path: Path) -> str:
 
 def crowd(
     scenario: Scenario, truth: Floats | Dissimilarities, kind: Similarity, answered: int
-) -> list[tuple[str | None, Oracle]]:
-    """Each participant's name and oracle, with the oracles advanced past `answered` answers."""
-    if scenario.guessers and scenario.participants is None:
-        raise InputError("guessers are among the participants, so give their number too")
-    named = scenario.participants is not None
-    count = 1
-    if named:
+) -> dict[str | None, Oracle]:
+    """Each participant's oracle by name, advanced past their turns among `answered` answers."""
+    names: list[str | None] = [None]
+    if scenario.participants is not None:
         count = checks.whole_number("participants", scenario.participants, 1, MAX_PARTICIPANTS)
-    careful = count - checks.whole_number("guessers", scenario.guessers, 0, count)
-    return [
-        (
-            f"p{turn + 1}" if named else None,
-            Oracle(
-                truth,
-                noise=scenario.noise,
-                lapse=scenario.lapse if turn < careful else 1 - 1 / kind.outcomes,
-                lean=scenario.lean,
-                question=kind.name,
-                picks=kind.picks,
-                seed=(scenario.seed * count + turn) % checks.MAX_STORED_INTEGER,
-                answered=len(range(turn, answered, count)),
-            ),
+        names = [f"p{turn + 1}" for turn in range(count)]
+    elif scenario.guessers:
+        raise InputError("guessers are among the participants, so give their number too")
+    careful = len(names) - checks.whole_number("guessers", scenario.guessers, 0, len(names))
+    return {
+        name: Oracle(
+            truth,
+            noise=scenario.noise,
+            lapse=scenario.lapse if turn < careful else 1 - 1 / kind.outcomes,
+            lean=scenario.lean,
+            question=kind.name,
+            picks=kind.picks,
+            seed=(scenario.seed * len(names) + turn) % checks.MAX_STORED_INTEGER,
+            answered=len(range(turn, answered, len(names))),
         )
-        for turn in range(count)
-    ]
+        for turn, name in enumerate(names)
+    }

@@ -7,7 +7,7 @@ or moved, so each write first checks that the study's files are still the ones t
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path, PurePath
@@ -58,7 +58,7 @@ def create(path: Path, record: Record, *, shared: bool = False) -> "SqliteStore"
             draft.rename(path)
         finally:
             draft.unlink(missing_ok=True)
-        return _store(path, locks, shared)
+        return SqliteStore(path, locks, shared)
 
 
 def connect(path: Path, *, readonly: bool = False, shared: bool = False) -> "SqliteStore":
@@ -67,24 +67,19 @@ def connect(path: Path, *, readonly: bool = False, shared: bool = False) -> "Sql
     with explaining(path, NOT_READ):
         locks = Locks(path, shared)
         if readonly:
-            return _store(path, locks, shared=False)
+            return SqliteStore(path, locks, shared=False)
         with locks.entering():
-            return _store(path, locks, shared)
+            return SqliteStore(path, locks, shared)
 
 
-def _store(path: Path, locks: Locks, shared: bool) -> "SqliteStore":
+def _open(path: Path) -> sqlite3.Connection:
     # Readers ask for write access too, so that the last to close can remove the write-ahead log.
     mode = "rw"
     if not os.access(path, os.W_OK) or not os.access(path.resolve().parent, os.W_OK):
         mode = "ro" if beside(path, "-wal").exists() else "ro&immutable=1"
     uri = f"{_uri(path.resolve())}?mode={mode}"
     # Any thread may use it, since the engine has a lock.
-    database = sqlite3.connect(uri, timeout=BUSY_SECONDS, uri=True, check_same_thread=False)
-    try:
-        return SqliteStore(path, database, locks, shared)
-    except BaseException:
-        database.close()
-        raise
+    return sqlite3.connect(uri, timeout=BUSY_SECONDS, uri=True, check_same_thread=False)
 
 
 def _uri(path: PurePath) -> str:
@@ -115,17 +110,20 @@ def initialise(database: sqlite3.Connection, record: Record) -> None:
 class SqliteStore(DatabaseStore):
     """The store on a study file. `create` and `connect` make one."""
 
-    def __init__(
-        self, path: Path, database: sqlite3.Connection, locks: Locks, shared: bool
-    ) -> None:
+    def __init__(self, path: Path, locks: Locks, shared: bool) -> None:
         super().__init__(str(path), shared)
-        self._path, self._database, self._locks = path, database, locks
-        database.executescript(DURABLE)
-        if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise StorageError(f"{path} is not a study file of frft_engine")
-        codec.check_format(self.name, database.execute("PRAGMA user_version").fetchone()[0])
-        with codec.decoding(self.name):
-            self.settings = codec.decode_settings(self._part("settings"))
+        self._path, self._database, self._locks = path, _open(path), locks
+        try:
+            self._database.executescript(DURABLE)
+            if self._database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+                raise StorageError(f"{path} is not a study file of frft_engine")
+            [(format_number,)] = self._database.execute("PRAGMA user_version")
+            codec.check_format(self.name, format_number)
+            with codec.decoding(self.name):
+                self.settings = codec.decode_settings(self._part("settings"))
+        except BaseException:
+            self._database.close()
+            raise
         files = path.resolve(), beside(path, "-wal")
         self._opened = {file: found for file in files if (found := _identity(file))}
         self._was_gone = False
@@ -146,7 +144,7 @@ class SqliteStore(DatabaseStore):
             )
         try:
             with explaining(self._path, NOT_WRITTEN), codec.decoding(self.name):
-                self._in_turn(lambda: self._database.execute("BEGIN IMMEDIATE"))
+                self._in_turn("BEGIN IMMEDIATE")
                 end = self._end()
             yield end
         finally:
@@ -176,7 +174,7 @@ class SqliteStore(DatabaseStore):
         """Clear old content out of free pages and out of the write-ahead log."""
         self.check_writable()
         with explaining(self._path, "may still hold traces of what was erased; erase again"):
-            self._in_turn(lambda: self._database.execute("VACUUM"))
+            self._in_turn("VACUUM")
             # The other writers read the whole log now, and a checkpoint has to wait for them.
             deadline = time.monotonic() + (WAIT_SECONDS if self.shared else 0)
             while self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
@@ -204,18 +202,18 @@ class SqliteStore(DatabaseStore):
         self._database.close()
         self._locks.close()
 
-    def _in_turn(self, write: Callable[[], object]) -> None:
+    def _in_turn(self, statement: str) -> None:
         """Retry a write at short, even intervals while another writer has the database.
 
         SQLite's own wait backs off, which would let one busy writer starve the others.
         """
         if not self.shared:
-            write()
+            self._database.execute(statement)
             return
         deadline = time.monotonic() + WAIT_SECONDS
         self._database.execute("PRAGMA busy_timeout = 0")
         try:
-            while not _goes_through(write):
+            while not _goes_through(self._database, statement):
                 if time.monotonic() > deadline:
                     raise sqlite3.OperationalError(f"others kept it busy for {WAIT_SECONDS} s")
                 time.sleep(TRY_EVERY)
@@ -266,9 +264,9 @@ class SqliteStore(DatabaseStore):
         return rows.unsealed(found)[0] if found else None
 
 
-def _goes_through(write: Callable[[], object]) -> bool:
+def _goes_through(database: sqlite3.Connection, statement: str) -> bool:
     try:
-        write()
+        database.execute(statement)
     except sqlite3.OperationalError as error:
         if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
             raise

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from importlib.metadata import version
 from itertools import product
@@ -61,43 +61,26 @@ class Trial(NamedTuple):
 
 def runs(scale: Scale) -> list[Trial]:
     """Every run of a sweep. The longest come first, so that the workers finish together."""
+    found: list[Trial] = []
 
-    def grid(table: str, experiment: Callable[..., list[Row]], **values: Any) -> list[Trial]:
-        combinations = product(*values.values())
-        return [Trial(table, experiment, dict(zip(values, c, strict=True))) for c in combinations]
+    def add(table: str, experiment: Callable[..., list[Row]], **values: Iterable[Any]) -> None:
+        """A run for each combination of the values."""
+        for combination in product(*values.values()):
+            found.append(Trial(table, experiment, dict(zip(values, combination, strict=True))))
 
-    sized = {"n": [scale.n], "seed": range(scale.seeds)}
-    costs, found = experiments.anchor_costs, []
+    seeds, costs = list(range(scale.seeds)), experiments.anchor_costs
+    sized, curve = {"n": [scale.n], "seed": seeds}, experiments.learning_curve
     for n in reversed(scale.all_anchors_n):
-        found += grid(
-            "all_anchors", costs, dataset=["mixture3"], n=[n], seed=[0], sort=[HYBRID], anchors=[n]
-        )
+        add("all_anchors", costs, dataset=["mixture3"], n=[n], seed=[0], sort=[HYBRID], anchors=[n])
     for method, dataset in product(reversed(METHODS), scale.datasets):
         marks = _marks(scale.n, DATASETS[dataset], scale.marks)
-        found += grid(
-            "curves",
-            experiments.learning_curve,
-            method=[method],
-            dataset=[dataset],
-            **sized,
-            marks=[marks],
-        )
+        add("curves", curve, method=[method], dataset=[dataset], **sized, marks=[marks])
+    add("growth", experiments.questions_needed, n=scale.growth_n, dim=scale.growth_dim, seed=seeds)
     sorts = [HYBRID, *NEWEST]
-    return [
-        *found,
-        *grid(
-            "growth",
-            experiments.questions_needed,
-            n=scale.growth_n,
-            dim=scale.growth_dim,
-            seed=sized["seed"],
-        ),
-        *grid(
-            "anchors", costs, dataset=scale.datasets, **sized, sort=sorts, anchors=[scale.anchors]
-        ),
-        *grid("error_maps", experiments.error_maps, n=[scale.n], seed=[0]),
-        *grid("sorts", experiments.sort_costs, sort=NEWEST, n=[scale.n - 1], seed=sized["seed"]),
-    ]
+    add("anchors", costs, dataset=scale.datasets, **sized, sort=sorts, anchors=[scale.anchors])
+    add("error_maps", experiments.error_maps, n=[scale.n], seed=[0])
+    add("sorts", experiments.sort_costs, sort=NEWEST, n=[scale.n - 1], seed=seeds)
+    return found
 
 
 def _marks(n: int, dim: int, count: int) -> list[int]:

@@ -79,6 +79,3 @@ def _cell(value: Any) -> str:
     if isinstance(value, list | np.ndarray) and len(value) > MAX_OPTIONS + 1:
         return ""  # no list of options, and slow to spell out
     return text_of(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
-
-
-as_text = text_of

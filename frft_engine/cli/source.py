@@ -139,6 +139,7 @@ class Source(NamedTuple):
     engine: Engine | None = None  # of the study or snapshot; None for files of answers
     features: Features | None = None
     files: Sequence[Path] = ()  # those of answers, which may have been found in a folder
+    account: Sequence[str] = ()  # of how they were read
 
 
 def load(
@@ -161,6 +162,8 @@ def load(
         if dim:
             chosen = None if dim == "auto" else checks.dimension(int(dim), len(kept.items))
             source = source._replace(dim=chosen)
+        for line in source.account:  # only now, so that a bad option gets a message of one line
+            console.print(printable(line))
         if not source.engine:
             refuse_misread(kept, source.home)
         sources.append(source)
@@ -189,9 +192,7 @@ def _read(homes: Sequence[Home], options: MapOptions) -> Source:
         raise InputError(
             f"{homes[0]}: {PAIRS}. If these are triplets, name the head's column with --head"
         )
-    for line in account:
-        console.print(printable(line))
-    return Source(homes[0], answers, set(), files=files)
+    return Source(homes[0], answers, set(), files=files, account=account)
 
 
 def _named_participants(exclude: list[str], sources: list[Source]) -> set[str]:

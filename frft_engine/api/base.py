@@ -6,21 +6,21 @@ import inspect
 import os
 import warnings
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from numbers import Integral
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from frft_engine.answers.kinds import kind_of
-from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.answers.table import Answers
 from frft_engine.api.features import GivenFeatures, table_of
 from frft_engine.api.inputs import imported
 from frft_engine.api.judging import calls
 from frft_engine.api.judging.calls import FIRST_WAIT, Limits
-from frft_engine.api.judging.runner import Runner, progress_bar
-from frft_engine.api.values import OpenQuestion
+from frft_engine.api.judging.runner import Runner
+from frft_engine.api.values import OpenQuestion, question_of
 from frft_engine.common import checks
+from frft_engine.common.checks import MAX_RESPONSE_SECONDS
 from frft_engine.common.errors import AnswerError, InputError, StorageError
 from frft_engine.common.settings import EXCLUDED, METADATA, SEED, Item
 from frft_engine.engine import erasure
@@ -81,10 +81,6 @@ class BaseSession(Generic[Q]):
     """The calls that `Session` and `Sorter` share. `Q` is the type of their questions."""
 
     _KINDS: ClassVar[tuple[str, ...]]  # the kinds of question that the class asks
-
-    @staticmethod
-    def _make_question(kind: Kind, question_id: int, items: list[Item]) -> Q:
-        raise NotImplementedError
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -202,10 +198,8 @@ class BaseSession(Generic[Q]):
         """
         milliseconds = None
         if response_time is not None:
-            limit = checks.MAX_RESPONSE_SECONDS
-            milliseconds = round(
-                1000 * checks.real_number("response_time", response_time, 0, limit)
-            )
+            seconds = checks.real_number("response_time", response_time, 0, MAX_RESPONSE_SECONDS)
+            milliseconds = round(1000 * seconds)
         with self._engine.lock:
             question, state = self._known(question_id), self._engine.state
             names = state.roster.named(state.leases.asked(question).shown)
@@ -254,11 +248,10 @@ class BaseSession(Generic[Q]):
         >>> sorter.order()
         [1, 2, 3, 4, 5]
         """
-        limits = Limits.checked(concurrency, max_calls, timeout, retries, backoff)
-        is_plain = concurrency is None and timeout is None
-        caller = calls.at_once(oracle) if is_plain else calls.in_threads(oracle)
-        runner = self._runner(oracle, caller, limits, participant)
-        with self._progress_of(runner, progress):
+        limits = Limits(concurrency, max_calls, timeout, retries, backoff)
+        caller = calls.at_once if limits.is_plain else calls.in_a_thread
+        runner = Runner(self._engine, self.tell, _name(participant), oracle, caller, limits)
+        with runner.progress_bar(progress):
             runner.run()
 
     async def arun(
@@ -277,10 +270,10 @@ class BaseSession(Generic[Q]):
 
         A time-out cancels a call. Cancelling `arun` cancels those that are out, and loses no other.
         """
-        limits = Limits.checked(concurrency, max_calls, timeout, retries, backoff)
-        caller = calls.on_loop(oracle, asyncio.get_running_loop(), limits.concurrency > 1)
-        runner = self._runner(oracle, caller, limits, participant)
-        with self._progress_of(runner, progress):
+        limits = Limits(concurrency, max_calls, timeout, retries, backoff)
+        caller = partial(calls.on_loop, asyncio.get_running_loop(), limits)
+        runner = Runner(self._engine, self.tell, _name(participant), oracle, caller, limits)
+        with runner.progress_bar(progress):
             await runner.run_in_a_thread()
 
     def undo(self, *, participant: str | None = None) -> Q:
@@ -397,10 +390,12 @@ class BaseSession(Generic[Q]):
         """A copy of your metadata. Change it with `configure`."""
         return copy.deepcopy(self._current().settings[METADATA])
 
-    def _describe(self, *details: str) -> str:
+    def __repr__(self) -> str:
         state = self._engine.state  # as last seen, so that no repr fails or waits on a database
         answers, status = state.leases.counts.answered, state.stop_reason or "running"
-        parts = f"{len(state.roster)} items", *details, self.strategy, f"{answers} answers", status
+        parts = [f"{len(state.roster)} items", self.strategy, f"{answers} answers", status]
+        if dim := state.settings.values.get("dim"):
+            parts.insert(1, f"dim {dim}")
         return f"<{type(self).__name__}: {', '.join(parts)}>"
 
     def _current(self) -> State:
@@ -415,27 +410,9 @@ class BaseSession(Generic[Q]):
             return int(question_id)
         raise AnswerError(f"no question has the id {checks.quoted(question_id)}")
 
-    def _runner(
-        self, oracle: object, caller: calls.Caller, limits: Limits, participant: str | None
-    ) -> Runner:
-        if not callable(oracle):
-            raise InputError(f"an oracle must be a function, not {checks.quoted(oracle)}")
-        if limits.concurrency > 1 and self._engine.strategy.plans_sorts:
-            warnings.warn(
-                f"{self.strategy} has one question at a time, so concurrency saves no time; use "
-                'strategy="bayes"',
-                stacklevel=3,
-            )
-        return Runner(self._engine, self.tell, _name(participant), caller, limits)
-
-    def _progress_of(self, runner: Runner, is_wanted: bool) -> AbstractContextManager[None]:
-        if callable(is_wanted):
-            raise InputError("progress is True or False; to follow a run, count in your oracle")
-        return progress_bar(self._engine, runner.tally) if is_wanted else nullcontext()
-
     def _question(self, question_id: int, asked: ev.Asked) -> Q:
         state = self._engine.state
-        return self._make_question(state.kind, question_id, state.roster.named(asked.shown))
+        return cast(Q, question_of(state.kind, question_id, state.roster.named(asked.shown)))
 
 
 def _name(participant: object) -> str | None:

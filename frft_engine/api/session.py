@@ -7,25 +7,22 @@ from typing import Any
 import numpy as np
 
 from frft_engine.answers.kinds import map_kinds
-from frft_engine.answers.kinds.base import Kind
-from frft_engine.answers.kinds.menus import OPTIONS, PICKS, Menu
+from frft_engine.answers.kinds.menus import OPTIONS, PICKS
 from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
 from frft_engine.api.features import GivenFeatures, table_of
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.fits import beliefs_of, check_individual, warn_of_gaps, with_own_maps
-from frft_engine.api.values import Choice, Progress, Question
+from frft_engine.api.values import Progress
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError, TooFewAnswersWarning
 from frft_engine.common.settings import BUDGET, HOLDOUT_SHARE, SEED, Item
-from frft_engine.engine import evidence, rules
+from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.roster import checked_names
-from frft_engine.engine.state import State
 from frft_engine.evaluation.metrics import accuracy
-from frft_engine.models.features import Features, checked
 from frft_engine.models.maps.estimate import check_method
 from frft_engine.sorts.registry import plain_name
 from frft_engine.strategies import sort_jobs
@@ -107,13 +104,6 @@ class Session(BaseSession[Any]):
         super().__init__(Engine(new_record(question, items, strategy, settings, answers, features)))
         warn_of_budget(self._engine)
 
-    @staticmethod
-    def _make_question(kind: Kind, question_id: int, items: list[Item]) -> Question | Choice:
-        if not isinstance(kind, Menu):
-            return Question(question_id, *items)
-        head = items[0] if kind.has_head else None
-        return Choice(question_id, head, tuple(items[-kind.options :]), kind.picks)
-
     def add(self, items: Iterable[Item], *, features: GivenFeatures | None = None) -> None:
         """Take in more items, which are asked about first. For bayes and random.
 
@@ -127,15 +117,7 @@ class Session(BaseSession[Any]):
         >>> session.items, session.retired
         (('ash', 'birch', 'elm', 'fir', 'yew'), ('ash',))
         """
-        names = _item_names(items)
-
-        def features_of_the_new(state: State) -> Features | None:
-            new, roster = rules.newcomers(state, names), state.roster
-            if features is None or not new:
-                return None
-            return checked(table_of(features), new, roster.features, spare=roster.names)
-
-        self._engine.add(names, features_of_the_new)
+        self._engine.add(_item_names(items), None if features is None else table_of(features))
 
     def retire(self, items: Iterable[Item]) -> None:
         """Ask no more about these items. For bayes and random.
@@ -202,9 +184,6 @@ class Session(BaseSession[Any]):
     def dim(self) -> int:
         """The number of dimensions of the map."""
         return self._engine.settings[DIM]
-
-    def __repr__(self) -> str:
-        return self._describe(f"dim {self.dim}")
 
 
 def warn_of_budget(engine: Engine) -> None:

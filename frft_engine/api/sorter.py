@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
 from frft_engine.api.values import Pair, Rank, SortProgress
 from frft_engine.common.errors import InputError
-from frft_engine.common.settings import BUDGET, SEED, Item
+from frft_engine.common.settings import BUDGET, SEED
+from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.strategies import registry
 from frft_engine.strategies.orders.stopping import MIN_GAIN, TARGET
@@ -62,10 +62,6 @@ class Sorter(BaseSession[Pair]):
         }
         super().__init__(Engine(new_record(PAIR.name, items, strategy, options, answers)))
 
-    @staticmethod
-    def _make_question(kind: Kind, question_id: int, items: list[Item]) -> Pair:
-        return Pair(question_id, *items)
-
     def order(self) -> list[Any]:
         """The items, first to last: the best guess from the answers so far."""
         return [rank.item for rank in self.ranks()]
@@ -91,7 +87,8 @@ class Sorter(BaseSession[Pair]):
     def progress(self) -> SortProgress:
         """Where it stands. For bayes, the estimates are as of the last plan."""
         with self._engine.current() as state:
-            memory, overview, stop = self._engine.memory, self._engine.overview(), state.stop
+            memory, stop = self._engine.memory, state.stop
+            overview = evidence.overview(state, lambda: self._engine.view().evidence)
             answers, held = state.leases.counts.answered, len(state.leases.open)
             stopped, spent = state.stop_reason is not None, state.spent
         outlook: Outlook = state.strategy.outlook(overview, memory)
@@ -107,6 +104,3 @@ class Sorter(BaseSession[Pair]):
             noise=outlook.noise,
             lapse=outlook.lapse,
         )
-
-    def __repr__(self) -> str:
-        return self._describe()

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.kinds.menus import Menu
+from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.evaluation.metrics import Accuracy
 
 
@@ -45,6 +48,15 @@ class Pair:
     id: int
     left: Any
     right: Any
+
+
+def question_of(kind: Kind, question_id: int, items: list[Any]) -> Question | Choice | Pair:
+    if kind is PAIR:
+        return Pair(question_id, *items)
+    if isinstance(kind, Menu):
+        head = items[0] if kind.has_head else None
+        return Choice(question_id, head, tuple(items[-kind.options :]), kind.picks)
+    return Question(question_id, *items)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

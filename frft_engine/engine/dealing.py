@@ -19,8 +19,10 @@ from frft_engine.engine.state import State
 MAX_SEARCHED = 200  # planned questions, for one without the items to avoid
 
 
-def is_turned_away(state: State, participant: str | None) -> bool:
-    """An excluded participant gets no question of a sort, which would have to be redone."""
+def is_over(state: State, participant: str | None) -> bool:
+    """Do they get no more questions? An excluded participant gets none of a sort."""
+    if state.stopped_for_all:
+        return True
     return state.strategy.plans_sorts and participant in state.settings[EXCLUDED]
 
 
@@ -55,9 +57,7 @@ def sort_shows(state: State, items: Set[int]) -> bool:
 def planned_question(state: State, participant: str | None, avoid: Set[int]) -> ev.Asked | None:
     """The oldest free job's question. Single questions that the participant has had are passed."""
     if sorts := state.jobs.unfinished_sorts():
-        if state.leases.open and sort_is_held(state):
-            return None
-        if sort_shows(state, avoid):
+        if (state.leases.open and sort_is_held(state)) or sort_shows(state, avoid):
             return None
         oldest, pair = sorts[0], sorts[0].pair
         assert pair is not None

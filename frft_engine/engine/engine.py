@@ -21,9 +21,9 @@ from frft_engine.engine.log import Record
 from frft_engine.engine.roster import Roster
 from frft_engine.engine.state import State
 from frft_engine.engine.store import PLANNING, Store
-from frft_engine.models.features import Features
+from frft_engine.models.features import Table
 from frft_engine.strategies import registry
-from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Overview, Plan, Stop, Strategy
+from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Plan, Stop, Strategy
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -168,10 +168,6 @@ class Engine(Journal):
                 known = replace(known, retired=tuple(sorted({*known.retired, *avoid})))
             return View(known, self.memory, step, self.epoch)
 
-    def overview(self) -> Overview:
-        with self.current():
-            return evidence.overview(self.state, lambda: self.view().evidence)
-
     @atomic
     def accept(self, view: View, outcome: Plan | Stop) -> bool:
         """Log what was planned from this view, unless an event has outdated it."""
@@ -247,7 +243,7 @@ class Engine(Journal):
     def deal(self, participant: str | None, count: int, avoid: Set[int] = frozenset()) -> int:
         """Hand out what is planned. Returns how many more questions a new plan should bring."""
         state = self.state
-        if state.stopped_for_all or dealing.is_turned_away(state, participant):
+        if dealing.is_over(state, participant):
             return 0
         for short in range(count - len(state.leases.held_by(participant)), 0, -1):
             if state.budget_left < 1:
@@ -284,8 +280,7 @@ class Engine(Journal):
         held = state.leases.held_by(participant)[:count]
         if state.stop_reason == BUDGET_SPENT:
             return []
-        is_over = state.stopped_for_all or dealing.is_turned_away(state, participant)
-        if held or none_will_come or is_over:
+        if held or none_will_come or dealing.is_over(state, participant):
             return [(question, state.leases.open[question]) for question in held]
         raise NotReady(HELD_BY_OTHERS)
 
@@ -363,9 +358,9 @@ class Engine(Journal):
         registry.check_change(settings, values)
         self.append(ev.Configured(values))
 
-    def add(self, names: tuple[Item, ...], features: Callable[[State], Features | None]) -> None:
+    def add(self, names: tuple[Item, ...], features: Table | None) -> None:
         def work() -> Roster:
-            self.append(*rules.add(self.state, names, features(self.state)))
+            self.append(*rules.add(self.state, names, features))
             return self.state.roster
 
         def is_stored(then: Roster) -> bool:
@@ -393,7 +388,7 @@ class Engine(Journal):
             return edits
 
         with self.lock:
-            self.amend(without_them, erasure.memory_after)
+            self.amend(without_them)
             if call not in self._unconfirmed:
                 raise InputError(f"there is no participant {participant!r} here; nobody was erased")
             kept: int = self._unconfirmed.pop(call)

@@ -5,7 +5,7 @@ answers to sorts, with no times, since a sort cannot be replayed without them.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,11 +19,6 @@ from frft_engine.engine.state import State
 ANONYMOUS, ANONYMOUS_EXCLUDED = "(erased)", "(erased and excluded)"
 ALIASES = ANONYMOUS, ANONYMOUS_EXCLUDED
 ABOUT_A_PERSON = ev.Imported, ev.Attached  # and about no question
-
-
-class Erasure(NamedTuple):
-    edits: dict[int, ev.Event]  # by position
-    kept: int  # answers that had to stay for the sake of sorts
 
 
 def took_part(log: Log, participant: str) -> bool:
@@ -42,8 +37,8 @@ def memory_after(state: State, new: Log, memory: Any) -> Any:
     return state.strategy.after_erasure(memory) if after > before / 2 else None
 
 
-def without(state: State, participant: str, *, refund: bool) -> Erasure:
-    """The edits that erase the participant. `refund` frees the budget that their answers used."""
+def without(state: State, participant: str, *, refund: bool) -> tuple[dict[int, ev.Event], int]:
+    """The edits by position, and how many answers stay for sorts. `refund` frees their budget."""
     log, leases = state.log, state.leases
     alias = ANONYMOUS_EXCLUDED if participant in state.settings[EXCLUDED] else ANONYMOUS
     answered = {answer.question for _, answer in _by(log, ev.Answered, participant)}
@@ -72,7 +67,7 @@ def without(state: State, participant: str, *, refund: bool) -> Erasure:
 
     closed = {*kept, *log.column(ev.Released, "question"), *log.column(ev.Skipped, "question")}
     edits |= dict(enumerate(map(ev.Released, sorted(theirs - closed)), len(log)))
-    return Erasure(edits, sum(leases.status[question] == ANSWERED for question in kept))
+    return edits, sum(leases.status[question] == ANSWERED for question in kept)
 
 
 # These yield (position, event) for some events of one type, without building the other events.

@@ -213,10 +213,8 @@ class Jobs:
 
         return take_back
 
-    def cover(self, job: int | None, change: int) -> None:
-        """Count one more standing question for this job, or one fewer."""
-        if job is None or job in self.sorts or not change:
-            return
+    def cover(self, job: int, change: int) -> None:
+        """Count one more standing question for a job that is a single question, or one fewer."""
         if self.is_free(job):
             del self.free[bisect_left(self.free, job)]
         self._standing[job] += change

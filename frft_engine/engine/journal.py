@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from frft_engine.common.errors import FrftError
+from frft_engine.engine import erasure
 from frft_engine.engine import events as ev
 from frft_engine.engine.log import Log, Record
 from frft_engine.engine.state import State
@@ -100,18 +101,14 @@ class Journal:
         if self._store:
             self._store.check_writable()
 
-    def amend(
-        self,
-        edits_to: Callable[[State], Mapping[int, ev.Event]],
-        memory_after: Callable[[State, Log, Any], Any],
-    ) -> None:
+    def amend(self, edits_to: Callable[[State], Mapping[int, ev.Event]]) -> None:
         """Replace events by position, for an erasure. Nothing else rewrites the log."""
         with self.lock:
             assert not self._in_transaction
             with self._turn_to_write():
                 if edits := edits_to(self.state):
                     log = self.state.log.amended(edits)
-                    memory = memory_after(self.state, log, self.memory)
+                    memory = erasure.memory_after(self.state, log, self.memory)
                     if self._store:
                         self._store.amend(self._position(), edits, memory)
                     self._load(log, memory)

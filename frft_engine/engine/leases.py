@@ -22,6 +22,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.table import PRACTICE
 from frft_engine.answers.table import SURPLUS as SURPLUS_ROLE
 from frft_engine.common.arrays import Ints, Mask, grouped
 from frft_engine.engine import events as ev
@@ -91,9 +92,10 @@ class Leases(Questions):
         status = _statuses(log)
         self.status = bytearray(status.tobytes())
         self.open = {q: log.event(ev.Asked, q) for q in np.flatnonzero(status == OPEN).tolist()}
+        # These two leave out practice, which is free of the budget.
+        self.paid = 0  # answered questions
+        self.reserved = sum(asked.role != PRACTICE for asked in self.open.values())  # open ones
         self.standing_by_role: Counter[str | None] = Counter()
-        self.open_by_role = Counter(asked.role for asked in self.open.values())
-        self.answered_by_role: Counter[str | None] = Counter()
         self.skipped: Counter[int] = Counter()  # by key
         self._held: defaultdict[str | None, set[int]] = defaultdict(set)
         self._had: defaultdict[str | None, Counter[int]] = defaultdict(Counter)  # by key
@@ -141,8 +143,7 @@ class Leases(Questions):
         counts = status[answered] == ANSWERED
         roles = log.codes(ev.Asked, "role")[answered[counts]]
         given = _pairs(log, log.codes(ev.Answered, "participant")[counts], roles)
-        for (_, role), count in given.items():
-            self.answered_by_role[role] += count
+        self.paid = sum(count for (_, role), count in given.items() if role != PRACTICE)
         given.update((who, SURPLUS_ROLE) for who in log.column(ev.Surplus, "participant"))
         importers, roles = (log.codes(ev.Imported, field) for field in ("participant", "role"))
         asked = Counter(log.column(ev.Asked, "participant"))
@@ -213,8 +214,9 @@ class Leases(Questions):
         if status == OPEN:
             self.open[question] = asked
             self._held[asked.participant].add(question)
-        if change := (status == OPEN) - (before == OPEN):
-            _add(self.open_by_role, asked.role, change)
+        if asked.role != PRACTICE:
+            self.reserved += (status == OPEN) - (before == OPEN)
+            self.paid += (status == ANSWERED) - (before == ANSWERED)
         if change := (status in STANDING) - (before in STANDING):
             self.standing_by_role[asked.role] += change
             _add(self._had[asked.participant], self._kind.key(asked.shown), change)
@@ -223,7 +225,6 @@ class Leases(Questions):
         if change := (status == ANSWERED) - (before == ANSWERED):
             self.counts.answered += change
             answerer = self._log.column(ev.Answered, "participant")[self._answer_rows[question]]
-            _add(self.answered_by_role, asked.role, change)
             _add(self.counts.given, (answerer, asked.role), change)
             if answerer != asked.participant:
                 _add(self._had[answerer], self._kind.key(asked.shown), change)

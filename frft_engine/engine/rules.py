@@ -18,7 +18,7 @@ from frft_engine.engine.erasure import ALIASES
 from frft_engine.engine.leases import OPEN, RELEASED, SKIPPED, Status
 from frft_engine.engine.roster import checked_names, described
 from frft_engine.engine.state import State
-from frft_engine.models.features import Features, check_size
+from frft_engine.models.features import Table, check_size, checked
 from frft_engine.strategies import registry
 
 
@@ -121,25 +121,19 @@ def _require_unanswered(state: State, question: int) -> None:
         raise AnswerError(f"question {question} was {fate}; ask for a new one")
 
 
-def newcomers(state: State, names: tuple[Item, ...]) -> tuple[Item, ...]:
-    """Of the items to add, those that are not coming back from retirement."""
+def add(state: State, names: tuple[Item, ...], table: Table | None) -> list[ev.Event]:
+    """Retired items among the names come back. `table` has the features of the others."""
     registry.require_flexible(state.settings, "add items")
     roster, retired = state.roster, set(state.roster.retired)
     for name in names:
         if name in roster.index and roster.index[name] not in retired:
             raise InputError(f"item {name!r} is here already")
-    return tuple(name for name in names if name not in roster.index)
-
-
-def add(state: State, names: tuple[Item, ...], features: Features | None) -> list[ev.Event]:
-    """`features` are those of the `newcomers`."""
-    roster, new = state.roster, newcomers(state, names)
-    events: list[ev.Event] = []
-    if new:
-        everyone = checked_names((*roster.names, *new), 0)
-        registry.check_workable(replace(state.settings, items=everyone))
-        events.append(ev.Added(new))
-    if new and roster.features:
+    if not (new := tuple(name for name in names if name not in roster.index)):
+        return bring_back(state, names)
+    features = None if table is None else checked(table, new, roster.features, spare=roster.names)
+    registry.check_workable(replace(state.settings, items=checked_names((*roster.names, *new), 0)))
+    events: list[ev.Event] = [ev.Added(new)]
+    if roster.features:
         if features is None:
             raise InputError("the other items have features, so give those of the new ones too")
         check_size(len(roster) + len(new), features.values.shape[1])

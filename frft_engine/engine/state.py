@@ -12,7 +12,7 @@ from typing import Any, get_args
 import numpy as np
 
 from frft_engine.answers.kinds import kind_of
-from frft_engine.answers.table import PRACTICE, UNINFORMATIVE
+from frft_engine.answers.table import UNINFORMATIVE
 from frft_engine.common.settings import BUDGET, METADATA, Settings
 from frft_engine.engine import events as ev
 from frft_engine.engine.jobs import Jobs, Sorting, TwoItems
@@ -42,7 +42,7 @@ class State:
         self.attachments: dict[str, dict[tuple[str, Any], Any]] = {}
         for attached in log.each(ev.Attached):
             self._attach(attached)
-        self._paid_and_erased = sum(log.column(ev.Erased, "paid"))
+        self._paid_and_erased: int = sum(log.column(ev.Erased, "paid"))
         self.stop = _standing_stop(log)
         self._inverses: list[Callable[[], object]] = []  # of what is not committed yet
 
@@ -55,8 +55,7 @@ class State:
     @property
     def spent(self) -> int:
         """The answers that count towards the budget. Practice answers do not."""
-        practice = self.leases.answered_by_role[PRACTICE]
-        return int(self.leases.counts.answered - practice + self._paid_and_erased)
+        return self.leases.paid + self._paid_and_erased
 
     @property
     def stop_reason(self) -> str | None:
@@ -83,7 +82,7 @@ class State:
         """The budget, less what is spent and one answer for each open question."""
         if (budget := self.settings[BUDGET]) is None:
             return np.inf
-        return budget - self.spent - len(self.leases.open) + self.leases.open_by_role[PRACTICE]
+        return budget - self.spent - self.leases.reserved
 
     def sorting_of(self, asked: ev.Asked) -> Sorting | None:
         return None if asked.job is None else self.jobs.sorts.get(asked.job)

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import frft_engine as fe
+from frft_engine.answers.table import PRACTICE, SURPLUS
 from frft_engine.api.base import new_record, wrap
 from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
@@ -54,7 +55,7 @@ def facts(state):
             +leases.standing_by_role,
             leases.skipped,
         ),
-        (leases.open_by_role, leases.answered_by_role, copy.deepcopy(leases.counts)),
+        (leases.reserved, leases.paid, copy.deepcopy(leases.counts)),
         [(leases.held_by(p), leases.answered_by(p), sorted(leases.had_by(p))) for p in people],
         [leases.answer(question) for question in range(len(leases))],
         (state.jobs.free, sorts, [sorting.pair for sorting in state.jobs.sorts.values()]),
@@ -69,6 +70,13 @@ def started(case):
     return engine, wrap(face, engine)
 
 
+def practise(engine, session, rng, asked):
+    """Now and then, ask a question that is free of the budget."""
+    if rng.random() < 0.1 and (question := engine.random_question("a", PRACTICE, set())):
+        engine.transaction(engine.pose, question)
+        asked.append(session.open_questions()[-1].question)
+
+
 def reloaded(engine):
     record = engine.record()
     return State(record.settings, record.log)
@@ -81,12 +89,18 @@ def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
     (engine, session), rng, asked = started(case), random.Random(seed), []
     for step in range(200):
         meddle(session, rng, asked)
+        practise(engine, session, rng, asked)
         if step % 10 == 9:
             assert facts(engine.state) == facts(reloaded(engine))
             held_out = engine.view().evidence.held_out.rows
             assert np.array_equal(evidence.held_out(engine.state), held_out)
     given = Counter((row["participant"], row["role"]) for row in session.answers().table())
     assert engine.state.leases.counts.given == given
+    assert engine.spent == sum(
+        n for (_, role), n in given.items() if role not in (PRACTICE, SURPLUS)
+    )
+    reserved = sum(each.role != PRACTICE for each in engine.questions.open.values())
+    assert engine.state.leases.reserved == reserved
 
 
 @each_of(CASES[::2])
@@ -113,6 +127,7 @@ def test_a_failed_transaction_is_taken_back_in_place(case, seed):
     def fail(also_asked):
         for _ in range(rng.choice([1, 3, 12])):
             meddle(session, rng, also_asked)
+            practise(engine, session, rng, also_asked)
         raise fe.StorageError
 
     for _ in range(25):

@@ -7,9 +7,8 @@ import math
 import random
 import threading
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from frft_engine.common import checks
 
@@ -21,37 +20,29 @@ NOT_ASYNC = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
 class Limits:
     """The options of `run`, checked, with infinity for no limit."""
 
-    concurrency: int
-    max_calls: float
-    timeout: float
-    retries: int
-    backoff: float
-
-    @classmethod
-    def checked(
-        cls,
+    def __init__(
+        self,
         concurrency: int | None,
         max_calls: int | None,
         timeout: float | None,
         retries: int | None,
         backoff: float,
-    ) -> "Limits":
+    ) -> None:
+        self.is_plain = concurrency is None and timeout is None
         if retries is None:  # a plain function that raises has a bug, and would raise again
-            retries = 0 if concurrency is None and timeout is None else USUAL_RETRIES
-        if concurrency is None:
-            concurrency = 1
-        cap = math.inf if max_calls is None else checks.whole_number("max_calls", max_calls, 0)
-        return cls(
-            concurrency=checks.whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY),
-            max_calls=cap,
-            timeout=math.inf if timeout is None else checks.real_number("timeout", timeout, 0.001),
-            retries=checks.whole_number("retries", retries, 0, MAX_RETRIES),
-            backoff=checks.real_number("backoff", backoff, 0, LONGEST_WAIT),
-        )
+            retries = 0 if self.is_plain else USUAL_RETRIES
+        self.concurrency, self.max_calls, self.timeout = 1, math.inf, math.inf
+        if max_calls is not None:
+            self.max_calls = checks.whole_number("max_calls", max_calls, 0)
+        if concurrency is not None:
+            self.concurrency = checks.whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
+        if timeout is not None:
+            self.timeout = checks.real_number("timeout", timeout, 0.001)
+        self.retries = checks.whole_number("retries", retries, 0, MAX_RETRIES)
+        self.backoff = checks.real_number("backoff", backoff, 0, LONGEST_WAIT)
 
     def wait_after(self, failures: int) -> float:
         """Exponential backoff with jitter, so that calls that failed together retry apart."""
@@ -64,44 +55,35 @@ class Outcome(NamedTuple):
     error: BaseException | None = None
 
 
+Call = Callable[[], Any]  # the oracle, with the items of one question
 Report = Callable[[Outcome], None]
 Cancel = Callable[[], object]
+Caller = Callable[[Call, Report], Cancel]  # it starts a call, and reports its outcome once
 
 
-class Caller(Protocol):
-    """Starts a call, reports its outcome once, and returns a function that cancels it."""
-
-    def __call__(self, items: Sequence[Any], report: Report) -> Cancel: ...
-
-
-def at_once(oracle: Callable[..., Any]) -> Caller:
-    def call(items: Sequence[Any], report: Report) -> Cancel:
-        report(_outcome_of(oracle, items))
-        return _cannot_cancel
-
-    return call
+def at_once(call: Call, report: Report) -> Cancel:
+    try:
+        outcome = Outcome(call())
+    except BaseException as error:  # the runner raises it again, in its own thread
+        outcome = Outcome(error=error)
+    report(outcome)
+    return _cannot_cancel
 
 
-def in_threads(oracle: Callable[..., Any]) -> Caller:
+def in_a_thread(call: Call, report: Report) -> Cancel:
     """A new daemon thread for each call. Hung calls cannot be stopped, and would fill a pool."""
-
-    def call(items: Sequence[Any], report: Report) -> Cancel:
-        work = (lambda: report(_outcome_of(oracle, items)),)
-        threading.Thread(target=contextvars.copy_context().run, args=work, daemon=True).start()
-        return _cannot_cancel
-
-    return call
+    context = contextvars.copy_context()
+    threading.Thread(target=context.run, args=(at_once, call, report), daemon=True).start()
+    return _cannot_cancel
 
 
-def on_loop(oracle: Callable[..., Any], loop: asyncio.AbstractEventLoop, overlap: bool) -> Caller:
-    """A task on the loop for each call. `overlap` says that calls should run concurrently."""
-
-    async def ask(items: Sequence[Any], report: Report) -> None:
+def on_loop(loop: asyncio.AbstractEventLoop, limits: Limits, call: Call, report: Report) -> Cancel:
+    async def ask() -> None:
         try:
-            answer = oracle(*items)
+            answer = call()
             if inspect.isawaitable(answer):
                 answer = await answer
-            elif overlap:
+            elif limits.concurrency > 1:
                 warnings.warn(NOT_ASYNC, stacklevel=1)
             report(Outcome(answer))
         except BaseException as error:
@@ -109,17 +91,7 @@ def on_loop(oracle: Callable[..., Any], loop: asyncio.AbstractEventLoop, overlap
             if not isinstance(error, Exception):
                 raise
 
-    def call(items: Sequence[Any], report: Report) -> Cancel:
-        return asyncio.run_coroutine_threadsafe(ask(items, report), loop).cancel
-
-    return call
-
-
-def _outcome_of(oracle: Callable[..., Any], items: Sequence[Any]) -> Outcome:
-    try:
-        return Outcome(oracle(*items))
-    except BaseException as error:  # the runner raises it again, in its own thread
-        return Outcome(error=error)
+    return asyncio.run_coroutine_threadsafe(ask(), loop).cancel
 
 
 def _cannot_cancel() -> None:

@@ -10,15 +10,17 @@ import inspect
 import logging
 import queue
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from frft_engine.api.judging.calls import Caller, Cancel, Limits, Outcome
 from frft_engine.api.judging.supply import Supply
+from frft_engine.common import checks
 from frft_engine.common.errors import AnswerError, ConnectionLost, InputError
 from frft_engine.common.settings import BUDGET, Item
 from frft_engine.engine.engine import Engine
@@ -33,13 +35,6 @@ logger = logging.getLogger("frft_engine")
 
 
 @dataclass
-class Tally:
-    calls: int = 0
-    failed: int = 0
-    undecided: int = 0
-
-
-@dataclass
 class _Task:
     """A question that the run is working on."""
 
@@ -50,71 +45,43 @@ class _Task:
     due: float = 0  # when the call times out, or else when the next may start
 
 
-class _Reply(NamedTuple):
-    task: _Task
-    failures: int  # before this call; if the task has more by now, the call had timed out
-    outcome: Outcome
-
-
-class _Undecided:
-    """The questions on which the oracle said "cannot tell", and that are yet to be skipped.
-
-    A skip is final, and an oracle that returns None may just be broken. So skips wait until the run
-    has had an answer. They use up no budget, so too many in a row end the run.
-    """
-
-    def __init__(self) -> None:
-        self.to_skip: list[int] = []
-        self.has_had_an_answer = False
-        self._in_a_row = 0
-
-    def add(self, question: int) -> None:
-        self.to_skip.append(question)
-        self._in_a_row += 1
-
-    def note_an_answer(self) -> None:
-        self._in_a_row, self.has_had_an_answer = 0, True
-
-    def are_too_many(self) -> bool:
-        return self._in_a_row >= (MOST_IN_A_ROW if self.has_had_an_answer else MOST_AT_FIRST)
-
-    def abandon(self) -> AnswerError:
-        """Leave the waiting questions open. Returns the error that the run ends with."""
-        self.to_skip.clear()
-        often = "once" if self._in_a_row == 1 else f"{self._in_a_row} times in a row"
-        advice = (
-            "only ties may be left, and then the result stands as it is"
-            if self.has_had_an_answer
-            else "skip() the open questions"
-        )
-        return AnswerError(
-            f'the oracle returned None, for "cannot tell", {often}. Check it; if it is right, '
-            + advice
-        )
-
-
 class Runner:
-    """One run, from the first call to the last."""
+    """One run, from the first call to the last.
+
+    A call is *undecided* if the oracle returns None, for "cannot tell". Its question is skipped,
+    which is final. But such an oracle may just be broken, so skips wait until the run has had an
+    answer. They use up no budget, so too many in a row end the run.
+    """
 
     def __init__(
         self,
         engine: Engine,
         tell: Callable[[int, Any], None],
         participant: str | None,
+        oracle: Callable[..., Any],
         caller: Caller,
         limits: Limits,
     ) -> None:
         """`tell` is the session's own, since a subclass may override it."""
+        if not callable(oracle):
+            raise InputError(f"an oracle must be a function, not {checks.quoted(oracle)}")
+        if limits.concurrency > 1 and engine.strategy.plans_sorts:
+            warnings.warn(
+                f"{engine.settings.strategy} has one question at a time, so concurrency saves no "
+                'time; use strategy="bayes"',
+                stacklevel=3,
+            )
         self._engine, self._tell = engine, tell
-        self._caller, self._limits = caller, limits
-        self._replies: queue.SimpleQueue[_Reply | None] = queue.SimpleQueue()  # None only wakes it
+        self._oracle, self._caller, self._limits = oracle, caller, limits
+        # The arguments of `_settle`, for each call that has ended. None only wakes the loop.
+        self._replies: queue.SimpleQueue[tuple[_Task, int, Outcome] | None] = queue.SimpleQueue()
         wake = partial(self._replies.put, None)
         self._supply = Supply(engine, participant, limits.concurrency, wake)
         self._tasks: dict[int, _Task] = {}
+        self._to_skip: list[int] = []
         self._error: BaseException | None = None  # to raise, once the calls that are out are back
-        self._is_cancelled = False
-        self._undecided = _Undecided()
-        self.tally = Tally()
+        self._is_cancelled = self._has_had_an_answer = False
+        self._calls = self._failed = self._undecided = self._undecided_in_a_row = 0
 
     def run(self) -> None:
         try:
@@ -163,20 +130,21 @@ class Runner:
 
     def _await_questions(self) -> bool:
         """Wait for more questions. Returns False if none will come."""
-        skips_hold_budget = self._undecided.to_skip and self._engine.budget_left < 1
+        skips_hold_budget = self._to_skip and self._engine.budget_left < 1
         if not skips_hold_budget and self._retrying_outages(self._supply.replenish):
             return True
         return self._decide_on_waiting_skips()
 
     def _calls_left(self) -> float:
-        return 0 if self._error else self._limits.max_calls - self.tally.calls
+        return 0 if self._error else self._limits.max_calls - self._calls
 
     def _call(self, task: _Task) -> None:
         failures = task.failures
-        self.tally.calls += 1
+        self._calls += 1
         task.due = time.monotonic() + self._limits.timeout
         task.cancel = self._caller(
-            task.items, lambda outcome: self._replies.put(_Reply(task, failures, outcome))
+            partial(self._oracle, *task.items),
+            lambda outcome: self._replies.put((task, failures, outcome)),
         )
 
     def _seconds_to_wait(self) -> float:
@@ -195,7 +163,10 @@ class Runner:
             seconds = 0
 
     def _settle(self, task: _Task, failures: int, outcome: Outcome) -> None:
-        """Handle one reply. An answer after its time-out is used, unless a retry's came first."""
+        """Handle one reply. An answer after its time-out is used, unless a retry's came first.
+
+        `failures` is the task's count when the call began. If that has grown, the call timed out.
+        """
         if self._tasks.get(task.question) is not task:
             return
         try:
@@ -208,9 +179,9 @@ class Runner:
             self._count_undecided(task.question)
         else:
             self._store(self._tell, task.question, outcome.answer)
-            self._undecided.note_an_answer()
+            self._undecided_in_a_row, self._has_had_an_answer = 0, True
         del self._tasks[task.question]
-        if self._undecided.has_had_an_answer:
+        if self._has_had_an_answer:
             self._skip()
         if task.cancel and failures < task.failures:
             task.cancel()
@@ -244,9 +215,12 @@ class Runner:
         self._supply.let_go(question)
 
     def _count_undecided(self, question: int) -> None:
-        self.tally.undecided += 1
-        self._undecided.add(question)
-        if self._undecided.are_too_many():
+        self._to_skip.append(question)
+        self._undecided += 1
+        self._undecided_in_a_row += 1
+        if self._undecided_in_a_row >= (
+            MOST_IN_A_ROW if self._has_had_an_answer else MOST_AT_FIRST
+        ):
             self._end_as_undecided()
 
     def _decide_on_waiting_skips(self) -> bool:
@@ -254,7 +228,7 @@ class Runner:
 
         They are believed if the session has earlier answers: its last questions may all be hard.
         """
-        if not self._undecided.to_skip:
+        if not self._to_skip:
             return False
         if not self._engine.spent:
             self._end_as_undecided()
@@ -263,17 +237,25 @@ class Runner:
         return True
 
     def _skip(self) -> None:
-        while self._undecided.to_skip:
-            self._store(self._engine.skip, self._undecided.to_skip.pop(0))
+        while self._to_skip:
+            self._store(self._engine.skip, self._to_skip.pop(0))
 
     def _end_as_undecided(self) -> None:
-        error = self._undecided.abandon()
-        self._error = self._error or error
+        """End the run with an error, and leave the questions open that wait to be skipped."""
+        self._to_skip.clear()
+        count, advice = self._undecided_in_a_row, "skip() the open questions"
+        often = "once" if count == 1 else f"{count} times in a row"
+        if self._has_had_an_answer:
+            advice = "only ties may be left, and then the result stands as it is"
+        self._error = self._error or AnswerError(
+            f'the oracle returned None, for "cannot tell", {often}. Check it; if it is right, '
+            + advice
+        )
 
     def _fail(self, task: _Task, error: BaseException) -> None:
         if not isinstance(error, Exception | asyncio.CancelledError):  # Ctrl-C, or an exit
             raise error
-        self.tally.failed += 1
+        self._failed += 1
         task.failures, task.cancel = task.failures + 1, None
         task.due = time.monotonic() + self._limits.wait_after(task.failures)
         if task.failures > self._limits.retries:
@@ -281,7 +263,7 @@ class Runner:
                 error.add_note(f"The oracle failed {task.failures} times on {task.items}.")
             self._error = self._error or error
         elif not self._error:
-            level = logging.WARNING if self.tally.failed == 1 else logging.INFO
+            level = logging.WARNING if self._failed == 1 else logging.INFO
             logger.log(level, "a call to the oracle failed, and will be tried again: %r", error)
 
     def _time_out(self) -> None:
@@ -312,28 +294,33 @@ class Runner:
                 self._supply.pause()
                 time.sleep(RECONNECT_SECONDS)
 
-
-@contextmanager
-def progress_bar(engine: Engine, tally: Tally) -> Iterator[None]:
-    """Show a run's progress on standard error. Without a terminal, only its end is printed."""
-    from rich.console import Console
-    from rich.live import Live
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
-    console = Console(stderr=True)
-    bar = Progress(BarColumn(20), TextColumn("{task.description}"), TimeElapsedColumn())
-    task = bar.add_task("")
-
-    def draw() -> Any:
-        spent, budget = engine.spent, engine.settings[BUDGET]
-        text = f"{spent:,} of {budget:,} answers" if budget else f"{spent:,} answers"
-        text += f"; {tally.calls:,} calls, {tally.failed:,} failed, {tally.undecided:,} undecided"
-        bar.update(task, completed=spent, total=budget or float("inf"), description=text)
-        return bar.get_renderable()
-
-    try:
-        with Live(console=console, get_renderable=draw, redirect_stdout=False):
+    @contextmanager
+    def progress_bar(self, is_wanted: bool) -> Iterator[None]:
+        """Show the progress on standard error. Without a terminal, only its end is printed."""
+        if callable(is_wanted):
+            raise InputError("progress is True or False; to follow a run, count in your oracle")
+        if not is_wanted:
             yield
-    finally:
-        if not console.is_terminal:
-            console.line()
+            return
+        from rich.console import Console
+        from rich.live import Live
+        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+        console = Console(stderr=True)
+        bar = Progress(BarColumn(20), TextColumn("{task.description}"), TimeElapsedColumn())
+        task = bar.add_task("")
+
+        def draw() -> Any:
+            spent, budget = self._engine.spent, self._engine.settings[BUDGET]
+            text = f"{spent:,} of {budget:,} answers" if budget else f"{spent:,} answers"
+            text += f"; {self._calls:,} calls, {self._failed:,} failed, "
+            text += f"{self._undecided:,} undecided"
+            bar.update(task, completed=spent, total=budget or float("inf"), description=text)
+            return bar.get_renderable()
+
+        try:
+            with Live(console=console, get_renderable=draw, redirect_stdout=False):
+                yield
+        finally:
+            if not console.is_terminal:
+                console.line()

@@ -1,23 +1,39 @@
-"""The questions for a run.
+"""The questions for a run, and planning ahead so that concurrent calls need not wait for them.
 
 A run claims each question until its answer is stored, so that no other run pays for it too. An open
 question of its participant that nobody claims was left by a run that has ended, and is taken first.
 """
 
 import time
+import warnings
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from frft_engine.api.judging.lookahead import Lookahead
-from frft_engine.common.errors import NotReady
+import numpy as np
+
+from frft_engine.answers.table import from_rows, joined
+from frft_engine.common.errors import NoisyAnswersWarning, NotReady
+from frft_engine.common.settings import BUDGET
 from frft_engine.engine import dealing
-from frft_engine.engine.engine import HELD_BY_OTHERS, POLL_SECONDS, Engine, Lease
+from frft_engine.engine import events as ev
+from frft_engine.engine.engine import HELD_BY_OTHERS, POLL_SECONDS, Asker, Engine, Lease
+from frft_engine.engine.evidence import View
+from frft_engine.engine.planner import Planner, Stock
 from frft_engine.strategies.protocol import BUDGET_SPENT
 
 RECHECK_SECONDS = 1  # between checks that another run still claims its questions
 PAUSE_SECONDS = 2  # after an outage, for other runs to claim their questions again
+# A random question teaches less than a planned one and costs the same. So those that stand in for a
+# late plan take at most this share of the budget, or of the answers if there is no budget.
+RANDOM_SHARE = 0.1
 
 
 class Supply:
+    """Deals questions to one run, and holds its claims on them."""
+
     def __init__(
         self, engine: Engine, participant: str | None, concurrency: int, on_plan: Callable[[], None]
     ) -> None:
@@ -71,7 +87,7 @@ class Supply:
     def stop_planning(self) -> None:
         """Call this when no `take` will collect a plan, or other runs would wait for it."""
         if self._ahead:
-            self._ahead.drop_plan()
+            self._ahead.planner.close()
 
     def close(self) -> None:
         for question in list(self._ours):
@@ -123,9 +139,73 @@ class Supply:
 
     def _is_over(self) -> bool:
         with self._engine.lock:
-            state = self._engine.state
-            return state.stopped_for_all or dealing.is_turned_away(state, self._participant)
+            return dealing.is_over(self._engine.state, self._participant)
 
 
 def _claim(question: int) -> str:
     return f"question-{question}"
+
+
+class Lookahead:
+    """Makes plans in a thread, and asks random questions while one is late."""
+
+    def __init__(
+        self, engine: Engine, participant: str | None, concurrency: int, on_plan: Callable[[], None]
+    ) -> None:
+        self._engine, self._participant, self._on_plan = engine, participant, on_plan
+        self._pool = ThreadPoolExecutor(1, "frft-planner")
+        warn = partial(warnings.warn, category=NoisyAnswersWarning)
+        # All calls may end at once. A larger stock would only be planned from fewer answers.
+        stock = Stock(low=concurrency, batch=concurrency // 2)
+        self.planner = Planner(engine, self._submit, warn, stock)
+        self._warm_up: Future[None] | None = None
+        self._filled_in = 0
+
+    @property
+    def is_busy(self) -> bool:
+        return self._is_warming_up() or self.planner.is_busy
+
+    def poll(self) -> None:
+        """Log a finished plan, and start the next if questions run low. Inside a transaction."""
+        engine, state = self._engine, self._engine.state
+        engine.latest_asker = Asker(self._participant)
+        if state.stop:  # `tell` may plan now, and would wait for the planner's claim
+            self.planner.close()
+            return
+        if self._is_warming_up():  # a plan would queue behind it, and be stale by its turn
+            return
+        is_the_start = not state.log.count(ev.Planned)
+        self.planner.poll()
+        if is_the_start and 0 < len(state.jobs.free) < state.budget_left:
+            self._warm_up = self._submit(_compile_ahead, engine.view(self._participant))
+
+    def fill_in(self, wanted: int) -> None:
+        """Ask up to so many random questions. Inside a transaction."""
+        engine, state = self._engine, self._engine.state
+        engine.ran_dry = True
+        allowed = RANDOM_SHARE * (state.settings[BUDGET] or state.spent) - self._filled_in
+        if state.log.count(ev.Planned) and not state.stop:  # the first plan is always quick
+            for _ in range(int(min(wanted, allowed, state.budget_left))):
+                engine.fill_in(self._participant)
+                self._filled_in += 1
+
+    def close(self) -> None:
+        self.planner.close()
+        self._pool.shutdown(wait=False)
+
+    def _is_warming_up(self) -> bool:
+        return self._warm_up is not None and not self._warm_up.done()
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future = self._pool.submit(function, *arguments)
+        future.add_done_callback(lambda _: self._on_plan())
+        return future
+
+
+def _compile_ahead(view: View) -> None:
+    """Compile while the first questions are answered: plan as if they were, and drop the plan."""
+    known = view.evidence
+    made_up = from_rows(known.kind, known.fitted.items, known.pending)
+    anonymous = np.zeros(len(known.pending), np.int32)
+    made_up = replace(made_up, texts=known.fitted.texts, role_codes=anonymous)
+    view._replace(evidence=replace(known, fitted=joined(known.fitted, made_up))).plan(1)

@@ -47,14 +47,6 @@ class Visit:
     cannot_show: Set[int] = frozenset()
 
 
-class Reply(NamedTuple):
-    """An answer as a request gives it."""
-
-    question: int
-    positions: list[int]  # of the picks among the options, from 0
-    seconds: float | None
-
-
 class Turn(NamedTuple):
     """What a participant is shown next."""
 
@@ -137,17 +129,16 @@ class Conductor:
             self.seats.leave(who)
         return turn._replace(answered=answered, total=total, exit=self._exit(visit, turn.reason))
 
-    def answer(self, visit: Visit, reply: Reply) -> Turn:
+    def answer(self, visit: Visit, question: int, picks: list[int], seconds: float | None) -> Turn:
+        """`picks` are positions among the options, from 0; `seconds` is the response time."""
         questions, who, design = self._engine.questions, visit.participant, self._design
-        question, choice = reply.question, self._choice(reply.positions)
+        choice = self._choice(picks)
         if question >= len(questions) or (asked := questions.asked(question)).participant != who:
             raise UnknownQuestion(f"you were not asked a question with the id {question}")
-        if (
-            question in questions.open
-            and self._stopwatch.seconds(question) < design.min_view_seconds
-        ):
-            raise TooSoon(f"a question must be shown for {design.min_view_seconds:g} s")
-        milliseconds = None if reply.seconds is None else round(1000 * reply.seconds)
+        least = design.min_view_seconds
+        if question in questions.open and self._stopwatch.seconds(question) < least:
+            raise TooSoon(f"a question must be shown for {least:g} s")
+        milliseconds = None if seconds is None else round(1000 * seconds)
         answer = Answered(question, choice, who, milliseconds)
         given, owed = len(questions.answered_by(who)), self._owed(who)
         if self._is_extra(answer, given + owed):

@@ -35,18 +35,20 @@ People = list[dict[str, Any]]
 def exports(study: Study) -> Files:
     """The files of `frft export`."""
     session = study.session
-    fit = cache(partial(summary.fit_of, session)) if isinstance(session, Session) else None
+    fit = None
+    if isinstance(session, Sorter):
+        result = {"order.csv": partial(_order_csv, session)}
+    else:
+        fit = cache(partial(summary.fit_of, session))
+        result = {"embedding.csv": partial(_embedding_csv, study, session, fit)}
     people = cache(partial(status.people, study))
-    files: Files = {
+    return {
         "answers.csv": partial(_answers_csv, study),
         "participants.csv": lambda: _participants_csv(study, people(), fit),
         "payments.csv": lambda: _payments_csv(study, people()),
         "session.snapshot": session.snapshot,
+        **result,
     }
-    if isinstance(session, Sorter):
-        return files | {"order.csv": partial(_order_csv, session)}
-    assert fit
-    return files | {"embedding.csv": partial(_embedding_csv, study, session, fit)}
 
 
 def downloads(study: Study) -> Files:
@@ -99,9 +101,8 @@ def _participants_csv(study: Study, people: People, fit: Callable[[], Fit] | Non
 
     def row(person: dict[str, Any]) -> list[Any]:
         own = fitted.get(person["participant"])
-        estimates = (
-            own and round(getattr(own, name), 3) + 0.0 for name in habits
-        )  # + 0.0 avoids -0.0
+        # Adding 0.0 turns -0.0 into 0.0.
+        estimates = (own and round(getattr(own, name), 3) + 0.0 for name in habits)
         agreement = person["agreement"] and round(person["agreement"], 3)
         checked = agreement, person["standing"], person["outcome"]
         return [*map(person.get, header), "; ".join(person["flags"]), *estimates, *checked]

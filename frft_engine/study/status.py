@@ -11,7 +11,6 @@ import numpy as np
 
 from frft_engine.answers.table import Answers
 from frft_engine.api.fit_result import Fit
-from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.common.settings import BUDGET, EXCLUDED
 from frft_engine.engine import Engine, Roster
@@ -131,25 +130,17 @@ def _map_so_far(study: Study, answers: Answers) -> Fit | None:
 
 def _analysis(study: Study, answers: Answers, fit: Fit | None) -> Figures:
     session = study.session
-    result = _of_an_order(session) if isinstance(session, Sorter) else _of_a_map(session, fit)
-    return result | {"participants": _judged(study, answers)}
+    if isinstance(session, Sorter):
+        progress = session.progress
+        estimates = "questions_left", "estimated_tau", "noise", "lapse"
+        figures = {name: getattr(progress, name) for name in estimates}
+        figures["order"] = [asdict(rank) for rank in session.ranks()]
+    else:
+        figures = {"dim": session.dim, "estimated_tau_ap": fit and fit.estimated_tau_ap}
+        figures["holdout_accuracy"] = summary.held_out(fit)
+    return figures | {"participants": _judged(study, answers)}
 
 
 def _judged(study: Study, answers: Answers) -> list[Figures]:
     features = study.engine.roster.features
     return [person._asdict() for person in participants(answers, set(answers.excluded), features)]
-
-
-def _of_a_map(session: Session, fit: Fit | None) -> Figures:
-    return {
-        "dim": session.dim,
-        "estimated_tau_ap": fit and fit.estimated_tau_ap,
-        "holdout_accuracy": summary.held_out(fit),
-    }
-
-
-def _of_an_order(sorter: Sorter) -> Figures:
-    progress = sorter.progress
-    estimates = "questions_left", "estimated_tau", "noise", "lapse"
-    order = [asdict(rank) for rank in sorter.ranks()]
-    return {name: getattr(progress, name) for name in estimates} | {"order": order}

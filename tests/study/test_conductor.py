@@ -12,7 +12,7 @@ import frft_engine as fe
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.storage import snapshot
 from frft_engine.study import controls, downloads, recruiting, status
-from frft_engine.study.conductor import Conductor, Reply, TooSoon, Visit
+from frft_engine.study.conductor import Conductor, TooSoon, Visit
 from frft_engine.study.design import Design
 from frft_engine.study.roll import Roll
 from frft_engine.study.setup import open_study
@@ -34,8 +34,8 @@ class Room:
 
     def answer(self, who, turn, first=0):
         picks = list(range(first, first + self.engine.kind.picks))
-        reply = Reply(turn.question, picks, 2.0)
-        return self.engine.transaction(self.conductor.answer, Visit(who), reply)
+        reply = turn.question, picks, 2.0
+        return self.engine.transaction(self.conductor.answer, Visit(who), *reply)
 
     def take_part(self, who, count=10**9, passes=True):
         """Passes each check, or fails each; and else chooses at random."""
@@ -132,8 +132,8 @@ def test_no_question_of_any_role_shows_what_a_browser_cannot(room, strategy):
     broken, shown = frozenset(range(0, 24, 2)), []
     while (turn := here.turn("p", cannot_show=broken)).question is not None:
         shown += turn.asked.shown
-        reply = Reply(turn.question, [0], None)
-        here.engine.transaction(here.conductor.answer, Visit("p", cannot_show=broken), reply)
+        reply = turn.question, [0], None
+        here.engine.transaction(here.conductor.answer, Visit("p", cannot_show=broken), *reply)
     assert (turn.status, len(shown)) == ("done", 3 * 23)
     assert not broken & set(shown)
 
@@ -175,7 +175,7 @@ def test_running_out_of_showable_questions_is_never_approved_unseen(room, left, 
     while not visit.cannot_show & {*(turn := here.turn("p")).asked.shown}:
         here.answer("p", turn)
     while (turn := here.engine.transaction(here.conductor.turn, visit)).asked:
-        here.engine.transaction(here.conductor.answer, visit, Reply(turn.question, [0], None))
+        here.engine.transaction(here.conductor.answer, visit, turn.question, [0], None)
     assert (turn.reason, bool(turn.exit.code)) == (ending, ending == "finished")
     decision, reasons = advice(here)["p"]
     assert decision == "review"

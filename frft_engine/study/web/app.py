@@ -56,7 +56,9 @@ def create_app(study: Study, token: str) -> ASGIApp:
 
     @app.exception_handler(RequestValidationError)
     async def not_understood(_: Request, error: RequestValidationError) -> Response:
-        return _validation_response(error)
+        """FastAPI's usual reply, less the input, which may be NaN and so not fit for JSON."""
+        faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
+        return JSONResponse({"detail": faults}, 422)
 
     return CORSMiddleware(
         RequestLimits(AnswerFastPath(app, take_answer)),
@@ -106,15 +108,8 @@ def _error_response(error: FrftError | HTTPException) -> JSONResponse:
     code = next((code for each, code in STATUS_CODES.items() if isinstance(error, each)), 422)
     # A storage error names the study, which is for the owner alone.
     detail = "the study could not be read or written; try again" if code == 503 else str(error)
-    return JSONResponse(
-        {"detail": detail}, code, {"Retry-After": "1"} if code in (429, 503) else None
-    )
-
-
-def _validation_response(error: RequestValidationError) -> JSONResponse:
-    """FastAPI's usual reply, less the input, which may be NaN or otherwise not fit for JSON."""
-    faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
-    return JSONResponse({"detail": faults}, 422)
+    headers = {"Retry-After": "1"} if code in (429, 503) else None
+    return JSONResponse({"detail": detail}, code, headers)
 
 
 def _allow_many_connections() -> None:

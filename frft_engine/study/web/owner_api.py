@@ -1,10 +1,10 @@
 """The owner's pages and their routes, all behind the owner's token."""
 
 import secrets
+from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Body, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
-from pydantic import BaseModel
 
 from frft_engine.answers.write import with_bom
 from frft_engine.common.settings import EXCLUDED
@@ -19,27 +19,13 @@ from frft_engine.study.web.writer import Writer
 
 DRAWINGS = "map", "order"  # the large parts of an analysis
 
+T = TypeVar("T")
+InBody = Annotated[T, Body(embed=True)]  # a field of the request's JSON
+
 
 class WrongToken(HTTPException):
     def __init__(self) -> None:
         super().__init__(403, "this needs the token that frft serve printed when it started")
-
-
-class Person(BaseModel):
-    participant: str
-
-
-class Exclusion(Person):
-    excluded: bool
-
-
-class Admission(BaseModel):
-    admission: controls.Admission
-
-
-class Retirement(BaseModel):
-    index: int
-    retired: bool
 
 
 def router(
@@ -121,23 +107,21 @@ def router(
         return Response(content, media_type="application/octet-stream", headers=headers)
 
     @api.post("/owner/admission")
-    async def admit(change: Admission) -> None:
-        await writer.write(lambda: controls.admit(engine, change.admission))
+    async def admit(admission: InBody[controls.Admission]) -> None:
+        await writer.write(lambda: controls.admit(engine, admission))
 
     @api.post("/owner/retire")
-    async def retire(change: Retirement) -> None:
-        await writer.write(lambda: controls.retire(engine, change.index, change.retired))
+    async def retire(index: InBody[int], retired: InBody[bool]) -> None:
+        await writer.write(lambda: controls.retire(engine, index, retired))
 
     @api.post("/owner/exclude")
-    async def exclude(change: Exclusion) -> None:
-        await writer.write(lambda: controls.exclude(engine, change.participant, change.excluded))
+    async def exclude(participant: InBody[str], excluded: InBody[bool]) -> None:
+        await writer.write(lambda: controls.exclude(engine, participant, excluded))
 
     @api.post("/owner/erase")
-    async def erase(person: Person) -> dict[str, int]:
+    async def erase(participant: InBody[str]) -> dict[str, int]:
         async with readers.paused():
-            kept = await writer.write(
-                lambda: writer.conductor.erase(person.participant), alone=True
-            )
+            kept = await writer.write(lambda: writer.conductor.erase(participant), alone=True)
         return {"kept_for_sorts": kept}
 
     return api

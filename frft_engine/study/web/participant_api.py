@@ -175,8 +175,8 @@ def router(study: Study, every_item: list[Item], writer: Writer) -> tuple[APIRou
         """Store an answer, and get the next turn. It is on disk by then, and safe to send twice."""
         check_sender(answer.participant, request)
         visit = conductor.Visit(answer.participant, cannot_show=unshowable(answer.cannot_show))
-        reply = conductor.Reply(answer.question, positions(answer.choice), answer.response_time)
-        return present(await writer.write(lambda: writer.conductor.answer(visit, reply)))
+        reply = answer.question, positions(answer.choice), answer.response_time
+        return present(await writer.write(lambda: writer.conductor.answer(visit, *reply)))
 
     @api.post("/api/next")
     async def next_turn(arrival: Arrival, request: Request) -> Turn:

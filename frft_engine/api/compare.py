@@ -13,7 +13,7 @@ import numpy as np
 
 from frft_engine.api import fits
 from frft_engine.api.groups import Groups, check_size, checked_groups, data_about, joined, pooled
-from frft_engine.api.inputs import GivenAnswers
+from frft_engine.api.inputs import GivenAnswers, refuse_misread
 from frft_engine.common import checks, streams
 from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError
@@ -129,7 +129,10 @@ def compare(
     """
     if not isinstance(paired, bool):
         raise InputError(f"paired must be True or False, not {checks.quoted(paired)}")
-    return compare_groups(checked_groups(first, second, by, groups), paired, dim, seed)
+    found = checked_groups(first, second, by, groups)
+    for group in found.both:
+        refuse_misread(group.answers, f"group {group.name!r}")
+    return compare_groups(found, paired, dim, seed)
 
 
 def compare_groups(

@@ -14,7 +14,7 @@ from frft_engine.answers import table
 from frft_engine.answers.kinds import kind_of_rows
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import PICK
-from frft_engine.answers.kinds.similarity import repeats_an_item
+from frft_engine.answers.kinds.similarity import Similarity, repeats_an_item
 from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
 from frft_engine.answers.read import read_frame
 from frft_engine.answers.read.cells import plain, text_of
@@ -29,6 +29,7 @@ from frft_engine.common.errors import InputError
 from frft_engine.common.settings import EXCLUDED
 from frft_engine.engine import events as ev
 from frft_engine.engine.roster import Roster
+from frft_engine.evaluation.readings import check_reading
 from frft_engine.models.features import Features, checked
 from frft_engine.models.maps.data import Data
 
@@ -45,14 +46,20 @@ def as_answers(
     question: str | None = None,
     picks: int | None = None,
     participants: Iterable[Any] | None = None,
+    items: Sequence[Any] = (),
 ) -> Answers:
-    """From `Answers`, a data frame, or (X, y). `question` is for where the table does not say."""
+    """From `Answers`, a data frame, or (X, y). `question` is for where the table does not say.
+
+    `items` are surely items in a frame, even if one is called NA.
+    """
     if isinstance(given, Answers):
         if participants is not None:
             raise InputError("Answers know their own participants; leave participants out")
         return given
     if is_frame(given):
-        answers = _from_frame(Frame.of(given), {}, question, picks, participants)
+        frame = Frame.of(given)
+        frame = frame._replace(items=frame.items or {str(item): item for item in items})
+        answers = _from_frame(frame, {}, question, picks, participants)
     else:
         answers = _from_x_and_y(given[0], given[1], question, participants)
     for note in answers.notes:
@@ -80,7 +87,7 @@ def _from_frame(
             raise
         raise InputError(
             f"{error}. In Python these flags are arguments of fe.read_answers, which takes the "
-            "frame. For bare rows give an array, and to say which side won give (X, y)"
+            "frame. Bare indexes go in an array, and which side won goes in (X, y)"
         ) from None
 
 
@@ -93,6 +100,15 @@ def _ids(participants: Iterable[Any], count: int) -> list[str]:
     if len(ids) != count:
         raise InputError(f"there are {len(ids):,} participants' ids for {count:,} answers")
     return ids
+
+
+def refuse_misread(answers: Answers, name: str = "answers", columns: Sequence[str] = ()) -> None:
+    """Refuse answers that show a map only if read another way. A session's own were not read."""
+    if isinstance(answers.kind, Similarity) and (answers.question_ids < 0).all():
+        try:
+            check_reading(Data.from_answers(answers.without(answers.excluded)), columns)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
 
 
 # cblearn's (X, y).
@@ -150,10 +166,11 @@ def _from_x_and_y(
 
     given = Frame.of(x) if is_frame(x) else Frame([], [], range(len(left)), {})
     frame = given._replace(titles=[*kind.columns, "y"], columns=[*ordered, np.abs(counts)])
+    columns = {"count": kind.width + 1} if (np.abs(counts) != 1).any() else {}
     for title, column in zip(given.titles, given.columns, strict=True):
         if title and not is_item_title(plain(title)):
             frame = frame.with_column(title, column)
-    return _from_frame(frame, {"count": kind.width + 1}, kind.name, None, participants)
+    return _from_frame(frame, columns, kind.name, None, participants)
 
 
 def _as_indexes(rows: Column) -> Ints | None:
@@ -285,10 +302,15 @@ def imported(given: Iterable[Sequence[Any]], roster: Roster, kind: Kind) -> list
     """`Answers` and frames bring their participants and roles; `Answers` also who is excluded."""
     if is_table(given):
         picks = kind.picks if kind.name == PICK.name else None
-        return _events(as_answers(given, kind.name, picks), roster, kind)
+        answers = as_answers(given, kind.name, picks, items=roster.names)
+        events = _events(answers, roster, kind)
+        refuse_misread(answers)
+        return events
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         raise InputError(f"answers must be rows of {_shape(kind)}, not {checks.quoted(given)}")
-    return [ev.Imported(_indexes(k, row, FIT, roster, kind)) for k, row in enumerate(given)]
+    rows = [_indexes(k, row, FIT, roster, kind) for k, row in enumerate(given)]
+    refuse_misread(table.from_rows(kind, roster.names, np.array(rows, int).reshape(-1, kind.width)))
+    return list(map(ev.Imported, rows))
 
 
 def _events(answers: Answers, roster: Roster, kind: Kind) -> list[ev.Event]:

@@ -14,16 +14,14 @@ from frft_engine.answers.read.request import Request
 from frft_engine.answers.table import Answers
 from frft_engine.api.base import wrap
 from frft_engine.api.features import read_features
-from frft_engine.api.inputs import with_features
+from frft_engine.api.inputs import refuse_misread, with_features
 from frft_engine.api.session import Session
 from frft_engine.cli.options import Name, given
 from frft_engine.cli.terminal import console, printable
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 from frft_engine.engine import Engine
-from frft_engine.evaluation.readings import check_reading
 from frft_engine.models.features import Features
-from frft_engine.models.maps.data import Data
 from frft_engine.storage.homes import Home, read_saved
 
 COLUMNS = "Columns of a table of answers, by title or by position from 1"
@@ -140,6 +138,7 @@ class Source(NamedTuple):
     features: Features | None = None
     files: Sequence[Path] = ()  # those of answers, which may have been found in a folder
     account: Sequence[str] = ()  # of how they were read
+    columns: Sequence[str] = ()  # those that hold an answer's row
 
 
 def load(
@@ -165,18 +164,9 @@ def load(
         for line in source.account:  # only now, so that a bad option gets a message of one line
             console.print(printable(line))
         if not source.engine:
-            refuse_misread(kept, source.home)
+            refuse_misread(kept, str(source.home), source.columns)
         sources.append(source)
     return sources
-
-
-def refuse_misread(answers: Answers, file: Home) -> None:
-    """Refuse answers from files that show a map only when their columns are read another way."""
-    if answers.question != PAIR.name and len(answers):
-        try:
-            check_reading(Data.from_answers(answers, None))
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
 
 
 def _read(homes: Sequence[Home], options: MapOptions) -> Source:
@@ -187,12 +177,12 @@ def _read(homes: Sequence[Home], options: MapOptions) -> Source:
                     f"{home} is a study, and is read alone; frft export writes its answers.csv"
                 )
             return _of_study(engine, home, options)
-    answers, account, files = options.table.read(homes, options.question, options.picks)
+    answers, account, files, columns = options.table.read(homes, options.question, options.picks)
     if answers.question == PAIR.name:
         raise InputError(
             f"{homes[0]}: {PAIRS}. If these are triplets, name the head's column with --head"
         )
-    return Source(homes[0], answers, set(), files=files, account=account)
+    return Source(homes[0], answers, set(), files=files, account=account, columns=columns)
 
 
 def _named_participants(exclude: list[str], sources: list[Source]) -> set[str]:

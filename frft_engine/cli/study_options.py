@@ -12,8 +12,9 @@ from typer import Argument, Option
 
 from frft_engine.answers.read.item_lists import UnclearList
 from frft_engine.api.features import read_features
+from frft_engine.api.inputs import refuse_misread
 from frft_engine.cli.options import Name, given, setting_option
-from frft_engine.cli.source import TableOptions, refuse_misread
+from frft_engine.cli.source import TableOptions
 from frft_engine.cli.terminal import console, printable, stages
 from frft_engine.common import progress
 from frft_engine.common.errors import InputError
@@ -150,8 +151,8 @@ def _earlier(place: Home, table: TableOptions, settings: dict[str, Any]) -> Earl
     if engine := read_saved(place):
         return Earlier(place, engine.answers())
     try:
-        answers = table.read([place], settings.get("question"), settings.get("picks")).answers
-        refuse_misread(answers, place)
+        reading = table.read([place], settings.get("question"), settings.get("picks"))
+        refuse_misread(answers := reading.answers, str(place), reading.columns)
     except InputError as error:
         raise InputError(_with_long_spellings(str(error))) from None
     for note in map(_with_long_spellings, answers.notes):

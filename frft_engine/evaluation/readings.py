@@ -15,6 +15,7 @@ Right answers must never be refused, so what cannot be told from chosen question
 benchmarks/readings.py counts the false refusals and measures the power for these constants.
 """
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,10 +83,11 @@ class Reading:
         return float(np.vdot(likeness, self.pattern) / (length or 1))
 
 
-def check_reading(data: Data) -> None:
+def check_reading(data: Data, columns: Sequence[str] = ()) -> None:
     """Raise InputError if the answers show little or no map as read, but one when read otherwise.
 
     The verdict does not depend on a seed or a dimension. Where the answers do not tell, it passes.
+    For a file, `columns` has the title or the position of each item of a row.
     """
     rows = _about_named_items(data.rows)
     n = int(rows.max(initial=0)) + 1
@@ -103,7 +105,7 @@ def check_reading(data: Data) -> None:
     if best and given.kind.name == PICK.name:  # a last head also makes the last option seem picked
         best = max(suspects, key=held_out.match)
     if best and (n > FEW_ITEMS or _beats_shuffles(rows[:, best.places].reshape(-1, 3), n, rng)):
-        raise InputError(_refusal(given, best))
+        raise InputError(_refusal(given, best, columns))
 
 
 def _about_named_items(rows: Ints) -> Ints:
@@ -316,35 +318,35 @@ def _signs_of_a_map(dissimilarities: Floats, n: int) -> Floats:
     return np.array([(gaps * centred).sum(axis=1) / (gaps.std(axis=1) + 1e-9), skew])
 
 
-def _refusal(given: Reading, better: Reading) -> str:
-    kind, at = better.kind, [column + 1 for column in better.order]
+def _refusal(given: Reading, better: Reading, columns: Sequence[str]) -> str:
+    kind = better.kind
     if better.is_reversed:
         return (
             "these answers fit far better reversed, as picks of the least similar option, which "
             "cannot be fitted as picks. Give the triplets that they imply: (head, other, pick)"
         )
-    in_python = f'question="{kind.name}"'
-    if better.order != given.order:
-        in_python = f"rows[:, {list(better.order)}] with {in_python}"
     if kind is TRIPLET and better.head == given.head:
-        return (
-            "these answers fit far better reversed, as if the less similar option had been chosen. "
-            "For a file, swap --winner and --loser, or the two --choices (such as --choices "
-            f"right,left). In Python, give {in_python}"
+        cause = "reversed, as if the less similar option had been chosen"
+        way_on = (
+            "Swap the two --choices (such as --choices right,left), or else make the other option "
+            "the winner; in Python, give rows[:, [0, 2, 1]], or the opposite y"
         )
-    if kind is ODD_ONE_OUT:
-        way_on = f"give --question odd_one_out --winner {at[2]}"
-    elif kind is TRIPLET:
-        way_on = f"give --question triplet --head {at[0]} --winner {at[1]} --loser {at[2]}"
     else:
-        way_on = f"title the columns {','.join(_columns(better))}"
-    theirs, ours = (
-        ", ".join(name.partition("_")[0] for name in _columns(each)) for each in (better, given)
-    )
-    return (
-        f"these answers fit far better as {kind.description} rows ({theirs}) than as ({ours}). "
-        f"For a file of such rows, {way_on}. In Python, give {in_python}"
-    )
+        theirs, ours = (
+            ", ".join(name.partition("_")[0] for name in _columns(each)) for each in (better, given)
+        )
+        cause = f"as {kind.description} rows ({theirs}) than as ({ours})"
+        way_on = (
+            f"Title the columns {','.join(_columns(better))}; or in Python, give "
+            f'rows[:, {list(better.order)}] with question="{kind.name}"'
+        )
+    if columns and kind.name != PICK.name:
+        first, second, third = own = [shlex.quote(columns[at]) for at in better.order]
+        flags = f"--head {first} --winner {second} --loser {third}"
+        if kind is ODD_ONE_OUT:
+            flags = f"--winner {third} --options {','.join(own)}"
+        way_on = f"Give --question {kind.name} {flags}"
+    return f"these answers fit far better {cause}. {way_on}"
 
 
 def _columns(reading: Reading) -> list[str]:

@@ -164,6 +164,56 @@ def test_two_people_may_agree_where_something_tells_them_apart(file, title, cell
     assert list(fe.read_answers(paths)) == TRIPLES * 2
 
 
+MANY = [each | {"rt": 500 + each["number"]} for each in trials(300)]
+
+
+@pytest.mark.parametrize(
+    ("more", "parts"),
+    [
+        (("", ""), [MANY[:200], MANY[200:], MANY[200:240]]),
+        ((",subject", ",u"), [sorted(MANY, key=str), MANY[:150], MANY[150:]]),
+        ((",rt", ",{rt}"), [MANY[:200], MANY[150:]]),
+    ],
+    ids=["an autosave", "all of them sorted", "exports that overlap"],
+)
+def test_answers_that_are_there_twice_in_part_are_refused(file, more, parts):
+    texts = (table(SHAPE[0] + more[0], SHAPE[1] + more[1], part) for part in parts)
+    paths = [file(text, f"{k}.csv") for k, text in enumerate(texts)]
+    with pytest.raises(fe.InputError, match="has the same answers as"):
+        fe.read_answers(paths)
+
+
+def test_one_person_may_come_twice(file):
+    paths = [
+        file(table(SHAPE[0] + ",subject", SHAPE[1] + ",u", trials(150, seed)), f"{seed}.csv")
+        for seed in (1, 2)
+    ]
+    assert len(fe.read_answers(paths)) == 300
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "subject,stimulus,response\n1,age,30\n1,hand,left\n",
+        "id,age,sex,hand\n" + "".join(f"{k},{18 + k % 9},{k % 2},1\n" for k in range(20)),
+    ],
+    ids=["a survey", "people"],
+)
+def test_other_tables_are_still_passed_over(file, tmp_path, other):
+    file(table(*SHAPE, trials(99, names=range(20))), "a.csv"), file(other, "b.csv")
+    assert len(fe.read_answers(tmp_path)) == 99
+
+
+def test_no_file_loses_all_its_answers_among_the_others(file, tmp_path):
+    file(table("head,left,right,winner", "{head},{left},{right},{winner}", MANY), "a.csv")
+    file(table("head,left,right,winner", "{head},{left},{right},k{side}", TRIALS), "b.csv")
+    with pytest.raises(fe.InputError, match=r"b\.csv, row 2: .* gives no answer at all"):
+        fe.read_answers(tmp_path)
+    file(table("oben,l,r,wahl", "x{head},x{left},x{right},x{winner}", TRIALS), "b.csv")
+    with pytest.raises(fe.InputError, match=r"b\.csv seems to hold answers too"):
+        fe.read_answers(tmp_path)
+
+
 def test_two_people_may_agree_on_a_few_questions_that_all_were_asked(file, tmp_path):
     for name, row in ("a", SHAPE[1]), ("b", SHAPE[1]), ("c", "{head},{loser},{winner}"):
         file(table(SHAPE[0], row, TRIALS[:5]), f"{name}.csv")

@@ -194,7 +194,7 @@ def test_marks_in_counts(read, cells, total):
     assert len(read("count", *cells)) == 6 * total
 
 
-@pytest.mark.parametrize("title", ["n", "Freq", "weight"])
+@pytest.mark.parametrize("title", ["n", "Freq", "weight", "vote_count", "num_responses", "size"])
 def test_what_may_be_a_count_is_refused_until_a_flag_says(read, title):
     with pytest.raises(fe.InputError, match=f"give --count {title}, or --count= "):
         read(title, 3, 1)
@@ -219,6 +219,20 @@ def test_counts_that_often_go_up_are_no_trial_numbers_unless_they_are_each_perso
     found = [each | {"count": 1 + k % 3, "who": k // 3} for k, each in enumerate(TRIALS)]
     text = table("head,winner,loser,count,subject", "{head},{winner},{loser},{count},{who}", found)
     assert len(fe.read_answers(file(text))) == 12
+
+
+def test_trial_numbers_out_of_order_are_no_counts(read):
+    shuffled = [3, 9, 1, 12, 5, 7, 2, 11, 4, 14, 6, 10]
+    assert len(read("n", *shuffled)) == 12
+    with pytest.raises(fe.InputError, match="give --count count, or --count= "):
+        read("count", *shuffled)
+
+
+def test_a_column_of_counts_is_judged_whole(file):
+    found = [each | {"n": 1 + each["number"] // 550} for each in trials(600)]
+    text = table("head,winner,loser,n", "{head},{winner},{loser},{n}", found) + "a,b,c,NA"
+    with pytest.raises(fe.InputError, match="give --count n"):
+        fe.read_answers(file(text))
 
 
 def test_a_frames_decimals_are_never_thousands():

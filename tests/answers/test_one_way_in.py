@@ -1,5 +1,7 @@
 """The same rows give the same result from a file and from a frame, and that result is right."""
 
+import itertools
+
 import pandas
 import pytest
 from made_up_answers import table, trials, triples
@@ -25,7 +27,7 @@ def read(file):
 
 
 @pytest.mark.parametrize("names", [WORDS, IDS, range(20), range(1, 21)], ids=lambda n: str(n[0]))
-@pytest.mark.parametrize("gap", ["", "NA", "NaN", "-1", "-99"])
+@pytest.mark.parametrize("gap", ["", "NA", "NaN", "-1", "-99", "?"])
 @pytest.mark.parametrize("field", ["head", "winner", "loser"])
 @pytest.mark.parametrize("every", [12, 300])
 def test_a_gap_is_never_one_more_item(read, names, gap, field, every):
@@ -74,7 +76,9 @@ def test_what_a_file_is_refused_for_a_frame_is_too(file, header):
 
 
 @pytest.mark.parametrize(
-    "names", [["NA", *WORDS], range(-1, 9), range(-5, 5)], ids=lambda n: str(n[0])
+    "names",
+    [["NA", *WORDS], ["none", *(f"{k}mg" for k in range(9))], range(-5, 5)],
+    ids=lambda n: str(n[0]),
 )
 @pytest.mark.parametrize("shape", [ORDERED, SHOWN], ids=["ordered", "shown"])
 @pytest.mark.parametrize("seed", range(5))
@@ -98,3 +102,28 @@ def test_a_rare_item_called_na_comes_back_from_our_own_table(file):
     frame = session.answers().to_frame()
     for source in frame, file(frame.to_csv(index=False)):
         assert list(fe.read_answers(source)) == list(session.answers())
+
+
+def test_minus_one_among_indexes_is_a_gap_however_evenly_it_comes(read):
+    found = trials(600, names=range(-1, 40))
+    assert list(read(table(*ORDERED, found))) == [row for row in triples(found) if -1 not in row]
+
+
+@pytest.mark.parametrize("items", [[-1, 0, 1, 2], ["tie", "a", "b", "c"], ["a", "b", "c", "None"]])
+def test_a_sorters_own_items_are_never_gaps(items):
+    rows = list(itertools.combinations(items, 2)) * 5
+    frame = pandas.DataFrame(rows, columns=["winner", "loser"])
+    assert list(fe.Sorter(items, strategy="bayes", answers=frame).answers()) == rows
+    assert list(fe.read_answers(frame, missing=[])) == rows
+
+
+def test_a_column_may_mark_the_ties(read):
+    answers = read("winner,loser,tie\na,b,False\nb,c,True\n", question="pair")
+    assert (list(answers), answers.table()[1]["winner"]) == ([("a", "b")], "tie")
+
+
+def test_a_frames_long_ids_and_durations_keep_their_meaning():
+    found = triples(trials(names=[10**17 + 7 * k * k for k in range(5)]))
+    frame = pandas.DataFrame(found, columns=["head", "winner", "loser"])
+    answers = fe.read_answers(frame.assign(rt=pandas.Timedelta(milliseconds=800)))
+    assert (list(answers), {*answers.seconds}) == (found, {0.8})

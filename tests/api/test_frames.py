@@ -182,7 +182,7 @@ def test_counts_repeat_an_answer_and_what_is_left_out_is_said():
     ("given", "options", "message"),
     [
         (LAID_OUT, {}, "found 'head', 'left', 'right', but not the columns"),
-        (FRAME.set_axis(["anchor", "b", "c"], axis=1), {}, "For bare rows give an array"),
+        (FRAME.set_axis(["anchor", "b", "c"], axis=1), {}, "Bare indexes go in an array"),
         (FRAME.set_axis(["winner", "loser", "top"], axis=1), {}, "--head top"),
         (FRAME.set_axis(["subject", "winner", "loser"], axis=1), {}, "an order and not a map"),
         (FRAME[["head", "winner"]], {}, "but not the columns head, winner, loser"),
@@ -190,7 +190,7 @@ def test_counts_repeat_an_answer_and_what_is_left_out_is_said():
         (LAID_OUT.assign(winner=N), {}, "row 0: winner '20' is neither option"),
         (LAID_OUT.assign(winner=ROWS[:, 1], loser=ROWS[:, 1]), {}, "is not the other option"),
         (NAMED.assign(loser=None)[150:], {}, "row 150: the loser is missing"),
-        (LAID_OUT.assign(winner=LEFT_WON), {}, r"which side won give \(X, y\)"),
+        (LAID_OUT.assign(winner=LEFT_WON), {}, r"which side won goes in \(X, y\)"),
         (NAMED.assign(loser=NAMED.winner), {}, "both options are"),
         (FRAME[:0], {}, "there are no"),
         (FRAME, {"n_items": 5}, "n_items 20, not 5"),
@@ -239,3 +239,16 @@ fe.fit(([(0, 1, 2), (2, 0, 1)], [True, False]), dim=1)
 print(sys.modules.keys() & {"pandas", "sklearn", "matplotlib", "psycopg"})
 """
     assert python("-c", script, check=True).stdout == "set()\n"
+
+
+def test_reversed_answers_start_no_session_and_no_comparison():
+    rows = random_rows(TRUTH, 1200)
+    right, wrong = (
+        pd.DataFrame(each, columns=FRAME.columns).assign(subject=[*"abcd"] * 300)
+        for each in (rows, rows[:, [0, 2, 1]])
+    )
+    for given in wrong, rows[:, [0, 2, 1]].tolist():
+        with pytest.raises(fe.InputError, match="far better reversed"):
+            fe.Session(N, strategy="bayes", answers=given)
+    with pytest.raises(fe.InputError, match=r"group 'second': .* far better reversed"):
+        fe.compare(right, wrong)

@@ -1,7 +1,8 @@
 """The commands say how they read a file, and take what `read_answers` does."""
 
+import numpy as np
 import pytest
-from helpers import TRUTH, frft, random_triples
+from helpers import EXACT, TRUTH, frft, random_rows, random_triples
 from made_up_answers import table, trials
 from typer.testing import CliRunner
 
@@ -9,6 +10,7 @@ import frft_engine as fe
 from frft_engine.answers.read.request import Request
 from frft_engine.cli import app
 from frft_engine.cli.source import MapOptions, TableOptions, load
+from frft_engine.evaluation import mean_tau_ap
 
 TRIALS = trials(names=["дуб", "ель", "вяз", "липа", "клён"])
 
@@ -139,7 +141,9 @@ def test_neither_a_snapshot_nor_excluded_answers_are_refused_as_misread(tmp_path
     with pytest.raises(fe.InputError, match="reversed"):
         load([[table]], MapOptions(table=TableOptions()))
     (kept,) = load([[table]], MapOptions(exclude=["bo"], table=TableOptions()))
-    session = fe.Session(len(TRUTH), strategy="random", answers=kept.answers)
+    assert kept.excluded == {"bo"}
+    session = fe.Session(len(TRUTH), strategy="random_tails", budget=1000)
+    session.run(lambda head, left, right: left + right - EXACT(head, left, right))
     (snapshot := tmp_path / "s").write_bytes(session.snapshot())
     assert len(load([[snapshot]], MapOptions(table=TableOptions()))[0].answers) == 1000
 
@@ -161,3 +165,24 @@ def test_a_study_starts_from_counted_pairs_with_a_tie_and_a_missing_item(tmp_pat
     assert "tie" in done.stderr
     sorter = fe.Sorter.open(tmp_path / "s.frft", readonly=True)
     assert (sorter.items, len(sorter.answers())) == (("ash", "elm", "fir"), 55)
+
+
+@pytest.mark.parametrize(
+    ("question", "order", "header", "row", "flags"),
+    [
+        ("triplet", [0, 2, 1], None, "u1,{},{},{}", "--participant 1"),
+        ("triplet", [0, 2, 1], "n,head,winner,loser", "1,{},{},{}", ""),
+        ("odd_one_out", [2, 0, 1], None, "u1,{},{},{}", "--participant 1"),
+        ("odd_one_out", [2, 0, 1], "subject,head,winner,loser", "u1,{},{},{}", ""),
+    ],
+)
+def test_the_advice_on_misread_rows_names_the_files_own_columns(
+    tmp_path, question, order, header, row, flags
+):
+    rows = random_rows(TRUTH, 1200, question)
+    lines = [header or "", *(row.format(*each) for each in rows[:, order])]
+    (path := tmp_path / "a.csv").write_text("\n".join(lines))
+    advice = frft("embed", path, *flags.split()).stderr.partition("Give ")[2]
+    result = frft("embed", path, "--dim", 2, *flags.split(), *advice.split(), check=True)
+    points = np.loadtxt(result.stdout.splitlines()[1:], delimiter=",")[:, 1:]
+    assert mean_tau_ap(TRUTH, points) > 0.8

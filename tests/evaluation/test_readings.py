@@ -1,6 +1,7 @@
 """Misread answers are refused with the reading that fits, and right ones never are."""
 
 import re
+import warnings
 from itertools import product
 
 import numpy as np
@@ -28,9 +29,9 @@ def answers(kind, n=30, per_item=40, dim=2, noise=0.3, seed=0, sign=1):
     return kind.rows(rows[:, [2, 0, 1]] if kind is ODD_ONE_OUT else rows, outcome)
 
 
-def refusal(kind, rows, shown_first=None):
+def refusal(kind, rows, shown_first=None, columns=()):
     try:
-        check_reading(Data.of(kind, rows.max() + 1, rows, shown_first))
+        check_reading(Data.of(kind, rows.max() + 1, rows, shown_first), columns)
     except fe.InputError as error:
         return str(error)
     return ""
@@ -60,18 +61,17 @@ def test_a_misreading_is_named_and_the_advice_mends_it(tmp_path, asked, taken_fo
     assert named in message
     columns = re.search(r"rows\[:, \[(.*)\]\]", message)
     mended = rows[:, list(map(int, columns[1].split(",")))] if columns else rows
-    assert f'question="{asked.name}"' in message
+    assert named == "reversed" or f'question="{asked.name}"' in message
     assert (asked.keys(mended) == asked.keys(right)).all()
     assert (asked.first_picks(mended) == asked.first_picks(right)).all()
-    if way_on := message.partition("such rows")[2]:
-        flags, titles = (
-            dict(re.findall(r"--(\w+) (\w+)", way_on)),
-            re.findall(r"\w+,[\w,]+", way_on),
-        )
-        path = tmp_path / "a.csv"
-        path.write_text("\n".join(titles + [",".join(map(str, row)) for row in rows.tolist()]))
+    way_on = refusal(taken_for, rows, columns=["1", "2", "3"]).partition(". ")[2]
+    flags = dict(re.findall(r"--(\w+) ([\w,]+)", way_on))
+    titles = re.findall(r"Title the columns ([\w,]+)", way_on)
+    path = tmp_path / "a.csv"
+    path.write_text("\n".join(titles + [",".join(map(str, row)) for row in rows.tolist()]))
+    with warnings.catch_warnings(action="ignore"):
         read = fe.read_answers(path, question=flags.pop("question", None), columns=flags)
-        assert (read.question, read.rows.tolist()) == (asked.name, mended.tolist())
+    assert (read.question, read.rows.tolist()) == (asked.name, mended.tolist())
 
 
 def test_picks_of_the_least_similar():

@@ -4,14 +4,13 @@
     titles, details, layout, headers                which column holds what
     collect, words, numbers                         the cells as codes, and what each stands for
     rows                                            which rows are answers
-    assemble                                        those rows as `Answers`
+    assemble, folders                               those rows as `Answers`, none lost or doubled
 
 What has one sensible reading is read. What has two is refused, with the flag that picks one.
 docs/files.md has the rules as users see them.
 """
 
 import os
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -22,16 +21,15 @@ from typing import Any, NamedTuple
 
 from frft_engine.answers.read import records
 from frft_engine.answers.read.assemble import Assembly
-from frft_engine.answers.read.cells import ROWS_ABOVE_HEADER, Batch, check_rows, plain
+from frft_engine.answers.read.cells import ROWS_ABOVE_HEADER, Batch, check_rows
 from frft_engine.answers.read.collect import Cells, Collector
 from frft_engine.answers.read.containers import Tables
+from frft_engine.answers.read.folders import seems_to_hold_answers
 from frft_engine.answers.read.frames import Frame, is_frame
 from frft_engine.answers.read.headers import Cutter
 from frft_engine.answers.read.layout import Layout
 from frft_engine.answers.read.request import Columns, Request
 from frft_engine.answers.read.rows import EXCLUDED, Rows, left_out_note
-from frft_engine.answers.read.titles import is_item_title
-from frft_engine.answers.read.words import as_whole
 from frft_engine.answers.table import Answers
 from frft_engine.answers.write import unguard
 from frft_engine.common import checks, progress
@@ -45,6 +43,7 @@ class Reading(NamedTuple):
     answers: Answers
     account: list[str]  # lines that say how the files were read
     files: list[Path]  # those that gave answers, which an output must not replace
+    columns: list[str]  # as `Layout.row_columns`
 
 
 def read_answers(
@@ -117,13 +116,14 @@ def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> R
             raise InputError(f"{error}. Note that {tables.notes[0]}") from None
         raise
     for name, top in unread.items():
-        if _seems_to_hold_answers(top, answers, cells.layouts[0]):
+        if seems_to_hold_answers(top, answers, cells.layouts[0]):
             raise InputError(
                 f"{name} seems to hold answers too, but cannot be read as the others are. Give it "
-                f"their titles, or move it away. See {tables.passed_over[name]}"
+                f"their titles; or move it away, or name the files to read. "
+                f"{tables.passed_over[name]}"
             )
-    notes = (*_notes_on_files(tables), *answers.notes)
-    return Reading(replace(answers, notes=notes), account, [Path(t.name) for t in cells.tables])
+    notes, files = (*_notes_on_files(tables), *answers.notes), [Path(t.name) for t in cells.tables]
+    return Reading(replace(answers, notes=notes), account, files, cells.layouts[0].row_columns)
 
 
 def read_frame(frame: Frame, request: Request) -> Answers:
@@ -170,8 +170,10 @@ def _answers(
     left_out = [left_out_note(n, why) for why, n in cutter.left_out.items() if n]
     left_out += rows.sieve.notes()
     if not (kept := int(rows.sieve.kept.sum())) and not frame:
-        raise InputError("; ".join([f"{name} holds no answers", *left_out]))
-    assembly = Assembly(cells, rows, frame)
+        nested = [each for each in request.every([]) if "." in each]
+        advice = [f"check that the cells have a field for {listed(nested)}"] if nested else []
+        raise InputError("; ".join([f"{name} holds no answers", *left_out, *advice]))
+    assembly = Assembly(cells, rows, request, frame)
     answers = assembly.answers
     notes = _notes_on_layouts(cells.layouts) + left_out + rows.notes + assembly.notes
 
@@ -181,41 +183,19 @@ def _answers(
     if len(answers.shown) != kept:
         tally = f"{kept:,} that stand for {len(answers.shown):,} answers ({tally})"
     tally = f"Rows: {tally}, {rows.sieve.total + cutter.left_out.total() - kept:,} left out"
-    account = [_how_it_was_read(name, cells, assembly.in_milliseconds), tally]
+    account = [_how_it_was_read(name, cells, assembly), tally]
     return replace(answers, notes=tuple(dict.fromkeys(notes))), account
-
-
-def _seems_to_hold_answers(top: Batch, answers: Answers, layout: Layout) -> bool:
-    """Whether a table that could not be read has an answer's titles, or the others' items."""
-    rows = [cells for cells in top if any(cells)]
-    keys = [cells[0] for cells in rows]
-    if not rows or (plain(keys[0]) in ("item", "participant") and len({*keys}) == len(keys)):
-        return False  # a row for each item or person, as in the other files of an export
-    used = {plain(layout.titles[at]) for at in layout.parts.columns} - {""}
-    if {*map(plain, rows[0])} <= {*map(plain, layout.titles)} - {""}:
-        return False  # the same table without its answers, such as a list of the trials
-    for cells in rows[:-1]:
-        if sum(word in used or is_item_title(word) for word in map(plain, cells)) >= 2:
-            return True
-    items = {*map(str, answers.items)}
-    fewest = answers.kind.width if isinstance(answers.items[0], int) else 2  # numbers are common
-
-    def mentions(cells: list[str]) -> int:
-        words = (word.strip() for cell in cells for word in [cell, *re.split(r"[][|;,'\"]", cell)])
-        return len(items.intersection(as_whole(word) or word for word in words))
-
-    return sum(mentions(cells) >= fewest for cells in rows) >= len(rows) / 2
 
 
 # What the user is told.
 
 
-def _how_it_was_read(name: str, cells: Cells, in_milliseconds: set[str]) -> str:
+def _how_it_was_read(name: str, cells: Cells, assembly: Assembly) -> str:
     layout, count = cells.layouts[0], len(cells.tables)
     source = PurePath(name if count > 1 else cells.tables[0].name).name or name
     if count > 1:
         source = f"{count:,} tables in {source}"
-    first, *others = dict.fromkeys(_uses(each, in_milliseconds) for each in cells.layouts)
+    first, *others = dict.fromkeys(_uses(each, assembly) for each in cells.layouts)
     line = f"Read {source} as {layout.kind.description} answers: {first}"
     if others:
         line += f"; and by {counted(len(others), 'more header')}"
@@ -224,15 +204,17 @@ def _how_it_was_read(name: str, cells: Cells, in_milliseconds: set[str]) -> str:
     return line
 
 
-def _uses(layout: Layout, in_milliseconds: set[str]) -> str:
+def _uses(layout: Layout, assembly: Assembly) -> str:
     uses = layout.parts.uses | {detail: [at] for detail, at in layout.details.items()}
     uses |= {"any marks of practice": layout.phases}
     if layout.parts.shown and layout.kind.options > 2:
         uses.pop("other", None)
+    if not assembly.has_counts:
+        uses.pop("count", None)
     told = []
     for use, columns in uses.items():
         titles = ", ".join(dict.fromkeys(map(layout.title, columns)))
-        if use == "seconds" and titles in in_milliseconds:
+        if use == "seconds" and titles in assembly.in_milliseconds:
             titles += ", in milliseconds"
         if titles:
             told.append(use if titles == use else f"{use} ({titles})")
@@ -243,7 +225,7 @@ def _notes_on_files(tables: Tables) -> list[str]:
     notes = _first_of(tables.notes, "files")
     if failed := [name for name, error in tables.passed_over.items() if error]:
         cause = str(tables.first_error()).partition("; ")[0]  # its advice is for a file by itself
-        notes.append(f"no answers were read from {listed(failed, str)}. See {cause}")
+        notes.append(f"no answers were read from {listed(failed, str)}: {cause}")
     if others := [name for name, error in tables.passed_over.items() if not error]:
         notes.append(f"passed over, as no tables: {listed(others, str)}")
     return notes

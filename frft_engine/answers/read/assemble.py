@@ -3,18 +3,20 @@
 import math
 import shlex
 import unicodedata
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from frft_engine.answers.kinds.similarity import repeats_an_item
 from frft_engine.answers.read import details
+from frft_engine.answers.read.cells import FEWEST_COUNTED, plain
 from frft_engine.answers.read.collect import BLANK, Cells
 from frft_engine.answers.read.containers import distinct_labels
+from frft_engine.answers.read.folders import copies
 from frft_engine.answers.read.frames import Frame
 from frft_engine.answers.read.layout import ENOUGH_ROWS
 from frft_engine.answers.read.numbers import column_of_numbers
+from frft_engine.answers.read.request import Request
 from frft_engine.answers.read.rows import Rows, left_out_note
 from frft_engine.answers.read.words import as_whole
 from frft_engine.answers.table import CHECK, SURPLUS, UNINFORMATIVE, Answers, from_shown, where
@@ -27,8 +29,6 @@ from frft_engine.common.wording import counted
 # Of median times. Where the title gives no unit, one above the first is in milliseconds.
 LONGEST_SECONDS, SHORTEST_MILLISECONDS = 100, 300
 LONGEST_TITLED_SECONDS = 600
-FILES_TO_SEEK = 20  # in the largest, which may be all of them joined
-MOST_ALIKE = 30  # answers to the same questions that two people may well give alike
 
 MEANINGS = {
     "winner": "what was chosen",
@@ -41,7 +41,8 @@ MEANINGS = {
 class Assembly:
     """`answers`, with `notes` on whatever had to be assumed for them."""
 
-    def __init__(self, cells: Cells, rows: Rows, frame: Frame | None) -> None:
+    def __init__(self, cells: Cells, rows: Rows, request: Request, frame: Frame | None) -> None:
+        self._count_is_given, self.has_counts = "count" in request.columns, False
         self._cells, self._kept, self._texts = cells, rows.sieve.kept, list(cells.texts)
         self._by_table = grouped(cells.table[self._kept])
         self._by_layout = grouped(cells.layout[self._kept])
@@ -85,7 +86,7 @@ class Assembly:
             names, items = [known[text] for text in texts], list(known.values())
             if items != list(range(len(items))):
                 items = list(filter({*names}.__contains__, items))
-        elif texts and not as_text and all(wholes := list(map(as_whole, texts))):
+        elif texts and not as_text and all(wholes := [_whole(text, frame) for text in texts]):
             numbers = [int(whole or 0) for whole in wholes]
             names, items = list(numbers), list(_with_gaps(sorted({*numbers}), self._is_our_own))
         else:
@@ -106,7 +107,7 @@ class Assembly:
         for at, rows in self._by_layout.items():
             layout, first = self._cells.layouts[at], int(outcome[rows[0]].argmin())
             is_sorted = has_layout[rows].all() and not outcome[rows, first].any()
-            if is_sorted and len(rows) >= ENOUGH_ROWS and not layout.says_it_twice:
+            if is_sorted and len(rows) >= ENOUGH_ROWS and not layout.has_row_and_options:
                 has_layout[rows] = False
                 self.notes.append(
                     f"every answer is option {first + 1}, under "
@@ -182,13 +183,15 @@ class Assembly:
 
     def _repeated(self, answers: Answers) -> Answers:
         """With a row for each answer that a count stands for, so that no model overlooks one."""
-        if not (by_title := self._by_title("count")):
-            return answers
-        counts, codes = np.ones(len(answers.shown)), self._cells.repeats[self._kept]
-        for title, rows in by_title.items():
+        counts, codes = np.ones(len(answers.shown)), self._cells.count_text[self._kept]
+        for title, rows in self._by_title("count").items():
             # Counts are whole. So where some have no mark, a mark in others parts thousands.
             some_are_plain = any(self._texts[code].isdecimal() for code in np.unique(codes[rows]))
-            counts[rows] = self._numbers(codes[rows], title, beside=999 if some_are_plain else 0)
+            values = self._numbers(codes[rows], title, beside=999 if some_are_plain else 0)
+            if self._count_is_given or self._are_counts(values, answers, rows, title):
+                counts[rows], self.has_counts = values, True
+        if not self.has_counts:
+            return answers
         if (wrong := ~((counts >= 0) & (counts == counts.round()))).any():
             at = int(wrong.argmax())
             raise InputError(
@@ -201,6 +204,26 @@ class Assembly:
             self.notes.append(left_out_note(zeros, "with a count of 0"))
         repeated = where(answers, np.repeat(np.arange(len(counts)), counts.astype(int)))
         return replace(repeated, question_ids=-1 - np.arange(len(repeated.shown)))
+
+    def _are_counts(self, values: Floats, answers: Answers, rows: Ints, title: str) -> bool:
+        """For a column that only its title suggests. Refuses one that could be either."""
+        numbers, people = values[np.isfinite(values)], answers.participant_codes[rows]
+        each = len(rows) / len(np.unique(people))  # rows to a participant
+        is_distinct = len(np.unique(values + 1j * people)) >= 0.9 * len(rows)
+        may_be_trials = (
+            each >= FEWEST_COUNTED and is_distinct and numbers.max(initial=0) <= 2 * each
+        )
+        is_timed = not np.isnan(answers.seconds[rows]).all()  # which suggests a row for each trial
+        if plain(title) in details.TITLES["count"]:
+            if not (may_be_trials or is_timed) or (numbers == 1).all():
+                return True
+        elif may_be_trials or is_timed or len(np.unique(numbers)) < 2:
+            return False
+        raise InputError(
+            f"{self._cells.tables[0].name}: the column {checks.quoted(title)} may say how many "
+            f"answers a row stands for, or something else; give --count {shlex.quote(title)}, or "
+            "--count= to take each row once"
+        )
 
     def _by_title(self, detail: str) -> dict[str, Ints]:
         """The rows that have this detail, by the title of its column."""
@@ -218,46 +241,14 @@ class Assembly:
         return column_of_numbers(cells, place, either_will_do=are_times)[places]
 
     def _refuse_copies(self, answers: Answers) -> None:
-        """A file that is there twice, or inside another, would count again as another person."""
-        if len(self._by_table) < 2:
-            return
-        tables, kind = self._by_table, answers.kind
-
-        def keys(rows: Ints) -> tuple[Ints, Ints]:
-            """A number for each question, and one for each answer."""
-            ordered = kind.rows(answers.shown[rows], answers.outcome[rows])
-            return kind.keys(ordered), ordered @ 1_000_003 ** np.arange(kind.width)
-
-        def who_and_when(rows: Ints) -> tuple[Ints, Floats]:
-            return self._named[rows], np.nan_to_num(answers.seconds[rows]).round(3)
-
-        def may_be_a_copy(own: Ints, other: Ints) -> bool:
-            """Unless its participants or its times show otherwise."""
-            both = zip(who_and_when(own), who_and_when(other), strict=True)
-            return all(np.isin(a, b).all() for a, b in both if a.any() and b.any())
-
-        digests = {
-            at: [hash(np.sort(each).tobytes()) for each in keys(tables[at])] for at in tables
-        }
-        ways_to_answer = Counter(asked for asked, _ in {*map(tuple, digests.values())})
-        largest = max(tables, key=lambda at: len(tables[at]))
-        whole, twins = keys(tables[largest])[1].tobytes(), dict[int, list[int]]()
-        for count, (at, rows) in enumerate(tables.items()):
-            asked, answered = digests[at]
-            others = twins.setdefault(answered, [])[-FILES_TO_SEEK:]
-            twins[answered].append(at)
-            may_agree = len(rows) < MOST_ALIKE and ways_to_answer[asked] > 1
-            if may_agree and not any(map(np.any, who_and_when(rows))):
-                continue  # others got the same few questions, so two people may just agree
-            is_sought = at != largest and count < FILES_TO_SEEK and len(rows) >= ENOUGH_ROWS
-            if is_sought and keys(rows)[1].tobytes() in whole:
-                others.append(largest)
-            for twin in (other for other in others if may_be_a_copy(rows, tables[other])):
-                raise InputError(
-                    f"{self._cells.tables[at].name} has the same answers as "
-                    f"{self._cells.tables[twin].name}, and they would count twice. If it is a "
-                    "copy, leave it out; if they are two people's, give each a column participant"
-                )
+        if len(self._by_table) > 1 and (
+            pair := next(copies(answers, self._by_table, self._named), None)
+        ):
+            one, other = (self._cells.tables[at].name for at in pair)
+            raise InputError(
+                f"{other} has the same answers as {one}, and they would count twice. If it is a "
+                "copy, leave it out; if they are two people's, give each a column participant"
+            )
 
     def _note_unused_columns(self, seconds: Floats) -> None:
         unknown, layouts = int((self._named == BLANK).sum()), self._cells.layouts
@@ -285,6 +276,11 @@ def _without_spare_texts(answers: Answers) -> Answers:
         participant_codes=codes[answers.participant_codes],
         role_codes=codes[answers.role_codes],
     )
+
+
+def _whole(text: str, frame: Frame | None) -> str | None:
+    """In a file, an id of more than 15 digits stays text. In a frame it is a number already."""
+    return text if frame and len(text) > 15 and text.isdecimal() else as_whole(text)
 
 
 def _with_gaps(numbers: list[int], is_our_own: bool) -> list[int]:

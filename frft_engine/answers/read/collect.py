@@ -53,7 +53,8 @@ class Cells(NamedTuple):
     is_shown: Mask
     participant: Ints
     excluded: Ints
-    repeats: Ints  # from the column of counts
+    tie: Ints
+    count_text: Ints
     time_text: Ints  # blank where `time` has the number already
     role: Ints
     time: Floats
@@ -112,7 +113,8 @@ class Collector:
             "items": np.array(list(map(codes, items))),
             "participant": codes(found.get("participant")),
             "excluded": codes(found.get("excluded")),
-            "repeats": codes(found.get("count")),
+            "tie": codes(found.get("tie")),
+            "count_text": codes(found.get("count")),
             "time_text": codes(found.get("seconds") if times is None else None),
             "time": np.full(len(rows), np.nan) if times is None else times,
             "role": self._role_codes(layout, columns),

@@ -21,11 +21,10 @@ TITLES = {
     "excluded": ("excluded",),
     "count": ("count", "counts", "votes", "nvotes", "numvotes", "nanswers", "nresponses", "ntimes"),
 }
-# These may say how many answers a row stands for, but often mean something else.
-MAYBE_COUNTS = {"n", "num", "freq", "frequency", "weight", "weights", "times", "wins", "total"}
-MAYBE_COUNTS |= {"tally", "repeats", "repetitions", "occurrences", "multiplicity", "ntrials"}
+TIE_TITLES = "tie", "istie", "tied", "draw"  # of a column of true and false
 LONGEST_MARK = 30  # letters; a longer cell that speaks of practice is an instruction
-NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"}
+NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "#null!"}
+NO_VALUE |= {"undefined", "missing", "-", ".", "?"}
 TRUTHS = dict.fromkeys(["1", "1.0", "true", "yes", "t", "y", "wahr", "vrai"], True)
 TRUTHS |= dict.fromkeys(["", "0", "0.0", "false", "no", "f", "n", "falsch", "faux"], False)
 
@@ -50,6 +49,22 @@ _WHO = re.compile(
 _HOW_LONG = re.compile(
     r"\brt\b|(reaction|response|decision) ?time|duration|latency|^time( ms| s)?$"
 )
+# Titles of counts are made of these: n, vote_count, number_of_responses; size and 0 from pandas.
+_AMOUNTS = {
+    "n",
+    "num",
+    "number",
+    "count",
+    "cnt",
+    "freq",
+    "frequency",
+    "total",
+    "size",
+    "tally",
+    "0",
+}
+_AMOUNTS |= {"votes", "wins", "times", "weight", "weights", "repeats", "repetitions", "occurrences"}
+_COUNTED = re.compile(r"of|(vote|win|response|answer|judge?ment|comparison|rater)s?|obs.*|trials")
 _MILLISECONDS = re.compile(r"\b(ms|msecs?|millis\w*)\b|^rtms$|timems$")
 
 
@@ -113,6 +128,12 @@ def may_hold(title: str, cells: list[str]) -> str | None:
     if _WHO.search(plain(title)) and len(set(filled)) < len(filled):
         return "participant"
     return "seconds" if filled and _HOW_LONG.search(_words(title)) else None
+
+
+def may_be_counts(title: str) -> bool:
+    """Whether a column may say how many answers a row stands for. It often means something else."""
+    words = {*_words(title).split()}
+    return bool(words & _AMOUNTS) and all(map(_COUNTED.fullmatch, words - _AMOUNTS))
 
 
 def unit_of(title: str) -> str | None:

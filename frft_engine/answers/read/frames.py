@@ -69,6 +69,8 @@ def is_frame(given: object) -> bool:
 
 
 def _cells(column: Column) -> list[str]:
+    if column.dtype.kind == "m":
+        column = column / np.timedelta64(1, "s")
     if column.dtype.kind in "biuf":
         distinct, places = np.unique(column, return_inverse=True)
         return np.array(list(map(text_of, distinct.tolist())), object)[places].tolist()  # type: ignore[no-any-return]

@@ -21,7 +21,15 @@ from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import FEWEST_COUNTED, Batch, counts_up, filled, number, plain
 from frft_engine.answers.read.request import Request
-from frft_engine.answers.read.titles import ITEM_FIELDS, LOOSE_WINNERS, Named, Parts, Titles, sized
+from frft_engine.answers.read.titles import (
+    ITEM_FIELDS,
+    ITEM_TITLES,
+    LOOSE_WINNERS,
+    Named,
+    Parts,
+    Titles,
+    sized,
+)
 from frft_engine.answers.table import DETAILS
 from frft_engine.common.checks import quoted
 from frft_engine.common.errors import InputError
@@ -50,12 +58,22 @@ class Layout:
         return [at for at, title in enumerate(self.titles) if at not in used and title.strip()]
 
     @property
+    def row_columns(self) -> list[str]:
+        """For each item of an answer's row, its column as a flag takes it; none if that varies."""
+        if self.parts.shown or self.shapes:
+            return []
+        start, columns = self.kind.first_pick, [*self.parts.head, *self.parts.others]
+        columns[start:start] = self.parts.picks
+        is_word = [number(self.titles[at] or "0") is None for at in columns]
+        return [self.titles[at] if all(is_word) else str(at + 1) for at in columns]
+
+    @property
     def is_our_own(self) -> bool:
         """Whether it is that of `Answers.table`, whose names are never gaps."""
         return tuple(map(plain, self.titles[-len(DETAILS) :])) == DETAILS
 
     @property
-    def says_it_twice(self) -> bool:
+    def has_row_and_options(self) -> bool:
         """Whether it has both the ordered answer and the options as shown, as our exports do."""
         return bool(self.parts.others and self.parts.shown)
 
@@ -79,8 +97,13 @@ def layout_of(
     free = [at for at in range(len(titles)) if at not in (*parts.columns, *found.values())]
     if kind is PAIR and not request.question:
         _check_no_head(parts, titles, rows, free, place)
-    if "count" not in request.columns:
-        found = _with_true_counts(found, titles, rows, free, place)
+    if ties := [at for at in free if plain(titles[at]) in details.TIE_TITLES]:
+        found["tie"] = ties[0]
+    if "count" not in request.columns:  # whether the column is one, only all its rows can tell
+        likely = [found.pop("count")] if "count" in found else []
+        likely += [at for at in free if details.may_be_counts(titles[at])]
+        for at in [at for at in likely if not _numbers_trials(rows, at, found)][:1]:
+            found["count"] = at
     phases = [at for at in free if details.is_of_phases(titles[at])]
     columns = {at: [cells[at] for cells in rows] for at in (*free, *found.values())}
     hints = {details.may_hold(titles[at], columns[at]): at for at in reversed(free)}
@@ -122,33 +145,6 @@ def _check_no_head(
             )
 
 
-def _with_true_counts(
-    found: dict[str, int], titles: list[str], rows: Batch, free: list[int], place: str
-) -> dict[str, int]:
-    """The details, less a "count" that numbers the trials. Refuses what could be either."""
-    is_timed = "seconds" in found  # which suggests that a row is one trial
-    if "count" in found:
-        at = found["count"]
-        if _numbers_trials(rows, at, found):
-            if is_timed or len(rows) >= ENOUGH_ROWS:
-                return {detail: own for detail, own in found.items() if own != at}
-            doubtful = [at] if len(rows) >= FEWEST_COUNTED else []
-        else:
-            doubtful = [at] if is_timed else []
-    else:
-        doubtful = [at for at in free if plain(titles[at]) in details.MAYBE_COUNTS]
-        doubtful = [at for at in doubtful if not (is_timed or _numbers_trials(rows, at, found))]
-    for at in doubtful:
-        values = {number(cells[at]) for cells in rows if cells[at].strip()}
-        if len(values) > 1 and None not in values:
-            raise InputError(
-                f"{place}: the column {quoted(titles[at])} may say how many answers a row stands "
-                f"for, or something else; give --count {shlex.quote(titles[at])}, or --count= to "
-                "take each row once"
-            )
-    return found
-
-
 def _numbers_trials(rows: Batch, column: int, found: dict[str, int]) -> bool:
     """Whether it nearly always goes up by one from a participant's row to their next."""
     last, steps = dict[str, float](), []
@@ -158,7 +154,7 @@ def _numbers_trials(rows: Batch, column: int, found: dict[str, int]) -> bool:
             if who in last:
                 steps.append(value == last[who] + 1)
             last[who] = value
-    return len(steps) > 1 and sum(steps) >= 0.9 * len(steps)
+    return len(steps) >= ENOUGH_ROWS // 2 and sum(steps) >= 0.9 * len(steps)
 
 
 def _has_other_names_for_the_sides(parts: Parts, rows: Batch, request: Request) -> bool:
@@ -204,8 +200,8 @@ def _check(kind: Kind, parts: Parts, request: Request, rows: Batch, place: str) 
         raise InputError(f"{place}: these are {kind.name} answers; picks is for the question pick")
     if request.choices and parts.shown and len(request.choices) != kind.options:
         raise InputError(f"{place}: --choices needs a value for each of the {kind.options} options")
-    for first, second in combinations(("head", "winner", "loser", "left", "right"), 2):
-        if request.columns.get(first) == request.columns.get(second, []):
+    for first, second in combinations((*ITEM_TITLES, *details.TITLES), 2):
+        if request.columns.get(first) and request.columns[first] == request.columns.get(second):
             given = request.columns[first][0]
             raise InputError(f"{place}: column {given} is given as both {first} and {second}")
     if not parts.shown and _names_places(kind, parts, request, rows):

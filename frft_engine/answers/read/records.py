@@ -158,7 +158,7 @@ def _field(cell: str, keys: list[str]) -> str:
     """Blank where the cell has no such field, as on an experiment's other screens."""
     try:
         value = json.loads(cell)
-        for key in keys:
+        for key in [".".join(keys)] if ".".join(keys) in value else keys:  # a key may hold a dot
             value = value[int(key) if isinstance(value, list) else key]
     except (ValueError, LookupError, TypeError, RecursionError):
         return ""

@@ -18,7 +18,7 @@ from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import plain
 from frft_engine.answers.read.collect import BLANK, Cells, Flaw
-from frft_engine.answers.read.layout import Layout
+from frft_engine.answers.read.layout import ENOUGH_ROWS, Layout
 from frft_engine.answers.read.request import Request
 from frft_engine.answers.read.titles import SIDES, is_title
 from frft_engine.answers.read.words import RECURRING, TIES, Words, as_whole, folded
@@ -93,7 +93,9 @@ class Rows:
         self._cells, self._request, self._kind = cells, request, cells.kind
         self._words = Words.of(cells.texts, request.missing or ())
         self._has_options = np.array([bool(e.parts.shown) for e in cells.layouts])[cells.layout]
-        self._is_exact = np.array([each.says_it_twice for each in cells.layouts])[cells.layout]
+        self._is_checked = np.array([each.has_row_and_options for each in cells.layouts])[
+            cells.layout
+        ]
         self.sieve = Sieve(cells.flaw != Flaw.EMPTY, cells.place)
         self.notes: list[str] = []
 
@@ -112,16 +114,20 @@ class Rows:
         self._leave_out_the_stale()
         if self.sieve.count(UNUSABLE):
             self.sieve.limit(UNUSABLE, *self._limit_and_advice(), of=asked)
+            self._refuse_a_lost_table()
         self._leave_out_strays()
         self._leave_out_the_broken()
         self.sieve.limit(BROKEN, MOST_BROKEN, of=asked)
 
     def _find_ties(self) -> Mask:
-        """Only pairs have them. A tie between a triplet's options is left out as unanswered."""
-        may_be: Mask = self._cells.is_shown & (self.positions[:, 0] == NONE) & (self._kind is PAIR)
-        if may_be.any():
-            may_be &= self._words.mapped(lambda t: plain(t) in TIES, self._cells.picks[:, 0], bool)
-        return may_be
+        """Only pairs have them. In other kinds of question, a tie is left out."""
+        cells, words = self._cells, self._words
+        is_marked: Mask = words.mapped(details.truth, cells.tie, bool)
+        if self._kind is not PAIR:
+            self.sieve.leave_out(is_marked, "marked as a tie")
+            return np.zeros_like(is_marked)
+        says_so = words.mapped(lambda text: plain(text) in TIES, cells.picks[:, 0], bool)
+        return np.asarray(is_marked | (says_so & (self.positions[:, 0] == NONE)))
 
     def _find_no_items(self, known: Container[str]) -> Mask:
         """By code."""
@@ -130,7 +136,7 @@ class Rows:
         if words.may_be_no_item[1:].any():
             found = words.no_items(
                 self.shown[kept],
-                is_unchecked=~cells.is_shown[kept],
+                is_ordered=~cells.is_shown[kept],
                 has_head=self._kind.has_head,
                 missing=self._request.missing,
                 known=known,
@@ -182,7 +188,8 @@ class Rows:
         lacks_others = is_gap[cells.others].all(axis=1)
         names_nothing = np.where(cells.is_shown, self.positions[:, 0] == NONE, lacks_others)
         names_nothing |= self._is_no_item[cells.picks].all(axis=1)
-        self.sieve.leave_out(is_gap[cells.picks].all(axis=1) & names_nothing, "unanswered")
+        is_blank = is_gap[cells.picks].all(axis=1) & names_nothing
+        self.sieve.leave_out(is_blank & ~(self.is_tie & cells.is_shown), "unanswered")
 
     def _leave_out_the_stale(self) -> None:
         cells, words, leave_out = self._cells, self._words, self.sieve.leave_out
@@ -212,6 +219,18 @@ class Rows:
                     f"loser {words.quoted(cells.others[at])} is not the other option "
                     f"({words.quoted(unpicked[at, None])})"
                 ),
+            )
+
+    def _refuse_a_lost_table(self) -> None:
+        """One file of several may have keys where the others have items, and so give no answer."""
+        cells, words = self._cells, self._words
+        is_lost = self.sieve.left_out(UNUSABLE) & ~words.may_be_no_item[cells.picks[:, 0]]
+        is_lost &= ~np.isin(cells.table, cells.table[self.sieve.kept])
+        if is_lost.any() and np.bincount(cells.table[is_lost]).max() >= ENOUGH_ROWS:
+            at = int(is_lost.argmax())
+            raise InputError(
+                f"{cells.place(at)}: {words.quoted(cells.picks[at])} is no option, and this file "
+                "gives no answer at all; if that names a place, say how with --choices"
             )
 
     def _limit_and_advice(self) -> tuple[float, str]:
@@ -247,7 +266,9 @@ class Rows:
     def _leave_out_strays(self) -> None:
         cells, words, shown = self._cells, self._words, self.shown
         is_fitted = ~words.mapped(UNINFORMATIVE.__contains__, cells.role, bool)
-        among = self.sieve.kept & is_fitted & ~self._is_no_item[shown].any(axis=1) & ~self._is_exact
+        among = (
+            self.sieve.kept & is_fitted & ~self._is_no_item[shown].any(axis=1) & ~self._is_checked
+        )
         has_buttons = bool(self._request.choices) or any(each.shapes for each in cells.layouts)
         has_buttons = has_buttons and bool(self._has_options.all())
         sure, headers, doubtful = _strays(cells, words, shown, among, has_buttons)
@@ -269,13 +290,14 @@ class Rows:
         if self._kind.has_head and self._kind.picks == 1:
             rows = shown[among & ~sure & ~doubtful & ~self._has_options]
             mentions = words.mentions(rows)
-            winners = np.flatnonzero((mentions > 0) & (mentions == words.mentions(rows[:, 1])))
             is_dense = rows.size >= 2 * RECURRING * np.count_nonzero(mentions)
-            if is_dense and 0 < len(winners) <= MOST_STRAYS:
-                self.notes.append(
-                    f"{words.quoted(winners[:1])} is only ever chosen, but is taken as an item; if "
-                    "it stands for no answer, name it with --missing"
-                )
+            for column, fate in (1, "chosen"), (2, "the loser"):
+                odd = np.flatnonzero((mentions > 0) & (mentions == words.mentions(rows[:, column])))
+                if is_dense and 0 < len(odd) <= MOST_STRAYS:
+                    self.notes.append(
+                        f"{words.quoted(odd[:1])} is only ever {fate}, but is taken as an item; if "
+                        "it stands for none, name it with --missing"
+                    )
 
     def _leave_out_the_broken(self) -> None:
         kind, words, leave_out = self._kind, self._words, self.sieve.leave_out

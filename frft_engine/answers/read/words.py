@@ -12,7 +12,7 @@ from frft_engine.answers.read.details import NO_VALUE
 from frft_engine.common.arrays import Ints, Mask
 from frft_engine.common.wording import listed
 
-TIES = {"tie", "draw", "same", "equal", "both"}
+TIES = {"tie", "draw", "same", "equal", "both", "tiebothbad"}
 NO_CHOICE = TIES | {"neither", "skip", "skipped", "timeout", "timedout", "noresponse", "noanswer"}
 NO_CHOICE |= {"cannottell", "canttell", "dontknow", "unsure", "notsure"}
 RECURRING = 4  # mentions of an item, on average
@@ -73,39 +73,41 @@ class Words(NamedTuple):
     def no_items(
         self,
         rows: Ints,
-        is_unchecked: Mask,
+        is_ordered: Mask,
         has_head: bool,
         missing: Iterable[str] | None,
         known: Container[str],
     ) -> Mask:
         """By code, the doubtful words that are no item. Items can be called NA, -1 or tie too.
 
-        `rows` has the head, if any, and the options. Where a row `is_unchecked`, its first option
-        is just what was chosen. `missing` is the user's own list of gaps, if they gave one.
+        `rows` has the head, if any, and the options. Where a row `is_ordered`, its first option
+        is whatever was chosen. `missing` is the user's own list of gaps, if they gave one.
         """
         by_column = np.array([self.mentions(column) for column in rows.T])
         is_item = by_column.any(axis=0) & ~self.may_be_no_item
         # A row whose pick is in doubt cannot show that word to be an item, unless as its head.
-        sure_rows = rows[~(is_unchecked & self.may_be_no_item[rows[:, int(has_head)]])]
+        sure_rows = rows[~(is_ordered & self.may_be_no_item[rows[:, int(has_head)]])]
         was_offered = self.mentions(sure_rows) + (by_column[0] if has_head else 0) > 0
-        names = [self.texts[code] for code in np.flatnonzero(is_item)]
-        are_numbered = bool(names) and all(re.search(r"\d", name) for name in names)
-        do_recur = sure_rows.size >= RECURRING * len(names) > 0
+        are_numbers = bool(is_item.any() and self.is_whole[is_item].all())
+        do_recur = sure_rows.size >= RECURRING * is_item.sum() > 0
         doubtful = np.flatnonzero(self.may_be_no_item & by_column.any(axis=0))
         are_levels = self.is_whole[doubtful].sum() > 2  # several negative numbers
+        gaps = None if missing is None else {*map(folded, missing)}
 
         def is_none(code: int) -> bool:
-            if missing is not None and folded(self.texts[code]) in map(folded, missing):
-                return True
+            if gaps is not None and (not gaps or folded(self.texts[code]) in gaps):
+                return bool(gaps)
             if self.texts[code] in known or (self.is_whole[code] and are_levels):
                 return False
-            if not was_offered[code]:
-                return do_recur or bool(names and self.is_whole[is_item].all())
-            if missing is not None or not (self.is_gap[code] or self.is_whole[code]):
+            if not was_offered[code]:  # it is only ever chosen
+                return bool(do_recur or are_numbers)
+            if gaps is not None:
                 return False
-            if self.is_gap[code] and are_numbered:
+            if are_numbers or self.is_whole[code]:
                 return True
-            return not _comes_up_like(by_column[:, code], by_column[:, is_item])
+            if self.is_gap[code]:
+                return not _comes_up_like(by_column[:, code], by_column[:, is_item])
+            return bool(has_head and do_recur and not by_column[:2, code].any())  # only the loser
 
         found = np.zeros(len(self.texts), bool)
         found[doubtful] = list(map(is_none, doubtful.tolist()))

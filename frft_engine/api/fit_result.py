@@ -127,9 +127,8 @@ class Fit:
         from frft_engine.models.maps.ep_kernels import predict
 
         try:
-            given = np.stack(
-                np.broadcast_arrays(*(np.array(x, object) for x in (head, left, right))), -1
-            )
+            arrays = np.broadcast_arrays(*(np.array(x, object) for x in (head, left, right)))
+            given = np.stack(arrays, -1)
             questions = np.array([self._index[item] for item in given.ravel()], int).reshape(-1, 3)
         except KeyError as error:
             raise InputError(f"there is no item {error.args[0]!r}") from None
@@ -167,7 +166,7 @@ class Fit:
         if self._features is None:
             raise InputError("this fit has no features to place items by; fit with features=")
         known = self._features
-        new = known.basis.of(checked(table_of(features), like=known).values)
+        new = known.components_of(checked(table_of(features), like=known).values)
         return new @ weights(known.components, self.embedding, self._beliefs.widths)
 
     def to_frame(self) -> Any:

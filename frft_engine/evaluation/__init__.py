@@ -1,7 +1,4 @@
-"""Measures of a map and of its answers: against the truth, by validation, and by participant.
-
-The three metrics here are public.
-"""
+"""Measures of a map and of its answers: against the truth, by validation, and by participant."""
 
 from frft_engine.evaluation.metrics import distance_rmse, mean_tau_ap, tau_ap
 

@@ -14,7 +14,6 @@ FEWEST_COPIES = 100  # a crowd may well agree on fewer repeats than this
 
 
 def remarks(answers: Answers, has_features: bool = False) -> list[str]:
-    """The reader's notes, then the answers that are not fitted, and the `caveats`."""
     found = list(answers.notes)
     if len(checks := answers.rows[answers.roles == CHECK]):
         failed = (repeats_an_item(checks) & ~passes_check(checks)).sum()

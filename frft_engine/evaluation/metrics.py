@@ -98,14 +98,22 @@ def distance_rmse(
     The paper divides the summed squares by n rather than by the number of pairs; `paper_scaling`
     gives that figure, which is sqrt((n - 1) / 2) times larger.
     """
-    true, fitted = _pair(truth, embedding)
-    error = float(np.sqrt(np.mean(_errors_per_item(true, fitted, heads) ** 2)))
-    return error * float(np.sqrt((true.n - 1) / 2)) if paper_scaling else error
+    error = float(np.sqrt(np.mean(item_errors(truth, embedding, heads) ** 2)))
+    return error * math.sqrt((np.shape(embedding)[0] - 1) / 2) if paper_scaling else error
 
 
-def item_errors(truth: ArrayLike | Dissimilarities, embedding: ArrayLike) -> Floats:
+def item_errors(
+    truth: ArrayLike | Dissimilarities, embedding: ArrayLike, heads: int | None = None
+) -> Floats:
     """Each item's root mean squared error in its distances to the others."""
-    return _errors_per_item(*_pair(truth, embedding), heads=None)
+    true, fitted = _pair(truth, embedding)
+    sums = []
+    for block in true.blocks(heads):
+        a, b = true.rows(block), fitted.rows(block)
+        sums.append([(a * a).sum(axis=1), (a * b).sum(axis=1), (b * b).sum(axis=1)])
+    aa, ab, bb = np.concatenate(sums, axis=1)
+    scale = ab.sum() / (bb.sum() or 1)
+    return np.asarray(np.sqrt(np.maximum(aa - 2 * scale * ab + scale**2 * bb, 0) / (true.n - 1)))
 
 
 def superimposed(one: Floats, other: Floats, has_moved: Mask) -> tuple[Floats, Floats]:
@@ -136,16 +144,6 @@ def distance_correlation(one: Floats, other: Floats) -> float:
     return float(np.clip(covariance[0, 1] / np.sqrt(spread), -1, 1)) if spread > 0 else 0.0
 
 
-def _errors_per_item(true: Distances, fitted: Distances, heads: int | None) -> Floats:
-    sums = []
-    for block in true.blocks(heads):
-        a, b = true.rows(block), fitted.rows(block)
-        sums.append([(a * a).sum(axis=1), (a * b).sum(axis=1), (b * b).sum(axis=1)])
-    aa, ab, bb = np.concatenate(sums, axis=1)
-    scale = ab.sum() / (bb.sum() or 1)
-    return np.asarray(np.sqrt(np.maximum(aa - 2 * scale * ab + scale**2 * bb, 0) / (true.n - 1)))
-
-
 def _pair(truth: ArrayLike | Dissimilarities, embedding: ArrayLike) -> tuple[Distances, Distances]:
     true, fitted = Distances(truth, "the truth"), Distances(embedding, "the embedding")
     if true.n != fitted.n:
@@ -174,9 +172,8 @@ def _smaller_before(permutations: Ints) -> Ints:
         group_start = values >> (bit + 1) << (bit + 1)
         unset = np.cumsum(1 - is_set, axis=1, dtype=np.int32) - group_start // 2
         counts += is_set * unset
-        target = row_start + np.where(
-            is_set, position - unset + (1 << bit), group_start + unset - 1
-        )
+        place = np.where(is_set, position - unset + (1 << bit), group_start + unset - 1)
+        target = row_start + place
         for array in (values, counts):
             array.ravel()[target] = array.copy()
     return np.take_along_axis(counts, permutations, axis=1)

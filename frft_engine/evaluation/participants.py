@@ -1,8 +1,6 @@
 """A summary of each participant's answers, with flags; and how far participants agree.
 
-To tell whether someone guesses, their answers are compared with a map of the other participants,
-and with each other. Payments rest on the result, so it depends on the answers alone, and on no seed
-or dimension of the user's.
+Payments rest on the flags, so they depend on the answers alone, and on no seed or `dim`.
 """
 
 from typing import NamedTuple
@@ -13,7 +11,7 @@ from frft_engine.answers.kinds.similarity import Similarity, passes_check, repea
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.table import CHECK, Answers, informative
 from frft_engine.common import streams
-from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.arrays import Floats, Ints, grouped
 from frft_engine.evaluation.metrics import share
 from frft_engine.evaluation.quality import signal
 from frft_engine.evaluation.validation import FOLDS, in_threads
@@ -38,9 +36,8 @@ FEWEST_DIMS, MOST_DIMS, ANSWERS_PER_COORDINATE = 2, 5, 20
 LEAST_SIGNAL = 0.1  # that a map needs before anybody is judged by it
 ITEM_WEIGHT = 0.5  # sharing one item makes two options less alike than sharing both
 FEWEST_FOR_CONSISTENCY = 20  # with fewer answers, the statistic is far from normal
-# Someone with a map of their own has a consistency of about twice the first number, times their
-# answers per item. They are not flagged above half of that, or above the second number if it is
-# more.
+# Someone with a map of their own has a consistency of about 0.6 times their answers per item.
+# Nobody is flagged above both half of that and LEAST_OWN_VIEW.
 OWN_VIEW_PER_ANSWER, LEAST_OWN_VIEW = 0.3, 2
 
 
@@ -96,7 +93,9 @@ def participants(
     typical = float(np.median(list(medians.values()))) if medians else 0
     found = []
     for name, own in rows.items():
-        failed, scored = _score_checks(answers.rows[own][answers.roles[own] == CHECK])
+        checks = answers.rows[own][answers.roles[own] == CHECK]
+        passed = passes_check(checks[repeats_an_item(checks)])
+        failed, scored = int((~passed).sum()), len(passed)
         finding = checked.get(name, Finding(UNCHECKED, None))
         sides = _known(answers.chose_left[own])
         left = share(int(sides.sum()), len(sides))
@@ -122,41 +121,28 @@ def participants(
     return found
 
 
-def _score_checks(rows: Ints) -> tuple[int, int]:
-    """How many attention checks were failed, and how many there were."""
-    scored = rows[repeats_an_item(rows)]
-    return int((~passes_check(scored)).sum()), len(scored)
-
-
 def _known(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
 
 class Finding(NamedTuple):
     standing: str
-    agreement: float | None  # the share of their answers that the others' map predicts
+    agreement: float | None
 
 
 def findings(data: Data, excluded: set[str]) -> dict[str, Finding]:
     """A finding per participant. The excluded get one too, but their answers enter no map."""
     odds, hits = _others_predictions(data, excluded)
-    order = np.argsort(data.who, kind="stable")
-    each_ones = np.split(order, np.cumsum(np.bincount(data.who, minlength=len(data.names)))[:-1])
-    return {
-        name: Finding(
-            _standing(odds[own], data.where(own)),
-            None if np.isnan(hits[own[0]]) else float(hits[own].mean()),
-        )
-        for name, own in zip(data.names, each_ones, strict=False)
-        if name
-    }
+    found = {}
+    for person, own in grouped(data.who).items():
+        if name := data.names[person]:
+            agreement = None if np.isnan(hits[own[0]]) else float(hits[own].mean())
+            found[name] = Finding(_standing(odds[own], data.where(own)), agreement)
+    return found
 
 
 def consistency(kind: Similarity, rows: Ints) -> float:
-    """How far someone's answers agree with each other, in standard deviations of a coin's.
-
-    Under any map of their own, a pair or an item that wins in one question tends to win in others.
-    """
+    """How far someone's answers agree with each other, in standard deviations of a coin's."""
     from scipy.sparse import coo_array
 
     if len(rows) < FEWEST_FOR_CONSISTENCY:
@@ -164,6 +150,7 @@ def consistency(kind: Similarity, rows: Ints) -> float:
     ends = np.sort(rows[:, np.array(kind.spans)].astype(np.int64), axis=2)  # (answers, options, 2)
     n = int(ends.max()) + 1
     keys = np.dstack([ends, n + ends[..., 0] * n + ends[..., 1]])
+    # Under any map of their own, a pair or an item that wins once tends to win again.
     won = (np.arange(kind.options) == 0) - kind.chance
     values = np.broadcast_to(np.outer(won, [ITEM_WEIGHT, ITEM_WEIGHT, 1]), keys.shape).ravel()
     answer = np.repeat(np.arange(len(rows)), keys[0].size)

@@ -160,9 +160,10 @@ class ItemContrasts:
     def __init__(self, pulled: Pulls) -> None:
         self._vectors, self._weights = pulled
         self._total = pulled.vectors.sum(axis=0)
+        self._width = max(self._total.size, len(self._vectors))
         # The map was fitted to each participant too, which shrinks their pull by their leverage.
         self._left = np.maximum(1 - pulled.weights, LEAST_LEFT)
-        squares = np.einsum("pid,pid->pi", pulled.vectors, pulled.vectors)
+        squares = _squared_lengths(pulled.vectors)
         # One square is a poor estimate of a variance. So it is averaged with the information,
         # scaled to the usual ratio for that participant and for that item.
         usual = pulled.weights
@@ -190,10 +191,6 @@ class ItemContrasts:
     def _variance(self, first: Floats, share: Floats) -> Floats:
         of_first, of_second = first @ self._variances, (1 - first) @ self._variances
         return np.asarray((1 - share) ** 2 * of_first + share**2 * of_second + 1e-6)
-
-    @property
-    def _width(self) -> int:
-        return max(self._total.size, len(self._vectors))
 
 
 def _squared_lengths(vectors: Floats) -> Floats:

@@ -68,9 +68,8 @@ def forces(beliefs: Beliefs, data: Data) -> Forces:
 def _forces(points: Floats, data: Data, likelihood: RankedProbit) -> Forces:
     signs = gap_signs(data.kind.options, data.kind.picks)
     distances = data.kind.distances(points, data.rows)
-    found = likelihood.derivatives(
-        signs @ distances.T, np.zeros((len(signs), len(signs), len(data)))
-    )
+    certain = np.zeros((len(signs), len(signs), len(data)))
+    found = likelihood.derivatives(signs @ distances.T, certain)
     information = signs.T @ np.moveaxis(found.curvature, -1, 0) @ signs
     # Noise shrinks all differences alike, lapses shrink the large ones most, and a leaning brings
     # the option shown first nearer.

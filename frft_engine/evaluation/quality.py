@@ -1,9 +1,8 @@
 """An estimate of a map's τ_AP, without the truth.
 
-It is the τ_AP against a draw from the beliefs, times a factor from `LEAST_TRUST` to 1. The factor
-is needed because the beliefs describe only one of the maps that fit, and even coin flips fit some
-map. It grows with the *signal*: how much better the answers are predicted than a false map would
-manage.
+It is the τ_AP against a draw from the beliefs, times a factor from `LEAST_TRUST` to 1, since even
+coin flips fit some map. That grows with the *signal*: how much better the answers are predicted
+than a false map would manage.
 """
 
 import math
@@ -19,10 +18,8 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data, unknowns
 
 ESTIMATE_HEADS = 100
-# The signal is in nats per coordinate. These bound what false maps reach in simulations: one part
-# is luck, and one comes from the fit's search among maps. The second fades as the answers per
-# coordinate grow through SEARCH_FADES. It is larger at a low lapse, where a fit follows every
-# answer.
+# What false maps reach in simulations, in nats per coordinate: by luck, and by the fit's search.
+# The latter fades with the answers per coordinate. At a low lapse a fit follows every answer.
 LUCK, SEARCH_FADES = 1.2, (4, 12)
 LAPSES, SEARCHED = (0.02, 0.07), (0.85, 0.4)
 FULL_SIGNAL = 0.5  # from here on, estimates match the truth in simulations
@@ -63,10 +60,7 @@ def quality(points: Floats, beliefs: Beliefs, data: Data, *, from_soe: bool = Fa
 
 
 def believed_tau_ap(points: Floats, beliefs: Beliefs, data: Data) -> float:
-    """The mean τ_AP of `points` against draws from the beliefs.
-
-    Every call uses the same random numbers, so two estimates differ only as the beliefs do.
-    """
+    """The mean τ_AP of `points` against draws from the beliefs, by fixed random numbers."""
     rng = streams.measurement()
     group = np.zeros(data.n, int) if data.features else groups(data.rows, data.n)
     draws = (_draw(beliefs, group, rng) for _ in range(int(np.clip(300 // data.n, 1, 8))))

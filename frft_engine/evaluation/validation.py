@@ -1,8 +1,6 @@
-"""Cross-validation and split-half reliability of maps.
+"""Cross-validation, by dimension and by number of answers; and split-half reliability.
 
-Cross-validation gives the accuracy on held-out answers, by dimension and by number of answers.
-Reliability is how far the maps of two halves of the answers agree. The user's seed plays no part,
-so the same answers give the same verdict.
+The user's seed plays no part, so the same answers give the same verdict.
 """
 
 import math
@@ -30,6 +28,7 @@ FIRST_DIMS, MORE_DIMS = (1, 2, 3, 4, 5, 6, 7), (10, 14, 20)
 # Gains in accuracy from further dimensions: one too small to be worth any, one that they must
 # clearly pass to be called needed, and one that they must clearly stay under to be ruled out.
 NEGLIGIBLE, NEEDED, RULED_OUT = 0.002, 0.004, 0.015
+SUFFICIENT = 0.5  # margins of error, within which further dimensions add next to nothing
 ANSWERS_TO_RULE_OUT = 20  # per coordinate; with fewer, a dimension may just not have shown yet
 SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
 MOST_SPLITS = 5
@@ -42,7 +41,7 @@ R = TypeVar("R")
 
 
 class Tested(NamedTuple):
-    """The results of cross-validation, for each setting that was tried."""
+    """The results of cross-validation."""
 
     rows: Ints  # the answers that were held out, each once
     questions: Ints  # their keys
@@ -82,20 +81,14 @@ def _cross_validate(
     keys = data.kind.keys(data.rows)
     folds = question_folds(keys, seed)
 
-    def test(number: int) -> list[tuple[int, Mask]]:
+    def test(number: int) -> dict[int, Mask]:
         held, rng = folds[number], streams.refit(seed, number)
         rest = np.flatnonzero(~held)
         fitted = maps(data.where(rest if in_order else rng.permutation(rest)), rng)
-        return [
-            (setting, data.kind.hits(points, data.rows[held]))
-            for setting, points in sorted(fitted.items())
-        ]
+        return {key: data.kind.hits(points, data.rows[held]) for key, points in fitted.items()}
 
     per_fold = in_threads(test, range(len(folds)))
-    hits = {
-        results[0][0]: np.concatenate([hit for _, hit in results])
-        for results in zip(*per_fold, strict=True)
-    }
+    hits = {key: np.concatenate([fold[key] for fold in per_fold]) for key in sorted(per_fold[0])}
     rows = np.concatenate([np.flatnonzero(held) for held in folds])
     return Tested(rows, keys[rows], hits)
 
@@ -108,7 +101,7 @@ def by_dimension(data: Data, seed: int = 0) -> Tested:
 
     tested = trying([dim for dim in FIRST_DIMS if dim < data.n])
     for dim in MORE_DIMS:
-        if dim < data.n and _smallest_sufficient(tested) == max(tested.hits):
+        if dim < data.n and smallest_good(tested, SUFFICIENT) == max(tested.hits):
             tested.hits.update(trying([dim]).hits)
     return tested
 
@@ -135,24 +128,25 @@ def by_answer_count(data: Data, dim: int, adaptive: bool, seed: int = 0) -> Test
 
     Adaptive answers are taken from the start, since later ones say little without the earlier.
     """
-    from frft_engine.models.maps import ep
 
     def maps(part: Data, rng: np.random.Generator) -> dict[int, Floats]:
         firsts = (part.where(slice(max(1, round(share * len(part))))) for share in SHARES)
-        fits = (
-            SpectralFit(each, dim, rng).beliefs or ep.quick_fit(each, dim, rng) for each in firsts
-        )
-        return {at: beliefs.mean for at, beliefs in enumerate(fits)}
+        return {at: _quick_map(each, dim, rng) for at, each in enumerate(firsts)}
 
     return _cross_validate(data, seed, maps, in_order=adaptive)
+
+
+def _quick_map(data: Data, dim: int, rng: np.random.Generator) -> Floats:
+    from frft_engine.models.maps import ep
+
+    return (SpectralFit(data, dim, rng).beliefs or ep.quick_fit(data, dim, rng)).mean
 
 
 def gain(better: Mask, worse: Mask, questions: Ints) -> tuple[float, float]:
     """The difference in accuracy, and its 95% margin with errors clustered by question."""
     difference = better.astype(float) - worse
-    by_question = np.bincount(
-        np.unique(questions, return_inverse=True)[1], difference - difference.mean()
-    )
+    _, question = np.unique(questions, return_inverse=True)
+    by_question = np.bincount(question, difference - difference.mean())
     return float(difference.mean()), Z * float(np.linalg.norm(by_question)) / len(difference)
 
 
@@ -167,10 +161,10 @@ def beats_chance(tested: Tested, chance: float) -> bool:
     return bool(best.mean() - chance > 2 * max(margin, of_guesses))
 
 
-def smallest_good(tested: Tested) -> int:
-    """The smallest dimension that the best one does not clearly beat."""
-    gains = _gains_of_the_best(tested)
-    return min(dim for dim, (value, margin) in gains.items() if value <= max(margin, NEGLIGIBLE))
+def smallest_good(tested: Tested, margins: float = 1) -> int:
+    """The smallest dimension that the best one does not beat by so many margins of error."""
+    gains = _gains_of_the_best(tested).items()
+    return min(dim for dim, (value, margin) in gains if value <= max(margins * margin, NEGLIGIBLE))
 
 
 def dimension_range(tested: Tested, data: Data) -> tuple[int, int | None] | None:
@@ -183,7 +177,7 @@ def dimension_range(tested: Tested, data: Data) -> tuple[int, int | None] | None
         return None
     gains = _gains_of_the_best(tested)
     low = min(dim for dim, (value, margin) in gains.items() if value - margin <= NEEDED)
-    high = _smallest_sufficient(tested)
+    high = smallest_good(tested, SUFFICIENT)
     further = [hits for dim, hits in tested.hits.items() if dim > high]
     is_bounded = (
         bool(further)
@@ -191,14 +185,6 @@ def dimension_range(tested: Tested, data: Data) -> tuple[int, int | None] | None
         and sum(gain(max(further, key=np.mean), tested.hits[high], tested.questions)) <= RULED_OUT
     )
     return low, high if is_bounded else None
-
-
-def _smallest_sufficient(tested: Tested) -> int:
-    """The smallest dimension to which further ones add next to nothing."""
-    gains = _gains_of_the_best(tested)
-    return min(
-        dim for dim, (value, margin) in gains.items() if value <= max(NEGLIGIBLE, margin / 2)
-    )
 
 
 def _gains_of_the_best(tested: Tested) -> dict[int, tuple[float, float]]:
@@ -231,7 +217,7 @@ def split_half(data: Data, dim: int, start: Beliefs | None = None) -> Reliabilit
         half, own = data.where(sides[number // 2] == number % 2), streams.refit(0, number)
         if start:
             return ep.settle(start, half, own, least=ROUNDS_TO_FORGET).mean[mentioned]
-        return (SpectralFit(half, dim, own).beliefs or ep.quick_fit(half, dim, own)).mean[mentioned]
+        return _quick_map(half, dim, own)[mentioned]
 
     maps = in_threads(map_of, range(2 * splits))
     halves = float(np.mean(list(map(distance_correlation, maps[::2], maps[1::2]))))

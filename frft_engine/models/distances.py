@@ -40,10 +40,7 @@ def looks_like_a_matrix(array: Floats) -> bool:
 
 
 class Distances:
-    """The rows of a distance matrix, given as points or as `Dissimilarities`.
-
-    Rows are computed on demand, so points never become an n × n array.
-    """
+    """The rows of a distance matrix, computed on demand so that no n × n array is built."""
 
     def __init__(self, source: "ArrayLike | Dissimilarities", name: str = "points") -> None:
         self._is_matrix = isinstance(source, Dissimilarities)

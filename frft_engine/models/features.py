@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -23,16 +23,6 @@ MAX_COMPONENTS = 512  # a fit's time grows with the square of their number
 ROUNDING = 1e-12  # a column that varies by less of its size than this is a constant
 
 
-class Basis(NamedTuple):
-    """The linear map from features to components, which are centred and of mean square norm 1."""
-
-    centre: Floats
-    weights: Floats  # (columns, components)
-
-    def of(self, values: Floats) -> Floats:
-        return np.asarray((values - self.centre) @ self.weights)
-
-
 class Features:
     """Checked features, of shape (items, columns). `titles` is empty if the columns have none."""
 
@@ -40,21 +30,24 @@ class Features:
         self.values, self.titles = values, titles
 
     @cached_property
-    def basis(self) -> Basis:
-        """The principal components of the standardised columns."""
+    def components(self) -> Floats:
+        """Of shape (items, components), centred and of mean square norm 1. Constants give none."""
+        return self.components_of(self.values)
+
+    def components_of(self, values: Floats) -> Floats:
+        centre, weights = self._basis
+        return np.asarray((values - centre) @ weights)
+
+    @cached_property
+    def _basis(self) -> tuple[Floats, Floats]:
+        """The centre, and the weights of the standardised columns' principal components."""
         centre, size = self.values.mean(axis=0), np.abs(self.values).max(axis=0)
         size[size == 0] = 1
         centred = (self.values - centre) / size  # so that no square overflows
         deviation = centred.std(axis=0)
         scale = np.where(deviation > ROUNDING, 1 / np.maximum(deviation, ROUNDING), 0)
         variances, axes = _principal_components(centred * scale)
-        weights = (scale / size)[:, None] * axes
-        return Basis(centre, weights / np.sqrt(variances.sum() or 1))
-
-    @cached_property
-    def components(self) -> Floats:
-        """Of shape (items, components). There are none if no column varies."""
-        return self.basis.of(self.values)
+        return centre, (scale / size)[:, None] * axes / np.sqrt(variances.sum() or 1)
 
 
 def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
@@ -184,7 +177,6 @@ def _check_finite(table: Table, labels: Sequence[Any] | None) -> None:
 
 
 def _rows_of_items(table: Table, names: list[str], spare: set[str]) -> list[int]:
-    """For each name, the number of its row."""
     rows = {label: row for row, label in enumerate(table.labels)}
     if len(rows) < len(table.labels):
         twice, _ = Counter(table.labels).most_common(1)[0]

@@ -28,15 +28,12 @@ class Probit(NamedTuple):
     lapse: Any
 
     def chance(self, margin: Any, variance: Any = 0) -> Any:
-        z, _ = self.standardised(margin, variance)
-        return self.chance_at(z)
-
-    def chance_at(self, z: Any) -> Any:
+        z, _ = self._standardised(margin, variance)
         return self.lapse + (1 - 2 * self.lapse) * _special(z).ndtr(z)
 
     def slope(self, margin: Any, variance: Any) -> Any:
         """The derivative of the chance by the margin."""
-        z, precision = self.standardised(margin, variance)
+        z, precision = self._standardised(margin, variance)
         xp = z.__array_namespace__()
         return (1 - 2 * self.lapse) * xp.exp(-z * z / 2) * xp.sqrt(precision / (2 * math.pi))
 
@@ -45,7 +42,7 @@ class Probit(NamedTuple):
         chance = self.chance(margin, variance)
         return self.slope(margin, variance) ** 2 / (chance * (1 - chance))
 
-    def standardised(self, margin: Any, variance: Any) -> tuple[Any, Any]:
+    def _standardised(self, margin: Any, variance: Any) -> tuple[Any, Any]:
         """margin / sqrt(variance + sigma²), and the precision 1 / (variance + sigma²)."""
         precision = 1 / (variance + self.sigma**2)
         return margin * margin.__array_namespace__().sqrt(precision), precision
@@ -86,10 +83,8 @@ class RankedProbit(NamedTuple):
         xp = gaps.__array_namespace__()
         information = xp.exp(found.log_chance) * found.force * found.force[:, None]
         for swap in OTHER_WINNERS:
-            other = self._derivatives_in_turn(
-                _mixed(swap, gaps),
-                _mixed(swap, xp.stack([_mixed(swap, row) for row in covariance])),
-            )
+            swapped = _mixed(swap, xp.stack([_mixed(swap, row) for row in covariance]))
+            other = self._derivatives_in_turn(_mixed(swap, gaps), swapped)
             force = _mixed(swap.T, other.force)
             information = information + xp.exp(other.log_chance) * force * force[:, None]
         return found._replace(curvature=information)
@@ -106,10 +101,8 @@ class RankedProbit(NamedTuple):
             slope = attentive * step.shift * xp.exp(step.log_chance)
             information = slope**2 / (chance * xp.maximum(1 - chance, 1e-6))
             curvature = curvature + information * step.direction * step.direction[:, None]
-            log_attentive, force = (
-                log_attentive + step.log_chance,
-                force + step.shift * step.direction,
-            )
+            log_attentive = log_attentive + step.log_chance
+            force = force + step.shift * step.direction
         log_chance = self._with_lapses(log_attentive)
         attentive = (1 - 2 * self.lapse) * xp.exp(log_attentive - log_chance)
         return Derivatives(log_chance, attentive * force, curvature)

@@ -34,8 +34,7 @@ class People(NamedTuple):
     def tempered(self) -> "People":
         """Noise and lapse moved half-way to the group's, on a log scale, for weighing answers.
 
-        Part of someone's noise is real disagreement, which belongs in the common map. At full
-        weights the map would drift to the majority's view, and the others would look ever noisier.
+        Some noise is real disagreement, so at full weights the map would drift to the majority.
         """
         if self.stretch is not None:  # the stretches model the disagreement
             return self

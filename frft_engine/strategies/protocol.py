@@ -55,10 +55,7 @@ class SortSoFar:
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """What a strategy may know of a session, frozen at one moment.
-
-    Withdrawn, excluded and check answers are not in it. Items are indexes.
-    """
+    """What a strategy may know of a session: no withdrawn, excluded or check answers."""
 
     settings: Settings
     n: int  # items, with those added since the start and those retired
@@ -133,7 +130,6 @@ class Strategy(Generic[Memory, Result]):
         settings: Those that it reads, beyond the common ones.
         reasons: Why it stops by itself, by name. Without any, it asks every question there is.
         check: Refuses settings that would fail only once answers have been paid for.
-        max_items: The most that it takes.
         plans_sorts: Whether its plans are sorts, each of which must end before it plans again.
         repeats: Whether it may put a question to someone who has answered it before.
         reconsiders: Whether an answer that comes after it has stopped may overturn its reason.

@@ -43,7 +43,6 @@ def is_sound(sort: SortSoFar, evidence: Evidence) -> bool:
 
 
 def rerun(sort: SortSoFar, evidence: Evidence) -> SortJob:
-    """The same job, with the usable answers as `known`."""
     known: dict[frozenset[int], tuple[int, int]] = {}
     for winner, loser in usable_comparisons(sort.job, evidence).tolist():
         known.setdefault(frozenset((winner, loser)), (winner, loser))

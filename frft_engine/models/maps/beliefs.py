@@ -6,7 +6,6 @@ import numpy as np
 
 from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError
-from frft_engine.models.likelihood import Probit
 from frft_engine.models.maps.geometry import principal_axes, rotation_onto
 from frft_engine.models.people import NOBODY, People
 
@@ -34,11 +33,7 @@ class Widths(NamedTuple):
 
 
 class Beliefs(NamedTuple):
-    """The approximate posterior of a map: an independent Gaussian per item.
-
-    A triplet's likelihood is `Probit`, of the margin d(head, loser) - d(head, winner). The field
-    names are stored in snapshots and studies.
-    """
+    """The approximate posterior of a map: a Gaussian per item. Its field names are stored."""
 
     mean: Floats  # (n, dim)
     covariance: Floats  # (n, dim, dim)
@@ -56,10 +51,6 @@ class Beliefs(NamedTuple):
     @property
     def dim(self) -> int:
         return int(self.mean.shape[1])
-
-    @property
-    def likelihood(self) -> Probit:
-        return Probit(self.sigma, self.lapse)
 
     @property
     def variance(self) -> Floats:

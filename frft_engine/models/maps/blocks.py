@@ -49,7 +49,7 @@ class Blocks(NamedTuple):
         return jnp.concatenate([self.block[..., :: self._size + 1], self.rest], axis=-1)
 
     def inner(self, other: "Blocks") -> Array:
-        """The sum of the products of their entries."""
+        """The Frobenius inner products."""
         return row_sums(self.block * other.block) + row_sums(self.rest * other.rest)
 
     def times(self, vectors: Array) -> Array:

@@ -22,11 +22,10 @@ FEWEST_UNKNOWNS = 30
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """A map model's view of `Answers`: the informative ones as ordered rows, with the features.
+    """A map model's view of `Answers`, with the features. Items are indexes below `n`.
 
-    `Answers` holds each question as it was shown, with its outcome. A fit needs the items in the
-    order of the outcome, such as (head, winner, loser), and participants by number. Checks,
-    practice and ties are left out. Items are indexes below `n`.
+    A row has its items in the order of the outcome, such as (head, winner, loser), and not as
+    they were shown. Checks, practice and ties are left out.
     """
 
     kind: Similarity
@@ -56,7 +55,6 @@ class Data:
 
     @classmethod
     def from_answers(cls, answers: Answers, features: Features | None = None) -> "Data":
-        """From the answers that say something about the map."""
         kind, used = map_kind(answers), where(answers, informative(answers))
         # Only the few distinct participants are sorted by name, and not one for each answer.
         codes = np.flatnonzero(np.bincount(used.participant_codes))

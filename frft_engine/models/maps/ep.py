@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 from frft_engine.common import progress
 from frft_engine.common.arrays import Floats, Ints
+from frft_engine.models.likelihood import Probit
 from frft_engine.models.maps import noise
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import USEFUL, Data, fewest_unknowns, follows_features, unknowns
@@ -83,7 +84,7 @@ def update(
     finish = noise.learned if learns_noise else noise.scored
     beliefs = finish(swept.beliefs, data, swept.cavities).with_least_spread()
     if _features_have_failed(beliefs, data, dim):
-        beliefs = _features_set_aside(beliefs)
+        beliefs = beliefs._replace(widths=beliefs.widths._replace(explained=USEFUL / 2))
         if data.worth < NOISE_FROM * data.n * dim:  # too few to learn the noise without them
             beliefs = beliefs._replace(sigma=START_SIGMA, lapse=START_LAPSE, people=NOBODY)
     return beliefs
@@ -139,7 +140,6 @@ def unfold(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
 def settle(
     beliefs: Beliefs, data: Data, rng: np.random.Generator, least: int = 2, briefly: bool = False
 ) -> Beliefs:
-    """Update until the fit has stopped improving."""
     for rounds in range(1, 25):
         progress.tell(f"round {rounds} at dim {beliefs.dim}")
         before, beliefs = beliefs, update(beliefs, data, beliefs.dim, rng, briefly)
@@ -222,21 +222,12 @@ def _features_have_failed(beliefs: Beliefs, data: Data, dim: int) -> bool:
     Until a map forms, answers say little about the features, and uncertain weights only blur it.
     """
     is_due = data.components is not None and data.worth >= TRIAL_FROM * data.n * dim
-    return (
-        is_due and USEFUL / 2 < beliefs.widths.explained < CONVINCING and not _has_formed(beliefs)
-    )
-
-
-def _features_set_aside(beliefs: Beliefs) -> Beliefs:
-    return beliefs._replace(widths=beliefs.widths._replace(explained=USEFUL / 2))
+    is_doubtful = USEFUL / 2 < beliefs.widths.explained < CONVINCING
+    return is_due and is_doubtful and not _has_formed(beliefs)
 
 
 def relocate(beliefs: Beliefs, triples: Ints, rng: np.random.Generator) -> Beliefs:
-    """Move items that are stuck in a wrong place, which the small steps of a sweep cannot leave.
-
-    Each item with unusually many answers against it is tried at other items' places. Unless its own
-    place has half the posterior weight, it moves to the weighted mean, and its belief widens.
-    """
+    """Move stuck items, which the small steps of a sweep cannot free, to other items' places."""
     n, dim = beliefs.mean.shape
     against = np.bincount(triples[gaps(beliefs.mean, triples) < 0].ravel(), minlength=n)
     counts = np.bincount(triples.ravel(), minlength=n)
@@ -247,7 +238,7 @@ def relocate(beliefs: Beliefs, triples: Ints, rng: np.random.Generator) -> Belie
     spacing = np.median(np.partition(cdist(places, places), 1, axis=1)[:, 1])
     rows, ends = np.argsort(triples.ravel(), kind="stable") // 3, np.cumsum(counts)
     mean, covariance, variance = beliefs.mean.copy(), beliefs.covariance.copy(), beliefs.variance
-    likelihood = beliefs.likelihood._replace(lapse=max(beliefs.lapse, LEAST_LAPSE))
+    likelihood = Probit(beliefs.sigma, max(beliefs.lapse, LEAST_LAPSE))
     for item in suspects[excess[suspects] > 1]:
         own = triples[rng.permutation(rows[ends[item] - counts[item] : ends[item]])[:ANSWERS]]
         tried = np.r_[mean[[item]], places]
@@ -256,7 +247,7 @@ def relocate(beliefs: Beliefs, triples: Ints, rng: np.random.Generator) -> Belie
         log_likelihood = np.log(chance).sum(axis=1)
         weight = np.exp(log_likelihood - log_likelihood.max())
         weight /= weight.sum()
-        if weight[0] < 0.5:
+        if weight[0] < 0.5:  # the posterior weight of its own place
             mean[item] = weight @ tried
             offsets = tried - mean[item]
             covariance[item] += offsets.T * weight @ offsets + spacing**2 / dim * np.eye(dim)

@@ -43,12 +43,9 @@ def estimate(
     rng: np.random.Generator,
     previous: Floats | None = None,
 ) -> Estimate:
-    """Fit a map of `dim` dimensions by `method`.
+    """Fit a map by `method`, from the points `previous`, and rotate it to match those.
 
-    Args:
-        rankings: The whole rankings within `data`, as rows (head, nearest, ..., farthest).
-        unranked: The triples of `data` that are in no such ranking.
-        previous: Initial coordinates. The result is rotated to match them.
+    `rankings` are the whole rankings in `data`, and `unranked` its other triples.
     """
     check_method(method, data.features is not None)
     (count, n), triples, points = rankings.shape, data.triples, None

@@ -28,13 +28,6 @@ def lift(points: Floats, dim: int, spread: float, rng: np.random.Generator) -> F
     return np.c_[points, spread * rng.normal(size=(len(points), dim - points.shape[1]))]  # type: ignore[no-any-return]
 
 
-def upright_axes(points: Floats) -> Floats:
-    """The principal axes, each pointing from the earlier items towards the later ones."""
-    axes = principal_axes(points, points.shape[1])
-    order = np.linspace(-1, 1, len(points))
-    return np.asarray(axes * np.where(order @ points @ axes < 0, -1, 1))
-
-
 def rotation_onto(points: Floats, reference: Floats) -> Floats:
     """The rotation or reflection that brings centred `points` nearest to `reference`."""
     return nearest_orthogonal(points.T @ (reference - reference.mean(axis=0)))
@@ -46,12 +39,12 @@ def nearest_orthogonal(matrix: Floats) -> Floats:
 
 
 def orientation(points: Floats, reference: Floats | None) -> Floats:
-    """The rotation for a map that is to be shown: onto `reference`, or else to `upright_axes`."""
-    return upright_axes(points) if reference is None else rotation_onto(points, reference)
-
-
-def align(points: Floats, reference: Floats | None) -> Floats:
-    return points if reference is None else points @ rotation_onto(points, reference)
+    """The rotation onto `reference`; or else to principal axes that point to the later items."""
+    if reference is not None:
+        return rotation_onto(points, reference)
+    axes = principal_axes(points, points.shape[1])
+    order = np.linspace(-1, 1, len(points))
+    return np.asarray(axes * np.where(order @ points @ axes < 0, -1, 1))
 
 
 def gaps(points: Floats, triples: Ints) -> Floats:
@@ -75,15 +68,8 @@ def order_by(distances: Floats, head: int) -> Ints:
     return np.asarray(order[order != head])
 
 
-def order_around(points: Floats, head: int) -> Ints:
-    return order_by(((points - points[head]) ** 2).sum(axis=1), head)
-
-
 def ranking_triples(rankings: Ints, stride: int = 1) -> Ints:
-    """(head, rank r, rank r + stride) for each row: a head, then the rest from nearest to farthest.
-
-    With a stride of 1 these are the n - 2 triples that spell a ranking out.
-    """
+    """(head, rank r, rank r + stride), for each row (head, nearest, ..., farthest)."""
     columns = np.broadcast_arrays(
         rankings[:, :1], rankings[:, 1:-stride], rankings[:, 1 + stride :]
     )

@@ -1,8 +1,4 @@
-"""A map for each participant: the common one, with each axis stretched (Carroll and Chang, 1970).
-
-The logs of the stretches have a Gaussian prior, whose width maximises the marginal likelihood. Only
-the ratios among someone's stretches are learned, since a common factor equals a change in noise.
-"""
+"""Individual maps: the common one, with each axis stretched (Carroll and Chang, 1970)."""
 
 from collections.abc import Iterator
 
@@ -19,6 +15,7 @@ from frft_engine.models.maps.geometry import nearest_orthogonal
 from frft_engine.models.maps.priors import shaped_prior
 
 ROUNDS = 6
+# Of the Gaussian prior on the stretches' logs. The one of highest marginal likelihood is taken.
 WIDTHS = np.array([0.03, 0.05, 0.07, 0.1, 0.14, 0.2, 0.27, 0.35, 0.45, 0.6, 0.8, 1])
 LEAST_LOG_RATIO = 8  # twice the log likelihood ratio; short of it, everyone has the common map
 STEP, LONGEST_STEP = 0.6, 0.5  # as a share of Newton's, which overshoots; and in a stretch's log
@@ -28,16 +25,12 @@ TURNING_STEPS = 100
 def fit(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     """Add stretches to a common map's beliefs. Its axes are then meaningful, widest first."""
     beliefs = beliefs.along(_axes(beliefs, data))
-    people = beliefs.people_among(data.names)
-    beliefs = beliefs._replace(
-        people=people._replace(stretch=np.ones((len(data.names), beliefs.dim)))
-    )
+    stretch = np.ones((len(data.names), beliefs.dim))
+    beliefs = beliefs._replace(people=beliefs.people_among(data.names)._replace(stretch=stretch))
     for rounds in range(1, ROUNDS + 1):
         progress.tell(f"individual maps, round {rounds} of {ROUNDS}")
-        beliefs = beliefs._replace(
-            people=beliefs.people._replace(stretch=_updated_stretches(beliefs, data))
-        )
-        beliefs = ep.update(beliefs, data, beliefs.dim, rng)
+        people = beliefs.people._replace(stretch=_updated_stretches(beliefs, data))
+        beliefs = ep.update(beliefs._replace(people=people), data, beliefs.dim, rng)
     order = np.argsort(-beliefs.mean.var(axis=0))
     assert beliefs.people.stretch is not None
     people = beliefs.people._replace(stretch=beliefs.people.stretch[:, order])

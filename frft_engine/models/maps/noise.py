@@ -1,10 +1,8 @@
 """Learn the noise, lapse and lean of a map's answers, for the group and for each participant.
 
-The values are those that best predict each answer from all the others, that is, from its cavity.
-Fitted positions would not do: they have already moved to satisfy that answer.
-
-A participant's values are posterior means over a grid, under a prior that is learned from the group
-(empirical Bayes). So they stay the group's until their own answers show otherwise.
+The values are those that best predict each answer from its cavity. Fitted positions would not do:
+they have already moved to satisfy that answer. A participant's values are posterior means over a
+grid, under a prior that is learned from the group (empirical Bayes).
 """
 
 from typing import Any, NamedTuple
@@ -124,9 +122,7 @@ def _leans(beliefs: Beliefs, data: Data, cavities: Cavities) -> Floats:
     if not side_signs.any():
         return np.zeros(len(data.names))
     found = derivatives(people, data, cavities)
-    force = np.bincount(data.who, (found.force * side_signs).sum(axis=0), len(data.names)).astype(
-        float
-    )
+    force = np.bincount(data.who, (found.force * side_signs).sum(axis=0), len(data.names))
     curvature = (found.curvature * side_signs * side_signs[:, None]).sum(axis=(0, 1))
     precision = np.bincount(data.who, curvature, len(data.names)).astype(float)
     pull, widths = force + precision * people.lean, beliefs.sigma * LEAN_WIDTHS

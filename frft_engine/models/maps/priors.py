@@ -1,13 +1,8 @@
 """The priors on the items' positions, learned from the current beliefs (empirical Bayes).
 
-    round_prior    a standard normal
-    shaped_prior   one Gaussian with the map's covariance
-    local_prior    a mixture of Gaussians
-    Regression     position = features × W + a residual of the item's own
-
-In the regression, W and the residuals are Gaussian and shaped like the map. Their `Widths` are
-learned, so useless features drop out, and good ones give way as the answers about an item add up. W
-is integrated out and never stored.
+Without features, a `Prior` is one Gaussian or a mixture. With them, it is a `Regression`:
+position = features × W + a residual of the item's own. Both parts are Gaussian and shaped like the
+map. Their `Widths` are learned, so useless features drop out. W is integrated out and never stored.
 """
 
 from typing import NamedTuple
@@ -64,9 +59,8 @@ def local_prior(beliefs: Beliefs, rng: np.random.Generator) -> Prior:
         scatter -= size[:, None, None] * centre[:, :, None] * centre[:, None, :]
         precision = np.linalg.inv((scatter + pseudo_item) / (size + 1)[:, None, None])
         pull = (precision @ centre[:, :, None])[:, :, 0]
-        constant = (
-            np.log(size) + (np.linalg.slogdet(precision)[1] - (pull * centre).sum(axis=1)) / 2
-        )
+        log_height = (np.linalg.slogdet(precision)[1] - (pull * centre).sum(axis=1)) / 2
+        constant = np.log(size) + log_height
         log_share = constant + mean @ pull.T - outer @ precision.reshape(count, -1).T / 2
         share = np.exp(np.maximum(log_share - log_share.max(axis=1, keepdims=True), -50))
         share /= share.sum(axis=1, keepdims=True)
@@ -87,21 +81,6 @@ NOISE_ERROR = 1.25  # the most dispersion that an error in the noise can account
 TILT_PRIOR, MOST_TILT_CHANGE = 0.5, 0.25  # its standard deviation; and its longest step
 
 
-class Posterior(NamedTuple):
-    mean: Floats
-    covariance: Floats  # W's uncertainty included
-
-
-class _Step(NamedTuple):
-    """The results of a `Regression`'s last call that `revised` needs, in whitened coordinates."""
-
-    forces_on_w: Floats
-    expected_on_w: Floats  # their variance under the prior
-    forces_on_items: Floats
-    precision: Floats
-    covariance: Floats
-
-
 def weights(components: Floats, points: Floats, widths: Widths) -> Floats:
     """W's mean, given the positions' means. The components are orthogonal."""
     prior = widths.explained * _emphasis(components, widths.tilt)
@@ -118,9 +97,8 @@ def _emphasis(components: Floats, tilt: float) -> Floats:
 class Regression:
     """The posterior of the positions under the features' prior, for one round of sweeps.
 
-    W's mean is solved by conjugate gradients. For its covariance, the items' precisions are taken
-    to differ only by a factor. W's entries are then independent along suitable axes of the features
-    and of the map.
+    W's covariance is exact if the items' precisions differ only by a factor. Its entries are then
+    independent along suitable axes of the features and of the map.
     """
 
     def __init__(self, components: Floats, shape: Floats, widths: Widths, precision: Floats):
@@ -136,8 +114,8 @@ class Regression:
         self._features = (components @ self._axes).astype(np.float32)
         self._w: Floats | None = None  # the last solution, in the map's coordinates
 
-    def __call__(self, mean: Floats, force: Floats, precision: Floats) -> Posterior:
-        """The posterior, given the answers' `force` and `precision` for each item at `mean`."""
+    def __call__(self, mean: Floats, force: Floats, precision: Floats) -> tuple[Floats, Floats]:
+        """Each item's mean and covariance, given the answers' `force` and `precision` at `mean`."""
         share, unit = self._widths.explained, np.eye(mean.shape[1])
         rest, pull = 1 - share, force + _times(precision, mean)
         precision = self._root.T @ precision @ self._root  # from here on, the prior is round
@@ -158,14 +136,10 @@ class Regression:
         from_w = from_w / np.maximum(1 - from_w * self._factors[:, None] * amounts, 1e-5)
         covariance = np.linalg.inv(precision + unit / (rest + from_w + 1e-9)[:, None])
 
-        self._last = _Step(
-            w / share,
-            w_precision * variance / share,
-            pull - _times(precision, mean),
-            precision,
-            covariance,
-        )
-        return Posterior(mean @ root.T, root @ covariance @ root.T)
+        # Kept for `revised`, in whitened coordinates.
+        self._forces_on_w, self._expected_on_w = w / share, w_precision * variance / share
+        self._on_items = pull - _times(precision, mean), precision, covariance
+        return mean @ root.T, root @ covariance @ root.T
 
     def _solved(self, precision: Floats, pull: Floats, variance: Floats, start: Floats) -> Floats:
         features, shape = self._features, (variance.size, variance.size)
@@ -193,12 +167,12 @@ class Regression:
         variance instead.
         """
         dispersion = float(np.clip(dispersion, 1 / NOISE_ERROR, NOISE_ERROR))
-        (share, tilt), last = self._widths, self._last
-        expected = last.precision - last.precision @ last.covariance @ last.precision
-        surplus = (last.forces_on_items**2).sum() - dispersion * np.einsum("nii->", expected)
+        (share, tilt), (forces, precision, covariance) = self._widths, self._on_items
+        expected = precision - precision @ covariance @ precision
+        surplus = (forces**2).sum() - dispersion * np.einsum("nii->", expected)
         rest = _stepped(1 - share, surplus, (expected**2).sum())
 
-        forces, expected = self._axes @ last.forces_on_w, self._axes**2 @ last.expected_on_w
+        forces, expected = self._axes @ self._forces_on_w, self._axes**2 @ self._expected_on_w
         levels = np.log(self._variances)
         levels = share * (levels - self._variances * self._emphasis @ levels)[:, None]
         slope = (levels * (forces**2 - expected)).sum() / 2 - tilt / TILT_PRIOR**2

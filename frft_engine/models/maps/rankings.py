@@ -1,8 +1,4 @@
-"""Whole rankings around a head: finding them among triples, and what SOE derives from them.
-
-A ranking implies triples between items that are far apart in rank. SOE needs those to untangle a
-map, since the triples of neighbours only fix local order.
-"""
+"""Whole rankings around a head: finding them among triples, and what SOE derives from them."""
 
 from graphlib import CycleError, TopologicalSorter
 
@@ -48,8 +44,8 @@ def _total_order(pairs: Ints) -> list[int]:
 def shortcuts(triples: Ints, n: int, rng: np.random.Generator) -> Ints:
     """Triples that follow from chains: (a, b, c) and (a, c, d) give (a, b, d), and so on.
 
-    They untangle a map where orders are long but not whole. Each triple gives at most one, which
-    skips a random power of two of the links after it.
+    Neighbours' triples only fix local order, and these untangle a map. Each triple gives at most
+    one, which skips a random power of two of the links after it.
     """
     head, winner, loser = triples.T.astype(np.int64)
     starts, ends = head * n + winner, head * n + loser

@@ -4,9 +4,8 @@ An answer's *site* is the Gaussian that approximates its likelihood: a force and
 each of its items. Its *cavity* is the belief about its gaps without that site. To compute both, the
 gaps are linearised at the items' means.
 
-While beliefs are wide that is a poor approximation, and an answer would be scored by positions that
-it has already moved. *Curved* sites correct for this: their force follows the gradient at the
-cavity, and the distances' second-order variance is added to the noise.
+That is poor while beliefs are wide. So a *curved* site takes the gradient at the cavity, and adds
+the distances' second-order variance to the noise.
 """
 
 from dataclasses import dataclass
@@ -57,10 +56,7 @@ class SiteUpdate(NamedTuple):
 
 
 class Sites(Protocol):
-    """How one kind of answer updates the beliefs. `items` has the shape (width, answers).
-
-    An instance is static in JAX's sense, so code is compiled for each.
-    """
+    """How one kind of answer updates the beliefs. `items` has the shape (width, answers)."""
 
     @property
     def numbers(self) -> int:
@@ -126,9 +122,8 @@ class TripletSites:
         def at_the_cavity() -> Array:
             widening = variance / (margins.variance + 1e-20)
             moves = _shifts(current, items, margins) * (site[0] * widening)[..., None]
-            return _gradient(
-                cavity_gradient(margins.along, margins.distances, moves[:1] - moves[1:], noise)
-            )
+            move = moves[:1] - moves[1:]
+            return _gradient(cavity_gradient(margins.along, margins.distances, move, noise))
 
         gradient = jax.lax.cond(current.curved, at_the_cavity, lambda: margins.gradient)
         return SiteUpdate(
@@ -161,13 +156,11 @@ def _margins(current: Marginals, items: Array, noise: Noise) -> Margins:
     gradient = _gradient(along)
     covariances = current.covariance.select(lambda rows: gather(rows, items))
     outer = covariances.outer(gradient, gradient)
-    variance = covariances.inner(outer)
+    variance = jnp.maximum(covariances.inner(outer), 0).reshape(3, -1)
     size = gather(current.size, items).reshape(3, -1)
     near, far = (size[:1] + size[1:]) / distances
     second_order = (near**2 + far**2) / 2 - size[0] ** 2 / (distances[0] * distances[1])
-    return Margins(
-        distances, along, gradient, outer, jnp.maximum(variance, 0).reshape(3, -1), second_order
-    )
+    return Margins(distances, along, gradient, outer, variance, second_order)
 
 
 def _gradient(along: Array) -> Array:

@@ -66,11 +66,7 @@ def fit(
 def fit_rankings(
     rankings: Ints, dim: int, rng: np.random.Generator, start: Floats | None = None
 ) -> Attempt:
-    """Embed whole rankings: rows of a head, then all other items from nearest to farthest.
-
-    The triples of neighbours alone cannot untangle a rough start, so the fit goes from coarse to
-    fine through the triples that the rankings imply.
-    """
+    """Embed rows (head, nearest, ..., farthest), from long strides in rank down to neighbours."""
     count, n = rankings.shape
     sizes = Sizes(count, dim + EXTRA_DIMS)
 
@@ -128,32 +124,27 @@ def fit_triples(
     attempts: int = MAX_ATTEMPTS,
     settled: bool = False,
 ) -> Attempt:
-    """Embed any triples, through extra dimensions unless `start` will do.
-
-    A `settled` start is moved as little as possible.
-    """
+    """Embed any triples. A `settled` start is moved as little as possible."""
     sizes = Sizes(2 * len(triples), dim + EXTRA_DIMS)
 
-    def first() -> Attempt:
-        if start is not None:
-            return _refine(start, triples, TRIPLE_STAGES[2 if settled else 0 :], sizes)
+    if start is None:
         points = rng.normal(size=(n, sizes.dim))
         # A sample of the triples is usually enough for a rough map.
         sample = triples[rng.permutation(len(triples))[: SAMPLE_PER_COORDINATE * n * dim]]
-        points = descend_triples(points, sample, ROUGH_STAGE, sizes).points
-        return _refine(project(points, dim), triples, TRIPLE_STAGES, sizes)
+        start = project(descend_triples(points, sample, ROUGH_STAGE, sizes).points, dim)
+    first = _refine(start, triples, TRIPLE_STAGES[2 if settled else 0 :], sizes)
 
     def untangle(lifted: Floats, implied: Ints) -> Attempt:
-        points = _descend(lifted, implied, LIFTED_STAGES, sizes)
-        points = _descend(project(points, dim), implied, TRIPLE_STAGES[:2], sizes)
-        return _refine(points, triples, TRIPLE_STAGES[2:], sizes)
+        *_, wide = _stages(lifted, implied, LIFTED_STAGES, sizes)
+        *_, flat = _stages(project(wide.points, dim), implied, TRIPLE_STAGES[:2], sizes)
+        return _refine(flat.points, triples, TRIPLE_STAGES[2:], sizes)
 
     def restart(near: Floats | None) -> Callable[[], Attempt]:
         wide = sizes.dim
         lifted = rng.normal(size=(n, wide)) if near is None else lift(near, wide, 0.3, rng)
         return partial(untangle, lifted, np.r_[triples, shortcuts(triples, n, rng)])
 
-    return _best_attempt(first(), restart, attempts)
+    return _best_attempt(first, restart, attempts)
 
 
 def _best_attempt(
@@ -209,11 +200,6 @@ def _refine(points: Floats, triples: Ints, stages: tuple[Stage, ...], sizes: Siz
         if best.misfit == 0:
             break
     return best
-
-
-def _descend(points: Floats, triples: Ints, stages: tuple[Stage, ...], sizes: Sizes) -> Floats:
-    *_, last = _stages(points, triples, stages, sizes)
-    return last.points
 
 
 def _stages(

@@ -119,7 +119,6 @@ class SpectralFit:
         counts = np.bincount(data.rows.ravel(), minlength=data.n)
         if counts.std() > MOST_UNEVEN * counts.mean():
             return None
-
         return spectral_map(data.triples, data.n, self._dim, self._rng)
 
     def _settled(self, beliefs: Beliefs) -> Beliefs:

@@ -28,9 +28,8 @@ class Band:
 
         # Each block's row of the matrix: its own columns, then those of the next block.
         low, high, coupled = self._locate(pairs)
-        cells = np.bincount(
-            self._cell(low, high)[coupled], precision[coupled], 2 * blocks * size * size
-        )
+        places = self._cell(low, high)[coupled]
+        cells = np.bincount(places, precision[coupled], 2 * blocks * size * size)
         own, onward = np.split(-cells.astype(float).reshape(blocks, size, 2 * size), 2, axis=2)
         own = own + own.transpose(0, 2, 1)
         totals = np.bincount(np.r_[low, high], np.tile(precision, 2), blocks * size)
@@ -64,15 +63,15 @@ class Band:
         """
         from scipy.sparse.linalg import LinearOperator, cg
 
+        forces = self._on_items(pull)
         if len(self._pivots) <= 2:
-            return self._solve(self._on_items(pull))
+            return self._solve(forces)
         whole, band = (
             LinearOperator((len(start), len(start)), function, dtype=float)
             for function in (self._times, self._solve)
         )
-        return np.asarray(
-            cg(whole, self._on_items(pull), start, rtol=TINY, maxiter=SOLVER_STEPS, M=band)[0]
-        )
+        mean, _ = cg(whole, forces, start, rtol=TINY, maxiter=SOLVER_STEPS, M=band)
+        return np.asarray(mean)
 
     def _locate(self, pairs: Ints) -> tuple[Ints, Ints, Mask]:
         a, b = self._rank[pairs[:, 0]], self._rank[pairs[:, 1]]

@@ -23,10 +23,7 @@ def plausible(n: int, comparisons: Pairs, rng: np.random.Generator) -> list[int]
 
 
 def corrected(order: Ints, comparisons: Pairs) -> Ints:
-    """An order near this one that agrees with the comparisons.
-
-    It averages two topological sorts that follow `order`, one from each end.
-    """
+    """An order near this one that agrees: the mean of a topological sort from each end."""
     n, rank = len(order), np.argsort(order).astype(float)
     forward = _agreeing(_losers(n, comparisons), rank)
     backward = _agreeing(_losers(n, [pair[::-1] for pair in comparisons]), -rank)

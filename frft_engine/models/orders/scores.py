@@ -18,8 +18,7 @@ from frft_engine.models.likelihood import Probit
 from frft_engine.models.orders.band import TINY, Band, gaps
 
 SWEEPS = 4
-# All sites are updated in parallel, so full steps would overshoot.
-STEP = 0.5
+STEP = 0.5  # all sites change at once, so full steps would overshoot
 MOST_NARROWING = 0.98  # the share of a margin's variance that one answer may remove
 LEAST_SHARE = 0.1  # the lower limit on the factor in `_without_negatives`
 NOISE_FROM = 3  # answers per item
@@ -122,8 +121,7 @@ def _with_noise_learned(belief: Belief, consistent: bool) -> Scores:
     scores, n = belief.scores, len(belief.scores.mean)
     likelihood, log_odds = learn_noise(*_cavities(belief), n)
     if consistent:
-        # A plain sort asks only pairs that its other answers cannot predict, which looks like
-        # noise.
+        # A plain sort asks only what its other answers cannot predict, which looks like noise.
         likelihood = Probit(*map(min, likelihood, FIRST_GUESS))
     # A variance of 1 / n is a common shift of all scores, which adds nothing to their spread.
     unknown = max(belief.band.item_variance().mean() - 1 / n, 0)
@@ -159,15 +157,12 @@ def _without_negatives(narrowing: Floats) -> Floats:
 
 
 def learn_noise(margin: Floats, variance: Floats, n: int) -> tuple[Probit, float]:
-    """The posterior noise over a grid, and the log odds of an order against coin flips.
-
-    `margin` and `variance` are the answers' cavities.
-    """
+    """From the cavities: the noise, and the log odds of an order against coin flips."""
     from scipy.special import betainc, logsumexp
 
     sigmas = np.geomspace(LEAST_SIGMA_TIMES_N / n, MOST_SIGMA, SIGMAS)
     counts = np.array([_binned(margin / np.sqrt(variance + sigma**2)) for sigma in sigmas])
-    against_a_coin = np.log(2 * Probit(1, LAPSES[:, None]).chance_at(BINS)) @ counts.T
+    against_a_coin = np.log(2 * Probit(1, LAPSES[:, None]).chance(BINS)) @ counts.T
     edges = np.r_[0, np.sqrt(LAPSES[1:] * LAPSES[:-1]), 0.5]
     prior = np.outer(np.diff(betainc(*LAPSE_PRIOR, 2 * edges)), np.sqrt(sigmas))
     log_weights = np.log(prior / prior.sum()) + against_a_coin

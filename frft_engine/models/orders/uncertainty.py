@@ -1,7 +1,5 @@
 """How likely the believed order is to be wrong: between neighbours, in all, and for each item."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints, Mask
@@ -12,15 +10,6 @@ NODES = (np.arange(24) + 0.5) / 24  # quantiles, over which an integral is summe
 DISTANCES = 60  # pairs are looked at for so many distances in rank, densest among the short ones
 # An item's interval reaches past each item that it may be swapped with by more than this chance.
 SWAP_CHANCE = 0.05
-
-
-class _Swaps(NamedTuple):
-    """Pairs of ranks, and the chance that the items of each are the wrong way round."""
-
-    earlier: Ints
-    later: Ints
-    weight: Floats  # how many pairs each stands for
-    chance: Floats
 
 
 class Uncertainty:
@@ -44,18 +33,19 @@ class Uncertainty:
 
     def tau(self) -> float:
         """The expected Kendall's τ between this order and the true one."""
-        n, swaps = len(self.order), self._swaps()
-        return max(0.0, 1 - 4 * float(swaps.weight @ swaps.chance) / (n * (n - 1)))
+        n, (_, _, weight, chance) = len(self.order), self._swaps()
+        return max(0.0, 1 - 4 * float(weight @ chance) / (n * (n - 1)))
 
     def intervals(self) -> tuple[Ints, Ints]:
         """For each rank, counted from 0: the lowest and highest plausible rank of its item."""
-        n, swaps = len(self.order), self._swaps()
-        doubtful = np.where(swaps.chance > SWAP_CHANCE, swaps.weight, 0)
-        ahead, behind = (np.bincount(ranks, doubtful, n) for ranks in (swaps.later, swaps.earlier))
+        n, (earlier, later, weight, chance) = len(self.order), self._swaps()
+        doubtful = np.where(chance > SWAP_CHANCE, weight, 0)
+        ahead, behind = np.bincount(later, doubtful, n), np.bincount(earlier, doubtful, n)
         low, high = np.rint(np.arange(n) - ahead), np.rint(np.arange(n) + behind)
         return low.clip(min=0).astype(int), high.clip(max=n - 1).astype(int)
 
-    def _swaps(self) -> _Swaps:
+    def _swaps(self) -> tuple[Ints, Ints, Floats, Floats]:
+        """Earlier and later ranks, how many pairs each stands for, and the chance of a swap."""
         from scipy.special import ndtr
 
         (scores, _, band), n = self._belief, len(self.order)
@@ -67,7 +57,7 @@ class Uncertainty:
         gaussian = ndtr(-gaps(scores.mean, pairs) / np.sqrt(band.gap_variance(pairs)))
         at_most = self.at_most(earlier, later)
         chance = np.where(which == 0, at_most, np.minimum(gaussian, at_most))
-        return _Swaps(earlier, later, weights[which], chance)
+        return earlier, later, weights[which], chance
 
 
 def _between_neighbours(belief: Belief, order: Ints) -> tuple[Floats, Mask]:

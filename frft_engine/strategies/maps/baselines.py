@@ -93,9 +93,8 @@ def _posterior(points: Floats, triples: Ints, heads: Ints) -> Floats:
     """Per head, the probability that it sits at each point, given the answers about it."""
     log_likelihood = np.zeros((len(heads), len(points)), np.float32)
     for row, head in enumerate(heads):
-        log_likelihood[row] = np.log(
-            _chance_of_first(points, triples[triples[:, 0] == head, 1:])
-        ).sum(axis=0)
+        answered = triples[triples[:, 0] == head, 1:]
+        log_likelihood[row] = np.log(_chance_of_first(points, answered)).sum(axis=0)
     # The floor keeps clear of denormal numbers, which are very slow.
     weight = np.exp(np.maximum(log_likelihood - log_likelihood.max(axis=1, keepdims=True), -30))
     return np.asarray(weight / weight.sum(axis=1, keepdims=True))

@@ -1,8 +1,7 @@
 """The `bayes` and `random` strategies for maps, which keep a Gaussian belief about each item.
 
 Each plan updates the beliefs (`track`), checks whether to stop (`stopping`), and picks a batch of
-questions (`selection`). `bayes` picks those that should shrink the beliefs most, and `random` draws
-them uniformly. The field names of `Memory` and of its parts are stored.
+questions (`selection`). The field names of `Memory` and of its parts are stored.
 """
 
 import math
@@ -14,7 +13,7 @@ import numpy as np
 
 from frft_engine.common.arrays import Floats
 from frft_engine.common.settings import Settings
-from frft_engine.evaluation.quality import Quality, quality
+from frft_engine.evaluation.quality import quality
 from frft_engine.models.maps.beliefs import Beliefs, check_size
 from frft_engine.models.maps.data import Data, fewest_unknowns, unknowns
 from frft_engine.models.maps.estimate import SOE, Estimate
@@ -94,10 +93,15 @@ def plan(
             return Stop(reason, rated.tau_ap)
     count = max(wanted, selection.batch_size(lagging, _batch(beliefs, data, batches)))
     if chooses and data.worth >= FEWEST_FOR_BELIEFS * unknowns(beliefs, data):
-        at_random = 0
-        if _may_be_guesses(beliefs, rated, data):
-            at_random = rng.binomial(count, RANDOM_SHARE)
-        questions = selection.choose_with_random(beliefs, evidence, lagging, count, at_random, rng)
+        gain = beliefs.score + math.log(data.kind.outcomes)
+        may_be_guesses = gain < PLAIN_GAIN and rated.signal < PLAIN_SIGNAL
+        at_random = rng.binomial(count, RANDOM_SHARE) if may_be_guesses else 0
+        if at_random == count:  # a batch is never wholly random
+            at_random = 0
+        questions = selection.choose(beliefs, evidence, lagging, count - at_random, rng)
+        if at_random:
+            mixed = np.r_[questions, selection.uniform(evidence, lagging, at_random, rng)]
+            questions = evidence.kind.fresh(rng.permutation(mixed), evidence.barred)
     else:
         questions = selection.uniform(evidence, lagging, count, rng)
     warns = not memory.warned and stopping.looks_like_guesses(rated, data, dim)
@@ -144,11 +148,6 @@ def track(
     if per_coordinate >= FIRST_UNFOLD_AT and count >= UNFOLD_GROWTH * unfolded_at:
         beliefs, unfolded_at = ep.unfold(beliefs, data, rng).aligned(beliefs.mean), count
     return Tracked(beliefs, count, unfolded_at)
-
-
-def _may_be_guesses(beliefs: Beliefs, rated: Quality, data: Data) -> bool:
-    gain = beliefs.score + math.log(data.kind.outcomes)
-    return gain < PLAIN_GAIN and rated.signal < PLAIN_SIGNAL
 
 
 def _batch(beliefs: Beliefs, data: Data, batches: int) -> int:

@@ -14,7 +14,7 @@ from frft_engine.models.maps import estimate
 from frft_engine.models.maps.beliefs import Beliefs, check_size
 from frft_engine.models.maps.data import Data, fewest_unknowns
 from frft_engine.models.maps.estimate import AUTO, METHODS, NOISE_AWARE, Estimate
-from frft_engine.models.maps.geometry import EXTRA_DIMS, align
+from frft_engine.models.maps.geometry import EXTRA_DIMS, rotation_onto
 from frft_engine.strategies import sort_jobs
 from frft_engine.strategies.protocol import Evidence
 
@@ -79,8 +79,9 @@ def soe_points(
         return from_answers(evidence, memory, rng).points, 0
     from frft_engine.models.maps import soe
 
-    fitted = soe.fit(*_rankings_and_rest(evidence), evidence.settings[DIM], rng, memory.points)
-    return align(fitted.points, memory.points), fitted.misfit
+    previous = memory.points
+    misfit, points = soe.fit(*_rankings_and_rest(evidence), evidence.settings[DIM], rng, previous)
+    return points if previous is None else points @ rotation_onto(points, previous), misfit
 
 
 def _rankings_and_rest(evidence: Evidence) -> tuple[Ints, Ints]:

@@ -14,7 +14,7 @@ import numpy as np
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.settings import Setting, one_of, optional, real, whole
 from frft_engine.evaluation.metrics import tau_ap
-from frft_engine.models.maps.geometry import order_around, order_by
+from frft_engine.models.maps.geometry import order_by
 from frft_engine.sorts.registry import NEWEST
 from frft_engine.strategies import sort_jobs
 from frft_engine.strategies.maps.fitting import (
@@ -100,7 +100,8 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     anchor = next_anchor(n, (np.r_[sort.job.head, sort.order] for sort in sorts), rng)
     points, misfit = soe_points(evidence, memory, rng)
     name = _hybrid_sort(disorders, n) if settings[SORT] == HYBRID else settings[SORT]
-    job = SortJob(NEWEST[name], anchor, tuple(order_around(points, anchor).tolist()))
+    guess = order_by(((points - points[anchor]) ** 2).sum(axis=1), anchor)
+    job = SortJob(NEWEST[name], anchor, tuple(guess.tolist()))
 
     # With fewer anchors, a fit to exact answers can still be stuck.
     if len(sorts) >= settings[DIM] + 3 and misfit > NOISY_MISFIT and not memory.warned:

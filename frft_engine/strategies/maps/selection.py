@@ -1,11 +1,10 @@
 """Choose a batch of questions for a map, by the variance that their answers should remove.
 
-Candidates are near-ties in the predicted rankings. Each is valued by the variance that its items
-should lose, weighted by how many ranks that variance affects. Items that were added during the
-session are *lagging* until they have caught up, and are asked about first.
+Items that were added during the session are *lagging* until they have caught up, and go first.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,14 +24,10 @@ SKIPPED_RANKS = 2.3  # on average, between the nearest and the farthest option o
 RANGE = 3  # the distances from an item span about so many standard deviations of the map
 FEWEST_ANSWERS = 3  # about each added item, however few the others have
 AHEAD = 0.7  # an added item has caught up below this share of the others' median variance
-PER_BATCH = 1  # questions about each lagging item
 
 
 def lagging_items(evidence: Evidence, beliefs: Beliefs | None = None) -> Ints:
-    """The added items that are in fewer answers than the median original item.
-
-    With `beliefs`, one that is already more certain than the original items no longer lags.
-    """
+    """The added items that are in fewer answers than the original ones, and less certain."""
     original = len(evidence.settings.items)
     added = evidence.active[evidence.active >= original]
     if not len(added):
@@ -45,10 +40,10 @@ def lagging_items(evidence: Evidence, beliefs: Beliefs | None = None) -> Ints:
 
 
 def batch_size(lagging: Ints, usual: int) -> int:
-    """A smaller batch while a few items lag; at least 1/16 of the usual, as plans are slow."""
+    """While items lag, one question each; at least 1/16 of the usual, as plans are slow."""
     if not len(lagging):
         return usual
-    return min(usual, max(PER_BATCH * len(lagging), usual // 16))
+    return min(usual, max(len(lagging), usual // 16))
 
 
 def uniform(evidence: Evidence, lagging: Ints, count: int, rng: np.random.Generator) -> Ints:
@@ -56,22 +51,6 @@ def uniform(evidence: Evidence, lagging: Ints, count: int, rng: np.random.Genera
     if len(lagging) and len(found := _uniform_about(evidence, lagging, count, rng)):
         return found
     return evidence.kind.draw_fresh(evidence.active, count, evidence.barred, rng)
-
-
-def choose_with_random(
-    beliefs: Beliefs,
-    evidence: Evidence,
-    lagging: Ints,
-    count: int,
-    at_random: int,
-    rng: np.random.Generator,
-) -> Ints:
-    """As `choose`, but `at_random` of the questions are drawn uniformly."""
-    if not 0 < at_random < count:
-        return choose(beliefs, evidence, lagging, count, rng)
-    chosen = choose(beliefs, evidence, lagging, count - at_random, rng)
-    mixed = np.r_[chosen, uniform(evidence, lagging, at_random, rng)]
-    return evidence.kind.fresh(rng.permutation(mixed), evidence.barred)
 
 
 def choose(
@@ -84,7 +63,8 @@ def choose(
     sample = rng.permutation(evidence.active)[:OPTIONS_SAMPLED]
     distances = cdist(beliefs.mean, beliefs.mean[sample])
     distances[sample, np.arange(len(sample))] = np.inf
-    lean = _typical_lean(beliefs) if kind.options == 2 else 0
+    has_sides = kind.options == 2 and beliefs.people.names
+    lean = float(np.median(np.abs(beliefs.people.lean))) if has_sides else 0
     per_question = CANDIDATES_FOR_THE_LAGGING if len(lagging) else CANDIDATES_PER_QUESTION
     size = min(per_question * count, MAX_CANDIDATES)
     # Someone who leans to a side is undecided where the other option is ahead by that lean.
@@ -130,10 +110,6 @@ def propose(
     return np.concatenate([near_ties, uniform(evidence, lagging, spare, rng)])
 
 
-def _typical_lean(beliefs: Beliefs) -> float:
-    return float(np.median(np.abs(beliefs.people.lean))) if beliefs.people.names else 0
-
-
 def _shrinkage(beliefs: Beliefs, answers: Data, lean: float) -> Floats:
     """The variance that each item should lose, for a typical participant and either layout."""
     from frft_engine.models.maps.ep_kernels import predict
@@ -168,10 +144,6 @@ def _uniform_about(evidence: Evidence, lagging: Ints, count: int, rng: np.random
     """Up to `count` random questions, with lagging items in half the places if possible."""
     width, others = evidence.kind.width, np.setdiff1d(evidence.active, lagging)
     new = max(min(len(lagging), -(-width // 2)), width - len(others))
-    questions = [
-        np.r_[
-            rng.choice(lagging, new, replace=False), rng.choice(others, width - new, replace=False)
-        ]
-        for _ in range(2 * count)
-    ]
+    draw = partial(rng.choice, replace=False)
+    questions = [np.r_[draw(lagging, new), draw(others, width - new)] for _ in range(2 * count)]
     return evidence.kind.fresh(np.array(questions), evidence.barred)[:count]

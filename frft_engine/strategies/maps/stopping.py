@@ -1,15 +1,10 @@
-"""The stopping rules of `bayes` and `random` for maps.
-
-A session stops when its estimated τ_AP reaches the target or no longer grows, or when its answers
-show no map. Held-out answers can overrule the estimate.
-"""
+"""The stopping rules of `bayes` and `random` for maps."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.answers.table import map_kind
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.settings import Setting, optional, real
 from frft_engine.evaluation.metrics import accuracy, clearly_better, mean_tau_ap
@@ -65,20 +60,32 @@ def decide(
     rng: np.random.Generator,
 ) -> tuple[str | None, History]:
     """The reason to stop, or None; and the history for the next plan."""
-    dim = evidence.settings[DIM]
+    settings, held_out = evidence.settings, evidence.held_out.rows
+    dim, target, min_gain = settings[DIM], settings[TARGET], settings[MIN_GAIN]
     count, fewest = len(data), _fewest_answers(unknowns(beliefs, data), data, dim)
     last = last or History(Trend(), beliefs.mean, 0)
     last = last._replace(trend=last.trend.extended(count, rated.tau_ap))
     doubled = count >= 2 * last.earlier_answers
     history = History(last.trend, beliefs.mean, count) if doubled else last
-    if evidence.settings[MIN_GAIN] and looks_like_guesses(rated, data, dim, GIVE_UP_FROM):
+    if min_gain and looks_like_guesses(rated, data, dim, GIVE_UP_FROM):
         return NO_MAP, history
-    reason = _by_estimate(beliefs, rated, last, evidence, data, fewest)
-    if reason is None or not _contradicted(beliefs, data, evidence.held_out.rows, rng):
+
+    reason, can_converge = None, min_gain and rated.is_formed and count >= 2 * fewest
+    if target is not None and rated.tau_ap >= target:
+        reason = TARGET.name
+    elif target is None and 1 - rated.tau_ap < min_gain / 2:
+        reason = CONVERGED
+    elif can_converge and last.trend.gain() < min_gain:
+        # Under noise the estimate can stall by luck, so little error must be left as well.
+        reason = CONVERGED if _gain_to_come(beliefs, last, data) < min_gain else None
+    if reason is None or not _contradicted(beliefs, data, held_out, rng):
         return reason, history
+
     # The estimate is no guide here, so the held-out answers say when more have stopped helping.
-    if doubled and last.earlier_answers >= fewest and _held_out_is_flat(beliefs, last, evidence):
-        return CONVERGED, history
+    if min_gain and doubled and last.earlier_answers >= fewest:
+        now, before = (data.kind.hits(each, held_out) for each in (beliefs.mean, last.earlier_map))
+        if now.mean() - before.mean() < min_gain:
+            return CONVERGED, history
     return None, history
 
 
@@ -89,26 +96,6 @@ def looks_like_guesses(rated: Quality, data: Data, dim: int, patience: float = W
 def _fewest_answers(positions: float, data: Data, dim: int) -> float:
     """Before n d log n answers, a flat estimate may mean that the map has yet to take shape."""
     return positions * dim * math.log2(data.n) / data.kind.worth
-
-
-def _by_estimate(
-    beliefs: Beliefs,
-    rated: Quality,
-    history: History,
-    evidence: Evidence,
-    data: Data,
-    fewest: float,
-) -> str | None:
-    target, min_gain = evidence.settings[TARGET], evidence.settings[MIN_GAIN]
-    if target is not None and rated.tau_ap >= target:
-        return TARGET.name
-    if target is None and 1 - rated.tau_ap < min_gain / 2:
-        return CONVERGED
-    if not min_gain or not rated.is_formed or len(data) < 2 * fewest:
-        return None
-    # Under noise the estimate can stall by luck, so little error must be left as well.
-    is_flat = history.trend.gain() < min_gain
-    return CONVERGED if is_flat and _gain_to_come(beliefs, history, data) < min_gain else None
 
 
 def _gain_to_come(beliefs: Beliefs, history: History, data: Data) -> float:
@@ -125,13 +112,6 @@ def _gain_to_come(beliefs: Beliefs, history: History, data: Data) -> float:
     if data.kind.hits(beliefs.mean, data.rows).mean() < CONSISTENT:
         error = max(error, 1 - believed_tau_ap(beliefs.mean, beliefs, data))
     return GAIN_PER_ERROR * error
-
-
-def _held_out_is_flat(beliefs: Beliefs, last: History, evidence: Evidence) -> bool:
-    min_gain, held_out = evidence.settings[MIN_GAIN], evidence.held_out.rows
-    kind = map_kind(evidence.fitted)
-    now, before = kind.hits(beliefs.mean, held_out), kind.hits(last.earlier_map, held_out)
-    return bool(min_gain and now.mean() - before.mean() < min_gain)
 
 
 def _contradicted(beliefs: Beliefs, data: Data, held_out: Ints, rng: np.random.Generator) -> bool:

@@ -68,8 +68,7 @@ def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Or
     uncertainty = Uncertainty(_belief(counted, memory, evidence.n))
     if not counted.consistent:
         return Order(uncertainty.order, uncertainty.intervals())
-    # The scores allow for slips, but no answer contradicts another, so the order must obey them
-    # all.
+    # The scores allow for slips, but no answer contradicts another, so the order must obey all.
     order = chains.corrected(uncertainty.order, counted.answers.rows.tolist())
     ranks, ranks_by_score = np.arange(evidence.n), np.argsort(uncertainty.order)[order]
     low, high = (ends[ranks_by_score] for ends in uncertainty.intervals())
@@ -121,11 +120,8 @@ def _updated(
 ) -> tuple[Belief, Uncertainty, Trend]:
     belief = _belief(counted, memory, evidence.n)
     uncertainty = Uncertainty(belief, evidence.retired)  # retired items must not delay the stop
-    return (
-        belief,
-        uncertainty,
-        (memory.trend or Trend()).extended(len(belief.pairs), uncertainty.tau()),
-    )
+    trend = (memory.trend or Trend()).extended(len(belief.pairs), uncertainty.tau())
+    return belief, uncertainty, trend
 
 
 STRATEGY = Strategy(

@@ -75,9 +75,8 @@ def _first_job(settings: Settings) -> SortJob:
 def _answered(job: SortJob, replies: bytes) -> list[tuple[int, int]]:
     """(winner, loser) of the comparisons that got these replies."""
     each = iter(replies)
-    return list(
-        islice(verdicts(SORTS[job.sort](job.items), lambda *_: bool(next(each))), len(replies))
-    )
+    replayed = verdicts(SORTS[job.sort](job.items), lambda *_: bool(next(each)))
+    return list(islice(replayed, len(replies)))
 
 
 @lru_cache(maxsize=8)

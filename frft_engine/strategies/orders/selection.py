@@ -75,9 +75,8 @@ def _candidates(
     crowding = np.exp(-((mean[pairs].mean(axis=1) / belief.scores.spread) ** 2) / 2)
     worth *= crowding**CROWD_BONUS
     # The Gaussian overstates the chance of a swap for pairs that their own answers have settled.
-    overstated = uncertainty.at_most(earlier, later) / np.maximum(
-        ndtr(-margin / np.sqrt(variance)), 1e-9
-    )
+    gaussian = np.maximum(ndtr(-margin / np.sqrt(variance)), 1e-9)
+    overstated = uncertainty.at_most(earlier, later) / gaussian
     worth *= overstated.clip(0, 1) ** SETTLED_PENALTY
     return pairs, worth * (1 + JITTER * rng.random(len(pairs)))
 

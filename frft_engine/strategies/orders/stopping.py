@@ -94,10 +94,7 @@ OVERRUN = 0.05  # of the answers so far, once the forecast has been passed
 
 
 def questions_left(settings: Settings, scores: Scores, new_answers: int) -> int | None:
-    """Roughly how many answers are still to come; None if it will never stop.
-
-    `new_answers` have come since `scores` were fitted.
-    """
+    """Roughly, with `new_answers` since `scores` were fitted; None if it will never stop."""
     total = _total(settings, scores.errors, len(scores.questions))
     if total is None:
         return None

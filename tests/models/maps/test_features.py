@@ -96,12 +96,13 @@ def test_the_regression_equals_a_gaussian_process_written_out(columns):
     components = Features(rng.normal(size=(n, columns))).components
     precision = rng.uniform(0, 9, (n, 1, 1)) * np.array([[2, 0.5], [0.5, 1]])
     mean, force = rng.normal(size=(2, n, 2))
-    found = Regression(components, np.eye(2), Widths(0.7), precision)(mean, force, precision)
+    regress = Regression(components, np.eye(2), Widths(0.7), precision)
+    found_mean, found_covariance = regress(mean, force, precision)
     prior = np.kron(0.7 * components @ components.T + 0.3 * np.eye(n), np.eye(2))
     covariance = np.linalg.inv(np.linalg.inv(prior) + block_diag(*precision))
     expected = covariance @ (force.ravel() + block_diag(*precision) @ mean.ravel())
-    assert found.mean.ravel() == pytest.approx(expected, abs=1e-3)
-    assert np.einsum("nii->ni", found.covariance).ravel() == pytest.approx(
+    assert found_mean.ravel() == pytest.approx(expected, abs=1e-3)
+    assert np.einsum("nii->ni", found_covariance).ravel() == pytest.approx(
         covariance.diagonal(), rel=0.05
     )
 

@@ -31,7 +31,7 @@ class Features:
 
     @cached_property
     def components(self) -> Floats:
-        """Of shape (items, components), centred and of mean square norm 1. Constants give none."""
+        """(items, components): centred, of mean square norm 1; none if no column varies."""
         return self.components_of(self.values)
 
     def components_of(self, values: Floats) -> Floats:

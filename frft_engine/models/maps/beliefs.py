@@ -33,7 +33,10 @@ class Widths(NamedTuple):
 
 
 class Beliefs(NamedTuple):
-    """The approximate posterior of a map: a Gaussian per item. Its field names are stored."""
+    """The approximate posterior of a map: a Gaussian per item. Field names are stored.
+
+    A triplet's likelihood is `Probit`, of the margin d(head, loser) - d(head, winner).
+    """
 
     mean: Floats  # (n, dim)
     covariance: Floats  # (n, dim, dim)

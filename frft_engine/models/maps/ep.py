@@ -83,7 +83,7 @@ def update(
     swept = sweeps(beliefs, data, prior, BRIEF_SWEEPS if briefly else _count(beliefs, data), curved)
     finish = noise.learned if learns_noise else noise.scored
     beliefs = finish(swept.beliefs, data, swept.cavities).with_least_spread()
-    if _features_have_failed(beliefs, data, dim):
+    if _features_have_failed(beliefs, data, dim):  # set them aside
         beliefs = beliefs._replace(widths=beliefs.widths._replace(explained=USEFUL / 2))
         if data.worth < NOISE_FROM * data.n * dim:  # too few to learn the noise without them
             beliefs = beliefs._replace(sigma=START_SIGMA, lapse=START_LAPSE, people=NOBODY)

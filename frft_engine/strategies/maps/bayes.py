@@ -186,5 +186,5 @@ STRATEGY = Strategy(
     retires=True,
     flexible=True,
 )
-# The questions do not depend on the beliefs, so those are updated far less often.
+# Uniform questions do not depend on the beliefs, so those are updated far less often.
 RANDOM = replace(STRATEGY, plan=partial(plan, chooses=False, batches=8))

@@ -149,7 +149,7 @@ def test_importing_and_a_plain_sort_load_no_slow_library():
     code = """
 import sys, frft_engine as fe
 fe.Sorter(9).run(max)
-print(sys.modules.keys() & {"scipy.sparse.linalg", "scipy.spatial", "jax"})
+print(sys.modules.keys() & {"scipy.sparse", "scipy.spatial", "jax"})
 """
     assert python("-c", code, check=True).stdout == "set()\n"
 

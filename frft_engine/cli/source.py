@@ -93,7 +93,7 @@ class TableOptions:
         ),
     ] = None
 
-    def read(self, files: Sequence[Home], question: str | None, picks: int | None) -> read.Reading:
+    def read(self, files: Sequence[Home], question: str | None, picks: int | None) -> read.Read:
         named = given(**asdict(self) | dict.fromkeys(("choices", "missing", "encoding")))
         columns = {name.removesuffix("_column"): value for name, value in named.items()}
         choices = self.choices.split(",") if self.choices else None

@@ -164,7 +164,7 @@ def test_two_people_may_agree_where_something_tells_them_apart(file, title, cell
     assert list(fe.read_answers(paths)) == TRIPLES * 2
 
 
-MANY = [each | {"rt": 500 + each["number"]} for each in trials(300)]
+MANY = [each | {"rt": 500 + k, "who": k // 50} for k, each in enumerate(trials(300))]
 
 
 @pytest.mark.parametrize(
@@ -173,14 +173,25 @@ MANY = [each | {"rt": 500 + each["number"]} for each in trials(300)]
         (("", ""), [MANY[:200], MANY[200:], MANY[200:240]]),
         ((",subject", ",u"), [sorted(MANY, key=str), MANY[:150], MANY[150:]]),
         ((",rt", ",{rt}"), [MANY[:200], MANY[150:]]),
+        ((",subject", ",u{who}"), [MANY[:200], sorted(MANY[150:], key=str)]),
+        (("", ""), [MANY[:200], MANY[150:]]),
+        (("", ""), [MANY[:150], MANY[100:]]),
+        (("", ""), [MANY, [each for each in MANY if each["number"] % 7]]),
     ],
-    ids=["an autosave", "all of them sorted", "exports that overlap"],
+    ids=["autosave", "sorted", "same times", "same person", "next", "previous", "cleaned"],
 )
 def test_answers_that_are_there_twice_in_part_are_refused(file, more, parts):
     texts = (table(SHAPE[0] + more[0], SHAPE[1] + more[1], part) for part in parts)
     paths = [file(text, f"{k}.csv") for k, text in enumerate(texts)]
     with pytest.raises(fe.InputError, match="has the same answers as"):
         fe.read_answers(paths)
+
+
+def test_people_who_get_one_list_from_different_starts_may_agree_on_most(file):
+    other = [each | {"winner": each["loser"], "loser": each["winner"]} for each in MANY[:1]]
+    parts = MANY, MANY[200:] + other + MANY[1:200]
+    paths = [file(table(*SHAPE, part), f"{k}.csv") for k, part in enumerate(parts)]
+    assert len(fe.read_answers(paths)) == 600
 
 
 def test_one_person_may_come_twice(file):
@@ -209,9 +220,13 @@ def test_no_file_loses_all_its_answers_among_the_others(file, tmp_path):
     file(table("head,left,right,winner", "{head},{left},{right},k{side}", TRIALS), "b.csv")
     with pytest.raises(fe.InputError, match=r"b\.csv, row 2: .* gives no answer at all"):
         fe.read_answers(tmp_path)
-    file(table("oben,l,r,wahl", "x{head},x{left},x{right},x{winner}", TRIALS), "b.csv")
-    with pytest.raises(fe.InputError, match=r"b\.csv seems to hold answers too"):
-        fe.read_answers(tmp_path)
+    for shape in [
+        ("oben,l,r,wahl", "x{head},x{left},x{right},x{winner}"),
+        ("head,left,winner", "{head},{left},{winner}"),
+    ]:
+        file(table(*shape, TRIALS), "b.csv")
+        with pytest.raises(fe.InputError, match=r"b\.csv seems to hold answers too"):
+            fe.read_answers(tmp_path)
 
 
 def test_two_people_may_agree_on_a_few_questions_that_all_were_asked(file, tmp_path):

@@ -185,6 +185,7 @@ def test_a_count_stands_for_so_many_answers_of_any_kind(file, header, row):
 def test_a_count_that_numbers_the_trials_repeats_nothing(read):
     assert len(read("count", *range(1, 13))) == len(read("n", *range(12))) == 12
     assert len(read("count", *range(1, 13), count="count")) == 78
+    assert len(read("count", *range(100, 124, 2))) == len(read("count", *range(99, 87, -1))) == 12
 
 
 @pytest.mark.parametrize(
@@ -194,7 +195,9 @@ def test_marks_in_counts(read, cells, total):
     assert len(read("count", *cells)) == 6 * total
 
 
-@pytest.mark.parametrize("title", ["n", "Freq", "weight", "vote_count", "num_responses", "size"])
+@pytest.mark.parametrize(
+    "title", ["n", "Freq", "weight", "vote_count", "size", "amount", "responses", "count_winner"]
+)
 def test_what_may_be_a_count_is_refused_until_a_flag_says(read, title):
     with pytest.raises(fe.InputError, match=f"give --count {title}, or --count= "):
         read(title, 3, 1)

@@ -39,7 +39,9 @@ from frft_engine.common.wording import counted, listed
 FilePath = str | os.PathLike[str]
 
 
-class Reading(NamedTuple):
+class Read(NamedTuple):
+    """What `read` gives."""
+
     answers: Answers
     account: list[str]  # lines that say how the files were read
     files: list[Path]  # those that gave answers, which an output must not replace
@@ -88,7 +90,7 @@ def read_answers(
     return answers
 
 
-def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> Reading:
+def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> Read:
     """Files and folders. Their notes are for the caller to show."""
     tables = Tables(_checked(paths), request.fewest_columns, encoding)
     cutter, collector, unread = Cutter(request), Collector(unguard), dict[str, Batch]()
@@ -123,7 +125,7 @@ def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> R
                 f"{tables.passed_over[name]}"
             )
     notes, files = (*_notes_on_files(tables), *answers.notes), [Path(t.name) for t in cells.tables]
-    return Reading(replace(answers, notes=notes), account, files, cells.layouts[0].row_columns)
+    return Read(replace(answers, notes=notes), account, files, cells.layouts[0].row_columns)
 
 
 def read_frame(frame: Frame, request: Request) -> Answers:

@@ -24,7 +24,7 @@ TITLES = {
 TIE_TITLES = "tie", "istie", "tied", "draw"  # of a column of true and false
 LONGEST_MARK = 30  # letters; a longer cell that speaks of practice is an instruction
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "#null!"}
-NO_VALUE |= {"undefined", "missing", "-", ".", "?"}
+NO_VALUE |= {"undefined", "missing", "-", ".", "?", "\\n"}  # the last is SQL's \N
 TRUTHS = dict.fromkeys(["1", "1.0", "true", "yes", "t", "y", "wahr", "vrai"], True)
 TRUTHS |= dict.fromkeys(["", "0", "0.0", "false", "no", "f", "n", "falsch", "faux"], False)
 
@@ -50,21 +50,12 @@ _HOW_LONG = re.compile(
     r"\brt\b|(reaction|response|decision) ?time|duration|latency|^time( ms| s)?$"
 )
 # Titles of counts are made of these: n, vote_count, number_of_responses; size and 0 from pandas.
-_AMOUNTS = {
-    "n",
-    "num",
-    "number",
-    "count",
-    "cnt",
-    "freq",
-    "frequency",
-    "total",
-    "size",
-    "tally",
-    "0",
-}
+_AMOUNTS = {"n", "num", "number", "count", "cnt", "freq", "frequency", "total", "size", "tally"}
 _AMOUNTS |= {"votes", "wins", "times", "weight", "weights", "repeats", "repetitions", "occurrences"}
-_COUNTED = re.compile(r"of|(vote|win|response|answer|judge?ment|comparison|rater)s?|obs.*|trials")
+_AMOUNTS |= {"amount", "quantity", "responses", "answers", "judgments", "judgements", "anzahl", "0"}
+_COUNTED = re.compile(
+    r"of|(vote|win|winner|response|answer|judge?ment|comparison|rater)s?|obs.*|trials"
+)
 _MILLISECONDS = re.compile(r"\b(ms|msecs?|millis\w*)\b|^rtms$|timems$")
 
 

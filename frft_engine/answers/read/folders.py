@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import permutations
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from frft_engine.answers.read.layout import ENOUGH_ROWS, Layout
 from frft_engine.answers.read.titles import ITEM_TITLES
 from frft_engine.answers.read.words import as_whole
 from frft_engine.answers.table import Answers
-from frft_engine.common.arrays import Ints
+from frft_engine.common.arrays import Floats, Ints
 
 MOST_ALIKE = 30  # answers to the same questions that two people may well give alike
 MOST_COMPARED = 20  # files that one is compared with, so that the time stays linear
@@ -23,7 +24,8 @@ def seems_to_hold_answers(top: Batch, answers: Answers, layout: Layout) -> bool:
     keys = [cells[0] for cells in rows]
     if not rows or (plain(keys[0]) in ("item", "participant") and len({*keys}) == len(keys)):
         return False  # a row for each item or person, as in the other files of an export
-    if {*map(plain, rows[0])} <= {*map(plain, layout.titles)} - {""}:
+    winner = layout.titles[layout.parts.picks[0]]
+    if {*map(plain, rows[0])} <= {*map(plain, layout.titles)} - {"", plain(winner)}:
         return False  # the same table without its answers, such as a list of the trials
     titles = {*ITEM_TITLES, *(plain(layout.titles[at]) for at in layout.parts.columns)} - {""}
     if any(len(titles.intersection(map(plain, cells))) >= 2 for cells in rows[:-1]):
@@ -65,15 +67,16 @@ def copies(answers: Answers, tables: dict[int, Ints], named: Ints) -> Iterator[t
     whole = {at: digest(said[rows]) for at, rows in tables.items()}
     ways_to_answer = Counter(questions for questions, _ in {(asked[t], whole[t]) for t in tables})
     longest_first = sorted(tables, key=lambda at: -len(tables[at]))
-    everything = said[tables[longest_first[0]]].tobytes()  # it may be all the others joined
+    longest = longest_first[0]  # it may be all the others joined
     earlier: dict[object, list[int]] = {}  # by all their answers, and by their first ones
     for count, at in enumerate(longest_first):
         rows, own = tables[at], said[tables[at]]
         twins, alike = (earlier.setdefault(k, []) for k in (whole[at], own[:ENOUGH_ROWS].tobytes()))
         others = twins[:MOST_COMPARED]
         others += (o for o in alike[:MOST_COMPARED] if (said[tables[o][: len(own)]] == own).all())
-        if 0 < count <= MOST_COMPARED and len(own) >= ENOUGH_ROWS and own.tobytes() in everything:
-            others.append(longest_first[0])
+        is_compared = 0 < count <= MOST_COMPARED and asked[at] != asked[longest]
+        if is_compared and _is_cut_from(own, said[tables[longest]]):
+            others.append(longest)
         twins.append(at)
         alike.append(at)
         details = [column for column in (named, times) if column[rows].any()]
@@ -85,8 +88,20 @@ def copies(answers: Answers, tables: dict[int, Ints], named: Ints) -> Iterator[t
                 yield other, at
 
 
+def _is_cut_from(own: Ints, longer: Ints) -> bool:
+    """Whether it is a stretch of the longer, overlaps an end of it, or is it less some rows."""
+    if len(own) < MOST_ALIKE:
+        return len(own) >= ENOUGH_ROWS and own.tobytes() in longer.tobytes()
+    for first, second in permutations([own.tobytes(), longer.tobytes()]):
+        start = first.find(second[: MOST_ALIKE * own.itemsize])
+        if start >= 0 and second.startswith(first[start : start + len(second)]):
+            return True
+    rest = iter(longer.tolist())
+    return len(own) >= len(longer) / 2 and all(answer in rest for answer in own.tolist())
+
+
 def _sharing_rows(
-    tables: dict[int, Ints], said: Ints, named: Ints, times: np.ndarray
+    tables: dict[int, Ints], said: Ints, named: Ints, times: Floats
 ) -> Iterator[tuple[int, int]]:
     """Tables in which one participant gives the same answers, in any order, as exports overlap."""
     table = np.zeros(len(said), np.int32)
@@ -100,11 +115,10 @@ def _sharing_rows(
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     is_shared = table[rows] != table[rows[first[group]]]
     rows, originals = rows[is_shared], table[rows[first[group]]][is_shared]
-    for (other, at), count in Counter(
-        zip(originals.tolist(), table[rows].tolist(), strict=True)
-    ).most_common(MOST_COMPARED):
+    shared = Counter(map(tuple, np.c_[originals, table[rows], named[rows]].tolist()))
+    for (other, at, who), count in shared.most_common(MOST_COMPARED):
         # A person may repeat many answers, but not all of them, nor in the very same times.
         is_timed = len(np.unique(times[rows[table[rows] == at]])) >= MOST_ALIKE
-        shorter = min(len(tables[at]), len(tables[other]))
+        shorter = min((named[tables[each]] == who).sum() for each in (at, other))
         if count >= MOST_ALIKE and (count >= shorter or (is_timed and count >= shorter / 10)):
             yield other, at

@@ -146,15 +146,17 @@ def _check_no_head(
 
 
 def _numbers_trials(rows: Batch, column: int, found: dict[str, int]) -> bool:
-    """Whether it nearly always goes up by one from a participant's row to their next."""
-    last, steps = dict[str, float](), []
+    """Whether it nearly always takes the same step from a participant's row to their next."""
+    last, steps = dict[str, float](), Counter[float]()
     for cells in rows:
         who = cells[found["participant"]] if "participant" in found else ""
         if (value := number(cells[column])) is not None:
             if who in last:
-                steps.append(value == last[who] + 1)
+                steps[value - last[who]] += 1
             last[who] = value
-    return len(steps) >= ENOUGH_ROWS // 2 and sum(steps) >= 0.9 * len(steps)
+    [(step, count)] = steps.most_common(1) or [(0, 0)]
+    fewest = ENOUGH_ROWS // 2 if step == 1 else ENOUGH_ROWS  # a few sorted counts may fall evenly
+    return step != 0 and count >= max(fewest, 0.9 * steps.total())
 
 
 def _has_other_names_for_the_sides(parts: Parts, rows: Batch, request: Request) -> bool:

@@ -91,7 +91,7 @@ def analyse(
         "options": data.kind.options,
         "picks": data.kind.picks,
         "chance": data.kind.chance,
-        **summary.tally_of(given, excluded),
+        **summary.tally(given, excluded),
         "strategy": session and session.strategy,
         "holdout_accuracy": _held_out(session, excluded, fit.dim),
         "dim": fit.dim,

@@ -20,7 +20,7 @@ def dimensions(count: int) -> str:
     return counted(count, "dimension")
 
 
-def tally_of(counts: Mapping[tuple[Any, Any], int], excluded: set[str]) -> dict[str, Any]:
+def tally(counts: Mapping[tuple[Any, Any], int], excluded: set[str]) -> dict[str, Any]:
     """The answers given, used and left out, from their `counts` by participant and role."""
     given, unused = sum(counts.values()), dict.fromkeys([*UNUSED, "excluded"], 0)
     for (participant, role), count in counts.items():

@@ -5,7 +5,7 @@ the sorted list. Whatever the answers, it ends with a permutation of its input, 
 what its earlier answers settle.
 """
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,3 +13,15 @@ R = TypeVar("R")
 
 Asking = Generator[tuple[T, T], bool, R]  # a part of a sort, which returns R
 Sort = Generator[tuple[T, T], bool, list[T]]
+
+
+def verdicts(sort: Sort[T], goes_first: Callable[[T, T], bool]) -> Iterator[tuple[T, T]]:
+    """Run a sort to its end with a function that answers, and yield each (winner, loser)."""
+    try:
+        a, b = next(sort)
+        while True:
+            reply = goes_first(a, b)
+            yield (a, b) if reply else (b, a)
+            a, b = sort.send(reply)
+    except StopIteration:
+        return

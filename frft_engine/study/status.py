@@ -65,7 +65,7 @@ def facts(study: Study) -> Figures:
         "quota": study.design.quota,
         "budget": settings[BUDGET],
         "spent": engine.spent,
-        **summary.tally_of(counts.given + counts.imported, set(settings[EXCLUDED])),
+        **summary.tally(counts.given + counts.imported, set(settings[EXCLUDED])),
         "open_questions": len(engine.questions.open),
         "last_answer": next((date(time / 1000) for time in reversed(times) if time), None),
         "participants": roll.rows(),

@@ -27,7 +27,7 @@ from frft_engine.answers.read.containers import Tables
 from frft_engine.answers.read.folders import seems_to_hold_answers
 from frft_engine.answers.read.frames import Frame, is_frame
 from frft_engine.answers.read.headers import Cutter
-from frft_engine.answers.read.layout import Layout
+from frft_engine.answers.read.layout import BY_ORDER, Layout
 from frft_engine.answers.read.request import Columns, Request
 from frft_engine.answers.read.rows import EXCLUDED, Rows, left_out_note
 from frft_engine.answers.table import Answers
@@ -144,7 +144,7 @@ def read_frame(frame: Frame, request: Request) -> Answers:
     answers, _ = _answers(collector.finish(), cutter, request, table.name, frame)
     # A name keeps the spaces around it, as the caller's own list has them, unless they vary.
     items = (own[0] if len(own := spellings.get(item, [])) == 1 else item for item in answers.items)
-    intended = f"{EXCLUDED}, left out", "no titles say what the columns hold"
+    intended = f"{EXCLUDED}, left out", BY_ORDER
     notes = (note for note in answers.notes if not any(each in note for each in intended))
     return replace(answers, items=tuple(items), notes=tuple(notes))
 

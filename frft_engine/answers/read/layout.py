@@ -229,6 +229,8 @@ def _mostly(truths: list[bool]) -> bool:
 
 # A table with no titles.
 
+BY_ORDER = "no titles say what the columns hold"
+
 
 def bare_layout(rows: Batch, first: list[str], request: Request, place: str) -> Layout | None:
     """By the positions that the user gave, or else by order. `first` shows the filled columns."""
@@ -281,8 +283,7 @@ def _counts_rows(rows: Batch, column: int) -> bool:
 def _assumed(parts: Parts, request: Request) -> str:
     uses = sorted((at, use) for use, columns in parts.uses.items() for at in columns)
     note = (
-        "no titles say what the columns hold, so columns "
-        f"{', '.join(str(at + 1) for at, _ in uses)} are taken as "
+        f"{BY_ORDER}, so columns {', '.join(str(at + 1) for at, _ in uses)} are taken as "
         f"{', '.join(use for _, use in uses)}"
     )
     if request.question is None:

@@ -25,7 +25,7 @@ from frft_engine.simulation.oracles import Oracle
 from frft_engine.simulation.runner import Simulation
 from frft_engine.simulation.scenario import Scenario
 from frft_engine.sorts import disorder
-from frft_engine.sorts.driving import verdicts
+from frft_engine.sorts.protocol import verdicts
 from frft_engine.sorts.registry import NEWEST, SORTS
 from frft_engine.strategies import registry
 from frft_engine.strategies.maps.frft import traverse

@@ -9,7 +9,7 @@ import numpy as np
 from frft_engine.common import streams
 from frft_engine.common.settings import SEED, Settings
 from frft_engine.models.orders import chains
-from frft_engine.sorts.driving import verdicts
+from frft_engine.sorts.protocol import verdicts
 from frft_engine.sorts.registry import NEWEST, SORTS
 from frft_engine.strategies import sort_jobs
 from frft_engine.strategies.protocol import (

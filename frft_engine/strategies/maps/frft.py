@@ -40,8 +40,8 @@ TOLERANCE = Setting(
     "tolerance",
     0.5,
     real(0),
-    "Stop once an anchor's order was guessed with less disorder, and the latest guesses put the "
-    "map's tau_AP above 1 - tolerance / 50.",
+    "Stop once an anchor's order was guessed with less disorder, and the map's tau_AP is "
+    "estimated at over 1 - tolerance / 50.",
 )
 MAX_ANCHORS: Setting[int | None] = Setting(
     "max_anchors",

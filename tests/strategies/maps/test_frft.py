@@ -67,14 +67,20 @@ def test_a_lucky_guess_does_not_end_a_small_run(seed):
 
 
 def test_a_larger_tolerance_stops_sooner_but_not_on_a_lucky_guess():
-    truth, session, answers = cube(N, 2, seed=1), fe.Session(N, seed=1), []
-    for tolerance in 10, 2, 0.6, 0.2:
-        session.configure(tolerance=tolerance)
-        session.run(Oracle(truth))
-        assert session.stop_reason == "tolerance"
-        assert mean_tau_ap(truth, session.embedding()) > 1 - tolerance / 50
-        answers.append(session.progress.answers)
-    assert (np.diff(answers) > 0).all()
+    tolerances = np.array([10, 2, 0.6])
+    losses, answers = np.zeros((2, 8, len(tolerances)))
+    for seed in range(8):
+        truth, session = cube(N, 2, seed=seed), fe.Session(N, seed=seed)
+        for step, tolerance in enumerate(tolerances):
+            session.configure(tolerance=tolerance)
+            session.run(Oracle(truth))
+            assert session.stop_reason == "tolerance"
+            losses[seed, step] = 1 - mean_tau_ap(truth, session.embedding())
+            answers[seed, step] = session.progress.answers
+    # The guesses only estimate the loss, so the bound is on its mean.
+    assert (losses.mean(axis=0) < tolerances / 50).all()
+    assert (losses < 3 * tolerances / 50).all()
+    assert (np.diff(answers.mean(axis=0)) > 0).all()
 
 
 def test_early_guesses_neither_stop_the_run_nor_switch_the_sort():

@@ -150,6 +150,13 @@ def test_our_export_of_numbers_reads_back_and_can_be_imported(file, items):
     assert list(again.answers()) == list(session.answers())
 
 
+def test_our_export_reads_back_though_its_items_look_like_titles_and_gaps(file):
+    rows = [("winner", "right"), ("NA", "none"), ("tie", "NA"), ("none", "tie")]
+    items = ["winner", "right", "NA", "none", "tie"]
+    answers = exported(file, fe.Sorter(items, strategy="bayes", answers=rows))
+    assert (list(answers), answers.notes) == (rows, ())
+
+
 def test_a_few_answers_on_one_side_keep_their_sides(file):
     shape = "head,left,right,winner", "{head},{winner},{loser},{winner}"
     assert fe.read_answers(file(table(*shape, TRIALS[:9]))).chose_left.all()

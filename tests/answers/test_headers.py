@@ -317,6 +317,8 @@ def test_pairs_are_known_by_their_titles_unless_a_column_could_be_the_head(file)
     with pytest.raises(fe.InputError, match="give --question pair, or --head top"):
         fe.read_answers(path)
     assert list(fe.read_answers(path, question="pair")) == list(pairs)
+    few = fe.read_answers(file(table("remark,winner,loser", ",{winner},{loser}", found[:3])))
+    assert list(few) == list(pairs)[:3]
 
 
 @pytest.mark.parametrize(("header", "others"), [(None, 3), ("head,winner,loser", 3000)])

@@ -109,6 +109,18 @@ def test_a_study_starts_from_the_export_of_another(path, tmp_path, kind, name):
     assert b"pilot" not in downloads.exports(study)["payments.csv"]()
 
 
+@pytest.mark.parametrize("kind", EVERY_KIND.values(), ids=EVERY_KIND)
+def test_an_export_with_no_response_times_is_read_without_advice(path, tmp_path, kind):
+    study = open_study(path, swatches(), {"strategy": "bayes", **kind})
+    with study.session as session:
+        for question in session.ask_many(6):
+            session.tell(
+                question.id, shown(question)[-2:] if "picks" in kind else shown(question)[-1]
+            )
+        (tmp_path / "answers.csv").write_bytes(downloads.exports(study)["answers.csv"]())
+    assert not fe.read_answers(tmp_path / "answers.csv").notes
+
+
 def test_earlier_answers_are_matched_to_files_or_refused(path, pictures, tmp_path):
     table = tmp_path / "pilot.csv"
     table.write_text("head,winner,loser\n0,1,7\n")

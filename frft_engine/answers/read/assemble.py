@@ -92,7 +92,7 @@ class Assembly:
         else:
             names = list(texts)
             items = [*filter({*texts}.__contains__, known), *sorted({*texts} - known.keys())]
-            self.notes += _suspect_names(texts)
+            self.notes += [] if self._is_our_own else _suspect_names(texts)
         checks.whole_number("the number of items", len(items), 0, checks.MAX_ITEMS)
         index, by_code = (
             {item: at for at, item in enumerate(items)},

@@ -89,7 +89,7 @@ class Cutter:
 
     def _more_titles(self, rows: Batch, layout: Layout, titles: list[str]) -> int:
         """How many of the rows, if they follow a header, are its second and third line."""
-        if not titles:
+        if not titles or layout.is_our_own:
             return 0
         for count, cells in enumerate(rows[:2], 1):
             if any(cell.startswith(QUALTRICS_IDS) for cell in cells):

@@ -69,8 +69,8 @@ class Layout:
 
     @property
     def is_our_own(self) -> bool:
-        """Whether it is that of `Answers.table`, whose names are never gaps."""
-        return tuple(map(plain, self.titles[-len(DETAILS) :])) == DETAILS
+        """Whether it is that of `Answers.table`, in which every row and name is as it seems."""
+        return _ends_as_our_own(self.titles)
 
     @property
     def has_row_and_options(self) -> bool:
@@ -94,7 +94,8 @@ def layout_of(
     parts, shapes = _with_lists(parts, rows, place)
     kind, parts = sized(parts, request.picks, place)
     _check(kind, parts, request, rows, place)
-    free = [at for at in range(len(titles)) if at not in (*parts.columns, *found.values())]
+    foreign = titles[: -len(DETAILS)] if _ends_as_our_own(titles) else titles
+    free = [at for at in range(len(foreign)) if at not in (*parts.columns, *found.values())]
     if kind is PAIR and not request.question:
         _check_no_head(parts, titles, rows, free, place)
     if ties := [at for at in free if plain(titles[at]) in details.TIE_TITLES]:
@@ -129,6 +130,10 @@ def layout_of(
     )
 
 
+def _ends_as_our_own(titles: list[str]) -> bool:
+    return tuple(map(plain, titles[-len(DETAILS) :])) == DETAILS
+
+
 def _check_no_head(
     parts: Parts, titles: list[str], rows: Batch, free: list[int], place: str
 ) -> None:
@@ -137,7 +142,8 @@ def _check_no_head(
     for at in free:
         column = filled([cells[at] for cells in rows])
         is_an_option = _mostly([row[at] in (row[own] for own in parts.columns) for row in rows])
-        could_be_heads = _mostly([cell in items for cell in column]) or len(rows) < ENOUGH_ROWS
+        is_too_short = len(rows) < ENOUGH_ROWS and bool(column)  # to tell
+        could_be_heads = is_too_short or _mostly([cell in items for cell in column])
         if titles[at] and could_be_heads and not (is_an_option or _counts_rows(rows, at)):
             raise InputError(
                 f"{place}: these are pairs, or else triplets whose head is in a column such as "

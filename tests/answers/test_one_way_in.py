@@ -95,6 +95,12 @@ def test_the_user_can_say_what_is_missing(file):
     assert list(fe.read_answers(path, missing=["999", "na"])) == triples(found)
 
 
+def test_if_no_word_is_missing_a_row_may_have_only_such_words(file):
+    rows = [("?", "."), ("!", "?"), ("-", "?"), (".", "!")]
+    path = file("winner\tloser\n" + "".join(f"{a}\t{b}\n" for a, b in rows))
+    assert list(fe.read_answers(path, missing=[])) == rows
+
+
 def test_a_rare_item_called_na_comes_back_from_our_own_table(file):
     session = fe.Session(
         ["NA", *WORDS], answers=[*triples(trials(200, names=WORDS)), ("NA", "bat", "cat")]

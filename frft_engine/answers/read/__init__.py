@@ -167,8 +167,8 @@ def _answers(
     cells: Cells, cutter: Cutter, request: Request, name: str, frame: Frame | None = None
 ) -> tuple[Answers, list[str]]:
     """The answers among the cells, and the lines of their account. Only a frame may have none."""
-    is_our_own = all(layout.is_our_own for layout in cells.layouts)
-    rows = Rows(cells, request, {*cells.texts} if is_our_own else frame.items if frame else ())
+    known = {*cells.texts} if cells.is_our_own else frame.items if frame else ()
+    rows = Rows(cells, request, known)
     left_out = [left_out_note(n, why) for why, n in cutter.left_out.items() if n]
     left_out += rows.sieve.notes()
     if not (kept := int(rows.sieve.kept.sum())) and not frame:

@@ -46,7 +46,6 @@ class Assembly:
         self._cells, self._kept, self._texts = cells, rows.sieve.kept, list(cells.texts)
         self._by_table = grouped(cells.table[self._kept])
         self._by_layout = grouped(cells.layout[self._kept])
-        self._is_our_own = all(layout.is_our_own for layout in cells.layouts)
         self.notes: list[str] = []
         self.in_milliseconds: set[str] = set()  # the titles of such columns
 
@@ -88,11 +87,12 @@ class Assembly:
                 items = list(filter({*names}.__contains__, items))
         elif texts and not as_text and all(wholes := [_whole(text, frame) for text in texts]):
             numbers = [int(whole or 0) for whole in wholes]
-            names, items = list(numbers), list(_with_gaps(sorted({*numbers}), self._is_our_own))
+            names = list(numbers)
+            items = list(_with_gaps(sorted({*numbers}), self._cells.is_our_own))
         else:
             names = list(texts)
             items = [*filter({*texts}.__contains__, known), *sorted({*texts} - known.keys())]
-            self.notes += [] if self._is_our_own else _suspect_names(texts)
+            self.notes += [] if self._cells.is_our_own else _suspect_names(texts)
         checks.whole_number("the number of items", len(items), 0, checks.MAX_ITEMS)
         index, by_code = (
             {item: at for at, item in enumerate(items)},
@@ -120,7 +120,7 @@ class Assembly:
     def _participants(self) -> Ints:
         """Of several tables, one that names nobody is taken to be one person's."""
         codes, tables = self._cells.participant[self._kept], self._cells.tables
-        if not self._is_our_own:
+        if not self._cells.is_our_own:
             gaps = [c for c in np.flatnonzero(np.bincount(codes)) if details.is_gap(self._texts[c])]
             codes[np.isin(codes, gaps)] = BLANK
         self._named = codes.copy()
@@ -253,7 +253,7 @@ class Assembly:
     def _note_unused_columns(self, seconds: Floats) -> None:
         unknown, layouts = int((self._named == BLANK).sum()), self._cells.layouts
         has_one_column = all("participant" in layout.details for layout in layouts)
-        if 0 < unknown < len(seconds) and has_one_column and not self._is_our_own:
+        if 0 < unknown < len(seconds) and has_one_column and not self._cells.is_our_own:
             self.notes.append(f"the participant is blank or NA in {unknown:,} of the answers")
         lacks = {"participant": unknown == len(seconds), "seconds": np.isnan(seconds).all()}
         for layout in layouts:

@@ -63,6 +63,10 @@ class Cells(NamedTuple):
     layout: Ints
     row: Ints
 
+    @property
+    def is_our_own(self) -> bool:
+        return all(layout.is_our_own for layout in self.layouts)
+
     def place(self, at: int) -> str:
         return self.tables[int(self.table[at])].place(int(self.row[at]))
 

@@ -91,7 +91,9 @@ class Rows:
     def __init__(self, cells: Cells, request: Request, known: Container[str]) -> None:
         """`known` has names that are surely items."""
         self._cells, self._request, self._kind = cells, request, cells.kind
-        self._words = Words.of(cells.texts, request.missing or ())
+        self._words = Words.of(cells.texts, request.missing)
+        is_known = np.array([bool(text) and text in known for text in cells.texts])
+        self._is_gap = self._words.is_gap & ~is_known  # among the options
         self._has_options = np.array([bool(e.parts.shown) for e in cells.layouts])[cells.layout]
         self._is_checked = np.array([each.has_row_and_options for each in cells.layouts])[
             cells.layout
@@ -166,7 +168,7 @@ class Rows:
 
     def _leave_out_screens(self) -> None:
         """Instructions, fixation crosses and the like, which have a gap for every option."""
-        cells, is_gap = self._cells, self._words.is_gap
+        cells, is_gap = self._cells, self._is_gap
         is_one_word = (cells.shown == cells.shown[:, :1]).all(axis=1)
         lacks_options = is_gap[cells.others].all(axis=1) & is_gap[cells.shown[:, 0]] & is_one_word
         lacks_the_rest = is_gap[cells.head if self._kind.has_head else cells.picks].all(axis=1)
@@ -185,7 +187,7 @@ class Rows:
 
     def _leave_out_the_unanswered(self) -> None:
         cells, is_gap = self._cells, self._words.is_gap
-        lacks_others = is_gap[cells.others].all(axis=1)
+        lacks_others = self._is_gap[cells.others].all(axis=1)
         names_nothing = np.where(cells.is_shown, self.positions[:, 0] == NONE, lacks_others)
         names_nothing |= self._is_no_item[cells.picks].all(axis=1)
         is_blank = is_gap[cells.picks].all(axis=1) & names_nothing

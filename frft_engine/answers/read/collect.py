@@ -109,9 +109,10 @@ class Collector:
         _find_flaws(flaws, rows, columns[layout.parts.columns[0]], width)
         found = {detail: columns[at] for detail, at in layout.details.items()}
         times = _plain_numbers(found.get("seconds", ()))
+        blank = np.broadcast_to(np.int32(BLANK), len(rows))
 
         def codes(cells: Column | None) -> Ints:
-            return self._texts.of(cells) if cells else np.broadcast_to(np.int32(BLANK), len(rows))
+            return self._texts.of(cells) if cells else blank
 
         block = {
             "items": np.array(list(map(codes, items))),

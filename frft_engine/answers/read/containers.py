@@ -74,11 +74,10 @@ class File(NamedTuple):
         except _DAMAGE as error:
             raise InputError(f"{self.name}: cannot be decompressed ({error})") from None
         cells.check_bytes(len(data), self.name)
+        ending = suffix(self.name)
         for suffixes, (what, advice) in FOREIGN.items():
             # Text is let through, since MATLAB also saves tables as text in .mat.
-            if suffix(self.name) in suffixes.split() and (
-                b"\0" in data or not data[:1000].isascii()
-            ):
+            if ending in suffixes.split() and (b"\0" in data or not data[:1000].isascii()):
                 raise NotATable(f"{self.name} is {what}, and cannot be read; {advice}")
         return data
 

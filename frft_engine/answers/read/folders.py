@@ -57,7 +57,9 @@ def copies(answers: Answers, tables: dict[int, Ints], named: Ints) -> Iterator[t
     `tables` has each one's rows. `named` has each row's participant, or 0 where no column says.
     """
     kind, times = answers.kind, np.nan_to_num(answers.seconds).round(3)
-    said = kind.rows(answers.shown, answers.outcome) @ 1_000_003 ** np.arange(kind.width)
+    said, weights = np.zeros(len(times), int), 1_000_003 ** np.arange(kind.width)  # a hash of each
+    for rows in tables.values():  # one table at a time, to save memory
+        said[rows] = kind.rows(answers.shown[rows], answers.outcome[rows]) @ weights
     yield from _sharing_rows(tables, said, named, times)
 
     def digest(keys: Ints) -> int:
@@ -109,8 +111,9 @@ def _sharing_rows(
         table[rows] = at
     some_table = np.zeros(named.max() + 1, np.int32)
     some_table[named] = table
-    is_in_several = np.isin(named, named[some_table[named] != table])
-    rows = np.flatnonzero(is_in_several & ((named > 0) | (times > 0)))
+    is_in_several = np.zeros(len(some_table), bool)  # by participant
+    is_in_several[named[some_table[named] != table]] = True
+    rows = np.flatnonzero(is_in_several[named] & ((named > 0) | (times > 0)))
     keys = (said[rows] * 1_000_003 + named[rows]) * 1_000_003 + (1000 * times[rows]).astype(int)
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     is_shared = table[rows] != table[rows[first[group]]]

@@ -115,8 +115,10 @@ def _separator(data: bytes, columns: int, separators: str) -> str:
 
     start = data[:BYTES_TO_JUDGE]
     present = [separator for separator in separators if separator.encode() in start] or [","]
+    if len(present) == 1:
+        return present[0]
     scores = {separator: score(separator) for separator in present}
-    if len(scores) > 1 and " " in scores:  # titles and names hold spaces too, so it must do better
+    if " " in scores:  # titles and names hold spaces too, so it must do better
         space_share, space_is_even = scores.pop(" ")
         share, is_even = max(scores.values())
         if share <= space_share / 2 and space_share > 0 and (space_is_even or not is_even):

@@ -71,9 +71,9 @@ def create_app(study: Study, token: str) -> ASGIApp:
 class AnswerFastPath:
     """Middleware that hands a valid answer straight to its handler, past FastAPI's routing.
 
-    It cuts the server's CPU time per answer from 1.1 ms to 0.8 ms (`benchmarks/live.py cpu`). The
-    server is one Python process, so 1,000 answers a second need under 1 ms each. Any other request
-    goes on to FastAPI, as does an invalid answer, which gets its error there.
+    It saves 30% of the server's CPU time per answer (`benchmarks/live.py cpu`). The server is one
+    Python process, so that time limits how many people it can serve. Any other request goes on to
+    FastAPI, as does an invalid answer, which gets its error there.
     """
 
     def __init__(self, app: ASGIApp, take_answer: TakeAnswer) -> None:

@@ -211,9 +211,9 @@ def test_what_may_be_a_count_is_refused_until_a_flag_says(read, title):
     assert (len(read(title, 3, 1, count=title)), len(read(title, 3, 1, count=""))) == (24, 12)
 
 
-@pytest.mark.parametrize("cell", ["", "-2", "0.5", "many", "1e12"])
+@pytest.mark.parametrize("cell", ["", "-2", "0.5", "many", "inf", "1e12"])
 def test_a_bad_count_is_refused(read, cell):
-    with pytest.raises(fe.InputError, match=r"row 3: .* is no count|the sum of the counts"):
+    with pytest.raises(fe.InputError, match=r"row 3: .* is no count|counts must be at most"):
         read("count", 2, cell)
 
 

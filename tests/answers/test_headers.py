@@ -319,6 +319,10 @@ def test_pairs_are_known_by_their_titles_unless_a_column_could_be_the_head(file)
     assert list(fe.read_answers(path, question="pair")) == list(pairs)
     few = fe.read_answers(file(table("remark,winner,loser", ",{winner},{loser}", found[:3])))
     assert list(few) == list(pairs)[:3]
+    dated = "winner,loser,day\noak,ash,Mon\nash,elm,Mon\nelm,oak,Tue\noak,ash,Wed\n"
+    assert len(fe.read_answers(file(dated))) == 4
+    with pytest.raises(fe.InputError, match="--head day"):
+        fe.read_answers(file(dated.replace("Tue", "ash")))
 
 
 @pytest.mark.parametrize(("header", "others"), [(None, 3), ("head,winner,loser", 3000)])

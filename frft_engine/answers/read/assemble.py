@@ -192,14 +192,14 @@ class Assembly:
                 counts[rows], self.has_counts = values, True
         if not self.has_counts:
             return answers
-        if (wrong := ~((counts >= 0) & (counts == counts.round()))).any():
+        if (wrong := ~((counts >= 0) & (counts < 2**53) & (counts == counts.round()))).any():
             at = int(wrong.argmax())
             raise InputError(
                 f"{self._cells.place(np.flatnonzero(self._kept)[at])}: "
                 f"{checks.quoted(self._texts[codes[at]])} is no count of answers; mend it, or give "
                 "--count= to take each row once"
             )
-        checks.real_number("the sum of the counts", counts.sum(), 0, checks.MAX_TRIPLES)
+        checks.whole_number("the sum of the counts", int(counts.sum()), 0, checks.MAX_TRIPLES)
         if zeros := int((counts == 0).sum()):
             self.notes.append(left_out_note(zeros, "with a count of 0"))
         repeated = where(answers, np.repeat(np.arange(len(counts)), counts.astype(int)))

@@ -142,8 +142,10 @@ def _check_no_head(
     for at in free:
         column = filled([cells[at] for cells in rows])
         is_an_option = _mostly([row[at] in (row[own] for own in parts.columns) for row in rows])
-        is_too_short = len(rows) < ENOUGH_ROWS and bool(column)  # to tell
-        could_be_heads = is_too_short or _mostly([cell in items for cell in column])
+        are_items = [cell in items for cell in column]
+        # In a few rows, heads need not be options too, unless the options recur.
+        is_unclear = len(rows) < ENOUGH_ROWS and (len(items) > len(rows) or any(are_items))
+        could_be_heads = _mostly(are_items) or (is_unclear and bool(column))
         if titles[at] and could_be_heads and not (is_an_option or _counts_rows(rows, at)):
             raise InputError(
                 f"{place}: these are pairs, or else triplets whose head is in a column such as "

@@ -38,6 +38,7 @@ function allowedDimensions([low, high], most) {
 const { ceiling, dim_range: dimRange, accuracy_by_dim: byDim } = figures;
 accuracyChart("by-dim", byDim, "dim", "dimensions", { stretch: dimRange && allowedDimensions(dimRange, byDim.at(-1).dim) });
 show("by-dim-caption", "The same measure, for maps of each number of dimensions. ",
+  figures.scores_random_only ? "Here answers to chosen questions are scored too. " : "",
   dimRange ? "The shaded range is the number of dimensions that the answers allow." : "None is clearly above chance, so no range is marked.");
 accuracyChart("by-answers", figures.accuracy_by_answers, "answers", "answers fitted", {
   xaxis: { type: "log" },

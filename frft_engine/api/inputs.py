@@ -85,10 +85,11 @@ def _from_frame(
     except InputError as error:
         if "--" not in str(error):
             raise
-        raise InputError(
-            f"{error}. In Python these flags are arguments of fe.read_answers, which takes the "
-            "frame. Bare indexes go in an array, and which side won goes in (X, y)"
-        ) from None
+        advice = 'In Python, give --FIELD TITLE as fe.read_answers(frame, columns={"FIELD": '
+        advice += '"TITLE"}), and --question, --picks, --choices and --missing as its arguments'
+        if "--count" not in str(error):
+            advice += ". Bare indexes go in an array, and which side won goes in (X, y)"
+        raise InputError(f"{error}. {advice}") from None
 
 
 def _ids(participants: Iterable[Any], count: int) -> list[str]:

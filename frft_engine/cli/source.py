@@ -93,7 +93,13 @@ class TableOptions:
         ),
     ] = None
 
-    def read(self, files: Sequence[Home], question: str | None, picks: int | None) -> read.Read:
+    def read(
+        self,
+        files: Sequence[Home],
+        question: str | None,
+        picks: int | None,
+        items: Sequence[str] = (),
+    ) -> read.Read:
         named = given(**asdict(self) | dict.fromkeys(("choices", "missing", "encoding")))
         columns = {name.removesuffix("_column"): value for name, value in named.items()}
         choices = self.choices.split(",") if self.choices else None
@@ -101,7 +107,7 @@ class TableOptions:
         if self.missing is not None:
             missing = [word.strip() for word in self.missing.split(",") if word.strip()]
         request = Request.checked(columns, choices, question, picks, missing)
-        return read.read(list(map(str, files)), request, self.encoding)
+        return read.read(list(map(str, files)), request, self.encoding, items)
 
 
 @dataclass(frozen=True, kw_only=True)

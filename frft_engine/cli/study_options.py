@@ -96,7 +96,7 @@ class StudyOptions:
         settings = (read_design(self.design, encoding) if self.design else {}) | given(**flags)
         with stages() as begin:
             begin("reading")
-            earlier = _earlier(pilots[0], table, settings) if pilots else None
+            earlier = _earlier(pilots[0], table, settings, stimuli) if pilots else None
             features = read_features(self.features, encoding) if self.features else None
         with progress.listening(console.print):
             return open_study(
@@ -146,12 +146,15 @@ class StudyOptions:
         return typer.confirm(f"The items have changed: {changes}. {offer}")
 
 
-def _earlier(place: Home, table: TableOptions, settings: dict[str, Any]) -> Earlier:
+def _earlier(
+    place: Home, table: TableOptions, settings: dict[str, Any], stimuli: Stimuli | None
+) -> Earlier:
     """Read them before the study is opened: if it is the same file, this would drop its locks."""
     if engine := read_saved(place):
         return Earlier(place, engine.answers())
     try:
-        reading = table.read([place], settings.get("question"), settings.get("picks"))
+        items = stimuli.names if stimuli else ()
+        reading = table.read([place], settings.get("question"), settings.get("picks"), items)
         refuse_misread(answers := reading.answers, str(place), reading.columns)
     except InputError as error:
         raise InputError(_with_long_spellings(str(error))) from None

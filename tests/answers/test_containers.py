@@ -164,7 +164,9 @@ def test_two_people_may_agree_where_something_tells_them_apart(file, title, cell
     assert list(fe.read_answers(paths)) == TRIPLES * 2
 
 
-MANY = [each | {"rt": 500 + k, "who": k // 50} for k, each in enumerate(trials(300))]
+MANY = [
+    each | {"rt": 500 + k, "who": k // 50, "visit": k // 10} for k, each in enumerate(trials(300))
+]
 
 
 @pytest.mark.parametrize(
@@ -177,8 +179,13 @@ MANY = [each | {"rt": 500 + k, "who": k // 50} for k, each in enumerate(trials(3
         (("", ""), [MANY[:200], MANY[150:]]),
         (("", ""), [MANY[:150], MANY[100:]]),
         (("", ""), [MANY, [each for each in MANY if each["number"] % 7]]),
+        ((",subject", ",u{visit}"), [MANY[:200], MANY[:99:-1]]),
+        ((",rt", ",{rt}"), [MANY[:200], MANY[180:]]),
     ],
-    ids=["autosave", "sorted", "same times", "same person", "next", "previous", "cleaned"],
+    ids=[
+        *("autosave", "sorted", "same times", "same person", "next", "previous", "cleaned"),
+        *("short visits", "a few same times"),
+    ],
 )
 def test_answers_that_are_there_twice_in_part_are_refused(file, more, parts):
     texts = (table(SHAPE[0] + more[0], SHAPE[1] + more[1], part) for part in parts)
@@ -192,6 +199,28 @@ def test_people_who_get_one_list_from_different_starts_may_agree_on_most(file):
     parts = MANY, MANY[200:] + other + MANY[1:200]
     paths = [file(table(*SHAPE, part), f"{k}.csv") for k, part in enumerate(parts)]
     assert len(fe.read_answers(paths)) == 600
+
+
+@pytest.mark.parametrize("people", [4, 60])
+def test_a_cleaned_copy_is_found_whosever_it_is(file, tmp_path, people):
+    for person in range(people):
+        file(table(*SHAPE, trials(200 - person, person)), f"{person}.csv")
+    assert len(set(fe.read_answers(tmp_path).participants)) == people
+    cleaned = [each for k, each in enumerate(trials(201 - people, people - 1)) if k % 9]
+    file(table(*SHAPE, cleaned), "tidy.csv")
+    with pytest.raises(
+        fe.InputError, match=rf"tidy.csv has the same answers as .*{people - 1}.csv"
+    ):
+        fe.read_answers(tmp_path)
+
+
+def test_one_who_leaves_a_questionnaire_early_may_agree_with_another(file):
+    first, other = MANY[:20], MANY[0] | {"winner": MANY[0]["loser"], "loser": MANY[0]["winner"]}
+    parts = first, [other, *first[1:]], first[:12]
+    paths = [file(table(*SHAPE, part), f"{k}.csv") for k, part in enumerate(parts)]
+    assert len(fe.read_answers(paths)) == 52
+    with pytest.raises(fe.InputError, match="has the same answers as"):
+        fe.read_answers(paths[::2])
 
 
 def test_one_person_may_come_twice(file):

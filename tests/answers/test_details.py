@@ -203,7 +203,19 @@ def test_marks_in_counts(read, cells, total):
 
 
 @pytest.mark.parametrize(
-    "title", ["n", "Freq", "weight", "vote_count", "size", "amount", "responses", "count_winner"]
+    "title",
+    [
+        "n",
+        "Freq",
+        "weight",
+        "vote_count",
+        "size",
+        "amount",
+        "responses",
+        "count_winner",
+        "times_chosen",
+        "n_participants",
+    ],
 )
 def test_what_may_be_a_count_is_refused_until_a_flag_says(read, title):
     with pytest.raises(fe.InputError, match=f"give --count {title}, or --count= "):

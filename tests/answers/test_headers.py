@@ -297,6 +297,13 @@ def test_a_head_beside_three_options_makes_a_pick_and_no_odd_one_out(file):
     assert (answers.question, [row[:2] for row in answers]) == ("pick", [t[:2] for t in TRIPLES])
 
 
+def test_the_title_odd_one_out_says_what_was_asked(file):
+    path = file(table("item1,item2,item3,odd_one_out", "{head},{left},{right},{loser}", TRIALS))
+    answers = fe.read_answers(path)
+    assert (answers.question, answers.notes) == ("odd_one_out", ())
+    assert [row[2] for row in answers] == [row[2] for row in TRIPLES]
+
+
 def test_pairs(file):
     path = file(table("left,right,winner,rater", "{left},{right},{winner},r", TRIALS), "a.txt")
     answers = fe.read_answers(path, question="pair")

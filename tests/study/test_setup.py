@@ -121,6 +121,17 @@ def test_an_export_with_no_response_times_is_read_without_advice(path, tmp_path,
     assert not fe.read_answers(tmp_path / "answers.csv").notes
 
 
+def test_an_item_called_none_keeps_its_earlier_answers(path, tmp_path):
+    rows = [("None", "Low"), ("None", "High"), ("Low", "High")] * 5
+    (items := tmp_path / "items.txt").write_text("None\nLow\nHigh\n")
+    (answers := tmp_path / "a.csv").write_text(
+        "\n".join(map(",".join, [("winner", "loser"), *rows]))
+    )
+    done = frft("ask", path, "--items", items, "--question", "pair", "--answers", answers)
+    assert list(Study.read(path).session.answers()) == rows
+    assert "warning" not in done.stderr
+
+
 def test_earlier_answers_are_matched_to_files_or_refused(path, pictures, tmp_path):
     table = tmp_path / "pilot.csv"
     table.write_text("head,winner,loser\n0,1,7\n")

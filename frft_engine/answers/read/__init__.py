@@ -4,7 +4,7 @@
     titles, details, layout, headers                which column holds what
     collect, words, numbers                         the cells as codes, and what each stands for
     rows                                            which rows are answers
-    assemble, folders                               those rows as `Answers`, none lost or doubled
+    assemble, folders, copies                       those rows as `Answers`, none lost or doubled
 
 What has one sensible reading is read. What has two is refused, with the flag that picks one.
 docs/files.md has the rules as users see them.
@@ -13,7 +13,7 @@ docs/files.md has the rules as users see them.
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePath
@@ -40,7 +40,7 @@ FilePath = str | os.PathLike[str]
 
 
 class Read(NamedTuple):
-    """What `read` gives."""
+    """The answers in some files, with what a command tells of them."""
 
     answers: Answers
     account: list[str]  # lines that say how the files were read
@@ -90,8 +90,10 @@ def read_answers(
     return answers
 
 
-def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> Read:
-    """Files and folders. Their notes are for the caller to show."""
+def read(
+    paths: Sequence[FilePath], request: Request, encoding: str | None, items: Iterable[str] = ()
+) -> Read:
+    """Files and folders, whose notes the caller shows. `items` are surely items, even NA."""
     tables = Tables(_checked(paths), request.fewest_columns, encoding)
     cutter, collector, unread = Cutter(request), Collector(unguard), dict[str, Batch]()
     try:
@@ -112,7 +114,7 @@ def read(paths: Sequence[FilePath], request: Request, encoding: str | None) -> R
         if not collector.tables:
             raise tables.first_error()
         cells = collector.finish()
-        answers, account = _answers(cells, cutter, request, tables.name)
+        answers, account = _answers(cells, cutter, request, tables.name, {*items})
     except InputError as error:
         if tables.notes:  # garbled text may well be the cause
             raise InputError(f"{error}. Note that {tables.notes[0]}") from None
@@ -141,7 +143,7 @@ def read_frame(frame: Frame, request: Request) -> Answers:
     cutter, collector = Cutter(request), Collector(tidy)
     for section in cutter.sections(table, next(table.batches)):
         collector.add(table, section)
-    answers, _ = _answers(collector.finish(), cutter, request, table.name, frame)
+    answers, _ = _answers(collector.finish(), cutter, request, table.name, frame.items, frame)
     # A name keeps the spaces around it, as the caller's own list has them, unless they vary.
     items = (own[0] if len(own := spellings.get(item, [])) == 1 else item for item in answers.items)
     intended = f"{EXCLUDED}, left out", BY_ORDER
@@ -164,11 +166,15 @@ def _checked(paths: Sequence[FilePath]) -> list[Path]:
 
 
 def _answers(
-    cells: Cells, cutter: Cutter, request: Request, name: str, frame: Frame | None = None
+    cells: Cells,
+    cutter: Cutter,
+    request: Request,
+    name: str,
+    known: Container[str],
+    frame: Frame | None = None,
 ) -> tuple[Answers, list[str]]:
     """The answers among the cells, and the lines of their account. Only a frame may have none."""
-    known = {*cells.texts} if cells.is_our_own else frame.items if frame else ()
-    rows = Rows(cells, request, known)
+    rows = Rows(cells, request, {*cells.texts} if cells.is_our_own else known)
     left_out = [left_out_note(n, why) for why, n in cutter.left_out.items() if n]
     left_out += rows.sieve.notes()
     if not (kept := int(rows.sieve.kept.sum())) and not frame:

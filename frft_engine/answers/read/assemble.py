@@ -12,7 +12,7 @@ from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import FEWEST_COUNTED, plain
 from frft_engine.answers.read.collect import BLANK, Cells
 from frft_engine.answers.read.containers import distinct_labels
-from frft_engine.answers.read.folders import copies
+from frft_engine.answers.read.copies import copies
 from frft_engine.answers.read.frames import Frame
 from frft_engine.answers.read.layout import ENOUGH_ROWS
 from frft_engine.answers.read.numbers import column_of_numbers
@@ -44,6 +44,7 @@ class Assembly:
     def __init__(self, cells: Cells, rows: Rows, request: Request, frame: Frame | None) -> None:
         self._count_is_given, self.has_counts = "count" in request.columns, False
         self._cells, self._kept, self._texts = cells, rows.sieve.kept, list(cells.texts)
+        self._sure_items = rows.known
         self._by_table = grouped(cells.table[self._kept])
         self._by_layout = grouped(cells.layout[self._kept])
         self.notes: list[str] = []
@@ -92,7 +93,7 @@ class Assembly:
         else:
             names = list(texts)
             items = [*filter({*texts}.__contains__, known), *sorted({*texts} - known.keys())]
-            self.notes += [] if self._cells.is_our_own else _suspect_names(texts)
+            self.notes += _suspect_names([text for text in texts if text not in self._sure_items])
         checks.whole_number("the number of items", len(items), 0, checks.MAX_ITEMS)
         index, by_code = (
             {item: at for at, item in enumerate(items)},
@@ -246,8 +247,9 @@ class Assembly:
         ):
             one, other = (self._cells.tables[at].name for at in pair)
             raise InputError(
-                f"{other} has the same answers as {one}, and they would count twice. If it is a "
-                "copy, leave it out; if they are two people's, give each a column participant"
+                f"{other} has the same answers as {one}, in whole or in part, and they would count "
+                "twice. If it is a copy, leave it out; if they overlap, take the shared rows out "
+                "of one; if they are two people's, tell them apart in a column participant"
             )
 
     def _note_unused_columns(self, seconds: Floats) -> None:

@@ -54,7 +54,9 @@ _AMOUNTS = {"n", "num", "number", "count", "cnt", "freq", "frequency", "total", 
 _AMOUNTS |= {"votes", "wins", "times", "weight", "weights", "repeats", "repetitions", "occurrences"}
 _AMOUNTS |= {"amount", "quantity", "responses", "answers", "judgments", "judgements", "anzahl", "0"}
 _COUNTED = re.compile(
-    r"of|(vote|win|winner|response|answer|judge?ment|comparison|rater)s?|obs.*|trials"
+    r"of|(vote|win|winner|response|answer|judge?ment|comparison|choice|pick)s?|obs.*|trials"
+    r"|chosen|picked|selected|preferred|won|raters?|people|persons"
+    r"|(participant|subject|respondent|judge|annotator|voter|worker|user)s"
 )
 _MILLISECONDS = re.compile(r"\b(ms|msecs?|millis\w*)\b|^rtms$|timems$")
 

@@ -94,8 +94,8 @@ def layout_of(
     parts, shapes = _with_lists(parts, rows, place)
     kind, parts = sized(parts, request.picks, place)
     _check(kind, parts, request, rows, place)
-    foreign = titles[: -len(DETAILS)] if _ends_as_our_own(titles) else titles
-    free = [at for at in range(len(foreign)) if at not in (*parts.columns, *found.values())]
+    end = len(titles) - len(DETAILS) if _ends_as_our_own(titles) else len(titles)
+    free = [at for at in range(end) if at not in (*parts.columns, *found.values())]
     if kind is PAIR and not request.question:
         _check_no_head(parts, titles, rows, free, place)
     if ties := [at for at in free if plain(titles[at]) in details.TIE_TITLES]:
@@ -143,9 +143,7 @@ def _check_no_head(
         column = filled([cells[at] for cells in rows])
         is_an_option = _mostly([row[at] in (row[own] for own in parts.columns) for row in rows])
         are_items = [cell in items for cell in column]
-        # In a few rows, heads need not be options too, unless the options recur.
-        is_unclear = len(rows) < ENOUGH_ROWS and (len(items) > len(rows) or any(are_items))
-        could_be_heads = _mostly(are_items) or (is_unclear and bool(column))
+        could_be_heads = any(are_items) if len(rows) < ENOUGH_ROWS else _mostly(are_items)
         if titles[at] and could_be_heads and not (is_an_option or _counts_rows(rows, at)):
             raise InputError(
                 f"{place}: these are pairs, or else triplets whose head is in a column such as "

@@ -91,9 +91,9 @@ class Rows:
     def __init__(self, cells: Cells, request: Request, known: Container[str]) -> None:
         """`known` has names that are surely items."""
         self._cells, self._request, self._kind = cells, request, cells.kind
-        self._words = Words.of(cells.texts, request.missing)
+        self._words, self.known = Words.of(cells.texts, request.missing), known
         is_known = np.array([bool(text) and text in known for text in cells.texts])
-        self._is_gap = self._words.is_gap & ~is_known  # among the options
+        self._is_no_option = self._words.is_gap & ~is_known  # by code
         self._has_options = np.array([bool(e.parts.shown) for e in cells.layouts])[cells.layout]
         self._is_checked = np.array([each.has_row_and_options for each in cells.layouts])[
             cells.layout
@@ -111,7 +111,7 @@ class Rows:
         self._leave_out_screens()
         self._leave_out_the_excluded()
         asked = int(self.sieve.kept.sum()) + self.sieve.count(BROKEN)
-        self._is_no_item = self._find_no_items(known)
+        self._is_no_item = self._find_no_items()
         self._leave_out_the_unanswered()
         self._leave_out_the_stale()
         if self.sieve.count(UNUSABLE):
@@ -131,7 +131,7 @@ class Rows:
         says_so = words.mapped(lambda text: plain(text) in TIES, cells.picks[:, 0], bool)
         return np.asarray(is_marked | (says_so & (self.positions[:, 0] == NONE)))
 
-    def _find_no_items(self, known: Container[str]) -> Mask:
+    def _find_no_items(self) -> Mask:
         """By code."""
         cells, words, kept = self._cells, self._words, self.sieve.kept
         found = np.zeros(len(words.texts), bool)
@@ -141,7 +141,7 @@ class Rows:
                 is_ordered=~cells.is_shown[kept],
                 has_head=self._kind.has_head,
                 missing=self._request.missing,
-                known=known,
+                known=self.known,
             )
         found[BLANK] = True
         return found
@@ -168,10 +168,10 @@ class Rows:
 
     def _leave_out_screens(self) -> None:
         """Instructions, fixation crosses and the like, which have a gap for every option."""
-        cells, is_gap = self._cells, self._is_gap
+        cells, is_none = self._cells, self._is_no_option
         is_one_word = (cells.shown == cells.shown[:, :1]).all(axis=1)
-        lacks_options = is_gap[cells.others].all(axis=1) & is_gap[cells.shown[:, 0]] & is_one_word
-        lacks_the_rest = is_gap[cells.head if self._kind.has_head else cells.picks].all(axis=1)
+        lacks_options = is_none[cells.others].all(axis=1) & is_none[cells.shown[:, 0]] & is_one_word
+        lacks_the_rest = is_none[cells.head if self._kind.has_head else cells.picks].all(axis=1)
         is_blank = self._has_options & (cells.others == BLANK).all(axis=1)
         self.sieve.leave_out(lacks_options & (lacks_the_rest | is_blank), "with no question")
 
@@ -187,7 +187,7 @@ class Rows:
 
     def _leave_out_the_unanswered(self) -> None:
         cells, is_gap = self._cells, self._words.is_gap
-        lacks_others = self._is_gap[cells.others].all(axis=1)
+        lacks_others = self._is_no_option[cells.others].all(axis=1)
         names_nothing = np.where(cells.is_shown, self.positions[:, 0] == NONE, lacks_others)
         names_nothing |= self._is_no_item[cells.picks].all(axis=1)
         is_blank = is_gap[cells.picks].all(axis=1) & names_nothing

@@ -141,6 +141,8 @@ class Titles:
             return None
         odd, alike = self._find(*ODD_TITLES), self._series("alike")
         shown = self._named.get("options") or self._series("option")
+        if self._find("oddoneout") and not (shown or alike):  # which says what was asked
+            shown = self._loose_options()
         if odd and (len(alike) == 2 or len(shown) == 3 or "options" in self._named):
             return Parts(ODD_ONE_OUT.name, [], odd, alike, shown)
         if (picks := self._series("pick") or self._series("rank")) and self.field("head"):
@@ -153,8 +155,7 @@ class Titles:
         head = self.field("head", *(LOOSE_HEADS if loosely else ())) if has_head else []
         shown = self._named.get("options") or self._series("option")
         if loosely and not shown:
-            shown = self._sides() or next(filter(None, map(self._loose_series, LOOSE_OPTIONS)), [])
-            shown = shown or self._find("options")
+            shown = self._sides() or self._loose_options() or self._find("options")
         winner = self.field("winner", *(ODD_TITLES + LOOSE_WINNERS if loosely and shown else ()))
         is_odd = not (question or head or "options" in self._named) and "winner" in self._named
         if winner and (is_odd or question == ODD_ONE_OUT.name):
@@ -189,6 +190,9 @@ class Titles:
 
     def _series(self, stem: str) -> list[int]:
         return list(self._numbered(stem).values())
+
+    def _loose_options(self) -> list[int]:
+        return next(filter(None, map(self._loose_series, LOOSE_OPTIONS)), [])
 
     def _loose_series(self, stem: str) -> list[int]:
         """Such as opt1, opt2; or item_a, item_b."""

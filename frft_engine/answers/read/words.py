@@ -1,7 +1,7 @@
 """What each different text in a table may stand for: an item, a number, a gap or a tie."""
 
 import re
-from collections.abc import Callable, Collection, Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,10 +46,10 @@ class Words(NamedTuple):
     folded: Ints  # and one for Oak and oak too
 
     @classmethod
-    def of(cls, texts: list[str], missing: Collection[str] | None) -> "Words":
-        """`missing` has the user's further words for a gap. If it is empty, no word is one."""
+    def of(cls, texts: list[str], missing: tuple[str, ...] | None) -> "Words":
+        """`missing` is the user's own list of gaps, if they gave one. An empty one bars all."""
         wholes, folds = list(map(as_whole, texts)), list(map(folded, texts))
-        usual = NO_VALUE if missing or missing is None else {""}
+        usual = {""} if missing == () else NO_VALUE
         gaps, is_whole = {*map(folded, missing or ())}, np.array(list(map(bool, wholes)))
         is_gap = np.array([text.casefold() in usual or folded(text) in gaps for text in texts])
         is_negative = is_whole & np.array([text.startswith("-") for text in texts])

@@ -65,7 +65,7 @@ def embed(
     np.True_
     """
     data, items = checked_data(triples, question, picks, n_items, participants, features)
-    check_reading(data)
+    check_reading(data, question=question)
     warn_of_gaps(data, items)
     warn_of_missing_rows(triples, items)
     return estimate_map(data, dim, seed, method, individual).points
@@ -91,7 +91,7 @@ def fit(
     True
     """
     data, items = checked_data(triples, question, picks, n_items, participants, features)
-    check_reading(data)
+    check_reading(data, question=question)
     warn_of_gaps(data, items)
     found = estimate_map(data, dim, seed, method, individual)
     return Fit(found, beliefs_of(found, data), data, items, data.rows[:0])

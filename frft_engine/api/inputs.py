@@ -103,11 +103,16 @@ def _ids(participants: Iterable[Any], count: int) -> list[str]:
     return ids
 
 
-def refuse_misread(answers: Answers, name: str = "answers", columns: Sequence[str] = ()) -> None:
+def refuse_misread(
+    answers: Answers,
+    name: str = "answers",
+    columns: Sequence[str] = (),
+    question: str | None = None,
+) -> None:
     """Refuse answers that show a map only if read another way. A session's own were not read."""
     if isinstance(answers.kind, Similarity) and (answers.question_ids < 0).all():
         try:
-            check_reading(Data.from_answers(answers.without(answers.excluded)), columns)
+            check_reading(Data.from_answers(answers.without(answers.excluded)), columns, question)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
 

@@ -170,7 +170,7 @@ def load(
         for line in source.account:  # only now, so that a bad option gets a message of one line
             console.print(printable(line))
         if not source.engine:
-            refuse_misread(kept, str(source.home), source.columns)
+            refuse_misread(kept, str(source.home), source.columns, options.question)
         sources.append(source)
     return sources
 

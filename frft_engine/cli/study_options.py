@@ -153,9 +153,9 @@ def _earlier(
     if engine := read_saved(place):
         return Earlier(place, engine.answers())
     try:
-        items = stimuli.names if stimuli else ()
-        reading = table.read([place], settings.get("question"), settings.get("picks"), items)
-        refuse_misread(answers := reading.answers, str(place), reading.columns)
+        items, question = stimuli.names if stimuli else (), settings.get("question")
+        reading = table.read([place], question, settings.get("picks"), items)
+        refuse_misread(answers := reading.answers, str(place), reading.columns, question)
     except InputError as error:
         raise InputError(_with_long_spellings(str(error))) from None
     for note in map(_with_long_spellings, answers.notes):

@@ -83,11 +83,12 @@ class Reading:
         return float(np.vdot(likeness, self.pattern) / (length or 1))
 
 
-def check_reading(data: Data, columns: Sequence[str] = ()) -> None:
+def check_reading(data: Data, columns: Sequence[str] = (), question: str | None = None) -> None:
     """Raise InputError if the answers show little or no map as read, but one when read otherwise.
 
     The verdict does not depend on a seed or a dimension. Where the answers do not tell, it passes.
-    For a file, `columns` has the title or the position of each item of a row.
+    For a file, `columns` has the title or the position of each item of a row. `question` is the
+    kind that the user named, if any.
     """
     rows = _about_named_items(data.rows)
     n = int(rows.max(initial=0)) + 1
@@ -95,6 +96,8 @@ def check_reading(data: Data, columns: Sequence[str] = ()) -> None:
         return
     given, rng = Reading(data.kind, tuple(range(data.kind.width))), streams.measurement()
     others = list(_other_readings(given))
+    if question == TRIPLET.name:  # the way on for triplets that look like odd-one-out answers
+        others = [other for other in others if other.kind is TRIPLET]
     if (data.shown_first != NONE).all():  # then it is known what was asked
         others = [other for other in others if other.head == given.head]
     if not (suspects := _suspects(given, others, rows, n, rng)):
@@ -251,7 +254,11 @@ class _HeldOut:
             return bool(np.isin(pairs[:, 0], pairs[:, 1]).any())
         # Chosen questions predict themselves: how a head and its options lie is known before the
         # answer. So a reading with another head must also find the given picks better reversed.
-        if given.head == other.head or self._is_far_better(-in_their_map, ours):
+        if given.head == other.head:
+            return True
+        if given.kind is TRIPLET and _has_options_apart_from_heads(self._rows):
+            return False
+        if self._is_far_better(-in_their_map, ours):
             return True
         # With the odd one first, the picks are guesses between two like options, as in near-ties.
         return (
@@ -259,7 +266,7 @@ class _HeldOut:
             and _standard_errors(ours) < NO_MAP
             and bool(theirs.sum() > LEAST_SCORE * len(self._buckets))
             and self.match(other) > LEAST_MATCH
-            and _could_be_random(self._rows)
+            and _is_even(self._rows)
         )
 
     def _is_far_better(self, theirs: Floats, ours: Floats) -> bool:
@@ -278,17 +285,21 @@ def _standard_errors(sums: Floats) -> float:
     return float(sums.sum() / (np.linalg.norm(sums) or 1))
 
 
-def _could_be_random(rows: Ints) -> bool:
-    """Could these be answers (odd, alike, alike) to random questions, and not chosen triplets?
+def _has_options_apart_from_heads(rows: Ints) -> bool:
+    """Whether two options are seldom head and option, as where both are from another group."""
+    rows = _distinct(rows)
+    first, second, options = (PAIR.keys(rows[:, two]) for two in ([0, 1], [0, 2], [1, 2]))
+    return bool(np.isin(options, first).mean() < LEAST_MIXED * np.isin(second, first).mean())
 
-    A session asks about some items far more often than others. A design that takes both options
-    from a group that the head is not in never has two options as head and option.
-    """
-    rows = rows[np.unique(TRIPLET.keys(rows), return_index=True)[1]]
-    counts = np.bincount(rows.ravel())
-    first, second, alike = (PAIR.keys(rows[:, two]) for two in ([0, 1], [0, 2], [1, 2]))
-    is_mixed = np.isin(alike, first).mean() > LEAST_MIXED * np.isin(second, first).mean()
-    return bool(is_mixed and counts.var() < MOST_UNEVEN * counts.mean())
+
+def _is_even(rows: Ints) -> bool:
+    """As random questions are. A session asks about some items far more often than others."""
+    counts = np.bincount(_distinct(rows).ravel())
+    return bool(counts.var() < MOST_UNEVEN * counts.mean())
+
+
+def _distinct(triplets: Ints) -> Ints:
+    return triplets[np.unique(TRIPLET.keys(triplets), return_index=True)[1]]
 
 
 def _beats_shuffles(triples: Ints, n: int, rng: np.random.Generator) -> bool:
@@ -346,6 +357,8 @@ def _refusal(given: Reading, better: Reading, columns: Sequence[str]) -> str:
         if kind is ODD_ONE_OUT:
             flags = f"--winner {third} --options {','.join(own)}"
         way_on = f"Give --question {kind.name} {flags}"
+    if given.kind is TRIPLET and kind is ODD_ONE_OUT:
+        way_on += ' (for triplets after all: --question triplet, or question="triplet" in a fit)'
     return f"these answers fit far better {cause}. {way_on}"
 
 

@@ -182,7 +182,7 @@ def test_the_advice_on_misread_rows_names_the_files_own_columns(
     rows = random_rows(TRUTH, 1200, question)
     lines = [header or "", *(row.format(*each) for each in rows[:, order])]
     (path := tmp_path / "a.csv").write_text("\n".join(lines))
-    advice = frft("embed", path, *flags.split()).stderr.partition("Give ")[2]
+    advice = frft("embed", path, *flags.split()).stderr.partition("Give ")[2].partition("(")[0]
     result = frft("embed", path, "--dim", 2, *flags.split(), *advice.split(), check=True)
     points = np.loadtxt(result.stdout.splitlines()[1:], delimiter=",")[:, 1:]
     assert mean_tau_ap(TRUTH, points) > 0.8

@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from helpers import frft
 
 import frft_engine as fe
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PickKind
@@ -64,7 +65,7 @@ def test_a_misreading_is_named_and_the_advice_mends_it(tmp_path, asked, taken_fo
     assert named == "reversed" or f'question="{asked.name}"' in message
     assert (asked.keys(mended) == asked.keys(right)).all()
     assert (asked.first_picks(mended) == asked.first_picks(right)).all()
-    way_on = refusal(taken_for, rows, columns=["1", "2", "3"]).partition(". ")[2]
+    way_on = refusal(taken_for, rows, columns=["1", "2", "3"]).partition(". ")[2].partition("(")[0]
     flags = dict(re.findall(r"--(\w+) ([\w,]+)", way_on))
     titles = re.findall(r"Title the columns ([\w,]+)", way_on)
     path = tmp_path / "a.csv"
@@ -124,6 +125,26 @@ def test_options_from_another_group_than_the_heads_pass(n, dim):
     rows = answers(TRIPLET, n, 200, dim)
     head, winner, loser = rows.T % 3
     assert not refusal(TRIPLET, rows[(winner == loser) & (head != loser)])
+
+
+def test_a_few_items_in_groups_that_follow_the_map_pass():
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        points = np.sort(rng.normal(size=(8, 1)), axis=0)
+        rows = TRIPLET.likeliest(points, TRIPLET.draw(8, 2400, rng))
+        head, winner, loser = rows.T // 4
+        assert not refusal(TRIPLET, rows[(winner == loser) & (head != loser)])
+
+
+def test_whoever_says_that_they_are_triplets_is_believed(tmp_path):
+    rows = answers(ODD_ONE_OUT)[:, [2, 0, 1]]
+    np.savetxt(path := tmp_path / "a.csv", rows, "%d", ",")
+    with pytest.raises(fe.InputError, match='question="triplet"'):
+        fe.embed(rows)
+    assert fe.embed(rows, question="triplet").shape == (30, 2)
+    frft("embed", path, "--dim", 2, "--question", "triplet", check=True)
+    with pytest.raises(fe.InputError, match="reversed"):
+        fe.embed(answers(TRIPLET, sign=-1), question="triplet")
 
 
 def test_alike_items_that_are_sorted_from_the_centre_outwards_pass():

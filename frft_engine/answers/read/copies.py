@@ -103,8 +103,8 @@ def _pairs_with_equal_marks(sheets: dict[int, Sheet]) -> Iterator[tuple[int, int
     marked = defaultdict[int, list[int]](list)
     for count, at in enumerate(longest_first):
         own = sheets[at].answers
-        neighbours = np.sort(scrambled((own[1:] * PRIME + own[:-1]).view(np.uint64)))
-        marks = sheets[at].digest, _digest(own[:FEW]), *set(neighbours[:MARKS].tolist())
+        neighbours = np.unique(scrambled((own[1:] * PRIME + own[:-1]).view(np.uint64)))
+        marks = sheets[at].digest, _digest(own[:FEW]), *neighbours[:MARKS].tolist()
         rarest_first = sorted((marked[mark] for mark in marks), key=len)
         if count <= MOST_COSTLY:
             yield from ((other, at) for other in longest_first[:count])

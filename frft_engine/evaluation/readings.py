@@ -98,7 +98,7 @@ def check_reading(data: Data, columns: Sequence[str] = (), question: str | None 
     others = list(_other_readings(given))
     if question == TRIPLET.name:  # the way on for triplets that look like odd-one-out answers
         others = [other for other in others if other.kind is TRIPLET]
-    if (data.shown_first != NONE).all():  # then it is known what was asked
+    if (data.shown_first != NONE).all() or _has_planned_heads(data.kind, rows):
         others = [other for other in others if other.head == given.head]
     if not (suspects := _suspects(given, others, rows, n, rng)):
         return
@@ -120,6 +120,12 @@ def _about_named_items(rows: Ints) -> Ints:
 def _has_few_heads(kind: Similarity, rows: Ints, n: int) -> bool:
     """Rankings around a few anchors fit about as well reversed, so nothing can be told."""
     return bool(kind.has_head and np.count_nonzero(np.bincount(rows[:, 0])) < n / 2)
+
+
+def _has_planned_heads(kind: Similarity, rows: Ints) -> bool:
+    """Each head has equally many rows, as in rankings. A column of choices is never so even."""
+    counts = np.bincount(rows[:, 0])
+    return bool(kind.has_head and np.ptp(counts[counts > 0]) == 0)
 
 
 def _other_readings(given: Reading) -> Iterator[Reading]:

@@ -136,6 +136,12 @@ def test_a_few_items_in_groups_that_follow_the_map_pass():
         assert not refusal(TRIPLET, rows[(winner == loser) & (head != loser)])
 
 
+def test_whole_rankings_of_a_few_items_pass():
+    for seed in range(300):
+        points = np.random.default_rng(seed).normal(size=(8, 1 + seed % 2))
+        assert not refusal(TRIPLET, fe.frft_ranking(points, anchors=8))
+
+
 def test_whoever_says_that_they_are_triplets_is_believed(tmp_path):
     rows = answers(ODD_ONE_OUT)[:, [2, 0, 1]]
     np.savetxt(path := tmp_path / "a.csv", rows, "%d", ",")

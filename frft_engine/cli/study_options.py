@@ -153,7 +153,8 @@ def _earlier(
     if engine := read_saved(place):
         return Earlier(place, engine.answers())
     try:
-        items, question = stimuli.names if stimuli else (), settings.get("question")
+        items = stimuli.names if stimuli else ()
+        question = settings.get("question")
         reading = table.read([place], question, settings.get("picks"), items)
         refuse_misread(answers := reading.answers, str(place), reading.columns, question)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules, and grouping by a column."""
+"""Names for the kinds of array that pass between modules; grouping and hashing them."""
 
 from typing import Any
 
@@ -17,3 +17,11 @@ def grouped(labels: Ints) -> dict[int, Ints]:
     places = np.argsort(labels, kind="stable")
     starts = np.flatnonzero(np.diff(labels[places])) + 1
     return {int(labels[group[0]]): group for group in np.split(places, starts) if len(group)}
+
+
+def scrambled(values: Any) -> Any:
+    """Multiplying spreads each bit upwards, and shifting brings the high bits down again."""
+    for _ in range(3):
+        values = (values + 1) * np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+        values ^= values >> 32
+    return values

@@ -7,7 +7,7 @@ import numpy as np
 
 from frft_engine.answers.kinds.base import SPAN, Shown
 from frft_engine.answers.kinds.similarity import Similarity
-from frft_engine.common.arrays import Ints
+from frft_engine.common.arrays import Ints, scrambled
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import Setting, whole
 
@@ -117,14 +117,6 @@ class PickKind(Menu):
         items = questions.astype(np.uint64)
         total = scrambled(~items[:, 0]) + scrambled(items[:, 1:]).sum(axis=1)
         return np.asarray(total.view(np.int64))
-
-
-def scrambled(values: Any) -> Any:
-    """Multiplying spreads each bit upwards, and shifting brings the high bits down again."""
-    for _ in range(3):
-        values = (values + 1) * np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
-        values ^= values >> 32
-    return values
 
 
 PICK = PickKind()

@@ -44,7 +44,7 @@ class Assembly:
     def __init__(self, cells: Cells, rows: Rows, request: Request, frame: Frame | None) -> None:
         self._count_is_given, self.has_counts = "count" in request.columns, False
         self._cells, self._kept, self._texts = cells, rows.sieve.kept, list(cells.texts)
-        self._sure_items = rows.known
+        self._is_known = rows.words.is_known
         self._by_table = grouped(cells.table[self._kept])
         self._by_layout = grouped(cells.layout[self._kept])
         self.notes: list[str] = []
@@ -93,7 +93,7 @@ class Assembly:
         else:
             names = list(texts)
             items = [*filter({*texts}.__contains__, known), *sorted({*texts} - known.keys())]
-            self.notes += _suspect_names([text for text in texts if text not in self._sure_items])
+            self.notes += _suspect_names([self._texts[c] for c in used if not self._is_known[c]])
         checks.whole_number("the number of items", len(items), 0, checks.MAX_ITEMS)
         index, by_code = (
             {item: at for at, item in enumerate(items)},

@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.answers.kinds.menus import scrambled
+from frft_engine.answers.read.layout import ENOUGH_ROWS
 from frft_engine.answers.table import Answers
-from frft_engine.common.arrays import Ints
+from frft_engine.common.arrays import Ints, scrambled
 
-FEW = 10  # answers. A shorter run of the same ones proves nothing
 MANY = 30  # two people who get the same questions may well give fewer answers alike
 
 # These keep the time linear in the number of tables.
@@ -32,16 +31,18 @@ class Sheet(NamedTuple):
     people: Ints  # 0 where no column says
     times: Ints  # in milliseconds; 0 where no column says
     digest: int  # of all its answers
-    questionnaires: tuple[int, int]  # hashes of all its questions, and of its first few
+    all_questions: int  # a digest too
+    first_questions: int
 
     @classmethod
     def of(cls, answers: Answers, rows: Ints, named: Ints) -> "Sheet":
         kind, shown = answers.kind, answers.shown[rows]
         hashes = kind.rows(shown, answers.outcome[rows]) @ PRIME ** np.arange(kind.width)
-        times = (np.nan_to_num(answers.seconds[rows]) % PRIME * 1000).round().astype(np.int32)
+        seconds = np.nan_to_num(answers.seconds[rows]) % PRIME  # so that any time fits 32 bits
+        times = (seconds * 1000).round().astype(np.int32)
         questions = kind.keys(shown)
-        questionnaires = _digest(questions), _digest(questions[:FEW])
-        return cls(hashes, named[rows], times, _digest(hashes), questionnaires)
+        digests = map(_digest, (hashes, questions, questions[:ENOUGH_ROWS]))
+        return cls(hashes, named[rows], times, *digests)
 
     def rows_beside(self, other: "Sheet") -> Ints:
         """A hash of each answer, with those of its details that the other has too."""
@@ -61,16 +62,12 @@ def copies(answers: Answers, tables: dict[int, Ints], named: Ints) -> Iterator[t
 
     responses = defaultdict(set)  # the different ways in which each questionnaire was answered
     for sheet in sheets.values():
-        for questionnaire in sheet.questionnaires:
-            responses[questionnaire].add(sheet.digest)
+        responses[sheet.all_questions].add(sheet.digest)
+        responses[sheet.first_questions].add(sheet.digest)
     for other, at in _pairs_with_equal_marks(sheets):
         short, long = sheets[at], sheets[other]
-        theirs = {short.digest, long.digest}
-        if short.questionnaires[0] == long.questionnaires[0] and len(theirs) > 1:
-            continue  # the same questions, answered differently
-        is_slight = len(short.answers) < MANY and not (short.people.any() or short.times.any())
-        if is_slight and any(not responses[each] <= theirs for each in short.questionnaires):
-            continue  # others got the same few questions, so these two may just agree
+        if _may_be_two_people(short, long, responses):
+            continue
         if _is_taken_from(short.rows_beside(long), long.rows_beside(short)):
             yield other, at
 
@@ -104,7 +101,7 @@ def _pairs_with_equal_marks(sheets: dict[int, Sheet]) -> Iterator[tuple[int, int
     for count, at in enumerate(longest_first):
         own = sheets[at].answers
         neighbours = np.unique(scrambled((own[1:] * PRIME + own[:-1]).view(np.uint64)))
-        marks = sheets[at].digest, _digest(own[:FEW]), *neighbours[:MARKS].tolist()
+        marks = sheets[at].digest, _digest(own[:ENOUGH_ROWS]), *neighbours[:MARKS].tolist()
         rarest_first = sorted((marked[mark] for mark in marks), key=len)
         if count <= MOST_COSTLY:
             yield from ((other, at) for other in longest_first[:count])
@@ -125,7 +122,7 @@ def _share_times(one: Sheet, other: Sheet) -> bool:
     untimed = (sheet.answers * PRIME + sheet.people for sheet in (one, other))
     chance = _equal_pairs(one.times, other.times) / len(one.times) / len(other.times)
     shared = _equal_pairs(one.rows_beside(one), other.rows_beside(other))
-    return shared >= FEW + 3 * chance * _equal_pairs(*untimed)
+    return shared >= ENOUGH_ROWS + 3 * chance * _equal_pairs(*untimed)
 
 
 def _share_people(one: Sheet, other: Sheet) -> bool:
@@ -140,12 +137,24 @@ def _share_people(one: Sheet, other: Sheet) -> bool:
     return bool(shared[shared == fewer].sum() >= max(MANY, 0.9 * fewer.sum()))
 
 
+def _may_be_two_people(short: Sheet, long: Sheet, responses: dict[int, set[int]]) -> bool:
+    """They answer one questionnaire differently, or agree on a short one that others got too."""
+    if short.all_questions == long.all_questions and short.digest != long.digest:
+        return True
+    if len(short.answers) >= MANY or short.people.any() or short.times.any():
+        return False
+    theirs = {short.digest, long.digest}
+    return not (
+        responses[short.all_questions] <= theirs and responses[short.first_questions] <= theirs
+    )
+
+
 def _is_taken_from(short: Ints, long: Ints) -> bool:
     """Whether it is the long one in any order, a stretch of it, overlaps it, or has most of it."""
     if len(short) == len(long) and _digest(short) == _digest(long):
         return True
     if len(short) < MANY:
-        return len(short) >= FEW and short.tobytes() in long.tobytes()
+        return len(short) >= ENOUGH_ROWS and short.tobytes() in long.tobytes()
     if short[0] not in long and long[0] not in short:  # which is quick, and settles most
         return False
     if _starts_inside(short, long) or _starts_inside(long, short):

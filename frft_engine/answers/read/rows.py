@@ -12,7 +12,6 @@ from functools import partial
 
 import numpy as np
 
-from frft_engine.answers.kinds.menus import scrambled
 from frft_engine.answers.kinds.similarity import Similarity, repeats_an_item
 from frft_engine.answers.kinds.two_options import PAIR
 from frft_engine.answers.read import details
@@ -23,7 +22,7 @@ from frft_engine.answers.read.request import Request
 from frft_engine.answers.read.titles import SIDES, is_title
 from frft_engine.answers.read.words import RECURRING, TIES, Words, as_whole, folded
 from frft_engine.answers.table import UNINFORMATIVE
-from frft_engine.common.arrays import NONE, Ints, Mask, grouped
+from frft_engine.common.arrays import NONE, Ints, Mask, grouped, scrambled
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted
 
@@ -91,9 +90,7 @@ class Rows:
     def __init__(self, cells: Cells, request: Request, known: Container[str]) -> None:
         """`known` has names that are surely items."""
         self._cells, self._request, self._kind = cells, request, cells.kind
-        self._words, self.known = Words.of(cells.texts, request.missing), known
-        is_known = np.array([bool(text) and text in known for text in cells.texts])
-        self._is_no_option = self._words.is_gap & ~is_known  # by code
+        self.words = Words.of(cells.texts, request.missing, known)
         self._has_options = np.array([bool(e.parts.shown) for e in cells.layouts])[cells.layout]
         self._is_checked = np.array([each.has_row_and_options for each in cells.layouts])[
             cells.layout
@@ -104,7 +101,7 @@ class Rows:
         is_shown, picks = cells.is_shown[:, None], np.arange(self._kind.picks, dtype=np.int8)
         options = np.where(is_shown, cells.shown, np.hstack([cells.picks, cells.others]))
         self.shown = np.asfortranarray(np.hstack([cells.head, options]))
-        self.positions = np.where(is_shown, _positions(cells, self._words, request.choices), picks)
+        self.positions = np.where(is_shown, _positions(cells, self.words, request.choices), picks)
         self.is_tie = self._find_ties()
 
         self._leave_out_the_flawed()
@@ -123,7 +120,7 @@ class Rows:
 
     def _find_ties(self) -> Mask:
         """Only pairs have them. In other kinds of question, a tie is left out."""
-        cells, words = self._cells, self._words
+        cells, words = self._cells, self.words
         is_marked: Mask = words.mapped(details.truth, cells.tie, bool)
         if self._kind is not PAIR:
             self.sieve.leave_out(is_marked, "marked as a tie")
@@ -133,7 +130,7 @@ class Rows:
 
     def _find_no_items(self) -> Mask:
         """By code."""
-        cells, words, kept = self._cells, self._words, self.sieve.kept
+        cells, words, kept = self._cells, self.words, self.sieve.kept
         found = np.zeros(len(words.texts), bool)
         if words.may_be_no_item[1:].any():
             found = words.no_items(
@@ -141,7 +138,6 @@ class Rows:
                 is_ordered=~cells.is_shown[kept],
                 has_head=self._kind.has_head,
                 missing=self._request.missing,
-                known=self.known,
             )
         found[BLANK] = True
         return found
@@ -168,7 +164,7 @@ class Rows:
 
     def _leave_out_screens(self) -> None:
         """Instructions, fixation crosses and the like, which have a gap for every option."""
-        cells, is_none = self._cells, self._is_no_option
+        cells, is_none = self._cells, self.words.is_no_option
         is_one_word = (cells.shown == cells.shown[:, :1]).all(axis=1)
         lacks_options = is_none[cells.others].all(axis=1) & is_none[cells.shown[:, 0]] & is_one_word
         lacks_the_rest = is_none[cells.head if self._kind.has_head else cells.picks].all(axis=1)
@@ -176,25 +172,25 @@ class Rows:
         self.sieve.leave_out(lacks_options & (lacks_the_rest | is_blank), "with no question")
 
     def _leave_out_the_excluded(self) -> None:
-        marks = self._words.mapped(details.truth, self._cells.excluded, float)  # None becomes NaN
+        marks = self.words.mapped(details.truth, self._cells.excluded, float)  # None becomes NaN
         self.sieve.leave_out(marks == 1, EXCLUDED)
         unclear = self._cells.excluded[np.isnan(marks) & self.sieve.kept]
-        if len(unclear := unclear[~self._words.is_gap[unclear]]):
+        if len(unclear := unclear[~self.words.is_gap[unclear]]):
             self.notes.append(
                 f"{len(unclear):,} rows are kept, since their mark under excluded is neither true "
-                f"nor false, such as {self._words.quoted(unclear[:1])}"
+                f"nor false, such as {self.words.quoted(unclear[:1])}"
             )
 
     def _leave_out_the_unanswered(self) -> None:
-        cells, is_gap = self._cells, self._words.is_gap
-        lacks_others = self._is_no_option[cells.others].all(axis=1)
+        cells, is_gap = self._cells, self.words.is_gap
+        lacks_others = self.words.is_no_option[cells.others].all(axis=1)
         names_nothing = np.where(cells.is_shown, self.positions[:, 0] == NONE, lacks_others)
         names_nothing |= self._is_no_item[cells.picks].all(axis=1)
         is_blank = is_gap[cells.picks].all(axis=1) & names_nothing
         self.sieve.leave_out(is_blank & ~(self.is_tie & cells.is_shown), "unanswered")
 
     def _leave_out_the_stale(self) -> None:
-        cells, words, leave_out = self._cells, self._words, self.sieve.leave_out
+        cells, words, leave_out = self._cells, self.words, self.sieve.leave_out
         first = cells.picks[:, 0]
 
         def why_lost(at: int) -> str:
@@ -225,7 +221,7 @@ class Rows:
 
     def _refuse_a_lost_table(self) -> None:
         """One file of several may have keys where the others have items, and so give no answer."""
-        cells, words = self._cells, self._words
+        cells, words = self._cells, self.words
         is_lost = self.sieve.left_out(UNUSABLE) & ~words.may_be_no_item[cells.picks[:, 0]]
         is_lost &= ~np.isin(cells.table, cells.table[self.sieve.kept])
         if is_lost.any() and np.bincount(cells.table[is_lost]).max() >= ENOUGH_ROWS:
@@ -237,7 +233,7 @@ class Rows:
 
     def _limit_and_advice(self) -> tuple[float, str]:
         """For the unusable rows. The limit is lower where they follow a pattern."""
-        cells, words, picks = self._cells, self._words, self._cells.picks[:, 0]
+        cells, words, picks = self._cells, self.words, self._cells.picks[:, 0]
         is_answer = cells.is_shown & ~words.may_be_no_item[picks]
         is_answer &= self.sieve.kept | self.sieve.left_out(UNUSABLE)
         is_lost = is_answer & (self.positions[:, 0] == NONE)
@@ -266,7 +262,7 @@ class Rows:
         )
 
     def _leave_out_strays(self) -> None:
-        cells, words, shown = self._cells, self._words, self.shown
+        cells, words, shown = self._cells, self.words, self.shown
         is_fitted = ~words.mapped(UNINFORMATIVE.__contains__, cells.role, bool)
         among = (
             self.sieve.kept & is_fitted & ~self._is_no_item[shown].any(axis=1) & ~self._is_checked
@@ -302,7 +298,7 @@ class Rows:
                     )
 
     def _leave_out_the_broken(self) -> None:
-        kind, words, leave_out = self._kind, self._words, self.sieve.leave_out
+        kind, words, leave_out = self._kind, self.words, self.sieve.leave_out
 
         def missing(at: int) -> str:
             [row] = kind.rows(self.shown[at, None], kind.outcome_of_picks(self.positions[at, None]))

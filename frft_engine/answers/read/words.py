@@ -41,22 +41,31 @@ class Words(NamedTuple):
     texts: list[str]
     is_whole: Mask
     is_gap: Mask  # blank, NA or the like
+    is_known: Mask  # surely an item, whatever it looks like
     may_be_no_item: Mask  # a gap, a negative number, or a word for a tie or a time-out
     spelling: Ints  # one code for 3 and 3.0
     folded: Ints  # and one for Oak and oak too
 
     @classmethod
-    def of(cls, texts: list[str], missing: tuple[str, ...] | None) -> "Words":
+    def of(
+        cls, texts: list[str], missing: tuple[str, ...] | None, known: Container[str]
+    ) -> "Words":
         """`missing` is the user's own list of gaps, if they gave one. An empty one bars all."""
         wholes, folds = list(map(as_whole, texts)), list(map(folded, texts))
         usual = {""} if missing == () else NO_VALUE
         gaps, is_whole = {*map(folded, missing or ())}, np.array(list(map(bool, wholes)))
         is_gap = np.array([text.casefold() in usual or folded(text) in gaps for text in texts])
+        is_known = np.array([bool(text) and text in known for text in texts])
         is_negative = is_whole & np.array([text.startswith("-") for text in texts])
         is_word = np.array([plain(text) in NO_CHOICE for text in texts])
         spelt = (whole or text for whole, text in zip(wholes, texts, strict=True))
         doubtful = is_gap | is_negative | is_word
-        return cls(texts, is_whole, is_gap, doubtful, _first_codes(spelt), _first_codes(folds))
+        codes = _first_codes(spelt), _first_codes(folds)
+        return cls(texts, is_whole, is_gap, is_known, doubtful, *codes)
+
+    @property
+    def is_no_option(self) -> Mask:
+        return self.is_gap & ~self.is_known
 
     def mapped(self, function: Callable[[str], object], codes: Ints, dtype: type) -> NDArray[Any]:
         """The function of each code's text, called once for each different one."""
@@ -78,7 +87,6 @@ class Words(NamedTuple):
         is_ordered: Mask,
         has_head: bool,
         missing: Iterable[str] | None,
-        known: Container[str],
     ) -> Mask:
         """By code, the doubtful words that are no item. Items can be called NA, -1 or tie too.
 
@@ -99,7 +107,7 @@ class Words(NamedTuple):
         def is_none(code: int) -> bool:
             if gaps is not None and (not gaps or folded(self.texts[code]) in gaps):
                 return bool(gaps)
-            if self.texts[code] in known or (self.is_whole[code] and are_levels):
+            if self.is_known[code] or (self.is_whole[code] and are_levels):
                 return False
             if not was_offered[code]:  # it is only ever chosen
                 return bool(do_recur or are_numbers)

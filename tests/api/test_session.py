@@ -153,11 +153,11 @@ def test_one_participant_at_a_time_and_a_late_answer_is_kept():
 def test_an_excluded_participant_leaves_the_fit_but_not_the_log():
     session = fe.Session(N, tolerance=0, max_anchors=N)
     answer(session, 380, participant="careful")
-    answer(session, 150, lambda *q: q[1] + q[2] - EXACT(*q), participant="contrary")
-    spoilt = mean_tau_ap(TRUTH, session.embedding())
+    answer(session, 380, lambda *q: q[1] + q[2] - EXACT(*q), participant="contrary")
+    assert mean_tau_ap(TRUTH, session.embedding()) < 0.5
     session.configure(excluded=["contrary"])
-    assert mean_tau_ap(TRUTH, session.embedding()) > max(0.8, spoilt + 0.05)
-    assert session.progress.answers == 530
+    assert mean_tau_ap(TRUTH, session.embedding()) > 0.9
+    assert session.progress.answers == 760
 
 
 def test_an_oracle_that_raises_loses_nothing():

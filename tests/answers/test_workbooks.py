@@ -18,11 +18,16 @@ ROWS = [["head", "winner", "loser"], list("abc"), list("bca"), list("cab")]
 XLS = Path(__file__).parent / "workbooks"
 
 
-def zipped(parts):
-    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(parts, compression=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", compression) as archive:
         for name, content in parts.items():
             archive.writestr(name, content)
     return data.getvalue()
+
+
+def parts_of(content):
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    return {name: archive.read(name) for name in archive.namelist()}
 
 
 def xlsx(*far, value="x", state="visible", without=None, put=b""):
@@ -36,8 +41,7 @@ def xlsx(*far, value="x", state="visible", without=None, put=b""):
             sheet.sheet_state, sheet[address] = state, value
             sheet[address].font = openpyxl.styles.Font(bold=True)
     book.save(data)
-    archive = zipfile.ZipFile(data)
-    parts = {name: archive.read(name) for name in archive.namelist()}
+    parts = parts_of(data.getvalue())
     for name in parts:
         if without and "worksheets/" in name:
             parts[name] = re.sub(without, put, parts[name])
@@ -160,9 +164,24 @@ def test_in_a_folder_it_is_not_passed_over(file):
         fe.read_answers(file(xlsx("XFD600"), "data/b.xlsx").parent)
 
 
-@pytest.mark.parametrize(
-    "content", [READ["formatted.xls"][:700], zipped({"xl/workbook.xml": "<"})], ids=len
-)
-def test_a_damaged_workbook(file, content):
+def with_a_short_sheet(content):
+    return zipped(parts_of(content) | {"xl/worksheets/a.bin": b"\x94\x01\x10"})
+
+
+def with_a_changed_letter(content):
+    """As a bad disk would leave it: only the zip's checksum tells."""
+    return zipped(parts_of(content), zipfile.ZIP_STORED).replace(b"\1\0\0\0c", b"\1\0\0\0x", 1)
+
+
+DAMAGED = {
+    "short.xls": READ["formatted.xls"][:700],
+    "no_xml.xls": zipped({"xl/workbook.xml": "<"}),
+    "short_sheet.xlsb": with_a_short_sheet(READ["formatted.xlsb"]),
+    "changed.xlsb": with_a_changed_letter(xlsb(6, 3, filled=False)),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGED)
+def test_a_damaged_workbook(file, name):
     with pytest.raises(fe.InputError, match="cannot be read as a workbook"):
-        fe.read_answers(file(content, "a.xls"))
+        fe.read_answers(file(DAMAGED[name], name))

@@ -59,6 +59,7 @@ def _by_xlrd(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
 def _by_calamine(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    _check_sums(data, name)
     if stray := _stray_cell(data):
         raise InputError(
             f"{name} cannot be read as a workbook: in sheet {stray[0]}, cell {stray[1]} lies too "
@@ -68,17 +69,28 @@ def _by_calamine(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for each in book.sheets_metadata:
-            is_shown = each.visible == SheetVisibleEnum.Visible
-            if is_shown and (sheet := book.get_sheet_by_name(each.name)).start:
+            if each.visible != SheetVisibleEnum.Visible:
+                continue
+            if (sheet := book.get_sheet_by_name(each.name, load_merged_cells=False)).start:
                 found[each.name] = _rows(sheet.iter_rows(), margin=sheet.start[1])
                 cells.check_rows(sheet.height, name)
-    except CalamineError as error:
+    except (CalamineError, OSError) as error:
         raise _unreadable(name, error) from None
     return found
 
 
-def _unreadable(name: str, error: Exception) -> InputError:
-    return InputError(f"{name} cannot be read as a workbook ({error}); save it as CSV")
+def _check_sums(data: bytes, name: str) -> None:
+    """Calamine can stop before the end of a part, and then misses that its checksum is wrong."""
+    try:
+        part = zipfile.ZipFile(io.BytesIO(data)).testzip()
+    except (OSError, *_DAMAGE) as error:
+        raise _unreadable(name, error) from None
+    if part:
+        raise _unreadable(name, f"its part {part} is damaged")
+
+
+def _unreadable(name: str, cause: Exception | str) -> InputError:
+    return InputError(f"{name} cannot be read as a workbook ({cause}); save it as CSV")
 
 
 def _rows(values: Iterator[Sequence[object]], margin: int) -> Iterator[list[str]]:
@@ -89,7 +101,7 @@ def _rows(values: Iterator[Sequence[object]], margin: int) -> Iterator[list[str]
 def _stray_cell(data: bytes) -> tuple[str, str] | None:
     """Its sheet and its address, if the sheets that calamine would load are too large together."""
     spare = SPARE_CELLS
-    with suppress(zipfile.BadZipFile, *_DAMAGE):  # then calamine says what is wrong
+    with suppress(*_DAMAGE):  # then calamine says what is wrong
         for sheet, size, filled in _extents(data):
             places = np.fromiter(filled, (float, 2))
             spare += size - places.max(axis=0, initial=0).prod()

@@ -1,4 +1,4 @@
-"""Workbooks with a cell far from the table, for which calamine would take gigabytes."""
+"""Workbooks with merged cells, with damage, or with a far cell that would take gigabytes."""
 
 import io
 import re
@@ -14,8 +14,9 @@ import pytest
 import frft_engine as fe
 
 ROWS = [["head", "winner", "loser"], list("abc"), list("bca"), list("cab")]
-# Each has those rows. SheetJS wrote small_stream.xls, and xlwt the others.
-XLS = Path(__file__).parent / "workbooks"
+# LibreOffice saved merged.* from `merged_xlsx`. The others have ROWS: SheetJS wrote
+# small_stream.xls, and xlwt the rest.
+SAVED = Path(__file__).parent / "workbooks"
 
 
 def zipped(parts, compression=zipfile.ZIP_DEFLATED):
@@ -61,8 +62,8 @@ def ods(row, column, filled=True):
     return zipped({"mimetype": kind, "META-INF/manifest.xml": "<m/>", "content.xml": content})
 
 
-def xlsb(row, column, filled=True):
-    """It declares a size of one cell."""
+def xlsb(row, column, filled=True, rows=ROWS, merged=()):
+    """It declares a size of one cell. A merge is (top, bottom, left, right)."""
 
     def record(kind, body=b""):
         return bytes([kind] if kind < 128 else [kind | 128, 1]) + bytes([len(body)]) + body
@@ -83,15 +84,18 @@ def xlsb(row, column, filled=True):
             f'<Relationships><Relationship Id="r" Type="{kind}" Target="{target}"/></Relationships>'
         )
 
-    body = b"".join(cells(at, enumerate(each)) for at, each in enumerate(ROWS))
-    body += cells(row - 1, [(column - 1, "x" * filled)])
+    body = b"".join(cells(at, enumerate(each)) for at, each in enumerate(rows))
+    body += cells(row - 1, [(column - 1, "x" * filled)]) + record(146)
+    if merged:
+        body += record(177, struct.pack("<I", len(merged)))
+        body += b"".join(record(176, struct.pack("<4I", *each)) for each in merged) + record(178)
     sheets = record(156, struct.pack("<II", 0, 1) + text("r") + text("s1"))
     return zipped(
         {
             "_rels/.rels": link("officeDocument", "xl/workbook.bin"),
             "xl/_rels/workbook.bin.rels": link("worksheet", "worksheets/a.bin"),
             "xl/workbook.bin": sheets + record(144) + record(132),
-            "xl/worksheets/a.bin": record(148, bytes(16)) + record(145) + body + record(146),
+            "xl/worksheets/a.bin": record(148, bytes(16)) + record(145) + body + record(130),
         }
     )
 
@@ -120,7 +124,7 @@ READ = {
     "no_addresses.xlsx": xlsx(without=rb' r="\w+"'),
     "formatted.ods": ods(1048576, 16384, filled=False),
     "formatted.xlsb": xlsb(6000, 16384, filled=False),
-    "formatted.xls": (XLS / "only_formatted.xls").read_bytes(),
+    "formatted.xls": (SAVED / "only_formatted.xls").read_bytes(),
 }
 UNDER_A_CAP = """
 import resource, sys
@@ -153,9 +157,9 @@ def test_empty_and_hidden_cells_do_not_count(file, name):
 
 
 def test_an_xls_is_read_row_by_row_as_text_is():
-    assert list(fe.read_answers(XLS / "small_stream.xls")) == list(map(tuple, ROWS[1:]))
+    assert list(fe.read_answers(SAVED / "small_stream.xls")) == list(map(tuple, ROWS[1:]))
     with pytest.raises(fe.InputError, match="row 65536: it has more cells"):
-        fe.read_answers(XLS / "four_far_cells.xls")
+        fe.read_answers(SAVED / "four_far_cells.xls")
 
 
 def test_in_a_folder_it_is_not_passed_over(file):
@@ -185,3 +189,53 @@ DAMAGED = {
 def test_a_damaged_workbook(file, name):
     with pytest.raises(fe.InputError, match="cannot be read as a workbook"):
         fe.read_answers(file(DAMAGED[name], name))
+
+
+def test_a_damaged_picture_does_no_harm(file):
+    content = zipped(parts_of(xlsx()) | {"xl/media/a.png": "picture"}, zipfile.ZIP_STORED)
+    assert len(fe.read_answers(file(content.replace(b"picture", b"pictura"), "a.xlsx"))) == 3
+
+
+MERGED = [
+    ["", "", "", "A title, two rows high"],
+    [],
+    ["", "", "", "participant", "phase", "head", "winner", "loser", "excluded"],
+    ["", "", "", "p1", "practice", "a", "b", "c"],
+    ["", "", "", "", "", "", "c", "d"],
+    ["", "", "", "", "main", "b", "a", "d"],
+    [],
+    ["", "", "", "p2", "", "c", "d", "a", "true"],
+    ["", "", "", "", "", "d", "c", "a"],
+    ["", "", "", "", "", "", "c", "b"],
+]
+MERGES = "D1:I2", "D4:D7", "D8:D10", "E4:E5", "E6:E10", "F4:F5", "F9:F10", "I8:I9"
+
+
+def merged_xlsx():
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in MERGED:
+        book.active.append([cell or None for cell in row])
+    for cells in MERGES:
+        book.active.merge_cells(cells)
+    book.save(data)
+    return data.getvalue()
+
+
+def merged_xlsb():
+    bounds = map(openpyxl.utils.range_boundaries, MERGES)
+    merged = [(top - 1, bottom - 1, left - 1, right - 1) for left, top, right, bottom in bounds]
+    return xlsb(12, 1, filled=False, rows=MERGED, merged=merged)
+
+
+WITH_MERGES = {"a.xlsx": merged_xlsx(), "a.xlsb": merged_xlsb()}
+WITH_MERGES |= {name: (SAVED / name).read_bytes() for name in ("merged.xls", "merged.ods")}
+
+
+@pytest.mark.parametrize("name", WITH_MERGES)
+def test_a_cell_merged_down_a_column_holds_for_each_of_its_rows(file, name):
+    with pytest.warns(UserWarning, match="2 rows marked as excluded"):
+        answers = fe.read_answers(file(WITH_MERGES[name], name))
+    rows = ["".join(answers.items[at] for at in row) for row in answers.rows]
+    assert rows == ["abc", "acd", "bad", "dcb"]
+    assert list(answers.participants) == ["p1", "p1", "p1", "p2"]
+    assert list(answers.roles) == ["practice", "practice", "fit", "fit"]

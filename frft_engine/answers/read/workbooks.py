@@ -1,231 +1,112 @@
-"""Rows from the sheets of a workbook. xlrd reads .xls, and python-calamine the others.
+"""Rows from the sheets of a workbook. xlrd reads .xls, and python-calamine the others."""
 
-Calamine holds a sheet as a rectangle up to its last filled row and column, at 32 bytes a cell. One
-stray cell far from the table can thus take gigabytes, and a failed allocation ends the process.
-It cannot say how large a sheet is without loading it, and the size that a file declares may be
-wrong. So each of its formats has a small scanner here, which finds how far the filled cells reach.
-"""
-
-import html
 import io
-import re
-import struct
 import zipfile
-import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from typing import NamedTuple
-from xml.etree import ElementTree
-
-import numpy as np
 
 from frft_engine.answers.read import cells
+from frft_engine.answers.read.workbook_scans import DAMAGE, Merge, ods_merges, stray_cell
 from frft_engine.common.errors import InputError
 
 SUFFIXES = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
 OLD_SIGNATURE = bytes.fromhex("d0cf11e0")  # of .xls, and of any workbook with a password
 PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}  # of the others, which are zips
-SPARE_CELLS = 8_000_000  # the sheets' rectangles may have so many, and one more per byte of theirs
-_DAMAGE = LookupError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error, zlib.error
 
-Place = tuple[int, int]  # a row and a column, from 1
+Sheets = dict[str, Iterator[list[str]]]  # the rows of each, by its name
 
 
-class Extent(NamedTuple):
-    sheet: str
-    size: int  # in bytes
-    places: Iterable[Place]  # of filled cells; the last of each row is enough
-
-
-def sheets(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
-    """By their names, those that are neither hidden nor empty."""
+def sheets(data: bytes, name: str) -> Sheets:
+    """Those that are neither hidden nor empty."""
     found = _by_xlrd(data, name) if data.startswith(OLD_SIGNATURE) else _by_calamine(data, name)
     if not found:
         raise cells.NotATable(f"{name} is empty")
     return found
 
 
-def _by_xlrd(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
+def _by_xlrd(data: bytes, name: str) -> Sheets:
     import xlrd
 
     try:
-        book = xlrd.open_workbook(file_contents=data, ragged_rows=True, logfile=io.StringIO())
-    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError, *_DAMAGE) as error:
+        book = xlrd.open_workbook(  # merges count as formatting
+            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+        )
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError, *DAMAGE) as error:
         raise _unreadable(name, error) from None
-    shown = (sheet for sheet in book if sheet.nrows and not sheet.visibility)
-    return {sheet.name: _rows(map(sheet.row_values, range(sheet.nrows)), 0) for sheet in shown}
+    found = {}
+    for sheet in book:
+        values = list(map(sheet.row_values, range(sheet.nrows)))
+        if not sheet.visibility and any(value != "" for row in values for value in row):
+            merges = [Merge(top, left, end - top) for top, end, left, _ in sheet.merged_cells]
+            found[sheet.name] = _filled_down(_rows(values, margin=0), merges)
+    return found
 
 
-def _by_calamine(data: bytes, name: str) -> dict[str, Iterator[list[str]]]:
+def _by_calamine(data: bytes, name: str) -> Sheets:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    _check_sums(data, name)
-    if stray := _stray_cell(data):
+    archive = _verified(data, name)
+    if stray := stray_cell(archive):
         raise InputError(
             f"{name} cannot be read as a workbook: in sheet {stray[0]}, cell {stray[1]} lies too "
             "far from the others. Delete that cell, or copy the table to a new workbook"
         )
-    found = {}
+    found, is_ods = {}, "content.xml" in archive.namelist()
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        in_ods = ods_merges(archive.read("content.xml")) if is_ods else {}
         for each in book.sheets_metadata:
             if each.visible != SheetVisibleEnum.Visible:
                 continue
-            if (sheet := book.get_sheet_by_name(each.name, load_merged_cells=False)).start:
-                found[each.name] = _rows(sheet.iter_rows(), margin=sheet.start[1])
+            if (sheet := book.get_sheet_by_name(each.name, load_merged_cells=not is_ods)).start:
                 cells.check_rows(sheet.height, name)
-    except (CalamineError, OSError) as error:
+                merges = in_ods.get(each.name, []) if is_ods else _merges(sheet.merged_cell_ranges)
+                found[each.name] = _filled_down(_rows(sheet.iter_rows(), sheet.start[1]), merges)
+    except (CalamineError, OSError, UnicodeError) as error:
         raise _unreadable(name, error) from None
     return found
 
 
-def _check_sums(data: bytes, name: str) -> None:
+def _verified(data: bytes, name: str) -> zipfile.ZipFile:
     """Calamine can stop before the end of a part, and then misses that its checksum is wrong."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
     try:
-        part = zipfile.ZipFile(io.BytesIO(data)).testzip()
-    except (OSError, *_DAMAGE) as error:
-        raise _unreadable(name, error) from None
-    if part:
-        raise _unreadable(name, f"its part {part} is damaged")
+        for part in archive.namelist():
+            if part.endswith((".xml", ".bin")):  # a damaged picture does no harm
+                archive.read(part)
+    except (zipfile.BadZipFile, OSError, *DAMAGE) as error:
+        raise _unreadable(name, f"it is damaged: {error}") from None
+    return archive
 
 
 def _unreadable(name: str, cause: Exception | str) -> InputError:
     return InputError(f"{name} cannot be read as a workbook ({cause}); save it as CSV")
 
 
-def _rows(values: Iterator[Sequence[object]], margin: int) -> Iterator[list[str]]:
+def _merges(ranges: Iterable[tuple[tuple[int, int], tuple[int, int]]]) -> list[Merge]:
+    return [Merge(top, left, bottom - top + 1) for (top, left), (bottom, _) in ranges]
+
+
+def _rows(values: Iterable[Sequence[object]], margin: int) -> Iterator[list[str]]:
     """After `margin` empty columns, so that a column's position is that in the sheet."""
     return ([""] * margin + list(map(cells.text_of, row)) for row in values)
 
 
-def _stray_cell(data: bytes) -> tuple[str, str] | None:
-    """Its sheet and its address, if the sheets that calamine would load are too large together."""
-    spare = SPARE_CELLS
-    with suppress(*_DAMAGE):  # then calamine says what is wrong
-        for sheet, size, filled in _extents(data):
-            places = np.fromiter(filled, (float, 2))
-            spare += size - places.max(axis=0, initial=0).prod()
-            if spare < 0:
-                row, column = places[(places / np.median(places, axis=0)).max(axis=1).argmax()]
-                return sheet, f"{_letters(int(column))}{row:.0f}"
-    return None
+def _filled_down(rows: Iterator[list[str]], merges: list[Merge]) -> Iterator[list[str]]:
+    """A cell that is merged down a column holds for each row beside it, as the sheet shows it.
 
-
-def _letters(column: int) -> str:
-    return _letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""
-
-
-def _column(letters: bytes) -> int:
-    return _column(letters[:-1]) * 26 + letters[-1] - ord("A") + 1 if letters else 0
-
-
-def _extents(data: bytes) -> Iterator[Extent]:
-    """Calamine loads all sheets of .ods, and of the others only those that we ask for."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    if "content.xml" in archive.namelist():
-        yield from _ods(archive.read("content.xml"))
-        return
-    is_binary = "xl/workbook.bin" in archive.namelist()
-    main = "workbook.bin" if is_binary else "workbook.xml"
-    links = ElementTree.fromstring(archive.read(f"xl/_rels/{main}.rels"))
-    targets = {link.get("Id"): link.get("Target", "") for link in links}
-    parts = {part.casefold().replace("\\", "/"): part for part in archive.namelist()}
-    for sheet, link in (_xlsb_shown if is_binary else _xlsx_shown)(archive.read(f"xl/{main}")):
-        target = targets[link].casefold().removeprefix("/").removeprefix("xl/")
-        content = archive.read(parts[f"xl/{target}"])
-        yield Extent(sheet, len(content), _xlsb(content) if is_binary else _xlsx(content))
-
-
-_XLSX_TAG = re.compile(rb"""<(?:\w+:)?(row|c|v|is)\b(?:[^>]*?\sr=["']([A-Z]*)(\d+))?[^>]*?(/?)>""")
-
-
-def _xlsx_shown(workbook: bytes) -> Iterator[tuple[str, str]]:
-    """The name of each visible sheet, and the id of the link to its part of the zip."""
-    for sheet in ElementTree.fromstring(workbook).iterfind("{*}sheets/{*}sheet"):
-        values = {key.rpartition("}")[2]: value for key, value in sheet.items()}
-        if values.get("state", "visible") == "visible":
-            yield values["name"], values["id"]
-
-
-def _xlsx_bound(xml: bytes) -> int:
-    """The cells of the rectangle if none were empty, which is far quicker to find."""
-    letters = set(re.findall(rb" r=.([A-Z]+)", xml))
-    width = max(map(_column, letters) if letters else (r.count(b"<") for r in xml.split(b"row>")))
-    last = xml.rfind(b" r=", 0, xml.rfind(b"sheetData>"))
-    digits = re.findall(rb"\d+", xml[last : last + 20])[0] if last >= 0 else 0
-    return width * max(int(digits), 0 if letters else xml.count(b"row>"))
-
-
-def _xlsx(xml: bytes) -> Iterator[Place]:
-    """A row or a cell without an address follows the one before it."""
-    if _xlsx_bound(xml) <= len(xml):
-        return
-    row = column = 0
-    for tag, letters, digits, is_empty in map(re.Match.groups, _XLSX_TAG.finditer(xml)):
-        if tag == b"row":
-            row, column = int(digits or row + 1), 0
-        elif tag == b"c":
-            row, column = int(digits or row), _column(letters) or column + 1
-        elif not is_empty:
-            yield row, column
-
-
-def _xlsb_records(data: bytes) -> Iterator[tuple[int, int]]:
-    """Each one's type, and where its content starts. Type and length have 7 bits to a byte."""
-    at = 0
-    while at < len(data):
-        kind, at = data[at], at + 1
-        if kind > 127:
-            kind, at = kind - 128 + (data[at] << 7), at + 1
-        length = shift = 0
-        while data[at] > 127:
-            length, shift, at = length + (data[at] - 128 << shift), shift + 7, at + 1
-        yield kind, at + 1
-        at += 1 + length + (data[at] << shift)
-
-
-XLSB_ROW, XLSB_FILLED, XLSB_SHEET = 0, range(2, 12), 156  # types of records, from [MS-XLSB]
-
-
-def _xlsb_shown(workbook: bytes) -> Iterator[tuple[str, str]]:
-    for kind, at in _xlsb_records(workbook):
-        if kind == XLSB_SHEET:
-            is_hidden, _, letters = struct.unpack_from("<3I", workbook, at)
-            link, letters = struct.unpack_from(f"<{2 * letters}sI", workbook, at + 12)
-            name = workbook[at + 16 + len(link) :][: 2 * letters]
-            if not is_hidden:
-                yield name.decode("utf-16-le"), link.decode("utf-16-le")
-
-
-def _xlsb(sheet: bytes) -> Iterator[Place]:
-    row, last_filled = 0, {}
-    for kind, at in _xlsb_records(sheet):
-        if kind == XLSB_ROW:
-            row = at
-        elif kind in XLSB_FILLED:
-            last_filled[row] = at
-    for row, at in last_filled.items():
-        yield (
-            struct.unpack_from("<I", sheet, row)[0] + 1,
-            struct.unpack_from("<I", sheet, at)[0] + 1,
-        )
-
-
-def _ods(xml: bytes) -> Iterator[Extent]:
-    for table in re.split(rb"<table:table\s", xml)[1:]:
-        name = re.findall(rb'table:name="([^"]*)', table[: table.find(b">")])
-        yield Extent(html.unescape(b"".join(name).decode()), len(table), _ods_rows(table))
-
-
-_ODS_ROWS, _ODS_COLUMNS = (re.compile(rb'%b-repeated="(\d+)' % n) for n in (b"rows", b"columns"))
-
-
-def _ods_rows(table: bytes) -> Iterator[Place]:
-    """Equal rows and equal cells are written once, with their number."""
-    row = 0
-    for text in re.split(rb"<table:table-row(?=[\s/>])", table)[1:]:
-        row += int(repeated[1]) if (repeated := _ODS_ROWS.search(text)) else 1
-        if (last := text.rfind(b"office:value-type")) >= 0:
-            text = text[: text.index(b">", last)]
-            written = text.count(b"<table:table-cell") + text.count(b"<table:covered-table-cell")
-            yield row, written + sum(int(count) - 1 for count in _ODS_COLUMNS.findall(text))
+    Rows with nothing else stay empty, so that a tall title or footnote is not repeated.
+    """
+    starting = defaultdict(list)
+    for merge in merges:
+        starting[merge.row].append(merge)
+    above: dict[int, tuple[str, int]] = {}  # by column: a text, and the row at which it ends
+    for at, row in enumerate(rows):
+        for column, (text, end) in above.items():
+            if at < end and any(row):
+                row += [""] * (column + 1 - len(row))
+                row[column] = row[column] or text
+        for _, column, height in starting.get(at, ()):
+            if height > 1 and column < len(row):
+                above[column] = row[column], at + height
+        yield row

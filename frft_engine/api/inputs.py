@@ -5,6 +5,7 @@ Frames go through the reader, as files do. Bare arrays, alone or as cblearn's (X
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -65,6 +66,11 @@ def as_answers(
     for note in answers.notes:
         warnings.warn(note, stacklevel=4)
     return answers
+
+
+def _refuse_a_path(given: object) -> None:
+    if isinstance(given, str | PathLike):
+        raise InputError("answers must be rows or a table; for a file, give fe.read_answers(path)")
 
 
 def _from_frame(
@@ -277,6 +283,7 @@ def _from_rows(
     n_items: int | None,
     participants: Iterable[Any] | None,
 ) -> Answers:
+    _refuse_a_path(rows)
     if isinstance(rows, Mapping) or getattr(rows, "dtype", None) == np.dtype(object):
         raise InputError("bare answers must hold numbers; for names or titles, give a DataFrame")
     array = checks.numbers("answers", rows)
@@ -312,7 +319,8 @@ def imported(given: Iterable[Sequence[Any]], roster: Roster, kind: Kind) -> list
         events = _events(answers, roster, kind)
         refuse_misread(answers)
         return events
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+    _refuse_a_path(given)
+    if isinstance(given, bytes) or not isinstance(given, Iterable):
         raise InputError(f"answers must be rows of {_shape(kind)}, not {checks.quoted(given)}")
     rows = [_indexes(k, row, FIT, roster, kind) for k, row in enumerate(given)]
     refuse_misread(table.from_rows(kind, roster.names, np.array(rows, int).reshape(-1, kind.width)))

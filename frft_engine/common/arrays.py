@@ -20,7 +20,7 @@ def grouped(labels: Ints) -> dict[int, Ints]:
 
 
 def scrambled(values: Any) -> Any:
-    """Multiplying spreads each bit upwards, and shifting brings the high bits down again."""
+    """A hash of each uint64. Multiplying spreads bits upwards, and shifting brings them down."""
     for _ in range(3):
         values = (values + 1) * np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
         values ^= values >> 32

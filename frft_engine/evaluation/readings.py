@@ -98,7 +98,7 @@ def check_reading(data: Data, columns: Sequence[str] = (), question: str | None 
     others = list(_other_readings(given))
     if question == TRIPLET.name:  # the way on for triplets that look like odd-one-out answers
         others = [other for other in others if other.kind is TRIPLET]
-    # The sides as shown, or a plan, tell which column has the head.
+    # The head's column is beyond doubt if the sides are recorded, or all heads have as many rows.
     if (data.shown_first != NONE).all() or _has_planned_heads(data.kind, rows):
         others = [other for other in others if other.head == given.head]
     if not (suspects := _suspects(given, others, rows, n, rng)):

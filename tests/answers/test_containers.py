@@ -353,7 +353,7 @@ def far_apart():
         ("a.tar.gz", gzip.compress(b"\0" * 512), "unpack it"),
         ("a.zip", zipped({"a.mat": b"\0"}), "a.zip/a.mat is a MATLAB file"),
         ("a.zip", zipped({}), "holds no files"),
-        ("a.zip", zipped({"a.csv": TEXT})[:-30], "cannot be decompressed"),
+        ("a.zip", zipped({"a.csv": TEXT})[:-30], "a.zip is damaged or cut off"),
         ("a.zip", with_a_password(), "password"),
         ("a.xlsx", zipped({"xl/workbook.xml": "<"}), "cannot be read as a workbook"),
         ("a.xlsx", far_apart(), "cannot be read as a workbook"),

@@ -166,7 +166,7 @@ def test_bad_tables(file, content, message):
         ("a.json", "7", "no list of records"),
         ("a.json", '{"participant_responses": {"u": [{}]}}', "participant u, question 1"),
         ("a.csv.gz", "text", "decompressed"),
-        ("a.xlsx", b"PK\x03\x04", "decompressed"),
+        ("a.xlsx", b"PK\x03\x04", "damaged or cut off"),
     ],
 )
 def test_bad_files(file, name, content, message):

@@ -214,7 +214,7 @@ def _in_zip(data: bytes, name: str) -> list[File]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
     except (*_DAMAGE, ValueError) as error:
-        raise InputError(f"{name}: cannot be decompressed ({error})") from None
+        raise InputError(f"{name} is damaged or cut off ({error})") from None
     files = (
         File(f"{name}/{path}", path, member.file_size, partial(archive.open, member))
         for member in archive.infolist()

@@ -31,8 +31,8 @@ class Sheet(NamedTuple):
     people: Ints  # 0 where no column says
     times: Ints  # in milliseconds; 0 where no column says
     digest: int  # of all its answers
-    all_questions: int  # a digest too
-    first_questions: int
+    all_questions: int  # a digest of them
+    first_questions: int  # a digest of the first ENOUGH_ROWS
 
     @classmethod
     def of(cls, answers: Answers, rows: Ints, named: Ints) -> "Sheet":

@@ -89,6 +89,7 @@ def test_unmentioned_items_and_contradictions_get_finite_coordinates(triples):
         ([0, 1, 2], {}, "rows of"),
         ([[0, 1, 2], [0, 1]], {}, "differ in length"),
         ([["a", "b", "c"]], {}, "must hold numbers"),
+        ("answers.csv", {}, r"give fe.read_answers\(path\)"),
         ([[0, 1, 2], [0, 1.5, 2]], {}, "row 1.*whole numbers"),
         ([[0, 1, np.nan]], {}, "whole numbers"),
         ([[0, 1, -1]], {}, "row 0.*from 0 to"),

@@ -9,7 +9,6 @@ wrong. So each of its formats has a small scanner here.
 import html
 import re
 import struct
-import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,6 +20,7 @@ import numpy as np
 SPARE_CELLS = 8_000_000  # the sheets' rectangles may have so many, and one more per byte of theirs
 DAMAGE = LookupError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error, zlib.error
 
+Parts = dict[str, bytes]  # the files in a workbook's zip
 Place = tuple[int, int]  # a row and a column, from 1
 
 
@@ -38,17 +38,24 @@ class Merge(NamedTuple):
     height: int
 
 
-def stray_cell(archive: zipfile.ZipFile) -> tuple[str, str] | None:
+def stray_cell(parts: Parts) -> tuple[str, str] | None:
     """Its sheet and its address, if the sheets that calamine would load are too large together."""
     spare = SPARE_CELLS
     with suppress(*DAMAGE):  # then calamine says what is wrong
-        for sheet, size, filled in _extents(archive):
+        for sheet, size, filled in _extents(parts):
             places = np.fromiter(filled, (float, 2))
             spare += size - places.max(axis=0, initial=0).prod()
             if spare < 0:
                 row, column = places[(places / np.median(places, axis=0)).max(axis=1).argmax()]
                 return sheet, f"{_letters(int(column))}{row:.0f}"
     return None
+
+
+def may_list_merges(parts: Parts) -> bool:
+    """Whether to ask calamine for merged cells, which costs it a second pass over each sheet."""
+    if "content.xml" in parts:
+        return False
+    return "xl/workbook.bin" in parts or any(b"mergeCell" in each for each in parts.values())
 
 
 def _letters(column: int) -> str:
@@ -59,20 +66,20 @@ def _column(letters: bytes) -> int:
     return _column(letters[:-1]) * 26 + letters[-1] - ord("A") + 1 if letters else 0
 
 
-def _extents(archive: zipfile.ZipFile) -> Iterator[Extent]:
+def _extents(parts: Parts) -> Iterator[Extent]:
     """Calamine loads all sheets of .ods, and of the others only those that we ask for."""
-    if "content.xml" in archive.namelist():
-        for sheet, table in _ods_tables(archive.read("content.xml")):
+    if "content.xml" in parts:
+        for sheet, table in _ods_tables(parts["content.xml"]):
             yield Extent(sheet, len(table), _ods(table))
         return
-    is_binary = "xl/workbook.bin" in archive.namelist()
+    is_binary = "xl/workbook.bin" in parts
     main = "workbook.bin" if is_binary else "workbook.xml"
-    links = ElementTree.fromstring(archive.read(f"xl/_rels/{main}.rels"))
+    links = ElementTree.fromstring(parts[f"xl/_rels/{main}.rels"])
     targets = {link.get("Id"): link.get("Target", "") for link in links}
-    parts = {part.casefold().replace("\\", "/"): part for part in archive.namelist()}
-    for sheet, link in (_xlsb_shown if is_binary else _xlsx_shown)(archive.read(f"xl/{main}")):
+    by_path = {part.casefold().replace("\\", "/"): content for part, content in parts.items()}
+    for sheet, link in (_xlsb_shown if is_binary else _xlsx_shown)(parts[f"xl/{main}"]):
         target = targets[link].casefold().removeprefix("/").removeprefix("xl/")
-        content = archive.read(parts[f"xl/{target}"])
+        content = by_path[f"xl/{target}"]
         yield Extent(sheet, len(content), _xlsb(content) if is_binary else _xlsx(content))
 
 
@@ -159,7 +166,7 @@ _ODS_CELL = re.compile(rb"<table:(?:covered-)?table-cell[^>]*")
 def _ods_tables(xml: bytes) -> Iterator[tuple[str, bytes]]:
     for table in re.split(rb"<table:table\s", xml)[1:]:
         name = re.findall(rb'table:name="([^"]*)', table[: table.find(b">")])
-        yield html.unescape(b"".join(name).decode()), table
+        yield html.unescape(b"".join(name).decode(errors="replace")), table
 
 
 def _ods_rows(table: bytes) -> Iterator[tuple[int, bytes]]:
@@ -182,9 +189,10 @@ def _ods(table: bytes) -> Iterator[Place]:
             yield row, written + sum(int(count) - 1 for count in _ODS_COLUMNS.findall(text))
 
 
-def ods_merges(xml: bytes) -> dict[str, list[Merge]]:
-    """By sheet."""
-    return {sheet: list(_ods_merges(table)) for sheet, table in _ods_tables(xml)}
+def ods_merges(parts: Parts) -> dict[str, list[Merge]]:
+    """By sheet. Empty for the other formats."""
+    tables = _ods_tables(parts.get("content.xml", b""))
+    return {sheet: list(_ods_merges(table)) for sheet, table in tables}
 
 
 def _ods_merges(table: bytes) -> Iterator[Merge]:

@@ -6,12 +6,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from frft_engine.answers.read import cells
-from frft_engine.answers.read.workbook_scans import DAMAGE, Merge, ods_merges, stray_cell
+from frft_engine.answers.read.workbook_scans import (
+    DAMAGE,
+    Merge,
+    Parts,
+    may_list_merges,
+    ods_merges,
+    stray_cell,
+)
 from frft_engine.common.errors import InputError
 
 SUFFIXES = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
 OLD_SIGNATURE = bytes.fromhex("d0cf11e0")  # of .xls, and of any workbook with a password
 PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}  # of the others, which are zips
+PICTURES = "xl/media/", "Pictures/", "Thumbnails/"  # folders in those, where damage does no harm
 
 Sheets = dict[str, Iterator[list[str]]]  # the rows of each, by its name
 
@@ -45,38 +53,40 @@ def _by_xlrd(data: bytes, name: str) -> Sheets:
 def _by_calamine(data: bytes, name: str) -> Sheets:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    archive = _verified(data, name)
-    if stray := stray_cell(archive):
+    parts = _unpacked(data, name)
+    if stray := stray_cell(parts):
         raise InputError(
             f"{name} cannot be read as a workbook: in sheet {stray[0]}, cell {stray[1]} lies too "
             "far from the others. Delete that cell, or copy the table to a new workbook"
         )
-    found, is_ods = {}, "content.xml" in archive.namelist()
+    merges, ask_for_merges = ods_merges(parts), may_list_merges(parts)
+    del parts  # not to hold a large sheet twice
+    found = {}
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        in_ods = ods_merges(archive.read("content.xml")) if is_ods else {}
         for each in book.sheets_metadata:
             if each.visible != SheetVisibleEnum.Visible:
                 continue
-            if (sheet := book.get_sheet_by_name(each.name, load_merged_cells=not is_ods)).start:
+            sheet = book.get_sheet_by_name(each.name, load_merged_cells=ask_for_merges)
+            if ask_for_merges:
+                merges[each.name] = _merges(sheet.merged_cell_ranges)
+            if sheet.start:
                 cells.check_rows(sheet.height, name)
-                merges = in_ods.get(each.name, []) if is_ods else _merges(sheet.merged_cell_ranges)
-                found[each.name] = _filled_down(_rows(sheet.iter_rows(), sheet.start[1]), merges)
-    except (CalamineError, OSError, UnicodeError) as error:
+                rows = _rows(sheet.iter_rows(), margin=sheet.start[1])
+                found[each.name] = _filled_down(rows, merges.get(each.name, []))
+    except (CalamineError, OSError) as error:
         raise _unreadable(name, error) from None
     return found
 
 
-def _verified(data: bytes, name: str) -> zipfile.ZipFile:
-    """Calamine can stop before the end of a part, and then misses that its checksum is wrong."""
-    archive = zipfile.ZipFile(io.BytesIO(data))
+def _unpacked(data: bytes, name: str) -> Parts:
+    """This also verifies the checksums, which calamine misses where it stops before the end."""
     try:
-        for part in archive.namelist():
-            if part.endswith((".xml", ".bin")):  # a damaged picture does no harm
-                archive.read(part)
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        wanted = (part for part in archive.namelist() if not part.startswith(PICTURES))
+        return {part: archive.read(part) for part in wanted}
     except (zipfile.BadZipFile, OSError, *DAMAGE) as error:
         raise _unreadable(name, f"it is damaged: {error}") from None
-    return archive
 
 
 def _unreadable(name: str, cause: Exception | str) -> InputError:

@@ -191,6 +191,13 @@ def test_a_damaged_workbook(file, name):
         fe.read_answers(file(DAMAGED[name], name))
 
 
+def test_a_far_cell_is_found_wherever_its_row_lists_it(file):
+    parts, first = parts_of(xlsb(6000, 1)), b"\6\x14" + bytes(8)
+    sheet = parts["xl/worksheets/a.bin"].replace(first, b"\6\x14" + struct.pack("<II", 1999, 0))
+    with pytest.raises(fe.InputError, match="lies too far"):
+        fe.read_answers(file(zipped(parts | {"xl/worksheets/a.bin": sheet}), "a.xlsb"))
+
+
 def test_a_damaged_picture_does_no_harm(file):
     content = zipped(parts_of(xlsx()) | {"xl/media/a.png": "picture"}, zipfile.ZIP_STORED)
     assert len(fe.read_answers(file(content.replace(b"picture", b"pictura"), "a.xlsx"))) == 3

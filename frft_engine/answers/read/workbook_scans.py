@@ -145,17 +145,12 @@ def _xlsb_shown(workbook: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _xlsb(sheet: bytes) -> Iterator[Place]:
-    row, last_filled = 0, {}
+    row = 0
     for kind, at in _xlsb_records(sheet):
         if kind == XLSB_ROW:
-            row = at
+            row = struct.unpack_from("<I", sheet, at)[0] + 1
         elif kind in XLSB_FILLED:
-            last_filled[row] = at
-    for row, at in last_filled.items():
-        yield (
-            struct.unpack_from("<I", sheet, row)[0] + 1,
-            struct.unpack_from("<I", sheet, at)[0] + 1,
-        )
+            yield row, struct.unpack_from("<I", sheet, at)[0] + 1
 
 
 _ODS_ROWS, _ODS_COLUMNS = (re.compile(rb'%b-repeated="(\d+)' % n) for n in (b"rows", b"columns"))

@@ -139,7 +139,7 @@ class Tables:
     def _in(self, file: File, was_named: bool, depth: int) -> Iterator[Table]:
         name, label, data = file.name, _without_suffix(file.path), file.read()
         members = _in_zip(data, name) if data.startswith(ZIP_SIGNATURES) else []
-        is_workbook = any(str(member.path) in workbooks.PARTS for member in members)
+        is_workbook = any(str(member.path) in workbooks.MAIN_PARTS for member in members)
         if members and not is_workbook and depth < DEEPEST_ZIP:
             inner = [each._replace(path=PurePath(label, each.path)) for each in members]
             yield from self._among(inner, depth + 1)

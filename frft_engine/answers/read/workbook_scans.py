@@ -27,7 +27,7 @@ Place = tuple[int, int]  # a row and a column, from 1
 class Extent(NamedTuple):
     sheet: str
     size: int  # in bytes
-    places: Iterable[Place]  # of filled cells; the last of each row is enough
+    places: Iterable[Place]  # of filled cells, or only of the farthest in each row
 
 
 class Merge(NamedTuple):
@@ -185,15 +185,17 @@ def _ods(table: bytes) -> Iterator[Place]:
 
 
 def ods_merges(parts: Parts) -> dict[str, list[Merge]]:
-    """By sheet. Empty for the other formats."""
+    """By sheet, of those that have any. Empty for the other formats."""
     tables = _ods_tables(parts.get("content.xml", b""))
-    return {sheet: list(_ods_merges(table)) for sheet, table in tables}
+    return {sheet: list(_ods_merges(table)) for sheet, table in tables if _ODS_SPAN.search(table)}
 
 
 def _ods_merges(table: bytes) -> Iterator[Merge]:
     for row, text in _ods_rows(table):
+        if not _ODS_SPAN.search(text):
+            continue
         column = 0
-        for cell in _ODS_CELL.findall(text) if _ODS_SPAN.search(text) else ():
+        for cell in _ODS_CELL.findall(text):
             if (height := _number(_ODS_SPAN, cell)) > 1:
                 yield Merge(row - 1, column, height)
             column += _number(_ODS_COLUMNS, cell)

@@ -18,7 +18,7 @@ from frft_engine.common.errors import InputError
 
 SUFFIXES = ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"
 OLD_SIGNATURE = bytes.fromhex("d0cf11e0")  # of .xls, and of any workbook with a password
-PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}  # of the others, which are zips
+MAIN_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}  # of the others, which are zips
 PICTURES = "xl/media/", "Pictures/", "Thumbnails/"  # folders in those, where damage does no harm
 
 Sheets = dict[str, Iterator[list[str]]]  # the rows of each, by its name
@@ -43,8 +43,9 @@ def _by_xlrd(data: bytes, name: str) -> Sheets:
         raise _unreadable(name, error) from None
     found = {}
     for sheet in book:
-        values = list(map(sheet.row_values, range(sheet.nrows)))
-        if not sheet.visibility and any(value != "" for row in values for value in row):
+        rows = range(sheet.nrows)
+        if not sheet.visibility and any(cell != "" for at in rows for cell in sheet.row_values(at)):
+            values = map(sheet.row_values, rows)
             merges = [Merge(top, left, end - top) for top, end, left, _ in sheet.merged_cells]
             found[sheet.name] = _filled_down(_rows(values, margin=0), merges)
     return found

@@ -198,6 +198,12 @@ def test_a_far_cell_is_found_wherever_its_row_lists_it(file):
         fe.read_answers(file(zipped(parts | {"xl/worksheets/a.bin": sheet}), "a.xlsb"))
 
 
+def test_a_hidden_part_counts_towards_the_limit_of_size(file, monkeypatch):
+    monkeypatch.setattr("frft_engine.answers.read.cells.MAX_BYTES", 10**6)
+    with pytest.raises(fe.InputError, match=r"a\.xlsx is past the limit"):
+        fe.read_answers(file(zipped(parts_of(xlsx()) | {".large": bytes(10**6)}), "a.xlsx"))
+
+
 def test_a_damaged_picture_does_no_harm(file):
     content = zipped(parts_of(xlsx()) | {"xl/media/a.png": "picture"}, zipfile.ZIP_STORED)
     assert len(fe.read_answers(file(content.replace(b"picture", b"pictura"), "a.xlsx"))) == 3

@@ -82,10 +82,11 @@ def _by_calamine(data: bytes, name: str) -> Sheets:
 
 def _unpacked(data: bytes, name: str) -> Parts:
     """This also verifies the checksums, which calamine misses where it stops before the end."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    wanted = [each for each in archive.infolist() if not each.filename.startswith(PICTURES)]
+    cells.check_bytes(sum(each.file_size for each in wanted), name)  # with hidden files too
     try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        wanted = (part for part in archive.namelist() if not part.startswith(PICTURES))
-        return {part: archive.read(part) for part in wanted}
+        return {each.filename: archive.read(each) for each in wanted}
     except (zipfile.BadZipFile, OSError, *DAMAGE) as error:
         raise _unreadable(name, f"it is damaged: {error}") from None
 

@@ -23,7 +23,9 @@ def questions(seeds: range) -> None:
         "most questions for the last anchor",
     )
     for name, dim in (("cities", 3), ("mixture3", 3), ("mixture5", 5), ("cube5", 5)):
-        runs = [Simulation.start(Scenario(name, seed=seed), dim=dim) for seed in seeds]
+        runs = [
+            Simulation.start(Scenario(name, seed=seed), strategy="frft", dim=dim) for seed in seeds
+        ]
         curves = [[mark for mark in run.steps() if mark] for run in runs]
         assert all(run.session.stop_reason == "tolerance" for run in runs)
         reached = [next(mark.answers for mark in curve if mark.tau_ap >= 0.99) for curve in curves]
@@ -42,7 +44,7 @@ def cities_run() -> dict[str, float]:
     events: list[str] = []
     jax.monitoring.register_event_duration_secs_listener(lambda name, *_, **__: events.append(name))
     truth = dataset("cities")
-    session = fe.Session(500, dim=3)
+    session = fe.Session(500, dim=3, strategy="frft")
     session.run(Oracle(truth))
     return {
         "tau_ap": mean_tau_ap(truth, session.embedding()),
@@ -58,7 +60,7 @@ def costs() -> None:
     row("its peak memory", f"{run['megabytes']:.0f} MB")
     row("its compilations", run["compilations"])
 
-    session = fe.Session(500, dim=3, tolerance=0, budget=25_000)
+    session = fe.Session(500, dim=3, strategy="frft", tolerance=0, budget=25_000)
     session.ask()
     start = time.perf_counter()
     for _ in range(2000):
@@ -67,7 +69,7 @@ def costs() -> None:
         session.tell(question.id, min(question.left, question.right))
     row("`ask` plus `tell` within an anchor", f"{(time.perf_counter() - start) * 500:.0f} µs")
 
-    session = fe.Session(500, dim=3, tolerance=0, budget=25_000)
+    session = fe.Session(500, dim=3, strategy="frft", tolerance=0, budget=25_000)
     session.run(Oracle(dataset("cities")))
     data = session.snapshot()
     start = time.perf_counter()

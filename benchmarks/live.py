@@ -226,7 +226,7 @@ async def kills(folder: Path) -> None:
 
 
 async def commits(folder: Path) -> None:
-    with fe.Session.create(folder / "alone.frft", 5000) as session:
+    with fe.Session.create(folder / "alone.frft", 5000, strategy="frft") as session:
         costs = []
         for _ in range(10):
             start = time.perf_counter()

@@ -22,7 +22,7 @@ RUNS = [
 def run(kind: str, n: int, dim: int) -> dict[str, float]:
     truth, start = dataset(f"mixture{dim}", n), time.perf_counter()
     if kind == "session":
-        session = fe.Session(n, dim=dim)
+        session = fe.Session(n, dim=dim, strategy="frft")
         session.run(Oracle(truth))
         points, triples = session.embedding(), session.progress.answers
     else:

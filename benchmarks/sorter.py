@@ -42,7 +42,7 @@ def measures(scores: np.ndarray, sorter: fe.Sorter) -> tuple[float, float]:
 def taus(noise: float, lapse: float, seed: int) -> list[float]:
     """Of mergesort, and of bayes at each mark."""
     scores, judge = setting(100, noise, lapse, seed)
-    (merging := fe.Sorter(100)).run(judge)
+    (merging := fe.Sorter(100, strategy="mergesort")).run(judge)
     found = [measures(scores, merging)[0]]
     scores, judge = setting(100, noise, lapse, seed)
     sorter = fe.Sorter(100, strategy="bayes", seed=seed)

@@ -126,7 +126,7 @@ def anchors() -> None:
     for n, dim in product((20, 30, 40, 80), (1, 2, 3)):
         scores, questions = [], []
         for seed, truth in truths(n, dim, 10):
-            session = fe.Session(n, dim=dim, seed=seed)
+            session = fe.Session(n, dim=dim, strategy="frft", seed=seed)
             session.run(Oracle(truth))
             scores.append(mean_tau_ap(truth, session.embedding()))
             questions.append(session.progress.answers)

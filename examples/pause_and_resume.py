@@ -10,7 +10,11 @@ from frft_engine.simulation import Oracle, mixture
 path = Path(sys.argv[1])
 truth = mixture(40, 2)
 oracle = Oracle(truth)
-session = fe.Session.restore(path.read_bytes()) if path.exists() else fe.Session(40, dim=2)
+session = (
+    fe.Session.restore(path.read_bytes())
+    if path.exists()
+    else fe.Session(40, dim=2, strategy="frft")
+)
 
 for _ in range(500):
     if (question := session.ask()) is None:

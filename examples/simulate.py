@@ -5,7 +5,7 @@ from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Oracle, cities
 
 truth = cities()
-session = fe.Session(len(truth), dim=3)
+session = fe.Session(len(truth), dim=3, strategy="frft")
 session.run(Oracle(truth))
 
 print(f"{session.progress.answers} answers, {len(session.progress.anchors)} anchors")

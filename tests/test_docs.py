@@ -125,5 +125,5 @@ def test_contributing_adds_a_kind(contributed, monkeypatch):
     session.run(lambda head, left, right: left + right - EXACT(head, left, right))
     session = fe.Session.restore(session.snapshot())
     assert session.answers().question == "unlike"
-    (usual := fe.Session(N)).run(EXACT)
+    (usual := fe.Session(N, strategy="frft")).run(EXACT)
     assert session.embedding().tolist() == usual.embedding().tolist()

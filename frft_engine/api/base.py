@@ -4,7 +4,6 @@ import asyncio
 import copy
 import inspect
 import os
-import warnings
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Integral
@@ -52,7 +51,7 @@ def new_record(
     kind = kind_of(question, options)
     settings = registry.settings_for(checked_names(items, kind.width), question, strategy, options)
     registry.check_workable(settings)
-    registry.warn_of_unused(question, [strategy], options, stacklevel=3)
+    registry.refuse_unused(question, [strategy], options)
     events = [] if answers is None else imported(answers, Roster(settings.items), kind)
     if features is not None:
         registry.require_flexible(settings, "use features")
@@ -155,13 +154,20 @@ class BaseSession(Generic[Q]):
     def snapshot(self) -> bytes:
         """The whole state as msgpack bytes. It can be taken at any moment, even during a sort.
 
-        Pickling stores the same bytes. Restoring gives a copy in memory, with no study file.
+        Restoring gives a copy in memory, with no study file. Pickling stores the same bytes, so a
+        session that has a study refuses it: the copy would take answers, and store none.
         """
         with self._engine.current():
             record = self._engine.record()
         return snapshot.encode(record)
 
     def __getstate__(self) -> dict[str, Any]:
+        if self._engine.is_stored:
+            raise StorageError(
+                "a stored study cannot be pickled or copied, since the copy would store no "
+                f"answers; call fe.{type(self).__name__}.open(..., shared=True) in each process, "
+                "or take snapshot() for a copy in memory"
+            )
         return vars(self) | {"_engine": self.snapshot()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -243,7 +249,7 @@ class BaseSession(Generic[Q]):
             participant: Whose answers these are.
             progress: Show a bar on standard error.
 
-        >>> sorter = fe.Sorter([3, 1, 2, 5, 4], strategy="bayes")
+        >>> sorter = fe.Sorter([3, 1, 2, 5, 4])
         >>> sorter.run(min, concurrency=4, max_calls=500)
         >>> sorter.order()
         [1, 2, 3, 4, 5]
@@ -336,16 +342,7 @@ class BaseSession(Generic[Q]):
         >>> sorter.stop_reason
         'sorted'
         """
-        with self._engine.current():
-            before = set(self.excluded)
-            self._engine.configure(changes)
-            log = self._engine.state.log
-            strangers = [
-                p for p in self.excluded if p not in before and not erasure.took_part(log, p)
-            ]
-        registry.warn_of_unused(self._engine.kind.name, [self.strategy], changes)
-        if strangers:
-            warnings.warn(f"{strangers[0]!r} is excluded, but has not taken part", stacklevel=2)
+        self._engine.configure(changes)
 
     def erase(self, participant: str) -> int:
         """Remove a participant and their answers for good, from the stored study too.

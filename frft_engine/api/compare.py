@@ -20,7 +20,7 @@ from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted, listed
 from frft_engine.evaluation.metrics import distance_correlation, superimposed
 from frft_engine.evaluation.permutation import LEVEL, Outcome, permutation_test
-from frft_engine.evaluation.quality import FULL_SIGNAL, signal
+from frft_engine.evaluation.quality import Assessment
 from frft_engine.evaluation.validation import by_dimension, smallest_good
 from frft_engine.models.distances import Distances
 from frft_engine.models.maps.beliefs import Beliefs
@@ -164,7 +164,7 @@ def compare_groups(
         found = fits.estimate_map(data, dim, seed)
         point_of = dict(zip(group.items, found.points, strict=True))
         maps.append(np.array([point_of[name] for name in shared], float))
-        are_clear &= signal(fits.beliefs_of(found, data), data) >= FULL_SIGNAL
+        are_clear &= Assessment(found.points, fits.beliefs_of(found, data), data).own.is_formed
     if not obstacle and outcome.p_value > LEVEL and not _predicts(beliefs, pool.data):
         if are_clear:
             outcome, obstacle = untested, NO_COMMON_MAP

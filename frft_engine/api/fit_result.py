@@ -14,10 +14,11 @@ from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.checks import require_extra
 from frft_engine.common.errors import InputError
 from frft_engine.evaluation.metrics import Accuracy, accuracy
-from frft_engine.evaluation.quality import quality
+from frft_engine.evaluation.quality import Assessment
 from frft_engine.models.distances import Distances
 from frft_engine.models.features import checked
 from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.canonical import Canonical, canonical
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.estimate import NOISE_AWARE, SOE, Estimate
 from frft_engine.models.people import NOBODY
@@ -52,8 +53,6 @@ class Fit:
         embedding: Coordinates, of shape (n, dim).
         dim: The number of dimensions.
         method: What gave the coordinates: "soe" or "noise_aware".
-        covariance: Of each item's position given the others, of shape (n, dim, dim).
-        uncertainty: Each item's root mean square error, in the units of the coordinates.
         lapse: The estimated chance that an answer is a wrong one, however easy the question.
         explained: The share of the map's variance that the features explain; None without them.
         holdout_accuracy: On a session's held-out answers; None if there are none.
@@ -72,13 +71,24 @@ class Fit:
         self.embedding: Floats = found.points.copy()
         self.dim: int = beliefs.dim
         self.method: str = NOISE_AWARE if found.beliefs else SOE
-        self.covariance: Floats = beliefs.covariance.copy()
-        self.uncertainty: Floats = np.sqrt(beliefs.variance)
         self.lapse: float = beliefs.lapse * self._wrong
         self.explained: float | None = None
         if data.features and len(data):
             self.explained = 0.0 if data.components is None else beliefs.widths.explained
         self.holdout_accuracy: Accuracy | None = accuracy(data.kind, found.points, held_out)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of each item's true position about its place on the map, of shape (n, dim, dim).
+
+        It allows for other maps that fit the answers as well, so its first use refits them.
+        """
+        return self._assessment.covariance[self._canonical.places]
+
+    @cached_property
+    def uncertainty(self) -> Floats:
+        """Each item's root mean square error by `covariance`, in the units of the coordinates."""
+        return np.asarray(np.sqrt(np.trace(self.covariance, axis1=1, axis2=2)))
 
     @cached_property
     def noise(self) -> float:
@@ -112,11 +122,12 @@ class Fit:
 
     @cached_property
     def estimated_tau_ap(self) -> float:
-        """Close to the true mean τ_AP where the model holds; too high where `dim` is too small.
+        """An estimate of the map's mean τ_AP with the truth, whatever dimension the truth has.
 
-        While the answers are too few to rule out chance, it errs on the low side.
+        While the answers are too few to rule out chance, it errs on the low side. Its first use
+        refits the answers, from other starts and with more dimensions.
         """
-        return quality(self._points, self._beliefs, self._data, from_soe=self.method == SOE).tau_ap
+        return self._assessment.tau_ap()
 
     def probability(self, head: Any, left: Any, right: Any, *, participant: Any = None) -> Any:
         """The chance that `left` is chosen as closer to `head`. Takes items, or arrays of them.
@@ -155,7 +166,7 @@ class Fit:
         They are as good as `explained` is high.
 
         >>> truth = cube(30, 2)
-        >>> session = fe.Session(25, strategy="bayes", features=truth[:25], budget=200)
+        >>> session = fe.Session(25, features=truth[:25], budget=200)
         >>> session.run(Oracle(truth))
         >>> fit = session.fit()
         >>> mean_tau_ap(truth, [*fit.embedding, *fit.place(truth[25:])]) > 0.9
@@ -240,6 +251,15 @@ class Fit:
         if str(participant) not in self.participants:
             raise InputError(f"this fit has no answers of a participant {participant!r}")
         return str(participant)
+
+    @cached_property
+    def _canonical(self) -> Canonical:
+        return canonical(self._data)
+
+    @cached_property
+    def _assessment(self) -> Assessment:
+        data, items, _ = self._canonical
+        return Assessment(self._points[items], self._beliefs.of_items(items), data)
 
     @cached_property
     def _mean_distance(self) -> float:

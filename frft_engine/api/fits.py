@@ -16,6 +16,7 @@ from frft_engine.evaluation.coverage import weaknesses
 from frft_engine.evaluation.readings import check_reading
 from frft_engine.evaluation.validation import by_dimension, smallest_good
 from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.canonical import canonical
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.estimate import AUTO, METHODS, SOE, Estimate, check_method, estimate
 from frft_engine.models.maps.rankings import find_rankings
@@ -38,8 +39,8 @@ def embed(
 
     The result is centred and has standard deviation 1: answers say nothing about position, scale or
     orientation. The axes go from the longest to the shortest. A `TooFewAnswersWarning` names groups
-    of items that no answer connects, and repeats that look like copies. Answers that fit far better
-    [read another way](fitting.md#misread-answers), such as reversed, raise an `InputError`.
+    of items that few answers connect, and repeats that look like copies. Answers that fit far
+    better [read another way](fitting.md#misread-answers), such as reversed, raise an `InputError`.
 
     Args:
         triples: Rows of item indexes from 0, as `question` says; or cblearn's pair (X, y). Or
@@ -51,7 +52,7 @@ def embed(
         seed: Decides the random starts.
         n_items: By default, the largest index plus one, or the number of rows of `features`.
         method: "soe" satisfies as many triples as it can, and "noise_aware" expects some to be
-            wrong. "auto" keeps SOE's map if it satisfies nearly all triplets.
+            wrong. "auto" keeps SOE's map only if it predicts held-out triplets well.
         question: "triplet" by default, for rows (head, winner, loser); "odd_one_out", for (alike,
             alike, odd); or "pick", for (head, the picks in order, the other options).
         picks: For "pick", how many of a row's options were picked; 1 by default.
@@ -114,7 +115,8 @@ def estimate_map(
 ) -> Estimate:
     """The map of answers that are already checked, by the options of `embed`."""
     check_options(data, seed, method, individual)
-    rng = streams.fit(int(seed))
+    ordered, rng = canonical(data), streams.fit(int(seed))
+    data = ordered.data
     if isinstance(dim, str) and dim == "auto":
         dim = smallest_good(by_dimension(data))
     dim, triples = checks.dimension(dim, data.n), data.triples
@@ -123,7 +125,7 @@ def estimate_map(
         rankings = find_rankings(triples, data.n)  # which only SOE uses
         unranked = triples[~np.isin(triples[:, 0], rankings[:, 0])]
     found = estimate(data, rankings, unranked, dim, method, rng)
-    return with_own_maps(found, data, seed) if individual else found
+    return (with_own_maps(found, data, seed) if individual else found).of_items(ordered.places)
 
 
 def check_options(data: Data, seed: int, method: str, individual: bool) -> None:

@@ -26,7 +26,7 @@ from frft_engine.evaluation.metrics import accuracy
 from frft_engine.models.maps.estimate import check_method
 from frft_engine.sorts.registry import plain_name
 from frft_engine.strategies import sort_jobs
-from frft_engine.strategies.maps.fitting import DIM, METHOD, data_of, too_small
+from frft_engine.strategies.maps.fitting import DIM, METHOD, Dim, data_of, too_small
 from frft_engine.strategies.maps.frft import MAX_ANCHORS, SORT, TOLERANCE
 from frft_engine.strategies.maps.stopping import MIN_GAIN, TARGET
 
@@ -39,8 +39,8 @@ class Session(BaseSession[Any]):
 
     Args:
         items: Distinct names, all strings or all integers; or a count, for the items 0 to n - 1.
-        strategy: "frft" for an oracle that never errs, "bayes" for people and models; or the
-            baselines "random", "random_tails" and "crowd_kernel".
+        strategy: "bayes" suits any oracle. "frft", the paper's, plans faster, but only suits one
+            that never errs. The baselines are "random", "random_tails" and "crowd_kernel".
         question: "triplet", for which `ask` gives a `Question`; or, for bayes and random,
             "odd_one_out" or "pick", for which it gives a `Choice`.
         options: For a pick, how many options are shown: from 2 to 12, and 8 by default.
@@ -51,7 +51,7 @@ class Session(BaseSession[Any]):
             takes them; or `Answers`, whose exclusions carry over. They use up no budget.
 
     >>> truth = cube(20, 2)
-    >>> session = fe.Session(20, dim=2, strategy="bayes", budget=400)
+    >>> session = fe.Session(20, dim=2, budget=400)
     >>> session.run(Oracle(truth))
     >>> mean_tau_ap(truth, session.embedding()) > 0.9
     True
@@ -63,8 +63,8 @@ class Session(BaseSession[Any]):
         self,
         items: Items,
         *,
-        dim: int = DIM.default,
-        strategy: str = "frft",
+        dim: Dim = DIM.default,
+        strategy: str = "bayes",
         question: str = TRIPLET.name,
         options: int | None = None,
         picks: int | None = None,
@@ -111,7 +111,7 @@ class Session(BaseSession[Any]):
         array has rows for the new ones alone; a table by item may have rows for all.
         A session that had stopped goes on, if its budget allows.
 
-        >>> session = fe.Session(["ash", "birch", "elm", "fir"], strategy="bayes")
+        >>> session = fe.Session(["ash", "birch", "elm", "fir"])
         >>> session.add(["yew"])
         >>> session.retire(["ash"])
         >>> session.items, session.retired
@@ -182,8 +182,9 @@ class Session(BaseSession[Any]):
 
     @property
     def dim(self) -> int:
-        """The number of dimensions of the map."""
-        return self._engine.settings[DIM]
+        """The number of dimensions of the map. With "auto", that of `embedding`, which it fits."""
+        dim = self._current().settings[DIM]
+        return self.embedding().shape[1] if dim == "auto" else dim
 
 
 def warn_of_budget(engine: Engine) -> None:

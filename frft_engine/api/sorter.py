@@ -23,8 +23,8 @@ class Sorter(BaseSession[Pair]):
         items: Distinct names, all strings or all integers; or a count, for the items 0 to n - 1.
             There must be at least two.
             Adaptive sorts ask less the nearer that this order is to the truth.
-        strategy: "bayes" for people and models, who err; or, for an oracle that never does, the
-            name of any sort in `frft_engine.sorts`.
+        strategy: "bayes" suits any oracle, and finds out the errors of people and models. For one
+            that never errs, the name of a sort in `frft_engine.sorts` saves questions.
         answers: For bayes, earlier answers to start from: rows (winner, loser), a DataFrame with
             those columns, or `Answers`.
 
@@ -43,7 +43,7 @@ class Sorter(BaseSession[Pair]):
         self,
         items: Items,
         *,
-        strategy: str = "mergesort",
+        strategy: str = "bayes",
         seed: int = SEED.default,
         budget: int | None = BUDGET.default,
         answers: Iterable[Sequence[Any]] | None = None,
@@ -69,7 +69,7 @@ class Sorter(BaseSession[Pair]):
     def ranks(self) -> list[Rank]:
         """As `order`, with the ranks that each item may well have.
 
-        >>> sorter = fe.Sorter(["b", "c", "a"], strategy="bayes")
+        >>> sorter = fe.Sorter(["b", "c", "a"])
         >>> sorter.ranks()[0]
         Rank(item='b', rank=1, low=1, high=3)
         >>> sorter.run(min)

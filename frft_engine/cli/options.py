@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from inspect import Parameter, Signature, signature
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -69,6 +69,16 @@ def setting_option(name: str, panel: str | None = None, default: object = None) 
     default = setting.default if default is None else default
     shown = False if default is None else str(default)
     return Option(help=setting.help + owner, show_default=shown, rich_help_panel=panel)
+
+
+def parse_dim(text: str | None) -> int | Literal["auto"] | None:
+    if text is None:
+        return None
+    if text.strip().lower() == "auto":
+        return "auto"
+    if not re.fullmatch(r"\s*[+-]?[0-9]{1,9}\s*", text):
+        raise InputError(f"--dim must be a whole number or auto, not {text!r}")
+    return int(text)
 
 
 def parse_axes(text: str | None, dim: int | None = None) -> tuple[int, int]:

@@ -16,7 +16,7 @@ from frft_engine.answers.kinds import map_kind_of
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.base import new_record
-from frft_engine.cli.options import AsJson, given, setting_option
+from frft_engine.cli.options import AsJson, given, parse_dim, setting_option
 from frft_engine.cli.terminal import INTERRUPTED, console, deferred_interrupt, progress_bar
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats
@@ -45,12 +45,12 @@ def simulate(
         Argument(help="cities, mixture or cube (cube5 has 5 dimensions); or a file of your own."),
     ] = None,
     n: Annotated[int | None, Option("--n", "-n", help="Items.", show_default="500")] = None,
-    dim: Annotated[int | None, _option("Dimensions of the embedding.", "the dataset's")] = None,
+    dim: Annotated[str | None, _option("Dimensions of the map, or auto.", "the dataset's")] = None,
     kind: Annotated[str | None, _option("What a square file holds: points or matrix.")] = None,
     strategy: Annotated[
         list[str] | None,
         _option(
-            f"{', '.join(STRATEGIES)}. Give several to compare.", "frft, or bayes where that cannot"
+            f"{', '.join(STRATEGIES)}. Give several to compare.", "frft if it is exact, else bayes"
         ),
     ] = None,
     seed: Annotated[int | None, _option("For data, oracle and session.", "0")] = None,
@@ -93,7 +93,7 @@ def simulate(
     world = given(dataset=dataset, n=n, noise=noise, lapse=lapse, seed=seed, kind=kind)
     world |= given(lean=lean, participants=participants, guessers=guessers, late=late)
     world |= given(features=features and str(features.resolve()))
-    design = given(dim=dim, sort=sort, holdout=holdout, strategies=names)
+    design = given(dim=parse_dim(dim), sort=sort, holdout=holdout, strategies=names)
     design |= given(question=question, options=options, picks=picks)
     limits = given(budget=budget, tolerance=tolerance, max_anchors=max_anchors)
     limits |= given(target=target, min_gain=min_gain)
@@ -134,14 +134,18 @@ def _start(world: dict[str, Any], options: dict[str, Any]) -> Simulation:
         raise InputError(f"{world['dataset']} has {scenario.n:,} items; leave --n out")
     kind = map_kind_of(_question(options), options)
     checks.whole_number("--late", scenario.late, 0, max(scenario.n - kind.width, 0))
-    is_plain = kind is TRIPLET and not scenario.features and not scenario.late
-    options = {"strategies": ["frft" if is_plain else "bayes"], **options, "dim": dim}
+    is_plain = kind is TRIPLET and not (scenario.features or scenario.late or dim == "auto")
+    options = {
+        "strategies": ["frft" if is_plain and scenario.is_exact else "bayes"],
+        **options,
+        "dim": dim,
+    }
     rows = scenario.feature_rows()
     for name in options["strategies"]:  # so that the last is not refused after the first has run
         record = new_record(kind.name, scenario.n, name, _settings_of(name, options), features=rows)
         if scenario.late:
             registry.require_flexible(record.settings, "add items")
-    registry.warn_of_unused(kind.name, options["strategies"], options)
+    registry.refuse_unused(kind.name, options["strategies"], options)
     return _next(scenario, {"world": world, "options": options, "finished": []})
 
 
@@ -176,7 +180,7 @@ def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> Simula
                 "only the rules for stopping can change on --resume"
             )
     question = _question(notes["options"])
-    registry.warn_of_unused(question, notes["options"]["strategies"], limits)
+    registry.refuse_unused(question, notes["options"]["strategies"], limits)
     own = registry.in_use(question, simulation.session.strategy, limits)
     simulation.session.configure(**own, metadata=notes | {"options": notes["options"] | limits})
     return simulation

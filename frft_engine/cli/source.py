@@ -16,7 +16,7 @@ from frft_engine.api.base import wrap
 from frft_engine.api.features import read_features
 from frft_engine.api.inputs import refuse_misread, with_features
 from frft_engine.api.session import Session
-from frft_engine.cli.options import Name, given
+from frft_engine.cli.options import Name, given, parse_dim
 from frft_engine.cli.terminal import console, printable
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
@@ -151,9 +151,7 @@ def load(
     groups: Sequence[Sequence[Home]], options: MapOptions, features: Path | None = None
 ) -> list[Source]:
     """A source for each group of homes, which is one study or some files of answers."""
-    dim = options.dim
-    if dim not in (None, "auto") and not (dim and dim.isdecimal() and len(dim) < 10):
-        raise InputError(f"--dim must be a whole number or auto, not {dim!r}")
+    dim = parse_dim(options.dim)
     if options.question == PAIR.name:
         raise InputError(PAIRS)
     found = [_read(homes, options) for homes in groups]
@@ -164,8 +162,8 @@ def load(
         source = source._replace(excluded=source.excluded | named)
         if not len(kept := source.answers.without(source.excluded)):
             raise InputError(f"{source.home} has no answers left to fit")
-        if dim:
-            chosen = None if dim == "auto" else checks.dimension(int(dim), len(kept.items))
+        if dim is not None:
+            chosen = None if dim == "auto" else checks.dimension(dim, len(kept.items))
             source = source._replace(dim=chosen)
         for line in source.account:  # only now, so that a bad option gets a message of one line
             console.print(printable(line))

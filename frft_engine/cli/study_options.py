@@ -13,7 +13,7 @@ from typer import Argument, Option
 from frft_engine.answers.read.item_lists import UnclearList
 from frft_engine.api.features import read_features
 from frft_engine.api.inputs import refuse_misread
-from frft_engine.cli.options import Name, given, setting_option
+from frft_engine.cli.options import Name, given, parse_dim, setting_option
 from frft_engine.cli.source import TableOptions
 from frft_engine.cli.terminal import console, printable, stages
 from frft_engine.common import progress
@@ -67,7 +67,7 @@ class StudyOptions:
         ),
     ] = None
     picks: Annotated[int | None, setting_option("picks")] = None
-    dim: Annotated[int | None, setting_option("dim")] = None
+    dim: Annotated[str | None, setting_option("dim", default="auto")] = None
     strategy: Annotated[
         str | None,
         Option(
@@ -92,7 +92,8 @@ class StudyOptions:
         home, *pilots = homes_of(study, *filter(None, [self.answers]), name=self.name)
         count, table = self._count_and_table()
         stimuli, encoding = self._stimuli(home), table.encoding
-        flags |= {name: getattr(self, name) for name in FIXED} | {"options": count}
+        flags |= {name: getattr(self, name) for name in FIXED}
+        flags |= {"options": count, "dim": parse_dim(self.dim)}
         settings = (read_design(self.design, encoding) if self.design else {}) | given(**flags)
         with stages() as begin:
             begin("reading")

@@ -118,7 +118,7 @@ EXCLUDED: Setting[tuple[str, ...]] = Setting(
     "excluded",
     (),
     _participants,
-    "For `configure`: those whose answers are kept but not used.",
+    "For `configure`: those who get no more questions, and whose answers are kept but not used.",
 )
 METADATA: Setting[dict[str, Any]] = Setting(
     "metadata", {}, _plain_data, "Anything of your own that JSON can hold, stored with the rest."

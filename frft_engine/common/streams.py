@@ -32,6 +32,7 @@ designed_question = partial(_named, "designed question")  # the question's
 # These are the same each time, so that two measurements differ only by what they measure:
 measurement = partial(_named, "measurement", 0)
 halves = partial(_named, "halves", 0)
+rival = partial(_named, "rival")  # takes its number
 
 
 def lot(seed: int, job: int, question: tuple[int, ...]) -> bytes:

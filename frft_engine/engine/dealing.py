@@ -20,10 +20,8 @@ MAX_SEARCHED = 200  # planned questions, for one without the items to avoid
 
 
 def is_over(state: State, participant: str | None) -> bool:
-    """Do they get no more questions? An excluded participant gets none of a sort."""
-    if state.stopped_for_all:
-        return True
-    return state.strategy.plans_sorts and participant in state.settings[EXCLUDED]
+    """Do they get no more questions? Whoever is excluded would be paid in vain."""
+    return state.stopped_for_all or participant in state.settings[EXCLUDED]
 
 
 def holders(state: State, sorting: Sorting) -> list[int]:

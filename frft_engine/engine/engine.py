@@ -11,7 +11,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.table import FIT, Answers
 from frft_engine.common.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
-from frft_engine.common.settings import Item, Settings
+from frft_engine.common.settings import EXCLUDED, Item, Settings
 from frft_engine.engine import dealing, erasure, evidence, jobs, rules
 from frft_engine.engine import events as ev
 from frft_engine.engine.evidence import View
@@ -109,9 +109,9 @@ class Engine(Journal):
     def stop_reason(self) -> str | None:
         return self.state.stop_reason
 
-    @property
-    def stopped_for_all(self) -> bool:
-        return self.state.stopped_for_all
+    def is_over_for(self, participant: str | None) -> bool:
+        """Whether they get no more questions: it has stopped, or they are excluded."""
+        return dealing.is_over(self.state, participant)
 
     @property
     def spent(self) -> int:
@@ -355,8 +355,17 @@ class Engine(Journal):
                 f"{min(refused)} cannot be changed; these can: {', '.join(changeable)}"
             )
         values = registry.in_use(settings.question, settings.strategy, changes)
+        registry.refuse_unused(settings.question, [settings.strategy], changes)
         registry.check_change(settings, values)
-        self.append(ev.Configured(values))
+        newly_excluded = sorted({*values.get(EXCLUDED.name, ())} - {*settings[EXCLUDED]})
+        for who in newly_excluded:
+            if not erasure.took_part(self.state.log, who):
+                raise InputError(
+                    f"there is no participant {who!r} here, so nothing was changed; check the "
+                    "spelling against answers(), and exclude someone only once they have taken part"
+                )
+        held = [question for who in newly_excluded for question in self.state.leases.held_by(who)]
+        self.append(*map(ev.Released, held), ev.Configured(values))
 
     def add(self, names: tuple[Item, ...], features: Table | None) -> None:
         def work() -> Roster:

@@ -14,9 +14,8 @@ from frft_engine.common.settings import EXCLUDED
 from frft_engine.engine import events as ev
 from frft_engine.engine.leases import ANSWERED
 from frft_engine.engine.log import Log
-from frft_engine.engine.state import State
+from frft_engine.engine.state import ANONYMOUS, ANONYMOUS_EXCLUDED, State
 
-ANONYMOUS, ANONYMOUS_EXCLUDED = "(erased)", "(erased and excluded)"
 ALIASES = ANONYMOUS, ANONYMOUS_EXCLUDED
 ABOUT_A_PERSON = ev.Imported, ev.Attached  # and about no question
 

@@ -31,6 +31,7 @@ class Journal:
         self.epoch = 0  # grows whenever a plan under way becomes stale
         self.generation = generation  # changes whenever the log is rewritten
         self.claims = Claims(self.lock, store)
+        self.is_stored = store is not None
         self.is_shared = store is not None and store.shared
         # Called after catching up, with the participants that other processes wrote about, in
         # order; or with None if they rewrote the log.

@@ -13,7 +13,7 @@ import numpy as np
 
 from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.table import UNINFORMATIVE
-from frft_engine.common.settings import BUDGET, METADATA, Settings
+from frft_engine.common.settings import BUDGET, EXCLUDED, METADATA, Settings
 from frft_engine.engine import events as ev
 from frft_engine.engine.jobs import Jobs, Sorting, TwoItems
 from frft_engine.engine.leases import STANDING, Leases
@@ -21,6 +21,9 @@ from frft_engine.engine.log import Log
 from frft_engine.engine.roster import Roster
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED
+
+# The ids under which a sort keeps the answers of those who were erased.
+ANONYMOUS, ANONYMOUS_EXCLUDED = "(erased)", "(erased and excluded)"
 
 
 class State:
@@ -159,9 +162,12 @@ class State:
 
     def _settings_after(self, event: ev.Configured) -> Settings:
         settings = self.settings
-        return settings.changed(
-            registry.in_use(settings.question, settings.strategy, event.changes)
-        )
+        values = registry.in_use(settings.question, settings.strategy, event.changes)
+        # Nobody can name someone who was excluded and then erased, so they stay on every list.
+        answerers = self.log.column(ev.Answered, "participant") if EXCLUDED.name in values else ()
+        if ANONYMOUS_EXCLUDED in answerers:
+            values[EXCLUDED.name] = EXCLUDED.checked([*values[EXCLUDED.name], ANONYMOUS_EXCLUDED])
+        return settings.changed(values)
 
 
 def _roster(settings: Settings, log: Log) -> Roster:

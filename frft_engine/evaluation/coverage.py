@@ -8,7 +8,8 @@ import numpy as np
 from frft_engine.answers.kinds.similarity import Similarity, passes_check, repeats_an_item
 from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS, Answers, informative, map_kind
 from frft_engine.common.arrays import Ints
-from frft_engine.common.wording import listed
+from frft_engine.common.wording import counted, listed
+from frft_engine.models.maps.graph import Graph
 
 FEWEST_COPIES = 100  # a crowd may well agree on fewer repeats than this
 
@@ -38,8 +39,8 @@ def caveats(answers: Answers, rows: Ints, has_features: bool) -> list[str]:
 
 
 def weaknesses(kind: Similarity, rows: Ints, items: Sequence[Any], has_features: bool) -> list[str]:
-    """Warnings of unconnected groups, and of copied answers. Features connect all items."""
-    found = [] if has_features else _unconnected(rows, items)
+    """Warnings of barely connected groups, and of copied answers. Features connect all items."""
+    found = [] if has_features else _divided(Graph(kind, rows, len(items)), items)
     if has_copies(kind, rows, len(items)):
         found.append(
             f"the {len(rows):,} answers are to only {len(np.unique(kind.keys(rows))):,} different "
@@ -51,30 +52,22 @@ def weaknesses(kind: Similarity, rows: Ints, items: Sequence[Any], has_features:
 
 def has_copies(kind: Similarity, rows: Ints, n: int) -> bool:
     """Whether most rows look like copies: repeats that always agree, of few of the questions."""
-    questions, _ = kind.votes(rows)
-    distinct = len(np.unique(questions))
-    are_many = len(rows) - distinct >= max(FEWEST_COPIES, len(rows) / 2)
-    return are_many and distinct == len(questions) and distinct <= kind.count(n) / 2
+    distinct = np.count_nonzero(np.diff(np.sort(kind.keys(rows)))) + 1
+    if len(rows) - distinct < max(FEWEST_COPIES, len(rows) / 2) or distinct > kind.count(n) / 2:
+        return False
+    return bool(distinct == len(kind.votes(rows)[0]))
 
 
-def groups(rows: Ints, n: int) -> Ints:
-    """Per item, a label that it shares with those that a chain of answers connects it to."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    edges = np.repeat(rows[:, 0], rows.shape[1] - 1), rows[:, 1:].ravel()
-    graph = coo_array((np.ones(len(edges[0]), bool), edges), shape=(n, n))
-    return np.asarray(connected_components(graph, directed=False)[1])
-
-
-def _unconnected(rows: Ints, items: Sequence[Any]) -> list[str]:
-    group = groups(rows, len(items))
-    labels, sizes = np.unique(group, return_counts=True)
-    labels, sizes = labels[sizes > 1], sizes[sizes > 1]  # an item alone is in no answer
-    if len(labels) < 2:
-        return []
-    smallest = np.flatnonzero(group == labels[sizes.argmin()]).tolist()
-    return [
-        f"the items fall into {len(labels):,} groups that no answer connects, so distances "
-        f"between groups mean nothing; the smallest is {listed(items[item] for item in smallest)}"
-    ]
+def _divided(graph: Graph, items: Sequence[Any]) -> list[str]:
+    if len(groups := graph.groups) > 1:
+        return [
+            f"the items fall into {len(groups):,} groups that no answer connects, so distances "
+            f"between groups mean nothing; the smallest is {listed(items[at] for at in groups[-1])}"
+        ]
+    if cut := graph.weak_cut:
+        return [
+            f"the items fall into two groups with only {counted(cut.answers, 'answer')} between "
+            "them, so distances between the groups mean little; ask questions that mix them. The "
+            f"smaller is {listed(items[at] for at in cut.items)}"
+        ]
+    return []

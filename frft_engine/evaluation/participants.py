@@ -13,9 +13,10 @@ from frft_engine.answers.table import CHECK, Answers, informative
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints, grouped
 from frft_engine.evaluation.metrics import share
-from frft_engine.evaluation.quality import signal
+from frft_engine.evaluation.quality import DECISIVE, evidence_of_a_map
 from frft_engine.evaluation.validation import FOLDS, in_threads
 from frft_engine.models.features import Features
+from frft_engine.models.maps.canonical import canonical
 from frft_engine.models.maps.data import Data, fewest_unknowns
 from frft_engine.models.maps.spectral import SpectralFit
 from frft_engine.models.people import NOBODY
@@ -33,7 +34,6 @@ SIGNIFICANT_Z = 2.6  # standard deviations; about one guesser in fifty passes so
 GUESSING_ODDS = 20  # a coin must explain their answers this much better than the others' map does
 SKILLS = np.array([0.5, 0.75, 1])  # an honest person's edge over a coin, as a share of the group's
 FEWEST_DIMS, MOST_DIMS, ANSWERS_PER_COORDINATE = 2, 5, 20
-LEAST_SIGNAL = 0.1  # that a map needs before anybody is judged by it
 ITEM_WEIGHT = 0.5  # sharing one item makes two options less alike than sharing both
 FEWEST_FOR_CONSISTENCY = 20  # with fewer answers, the statistic is far from normal
 # Someone with a map of their own has a consistency of about 0.6 times their answers per item.
@@ -132,6 +132,7 @@ class Finding(NamedTuple):
 
 def findings(data: Data, excluded: set[str]) -> dict[str, Finding]:
     """A finding per participant. The excluded get one too, but their answers enter no map."""
+    data = canonical(data).data
     odds, hits = _others_predictions(data, excluded)
     found = {}
     for person, own in grouped(data.who).items():
@@ -189,7 +190,7 @@ def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]
     They are NaN where those show no map. Participants are left out a fifth at a time, so that the
     cost does not grow with their number.
     """
-    from frft_engine.models.maps import ep
+    from frft_engine.models.maps import ep, search
     from frft_engine.models.maps.ep_kernels import predict
 
     chance, hit = np.full((2, len(data)), np.nan)
@@ -200,14 +201,14 @@ def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]
     dim = int(counted.worth / (ANSWERS_PER_COORDINATE * fewest_unknowns(data)))
     dim, rng = min(max(dim, FEWEST_DIMS), MOST_DIMS, data.n - 1), streams.fit(0)
     spectral = SpectralFit(counted, dim, rng)
-    overall = spectral.beliefs or ep.fit(counted, dim, rng)
+    overall = spectral.beliefs or search.thorough_fit(counted, dim, rng)
 
     def predict_fold(number: int) -> None:
         own, others = group == number, data.where((group != number) & trusted)
         if not own.any() or not len(others):
             return
         beliefs = ep.settle(overall, others, streams.refit(0, number), briefly=spectral.applies)
-        if signal(beliefs, others) >= LEAST_SIGNAL:
+        if evidence_of_a_map(beliefs, others) > DECISIVE:
             # With the group's noise: under their own, a guesser's answers would be likely.
             chance[own] = predict(beliefs._replace(people=NOBODY), data.where(own))[0]
             hit[own] = data.kind.hits(beliefs.mean, data.rows[own])

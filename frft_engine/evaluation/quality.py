@@ -1,80 +1,174 @@
-"""An estimate of a map's τ_AP, without the truth.
+"""How good a map is, without the truth: an estimate of its τ_AP, and each item's uncertainty.
 
-It is the τ_AP against a draw from the beliefs, times a factor from `LEAST_TRUST` to 1, since even
-coin flips fit some map. That grows with the *signal*: how much better the answers are predicted
-than a false map would manage.
+The estimate is the map's τ_AP against draws of what the truth may be, times the probability that
+the answers are not guesses. Beliefs describe one mode in a given number of dimensions, so the draws
+come from more than them:
+
+    more dimensions   as many as the answers call for, and one that they may not show yet
+    rivals            fits from other random starts that explain the answers as well
+    unseen moves      turns and reflections that change no distance which a question compares
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from frft_engine.common import streams
-from frft_engine.common.arrays import NONE, Floats, Ints
-from frft_engine.evaluation.coverage import groups
+from frft_engine.common.arrays import NONE, Floats
 from frft_engine.evaluation.metrics import mean_tau_ap
+from frft_engine.evaluation.validation import in_threads
 from frft_engine.models.maps.beliefs import Beliefs
-from frft_engine.models.maps.data import Data, unknowns
+from frft_engine.models.maps.data import Data, evidence
 
 ESTIMATE_HEADS = 100
-# What false maps reach in simulations, in nats per coordinate: by luck, and by the fit's search.
-# The latter fades with the answers per coordinate. At a low lapse a fit follows every answer.
-LUCK, SEARCH_FADES = 1.2, (4, 12)
-LAPSES, SEARCHED = (0.02, 0.07), (0.85, 0.4)
-FULL_SIGNAL = 0.5  # from here on, estimates match the truth in simulations
-LEAST_TRUST = 0.25
-AMPLE_SIGNAL = 5
-LEAST_AXIS = 0.1  # of the longest one's variance, for an axis to have coordinates worth counting
+ITEMS_DRAWN, MOST_DRAWS = 300, 8  # small maps take several draws
+DECISIVE = math.log(100)  # evidence (Jeffreys, 1961)
+# The next five are calibrated by benchmarks/defaults.py.
+MAP_ODDS = 3  # that answers are not guesses, before they are seen
+RIVALS, RIVALS_IF_WEAK = 2, 8  # the latter where few answers join two groups of the items
+RIVALS_LEEWAY = 0.02  # the share of the merit that a rival may lack, beyond luck
+HIDES_AN_AXIS = 0.125  # the uncertain share from which spare dimensions count in full
 MOSTLY_DISTINCT = 0.8
 
 
 class Quality(NamedTuple):
-    tau_ap: float
-    signal: float
+    """What a map's own beliefs say of it. They cannot see other modes or missing dimensions."""
+
+    believed_tau_ap: float
+    evidence: float  # see `evidence_of_a_map`
+    is_clear: bool
+
+    @property
+    def tau_ap(self) -> float:
+        return self.believed_tau_ap * self.trust
+
+    @property
+    def trust(self) -> float:
+        """The probability that the answers are not guesses."""
+        return (1 + math.tanh((self.evidence + math.log(MAP_ODDS)) / 2)) / 2
 
     @property
     def shows_a_map(self) -> bool:
-        return self.signal > 0
+        return self.evidence > DECISIVE
 
     @property
     def is_formed(self) -> bool:
-        return self.signal >= FULL_SIGNAL
+        return self.shows_a_map and self.is_clear
 
 
-def quality(points: Floats, beliefs: Beliefs, data: Data, *, from_soe: bool = False) -> Quality:
-    """The quality of `points`. Beliefs around a map by SOE are too narrow, and may be refitted."""
-    from frft_engine.models.maps import ep
+class Assessment:
+    """The quality of `points`, which were fitted to `data` with these beliefs. Each part is lazy.
 
-    rng, distinct = streams.measurement(), one_per_question(data)
-    if not len(distinct):
-        return Quality(0.0, -math.inf)
-    if distinct is not data or (from_soe and signal(beliefs, data) < AMPLE_SIGNAL):
-        if distinct.worth >= SEARCH_FADES[1] * points.size:  # and so only one map fits
-            beliefs = ep.settle(beliefs, distinct, rng)
-        else:
-            beliefs = ep.quick_fit(distinct, beliefs.dim, rng, points)
-    found = signal(beliefs, distinct)
-    trust = np.interp(found, (0, FULL_SIGNAL), (LEAST_TRUST, 1))
-    return Quality(float(trust * believed_tau_ap(points, beliefs, data)), found)
+    `own` is quick. The others refit, and take a few times as long as the fit did.
+    """
+
+    def __init__(self, points: Floats, beliefs: Beliefs, data: Data) -> None:
+        self._points, self._fitted, self._all = points, beliefs, data
+
+    @cached_property
+    def own(self) -> Quality:
+        if not len(self._data):
+            return Quality(0, -math.inf, False)
+        beliefs = self._beliefs
+        found = evidence_of_a_map(beliefs, self._data)
+        return Quality(self._against(beliefs), found, beliefs.is_clear)
+
+    def tau_ap(self, with_rivals: bool = True) -> float:
+        """The estimate against the truth, whatever its dimension."""
+        from frft_engine.models.maps import search
+
+        if not len(self._data):
+            return 0.0
+        needed, spare = self._dimensions
+        value = self._against(needed)
+        # Near-ties may not hold a map together in spare dimensions, and it then loses most merit.
+        kept, had = (search.merit(each, self._data) for each in (spare, needed))
+        if kept > had / 2 - search.luck(self._data):
+            # An axis can hide in the beliefs' error, so it counts for less as they narrow.
+            weight = math.sqrt(min(needed.uncertain_share / HIDES_AN_AXIS, 1))
+            value += weight * min(self._against(spare) - value, 0)
+        if with_rivals:
+            others = self._rivals if needed is self._fitted else rivals(needed, self._data)
+            if others:  # a low quantile, since one truth may be far worse than the mean
+                value = min(value, float(np.quantile(list(map(self._against, others)), 0.25)))
+        return self.own.trust * value
+
+    @property
+    def lacks_dims(self) -> bool:
+        return bool(len(self._data)) and self._dimensions[0].dim > self._fitted.dim
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of each item's true position about its point, over the rivals and the unseen moves."""
+        if not len(self._all):
+            return self._fitted.covariance.copy()
+        data, rng = self._all, streams.measurement()
+        fits, total = [self._fitted, *self._rivals], np.zeros_like(self._fitted.covariance)
+        draws = 1 if data.graph.is_rigid(self._fitted.dim) else MOST_DRAWS
+        for fit in fits * draws:
+            other = fit._replace(mean=_moved(fit.mean, data, rng)).aligned(self._points)
+            other = other.scaled(math.sqrt(self._fitted.total_variance / other.total_variance))
+            offsets = other.mean - (self._points - self._points.mean(axis=0))
+            total += other.covariance + offsets[:, :, None] * offsets[:, None, :]
+        return total / (len(fits) * draws)
+
+    @cached_property
+    def _data(self) -> Data:
+        return one_per_question(self._all)
+
+    @cached_property
+    def _beliefs(self) -> Beliefs:
+        from frft_engine.models.maps import ep
+
+        if self._data is self._all:
+            return self._fitted
+        return ep.settle(self._fitted, self._data, streams.measurement())
+
+    @cached_property
+    def _dimensions(self) -> tuple[Beliefs, Beliefs]:
+        from frft_engine.models.maps import search
+
+        return search.add_dims(self._beliefs, self._data, streams.measurement())
+
+    @cached_property
+    def _rivals(self) -> list[Beliefs]:
+        return rivals(self._fitted, self._all)
+
+    def _against(self, beliefs: Beliefs) -> float:
+        return believed_tau_ap(self._points, beliefs, self._all)
+
+
+def evidence_of_a_map(beliefs: Beliefs, data: Data) -> float:
+    """The log Bayes factor against guessing, or against keeping to a side."""
+    return evidence(beliefs, data) - _gain_by_sides(data)
 
 
 def believed_tau_ap(points: Floats, beliefs: Beliefs, data: Data) -> float:
     """The mean τ_AP of `points` against draws from the beliefs, by fixed random numbers."""
-    rng = streams.measurement()
-    group = np.zeros(data.n, int) if data.features else groups(data.rows, data.n)
-    draws = (_draw(beliefs, group, rng) for _ in range(int(np.clip(300 // data.n, 1, 8))))
+    rng, count = streams.measurement(), int(np.clip(ITEMS_DRAWN // data.n, 1, MOST_DRAWS))
+    draws = (_moved(beliefs.sample(rng), data, rng) for _ in range(count))
     return float(np.mean([mean_tau_ap(draw, points, heads=ESTIMATE_HEADS) for draw in draws]))
 
 
-def signal(beliefs: Beliefs, data: Data) -> float:
-    """Leave-one-out log likelihood over guessing, per coordinate, less what false maps reach."""
-    spread = np.linalg.svd(beliefs.mean - beliefs.mean.mean(axis=0), compute_uv=False) ** 2
-    coordinates = unknowns(beliefs, data) * int((spread >= LEAST_AXIS * spread[0]).sum())
-    gain = len(data) * (beliefs.score + math.log(data.kind.outcomes)) - _gain_by_sides(data)
-    searched = np.interp(beliefs.lapse, LAPSES, SEARCHED)
-    searched *= np.interp(math.log(data.worth / coordinates), np.log(SEARCH_FADES), (1, 0))
-    return float(gain / coordinates - searched - LUCK / math.sqrt(coordinates))
+def _moved(points: Floats, data: Data, rng: np.random.Generator) -> Floats:
+    """After a move that no answer can see. Features tie all the items together, and allow none."""
+    return points if data.features else data.graph.moved(points, rng)
+
+
+def rivals(beliefs: Beliefs, data: Data) -> list[Beliefs]:
+    """Fits from other random starts, without those that explain the answers clearly worse."""
+    from frft_engine.models.maps import search
+
+    def restart(number: int) -> Beliefs:
+        return search.restart(data, beliefs.dim, streams.rival(number))
+
+    count = RIVALS_IF_WEAK if data.graph.weak_cut else RIVALS
+    own = search.merit(beliefs, data)
+    least = own - RIVALS_LEEWAY * abs(own) - search.luck(data)
+    fits = in_threads(restart, range(count))
+    return [fit for fit in fits if search.merit(fit, data) >= least]
 
 
 def one_per_question(data: Data) -> Data:
@@ -105,15 +199,3 @@ def _gain_by_sides(data: Data) -> float:
     by_habit = betaln(first + 0.5, count - first + 0.5) - betaln(0.5, 0.5)
     by_guessing = first * math.log(even) + (count - first) * math.log(1 - even)
     return float(np.maximum(by_habit - by_guessing, 0).sum())
-
-
-def _draw(beliefs: Beliefs, group: Ints, rng: np.random.Generator) -> Floats:
-    """A draw from the beliefs. Groups that no answer connects are rotated and shifted at random."""
-    points = beliefs.sample(rng)
-    labels, sizes = np.unique(group, return_counts=True)
-    spread = points.std()
-    for label in labels[(sizes > 1) & (labels != labels[sizes.argmax()])]:
-        turn = np.linalg.svd(rng.normal(size=(beliefs.dim, beliefs.dim)))
-        shift = spread * rng.normal(size=beliefs.dim)
-        points[group == label] = points[group == label] @ turn.U @ turn.Vh + shift
-    return points

@@ -1,6 +1,7 @@
 """Cross-validation, by dimension and by number of answers; and split-half reliability.
 
-The user's seed plays no part, so the same answers give the same verdict.
+The user's seed plays no part, so the same answers give the same verdict. Given them in `canonical`
+order, neither do names or the order of rows.
 """
 
 import math
@@ -8,7 +9,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,17 +18,18 @@ from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.common.errors import InputError
 from frft_engine.evaluation.coverage import has_copies
 from frft_engine.evaluation.metrics import Z, distance_correlation
-from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.beliefs import Beliefs, Widths
+from frft_engine.models.maps.canonical import canonical
 from frft_engine.models.maps.data import Data
-from frft_engine.models.maps.geometry import EXTRA_DIMS
 from frft_engine.models.maps.spectral import SpectralFit
 
 FOLDS = 5
 ENOUGH_TESTED = 14_000  # answers, which tell accuracies apart to about half a point
 FIRST_DIMS, MORE_DIMS = (1, 2, 3, 4, 5, 6, 7), (10, 14, 20)
-# Gains in accuracy from further dimensions: one too small to be worth any, one that they must
-# clearly pass to be called needed, and one that they must clearly stay under to be ruled out.
-NEGLIGIBLE, NEEDED, RULED_OUT = 0.002, 0.004, 0.015
+# Gains in score from further dimensions: one too small to be worth any, one that they must clearly
+# pass to be called needed, and one that they must clearly stay under to be ruled out. A gain of
+# 0.004 is about a quarter of a point in accuracy.
+NEGLIGIBLE, NEEDED, RULED_OUT = 0.004, 0.006, 0.025
 SUFFICIENT = 0.5  # margins of error, within which further dimensions add next to nothing
 ANSWERS_TO_RULE_OUT = 20  # per coordinate; with fewer, a dimension may just not have shown yet
 SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
@@ -46,6 +48,7 @@ class Tested(NamedTuple):
     rows: Ints  # the answers that were held out, each once
     questions: Ints  # their keys
     hits: dict[int, Mask]  # per setting, which of them its map predicted
+    scores: dict[int, Floats]  # and each one's log likelihood, in nats per bit of an answer
 
 
 def in_threads(function: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
@@ -75,26 +78,38 @@ def question_folds(keys: Ints, seed: int) -> list[Mask]:
 def _cross_validate(
     data: Data,
     seed: int,
-    maps: Callable[[Data, np.random.Generator], dict[int, Floats]],
-    in_order: bool = False,
+    maps: Callable[[Data, np.random.Generator], dict[int, Beliefs]],
+    rank: Floats | None = None,
 ) -> Tested:
     keys = data.kind.keys(data.rows)
     folds = question_folds(keys, seed)
 
-    def test(number: int) -> dict[int, Mask]:
+    def test(number: int) -> dict[int, tuple[Any, Any]]:
         held, rng = folds[number], streams.refit(seed, number)
         rest = np.flatnonzero(~held)
-        fitted = maps(data.where(rest if in_order else rng.permutation(rest)), rng)
-        return {key: data.kind.hits(points, data.rows[held]) for key, points in fitted.items()}
+        rest = rng.permutation(rest) if rank is None else rest[np.argsort(rank[rest])]
+        fitted = maps(data.where(rest), rng)
+        return {key: _tried(beliefs, data.where(held)) for key, beliefs in fitted.items()}
 
     per_fold = in_threads(test, range(len(folds)))
-    hits = {key: np.concatenate([fold[key] for fold in per_fold]) for key in sorted(per_fold[0])}
+    hits, scores = (
+        {key: np.concatenate([fold[key][part] for fold in per_fold]) for key in sorted(per_fold[0])}
+        for part in (0, 1)
+    )
     rows = np.concatenate([np.flatnonzero(held) for held in folds])
-    return Tested(rows, keys[rows], hits)
+    return Tested(rows, keys[rows], hits, scores)
+
+
+def _tried(beliefs: Beliefs, held_out: Data) -> tuple[Any, Any]:
+    from frft_engine.models.maps.ep_kernels import predict
+
+    chance, _ = predict(beliefs, held_out)
+    return held_out.kind.hits(beliefs.mean, held_out.rows), np.log(chance) / held_out.kind.worth
 
 
 def by_dimension(data: Data, seed: int = 0) -> Tested:
     """Cross-validate 1 to 7 dimensions, and up to 20 for as long as the last one tried helps."""
+    data = canonical(data).data
 
     def trying(dims: Sequence[int]) -> Tested:
         return _cross_validate(data, seed, lambda part, rng: _descending(part, dims, rng))
@@ -102,48 +117,55 @@ def by_dimension(data: Data, seed: int = 0) -> Tested:
     tested = trying([dim for dim in FIRST_DIMS if dim < data.n])
     for dim in MORE_DIMS:
         if dim < data.n and smallest_good(tested, SUFFICIENT) == max(tested.hits):
-            tested.hits.update(trying([dim]).hits)
+            further = trying([dim])
+            tested.hits.update(further.hits)
+            tested.scores.update(further.scores)
     return tested
 
 
-def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> dict[int, Floats]:
+def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> dict[int, Beliefs]:
     """A map per dimension. Each starts from a projection of the one above, which avoids folds."""
     from frft_engine.models.maps import ep
 
     top, *lower = sorted(dims, reverse=True)
     spectral = SpectralFit(data, top, rng)
-    beliefs = spectral.rough or ep.rough(ep.blank(data.n, top - EXTRA_DIMS, rng), data, top, rng)
+    beliefs = spectral.rough or ep.rough(data, top, rng, Widths())
     if not spectral.applies:  # then the spectral fit is only a start
         beliefs = ep.settle(beliefs.projected(top), data, rng)
-    maps = {top: beliefs.mean}
+    maps = {top: beliefs}
     for dim in lower:
         # One round is enough where the dropped dimension was not needed.
         beliefs = ep.settle(beliefs.projected(dim), data, rng, least=1, briefly=spectral.applies)
-        maps[dim] = beliefs.mean
+        maps[dim] = beliefs
     return maps
 
 
-def by_answer_count(data: Data, dim: int, adaptive: bool, seed: int = 0) -> Tested:
+def by_answer_count(data: Data, dim: int, adapted_to: Floats | None, seed: int = 0) -> Tested:
     """Cross-validate fits to each of `SHARES` of the training answers. Settings are its indexes.
 
-    Adaptive answers are taken from the start, since later ones say little without the earlier.
+    For adaptive questions, give the map as `adapted_to`. They are then taken from the broadest on,
+    much as they were asked, since near-ties say little without the broad ones.
     """
 
-    def maps(part: Data, rng: np.random.Generator) -> dict[int, Floats]:
+    def maps(part: Data, rng: np.random.Generator) -> dict[int, Beliefs]:
         firsts = (part.where(slice(max(1, round(share * len(part))))) for share in SHARES)
-        return {at: _quick_map(each, dim, rng) for at, each in enumerate(firsts)}
+        return {at: _quick_fit(each, dim, rng) for at, each in enumerate(firsts)}
 
-    return _cross_validate(data, seed, maps, in_order=adaptive)
-
-
-def _quick_map(data: Data, dim: int, rng: np.random.Generator) -> Floats:
-    from frft_engine.models.maps import ep
-
-    return (SpectralFit(data, dim, rng).beliefs or ep.quick_fit(data, dim, rng)).mean
+    if adapted_to is None:
+        return _cross_validate(data, seed, maps)
+    return _cross_validate(
+        data, seed, maps, -np.ptp(data.kind.distances(adapted_to, data.rows), axis=1)
+    )
 
 
-def gain(better: Mask, worse: Mask, questions: Ints) -> tuple[float, float]:
-    """The difference in accuracy, and its 95% margin with errors clustered by question."""
+def _quick_fit(data: Data, dim: int, rng: np.random.Generator) -> Beliefs:
+    from frft_engine.models.maps import search
+
+    return SpectralFit(data, dim, rng).beliefs or search.restart(data, dim, rng)
+
+
+def gain(better: Mask | Floats, worse: Mask | Floats, questions: Ints) -> tuple[float, float]:
+    """The difference in the means, and its 95% margin with errors clustered by question."""
     difference = better.astype(float) - worse
     _, question = np.unique(questions, return_inverse=True)
     by_question = np.bincount(question, difference - difference.mean())
@@ -178,18 +200,19 @@ def dimension_range(tested: Tested, data: Data) -> tuple[int, int | None] | None
     gains = _gains_of_the_best(tested)
     low = min(dim for dim, (value, margin) in gains.items() if value - margin <= NEEDED)
     high = smallest_good(tested, SUFFICIENT)
-    further = [hits for dim, hits in tested.hits.items() if dim > high]
+    further = [scores for dim, scores in tested.scores.items() if dim > high]
     is_bounded = (
         bool(further)
         and data.worth >= ANSWERS_TO_RULE_OUT * data.n * (high + 1)
-        and sum(gain(max(further, key=np.mean), tested.hits[high], tested.questions)) <= RULED_OUT
+        and sum(gain(max(further, key=np.mean), tested.scores[high], tested.questions)) <= RULED_OUT
     )
     return low, high if is_bounded else None
 
 
 def _gains_of_the_best(tested: Tested) -> dict[int, tuple[float, float]]:
-    best = max(tested.hits.values(), key=np.mean)
-    return {dim: gain(best, hits, tested.questions) for dim, hits in tested.hits.items()}
+    """By scores, since accuracy varies several times as much with the folds."""
+    best = max(tested.scores.values(), key=np.mean)
+    return {dim: gain(best, scores, tested.questions) for dim, scores in tested.scores.items()}
 
 
 class Reliability(NamedTuple):
@@ -217,7 +240,7 @@ def split_half(data: Data, dim: int, start: Beliefs | None = None) -> Reliabilit
         half, own = data.where(sides[number // 2] == number % 2), streams.refit(0, number)
         if start:
             return ep.settle(start, half, own, least=ROUNDS_TO_FORGET).mean[mentioned]
-        return _quick_map(half, dim, own)[mentioned]
+        return _quick_fit(half, dim, own).mean[mentioned]
 
     maps = in_threads(map_of, range(2 * splits))
     halves = float(np.mean(list(map(distance_correlation, maps[::2], maps[1::2]))))

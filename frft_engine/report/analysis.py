@@ -17,9 +17,10 @@ from frft_engine.evaluation import validation
 from frft_engine.evaluation.coverage import remarks
 from frft_engine.evaluation.metrics import share
 from frft_engine.evaluation.participants import ceiling, participants
-from frft_engine.evaluation.quality import quality
+from frft_engine.evaluation.quality import Assessment
 from frft_engine.evaluation.validation import Tested, split_half
 from frft_engine.models.features import Features
+from frft_engine.models.maps.canonical import canonical
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.estimate import AUTO
 from frft_engine.models.maps.spectral import breadth
@@ -49,7 +50,8 @@ def analyse(
     and changes no verdict. `session` is the one that collected the answers, if it is known.
     """
     answers = everyone.without(excluded)
-    data = Data.from_answers(answers, features)
+    ordered = canonical(Data.from_answers(answers, features))
+    data, names = ordered.data, [answers.items[item] for item in ordered.items]
     if individual:
         fits.check_individual(data, AUTO)
     announce("trying dimensions")
@@ -58,13 +60,13 @@ def analyse(
     announce("fitting the map")
     found = fits.estimate_map(data, dim or best_dim, seed)
     common = fits.beliefs_of(found, data)
-    judged = quality(found.points, common, data, from_soe=found.beliefs is None)
+    judged = Assessment(found.points, common, data).own
     adaptive = judged.is_formed and breadth(data, found.points, streams.measurement()) < NEAR_TIES
     if individual:
         found = fits.with_own_maps(found._replace(beliefs=common), data, seed)
-    fit = Fit(found, found.beliefs or common, data, answers.items, data.rows[:0])
+    fit = Fit(found, found.beliefs or common, data, names, data.rows[:0])
     announce("refitting on fewer answers")
-    by_count = validation.by_answer_count(data, fit.dim, adaptive)
+    by_count = validation.by_answer_count(data, fit.dim, fit.embedding if adaptive else None)
     announce("comparing halves")
     reliability = split_half(data, fit.dim, common if adaptive else None)
     announce("comparing participants")
@@ -77,7 +79,8 @@ def analyse(
         people.append(person._asdict() | habits | {"excluded": person.participant in excluded})
 
     # Adaptive questions are near-ties by design, and would make any map look poor.
-    is_random = np.array([role in RANDOM_ROLES for role in answers.roles[informative(answers)]])
+    roles = answers.roles[informative(answers)][ordered.rows]
+    is_random = np.array([role in RANDOM_ROLES for role in roles])
     scored = (
         is_random if is_random[by_count.rows].sum() >= FEWEST_RANDOM else np.ones_like(is_random)
     )
@@ -111,7 +114,7 @@ def analyse(
         "scored_answers": int(scored.sum()),
         "scores_random_only": not scored.all(),
         "adaptive": adaptive,
-        "estimated_tau_ap": judged.tau_ap,
+        "estimated_tau_ap": fit.estimated_tau_ap,
         **curve,
         "ceiling": top and top._asdict(),
         "participants": people,
@@ -150,12 +153,14 @@ def _learning_curve(tested: Tested, scored: Mask, total: int) -> dict[str, Any]:
 
 
 def map_data(answers: Answers, fit: Fit) -> list[dict[str, Any]]:
-    """A row per item that answers or features place."""
+    """A row per item that answers or features place, in the order of the answers' items."""
     from scipy.spatial import KDTree
 
     counts = np.bincount(answers.rows[informative(answers)].ravel(), minlength=len(answers.items))
     shown = np.flatnonzero(counts) if fit.explained is None else np.arange(len(counts))
-    points, covariance = fit.embedding[shown], fit.covariance[shown]
+    place = {item: at for at, item in enumerate(fit.items)}
+    places = [place[answers.items[item]] for item in shown]
+    points, covariance = fit.embedding[places], fit.covariance[places]
     nearest = KDTree(points).query(points, min(NEIGHBOURS + 1, len(shown)))[1]
     return [
         {
@@ -163,7 +168,7 @@ def map_data(answers: Answers, fit: Fit) -> list[dict[str, Any]]:
             "answers": int(counts[item]),
             "position": points[row].round(4).tolist(),
             "covariance": covariance[row].round(8).tolist(),
-            "uncertainty": round(float(fit.uncertainty[item]), 5),
+            "uncertainty": round(float(fit.uncertainty[places[row]]), 5),
             "neighbours": [answers.items[shown[k]] for k in nearest[row] if k != row][:NEIGHBOURS],
         }
         for row, item in enumerate(shown)

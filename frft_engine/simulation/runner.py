@@ -101,9 +101,9 @@ class Simulation:
 
     def _is_exact(self) -> bool:
         """Is there a map that satisfies every answer?"""
-        world, truth = self.scenario, self.truth
+        truth = self.truth
         has_room = not isinstance(truth, Dissimilarities) and truth.shape[1] <= self.session.dim
-        return has_room and not (world.noise or world.lapse or world.lean or world.guessers)
+        return has_room and self.scenario.is_exact
 
     def _mark_growth(self, answers: int) -> Mark | None:
         """For a strategy without anchors: add a mark once the answers have grown enough."""

@@ -15,6 +15,7 @@ from frft_engine.models.features import checked
 from frft_engine.simulation import datasets
 from frft_engine.simulation.oracles import Oracle
 from frft_engine.simulation.truth_files import read_geometry
+from frft_engine.strategies.maps.fitting import Dim
 
 DEFAULT_ITEMS, DEFAULT_DIM = 500, 3
 MAX_PARTICIPANTS = 1000
@@ -36,6 +37,11 @@ class Scenario(NamedTuple):
     guessers: int = 0  # how many of them guess: the last ones
     late: int = 0  # the last so many items, which are added once half the budget is spent
     features: str | None = None  # the path of a file
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether its participants never err."""
+        return not (self.noise or self.lapse or self.lean or self.guessers)
 
     def points(self) -> Floats:
         """The points of a built-in dataset."""
@@ -59,10 +65,10 @@ class Scenario(NamedTuple):
             return None
         return checked(table_of(self.features), range(self.n)).values
 
-    def resolved(self, dim: int | None) -> tuple["Scenario", int]:
+    def resolved(self, dim: Dim | None) -> tuple["Scenario", Dim]:
         """The scenario with its dataset in full ("cube3" for "cube"), and the map's dimension."""
         if match := _BUILT_IN.fullmatch(self.dataset):
-            own = dim if match[1] and dim is not None else DEFAULT_DIM
+            own = dim if match[1] and isinstance(dim, int) else DEFAULT_DIM
             if match[2]:
                 own = int(match[2])
             name = f"{match[1]}{own}" if match[1] else self.dataset

@@ -134,7 +134,7 @@ class Strategy(Generic[Memory, Result]):
         repeats: Whether it may put a question to someone who has answered it before.
         reconsiders: Whether an answer that comes after it has stopped may overturn its reason.
         retires: Whether it can go on without some of its items.
-        flexible: Whether it also takes features, and new items.
+        flexible: Whether it also takes features, new items, and `dim="auto"`.
     """
 
     plan: Callable[[Evidence, Memory, np.random.Generator, int], Plan | Stop]

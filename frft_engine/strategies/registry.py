@@ -1,6 +1,5 @@
 """The strategies by kind of question and by name, and the settings that go with each."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -88,16 +87,15 @@ def in_use(question: str, strategy: str, given: Mapping[str, object]) -> dict[st
     return {name: value for name, value in values.items() if name in own}
 
 
-def warn_of_unused(
-    question: str, strategies: list[str], given: Mapping[str, object], stacklevel: int = 2
-) -> None:
+def refuse_unused(question: str, strategies: list[str], given: Mapping[str, object]) -> None:
+    """Refuse a setting that none of these strategies would use, unless it is at its default."""
     own, every = declared(question, *strategies), declared(question)
     for name, value in given.items():
-        if name not in own and name in every and value != every[name].default:
-            warnings.warn(
-                f"{name} is ignored: it is a setting of {' and '.join(users(question, name))}, "
-                f"not of {' or '.join(strategies)}",
-                stacklevel=stacklevel + 1,
+        if name not in own and name in every and every[name].checked(value) != every[name].default:
+            owners = users(question, name)
+            raise InputError(
+                f"{name} is a setting of {' and '.join(owners)}, not of {' or '.join(strategies)}; "
+                f"leave it out, or start with the strategy {' or '.join(owners)}"
             )
 
 

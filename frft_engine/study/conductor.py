@@ -211,7 +211,7 @@ class Conductor:
             return Turn("closed", CLOSED)
         self._release_unshowable(visit)
         holds_one = engine.questions.held_by(who)
-        if not holds_one and (engine.stopped_for_all or not self.seats.room(who)):
+        if not holds_one and (engine.is_over_for(who) or not self.seats.room(who)):
             return self._finish(who)
         if len(engine.roster.showable(visit.cannot_show)) < engine.kind.width:
             return Turn("closed", UNSHOWABLE)

@@ -21,7 +21,7 @@ from frft_engine.common.checks import quoted, real_number
 from frft_engine.common.errors import InputError
 
 # A design file may have these too. They are settings of the session, which stores them itself.
-SESSION_OPTIONS = "holdout", "budget", "target", "min_gain", "tolerance", "max_anchors"
+SESSION_OPTIONS = "dim", "holdout", "budget", "target", "min_gain", "tolerance", "max_anchors"
 MAX_QUOTA, MAX_FIELDS = 100_000, 10
 USUAL_SCREEN_OUT = 2  # failed checks; a single one may be a slip
 

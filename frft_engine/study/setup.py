@@ -41,7 +41,7 @@ from frft_engine.study.stimuli import (
     read_stimuli,
 )
 
-FIXED = "question", "options", "picks", "strategy", "dim", "seed"  # once a study has started
+FIXED = "question", "options", "picks", "strategy", "seed"  # once a study has started
 DEFAULT_STRATEGY = "bayes"
 # People are promised a quota, so a study of a map does not end by itself unless its owner asks.
 MAP_DEFAULTS = {"holdout": 0.1, "min_gain": 0}
@@ -188,6 +188,8 @@ def _first_record(
     check_files(stimuli.files())
     if kind is not PAIR:
         settings = registry.in_use(kind.name, strategy, MAP_DEFAULTS) | settings
+        if registry.named(kind.name, strategy).flexible:
+            settings.setdefault("dim", "auto")
     stored["digests"] = stimuli.digests()
     if stimuli.texts:
         stored["texts"] = stimuli.texts
@@ -203,7 +205,7 @@ def _refuse_contradictions(study: Study, settings: dict[str, Any], earlier: Earl
     own = study.engine.settings
     stored = {"question": own.question, "strategy": own.strategy, **own.values}
     for name, value in settings.items():
-        if name in FIXED and name not in stored:
+        if name in (*FIXED, "dim") and name not in stored:
             raise InputError(f"{study.home} asks {own.question} questions; leave --{name} out")
         if name in FIXED and stored[name] != value:
             raise InputError(

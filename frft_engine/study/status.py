@@ -136,7 +136,10 @@ def _analysis(study: Study, answers: Answers, fit: Fit | None) -> Figures:
         figures = {name: getattr(progress, name) for name in estimates}
         figures["order"] = [asdict(rank) for rank in session.ranks()]
     else:
-        figures = {"dim": session.dim, "estimated_tau_ap": fit and fit.estimated_tau_ap}
+        figures = {
+            "dim": fit.dim if fit else session.dim,
+            "estimated_tau_ap": fit and fit.estimated_tau_ap,
+        }
         figures["holdout_accuracy"] = summary.held_out(fit)
     return figures | {"participants": _judged(study, answers)}
 

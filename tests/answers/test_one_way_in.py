@@ -103,7 +103,9 @@ def test_if_no_word_is_missing_a_row_may_have_only_such_words(file):
 
 def test_a_rare_item_called_na_comes_back_from_our_own_table(file):
     session = fe.Session(
-        ["NA", *WORDS], answers=[*triples(trials(200, names=WORDS)), ("NA", "bat", "cat")]
+        ["NA", *WORDS],
+        answers=[*triples(trials(200, names=WORDS)), ("NA", "bat", "cat")],
+        strategy="frft",
     )
     frame = session.answers().to_frame()
     for source in frame, file(frame.to_csv(index=False)):

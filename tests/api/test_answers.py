@@ -26,7 +26,7 @@ def test_roles_and_exclusions_carry_over():
         session.embedding(), fe.Session(N, strategy="bayes", answers=usable).embedding()
     )
     assert mean_tau_ap(TRUTH, session.embedding()) > 0.7
-    assert fe.Session(N, answers=earlier.without("elsewhere")).excluded == ()
+    assert fe.Session(N, answers=earlier.without("elsewhere"), strategy="frft").excluded == ()
 
 
 @pytest.fixture
@@ -51,7 +51,9 @@ def test_the_table_credits_the_right_people_among_checks(with_checks):
 
 
 def test_a_files_checks_and_roles_carry_over_too(with_checks):
-    session = fe.Session.restore(fe.Session(["fir", "elm", "ash"], answers=with_checks).snapshot())
+    session = fe.Session.restore(
+        fe.Session(["fir", "elm", "ash"], answers=with_checks, strategy="frft").snapshot()
+    )
     fields = "head", "winner", "loser", "participant", "role"
     ours, theirs = (
         [[row[field] for field in fields] for row in answers.table()]
@@ -62,11 +64,11 @@ def test_a_files_checks_and_roles_carry_over_too(with_checks):
 
 
 def test_answers_to_one_kind_are_refused_for_another():
-    sorter, session = fe.Sorter(N), fe.Session(N)
+    sorter, session = fe.Sorter(N, strategy="mergesort"), fe.Session(N, strategy="frft")
     answer(sorter, 5, min)
     answer(session, 5, EXACT)
     with pytest.raises(fe.InputError, match="to pair questions"):
-        fe.Session(N, answers=sorter.answers())
+        fe.Session(N, answers=sorter.answers(), strategy="frft")
     with pytest.raises(fe.InputError, match="to triplet questions"):
         fe.Sorter(N, strategy="bayes", answers=session.answers())
     with pytest.raises(fe.InputError, match="no triples"):

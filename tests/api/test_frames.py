@@ -43,7 +43,7 @@ SAME_AS_ROWS = {
 @pytest.mark.parametrize("given", SAME_AS_ROWS.values(), ids=SAME_AS_ROWS)
 def test_each_form_gives_the_map_and_the_session_of_its_rows(given):
     assert np.array_equal(fe.embed(given, method="soe"), fe.embed(ROWS, method="soe"))
-    assert fe.Session(N, answers=given).answers().rows.tolist() == ROWS.tolist()
+    assert fe.Session(N, answers=given, strategy="frft").answers().rows.tolist() == ROWS.tolist()
 
 
 def test_a_frame_of_indexes_takes_all_that_rows_take():
@@ -212,7 +212,7 @@ def test_what_could_be_misread_is_refused(given, options, message):
 
 @pytest.mark.parametrize(("dim", "axes"), [(3, (3, 1)), (1, (1, 2))])
 def test_a_fit_draws_itself_on_the_given_axes(dim, axes):
-    fit, figure = fe.fit(NAMED.replace("item 00", "$x^$"), dim=dim), Figure((12, 5))
+    fit, figure = fe.fit(NAMED.replace("item 00", "$x^$"), dim=dim, method="soe"), Figure((12, 5))
     _, ax = figure.subplots(1, 2, sharex=True, sharey=True)
     assert fit.plot(ax, axes=axes) is ax
     figure.draw_without_rendering()

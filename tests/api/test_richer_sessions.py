@@ -95,7 +95,10 @@ def test_the_layout_does_not_give_the_prediction_away(menu):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"question": "odd_one_out"}, "frft is a strategy for triplet.*one of bayes, random"),
+        (
+            {"question": "odd_one_out", "strategy": "frft"},
+            "frft is a strategy for triplet.*one of bayes, random",
+        ),
         ({"question": "pick", "strategy": "bayes"}, "items must be at least 9"),
         ({"question": "pick", "strategy": "bayes", "options": 13}, "at most 12"),
         ({"question": "pick", "strategy": "bayes", "options": 3, "picks": 3}, "fewer than the 3"),
@@ -204,7 +207,7 @@ def test_a_retired_item_keeps_its_answers_and_is_never_shown_until_it_is_back(ki
 
 def test_what_adding_and_retiring_refuse_changes_nothing():
     names = ["ash", "elm", "fir", "oak"]
-    plain, paper = fe.Session(names, strategy="bayes"), fe.Session(names)
+    plain, paper = fe.Session(names, strategy="bayes"), fe.Session(names, strategy="frft")
     described = fe.Session(names, strategy="bayes", features=np.eye(4))
     before = [session.snapshot() for session in (plain, paper, described)]
     for call, message in (

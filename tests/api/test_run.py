@@ -18,7 +18,7 @@ from frft_engine.engine.evidence import View
 from frft_engine.engine.store import PLANNING
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Oracle
-from frft_engine.strategies.maps import bayes
+from frft_engine.strategies.maps import tracking
 
 
 def session_of(budget, strategy="random_tails"):
@@ -107,7 +107,7 @@ def test_a_run_goes_through_a_subclasss_tell():
             told.append(winner)
             super().tell(question_id, winner)
 
-    Logging(["b", "a"]).run(min)
+    Logging(["b", "a"], strategy="mergesort").run(min)
     assert told == ["a"]
 
 
@@ -218,7 +218,9 @@ def test_an_answer_that_is_no_option_is_a_failed_call():
 
 def test_texts_that_look_like_passwords_are_quoted_as_they_are():
     with pytest.raises(fe.AnswerError) as caught:
-        fe.Sorter(["to:ann@x.org", "password = easy"]).run(lambda *_: "to:bob@x.org")
+        fe.Sorter(["to:ann@x.org", "password = easy"], strategy="mergesort").run(
+            lambda *_: "to:bob@x.org"
+        )
     assert "***" not in str(caught.value)
 
 
@@ -265,7 +267,7 @@ def test_none_skips_the_question_for_good_and_uses_no_budget():
 
 
 def test_none_is_never_turned_into_an_answer_and_is_not_paid_for_without_end():
-    sorter, paid = fe.Sorter(5), Judge(0, oracle=lambda *_: None)
+    sorter, paid = fe.Sorter(5, strategy="mergesort"), Judge(0, oracle=lambda *_: None)
     with pytest.raises(fe.AnswerError, match="mergesort needs every answer"):
         sorter.run(paid)
     assert (paid.calls, sorter.progress.answers) == (1, 0)
@@ -320,7 +322,7 @@ def test_a_runs_first_questions_are_skipped_too_if_it_cannot_tell(max_calls):
 
 
 def test_nothing_is_paid_for_that_cannot_be_stored(tmp_path):
-    with fe.Session.create(tmp_path / "s.frft", N) as session:
+    with fe.Session.create(tmp_path / "s.frft", N, strategy="frft") as session:
         session.ask()
     paid = Judge()
     with pytest.raises(fe.StorageError, match="read-only"):
@@ -410,7 +412,7 @@ def test_a_late_plan_holds_up_no_call_until_a_tenth_of_the_budget_is_random(way,
 
 def test_the_first_fit_is_compiled_before_any_answer_is_in(monkeypatch):
     tracked, session = threading.Event(), session_of(100, "bayes")
-    monkeypatch.setattr(bayes, "track", lambda *_: tracked.set())
+    monkeypatch.setattr(tracking, "track", lambda *_: tracked.set())
     session.run(lambda *items: tracked.wait(20) and items[1], concurrency=2, max_calls=2)
     assert session.progress.answers == 2
 
@@ -444,7 +446,7 @@ def test_a_sorter(way):
     assert (sorter.order(), sorter.stop_reason) == ([*range(11, -1, -1)], "sorted")
     assert (paid.most_out > 1, paid.calls) == (True, sorter.progress.answers)
     with pytest.warns(UserWarning, match="mergesort has one question at a time"):
-        paid.run(fe.Sorter(3), way, concurrency=4)
+        paid.run(fe.Sorter(3, strategy="mergesort"), way, concurrency=4)
 
 
 def test_progress_is_shown_only_on_request(capsys):

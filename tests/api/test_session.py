@@ -5,7 +5,6 @@ import pickle
 import random
 import threading
 import time
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from fractions import Fraction
@@ -39,14 +38,14 @@ def wrong(q):
 
 @pytest.mark.parametrize("items", [NAMES, np.array(NAMES), [100 - i for i in range(N)]])
 def test_questions_hold_the_items_as_given(items):
-    session, index = fe.Session(items), list(items).index
+    session, index = fe.Session(items, strategy="frft"), list(items).index
     session.run(lambda *names: items[EXACT(*map(index, names))])
     assert set(session.progress.anchors) <= set(items)
     assert mean_tau_ap(TRUTH, session.embedding()) > 0.8
 
 
 def test_asking_again_gives_the_same_question_and_telling_again_counts_once():
-    session = fe.Session(N)
+    session = fe.Session(N, strategy="frft")
     q = session.ask()
     assert session.ask() == q
     assert session.ask_many(5) == [q]
@@ -57,7 +56,7 @@ def test_asking_again_gives_the_same_question_and_telling_again_counts_once():
 
 
 def test_refused_calls_change_nothing():
-    session = fe.Session(NAMES)
+    session = fe.Session(NAMES, strategy="frft")
     done = session.ask()
     session.tell(done.id, done.left)
     q = session.ask(participant="p1")
@@ -75,7 +74,7 @@ def test_refused_calls_change_nothing():
         (lambda: session.skip(q.id), "part of a sort"),
         (lambda: session.release(done.id), "was answered"),
         (lambda: session.undo(participant="p1"), "no answer to undo"),
-        (lambda: session.configure(dim=3), "dim cannot be changed"),
+        (lambda: session.configure(seed=3), "seed cannot be changed"),
         (lambda: session.configure(tolerance=0.1, budget=0), "budget"),
     ]:
         with pytest.raises(fe.FrftError, match=message):
@@ -84,22 +83,22 @@ def test_refused_calls_change_nothing():
 
 
 def test_the_side_gives_nothing_away():
-    asked = answer(fe.Session(N, tolerance=0, max_anchors=N))
+    asked = answer(fe.Session(N, tolerance=0, max_anchors=N, strategy="frft"))
     assert np.mean([EXACT(*q) == q[1] for q in content(asked)]) == pytest.approx(0.5, abs=0.06)
 
 
 def test_looking_changes_nothing():
-    watched, asked = fe.Session(N), []
+    watched, asked = fe.Session(N, strategy="frft"), []
     while batch := answer(watched, 17):
         asked += batch
         watched.embedding()[:] = 0
         watched.snapshot()
         assert watched.progress.answers == len(asked)
-    assert asked == answer(fe.Session(N))
+    assert asked == answer(fe.Session(N, strategy="frft"))
 
 
 def test_a_wrong_answer_undone_leaves_no_trace():
-    clean, session, asked = fe.Session(N), fe.Session(N), []
+    clean, session, asked = fe.Session(N, strategy="frft"), fe.Session(N, strategy="frft"), []
     while (q := session.ask()) is not None:
         session.tell(q.id, wrong(q))
         again = session.undo()
@@ -114,7 +113,7 @@ def test_a_wrong_answer_undone_leaves_no_trace():
 
 
 def test_undo_goes_back_across_anchors_and_past_a_stop():
-    session = fe.Session(N, max_anchors=3)
+    session = fe.Session(N, max_anchors=3, strategy="frft")
     asked = answer(session)
     for q in reversed(asked):
         assert content([session.undo()]) == content([q])
@@ -127,16 +126,16 @@ def test_undo_goes_back_across_anchors_and_past_a_stop():
 
 
 def test_undo_does_not_ask_again_what_others_answered_since():
-    session = fe.Session(N, max_anchors=1)
+    session = fe.Session(N, max_anchors=1, strategy="frft")
     answer(session, 1, participant="p1")
     answer(session, 30, participant="p2")
     session.undo(participant="p1")
     answer(session, participant="p1")
-    assert session.progress.answers == len(answer(fe.Session(N, max_anchors=1)))
+    assert session.progress.answers == len(answer(fe.Session(N, max_anchors=1, strategy="frft")))
 
 
 def test_one_participant_at_a_time_and_a_late_answer_is_kept():
-    session = fe.Session(N)
+    session = fe.Session(N, strategy="frft")
     first = session.ask(participant="p1")
     with pytest.raises(fe.NotReady):
         session.ask(participant="p2")
@@ -151,7 +150,7 @@ def test_one_participant_at_a_time_and_a_late_answer_is_kept():
 
 
 def test_an_excluded_participant_leaves_the_fit_but_not_the_log():
-    session = fe.Session(N, tolerance=0, max_anchors=N)
+    session = fe.Session(N, tolerance=0, max_anchors=N, strategy="frft")
     answer(session, 380, participant="careful")
     answer(session, 380, lambda *q: q[1] + q[2] - EXACT(*q), participant="contrary")
     assert mean_tau_ap(TRUTH, session.embedding()) < 0.5
@@ -161,7 +160,7 @@ def test_an_excluded_participant_leaves_the_fit_but_not_the_log():
 
 
 def test_an_oracle_that_raises_loses_nothing():
-    session, rng = fe.Session(N), random.Random(0)
+    session, rng = fe.Session(N, strategy="frft"), random.Random(0)
 
     def flaky(*question):
         if rng.random() < 0.05:
@@ -174,14 +173,14 @@ def test_an_oracle_that_raises_loses_nothing():
             session.run(flaky)
         except ConnectionError:
             failures += 1
-    steady = fe.Session(N)
+    steady = fe.Session(N, strategy="frft")
     steady.run(EXACT)
     assert failures > 5
     assert session.snapshot() == steady.snapshot()
 
 
 def test_an_interrupt_inside_a_transition_is_rolled_back(monkeypatch):
-    session = fe.Session(N)
+    session = fe.Session(N, strategy="frft")
     asked, q = answer(session, 10), session.ask()
     move = Leases.move
 
@@ -192,11 +191,11 @@ def test_an_interrupt_inside_a_transition_is_rolled_back(monkeypatch):
     monkeypatch.setattr(Leases, "move", interrupted)
     with pytest.raises(KeyboardInterrupt):
         session.tell(q.id, wrong(q))
-    assert asked + answer(session) == answer(fe.Session(N))
+    assert asked + answer(session) == answer(fe.Session(N, strategy="frft"))
 
 
 def test_a_thread_waits_for_another_that_is_in_the_middle_of_a_call(monkeypatch):
-    session, tell = fe.Session(N), rules.tell
+    session, tell = fe.Session(N, strategy="frft"), rules.tell
     q, both_decided = session.ask(), threading.Barrier(2)
 
     def lingering(*arguments):
@@ -214,7 +213,12 @@ def test_a_thread_waits_for_another_that_is_in_the_middle_of_a_call(monkeypatch)
 
 
 def test_threads_share_a_session_and_make_each_plan_once(monkeypatch):
-    session, alone, plan, plans = fe.Session(N), fe.Session(N), View.plan, []
+    session, alone, plan, plans = (
+        fe.Session(N, strategy="frft"),
+        fe.Session(N, strategy="frft"),
+        View.plan,
+        [],
+    )
     alone.run(EXACT)
 
     def slow(view, wanted):
@@ -230,8 +234,8 @@ def test_threads_share_a_session_and_make_each_plan_once(monkeypatch):
 
 
 def test_calls_go_on_while_a_plan_is_made_and_one_that_they_outdate_is_dropped(monkeypatch):
-    session, plan = fe.Session(N, max_anchors=1), View.plan
-    asked = answer(session, answer(fe.Session(N, max_anchors=1))[-1].id + 1)
+    session, plan = fe.Session(N, max_anchors=1, strategy="frft"), View.plan
+    asked = answer(session, answer(fe.Session(N, max_anchors=1, strategy="frft"))[-1].id + 1)
 
     def undone_meanwhile(view, wanted):
         with ThreadPoolExecutor(1) as pool:
@@ -244,7 +248,7 @@ def test_calls_go_on_while_a_plan_is_made_and_one_that_they_outdate_is_dropped(m
 
 
 def test_open_questions_say_who_holds_what_and_since_when(tmp_path):
-    with fe.Session.create(tmp_path / "s.frft", NAMES) as session:
+    with fe.Session.create(tmp_path / "s.frft", NAMES, strategy="frft") as session:
         before, q = time.time(), session.ask(participant="gone")
     session = restored(session)
     with pytest.raises(fe.NotReady, match="open_questions"):
@@ -261,11 +265,16 @@ def test_open_questions_say_who_holds_what_and_since_when(tmp_path):
     "duplicate",
     [pytest.param(copy.deepcopy, marks=pytest.mark.slow), lambda s: pickle.loads(pickle.dumps(s))],
 )
-def test_a_pickled_session_is_a_copy_that_goes_on_alike(duplicate, tmp_path):
-    with fe.Session.create(tmp_path / "s.frft", N) as session:
-        answer(session, 70)
-        twin = duplicate(session)
-        assert answer(twin) == answer(session)
+def test_a_pickled_session_goes_on_alike_but_a_stored_one_is_refused(duplicate, tmp_path):
+    with (
+        fe.Session.create(tmp_path / "s.frft", N) as stored,
+        pytest.raises(fe.StorageError, match=r"would store no answers; call fe.Session.open"),
+    ):
+        duplicate(stored)
+    session = fe.Session(N, strategy="frft")
+    answer(session, 70)
+    twin = duplicate(session)
+    assert answer(twin) == answer(session)
     for value in session.progress, session.ask_many(1), session.open_questions():
         assert duplicate(value) == value
     assert duplicate(session.answers()).table() == session.answers().table()
@@ -281,31 +290,42 @@ def test_a_pickled_session_is_a_copy_that_goes_on_alike(duplicate, tmp_path):
         ("crowd_kernel", {"max_anchors": 3}, "frft"),
     ],
 )
-def test_another_strategys_setting_gets_a_warning_at_the_callers_line(strategy, setting, owners):
-    message = f"{min(setting)} is ignored: it is a setting of {owners}, not of {strategy}"
-    with pytest.warns(UserWarning, match=message) as caught:
-        session = fe.Session(N, strategy=strategy, **setting)
-    with pytest.warns(UserWarning, match=message) as caught_later:
-        session.configure(**setting)
-    assert caught[0].filename == caught_later[0].filename == __file__
-    with warnings.catch_warnings(action="error"):
-        fe.Session(N, strategy=owners.split()[0], **setting).configure(**setting)
+def test_another_strategys_setting_is_refused(strategy, setting, owners):
+    message = f"{min(setting)} is a setting of {owners}, not of {strategy}; leave it out, or start"
+    with pytest.raises(fe.InputError, match=message):
+        fe.Session(N, strategy=strategy, **setting)
+    session = fe.Session(N, strategy=strategy)
+    with pytest.raises(fe.InputError, match=message):
+        session.configure(budget=5, **setting)
+    assert session.progress.budget is None
+    fe.Session(N, strategy=owners.split()[0], **setting).configure(**setting)
 
 
-def test_excluding_a_mistyped_id_gets_a_warning():
+def test_excluding_a_mistyped_id_is_refused():
     session = fe.Session(N)
     answer(session, 1, participant="p1")
-    with warnings.catch_warnings(action="error"):
-        session.configure(excluded=["p1"])
-    with pytest.warns(UserWarning, match="'pl' is excluded, but has not taken part"):
+    with pytest.raises(fe.InputError, match="no participant 'pl' here, so nothing was changed"):
         session.configure(excluded=["p1", "pl"])
+    assert session.excluded == ()
+
+
+@pytest.mark.parametrize("make", [fe.Session, fe.Sorter])
+def test_someone_who_is_excluded_spends_no_more_of_the_budget(make):
+    session = make(N, budget=10)
+    answer(session, 3, lambda *items: items[-1], "vandal")
+    session.ask_many(5, participant="vandal")
+    session.configure(excluded=["vandal"])
+    assert session.ask(participant="vandal") is None
+    assert session.open_questions() == []
+    session.run(lambda *items: pytest.fail("it was asked"), participant="vandal")
+    assert len(answer(session, 99, lambda *items: items[-1], "careful")) == 7
 
 
 @pytest.mark.parametrize(
     "huge", [10**400, -(10**400), 10**5000, Fraction(10**400, 3)], ids=range(4)
 )
 def test_huge_numbers_get_our_own_errors(huge):
-    session = fe.Session(N)
+    session = fe.Session(N, strategy="frft")
     q = session.ask()
     for call in (
         lambda: session.tell(q.id, q.left, response_time=huge),
@@ -315,10 +335,10 @@ def test_huge_numbers_get_our_own_errors(huge):
         lambda: session.ask(participant=huge),
         lambda: session.configure(tolerance=huge),
         lambda: session.configure(metadata={"a": huge}),
-        lambda: fe.Session(huge),
+        lambda: fe.Session(huge, strategy="frft"),
         lambda: fe.Session(N, strategy=huge),
-        lambda: fe.Session(N, holdout=huge),
-        lambda: fe.Session(N, answers=[(0, 1, huge)]),
+        lambda: fe.Session(N, holdout=huge, strategy="frft"),
+        lambda: fe.Session(N, answers=[(0, 1, huge)], strategy="frft"),
         lambda: Oracle(TRUTH, noise=huge),
     ):
         with pytest.raises(fe.FrftError) as caught:
@@ -338,7 +358,7 @@ def test_a_size_that_the_first_fit_would_refuse_is_refused_at_the_start(options)
 
 def test_a_session_too_large_for_beliefs_keeps_to_soe(monkeypatch):
     monkeypatch.setattr(beliefs, "MAX_COVARIANCE", N * 4**2 - 1)
-    session = fe.Session(N, budget=300)
+    session = fe.Session(N, budget=300, strategy="frft")
     with pytest.raises(fe.InputError, match="too many"):
         session.configure(method="noise_aware")
     session.run(Oracle(TRUTH, lapse=0.1))

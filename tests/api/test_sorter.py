@@ -109,7 +109,7 @@ def test_the_estimate_of_the_questions_left_closes_in(strategy):
 
 
 def test_the_budget_stops_it_and_caps_the_estimate():
-    sorter = fe.Sorter(WORDS, budget=30)
+    sorter = fe.Sorter(WORDS, budget=30, strategy="mergesort")
     answer(sorter, 10, min)
     assert sorter.progress.questions_left == 20
     sorter.run(min)
@@ -127,13 +127,16 @@ def test_the_side_gives_nothing_away():
 
 
 def test_bad_input():
-    sorter = fe.Sorter(WORDS)
+    sorter = fe.Sorter(WORDS, strategy="mergesort")
     q = sorter.ask()
     for call, message in [
-        (lambda: fe.Sorter(["only"]), "at least 2"),
+        (lambda: fe.Sorter(["only"], strategy="mergesort"), "at least 2"),
         (lambda: fe.Sorter(WORDS, strategy="frft"), "strategy must be one of mergesort"),
         (lambda: fe.Sorter(20_001, strategy="bayes"), "at most 20,000"),
-        (lambda: fe.Sorter(3, answers=[(0, 1)]), "cannot start from earlier answers"),
+        (
+            lambda: fe.Sorter(3, answers=[(0, 1)], strategy="mergesort"),
+            "cannot start from earlier answers",
+        ),
         (lambda: fe.Sorter(3, strategy="bayes", answers=[(0, 1, 2)]), r"is not \(winner, loser\)"),
         (lambda: sorter.run(lambda left, right: left < right), "neither option"),
         (lambda: sorter.skip(q.id), "part of a sort"),
@@ -141,14 +144,14 @@ def test_bad_input():
     ]:
         with pytest.raises(fe.FrftError, match=message):
             call()
-    with pytest.warns(UserWarning, match="target is ignored: it is a setting of bayes"):
-        fe.Sorter(WORDS, target=0.9)
+    with pytest.raises(fe.InputError, match="target is a setting of bayes, not of mergesort"):
+        fe.Sorter(WORDS, target=0.9, strategy="mergesort")
 
 
 def test_importing_and_a_plain_sort_load_no_slow_library():
     code = """
 import sys, frft_engine as fe
-fe.Sorter(9).run(max)
+fe.Sorter(9, strategy="mergesort").run(max)
 print(sys.modules.keys() & {"scipy.sparse", "scipy.spatial", "jax"})
 """
     assert python("-c", code, check=True).stdout == "set()\n"
@@ -184,3 +187,23 @@ def test_a_strategy_for_the_other_kind_of_question_is_named_as_such():
         fe.Session(5, strategy="mergesort")
     with pytest.raises(fe.InputError, match="frft is a strategy for triplet questions"):
         fe.Sorter(5, strategy="frft")
+
+
+def test_the_plain_call_finds_out_slips():
+    scores = np.random.default_rng(0).permutation(100)
+    sorter = fe.Sorter(100)
+    sorter.run(judge(scores, lapse=0.05))
+    assert kendalltau(scores[sorter.order()], range(100)).statistic > 0.99
+
+
+def test_someone_who_was_excluded_and_erased_stays_excluded():
+    sorter = fe.Sorter(12, strategy="mergesort")
+    answer(sorter, 8, max, "vandal")
+    answer(sorter, 2, min, "other")
+    sorter.configure(excluded=["vandal"])
+    assert sorter.erase("vandal") == 8
+    sorter.configure(excluded=["other"])
+    sorter = fe.Sorter.restore(sorter.snapshot())
+    sorter.configure(excluded=[])
+    answer(sorter, oracle=min, participant="careful")
+    assert sorter.order() == list(range(12))

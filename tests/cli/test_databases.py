@@ -89,7 +89,7 @@ def test_a_short_token_is_refused(tmp_path):
 @pytest.mark.parametrize("command", [("export", "s.frft", "-o"), ("reproduce",)])
 def test_an_address_is_not_made_into_a_folder(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    fe.Session.create("s.frft", N).close()
+    fe.Session.create("s.frft", N, strategy="frft").close()
     with pytest.raises(fe.InputError, match="give a folder"):
         run(*command, f"postgresql://frft:{PASSWORD}@127.0.0.1/postgres")
     assert not list(tmp_path.glob("postgresql*"))

@@ -43,7 +43,7 @@ def test_no_output_replaces_answers_that_were_found_in_a_folder(run, tmp_path, c
 
 
 def test_a_study_is_not_mixed_with_files(run, tmp_path):
-    (tmp_path / "s").write_bytes(fe.Session(5).snapshot())
+    (tmp_path / "s").write_bytes(fe.Session(5, strategy="frft").snapshot())
     (tmp_path / "a.csv").write_text("0,1,2\n")
     with pytest.raises(fe.InputError, match="s is a study, and is read alone"):
         run("embed a.csv s")

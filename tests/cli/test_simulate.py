@@ -21,7 +21,7 @@ def test_a_line_per_anchor_a_summary_and_a_picture(tmp_path):
 @pytest.mark.slow
 def test_ctrl_c_then_resume_gives_the_unbroken_result(tmp_path):
     arguments = ["simulate", "cube2", "-n", "120", "--lapse", "0.002"]
-    arguments += ["--max-anchors", "5", "--json"]
+    arguments += ["--strategy", "frft", "--max-anchors", "5", "--json"]
     (tmp_path / "cube2.snapshot").write_text("another run's")
     command = [sys.executable, "-m", "frft_engine", *arguments]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:

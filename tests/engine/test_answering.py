@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 import frft_engine as fe
 
 STARTS = {
-    "frft": lambda **options: fe.Session(N, **options),
+    "frft": lambda **options: fe.Session(N, strategy="frft", **options),
     "bayes": lambda **options: fe.Session(N, strategy="bayes", **options),
-    "mergesort": lambda **options: fe.Sorter(N, **options),
+    "mergesort": lambda **options: fe.Sorter(N, strategy="mergesort", **options),
     "bayes for pairs": lambda **options: fe.Sorter(N, strategy="bayes", **options),
 }
 start = pytest.fixture(params=STARTS)(lambda request: STARTS[request.param])

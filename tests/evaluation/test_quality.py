@@ -44,7 +44,7 @@ def test_unconnected_groups_are_warned_of_and_lower_the_estimate():
         fit = fe.fit(rows)
     assert fit.estimated_tau_ap < 0.5
     with pytest.warns(fe.TooFewAnswersWarning, match="2 groups"):
-        fe.Session(N, answers=rows).fit()
+        fe.Session(N, answers=rows, strategy="frft").fit()
 
 
 @pytest.mark.parametrize("flipped", [0, 0.05])

@@ -65,7 +65,7 @@ def test_a_ceiling_that_the_map_passes_is_not_claimed():
     """The only repeats contradict each other, and all other answers are right."""
     triples = random_triples(TRUTH, 250)
     rows = np.r_[triples, triples[:35, [0, 2, 1]]]
-    answers = fe.Session(len(TRUTH), answers=rows).answers()
+    answers = fe.Session(len(TRUTH), answers=rows, strategy="frft").answers()
     assert ceiling(rows).accuracy < 0.6
     assert analyse(answers, 2, set())["ceiling"] is None
 

@@ -19,7 +19,7 @@ from frft_engine.simulation import Oracle
 
 
 def answers_of(count, **errors):
-    return fe.Session(N, answers=random_triples(TRUTH, count, **errors)).answers()
+    return fe.Session(N, answers=random_triples(TRUTH, count, **errors), strategy="frft").answers()
 
 
 @pytest.mark.parametrize("lapse", [0, 0.5])
@@ -61,7 +61,8 @@ def test_the_range_of_dimensions(accuracies, count, expected):
         hits[dim] = evenly < accuracy
         doubtful = np.abs(evenly - accuracy) < 0.05
         hits[dim][doubtful] = rng.permutation(hits[dim][doubtful])
-    tested = validation.Tested(np.arange(count), np.arange(count), hits)
+    scores = {dim: 1.6 * each for dim, each in hits.items()}  # about as they go together
+    tested = validation.Tested(np.arange(count), np.arange(count), hits, scores)
     data = Data.of(TRIPLET, N, np.zeros((count, 3), int))
     assert validation.dimension_range(tested, data) == expected
 

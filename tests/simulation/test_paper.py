@@ -27,7 +27,7 @@ TINY = sweep.Scale(N, 1, ("cities",), 2, 6, (N, N + 1), (2, 3), (N, N + 1))
 
 @pytest.mark.parametrize("sort", NEWEST)
 def test_a_session_uses_the_sort_it_is_set_to(sort):
-    session = fe.Session(N, sort=sort, tolerance=0, max_anchors=8)
+    session = fe.Session(N, sort=sort, tolerance=0, max_anchors=8, strategy="frft")
     answer(session, 100)
     session = fe.Session.restore(session.snapshot())
     answer(session)

@@ -164,7 +164,7 @@ def test_a_failed_write_replays_neither_the_log_nor_the_sort(connections, monkey
                 answer(session, 1)
         assert (session.progress.answers, session.ask()) == (30, q)
         asked += answer(session, 5)
-    assert asked + answer(session) == answer(fe.Session(N))
+    assert asked + answer(session) == answer(fe.Session(N, strategy="frft"))
 
 
 def test_a_claim_is_one_connections_until_it_lets_go_or_ends(connections):
@@ -202,7 +202,7 @@ def test_every_look_catches_up(connections, look):
     answer(writer, 3, participant="p")
     writer.add([N])
     writer.retire([0])
-    writer.ask(participant="p")
+    writer.ask(participant="q")
     writer.configure(excluded=["p"], metadata={"k": 1}, budget=3)
     assert look(reader) == look(writer) != look(fe.Session(N, strategy="bayes"))
 

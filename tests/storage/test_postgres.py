@@ -35,8 +35,8 @@ def empty(own_postgres, request):
 def test_studies_go_by_name_and_are_apart(empty):
     odd = "tré's; DROP TABLE frft_events & %s?"
     with (
-        fe.Session.create(empty, N, name=odd) as one,
-        fe.Sorter.create(empty, 5, name="b") as other,
+        fe.Session.create(empty, N, name=odd, strategy="frft") as one,
+        fe.Sorter.create(empty, 5, name="b", strategy="mergesort") as other,
     ):
         answer(one, 3)
         other.run(min)
@@ -45,7 +45,7 @@ def test_studies_go_by_name_and_are_apart(empty):
         address = empty.replace("postgresql://", spelling) + "?sslmode=disable&name=b"
         assert fe.Sorter.open(address).order() == [0, 1, 2, 3, 4]
     with pytest.raises(fe.StorageError, match="exists already"):
-        fe.Session.create(empty, N, name="b")
+        fe.Session.create(empty, N, name="b", strategy="frft")
     with pytest.raises(fe.StorageError, match=r"no study .*name=c; the database has 'b', \"tré"):
         fe.Session.open(empty, name="c")
     with pytest.raises(fe.StorageError, match="say which study"):
@@ -59,7 +59,7 @@ def test_studies_go_by_name_and_are_apart(empty):
 def test_of_workers_that_start_together_on_an_empty_database_one_creates(empty):
     def create(_):
         try:
-            return fe.Session.create(empty, N, name="s").close() or "made"
+            return fe.Session.create(empty, N, name="s", strategy="frft").close() or "made"
         except fe.StorageError as error:
             return "exists" if "exists already" in str(error) else str(error)
 
@@ -85,7 +85,7 @@ def test_an_erased_participant_is_in_no_row(empty):
     ],
 )
 def test_damage_is_refused(empty, damage, message):
-    with fe.Session.create(empty, N, name="s") as session:
+    with fe.Session.create(empty, N, name="s", strategy="frft") as session:
         answer(session, 5)
     sql(empty, damage)
     with pytest.raises(fe.StorageError, match=message):
@@ -93,9 +93,9 @@ def test_damage_is_refused(empty, damage, message):
 
 
 def test_a_study_that_was_deleted_takes_no_answer_for_its_namesake(empty):
-    with fe.Session.create(empty, N, name="s") as session:
+    with fe.Session.create(empty, N, name="s", strategy="frft") as session:
         sql(empty, "DELETE FROM frft_studies")
-        fe.Session.create(empty, N, name="s").close()
+        fe.Session.create(empty, N, name="s", strategy="frft").close()
         with pytest.raises(fe.StorageError, match="has been deleted"):
             session.ask()
 

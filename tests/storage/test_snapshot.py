@@ -35,7 +35,7 @@ def rewritten(data, change):
 
 @pytest.fixture(scope="module")
 def data():
-    session = fe.Session(N)
+    session = fe.Session(N, strategy="frft")
     answer(session, 100)
     return session.snapshot()
 
@@ -107,14 +107,14 @@ def test_a_new_process_resumes_without_jax(data, tmp_path, request):
     (tmp_path / "s").write_bytes(data)
     output = python("-c", RESUME, tmp_path / "s", request.path.parents[1], check=True).stdout
     questions, points = map(json.loads, output.splitlines())
-    whole = fe.Session(N)
+    whole = fe.Session(N, strategy="frft")
     assert questions == [[q.head, q.left, q.right] for q in answer(whole)][100:]
     assert np.array_equal(points, whole.embedding())
 
 
 def test_names_and_metadata_come_back():
     metadata = {"lab": "Zürich", "runs": [1, {"x": None}], "rate": np.float32(0.5), "n": np.int8(3)}
-    session = restored(fe.Session(["007", "NA", "=1\n"], metadata=metadata))
+    session = restored(fe.Session(["007", "NA", "=1\n"], metadata=metadata, strategy="frft"))
     assert (session.items, session.metadata) == (("007", "NA", "=1\n"), metadata)
 
 
@@ -186,7 +186,7 @@ def test_a_log_that_no_session_could_have_written_is_refused(data, event, column
 
 
 def test_undo_reaches_back_into_sorts_that_had_ended_before_the_snapshot():
-    session = fe.Session(N, tolerance=0)
+    session = fe.Session(N, tolerance=0, strategy="frft")
     answer(session, 200)
     assert len(session.progress.anchors) >= 3
     twin = restored(session)

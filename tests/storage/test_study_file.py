@@ -43,7 +43,7 @@ def test_a_reopened_study_equals_a_session_that_never_stopped(path, strategy):
 
 
 def test_one_writer_and_any_readers(path):
-    with fe.Session.create(path, N) as writer:
+    with fe.Session.create(path, N, strategy="frft") as writer:
         answer(writer, 5)
         with pytest.raises(fe.StorageError, match="another session"):
             fe.Session.open(path)
@@ -55,13 +55,16 @@ def test_one_writer_and_any_readers(path):
     with pytest.raises(fe.StorageError, match="is closed"):
         writer.ask()
     with pytest.raises(fe.StorageError, match="exists already"):
-        fe.Session.create(path, N)
+        fe.Session.create(path, N, strategy="frft")
     assert fe.Session.open(path, readonly=True).progress.answers == 10
 
 
 def test_shared_writers_and_a_sole_one_keep_each_other_out(path, monkeypatch):
     monkeypatch.setattr(locks, "ENTERING_SECONDS", 0)
-    with fe.Session.create(path, N), pytest.raises(fe.StorageError, match="another session"):
+    with (
+        fe.Session.create(path, N, strategy="frft"),
+        pytest.raises(fe.StorageError, match="another session"),
+    ):
         fe.Session.open(path, shared=True)
     first, second = (fe.Session.open(path, shared=True) for _ in range(2))
     for session in first, second:
@@ -100,7 +103,7 @@ def test_a_killed_writer_leaves_every_answer_and_no_lock(path):
         told += process.stdout.readlines()
     path.rename(path.with_name("moved"))
     with pytest.raises(fe.StorageError, match="moved away"):
-        fe.Session.create(path, N)
+        fe.Session.create(path, N, strategy="frft")
     path.with_name("moved").rename(path)
     with fe.Session.open(path) as session:
         assert session.progress.answers in (len(told), len(told) + 1)
@@ -143,7 +146,7 @@ def test_a_full_disk_fails_that_tell_and_harms_nothing(path):
     ],
 )
 def test_damage_is_refused(path, damage, message):
-    with fe.Session.create(path, N) as session:
+    with fe.Session.create(path, N, strategy="frft") as session:
         answer(session, 5)
     damage(path)
     for _ in range(2):  # the second time shows that the first let go of the lock
@@ -189,7 +192,7 @@ def test_erasing_after_any_calls_keeps_everyone_elses_answers(strategy, seed):
 
 
 def test_erasing_an_excluded_participant_excludes_nobody_else():
-    session = fe.Session(N)
+    session = fe.Session(N, strategy="frft")
     for participant in "ab":
         answer(session, 4, participant=participant)
     session.configure(excluded=["a"])
@@ -226,12 +229,12 @@ def test_erasing_a_mistyped_id_is_refused_and_changes_nothing(path):
 
 
 def test_each_face_refuses_the_others_file_and_lets_go_of_it(path):
-    fe.Sorter.create(path, N).close()
+    fe.Sorter.create(path, N, strategy="mergesort").close()
     with pytest.raises(fe.StorageError, match=r"open it with fe\.Sorter"):
         fe.Session.open(path)
     fe.Sorter.open(path).close()
     with pytest.raises(fe.StorageError, match=r"open it with fe\.Session"):
-        fe.Sorter.restore(fe.Session(N).snapshot())
+        fe.Sorter.restore(fe.Session(N, strategy="frft").snapshot())
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there, an open file cannot be moved")
@@ -239,7 +242,7 @@ def test_each_face_refuses_the_others_file_and_lets_go_of_it(path):
 def test_no_answer_is_taken_once_the_file_has_gone(tmp_path, mishap):
     (tmp_path / "here").mkdir()
     path, found_at = tmp_path / "here" / "s.frft", None
-    with fe.Session.create(path, N) as session:
+    with fe.Session.create(path, N, strategy="frft") as session:
         answer(session, 5)
         question = session.ask()
         if mishap == "moved":
@@ -262,7 +265,7 @@ def test_no_answer_is_taken_once_the_file_has_gone(tmp_path, mishap):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there, an open file cannot be moved")
 def test_a_file_that_is_put_back_takes_answers_again(path):
-    with fe.Session.create(path, N) as session:
+    with fe.Session.create(path, N, strategy="frft") as session:
         answer(session, 2)
         moved = path.rename(path.with_name("away"))
         with pytest.raises(fe.StorageError):
@@ -277,7 +280,7 @@ def test_commits_ask_macos_for_a_full_sync(path, monkeypatch):
     monkeypatch.setattr(
         sqlite3, "connect", lambda *a, **k: opened.append(connect(*a, **k)) or opened[-1]
     )
-    with fe.Session.create(path, N):
+    with fe.Session.create(path, N, strategy="frft"):
         assert opened[-1].execute("PRAGMA fullfsync").fetchone() == (1,)
 
 
@@ -286,6 +289,6 @@ def test_windows_paths_are_in_the_forms_that_sqlite_takes(path):
     assert _uri(PureWindowsPath(r"C:\a b\s.frft")) == "file:///C:/a%20b/s.frft"
     assert _uri(PureWindowsPath(r"\\server\share\s.frft")) == "file:////server/share/s.frft"
     if sys.platform == "linux":
-        fe.Session.create(path, N).close()
+        fe.Session.create(path, N, strategy="frft").close()
         with closing(sqlite3.connect(_uri(PureWindowsPath(f"/{path}")), uri=True)) as database:
             assert database.execute("SELECT count(*) FROM parts").fetchone() > (0,)

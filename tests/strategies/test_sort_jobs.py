@@ -12,7 +12,7 @@ def contrary(head, left, right):
 
 
 def test_excluding_the_only_participant_starts_frft_again():
-    session = fe.Session(N, tolerance=0, max_anchors=8)
+    session = fe.Session(N, tolerance=0, max_anchors=8, strategy="frft")
     answer(session, oracle=contrary, participant="contrary")
     assert session.stop_reason == "max_anchors"
     session.configure(excluded=["contrary"])
@@ -27,7 +27,7 @@ def test_excluding_the_only_participant_starts_frft_again():
 
 
 def test_only_the_excluded_answers_are_asked_for_again():
-    session = fe.Session(N, max_anchors=3)
+    session = fe.Session(N, max_anchors=3, strategy="frft")
     answer(session, 70, participant="a")
     theirs = answer(session, 10, participant="b")
     answer(session, participant="a")
@@ -38,7 +38,7 @@ def test_only_the_excluded_answers_are_asked_for_again():
 
 def test_a_sorter_mends_its_order_after_each_exclusion():
     items = np.random.default_rng(0).permutation(30).tolist()
-    sorter = fe.Sorter(items)
+    sorter = fe.Sorter(items, strategy="mergesort")
     answer(sorter, 20, min, participant="careful")
     answer(sorter, 10, max, participant="first")
     answer(sorter, oracle=min, participant="careful")
@@ -51,7 +51,7 @@ def test_a_sorter_mends_its_order_after_each_exclusion():
     assert 0 < sorter.progress.questions_left < 60
     again = answer(sorter, oracle=min, participant="careful")
     assert (sorter.order(), sorter.stop_reason) == (sorted(items), "sorted")
-    assert len(again) < len(answer(fe.Sorter(items), oracle=min)) / 2
+    assert len(again) < len(answer(fe.Sorter(items, strategy="mergesort"), oracle=min)) / 2
     careful = [row for row in sorter.answers().table() if row["participant"] == "careful"]
     assert len({(row["winner"], row["loser"]) for row in careful}) == len(careful)
 

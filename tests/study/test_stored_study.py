@@ -12,7 +12,7 @@ from stored_samples import FORMAT_1, assert_whole, opened, recorded
 import frft_engine as fe
 
 EXPECTED, STUDIES = recorded("served"), recorded("studies")
-FITTED = "estimated_tau_ap", "holdout_accuracy", "agreement"
+FITTED = "estimated_tau_ap", "holdout_accuracy", "agreement", "standing"
 # Columns that are judged from the answers, and not stored.
 JUDGED = {"agreement", "noise", "lapse", "lean", "flags", "standing", "decision", "reasons"}
 

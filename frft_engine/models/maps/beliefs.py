@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.common.arrays import Floats
+from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.common.errors import InputError
-from frft_engine.models.maps.geometry import principal_axes, rotation_onto
+from frft_engine.models.maps.geometry import lift, principal_axes, rotation_onto
 from frft_engine.models.people import NOBODY, People
 
 MAX_COVARIANCE = 50_000_000  # numbers
+CLEAR = 0.25  # the uncertain share under which a map has taken shape, at a τ_AP of about 0.6
+# An axis is in use if its means' variance is this share of an average axis's, and this share of its
+# uncertainty. Calibrated by benchmarks/defaults.py.
+SHORTEST_AXIS, RESOLVED = 0.03, 0.25
 LEAST_SPREAD = 0.01  # the variance of the means, as a share of that of the beliefs
 
 
@@ -45,6 +49,7 @@ class Beliefs(NamedTuple):
     score: float = -np.inf  # the mean log likelihood of an answer, with that answer left out
     people: People = NOBODY
     widths: Widths = Widths()
+    complexity: float = 0.0  # see `priors.complexity`
 
     @classmethod
     def around(cls, points: Floats, variance: float, sigma: float, lapse: float) -> "Beliefs":
@@ -71,6 +76,35 @@ class Beliefs(NamedTuple):
         uncertain = self.variance.mean()
         return float(uncertain / (uncertain + self.mean.var(axis=0).sum()))
 
+    @property
+    def is_clear(self) -> bool:
+        return self.uncertain_share < CLEAR
+
+    @property
+    def axes_in_use(self) -> int:
+        """How many principal axes are long enough to matter, and are not lost in uncertainty."""
+        turned = self.projected(self.dim)
+        spread, uncertain = turned.mean.var(axis=0), turned.covariance.mean(axis=0).diagonal()
+        in_use = (spread >= SHORTEST_AXIS * spread.mean()) & (spread >= RESOLVED * uncertain)
+        return int(in_use.sum())
+
+    @property
+    def hidden_share(self) -> float:
+        """About the most variance, as a share of an axis's, that a missing axis could have.
+
+        What it adds to a gap passes for noise.
+        """
+        return float(self.sigma / self.total_variance**0.5)
+
+    def lifted(self, dim: int, rng: np.random.Generator) -> "Beliefs":
+        """With axes added up to `dim`. They are uncertain, and as long as the noise could hide."""
+        variance = min(self.hidden_share, 1 / 4) * self.total_variance
+        mean = lift(self.mean, dim, variance**0.5 / 2, rng)
+        covariance = np.tile(variance * np.eye(dim), (len(mean), 1, 1))
+        covariance[:, : self.dim, : self.dim] = self.covariance
+        people = self.people._replace(stretch=None)
+        return self._replace(mean=mean, covariance=covariance, people=people)
+
     def grown(self, n: int, rng: np.random.Generator) -> "Beliefs":
         """With items added up to `n`. Each starts near the centre, and as wide as the map."""
         if n == len(self.mean):
@@ -82,6 +116,13 @@ class Beliefs(NamedTuple):
             mean=np.r_[self.mean, new.mean], covariance=np.r_[self.covariance, new.covariance]
         )
 
+    def with_unknown(self, items: Mask) -> "Beliefs":
+        """With these items at the centre of the others, and as wide as the map."""
+        known, mean, covariance = self.mean[~items], self.mean.copy(), self.covariance.copy()
+        mean[items] = known.mean(axis=0)
+        covariance[items] = np.cov(known.T, bias=True) + self.covariance[~items].mean(axis=0)
+        return self._replace(mean=mean, covariance=covariance)
+
     def with_least_spread(self) -> "Beliefs":
         """With the means scaled up to `LEAST_SPREAD`, if they have shrunk below it.
 
@@ -91,6 +132,9 @@ class Beliefs(NamedTuple):
         if not 0 < spread < least:
             return self
         return self._replace(mean=(self.mean - self.mean.mean(axis=0)) * np.sqrt(least / spread))
+
+    def of_items(self, items: Ints) -> "Beliefs":
+        return self._replace(mean=self.mean[items], covariance=self.covariance[items])
 
     def people_among(self, names: tuple[str, ...]) -> People:
         return self.people.among(names, self.sigma, self.lapse)

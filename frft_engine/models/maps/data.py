@@ -1,5 +1,6 @@
 """`Data`, the input of every map's fit, and how many unknowns it has to determine."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,7 @@ from frft_engine.common.arrays import NONE, Floats, Ints, Mask
 from frft_engine.models.features import Features
 from frft_engine.models.likelihood import gap_signs
 from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.graph import Graph
 
 USEFUL = 0.25  # features that explain less than this do less good than a local prior can
 PROVEN = 0.55, 0.9  # the shares at which they begin to save answers, and save all that they can
@@ -33,7 +35,7 @@ class Data:
     rows: Ints
     shown_first: Ints  # per answer, the place of the option that was shown first; or NONE
     who: Ints  # per answer, a place in `names`
-    names: tuple[str, ...]  # sorted; "" stands for all who are not known
+    names: tuple[str, ...]  # "" stands for all who are not known
     features: Features | None
 
     @classmethod
@@ -77,6 +79,14 @@ class Data:
     def triples(self) -> Ints:
         return self.kind.triples(self.rows)
 
+    @property
+    def is_mentioned(self) -> Mask:
+        return np.bincount(self.rows.ravel(), minlength=self.n) > 0
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.kind, self.rows, self.n)
+
     @cached_property
     def side_signs(self) -> Floats:
         """(gaps, answers): the derivative of each gap by a lean to the option shown first."""
@@ -94,6 +104,15 @@ class Data:
     def worth(self) -> float:
         """The number of answers, counted as triplets: each is worth its length in bits."""
         return len(self) * self.kind.worth
+
+
+def evidence(beliefs: Beliefs, data: Data) -> float:
+    """The log Bayes factor of a mode against guessing, as expectation propagation estimates it.
+
+    It is the log likelihood of each answer with that answer left out, less the `complexity`. Unlike
+    accuracy, it does not depend on how the questions were chosen.
+    """
+    return len(data) * (beliefs.score + math.log(data.kind.outcomes)) - beliefs.complexity
 
 
 def follows_features(beliefs: Beliefs, data: Data) -> bool:

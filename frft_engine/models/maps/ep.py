@@ -1,11 +1,11 @@
 """The noise-aware fit of a map, by expectation propagation (Minka, 2001).
 
 A *sweep* (`ep_kernels`) updates every item's Gaussian from all answers. A *round* (`update`) learns
-the prior, runs some sweeps, and learns the noise. The posterior has many modes, so `fit` anneals:
+the prior, runs some sweeps, and learns the noise. Rounds `settle` in the nearest mode of the
+posterior. It has many modes, and `search` chooses among them.
 
-    rough    a few rounds from high noise, with extra dimensions
-    settle   rounds at the wanted dimension, until the score stops changing
-    unfold   a second pass through extra dimensions, kept if it scores better; then `settle` again
+The same round serves any number of answers. What must differ when they are few follows smoothly
+from the beliefs' `uncertain_share`.
 """
 
 import numpy as np
@@ -15,102 +15,127 @@ from frft_engine.common import progress
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.likelihood import Probit
 from frft_engine.models.maps import noise
-from frft_engine.models.maps.beliefs import Beliefs
-from frft_engine.models.maps.data import USEFUL, Data, fewest_unknowns, follows_features, unknowns
-from frft_engine.models.maps.ep_kernels import CURVED_STEP, MEAN_STEP, SweepResult, sweep
-from frft_engine.models.maps.geometry import EXTRA_DIMS, gaps, lift, standardise
+from frft_engine.models.maps.beliefs import Beliefs, Widths
+from frft_engine.models.maps.data import Data, follows_features
+from frft_engine.models.maps.ep_kernels import SweepResult, step_size, sweep
+from frft_engine.models.maps.geometry import EXTRA_DIMS, gaps, lift
 from frft_engine.models.maps.priors import (
     Prior,
     Regression,
+    complexity,
     local_prior,
     round_prior,
     shape_of,
     shaped_prior,
 )
-from frft_engine.models.people import NOBODY
 
 SWEEPS, BRIEF_SWEEPS = 14, 5
 PLENTY = 40  # answers per coordinate, from which half the sweeps are enough
 START_SIGMA, START_LAPSE = 0.3, 0.02  # noise enough for items to move freely
-# Answers per coordinate from which the prior's shape, and then the noise, can be learned.
-SHAPE_FROM, NOISE_FROM = 1, 1.5
-# With a larger lapse or uncertain share than these, a local prior draws items into false clusters.
-CLEAN_LAPSE, CLEAR_UNCERTAINTY = 0.015, 0.25
-# Curved sites are needed above this uncertain share. Below so many answers per item they would
-# shrink the map to a point.
-CURVED_UNCERTAINTY, CURVED_FROM = 0.02, 8
-ROUNDNESS_RATE, MOST_ROUNDNESS = 2, 0.5  # see `_regression`
-
-# Features are set aside if, from TRIAL_FROM answers per coordinate, they explain under CONVINCING
-# of the variance and the fit has resolved under FORMED of that.
-TRIAL_FROM, CONVINCING, FORMED = 0.5, 0.7, 0.6
+CLEAN_LAPSE = 0.015  # with more, a local prior draws items into false clusters
+STRAIGHT = 0.02  # the uncertain share under which curving the sites only costs time
 # `relocate` tries this share of the items at so many places, by at most so many answers each.
 SUSPECTS, PLACES, ANSWERS = 0.1, 128, 256
 LEAST_LAPSE = 0.02
 
 
-def blank(n: int, dim: int, rng: np.random.Generator) -> Beliefs:
-    """Random, wide beliefs in `dim` + `EXTRA_DIMS` dimensions, to start a fit from."""
-    return Beliefs.around(0.3 * rng.normal(size=(n, dim + EXTRA_DIMS)), 1, START_SIGMA, START_LAPSE)
-
-
 def update(
-    beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator, briefly: bool = False
+    beliefs: Beliefs,
+    data: Data,
+    rng: np.random.Generator,
+    briefly: bool = False,
+    lifted: bool = False,
 ) -> Beliefs:
-    """One round for a map of `dim` dimensions: relocate stuck items; learn prior, places and noise.
+    """One round: relocate stuck items; learn the prior, the places and the noise.
 
     `briefly` runs fewer sweeps and relocates nothing. That is enough for random questions.
+    `lifted` beliefs have extra dimensions for items to move through, and are kept rough.
     """
-    per_coordinate = data.worth / (unknowns(beliefs, data) * dim)
-    is_lifted, has_features = beliefs.dim > dim, follows_features(beliefs, data)
-    learns_noise = per_coordinate >= NOISE_FROM
-    # Learn the noise sooner with features: while it is set too high, they seem to explain little.
-    if has_features and _has_formed(beliefs):
-        learns_noise |= data.worth >= NOISE_FROM * fewest_unknowns(data) * dim
-    if has_features and learns_noise:
+    has_features = follows_features(beliefs, data)
+    if has_features:
         # W has too few entries for its prior to hold the scale, which would drift with the noise.
         beliefs = beliefs.scaled(beliefs.total_variance**-0.5)
-    if not (is_lifted or has_features or briefly):
+    if beliefs.is_clear and not (lifted or has_features or briefly):
         beliefs = relocate(beliefs, data.triples, rng)
-    is_clean = beliefs.lapse < CLEAN_LAPSE and beliefs.uncertain_share < CLEAR_UNCERTAINTY
-    if per_coordinate < SHAPE_FROM:
-        prior = round_prior(beliefs)
-    elif is_clean and not is_lifted and not has_features:
+    if beliefs.lapse < CLEAN_LAPSE and beliefs.is_clear and not (lifted or has_features):
         prior = local_prior(beliefs, rng)
     else:
         prior = shaped_prior(beliefs)
-    curved = not is_lifted and _needs_curves(beliefs, data)
-    swept = sweeps(beliefs, data, prior, BRIEF_SWEEPS if briefly else _count(beliefs, data), curved)
-    finish = noise.learned if learns_noise else noise.scored
-    beliefs = finish(swept.beliefs, data, swept.cavities).with_least_spread()
-    if _features_have_failed(beliefs, data, dim):  # set them aside
-        beliefs = beliefs._replace(widths=beliefs.widths._replace(explained=USEFUL / 2))
-        if data.worth < NOISE_FROM * data.n * dim:  # too few to learn the noise without them
-            beliefs = beliefs._replace(sigma=START_SIGMA, lapse=START_LAPSE, people=NOBODY)
-    return beliefs
+    times = BRIEF_SWEEPS if briefly else _count(beliefs, data)
+    swept = sweeps(beliefs, data, prior, times, 0 if lifted else _curvature(beliefs))
+    beliefs = noise.learned(swept.beliefs, data, swept.cavities).with_least_spread()
+    return beliefs if has_features else beliefs._replace(complexity=complexity(beliefs))
 
 
 def sweeps(
-    beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool = False
+    beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: float = 0
 ) -> SweepResult:
     """Run `times` sweeps. Useful features replace `prior`, and keep only its covariance."""
     if data.components is None:
         return sweep(beliefs, data, prior, times, curved)
     if not follows_features(beliefs, data):  # unused, but their share is still learned
         swept = sweep(beliefs, data, prior, times, curved)
-        regress = _regression(beliefs, data.components, shape_of(beliefs), swept)
+        regress = Regression(data.components, shape_of(beliefs), beliefs.widths, swept.precision)
         regress(swept.beliefs.mean, swept.force, swept.precision)
         widths = regress.revised(noise.dispersion(beliefs, data, swept.cavities))
         return swept._replace(beliefs=swept.beliefs._replace(widths=widths))
     swept, shape = sweep(beliefs, data, prior, 1, curved), np.linalg.inv(prior.precision[0])
-    regress = _regression(beliefs, data.components, shape, swept)
+    regress = Regression(data.components, shape, beliefs.widths, swept.precision)
     for number in range(times):
         swept = sweep(beliefs, data, prior, 1, curved) if number else swept
         mean, covariance = regress(beliefs.mean, swept.force, swept.precision)
-        mean = beliefs.mean + (CURVED_STEP if curved else MEAN_STEP) * (mean - beliefs.mean)
+        mean = beliefs.mean + step_size(curved) * (mean - beliefs.mean)
         beliefs = beliefs._replace(mean=mean, covariance=covariance)
     widths = regress.revised(noise.dispersion(beliefs, data, swept.cavities))
-    return swept._replace(beliefs=beliefs._replace(widths=widths))
+    return swept._replace(beliefs=beliefs._replace(widths=widths, complexity=regress.complexity()))
+
+
+def settle(
+    beliefs: Beliefs,
+    data: Data,
+    rng: np.random.Generator,
+    least: int = 2,
+    most: int = 24,
+    briefly: bool = False,
+) -> Beliefs:
+    """Rounds until the score stops changing."""
+    for rounds in range(1, most + 1):
+        progress.tell(f"round {rounds} at dim {beliefs.dim}")
+        before, beliefs = beliefs, update(beliefs, data, rng, briefly)
+        if rounds >= least and abs(beliefs.score - before.score) < 2e-3 * abs(beliefs.score):
+            break
+    return beliefs
+
+
+def annealed(data: Data, dim: int, rng: np.random.Generator, widths: Widths) -> Beliefs:
+    """Settled beliefs from a random start, by way of high noise and extra dimensions."""
+    return settle(rough(data, dim + EXTRA_DIMS, rng, widths).projected(dim), data, rng, least=4)
+
+
+def rough(data: Data, dim: int, rng: np.random.Generator, widths: Widths) -> Beliefs:
+    """The first rounds from a random start. They begin at a high noise, and learn it down."""
+    points = 0.3 * rng.normal(size=(data.n, dim))
+    beliefs = Beliefs.around(points, 1, sigma=1.0, lapse=0.05)._replace(widths=widths)
+    beliefs = sweeps(beliefs, data, round_prior(beliefs), SWEEPS).beliefs
+    for rounds in range(1, 4):
+        progress.tell(f"rough round {rounds} at dim {dim}")
+        beliefs = update(beliefs, data, rng, lifted=True)
+    return beliefs
+
+
+def near(points: Floats, data: Data, rng: np.random.Generator, widths: Widths) -> Beliefs:
+    """Settled beliefs from a map by SOE. They start narrow, or near-ties would let it melt."""
+    beliefs = Beliefs.around(points, 0.01, sigma=0.1, lapse=0.05)._replace(widths=widths)
+    return settle(beliefs, data, rng, least=4)
+
+
+def around(points: Floats, data: Data) -> Beliefs:
+    """Beliefs with these means: the uncertainty and noise of a map that was fitted by SOE."""
+    beliefs = Beliefs.around(points, 0.01, 0.1, START_LAPSE)
+    for _ in range(12):
+        swept = sweep(beliefs, data, round_prior(beliefs), 4)
+        beliefs = noise.learned(swept.beliefs, data, swept.cavities)._replace(mean=points)
+    return beliefs._replace(complexity=complexity(beliefs))
 
 
 def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
@@ -127,103 +152,26 @@ def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     return sweeps(wide, data, round_prior(wide), 3 * _count(wide, data)).beliefs
 
 
-def unfold(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
-    """The better of these beliefs and those refitted by way of extra dimensions."""
+def unfolded(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
+    """The beliefs refitted by way of extra dimensions. They may be better or worse."""
     other = widen(beliefs, data, rng).projected(beliefs.dim)
     other = sweeps(other, data, shaped_prior(other), _count(other, data)).beliefs
     other = beliefs._replace(mean=other.mean, covariance=other.covariance)
-    curved = _needs_curves(beliefs, data)
-    other = sweeps(other, data, shaped_prior(other), 2 * _count(other, data), curved).beliefs
-    return max(beliefs, update(other, data, beliefs.dim, rng), key=lambda fit: fit.score)
+    times, curved = 2 * _count(other, data), _curvature(beliefs)
+    return update(sweeps(other, data, shaped_prior(other), times, curved).beliefs, data, rng)
 
 
-def settle(
-    beliefs: Beliefs, data: Data, rng: np.random.Generator, least: int = 2, briefly: bool = False
-) -> Beliefs:
-    for rounds in range(1, 25):
-        progress.tell(f"round {rounds} at dim {beliefs.dim}")
-        before, beliefs = beliefs, update(beliefs, data, beliefs.dim, rng, briefly)
-        if rounds >= least and abs(beliefs.score - before.score) < 2e-3 * abs(beliefs.score):
-            break
-    return beliefs
+def _curvature(beliefs: Beliefs) -> float:
+    """How far to curve the sites: by the share of the map that is resolved.
 
-
-def fit(data: Data, dim: int, rng: np.random.Generator, start: Floats | None = None) -> Beliefs:
-    """Beliefs from scratch. `start` is a map that may be roughly right."""
-    beliefs = quick_fit(data, dim, rng, start)
-    return settle(unfold(beliefs, data, rng), data, rng, least=1)
-
-
-def quick_fit(
-    data: Data, dim: int, rng: np.random.Generator, start: Floats | None = None
-) -> Beliefs:
-    """As `fit`, without `unfold`."""
-    beliefs = blank(data.n, dim, rng)
-    if start is not None:
-        beliefs = beliefs._replace(mean=lift(0.5 * standardise(start), beliefs.dim, 0.3, rng))
-    return settle(rough(beliefs, data, dim, rng).projected(dim), data, rng, least=4)
-
-
-def with_high_noise(beliefs: Beliefs) -> Beliefs:
-    return beliefs._replace(sigma=1.0, lapse=0.05)
-
-
-def rough(beliefs: Beliefs, data: Data, dim: int, rng: np.random.Generator) -> Beliefs:
-    """The first rounds of a fit. They start at a high noise, and learn it down."""
-    noisy = with_high_noise(beliefs)
-    beliefs = sweeps(noisy, data, round_prior(noisy), SWEEPS).beliefs
-    for rounds in range(1, 4):
-        progress.tell(f"rough round {rounds} at dim {dim}")
-        beliefs = update(beliefs, data, dim, rng)
-    return beliefs
-
-
-def around(points: Floats, data: Data) -> Beliefs:
-    """Beliefs with these means: the uncertainty and noise of a map that was fitted by SOE."""
-    beliefs = Beliefs.around(points, 0.01, 0.1, START_LAPSE)
-    for _ in range(12):
-        swept = sweep(beliefs, data, round_prior(beliefs), 4)
-        beliefs = noise.learned(swept.beliefs, data, swept.cavities)._replace(mean=points)
-    return beliefs
-
-
-def _regression(
-    beliefs: Beliefs, components: Floats, shape: Floats, swept: SweepResult
-) -> Regression:
-    """The features' prior, with the covariance `shape` shrunk to (1 - r) shape + r I.
-
-    An uncertain map underestimates its short axes, and a prior of that shape would flatten them
-    further. But a round prior keeps unneeded axes open, which adds uncertainty in turn. So r falls
-    with the square of the uncertain share.
+    Fully curved sites shrink a map of few answers to a point, from which nothing can be read.
     """
-    roundness = min(ROUNDNESS_RATE * beliefs.uncertain_share**2, MOST_ROUNDNESS)
-    shape = (1 - roundness) * shape + roundness * np.eye(beliefs.dim)
-    return Regression(components, shape, beliefs.widths, swept.precision)
-
-
-def _needs_curves(beliefs: Beliefs, data: Data) -> bool:
-    enough = max(CURVED_FROM, NOISE_FROM * beliefs.dim) * unknowns(beliefs, data)
-    return beliefs.uncertain_share > CURVED_UNCERTAINTY and data.worth >= enough
+    return 1 - beliefs.uncertain_share if beliefs.uncertain_share > STRAIGHT else 0
 
 
 def _count(beliefs: Beliefs, data: Data) -> int:
     is_quick = data.worth >= PLENTY * beliefs.mean.size or follows_features(beliefs, data)
     return SWEEPS // 2 if is_quick else SWEEPS
-
-
-def _has_formed(beliefs: Beliefs) -> bool:
-    """Whether the fit has resolved enough of the variance that the features should explain."""
-    return 1 - beliefs.uncertain_share > FORMED * beliefs.widths.explained
-
-
-def _features_have_failed(beliefs: Beliefs, data: Data, dim: int) -> bool:
-    """Whether no map has formed with the features, by when one might form without them.
-
-    Until a map forms, answers say little about the features, and uncertain weights only blur it.
-    """
-    is_due = data.components is not None and data.worth >= TRIAL_FROM * data.n * dim
-    is_doubtful = USEFUL / 2 < beliefs.widths.explained < CONVINCING
-    return is_due and is_doubtful and not _has_formed(beliefs)
 
 
 def relocate(beliefs: Beliefs, triples: Ints, rng: np.random.Generator) -> Beliefs:

@@ -38,9 +38,7 @@ class SweepResult(NamedTuple):
     precision: Floats  # (n, dim, dim): what they added to its precision
 
 
-def sweep(
-    beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: bool = False
-) -> SweepResult:
+def sweep(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: float = 0) -> SweepResult:
     """Run `times` sweeps from `beliefs`, under a fixed prior and noise."""
     check_size(len(beliefs.mean), beliefs.dim, 'lower dim, or use method="soe"')
     packing, gaps = Packing(beliefs, len(data)), data.kind.options - 1
@@ -55,7 +53,7 @@ def sweep(
         _chunks(beliefs.people_among(data.names).tempered(), data, size, CHUNK),
         len(data),
         times,
-        bool(curved),
+        np.float32(curved),
     )
     cavities = np.concatenate(np.asarray(cavities)[: -(-len(data) // CHUNK)], axis=1)
     cavities = cavities[:, : len(data)]
@@ -81,6 +79,10 @@ def predict(beliefs: Beliefs, data: Data) -> tuple[Floats, Floats]:
     parts = [_predict(sites, *arrays, *_chunk((items, noise), at)) for at in range(len(items))]
     table = np.concatenate(parts, axis=1).T[: len(data)]
     return table[:, 0], table[:, 1:]
+
+
+def step_size(curved: Any) -> Any:
+    return MEAN_STEP + curved * (CURVED_STEP - MEAN_STEP)
 
 
 def _sites(kind: Similarity) -> Sites:
@@ -142,8 +144,7 @@ def _sweep(
         totals = jax.lax.fori_loop(0, -(-count // CHUNK), add_chunk, (*nothing, *per_answer))
         force = totals[0] + prior_force - prior_precision.times(mean - start)
         covariance = prior_precision.map(jnp.add, totals[1]).inverse()
-        step = jnp.where(curved, CURVED_STEP, MEAN_STEP)
-        return mean + step * covariance.times(force), covariance, *totals
+        return mean + step_size(curved) * covariance.times(force), covariance, *totals
 
     blank = (jnp.zeros((size, rows, CHUNK), "f") for rows in (sites.numbers, gaps + gaps * gaps))
     *results, _, cavities = jax.lax.fori_loop(
@@ -154,4 +155,4 @@ def _sweep(
 
 @compiled
 def _predict(sites: Sites, mean: Array, covariance: Blocks, items: Array, noise: Noise) -> Array:
-    return sites.predict(Marginals.of(mean, covariance, jnp.bool(False)), items, noise)
+    return sites.predict(Marginals.of(mean, covariance, jnp.float32(0)), items, noise)

@@ -1,19 +1,34 @@
-"""The way into a map's fit: it chooses SOE for exact answers, and else the noise-aware fit."""
+"""The way into a map's fit: SOE where it predicts nearly all answers, else the noise-aware fit.
 
+The noise-aware fit is as accurate as SOE or more, exact answers included. But where the answers are
+exact and plentiful the two agree, and SOE is several times as fast.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.errors import InputError
 from frft_engine.models.maps.beliefs import Beliefs, can_be_held
 from frft_engine.models.maps.data import Data
-from frft_engine.models.maps.geometry import EXTRA_DIMS, orientation, share_satisfied, standardise
+from frft_engine.models.maps.geometry import (
+    EXTRA_DIMS,
+    gaps,
+    orientation,
+    share_satisfied,
+    standardise,
+)
+from frft_engine.models.maps.rankings import shortcuts
 from frft_engine.models.maps.spectral import SpectralFit
 
 AUTO, SOE, NOISE_AWARE = METHODS = "auto", "soe", "noise_aware"
-CONSISTENT = 0.998  # the share of answers that SOE must satisfy for them to count as exact
+CONSISTENT = 0.998  # the share of the answers that a map must satisfy for them to be exact
+# SOE's map is kept if it surely predicts this share of held-out answers. Its τ_AP is then within
+# 0.02 of the noise-aware fit's; calibrated by benchmarks/defaults.py.
+PREDICTED = 0.965
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 2000
 
 
 class Estimate(NamedTuple):
@@ -27,6 +42,9 @@ class Estimate(NamedTuple):
         beliefs = beliefs.standardised()
         beliefs = beliefs.along(orientation(beliefs.mean, reference))
         return cls(beliefs.mean, beliefs)
+
+    def of_items(self, items: Ints) -> "Estimate":
+        return Estimate(self.points[items], self.beliefs and self.beliefs.of_items(items))
 
 
 def check_method(method: str, has_features: bool) -> None:
@@ -47,42 +65,83 @@ def estimate(
 
     `rankings` are the whole rankings in `data`, and `unranked` its other triples.
     """
+    from frft_engine.models.maps import search, soe
+
     check_method(method, data.features is not None)
-    (count, n), triples, points = rankings.shape, data.triples, None
+    (count, n), triples = rankings.shape, data.triples
     if method == AUTO and (data.features or data.kind.options > 2):
         method = NOISE_AWARE
-    if method == AUTO and not can_be_held(n, dim + EXTRA_DIMS):
-        method = SOE
-    spectral = SpectralFit(data, dim, rng)
-    if method == AUTO and ((not count and spectral.shows_noise) or _contradictory(triples)):
-        method = NOISE_AWARE
-    if method != NOISE_AWARE:
-        from frft_engine.models.maps import soe
+    # Rankings given by neighbours alone come from `frft_ranking`, and are exact. Taken one by one,
+    # their triples are near-ties that the noise-aware fit would take for noise.
+    looked_up = len(unranked) < len(triples) / 2 and len(triples) - len(unranked) < 1.1 * count * n
+    if method == SOE or (method == AUTO and (looked_up or not can_be_held(n, dim + EXTRA_DIMS))):
+        return _by_soe(soe.fit(rankings, unranked, dim, rng, previous).points, data, previous)
 
-        points = soe.fit(rankings, unranked, dim, rng, previous).points
-        # Rankings given by neighbours alone come from `frft_ranking`, and are exact. Taken one by
-        # one, their triples are near-ties that the noise-aware fit would take for noise.
-        looked_up = (
-            len(unranked) < len(triples) / 2 and len(triples) - len(unranked) < 1.1 * count * n
-        )
-        if method == SOE or looked_up or share_satisfied(points, triples) >= CONSISTENT:
-            points = _centre_unmentioned(points, triples)
-            return Estimate(points @ orientation(points, previous))
-    from frft_engine.models.maps import ep
-
-    return Estimate.of(spectral.beliefs or ep.fit(data, dim, rng, points), previous)
-
-
-def _centre_unmentioned(points: Floats, triples: Ints) -> Floats:
-    """Put items that are in no answer at the centre. SOE leaves them at their random start."""
-    mentioned = np.bincount(triples.ravel(), minlength=len(points)) > 0
-    if mentioned.all():
-        return points
-    return standardise(np.where(mentioned[:, None], points, points[mentioned].mean(axis=0)))
+    spectral, points = SpectralFit(data, dim, rng), None
+    if method == AUTO and (count or not spectral.shows_noise):
+        # Where the questions leave a map loose, only the noise-aware fit's prior can place it.
+        if data.graph.is_rigid(dim + 1) and not data.graph.weak_cut:
+            points, is_exact = _tested_soe(triples, rankings, unranked, dim, rng, previous)
+            if is_exact:
+                return _by_soe(points, data, previous)
+        else:
+            points = soe.fit(rankings, unranked, dim, rng, previous).points
+            if not data.graph.is_rigid(dim) and (chained := _of_chains(data, points, rng)):
+                return Estimate.of(chained.with_unknown(~data.is_mentioned), previous)
+    beliefs = spectral.beliefs or search.thorough_fit(data, dim, rng, points)
+    beliefs = search.flattened(beliefs, data, rng)
+    if not data.features:
+        beliefs = beliefs.with_unknown(~data.is_mentioned)
+    return Estimate.of(beliefs, previous)
 
 
-def _contradictory(triples: Ints) -> bool:
-    """Whether repeats disagree so often that no map can satisfy `CONSISTENT` of the answers."""
-    questions, counts = TRIPLET.votes(triples)
-    majorities = np.maximum.reduceat(counts, np.unique(questions, return_index=True)[1])
-    return bool(majorities.sum() < CONSISTENT * len(triples))
+def _tested_soe(
+    triples: Ints,
+    rankings: Ints,
+    unranked: Ints,
+    dim: int,
+    rng: np.random.Generator,
+    start: Floats | None,
+) -> tuple[Floats, bool]:
+    """SOE's map, and whether it satisfies the answers that it saw and predicts those it did not.
+
+    It satisfies any few answers, so that alone shows nothing. A whole ranking is its own test: it
+    implies far more triples than SOE is given.
+    """
+    from frft_engine.models.maps import soe
+
+    share = 0 if len(rankings) else min(HELD_OUT_SHARE, MOST_HELD_OUT / len(triples))
+    is_held = rng.random(len(unranked)) < share
+    points = soe.fit(rankings, unranked[~is_held], dim, rng, start).points
+    missed = int((gaps(points, unranked[is_held]) <= 0).sum())
+    unsatisfied = (1 - share_satisfied(points, triples)) * len(triples) - missed
+    tested = len(triples) - int((~is_held).sum())
+    most_missed = (math.sqrt(missed + 1) + 1) ** 2  # the top of a Poisson count's 95% interval
+    if unsatisfied > (1 - CONSISTENT) * len(triples) or most_missed > (1 - PREDICTED) * tested:
+        return points, False
+    if missed:
+        points = soe.fit_triples(triples, len(points), dim, rng, points, 1, first_stage=1).points
+    return points, True
+
+
+def _of_chains(data: Data, by_soe: Floats, rng: np.random.Generator) -> Beliefs | None:
+    """The noise-aware fit of a sort's first few rankings; None if the answers are not such.
+
+    A sort asks only what its other answers do not predict, so they look like noise, and no further
+    head is there to show otherwise. The fit is therefore given what their chains imply as well.
+    """
+    from frft_engine.models.maps import ep, search
+
+    triples = data.triples
+    implied = np.concatenate([shortcuts(triples, data.n, rng) for _ in range(2)])
+    if len(implied) < len(triples) or share_satisfied(by_soe, triples) < CONSISTENT:
+        return None
+    both = Data.of(data.kind, data.n, np.r_[triples, implied])
+    return ep.around(search.thorough_fit(both, by_soe.shape[1], rng, by_soe).mean, data)
+
+
+def _by_soe(points: Floats, data: Data, previous: Floats | None) -> Estimate:
+    """SOE leaves the items that are in no answer at their random start; they go to the centre."""
+    if not (mentioned := data.is_mentioned).all():
+        points = standardise(np.where(mentioned[:, None], points, points[mentioned].mean(axis=0)))
+    return Estimate(points @ orientation(points, previous))

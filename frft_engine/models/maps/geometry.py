@@ -30,7 +30,13 @@ def lift(points: Floats, dim: int, spread: float, rng: np.random.Generator) -> F
 
 def rotation_onto(points: Floats, reference: Floats) -> Floats:
     """The rotation or reflection that brings centred `points` nearest to `reference`."""
+    reference = resized(reference, points.shape[1])
     return nearest_orthogonal(points.T @ (reference - reference.mean(axis=0)))
+
+
+def resized(points: Floats, dim: int) -> Floats:
+    """With the last coordinates left out, or with zeros for further ones."""
+    return np.pad(points[:, :dim], ((0, 0), (0, max(dim - points.shape[1], 0))))
 
 
 def nearest_orthogonal(matrix: Floats) -> Floats:
@@ -39,12 +45,12 @@ def nearest_orthogonal(matrix: Floats) -> Floats:
 
 
 def orientation(points: Floats, reference: Floats | None) -> Floats:
-    """The rotation onto `reference`; or else to principal axes that point to the later items."""
+    """The rotation onto `reference`; or else to principal axes that point to their longer tail."""
     if reference is not None:
         return rotation_onto(points, reference)
     axes = principal_axes(points, points.shape[1])
-    order = np.linspace(-1, 1, len(points))
-    return np.asarray(axes * np.where(order @ points @ axes < 0, -1, 1))
+    skew = (((points - points.mean(axis=0)) @ axes) ** 3).sum(axis=0)
+    return np.asarray(axes * np.where(skew < 0, -1, 1))
 
 
 def gaps(points: Floats, triples: Ints) -> Floats:

@@ -89,10 +89,11 @@ class MenuSites:
 
         def at_the_cavity() -> Array:
             one, other = np.transpose(self.spans)
-            moves = self._by_item(force, linear.shifts) / (1 - site[count:, :, None])
+            moves = self._by_item(current.curved * force, linear.shifts)
+            moves /= 1 - site[count:, :, None]
             return cavity_gradient(linear.along, linear.distances, moves[one] - moves[other], noise)
 
-        along = jax.lax.cond(current.curved, at_the_cavity, lambda: linear.along)
+        along = jax.lax.cond(current.curved > 0, at_the_cavity, lambda: linear.along)
         return SiteUpdate(
             site,
             self._by_item(force, self._by_end(along)).reshape(items.size, -1),

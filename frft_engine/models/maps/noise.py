@@ -18,6 +18,9 @@ from frft_engine.models.people import People
 SIGMA_STEPS = np.array([0.6, 0.8, 1, 1.25, 1.6], np.float32)
 SIGMA_RANGE = 1e-4, 10.0
 LAPSES = np.array([1e-4, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3], np.float32)
+# Weak priors, which decide while answers are few. Sigma's is a gamma distribution with this mode,
+# and the lapse is learned as if there had been so many more answers without one.
+USUAL_SIGMA, CAREFUL = 0.5, 10
 ANSWERS_FOR_NOISE = 30_000
 # The grids for one participant. Sigmas and leans are in units of the group's sigma.
 OWN_SIGMAS = np.array([0.35, 0.6, 1, 1.6, 2.6, 4.5], np.float32)
@@ -41,12 +44,6 @@ class Cavities(NamedTuple):
     def with_lean(self, people: People, data: Data) -> "Cavities":
         lean = people.lean[data.who].astype(np.float32)
         return self._replace(gaps=self.gaps + lean * data.side_signs)
-
-
-def scored(beliefs: Beliefs, data: Data, cavities: Cavities) -> Beliefs:
-    """The beliefs with their `score` brought up to date, at the same noise."""
-    sigmas, lapses = np.array([[beliefs.sigma], [beliefs.lapse]], np.float32)
-    return _with_best(beliefs, data, cavities, sigmas, lapses)
 
 
 def learned(beliefs: Beliefs, data: Data, cavities: Cavities) -> Beliefs:
@@ -80,12 +77,13 @@ def dispersion(beliefs: Beliefs, data: Data, cavities: Cavities) -> float:
 def _with_best(
     beliefs: Beliefs, data: Data, cavities: Cavities, sigmas: Floats, lapses: Floats
 ) -> Beliefs:
-    """The beliefs with the sigma and lapse of highest score, from a sample of the answers."""
+    """The beliefs with the likeliest sigma and lapse and their score, from a sample of answers."""
     sample = slice(None, None, -(-len(data) // ANSWERS_FOR_NOISE))
-    data = data.where(sample)
+    count, data = len(data), data.where(sample)
     cavities = cavities.where(sample).with_lean(beliefs.people_among(data.names), data)
     scores = _log_chances(data, cavities, sigmas, lapses).mean(axis=-1)
-    i, j = np.unravel_index(scores.argmax(), scores.shape)
+    prior = 2 * (np.log(sigmas) - sigmas / USUAL_SIGMA)[:, None] + CAREFUL * np.log1p(-lapses)
+    i, j = np.unravel_index((scores + prior / count).argmax(), scores.shape)
     return beliefs._replace(
         sigma=float(sigmas[i]), lapse=float(lapses[j]), score=float(scores[i, j])
     )

@@ -38,9 +38,25 @@ def shaped_prior(beliefs: Beliefs) -> Prior:
 
 
 def shape_of(beliefs: Beliefs) -> Floats:
-    """The map's covariance, scaled to a trace of `dim`. Every prior has that scale."""
-    shape = _second_moment(beliefs)
-    return np.asarray(shape * beliefs.dim / np.trace(shape) + 1e-3 * np.eye(beliefs.dim))
+    """The map's covariance, scaled to a trace of `dim`. Every prior has that scale.
+
+    An uncertain map underestimates its short axes, and a prior of its shape would flatten them
+    further. So that is shrunk to (1 - r) shape + r I, where r is the uncertain share squared.
+    """
+    shape, roundness = _second_moment(beliefs), beliefs.uncertain_share**2
+    shape *= (1 - roundness) * beliefs.dim / np.trace(shape)
+    return np.asarray(shape + (roundness + 1e-3) * np.eye(beliefs.dim))
+
+
+def complexity(beliefs: Beliefs) -> float:
+    """What the evidence charges for the beliefs being narrower than their prior, in nats.
+
+    A direction with a share s of its variance left costs (s - 1 - log s) / 2. That is its
+    divergence from the prior, less what leaving each answer out has charged for it already.
+    """
+    root = np.linalg.inv(np.linalg.cholesky(_second_moment(beliefs)))
+    left = np.linalg.eigvalsh(root @ beliefs.covariance @ root.T).clip(1e-12, 1)
+    return float((left - 1 - np.log(left)).sum() / 2)
 
 
 def local_prior(beliefs: Beliefs, rng: np.random.Generator) -> Prior:
@@ -138,6 +154,7 @@ class Regression:
 
         # Kept for `revised`, in whitened coordinates.
         self._forces_on_w, self._expected_on_w = w / share, w_precision * variance / share
+        self._w_narrowings = share / variance
         self._on_items = pull - _times(precision, mean), precision, covariance
         return mean @ root.T, root @ covariance @ root.T
 
@@ -157,6 +174,13 @@ class Regression:
             maxiter=SOLVER_STEPS * (3 if self._w is None else 1),
         )
         return np.asarray(solution.reshape(variance.shape))
+
+    def complexity(self) -> float:
+        """As the function `complexity`, at the last call, for W and the residuals together."""
+        _, precision, covariance = self._on_items
+        residuals = np.eye(len(self._root)) + (1 - self._widths.explained) * precision
+        narrowing = np.log(self._w_narrowings).sum() + np.linalg.slogdet(residuals)[1].sum()
+        return float(narrowing - (precision * covariance).sum()) / 2
 
     def revised(self, dispersion: float) -> Widths:
         """The widths after one step of Fisher scoring on the marginal likelihood, at the last call.

@@ -23,11 +23,21 @@ R = TypeVar("R")
 
 
 def compiled(function: Callable[..., R]) -> Callable[..., R]:
-    """As `jax.jit`, but only the `MOST_PROGRAMS` programs used last are kept."""
+    """As `jax.jit`, but only the `MOST_PROGRAMS` programs used last are kept.
+
+    They run under JAX's default rules for types and shapes, whatever the host app has set. The
+    app's own settings stay as they are, in other threads too.
+    """
 
     def call(*arguments: Any) -> R:
         leaves, structure = jax.tree.flatten(arguments)
-        result: R = _program(function, structure, tuple(map(np.shape, leaves)))(*arguments)
+        program = _program(function, structure, tuple(map(np.shape, leaves)))
+        with (
+            jax.enable_x64(False),
+            jax.numpy_rank_promotion("allow"),
+            jax.numpy_dtype_promotion("standard"),
+        ):
+            result: R = program(*arguments)
         return result
 
     return update_wrapper(call, function)

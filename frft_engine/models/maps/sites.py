@@ -33,7 +33,7 @@ class Marginals(NamedTuple):
 
     @classmethod
     def of(cls, mean: Array, covariance: Blocks, curved: Array) -> "Marginals":
-        size = curved * jnp.sqrt(covariance.inner(covariance))
+        size = jnp.sqrt(curved * covariance.inner(covariance))
         return cls(mean, covariance, covariance.diagonal(), size, curved)
 
 
@@ -121,11 +121,12 @@ class TripletSites:
 
         def at_the_cavity() -> Array:
             widening = variance / (margins.variance + 1e-20)
-            moves = _shifts(current, items, margins) * (site[0] * widening)[..., None]
+            force = current.curved * site[0] * widening
+            moves = _shifts(current, items, margins) * force[..., None]
             move = moves[:1] - moves[1:]
             return _gradient(cavity_gradient(margins.along, margins.distances, move, noise))
 
-        gradient = jax.lax.cond(current.curved, at_the_cavity, lambda: margins.gradient)
+        gradient = jax.lax.cond(current.curved > 0, at_the_cavity, lambda: margins.gradient)
         return SiteUpdate(
             site,
             jnp.tile(site[0], 3)[:, None] * gradient,

@@ -48,8 +48,13 @@ class Attempt(NamedTuple):
 def fit(
     rankings: Ints, triples: Ints, dim: int, rng: np.random.Generator, start: Floats | None = None
 ) -> Attempt:
-    """Embed whole rankings, of shape (any, n), together with further triples."""
+    """Embed whole rankings, of shape (any, n), together with further triples.
+
+    `start` is a map that may be roughly right. One of another dimension is not used.
+    """
     count, n = rankings.shape
+    if start is not None and start.shape[1] != dim:
+        start = None
     if not count:
         return fit_triples(triples, n, dim, rng, start)
     ranked = fit_rankings(rankings, dim, rng, start)
@@ -60,7 +65,7 @@ def fit(
     strides = [stride for stride in (1, 8, n // 16, n // 4) if 0 < stride < n - 1]
     implied = [ranking_triples(rankings, stride) for stride in sorted(set(strides))]
     everything = np.concatenate([*implied, triples])
-    return fit_triples(everything, n, dim, rng, ranked.points, attempts, settled=True)
+    return fit_triples(everything, n, dim, rng, ranked.points, attempts, first_stage=2)
 
 
 def fit_rankings(
@@ -122,9 +127,9 @@ def fit_triples(
     rng: np.random.Generator,
     start: Floats | None = None,
     attempts: int = MAX_ATTEMPTS,
-    settled: bool = False,
+    first_stage: int = 0,
 ) -> Attempt:
-    """Embed any triples. A `settled` start is moved as little as possible."""
+    """Embed any triples. The later the `first_stage`, the less a `start` is moved."""
     sizes = Sizes(2 * len(triples), dim + EXTRA_DIMS)
 
     if start is None:
@@ -132,7 +137,7 @@ def fit_triples(
         # A sample of the triples is usually enough for a rough map.
         sample = triples[rng.permutation(len(triples))[: SAMPLE_PER_COORDINATE * n * dim]]
         start = project(descend_triples(points, sample, ROUGH_STAGE, sizes).points, dim)
-    first = _refine(start, triples, TRIPLE_STAGES[2 if settled else 0 :], sizes)
+    first = _refine(start, triples, TRIPLE_STAGES[first_stage:], sizes)
 
     def untangle(lifted: Floats, implied: Ints) -> Attempt:
         *_, wide = _stages(lifted, implied, LIFTED_STAGES, sizes)
@@ -145,6 +150,21 @@ def fit_triples(
         return partial(untangle, lifted, np.r_[triples, shortcuts(triples, n, rng)])
 
     return _best_attempt(first, restart, attempts)
+
+
+def fit_linear(triples: Ints, components: Floats, dim: int, rng: np.random.Generator) -> Floats:
+    """A map that is linear in the features' orthogonal `components`, by way of extra dimensions."""
+    basis = components / np.linalg.norm(components, axis=0)
+    sizes = Sizes(2 * len(triples), dim + EXTRA_DIMS)
+
+    def descend(points: Floats, stages: tuple[Stage, ...]) -> Floats:
+        for stage in stages:
+            points = descend_triples(standardise(points), triples, stage, sizes, basis).points
+            points = standardise(basis @ (basis.T @ points))
+        return points
+
+    lifted = descend(components @ rng.normal(size=(basis.shape[1], sizes.dim)), LIFTED_STAGES)
+    return descend(project(lifted, dim), TRIPLE_STAGES[:2])
 
 
 def _best_attempt(

@@ -47,26 +47,43 @@ class Sizes(NamedTuple):
     dim: int
 
 
-def descend_triples(points: Floats, triples: Ints, stage: Stage, sizes: Sizes) -> Descent:
-    """Lower the loss on `triples`, holding the spread of the points fixed."""
+def descend_triples(
+    points: Floats, triples: Ints, stage: Stage, sizes: Sizes, basis: Floats | None = None
+) -> Descent:
+    """Lower the loss on `triples`, holding the spread of the points fixed.
+
+    With a `basis`, of centred and orthonormal columns, only the points' projection on it counts.
+    """
     n, dim = points.shape
     items = item_bucket(n, 256, growth=4)
     chunks = chunked(triples, bucket(sizes.rows, 32 * CHUNK, growth=4), CHUNK)
     stiffness = 1 + np.bincount(triples.ravel(), minlength=items).astype(np.float32)[:, None]
     start = pad(pad(points.T, sizes.dim).T, items)
-    fitted, reason = _descend_triples(start, n, dim, chunks, len(triples), stiffness, stage)
+    if basis is not None:
+        basis = pad(pad(basis.T, bucket(basis.shape[1], 32, growth=4)).T, items)
+    fitted, reason = _descend_triples(start, n, dim, chunks, len(triples), stiffness, stage, basis)
     return Descent(np.asarray(fitted, np.float64)[:n, :dim], Reason(int(reason)))
 
 
 @compiled
 def _descend_triples(
-    start: Array, n: Array, dim: Array, chunks: Array, count: Array, stiffness: Array, stage: Stage
+    start: Array,
+    n: Array,
+    dim: Array,
+    chunks: Array,
+    count: Array,
+    stiffness: Array,
+    stage: Stage,
+    basis: Array | None,
 ) -> Descent:
     coordinates, is_item = n * dim, jnp.arange(len(start))[:, None] < n
 
+    def projected(vectors: Array) -> Array:
+        return vectors if basis is None else product(basis, product(basis.T, vectors))
+
     def loss_and_gradient(points: Array) -> tuple[Array, Array]:
         # At a fixed spread the margin means the same throughout, and the fit cannot collapse.
-        centred = (points - points.sum(axis=0) / n) * is_item
+        centred = projected((points - points.sum(axis=0) / n) * is_item)
         spread = jnp.sqrt(jnp.vdot(centred, centred) / coordinates + TINY)
         points = centred / spread
 
@@ -85,7 +102,8 @@ def _descend_triples(
         # The trip count is data, so padding costs no time.
         nothing = jnp.float32(0), jnp.zeros_like(points)
         loss, gradient = jax.lax.fori_loop(0, -(-count // CHUNK), add_chunk, nothing)
-        return loss, (gradient - points * jnp.vdot(points, gradient) / coordinates) / spread
+        gradient -= points * jnp.vdot(points, gradient) / coordinates
+        return loss, projected(gradient) / spread
 
     return minimise(loss_and_gradient, start, stiffness, stage.iterations, stage.tolerance)
 

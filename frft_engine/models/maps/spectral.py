@@ -2,7 +2,7 @@
 
 Such questions are *broad*: their options are far apart, so each item is drawn to its place from
 anywhere, and a few rounds from a rough map are enough. Near-ties, as adaptive strategies ask them,
-need the annealing of `ep.fit`, at three to ten times the cost.
+need the annealing of `ep`, at three to ten times the cost.
 """
 
 import math
@@ -62,12 +62,21 @@ def breadth(data: Data, points: Floats, rng: np.random.Generator) -> float:
     return float(asked.mean() / (usual.mean() or 1))
 
 
+def is_broad(data: Data, points: Floats, rng: np.random.Generator) -> bool:
+    """Whether the questions are like random ones, on this map and by the pairs that they favour."""
+    return breadth(_sample(data), points, rng) >= LEAST_BREADTH and data.graph.is_mixed
+
+
+def _sample(data: Data) -> Data:
+    return data.where(slice(None, None, -(-len(data) // SAMPLE)))
+
+
 class SpectralFit:
     """The fit from a spectral start, and whether it suits these answers. Each part is lazy."""
 
     def __init__(self, data: Data, dim: int, rng: np.random.Generator) -> None:
         self._data, self._dim, self._rng = data, dim, rng.spawn(1)[0]
-        self._sample = data.where(slice(None, None, -(-len(data) // SAMPLE)))
+        self._sample = _sample(data)
 
     @cached_property
     def beliefs(self) -> Beliefs | None:
@@ -84,9 +93,7 @@ class SpectralFit:
     @cached_property
     def applies(self) -> bool:
         """Whether a map forms, and the questions are broad on it."""
-        if self.rough is None:
-            return False
-        return breadth(self._sample, self.rough.mean, self._rng) >= LEAST_BREADTH
+        return self.rough is not None and is_broad(self._data, self.rough.mean, self._rng)
 
     @cached_property
     def rough(self) -> Beliefs | None:

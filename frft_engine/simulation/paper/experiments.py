@@ -99,7 +99,15 @@ def error_maps(n: int, seed: int) -> list[Row]:
 def anchor_costs(dataset: str, n: int, seed: int, sort: str, anchors: int) -> list[Row]:
     """The disorder of the guess, and the questions asked, for each of so many anchors."""
     truth = Scenario(dataset, n, seed=seed).points()
-    session = Session(n, dim=truth.shape[1], seed=seed, sort=sort, tolerance=0, max_anchors=anchors)
+    session = Session(
+        n,
+        dim=truth.shape[1],
+        strategy="frft",
+        seed=seed,
+        sort=sort,
+        tolerance=0,
+        max_anchors=anchors,
+    )
     session.run(Oracle(truth))
     costs = zip(session.progress.disorder, session.progress.questions, strict=True)
     return [
@@ -111,7 +119,7 @@ def anchor_costs(dataset: str, n: int, seed: int, sort: str, anchors: int) -> li
 def questions_needed(n: int, dim: int, seed: int) -> list[Row]:
     """What it takes to reach a good embedding of a mixture; all n anchors at the worst."""
     scenario = Scenario(f"mixture{dim}", n, seed=seed)
-    simulation = Simulation.start(scenario, dim=dim, tolerance=0, max_anchors=n)
+    simulation = Simulation.start(scenario, strategy="frft", dim=dim, tolerance=0, max_anchors=n)
     marks = filter(None, simulation.steps())
     good = next((mark for mark in marks if mark.tau_ap >= GOOD), None) or simulation.measure()
     return [{"questions": good.answers, "anchors": good.anchors, "tau_ap": good.tau_ap}]

@@ -1,7 +1,7 @@
 """The `bayes` and `random` strategies for maps, which keep a Gaussian belief about each item.
 
-Each plan updates the beliefs (`track`), checks whether to stop (`stopping`), and picks a batch of
-questions (`selection`). The field names of `Memory` and of its parts are stored.
+Each plan updates the beliefs (`tracking`), checks whether to stop (`stopping`), and picks a batch
+of questions (`selection`). The field names of `Memory` and of its parts are stored.
 """
 
 import math
@@ -11,15 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.common.arrays import Floats
 from frft_engine.common.settings import Settings
-from frft_engine.evaluation.quality import quality
+from frft_engine.evaluation.quality import Assessment, Quality
 from frft_engine.models.maps.beliefs import Beliefs, check_size
 from frft_engine.models.maps.data import Data, fewest_unknowns, unknowns
 from frft_engine.models.maps.estimate import SOE, Estimate
 from frft_engine.models.maps.geometry import EXTRA_DIMS
-from frft_engine.models.maps.spectral import SpectralFit
-from frft_engine.strategies.maps import selection, stopping
+from frft_engine.strategies.maps import selection, stopping, tracking
 from frft_engine.strategies.maps.fitting import (
     DIM,
     MAP_SETTINGS,
@@ -27,8 +25,12 @@ from frft_engine.strategies.maps.fitting import (
     MapMemory,
     check_map,
     data_of,
+    dim_of,
+    first_dim,
     from_answers,
+    starting_points,
 )
+from frft_engine.strategies.maps.tracking import Tracked
 from frft_engine.strategies.protocol import Evidence, Plan, Stop, Strategy, plan_of
 
 MAX_ITEMS = 20_000
@@ -37,24 +39,8 @@ MAX_ITEMS = 20_000
 FEWEST_FOR_BELIEFS, RANDOM_START = 2, 3
 ITEMS_PER_QUESTION = 50  # a plan's cost grows with n, so a batch has at least n / 50 questions
 # On near-ties, guesses look just like honest answers, so they can build a false map. Only easier
-# questions expose that. So this share is random, until the gain or the signal rules out guessing.
-RANDOM_SHARE, PLAIN_GAIN, PLAIN_SIGNAL = 0.25, 0.15, 2
-
-# Answers per coordinate at which the extra dimensions go, and at which the first unfolding is due.
-PROJECT_AT, FIRST_UNFOLD_AT = 2.5, 4
-UNFOLD_GROWTH = 1.5
-EARLY_ROUNDS = 3
-# One round can follow such a change in the number of answers. After a larger one, from an import or
-# an exclusion, the beliefs are fitted from scratch.
-LEAST_GROWTH, MOST_GROWTH = 0.95, 1.5
-
-
-class Tracked(NamedTuple):
-    """The beliefs that are carried from plan to plan."""
-
-    beliefs: Beliefs  # early on, with extra dimensions
-    answers: int
-    unfolded_at: int  # the number of answers at the last pass through extra dimensions; or 0
+# questions expose that. So this share is random, until the map has formed.
+RANDOM_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -75,27 +61,25 @@ def plan(
     data, dim, memory = data_of(evidence), evidence.settings[DIM], _grown(memory, evidence.n, rng)
     if data.worth < FEWEST_FOR_BELIEFS * fewest_unknowns(data):
         # Any beliefs in memory came from answers that have been excluded since.
-        points = rng.normal(size=(data.n, dim)) if memory.points is None else memory.points
+        points = starting_points(memory, data.n, first_dim(dim), rng)
         count = math.ceil((RANDOM_START * fewest_unknowns(data) - data.worth) / data.kind.worth)
         lagging = selection.lagging_items(evidence)
         count = max(wanted, selection.batch_size(lagging, count))
         return plan_of(selection.uniform(evidence, lagging, count, rng), Memory(points))
 
-    tracked, course = track(data, dim, memory.tracked, memory.points, rng), None
+    tracked = tracking.track(data, dim, memory.tracked, rng)
+    lagging = selection.lagging_items(evidence, tracked.beliefs if chooses else None)
+    now = _standing(tracked, data, evidence, memory, bool(len(lagging)), rng)
+    if now.reason and tracked.unfolded_at != len(data):  # never stop on an unreviewed map
+        tracked = tracking.review(tracked, data, dim, rng)
+        now = _standing(tracked, data, evidence, memory, bool(len(lagging)), rng)
+    if now.reason:
+        return Stop(now.reason, now.memory.estimate, now.memory)
+
     beliefs = tracked.beliefs
-    shown = Estimate.of(beliefs.projected(dim), memory.points)
-    rated = quality(shown.points, shown.beliefs or beliefs, data)
-    lagging = selection.lagging_items(evidence, beliefs if chooses else None)
-    # Before the first unfolding the map may be folded, however narrow its beliefs are.
-    if tracked.unfolded_at and not len(lagging):
-        reason, course = stopping.decide(beliefs, data, rated, evidence, memory.course, rng)
-        if reason:
-            return Stop(reason, rated.tau_ap)
     count = max(wanted, selection.batch_size(lagging, _batch(beliefs, data, batches)))
     if chooses and data.worth >= FEWEST_FOR_BELIEFS * unknowns(beliefs, data):
-        gain = beliefs.score + math.log(data.kind.outcomes)
-        may_be_guesses = gain < PLAIN_GAIN and rated.signal < PLAIN_SIGNAL
-        at_random = rng.binomial(count, RANDOM_SHARE) if may_be_guesses else 0
+        at_random = 0 if now.rated.is_formed else rng.binomial(count, RANDOM_SHARE)
         if at_random == count:  # a batch is never wholly random
             at_random = 0
         questions = selection.choose(beliefs, evidence, lagging, count - at_random, rng)
@@ -104,50 +88,41 @@ def plan(
             questions = evidence.kind.fresh(rng.permutation(mixed), evidence.barred)
     else:
         questions = selection.uniform(evidence, lagging, count, rng)
-    warns = not memory.warned and stopping.looks_like_guesses(rated, data, dim)
-    memory = Memory(shown.points, rated.tau_ap, tracked, course, memory.warned or warns)
+    warns = not memory.warned and stopping.looks_like_guesses(now.rated, data, beliefs.dim)
+    memory = replace(now.memory, warned=memory.warned or warns)
     return plan_of(questions, memory, stopping.NO_MAP_YET if warns else None)
+
+
+class Standing(NamedTuple):
+    rated: Quality
+    reason: str | None  # to stop
+    memory: Memory
+
+
+def _standing(
+    tracked: Tracked,
+    data: Data,
+    evidence: Evidence,
+    last: Memory,
+    items_lag: bool,
+    rng: np.random.Generator,
+) -> Standing:
+    shown = Estimate.of(tracked.beliefs, last.points)
+    rated = Assessment(shown.points, shown.beliefs or tracked.beliefs, data).own
+    reason, course = None, None
+    if not items_lag:
+        reason, course = stopping.decide(tracked, data, rated, evidence, last.course, rng)
+    estimate = tracked.against_the_truth(rated.tau_ap)
+    return Standing(rated, reason, Memory(shown.points, estimate, tracked, course, last.warned))
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Estimate:
     """The beliefs' means, which are more accurate than SOE's map even on exact answers."""
-    memory = _grown(memory, evidence.n, rng)
+    memory, dim = _grown(memory, evidence.n, rng), evidence.settings[DIM]
     if evidence.settings[METHOD] == SOE or not len(evidence.fitted):
-        return from_answers(evidence, memory, rng)
-    from frft_engine.models.maps import ep
-
-    data, dim = data_of(evidence), evidence.settings[DIM]
-    beliefs = track(data, dim, memory.tracked, memory.points, rng).beliefs
-    beliefs = beliefs.projected(dim) if beliefs.dim > dim else beliefs
-    return Estimate.of(ep.update(beliefs, data, dim, rng), memory.points)
-
-
-def track(
-    data: Data, dim: int, last: Tracked | None, previous: Floats | None, rng: np.random.Generator
-) -> Tracked:
-    """Bring the last plan's beliefs up to date. `previous` is the map as last shown."""
-    from frft_engine.models.maps import ep
-
-    count = len(data)
-    per_coordinate = data.worth / (unknowns(last.beliefs if last else None, data) * dim)
-    lifted = per_coordinate < PROJECT_AT
-    in_step = last and LEAST_GROWTH * last.answers <= count <= MOST_GROWTH * last.answers
-    # With good features, a start from scratch pays off sooner.
-    enough = not lifted or (not last and data.worth >= PROJECT_AT * fewest_unknowns(data) * dim)
-    if enough and not in_step:
-        afresh = SpectralFit(data, dim, rng).beliefs or ep.fit(data, dim, rng, previous)
-        return Tracked(afresh, count, count)
-    beliefs, _, unfolded_at = last or Tracked(ep.blank(data.n, dim, rng), 0, 0)
-    if not last and data.features:  # or noise would be taken for residuals
-        beliefs = ep.with_high_noise(beliefs)
-    if beliefs.dim > dim and not lifted:
-        beliefs = beliefs.projected(dim).aligned(previous)
-    # The features' share moves one step a round, and early plans are far apart.
-    for _ in range(EARLY_ROUNDS if data.features and per_coordinate < 1 else 1):
-        beliefs = ep.update(beliefs, data, dim, rng)
-    if per_coordinate >= FIRST_UNFOLD_AT and count >= UNFOLD_GROWTH * unfolded_at:
-        beliefs, unfolded_at = ep.unfold(beliefs, data, rng).aligned(beliefs.mean), count
-    return Tracked(beliefs, count, unfolded_at)
+        chosen = memory.tracked.beliefs.dim if memory.tracked and dim == "auto" else None
+        return from_answers(evidence, memory, rng, chosen)
+    return Estimate.of(tracking.final(data_of(evidence), dim, memory.tracked, rng), memory.points)
 
 
 def _batch(beliefs: Beliefs, data: Data, batches: int) -> int:
@@ -170,8 +145,8 @@ def _grown(memory: Memory, n: int, rng: np.random.Generator) -> Memory:
 def check(settings: Settings) -> None:
     """Refuse sizes that beliefs cannot hold. Plans need those even with `method="soe"`."""
     advice = 'lower dim, or use strategy="frft" or "random_tails"'
-    check_size(len(settings.items), settings[DIM] + EXTRA_DIMS, advice)
-    check_map(settings)
+    check_size(len(settings.items), dim_of(settings) + EXTRA_DIMS, advice)
+    check_map(settings, can_choose_dim=True)
 
 
 STRATEGY = Strategy(

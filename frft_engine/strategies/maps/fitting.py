@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from frft_engine.answers.table import map_kind
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats, Ints
-from frft_engine.common.settings import HOLDOUT_SHARE, Setting, Settings, one_of, whole
+from frft_engine.common.errors import InputError
+from frft_engine.common.settings import HOLDOUT_SHARE, Setting, Settings, one_of
 from frft_engine.models.maps import estimate
 from frft_engine.models.maps.beliefs import Beliefs, check_size
 from frft_engine.models.maps.data import Data, fewest_unknowns
@@ -18,7 +19,24 @@ from frft_engine.models.maps.geometry import EXTRA_DIMS, rotation_onto
 from frft_engine.strategies import sort_jobs
 from frft_engine.strategies.protocol import Evidence
 
-DIM = Setting("dim", 2, whole(1, checks.MAX_DIM), "Dimensions of the map.", fixed=True)
+Dim = int | Literal["auto"]
+FIRST_DIM = 2
+
+
+def _checked_dim(name: str, value: object) -> Dim:
+    if isinstance(value, str):
+        if value != "auto":
+            raise InputError(f'{name} must be a whole number or "auto", not {checks.quoted(value)}')
+        return "auto"
+    return checks.whole_number(name, value, 1, checks.MAX_DIM)
+
+
+DIM: Setting[Dim] = Setting(
+    "dim",
+    FIRST_DIM,
+    _checked_dim,
+    "Dimensions of the map. For bayes and random, auto takes as many as the answers call for.",
+)
 METHOD = Setting(
     "method", AUTO, one_of(*METHODS), "How the map is fitted: auto, soe or noise_aware."
 )
@@ -36,8 +54,22 @@ class MapMemory:
         return type(self)(points=self.points)
 
 
-def check_map(settings: Settings) -> None:
-    n, dim = len(settings.items), settings[DIM]
+def first_dim(dim: Dim) -> int:
+    """The dimension before any answers have had a say."""
+    return FIRST_DIM if dim == "auto" else dim
+
+
+def dim_of(settings: Settings) -> int:
+    return first_dim(settings[DIM])
+
+
+def check_map(settings: Settings, can_choose_dim: bool = False) -> None:
+    if settings[DIM] == "auto" and not can_choose_dim:
+        raise InputError(
+            f'{settings.strategy} needs a number for dim; "auto" is for the strategies bayes and '
+            "random"
+        )
+    n, dim = len(settings.items), dim_of(settings)
     checks.dimension(dim, n)
     if settings[METHOD] == NOISE_AWARE:
         check_size(n, dim + EXTRA_DIMS, 'lower dim, or use method="soe"')
@@ -45,7 +77,7 @@ def check_map(settings: Settings) -> None:
 
 def too_small(evidence: Evidence, budget: int) -> str | None:
     """A warning if the budget cannot give a map even from exact answers; else None."""
-    data, dim = data_of(evidence), evidence.settings[DIM]
+    data, dim = data_of(evidence), dim_of(evidence.settings)
     needed = FEWEST_PER_COORDINATE * fewest_unknowns(data) * dim / data.kind.worth
     needed = math.ceil(min(needed, data.kind.count(data.n)))
     if len(data) + budget * (1 - evidence.settings[HOLDOUT_SHARE]) >= needed:
@@ -61,14 +93,23 @@ def data_of(evidence: Evidence) -> Data:
     return Data.from_answers(evidence.fitted, evidence.features)
 
 
-def from_answers(evidence: Evidence, memory: MapMemory, rng: np.random.Generator) -> Estimate:
+def starting_points(memory: MapMemory, n: int, dim: int, rng: np.random.Generator) -> Floats:
+    """The map to show while there is nothing to fit: the last one, or else a random one."""
+    if memory.points is None or memory.points.shape[1] != dim:
+        return rng.normal(size=(n, dim))
+    return memory.points
+
+
+def from_answers(
+    evidence: Evidence, memory: MapMemory, rng: np.random.Generator, dim: int | None = None
+) -> Estimate:
     """Fit by the session's method, from the last plan's points, and rotate to match those."""
-    settings, points = evidence.settings, memory.points
+    settings, dim = evidence.settings, dim or dim_of(evidence.settings)
     if not len(evidence.fitted):
-        points = rng.normal(size=(evidence.n, settings[DIM])) if points is None else points
+        points = starting_points(memory, evidence.n, dim, rng)
         return Estimate(points, Beliefs.around(points, 1, sigma=1.0, lapse=0.02))
     data = data_of(evidence), *_rankings_and_rest(evidence)
-    return estimate.estimate(*data, settings[DIM], settings[METHOD], rng, points)
+    return estimate.estimate(*data, dim, settings[METHOD], rng, memory.points)
 
 
 def soe_points(
@@ -79,8 +120,8 @@ def soe_points(
         return from_answers(evidence, memory, rng).points, 0
     from frft_engine.models.maps import soe
 
-    previous = memory.points
-    misfit, points = soe.fit(*_rankings_and_rest(evidence), evidence.settings[DIM], rng, previous)
+    previous, dim = memory.points, dim_of(evidence.settings)
+    misfit, points = soe.fit(*_rankings_and_rest(evidence), dim, rng, previous)
     return points if previous is None else points @ rotation_onto(points, previous), misfit
 
 

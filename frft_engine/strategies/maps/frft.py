@@ -18,10 +18,10 @@ from frft_engine.models.maps.geometry import order_by
 from frft_engine.sorts.registry import NEWEST
 from frft_engine.strategies import sort_jobs
 from frft_engine.strategies.maps.fitting import (
-    DIM,
     MAP_SETTINGS,
     MapMemory,
     check_map,
+    dim_of,
     from_answers,
     soe_points,
 )
@@ -78,13 +78,14 @@ class Memory(MapMemory):
 
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
     settings, n, sorts = evidence.settings, evidence.n, sort_jobs.latest(evidence.sorts)
+    dim = dim_of(settings)
     for sort in sorts:
         if not sort_jobs.is_sound(sort, evidence):
             return Plan(sort_jobs.rerun(sort, evidence), memory)
 
     # Reg is 1 for a reversed list too, and the second anchor's order is nearly the reverse of the
     # first's. So a guess only counts once it was made from dim + 1 anchors.
-    guessed, tolerance = sorts[settings[DIM] + 1 :], settings[TOLERANCE]
+    guessed, tolerance = sorts[dim + 1 :], settings[TOLERANCE]
     disorders = [sort.disorder for sort in guessed]
     if disorders and disorders[-1] < tolerance:
         unsorted = 1 - len(sorts) / n  # the anchors' own orders are known
@@ -93,7 +94,7 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     if len(sorts) == n:
         return Stop(EXHAUSTED)
     # By default a little over the paper's d log n, so that answers no map fits end a run too.
-    usual = (settings[DIM] + 1) * math.log2(n) * (1 if memory.warned else 2)
+    usual = (dim + 1) * math.log2(n) * (1 if memory.warned else 2)
     if len(sorts) >= (settings[MAX_ANCHORS] or usual):
         return Stop(MAX_ANCHORS.name)
 
@@ -104,7 +105,7 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     job = SortJob(NEWEST[name], anchor, tuple(guess.tolist()))
 
     # With fewer anchors, a fit to exact answers can still be stuck.
-    if len(sorts) >= settings[DIM] + 3 and misfit > NOISY_MISFIT and not memory.warned:
+    if len(sorts) >= dim + 3 and misfit > NOISY_MISFIT and not memory.warned:
         return Plan(job, Memory(points, warned=True), NOISY)
     return Plan(job, Memory(points, warned=memory.warned))
 

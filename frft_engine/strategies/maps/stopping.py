@@ -13,7 +13,7 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data, unknowns
 from frft_engine.models.maps.estimate import CONSISTENT
 from frft_engine.models.people import NOBODY
-from frft_engine.strategies.maps.fitting import DIM
+from frft_engine.strategies.maps.tracking import Tracked
 from frft_engine.strategies.protocol import Evidence
 from frft_engine.strategies.trend import WINDOW, Trend
 
@@ -52,7 +52,7 @@ class History(NamedTuple):
 
 
 def decide(
-    beliefs: Beliefs,
+    tracked: Tracked,
     data: Data,
     rated: Quality,
     evidence: Evidence,
@@ -61,7 +61,8 @@ def decide(
 ) -> tuple[str | None, History]:
     """The reason to stop, or None; and the history for the next plan."""
     settings, held_out = evidence.settings, evidence.held_out.rows
-    dim, target, min_gain = settings[DIM], settings[TARGET], settings[MIN_GAIN]
+    beliefs, dim = tracked.beliefs, tracked.beliefs.dim
+    target, min_gain = settings[TARGET], settings[MIN_GAIN]
     count, fewest = len(data), _fewest_answers(unknowns(beliefs, data), data, dim)
     last = last or History(Trend(), beliefs.mean, 0)
     last = last._replace(trend=last.trend.extended(count, rated.tau_ap))
@@ -71,7 +72,7 @@ def decide(
         return NO_MAP, history
 
     reason, can_converge = None, min_gain and rated.is_formed and count >= 2 * fewest
-    if target is not None and rated.tau_ap >= target:
+    if target is not None and tracked.against_the_truth(rated.tau_ap) >= target:
         reason = TARGET.name
     elif target is None and 1 - rated.tau_ap < min_gain / 2:
         reason = CONVERGED

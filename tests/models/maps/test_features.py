@@ -171,7 +171,10 @@ def test_what_cannot_be_done_with_them(linear):
         (lambda: fe.fit(rows, n_items=MANY).place(features), "no features to place"),
         (lambda: fe.fit(rows, features=features, method="soe"), "SOE cannot use features"),
         (lambda: fe.fit(rows, features=features[:9]), "9 rows for 200 items"),
-        (lambda: fe.Session(N, features=TRUTH), "frft cannot use features; use .* bayes"),
+        (
+            lambda: fe.Session(N, strategy="frft", features=TRUTH),
+            "frft cannot use features; use .* bayes",
+        ),
     ):
         with pytest.raises(fe.InputError, match=message):
             call()

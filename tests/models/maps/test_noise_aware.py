@@ -34,8 +34,9 @@ def fit(noisy):
 
 
 def test_the_data_choose_the_method_and_a_setting_overrides_it(noisy, fit):
-    exact = random_triples(TRUTH, 1000)
+    exact = random_triples(TRUTH, 6000)
     assert (fe.fit(exact).method, fit.method) == ("soe", "noise_aware")
+    assert fe.fit(exact[:100]).method == "noise_aware"  # although SOE satisfies them all
     assert fe.fit(exact, method="noise_aware").method == "noise_aware"
     assert np.array_equal(fe.embed(noisy), fit.embedding)
     assert np.array_equal(fe.embed(exact), fe.fit(exact).embedding)

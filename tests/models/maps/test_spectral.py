@@ -7,7 +7,7 @@ from helpers import random_triples, satisfied
 import frft_engine as fe
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.models.maps import ep, soe
+from frft_engine.models.maps import ep, search, soe
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.geometry import gaps
 from frft_engine.models.maps.spectral import SpectralFit, spectral_map
@@ -27,7 +27,7 @@ def spectral(triples):
 def test_it_is_as_good_as_annealing(seed, noise, lapse):
     truth = (cube if seed % 2 else mixture)(N, 2, seed=seed)
     triples = random_triples(truth, 5000, seed, noise=noise, lapse=lapse)
-    annealed = ep.fit(Data.of(TRIPLET, N, triples), 2, np.random.default_rng(seed))
+    annealed = search.thorough_fit(Data.of(TRIPLET, N, triples), 2, np.random.default_rng(seed))
     quick = spectral(triples).beliefs
     assert mean_tau_ap(truth, quick.mean) > mean_tau_ap(truth, annealed.mean) - 0.015
 
@@ -46,7 +46,7 @@ def test_sharp_answers_do_not_leave_clusters_folded():
 
 def test_plainly_noisy_answers_need_neither_soe_nor_annealing(monkeypatch):
     monkeypatch.delattr(soe, "fit")
-    monkeypatch.delattr(ep, "fit")
+    monkeypatch.delattr(ep, "annealed")
     points = fe.embed(random_triples(TRUTH, 5000, noise=0.3, lapse=0.1))
     assert mean_tau_ap(TRUTH, points) > 0.7
 

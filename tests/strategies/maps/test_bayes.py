@@ -172,16 +172,16 @@ def test_a_budget_that_cannot_give_a_map_is_warned_of():
 
 
 @pytest.mark.slow
-def test_held_out_answers_veto_a_target_that_too_few_dimensions_only_seem_to_reach():
-    truth, reasons = cube(N, 5), {}
-    for holdout in (0, 0.4):
-        session = bayes(target=0.82, holdout=holdout, budget=3300, seed=4)
-        session.run(Oracle(truth))
-        assert mean_tau_ap(truth, session.embedding()) < 0.7
-        reasons[holdout] = session.stop_reason
-    # The estimate is past the target, so only the held-out answers can have ended the second run.
-    assert session.progress.estimated_tau_ap > 0.82
-    assert reasons == {0: "target", 0.4: "converged"}
+def test_a_target_is_not_reached_by_a_map_with_too_few_dimensions():
+    truth, session = cube(N, 5), bayes(target=0.82, budget=1000, seed=4)
+    session.run(Oracle(truth))
+    assert session.stop_reason != "target"
+    true = mean_tau_ap(truth, session.embedding())
+    assert abs(session.progress.estimated_tau_ap - true) < 0.08
+    session.configure(dim=5, budget=None)
+    session.run(Oracle(truth))
+    assert (session.stop_reason, session.dim) == ("target", 5)
+    assert mean_tau_ap(truth, session.embedding()) > 0.82
 
 
 def test_a_session_starts_from_earlier_answers():
@@ -212,8 +212,8 @@ def test_bad_earlier_answers(answers, message):
 @pytest.mark.slow
 def test_excluding_a_participant_restores_the_map():
     session = bayes(min_gain=0)
-    answer(session, 400, participant="careful")
     answer(session, 900, Oracle(TRUTH[::-1]), participant="elsewhere")
+    answer(session, 400, participant="careful")
     assert mean_tau_ap(TRUTH, session.embedding()) < 0.5
     session.configure(excluded=["elsewhere"])
     assert mean_tau_ap(TRUTH, session.embedding()) > 0.9
@@ -230,7 +230,7 @@ def test_looking_changes_nothing_and_the_map_does_not_spin():
 
 
 def test_noisy_sorting_warns_once_and_gets_the_noise_aware_fit():
-    session, oracle = fe.Session(N), Oracle(TRUTH, lapse=0.1)
+    session, oracle = fe.Session(N, strategy="frft"), Oracle(TRUTH, lapse=0.1)
     with pytest.warns(fe.NoisyAnswersWarning, match="bayes") as caught:  # noqa: PT031
         while answer(session, 100, oracle):
             session = fe.Session.restore(session.snapshot())
@@ -243,7 +243,7 @@ def test_noisy_sorting_warns_once_and_gets_the_noise_aware_fit():
 
 def test_exact_sorting_does_not_warn():
     with warnings.catch_warnings(action="error"):
-        session = fe.Session(N, tolerance=0)
+        session = fe.Session(N, tolerance=0, strategy="frft")
         answer(session)
     assert session.fit().method == "soe"
 

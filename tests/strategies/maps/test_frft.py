@@ -18,7 +18,7 @@ from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Oracle, cities
 events = []
 jax.monitoring.register_event_duration_secs_listener(lambda name, *_, **__: events.append(name))
-session = fe.Session(500, dim=3, seed=11)
+session = fe.Session(500, dim=3, strategy="frft", seed=11)
 session.run(Oracle(cities()))
 print(json.dumps({
     "tau": mean_tau_ap(cities(), session.embedding()),
@@ -46,7 +46,7 @@ def test_the_cities_run():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_each_anchor_has_the_largest_smallest_rank(seed):
-    session = fe.Session(N, seed=seed, tolerance=0, max_anchors=N)
+    session = fe.Session(N, seed=seed, tolerance=0, max_anchors=N, strategy="frft")
     answer(session)
     anchors = list(session.progress.anchors)
     assert sorted(anchors) == list(range(N))
@@ -60,7 +60,7 @@ def test_each_anchor_has_the_largest_smallest_rank(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_lucky_guess_does_not_end_a_small_run(seed):
-    truth, session = cube(N, 2, seed=seed), fe.Session(N, seed=seed)
+    truth, session = cube(N, 2, seed=seed), fe.Session(N, seed=seed, strategy="frft")
     session.run(Oracle(truth))
     assert session.stop_reason == "tolerance"
     assert mean_tau_ap(truth, session.embedding()) >= 0.97
@@ -70,7 +70,7 @@ def test_a_larger_tolerance_stops_sooner_but_not_on_a_lucky_guess():
     tolerances = np.array([10, 2, 0.6])
     losses, answers = np.zeros((2, 8, len(tolerances)))
     for seed in range(8):
-        truth, session = cube(N, 2, seed=seed), fe.Session(N, seed=seed)
+        truth, session = cube(N, 2, seed=seed), fe.Session(N, seed=seed, strategy="frft")
         for step, tolerance in enumerate(tolerances):
             session.configure(tolerance=tolerance)
             session.run(Oracle(truth))
@@ -84,7 +84,7 @@ def test_a_larger_tolerance_stops_sooner_but_not_on_a_lucky_guess():
 
 
 def test_early_guesses_neither_stop_the_run_nor_switch_the_sort():
-    session = fe.Session(N, tolerance=99)
+    session = fe.Session(N, tolerance=99, strategy="frft")
     answer(session)
     assert session.stop_reason == "tolerance"
     assert session.progress.sorts == ("mergesort",) * 4
@@ -100,7 +100,10 @@ def test_early_guesses_neither_stop_the_run_nor_switch_the_sort():
 )
 def test_a_stopped_session_goes_on_as_if_it_never_stopped(limit, reason):
     wide = {"budget": 10_000, "max_anchors": 8, "tolerance": 0}
-    whole, stopped = fe.Session(N, **wide), fe.Session(N, **wide | limit)
+    whole, stopped = (
+        fe.Session(N, strategy="frft", **wide),
+        fe.Session(N, strategy="frft", **wide | limit),
+    )
     asked = answer(stopped)
     assert (stopped.stop_reason, stopped.ask()) == (reason, None)
     assert len(asked) == limit.get("budget", len(asked))
@@ -111,7 +114,7 @@ def test_a_stopped_session_goes_on_as_if_it_never_stopped(limit, reason):
 
 
 def test_answers_of_an_unfinished_sort_count():
-    session = fe.Session(N, budget=100)
+    session = fe.Session(N, budget=100, strategy="frft", method="soe")
     triples = [
         (q.head, *sorted((q.left, q.right), key=cdist(TRUTH, TRUTH)[q.head].__getitem__))
         for q in answer(session)
@@ -121,7 +124,7 @@ def test_answers_of_an_unfinished_sort_count():
 
 
 def test_successive_embeddings_keep_their_orientation():
-    session = fe.Session(N, tolerance=0)
+    session = fe.Session(N, tolerance=0, strategy="frft")
     answer(session, 330)
     before = session.embedding()
     for _ in range(5):
@@ -143,7 +146,7 @@ def test_successive_embeddings_keep_their_orientation():
     ids=["three items", "one dimension", "identical", "duplicates", "tied distances"],
 )
 def test_awkward_truths_finish(points, dim):
-    session = fe.Session(len(points), dim=dim)
+    session = fe.Session(len(points), dim=dim, strategy="frft")
     session.run(Oracle(points))
     assert session.stop_reason
     assert session.embedding().shape == (len(points), dim)
@@ -151,7 +154,7 @@ def test_awkward_truths_finish(points, dim):
 
 
 def test_random_answers_finish():
-    session, rng = fe.Session(N), random.Random(0)
+    session, rng = fe.Session(N, strategy="frft"), random.Random(0)
     session.run(lambda head, left, right: rng.choice([left, right]))
     assert session.stop_reason == "max_anchors"
     assert np.isfinite(session.embedding()).all()

@@ -228,7 +228,6 @@ def test_changes_to_what_is_fixed_are_refused(pictures, tmp_path):
     assert ask("--items", pictures, "--dim", 3).returncode == 0
     (pictures / "2.png").write_bytes((pictures / "3.png").read_bytes())
     assert frft("ask", tmp_path / "s.frft", input="1\n" * 10).returncode == 0
-    assert "has dim 3, which cannot change to 2" in ask("--dim", 2).stderr
     assert "has strategy bayes" in ask("--strategy", "frft").stderr
     assert "has seed 0" in ask("--seed", 1).stderr
     assert "are new" in ask("--demo").stderr

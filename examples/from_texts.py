@@ -25,9 +25,7 @@ vectors = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2").encode(t
 
 # Nobody is asked about the sleepy ones, which come last.
 asked, judge = 64, Oracle(truth, question="odd_one_out", noise=0.1, lapse=0.05)
-session = fe.Session(
-    texts[:asked], strategy="bayes", question="odd_one_out", features=vectors[:asked], budget=300
-)
+session = fe.Session(texts[:asked], question="odd_one_out", features=vectors[:asked], budget=300)
 while (q := session.ask()) is not None:
     odd = judge(*map(texts.index, q.options))  # here you would ask someone
     session.tell(q.id, texts[odd])

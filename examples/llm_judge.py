@@ -58,7 +58,7 @@ study = given.texts.with_suffix(".frft")
 lines = given.texts.read_text("utf-8-sig").splitlines()
 texts = list(dict.fromkeys(filter(None, map(str.strip, lines))))
 if not study.exists():
-    fe.Session.create(study, texts, strategy="bayes").close()
+    fe.Session.create(study, texts).close()
 
 with fe.Session.open(study) as session:
     known = set(session.items)

@@ -6,7 +6,7 @@ import frft_engine as fe
 
 LIGHTEST_FIRST = ["ant", "mouse", "rat", "cat", "fox", "wolf", "lion", "horse", "hippo", "whale"]
 rng = random.Random(0)
-sorter = fe.Sorter(sorted(LIGHTEST_FIRST), strategy="bayes")
+sorter = fe.Sorter(sorted(LIGHTEST_FIRST))
 
 while sorter.stop_reason is None:
     held = [sorter.ask(participant=person) for person in ("p1", "p2", "p3")]

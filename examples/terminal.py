@@ -3,7 +3,7 @@
 import frft_engine as fe
 
 animals = ["cat", "dog", "wolf", "horse", "trout", "shark", "eagle", "hen"]
-session = fe.Session(animals, dim=2, strategy="bayes", budget=40)
+session = fe.Session(animals, dim=2, budget=40)
 
 while (question := session.ask()) is not None:
     try:

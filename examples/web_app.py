@@ -26,7 +26,7 @@ FRUIT = ["apple", "pear", "lemon", "lime", "orange", "cherry", "plum", "banana"]
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     """Each worker opens the study once, and keeps it open."""
     try:
-        session = fe.Session.create(STUDY, FRUIT, strategy="bayes", shared=True)
+        session = fe.Session.create(STUDY, FRUIT, shared=True)
     except fe.StorageError:  # it exists; if it was something else, the traceback has both errors
         session = fe.Session.open(STUDY, shared=True)
     with session as app.state.session:

@@ -115,8 +115,8 @@ def _more_answers(figures: dict[str, Any]) -> tuple[bool | None, str]:
     if figures["adaptive"] and not figures["scores_random_only"]:
         return None, (
             "Accuracy cannot tell whether more answers would help. The questions were chosen to be "
-            "near-ties, and too few were random. If the map has dimensions enough, its estimated "
-            f"tau_AP with the true one is {figures['estimated_tau_ap']:.2f}, where 1 is perfect."
+            "near-ties, and too few were random. The map's estimated tau_AP with the true one "
+            f"is {figures['estimated_tau_ap']:.2f}, where 1 is perfect."
         )
     if _at_chance(figures):
         return None, "Either the answers are far too few, or they are guesses."

@@ -2,7 +2,7 @@
 
 Such questions are *broad*: their options are far apart, so each item is drawn to its place from
 anywhere, and a few rounds from a rough map are enough. Near-ties, as adaptive strategies ask them,
-need the annealing of `ep`, at three to ten times the cost.
+need the other starts of `search`, at three to ten times the cost.
 """
 
 import math

@@ -5,7 +5,8 @@
 Each setting is fitted on nested prefixes of its answers. Three things are measured at each:
 
     behind    how far the default is below the best option: another `method`, no features, the
-              session that chose the answers or, for that session, a fit of them
+              session that chose the answers or, for that session, a fit of them; for
+              `dim="auto"`, a session that is told
     fall      how far it is below its best on fewer answers
     estimate  its estimate of τ_AP less the truth
 
@@ -36,12 +37,14 @@ from frft_engine.simulation import Oracle, cube, mixture
 
 # Noise and lapse. A lapse of 1/6 is a third of the answers guessed.
 ERRORS = {"exact": (0, 0), "light": (0.1, 0.03), "guessed": (0.05, 1 / 6), "heavy": (0.4, 0.15)}
+COINS = 0, 0.5
 QUESTIONS = {"triplet": {}, "odd_one_out": {}, "pick": {"options": 6, "picks": 2}}
 PER_COORDINATE = 1, 1.5, 2, 3, 4, 6, 10, 20, 40, 100  # answers, counted in bits
 WITH_FEATURES = 0.25, 0.4, 0.5, 0.7, *PER_COORDINATE[:-2]
 CHOSEN = PER_COORDINATE[:-2]
 STRATEGIES = {
     "chosen": {"strategy": "bayes", "min_gain": 0},
+    "drawn": {"strategy": "random", "min_gain": 0},
     "sorted": {"strategy": "frft", "tolerance": 0},
 }
 BRIDGE = 6  # answers that join two halves of the items
@@ -61,7 +64,7 @@ class Result(NamedTuple):
 class Simulated:
     n: int
     true_dim: int
-    errors: str
+    errors: str  # one of ERRORS, or "coins"
     question: str = "triplet"
     design: str = "random"  # or one of STRATEGIES, "few heads", "one head" or "bridge"
     features: str = ""  # or "linear", "partial", "useless"
@@ -93,7 +96,7 @@ class Simulated:
             linear = features @ np.linalg.qr(rng.normal(size=(self.columns, self.true_dim))).Q
             share = {"linear": 1, "partial": 0.6, "useless": 0}[self.features]
             truth = share**0.5 * linear + (1 - share) ** 0.5 * truth / truth.std(axis=0)
-        noise, lapse = ERRORS[self.errors]
+        noise, lapse = ERRORS.get(self.errors, COINS)
         options = {"question": self.question, "picks": self.kind.picks, "seed": seed}
         return truth, features, Oracle(truth, noise=noise, lapse=lapse, **options)
 
@@ -130,17 +133,20 @@ class Simulated:
             rows = self.answered(oracle, seed)
             yield from (fitted(rows[:count], of_fits, quality) for count in self.counts())
             return
-        sizes = QUESTIONS[self.question]
-        session = fe.Session(self.n, seed=seed, **STRATEGIES[self.design], **given, **sizes)
+        options = given | STRATEGIES[self.design] | QUESTIONS[self.question] | {"seed": seed}
+        session = fe.Session(self.n, **options)
+        told = fe.Session(self.n, **options | {"dim": self.true_dim})
         for count in self.counts():
-            session.configure(budget=count)
-            session.run(oracle)
-            # Shuffled, since a fit may not count on the order in which they came.
-            rows = np.random.default_rng(seed).permutation(session.answers().rows)
-            fit, own = fitted(rows, of_fits, quality), quality(session.embedding())
-            yield fit._replace(options=fit.options | {"the session": own})
-            estimate = session.progress.estimated_tau_ap
-            yield Result("session", count, own, {"a fit": fit.quality}, estimate)
+            own = quality(continued(session, count, oracle))
+            if self.dim == "auto":
+                others = {"told": quality(continued(told, count, oracle))}
+            else:
+                # Shuffled, since a fit may not count on the order in which they came.
+                rows = np.random.default_rng(seed).permutation(session.answers().rows)
+                fit = fitted(rows, of_fits, quality)
+                yield fit._replace(options=fit.options | {"the session": own})
+                others = {"a fit": fit.quality}
+            yield Result("session", count, own, others, session.progress.estimated_tau_ap)
 
 
 @dataclass(frozen=True)
@@ -170,6 +176,13 @@ class Real:
 
         for count in self.answers:
             yield fitted(rows[at[:count]], given, quality, estimates=False)
+
+
+def continued(session: fe.Session, budget: int, oracle: Oracle) -> Floats:
+    """The session's map once it has had so many answers."""
+    session.configure(budget=budget)
+    session.run(oracle)
+    return session.embedding()
 
 
 def fitted(
@@ -216,6 +229,9 @@ SIMULATED = [
     Simulated(60, 5, "exact", dim=2),
     Simulated(40, 5, "light", design="chosen", dim=2),
     Simulated(60, 2, "light", dim=5),
+    *(Simulated(40, d, "light", design="chosen", dim="auto") for d in (2, 3, 6)),
+    Simulated(40, 3, "light", design="drawn", dim="auto"),
+    *(Simulated(30, 2, "coins", design=design) for design in ("random", "chosen")),
     *(
         Simulated(60, 2, errors, design=design)
         for design in ("few heads", "one head", "bridge")

@@ -59,7 +59,7 @@ def test_a_search_finds_that_one_dimension_is_too_few(given):
 
 @pytest.mark.slow
 def test_guesses_score_as_chance_and_an_item_may_be_in_a_test_fold_alone():
-    guesses = np.r_[random_triples(TRUTH, 449, lapse=0.5), [[N + 5, 0, 1]]]
+    guesses = np.r_[random_triples(TRUTH, 1199, lapse=0.5), [[N + 5, 0, 1]]]
     scores = cross_val_score(OrdinalEmbedding(random_state=0), guesses, cv=3, error_score="raise")
     assert 0.42 < scores.mean() < 0.58
 

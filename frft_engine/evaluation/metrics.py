@@ -42,12 +42,6 @@ def accuracy(kind: Similarity, points: Floats, rows: Ints) -> Accuracy | None:
     return share(int(kind.hits(points, rows).sum()), len(rows))
 
 
-def clearly_better(hits: Mask, rivals: Mask) -> bool:
-    """Whether `hits` beats `rivals`, by a sign test on the answers that only one map predicts."""
-    difference = hits.astype(int) - rivals
-    return bool(difference.sum() > Z * math.sqrt(np.abs(difference).sum()))
-
-
 def tau_ap(estimated: Sequence[Hashable], true: Sequence[Hashable]) -> float:
     """Rank correlation that weighs the top of the list most (Yilmaz, Aslam and Robertson, 2008).
 

@@ -23,7 +23,7 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data, evidence
 
 ESTIMATE_HEADS = 100
-ITEMS_DRAWN, MOST_DRAWS = 300, 8  # small maps take several draws
+ITEMS_DRAWN, MOST_DRAWS = 300, 16  # small maps take several draws
 DECISIVE = math.log(100)  # evidence (Jeffreys, 1961)
 # The next five are calibrated by benchmarks/defaults.py.
 MAP_ODDS = 3  # that answers are not guesses, before they are seen

@@ -35,7 +35,7 @@ def test_early_looks_are_seldom_too_high():
 def test_a_truth_from_the_default_stream_is_not_flattered():
     truth = np.random.default_rng(0).normal(size=(200, 2))  # so many that one draw is made
     fit = fe.fit(random_triples(truth, 6000, seed=1, noise=0.2, lapse=0.05))
-    assert abs(excess(truth, fit)) < 0.05
+    assert -0.08 < excess(truth, fit) < 0.02
 
 
 def test_unconnected_groups_are_warned_of_and_lower_the_estimate():

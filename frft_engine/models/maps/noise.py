@@ -20,7 +20,7 @@ SIGMA_RANGE = 1e-4, 10.0
 LAPSES = np.array([1e-4, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3], np.float32)
 # Weak priors, which decide while answers are few. Sigma's is a gamma distribution with this mode,
 # and the lapse is learned as if there had been so many more answers without one.
-USUAL_SIGMA, CAREFUL = 0.5, 10
+USUAL_SIGMA, CAREFUL = 0.3, 10
 ANSWERS_FOR_NOISE = 30_000
 # The grids for one participant. Sigmas and leans are in units of the group's sigma.
 OWN_SIGMAS = np.array([0.35, 0.6, 1, 1.6, 2.6, 4.5], np.float32)

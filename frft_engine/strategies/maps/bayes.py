@@ -69,10 +69,10 @@ def plan(
 
     tracked = tracking.track(data, dim, memory.tracked, rng)
     lagging = selection.lagging_items(evidence, tracked.beliefs if chooses else None)
-    now = _standing(tracked, data, evidence, memory, bool(len(lagging)), rng)
+    now = _standing(tracked, data, evidence, memory, bool(len(lagging)))
     if now.reason and tracked.unfolded_at != len(data):  # never stop on an unreviewed map
         tracked = tracking.review(tracked, data, dim, rng)
-        now = _standing(tracked, data, evidence, memory, bool(len(lagging)), rng)
+        now = _standing(tracked, data, evidence, memory, bool(len(lagging)))
     if now.reason:
         return Stop(now.reason, now.memory.estimate, now.memory)
 
@@ -105,13 +105,12 @@ def _standing(
     evidence: Evidence,
     last: Memory,
     items_lag: bool,
-    rng: np.random.Generator,
 ) -> Standing:
     shown = Estimate.of(tracked.beliefs, last.points)
     rated = Assessment(shown.points, shown.beliefs or tracked.beliefs, data).own
     reason, course = None, None
     if not items_lag:
-        reason, course = stopping.decide(tracked, data, rated, evidence, last.course, rng)
+        reason, course = stopping.decide(tracked, data, rated, evidence, last.course)
     estimate = tracked.against_the_truth(rated.tau_ap)
     return Standing(rated, reason, Memory(shown.points, estimate, tracked, course, last.warned))
 

@@ -3,11 +3,9 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.settings import Setting, optional, real
-from frft_engine.evaluation.metrics import accuracy, clearly_better, mean_tau_ap
+from frft_engine.evaluation.metrics import accuracy, mean_tau_ap
 from frft_engine.evaluation.quality import ESTIMATE_HEADS, Quality, believed_tau_ap
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data, unknowns
@@ -57,7 +55,6 @@ def decide(
     rated: Quality,
     evidence: Evidence,
     last: History | None,
-    rng: np.random.Generator,
 ) -> tuple[str | None, History]:
     """The reason to stop, or None; and the history for the next plan."""
     settings, held_out = evidence.settings, evidence.held_out.rows
@@ -79,7 +76,7 @@ def decide(
     elif can_converge and last.trend.gain() < min_gain:
         # Under noise the estimate can stall by luck, so little error must be left as well.
         reason = CONVERGED if _gain_to_come(beliefs, last, data) < min_gain else None
-    if reason is None or not _contradicted(beliefs, data, held_out, rng):
+    if reason is None or not _contradicted(beliefs, data, held_out):
         return reason, history
 
     # The estimate is no guide here, so the held-out answers say when more have stopped helping.
@@ -115,9 +112,8 @@ def _gain_to_come(beliefs: Beliefs, history: History, data: Data) -> float:
     return GAIN_PER_ERROR * error
 
 
-def _contradicted(beliefs: Beliefs, data: Data, held_out: Ints, rng: np.random.Generator) -> bool:
-    """Whether held-out answers are clearly worse than predicted, or favour more dimensions."""
-    from frft_engine.models.maps import ep
+def _contradicted(beliefs: Beliefs, data: Data, held_out: Ints) -> bool:
+    """Whether held-out answers agree with the map clearly less often than the beliefs expect."""
     from frft_engine.models.maps.ep_kernels import predict
 
     kind = data.kind
@@ -125,7 +121,4 @@ def _contradicted(beliefs: Beliefs, data: Data, held_out: Ints, rng: np.random.G
     if observed is None:
         return False
     predicted = Data.of(kind.first_pick_only(), data.n, kind.likeliest(beliefs.mean, held_out))
-    if observed.high < predict(beliefs._replace(people=NOBODY), predicted)[0].mean():
-        return True
-    wider = ep.widen(beliefs, data, rng)
-    return clearly_better(kind.hits(wider.mean, held_out), kind.hits(beliefs.mean, held_out))
+    return bool(observed.high < predict(beliefs._replace(people=NOBODY), predicted)[0].mean())

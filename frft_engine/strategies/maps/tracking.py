@@ -27,11 +27,17 @@ class Tracked(NamedTuple):
     beliefs: Beliefs
     answers: int
     unfolded_at: int  # the number of answers at that review
-    discount: float = 1.0  # the estimate of τ_AP against the truth, over the beliefs' own
-    ceiling: float = 1.0  # that estimate, if the map lacks dimensions and so can get little better
+    believed: float = 1.0  # the beliefs' own estimate of τ_AP then
+    assessed: float = 1.0  # and the estimate against the truth, whatever its dimension
+    lacks_dims: bool = False
 
-    def against_the_truth(self, own_estimate: float) -> float:
-        return min(self.discount * own_estimate, self.ceiling)
+    def against_the_truth(self, believed_now: float) -> float:
+        """The beliefs' own estimate, corrected as at the review.
+
+        The correction fades as the beliefs become certain, unless the map lacks dimensions.
+        """
+        best = self.assessed if self.lacks_dims else 1
+        return float(np.interp(believed_now, [0, self.believed, 1], [0, self.assessed, best]))
 
 
 def track(data: Data, dim: Dim, last: Tracked | None, rng: np.random.Generator) -> Tracked:
@@ -59,7 +65,7 @@ def final(data: Data, dim: Dim, last: Tracked | None, rng: np.random.Generator) 
 
     if last and _can_follow(last, data, dim):
         beliefs = _challenged(ep.update(_followed(last.beliefs, data, rng), data, rng), data, rng)
-        may_lack_dims = last.ceiling < 1
+        may_lack_dims = last.lacks_dims
     else:
         beliefs, may_lack_dims = search.best_fit(data, first_dim(dim), rng), True
     if dim == "auto":
@@ -102,6 +108,8 @@ def _assessed(
     if dim == "auto":
         beliefs = search.choose_dims(beliefs, data, rng)
     assessment = Assessment(beliefs.mean, beliefs, data)
-    own, found = assessment.own.tau_ap, assessment.tau_ap(with_rivals=are_new and beliefs.is_clear)
-    discount = float(np.clip(found / own, 0, 1)) if own > 0 else 1.0
-    return Tracked(beliefs, len(data), len(data), discount, found if assessment.lacks_dims else 1.0)
+    believed = assessment.own.tau_ap
+    assessed = min(assessment.tau_ap(with_rivals=are_new and beliefs.is_clear), believed)
+    if assessed <= 0:
+        return Tracked(beliefs, len(data), len(data))
+    return Tracked(beliefs, len(data), len(data), believed, assessed, assessment.lacks_dims)

@@ -50,12 +50,13 @@ class Counted(NamedTuple):
 class Memory:
     scores: Scores | None = None
     trend: Trend | None = None
+    consistent: bool = False
 
 
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
     counted = counted_answers(evidence)
     belief, uncertainty, trend = _updated(counted, memory, evidence)
-    memory, tau = Memory(belief.scores, trend), float(trend.estimates[-1])
+    memory, tau = Memory(belief.scores, trend, counted.consistent), float(trend.estimates[-1])
     if reason := stopping.reason(belief, uncertainty, trend, evidence, counted.consistent):
         return Stop(reason, tau, memory)
     count = max(wanted, evidence.n // ITEMS_PER_QUESTION, len(belief.pairs) // ANSWERS_PER_QUESTION)
@@ -78,11 +79,13 @@ def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Or
 def outlook(overview: Overview, memory: Memory) -> Outlook:
     """The progress as of the last plan; refitted only if that plan's answers were revised."""
     scores, trend, new_answers = memory.scores, memory.trend, overview.new_answers
+    consistent = memory.consistent
     if scores is None or trend is None or overview.revised:
         evidence = overview.evidence()
-        belief, _, trend = _updated(counted_answers(evidence), memory, evidence)
-        scores, new_answers = belief.scores, 0
-    left = stopping.questions_left(overview.settings, scores, new_answers)
+        counted = counted_answers(evidence)
+        belief, _, trend = _updated(counted, memory, evidence)
+        scores, new_answers, consistent = belief.scores, 0, counted.consistent
+    left = stopping.questions_left(overview.settings, scores, new_answers, consistent)
     if not scores.knows_its_noise:
         return Outlook(left)
     return Outlook(left, float(trend.estimates[-1]), *scores.errors)

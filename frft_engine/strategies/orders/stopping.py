@@ -93,9 +93,11 @@ HORIZON = 2  # times the answers so far; the noise is too uncertain for a longer
 OVERRUN = 0.05  # of the answers so far, once the forecast has been passed
 
 
-def questions_left(settings: Settings, scores: Scores, new_answers: int) -> int | None:
+def questions_left(
+    settings: Settings, scores: Scores, new_answers: int, consistent: bool
+) -> int | None:
     """Roughly, with `new_answers` since `scores` were fitted; None if it will never stop."""
-    total = _total(settings, scores.errors, len(scores.questions))
+    total = _total(settings, scores.errors, len(scores.questions), consistent)
     if total is None:
         return None
     if settings[MIN_GAIN] and not follows_an_order(scores):
@@ -104,7 +106,7 @@ def questions_left(settings: Settings, scores: Scores, new_answers: int) -> int 
     return math.ceil(max(total - done, OVERRUN * done, 1))
 
 
-def _total(settings: Settings, likelihood: Probit, answers: int) -> float | None:
+def _total(settings: Settings, likelihood: Probit, answers: int, consistent: bool) -> float | None:
     """The number of answers at which the first stopping rule should hold."""
     target, min_gain = settings[TARGET], settings[MIN_GAIN]
     n, totals = len(settings.items), []
@@ -114,7 +116,8 @@ def _total(settings: Settings, likelihood: Probit, answers: int) -> float | None
     if min_gain:
         to_sort = _to_learn(n, math.log2(n), likelihood)
         # Until the beliefs have narrowed, the learned sigma is only an upper bound.
-        if likelihood.sigma > NOTICEABLE_NOISE / n and answers > NARROWED * to_sort:
+        is_noisy = not consistent and likelihood.sigma > NOTICEABLE_NOISE / n
+        if is_noisy and answers > NARROWED * to_sort:
             to_sort = max(to_sort, fewest_answers(n))
         to_average = _to_average(n, min_gain / SLOW_FALL, likelihood)
         totals.append(max(to_sort, min(to_average, HORIZON * answers)))

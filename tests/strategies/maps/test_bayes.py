@@ -2,10 +2,13 @@
 
 import random
 import warnings
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import EXACT, TRUTH, N, answer, random_triples
+from scipy.linalg import orthogonal_procrustes
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
@@ -184,6 +187,17 @@ def test_a_target_is_not_reached_by_a_map_with_too_few_dimensions():
     assert mean_tau_ap(truth, session.embedding()) > 0.82
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("lapse", "reason"), [(0, "target"), (0.3, "converged")])
+def test_held_out_answers_veto_a_target_that_they_contradict(lapse, reason):
+    held = pd.DataFrame(
+        random_triples(TRUTH, 200, lapse=lapse), columns=["head", "winner", "loser"]
+    )
+    session = bayes(target=0.9, answers=held.assign(role="holdout"))
+    session.run(Oracle(TRUTH))
+    assert session.stop_reason == reason
+
+
 def test_a_session_starts_from_earlier_answers():
     names, earlier = np.array([f"item {i}" for i in range(N)]), random_triples(TRUTH, 600)
     session = fe.Session.restore(bayes(names, answers=names[earlier], budget=50).snapshot())
@@ -226,7 +240,8 @@ def test_looking_changes_nothing_and_the_map_does_not_spin():
         asked += batch
         maps.append(watched.fit().embedding)
     assert asked == answer(bayes(budget=400))
-    assert np.abs(np.diff(maps[4:], axis=0)).mean(axis=(1, 2)).max() < 0.2
+    turns = [orthogonal_procrustes(*pair)[0] for pair in pairwise(maps[3:])]
+    assert np.abs(turns - np.eye(2)).max() < 0.1
 
 
 def test_noisy_sorting_warns_once_and_gets_the_noise_aware_fit():

@@ -21,6 +21,7 @@ from frft_engine.evaluation.metrics import mean_tau_ap
 from frft_engine.evaluation.validation import in_threads
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data, evidence
+from frft_engine.models.maps.spectral import has_one_mode
 
 ESTIMATE_HEADS = 100
 ITEMS_DRAWN, MOST_DRAWS = 300, 16  # small maps take several draws
@@ -160,6 +161,9 @@ def _moved(points: Floats, data: Data, rng: np.random.Generator) -> Floats:
 def rivals(beliefs: Beliefs, data: Data) -> list[Beliefs]:
     """Fits from other random starts, without those that explain the answers clearly worse."""
     from frft_engine.models.maps import search
+
+    if has_one_mode(data, beliefs.mean, streams.measurement()):
+        return []
 
     def restart(number: int) -> Beliefs:
         return search.restart(data, beliefs.dim, streams.rival(number))

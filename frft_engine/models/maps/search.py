@@ -21,7 +21,7 @@ from frft_engine.models.maps import ep, soe
 from frft_engine.models.maps.beliefs import SHORTEST_AXIS, Beliefs, Widths, can_be_held
 from frft_engine.models.maps.data import USEFUL, Data, evidence
 from frft_engine.models.maps.geometry import EXTRA_DIMS
-from frft_engine.models.maps.spectral import SpectralFit, is_broad
+from frft_engine.models.maps.spectral import SpectralFit, has_one_mode, is_broad
 
 # Two equally good fits differ in `merit` by up to this times the root of the number of items.
 LUCK = 0.5  # calibrated by benchmarks/defaults.py
@@ -112,12 +112,13 @@ def add_dims(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Dimensio
 
     The learned prior shrinks an axis that no answer needs, so the fit itself says how many it uses.
     """
+    briefly = has_one_mode(data, beliefs.mean, rng)
     while True:
         dim = min(beliefs.dim + max(beliefs.dim // 2, EXTRA_DIMS), data.n - 1, checks.MAX_DIM)
         has_room = dim > beliefs.dim and can_be_held(data.n, dim + EXTRA_DIMS)
         if not has_room or beliefs.hidden_share < SHORTEST_AXIS:
             return Dimensions(beliefs, beliefs)
-        wider = ep.settle(beliefs.lifted(dim, rng), data, rng, least=3, most=8)
+        wider = ep.settle(beliefs.lifted(dim, rng), data, rng, least=3, most=8, briefly=briefly)
         if wider.axes_in_use <= beliefs.dim or merit(wider, data) <= merit(beliefs, data):
             return Dimensions(beliefs, wider)
         if wider.axes_in_use < dim:

@@ -67,6 +67,11 @@ def is_broad(data: Data, points: Floats, rng: np.random.Generator) -> bool:
     return breadth(_sample(data), points, rng) >= LEAST_BREADTH and data.graph.is_mixed
 
 
+def has_one_mode(data: Data, points: Floats, rng: np.random.Generator) -> bool:
+    """Whether the answers are so many and so broad that brief rounds lead to the same map."""
+    return data.worth >= ANSWERS_PER_ITEM * data.n and is_broad(data, points, rng)
+
+
 def _sample(data: Data) -> Data:
     return data.where(slice(None, None, -(-len(data) // SAMPLE)))
 

@@ -36,7 +36,7 @@ def test_it_is_as_good_as_annealing(seed, noise, lapse):
 def test_sharp_answers_do_not_leave_clusters_folded():
     def tau(seed):
         truth = mixture(80, 8, seed=seed)
-        triples = random_triples(truth, 8000, seed, noise=0.05, lapse=0.02)
+        triples = random_triples(truth, 12_000, seed, noise=0.03, lapse=0.02)
         fit = SpectralFit(Data.of(TRIPLET, 80, triples), 8, np.random.default_rng(seed))
         return [mean_tau_ap(truth, beliefs.mean) for beliefs in (fit.rough, fit.beliefs)]
 

@@ -16,6 +16,7 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.graph import Graph
 
 USEFUL = 0.25  # features that explain less than this do less good than a local prior can
+LEAK = 2  # see `evidence`
 PROVEN = 0.55, 0.9  # the shares at which they begin to save answers, and save all that they can
 # Perfect features count as two items per component, and as at least so many items. With fewer, a
 # fit would learn its noise and prior too early.
@@ -111,8 +112,12 @@ def evidence(beliefs: Beliefs, data: Data) -> float:
 
     It is the log likelihood of each answer with that answer left out, less the `complexity`. Unlike
     accuracy, it does not depend on how the questions were chosen.
+
+    Wide beliefs are far from linear in an answer, so leaving it out does not wholly undo it. That
+    alone would show a map in a few coin flips about many items, so they are charged for it too.
     """
-    return len(data) * (beliefs.score + math.log(data.kind.outcomes)) - beliefs.complexity
+    charge = beliefs.complexity * (1 + LEAK * beliefs.uncertain_share**2)
+    return len(data) * (beliefs.score + math.log(data.kind.outcomes)) - charge
 
 
 def follows_features(beliefs: Beliefs, data: Data) -> bool:
@@ -133,3 +138,14 @@ def unknowns(beliefs: Beliefs | None, data: Data) -> float:
     """
     trust = np.interp(beliefs.widths.explained, PROVEN, (0, 1)) if beliefs else 0
     return float(data.n * (fewest_unknowns(data) / data.n) ** trust)
+
+
+def scarcity(beliefs: Beliefs, data: Data) -> float:
+    """From 1 to 0, as the answers pass one per unknown coordinate; 0 unless features are followed.
+
+    Features resolve a map's longest axes from very few answers. The `uncertain_share` is then
+    small, though little is known of the other axes, or of the noise.
+    """
+    if not follows_features(beliefs, data):
+        return 0
+    return float(1 / (1 + (data.worth / (unknowns(beliefs, data) * beliefs.dim)) ** 4))

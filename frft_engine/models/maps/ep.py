@@ -16,7 +16,7 @@ from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.likelihood import Probit
 from frft_engine.models.maps import noise
 from frft_engine.models.maps.beliefs import Beliefs, Widths
-from frft_engine.models.maps.data import Data, follows_features
+from frft_engine.models.maps.data import Data, follows_features, scarcity
 from frft_engine.models.maps.ep_kernels import SweepResult, step_size, sweep
 from frft_engine.models.maps.geometry import EXTRA_DIMS, gaps, lift
 from frft_engine.models.maps.priors import (
@@ -51,18 +51,18 @@ def update(
     `briefly` runs fewer sweeps and relocates nothing. That is enough for random questions.
     `lifted` beliefs have extra dimensions for items to move through, and are kept rough.
     """
-    has_features = follows_features(beliefs, data)
+    has_features, scarce = follows_features(beliefs, data), scarcity(beliefs, data)
     if has_features:
         # W has too few entries for its prior to hold the scale, which would drift with the noise.
-        beliefs = beliefs.scaled(beliefs.total_variance**-0.5)
+        beliefs = beliefs.scaled(beliefs.total_variance ** ((scarce - 1) / 2))
     if beliefs.is_clear and not (lifted or has_features or briefly):
         beliefs = relocate(beliefs, data.triples, rng)
     if beliefs.lapse < CLEAN_LAPSE and beliefs.is_clear and not (lifted or has_features):
         prior = local_prior(beliefs, rng)
     else:
-        prior = shaped_prior(beliefs)
+        prior = shaped_prior(beliefs, scarce)
     times = BRIEF_SWEEPS if briefly else _count(beliefs, data)
-    swept = sweeps(beliefs, data, prior, times, 0 if lifted else _curvature(beliefs))
+    swept = sweeps(beliefs, data, prior, times, 0 if lifted else _curvature(beliefs, data))
     beliefs = noise.learned(swept.beliefs, data, swept.cavities).with_least_spread()
     return beliefs if has_features else beliefs._replace(complexity=complexity(beliefs))
 
@@ -155,18 +155,21 @@ def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
 def unfolded(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     """The beliefs refitted by way of extra dimensions. They may be better or worse."""
     other = widen(beliefs, data, rng).projected(beliefs.dim)
-    other = sweeps(other, data, shaped_prior(other), _count(other, data)).beliefs
+    times, scarce = _count(other, data), scarcity(beliefs, data)
+    other = sweeps(other, data, shaped_prior(other, scarce), times).beliefs
     other = beliefs._replace(mean=other.mean, covariance=other.covariance)
-    times, curved = 2 * _count(other, data), _curvature(beliefs)
-    return update(sweeps(other, data, shaped_prior(other), times, curved).beliefs, data, rng)
+    swept = sweeps(other, data, shaped_prior(other, scarce), 2 * times, _curvature(beliefs, data))
+    return update(swept.beliefs, data, rng)
 
 
-def _curvature(beliefs: Beliefs) -> float:
+def _curvature(beliefs: Beliefs, data: Data) -> float:
     """How far to curve the sites: by the share of the map that is resolved.
 
     Fully curved sites shrink a map of few answers to a point, from which nothing can be read.
     """
-    return 1 - beliefs.uncertain_share if beliefs.uncertain_share > STRAIGHT else 0
+    if beliefs.uncertain_share <= STRAIGHT:
+        return 0
+    return 1 - max(beliefs.uncertain_share, scarcity(beliefs, data))
 
 
 def _count(beliefs: Beliefs, data: Data) -> int:

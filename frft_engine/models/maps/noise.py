@@ -12,7 +12,7 @@ import numpy as np
 from frft_engine.common.arrays import Floats
 from frft_engine.models.likelihood import Derivatives, RankedProbit
 from frft_engine.models.maps.beliefs import Beliefs
-from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.data import Data, scarcity
 from frft_engine.models.people import People
 
 SIGMA_STEPS = np.array([0.6, 0.8, 1, 1.25, 1.6], np.float32)
@@ -52,8 +52,13 @@ def learned(beliefs: Beliefs, data: Data, cavities: Cavities) -> Beliefs:
     floor = max(0.25 * float(np.sqrt(np.median(cavities.covariance[0, 0]))), SIGMA_RANGE[0])
     lean = _leans(beliefs, data, cavities)
     beliefs = beliefs._replace(people=beliefs.people_among(data.names)._replace(lean=lean))
-    sigmas = np.clip(beliefs.sigma * SIGMA_STEPS, floor, SIGMA_RANGE[1])
-    beliefs = _with_best(beliefs, data, cavities, sigmas, LAPSES)
+    # With scarce answers, more noise flattens the short axes, which then pass for more noise.
+    held = scarcity(beliefs, data)
+    sigmas, lapses = (
+        np.minimum(grid, grid + held * (now - grid))
+        for grid, now in ((beliefs.sigma * SIGMA_STEPS, beliefs.sigma), (LAPSES, beliefs.lapse))
+    )
+    beliefs = _with_best(beliefs, data, cavities, sigmas.clip(floor, SIGMA_RANGE[1]), lapses)
     if len(data.names) == 1:
         sigma, lapse = np.array([[beliefs.sigma], [beliefs.lapse]])
     else:

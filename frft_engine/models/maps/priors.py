@@ -31,19 +31,20 @@ def round_prior(beliefs: Beliefs) -> Prior:
     return Prior(np.tile(np.eye(dim), (n, 1, 1)), np.zeros((n, dim)))
 
 
-def shaped_prior(beliefs: Beliefs) -> Prior:
+def shaped_prior(beliefs: Beliefs, scarcity: float = 0) -> Prior:
     """One Gaussian with the map's covariance, so that dimensions which no answer needs shrink."""
     n, dim = beliefs.mean.shape
-    return Prior(np.tile(np.linalg.inv(shape_of(beliefs)), (n, 1, 1)), np.zeros((n, dim)))
+    return Prior(np.tile(np.linalg.inv(shape_of(beliefs, scarcity)), (n, 1, 1)), np.zeros((n, dim)))
 
 
-def shape_of(beliefs: Beliefs) -> Floats:
+def shape_of(beliefs: Beliefs, scarcity: float = 0) -> Floats:
     """The map's covariance, scaled to a trace of `dim`. Every prior has that scale.
 
     An uncertain map underestimates its short axes, and a prior of its shape would flatten them
-    further. So that is shrunk to (1 - r) shape + r I, where r is the uncertain share squared.
+    further. So that is shrunk to (1 - r) shape + r I, where r is the square of the uncertain
+    share, or of the answers' `scarcity` if that is more.
     """
-    shape, roundness = _second_moment(beliefs), beliefs.uncertain_share**2
+    shape, roundness = _second_moment(beliefs), max(beliefs.uncertain_share, scarcity) ** 2
     shape *= (1 - roundness) * beliefs.dim / np.trace(shape)
     return np.asarray(shape + (roundness + 1e-3) * np.eye(beliefs.dim))
 

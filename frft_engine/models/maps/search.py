@@ -19,7 +19,7 @@ from frft_engine.common import checks
 from frft_engine.common.arrays import Floats
 from frft_engine.models.maps import ep, soe
 from frft_engine.models.maps.beliefs import SHORTEST_AXIS, Beliefs, Widths, can_be_held
-from frft_engine.models.maps.data import USEFUL, Data, evidence
+from frft_engine.models.maps.data import USEFUL, Data, evidence, follows_features
 from frft_engine.models.maps.geometry import EXTRA_DIMS
 from frft_engine.models.maps.spectral import SpectralFit, has_one_mode, is_broad
 
@@ -89,10 +89,23 @@ def restart(
 
 def annealed_fits(data: Data, dim: int, rng: np.random.Generator) -> list[Beliefs]:
     """One; and one without the features, if those may have led the first astray."""
-    fits = [ep.annealed(data, dim, rng, Widths())]
-    if data.components is not None and not (fits[0].is_clear and is_broad(data, fits[0].mean, rng)):
-        fits.append(ep.annealed(data, dim, rng, DOUBTED))
-    return fits
+    first = ep.annealed(data, dim, rng, Widths())
+    if data.components is None or (first.is_clear and is_broad(data, first.mean, rng)):
+        return [first]
+    plain = ep.annealed(data, dim, rng, DOUBTED)
+    # With few answers per item, merit flatters a fit without features, and slights one with them.
+    is_doubtful = follows_features(first, data) and not plain.is_clear
+    if is_doubtful and merit(plain, data) > merit(first, data) and _features_help(data, dim, rng):
+        return [first]
+    return [first, plain]
+
+
+def _features_help(data: Data, dim: int, rng: np.random.Generator) -> bool:
+    """Whether they predict a fifth of the answers from the rest better, by a standard error."""
+    is_held = rng.permutation(len(data)) < len(data) // 5
+    fits = (ep.annealed(data.where(~is_held), dim, rng, widths) for widths in (Widths(), DOUBTED))
+    helped, plain = (data.kind.hits(fit.mean, data.rows[is_held]) for fit in fits)
+    return bool(helped.sum() - plain.sum() > math.sqrt((helped != plain).sum()))
 
 
 def unfold(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:

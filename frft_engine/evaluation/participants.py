@@ -30,6 +30,7 @@ FEWEST_REPEATS = 30
 GUESSES, DIFFERENT = "answers look like guesses", "sees things differently"
 CLEAR, UNTOLD, UNCHECKED = "all clear", "too few answers to tell", "not checked"
 
+# Calibrated by benchmarks/verdicts.py:
 SIGNIFICANT_Z = 2.6  # standard deviations; about one guesser in fifty passes some test by luck
 GUESSING_ODDS = 20  # a coin must explain their answers this much better than the others' map does
 SKILLS = np.array([0.5, 0.75, 1])  # an honest person's edge over a coin, as a share of the group's

@@ -23,9 +23,11 @@ from frft_engine.models.maps.data import Data
 
 MOST_LABELLINGS = 10_000  # which give a p near 0.05 to within 0.002
 NUMBERS_AT_A_TIME = 2**22
-LEAST_LEFT = 0.1  # the lower limit on 1 - leverage, which corrects a squared pull
 LEVEL = 0.05
 TIE = 1e-4  # statistics this close are equal but for rounding
+
+# Calibrated by benchmarks/groups.py:
+LEAST_LEFT = 0.1  # the lower limit on 1 - leverage, which corrects a squared pull
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,11 +16,13 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 
 HABITS = 3  # noise, lapse and lean; a participant needs more answers than this to have a pull
+NUMBERS_AT_A_TIME = 2**20
+
+# Calibrated by benchmarks/groups.py:
 LEAST_NOISE = 0.05  # in mean distances; with less, only a few near-ties would pull
 # Someone with another map looks like a guesser, so the lapse is capped to keep their pull.
 LAPSE_RANGE = 0.005, 0.3
 RIDGE = 0.5  # of an item's mean information, so that whitening does not inflate a flat axis
-NUMBERS_AT_A_TIME = 2**20
 
 
 class Pulls(NamedTuple):

@@ -26,7 +26,8 @@ from frft_engine.models.maps.spectral import has_one_mode
 ESTIMATE_HEADS = 100
 ITEMS_DRAWN, MOST_DRAWS = 300, 16  # small maps take several draws
 DECISIVE = math.log(100)  # evidence (Jeffreys, 1961)
-# The next five are calibrated by benchmarks/defaults.py.
+
+# Calibrated by benchmarks/defaults.py:
 MAP_ODDS = 3  # that answers are not guesses, before they are seen
 RIVALS, RIVALS_IF_WEAK = 2, 8  # the latter where few answers join two groups of the items
 RIVALS_LEEWAY = 0.02  # the share of the merit that a rival may lack, beyond luck

@@ -34,6 +34,7 @@ from frft_engine.common.errors import InputError
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.spectral import spectral_map
 
+# Calibrated by benchmarks/readings.py:
 FEWEST_ITEMS, FEWEST_PER_ITEM = 6, 3  # with fewer items or answers, no reading can be ruled out
 FIRST_PER_ITEM, MOST_PER_ITEM = 12, 60  # answers to look at, so that the check costs little
 LANCZOS_STEPS = 8

@@ -26,20 +26,22 @@ from frft_engine.models.maps.spectral import SpectralFit
 FOLDS = 5
 ENOUGH_TESTED = 14_000  # answers, which tell accuracies apart to about half a point
 FIRST_DIMS, MORE_DIMS = (1, 2, 3, 4, 5, 6, 7), (10, 14, 20)
+SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
+MOST_SPLITS = 5
+FEWEST_PARTICIPANTS = 4
+MOST_UNEVEN = 0.4  # of the answers, that one participant may have given
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Calibrated by benchmarks/verdicts.py:
 # Gains in score from further dimensions: one too small to be worth any, one that they must clearly
 # pass to be called needed, and one that they must clearly stay under to be ruled out. A gain of
 # 0.004 is about a quarter of a point in accuracy.
 NEGLIGIBLE, NEEDED, RULED_OUT = 0.004, 0.006, 0.025
 SUFFICIENT = 0.5  # margins of error, within which further dimensions add next to nothing
 ANSWERS_TO_RULE_OUT = 20  # per coordinate; with fewer, a dimension may just not have shown yet
-SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
-MOST_SPLITS = 5
-FEWEST_PARTICIPANTS = 4
-MOST_UNEVEN = 0.4  # of the answers, that one participant may have given
 ROUNDS_TO_FORGET = 4
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Tested(NamedTuple):

@@ -10,9 +10,11 @@ from frft_engine.models.maps.geometry import lift, principal_axes, rotation_onto
 from frft_engine.models.people import NOBODY, People
 
 MAX_COVARIANCE = 50_000_000  # numbers
+
+# Calibrated by benchmarks/defaults.py:
 CLEAR = 0.25  # the uncertain share under which a map has taken shape, at a τ_AP of about 0.6
 # An axis is in use if its means' variance is this share of an average axis's, and this share of its
-# uncertainty. Calibrated by benchmarks/defaults.py.
+# uncertainty.
 SHORTEST_AXIS, RESOLVED = 0.03, 0.25
 LEAST_SPREAD = 0.01  # the variance of the means, as a share of that of the beliefs
 

@@ -93,6 +93,8 @@ class Blocks(NamedTuple):
 # With so few answers a compilation costs more than spare dimensions, so several share one.
 FEW_ANSWERS, SHARED_DIMS = 2**15, (4, 7)
 SPARE_VARIANCE = 1e-14
+
+# Calibrated by benchmarks/speed.py:
 BLOCK = 12  # dimensions; with fewer, maps of exact answers come out worse
 
 

@@ -15,6 +15,7 @@ from frft_engine.models.likelihood import gap_signs
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.graph import Graph
 
+# Calibrated by benchmarks/defaults.py:
 USEFUL = 0.25  # features that explain less than this do less good than a local prior can
 LEAK = 2  # see `evidence`
 PROVEN = 0.55, 0.9  # the shares at which they begin to save answers, and save all that they can

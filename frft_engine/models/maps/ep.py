@@ -29,6 +29,7 @@ from frft_engine.models.maps.priors import (
     shaped_prior,
 )
 
+# Calibrated by benchmarks/defaults.py:
 SWEEPS, BRIEF_SWEEPS = 14, 5
 PLENTY = 40  # answers per coordinate, from which half the sweeps are enough
 START_SIGMA, START_LAPSE = 0.3, 0.02  # noise enough for items to move freely

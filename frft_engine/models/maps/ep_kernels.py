@@ -26,6 +26,8 @@ from frft_engine.models.people import People
 
 CHUNK = 512
 QUESTIONS_AT_A_TIME = 4096
+
+# Calibrated by benchmarks/bayes.py:
 MEAN_STEP = 0.6  # all items move in parallel, so full steps would overshoot
 CURVED_STEP = 0.4  # curved sites are stiffer than their precision says
 SETTLING_STEPS = 6  # sites are not stored: the first sweep works them out from the beliefs

@@ -24,9 +24,11 @@ from frft_engine.models.maps.rankings import shortcuts
 from frft_engine.models.maps.spectral import SpectralFit
 
 AUTO, SOE, NOISE_AWARE = METHODS = "auto", "soe", "noise_aware"
+
+# Calibrated by benchmarks/defaults.py:
 CONSISTENT = 0.998  # the share of the answers that a map must satisfy for them to be exact
 # SOE's map is kept if it surely predicts this share of held-out answers. Its τ_AP is then within
-# 0.02 of the noise-aware fit's; calibrated by benchmarks/defaults.py.
+# 0.02 of the noise-aware fit's.
 PREDICTED = 0.965
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 2000
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints
 
+# Calibrated by benchmarks/defaults.py:
 EXTRA_DIMS = 2  # that a fit passes through, to undo folds
 
 

@@ -14,6 +14,7 @@ from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints
 
+# Calibrated by benchmarks/defaults.py:
 # A cut is weak if fewer answers cross it than its smaller side has items, and each side has so many
 # times more answers of its own.
 WEAK_CUT = 10

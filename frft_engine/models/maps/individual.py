@@ -14,12 +14,14 @@ from frft_engine.models.maps.ep_kernels import sweep
 from frft_engine.models.maps.geometry import nearest_orthogonal
 from frft_engine.models.maps.priors import shaped_prior
 
-ROUNDS = 6
 # Of the Gaussian prior on the stretches' logs. The one of highest marginal likelihood is taken.
 WIDTHS = np.array([0.03, 0.05, 0.07, 0.1, 0.14, 0.2, 0.27, 0.35, 0.45, 0.6, 0.8, 1])
+TURNING_STEPS = 100
+
+# Calibrated by benchmarks/richer_real.py:
+ROUNDS = 6
 LEAST_LOG_RATIO = 8  # twice the log likelihood ratio; short of it, everyone has the common map
 STEP, LONGEST_STEP = 0.6, 0.5  # as a share of Newton's, which overshoots; and in a stretch's log
-TURNING_STEPS = 100
 
 
 def fit(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:

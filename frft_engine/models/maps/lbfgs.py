@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
+# Calibrated by benchmarks/embedder.py:
 MEMORY = 6
 BACKTRACK = 0.3
 MOST_BACKTRACKS = 11

@@ -22,6 +22,7 @@ from frft_engine.models.maps.blocks import Blocks
 from frft_engine.models.maps.programs import dot, gather, product
 from frft_engine.models.maps.sites import SITE_STEP, Marginals, Noise, SiteUpdate, cavity_gradient
 
+# Calibrated by benchmarks/richer_simulated.py:
 MOST_LEVERAGE = 0.9
 
 

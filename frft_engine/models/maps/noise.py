@@ -18,18 +18,22 @@ from frft_engine.models.people import People
 SIGMA_STEPS = np.array([0.6, 0.8, 1, 1.25, 1.6], np.float32)
 SIGMA_RANGE = 1e-4, 10.0
 LAPSES = np.array([1e-4, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3], np.float32)
-# Weak priors, which decide while answers are few. Sigma's is a gamma distribution with this mode,
-# and the lapse is learned as if there had been so many more answers without one.
-USUAL_SIGMA, CAREFUL = 0.3, 10
 ANSWERS_FOR_NOISE = 30_000
 # The grids for one participant. Sigmas and leans are in units of the group's sigma.
 OWN_SIGMAS = np.array([0.35, 0.6, 1, 1.6, 2.6, 4.5], np.float32)
 OWN_LAPSES = np.array([0.003, 0.03, 0.08, 0.17, 0.3, 0.5], np.float32)
 LEAN_WIDTHS = np.array([0, 0.1, 0.3, 1, 3])
-USUAL_PEOPLE = 2  # the distribution is learned as if so many more were just like the group
-CLEAR_GAIN = 4  # in log likelihood; short of it, everyone is taken to be like the group
 EM_ROUNDS = 30
 NUMBERS_AT_A_TIME = 2**18
+
+# Calibrated by benchmarks/defaults.py:
+# Weak priors, which decide while answers are few. Sigma's is a gamma distribution with this mode,
+# and the lapse is learned as if there had been so many more answers without one.
+USUAL_SIGMA, CAREFUL = 0.3, 10
+
+# Calibrated by benchmarks/richer_simulated.py:
+USUAL_PEOPLE = 2  # the distribution is learned as if so many more were just like the group
+CLEAR_GAIN = 4  # in log likelihood; short of it, everyone is taken to be like the group
 
 
 class Cavities(NamedTuple):

@@ -13,6 +13,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from frft_engine.common.arrays import Floats
 from frft_engine.models.maps.beliefs import Beliefs, Widths
 
+# Calibrated by benchmarks/bayes.py:
 ITEMS_PER_COMPONENT = 10
 MAX_COMPONENTS = 50
 LOCAL_WEIGHT = 0.85  # the rest stays with the overall shape, so that an item can leave its cluster
@@ -91,8 +92,10 @@ def _second_moment(beliefs: Beliefs) -> Floats:
     return np.asarray(mean.T @ mean / len(mean) + beliefs.covariance.mean(axis=0))
 
 
-SOLVER_STEPS = 6
 LEAST_SHARE = 1e-4  # of either part
+
+# Calibrated by benchmarks/richer_simulated.py:
+SOLVER_STEPS = 6
 MOST_CHANGE = 1.5  # in a part's variance, in one step
 NOISE_ERROR = 1.25  # the most dispersion that an error in the noise can account for
 TILT_PRIOR, MOST_TILT_CHANGE = 0.5, 0.25  # its standard deviation; and its longest step

@@ -23,8 +23,9 @@ from frft_engine.models.maps.data import USEFUL, Data, evidence, follows_feature
 from frft_engine.models.maps.geometry import EXTRA_DIMS
 from frft_engine.models.maps.spectral import SpectralFit, has_one_mode, is_broad
 
+# Calibrated by benchmarks/defaults.py:
 # Two equally good fits differ in `merit` by up to this times the root of the number of items.
-LUCK = 0.5  # calibrated by benchmarks/defaults.py
+LUCK = 0.5
 MOST_RESTARTS = 4  # near-ties get further ones, for as long as each finds a better mode
 # Starts for the share that features explain. From the second, they are unused until proven useful.
 TRUSTED, DOUBTED = Widths(explained=0.9), Widths(explained=USEFUL / 2)

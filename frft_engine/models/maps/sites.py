@@ -19,6 +19,7 @@ from frft_engine.models.likelihood import Probit
 from frft_engine.models.maps.blocks import Blocks
 from frft_engine.models.maps.programs import dot, gather
 
+# Calibrated by benchmarks/bayes.py:
 SITE_STEP = 0.5  # all sites change at once, so full steps would overshoot
 
 

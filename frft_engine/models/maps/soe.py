@@ -24,6 +24,7 @@ from frft_engine.models.maps.geometry import (
 from frft_engine.models.maps.rankings import sample_rankings, shortcuts, trilaterate
 from frft_engine.models.maps.soe_kernels import Sizes, Stage, descend_rankings, descend_triples
 
+# Calibrated by benchmarks/embedder.py:
 MAX_ATTEMPTS = 10
 SAMPLE_PER_COORDINATE = 8
 # Margins are in standard deviations of the coordinates.

@@ -28,6 +28,8 @@ from frft_engine.models.maps.programs import (
 CHUNK = 1024  # triples evaluated together: small enough to stay in the cache
 RANKINGS_AT_A_TIME = 4
 TINY = 1e-12  # under the square root, whose gradient at 0 is not finite
+
+# Calibrated by benchmarks/engine.py:
 ANCHOR_STIFFNESS = 0.1  # per item; far below 1, since few of an anchor's triples pull at a time
 
 

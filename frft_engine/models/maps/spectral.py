@@ -15,6 +15,9 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.geometry import gaps, share_satisfied, standardise
 
+SAMPLE = 10_000
+
+# Calibrated by benchmarks/speed.py:
 ANSWERS_PER_ITEM = 40
 MOST_UNEVEN = 0.5  # the deviation of the items' numbers of answers, as a share of their mean
 LEAST_ROUNDS = 4
@@ -24,7 +27,6 @@ SHARP_GAIN, SHARP_UNCERTAINTY = 0.12, 0.15
 LEAST_BREADTH = 0.95
 SURELY_WRONG = 0.025  # the share wrong, among the start's widest gaps, that shows noise
 FAR_FROM_EXACT = 0.96  # of the answers satisfied; with exact ones, even a folded map has more
-SAMPLE = 10_000
 
 
 def spectral_map(triples: Ints, n: int, dim: int, rng: np.random.Generator) -> Floats:

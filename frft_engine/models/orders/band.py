@@ -12,9 +12,11 @@ import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints, Mask
 
+TINY = 1e-14
+
+# Calibrated by benchmarks/sorter.py:
 BLOCK = 64
 SOLVER_STEPS = 5
-TINY = 1e-14
 
 
 class Band:

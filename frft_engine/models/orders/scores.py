@@ -17,6 +17,13 @@ from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.likelihood import Probit
 from frft_engine.models.orders.band import TINY, Band, gaps
 
+LAPSES = np.r_[1e-5, 1e-4, 4e-4, 0.0015, 0.004, np.geomspace(0.01, 0.4, 13)]
+# The grid of sigmas, from a tenth of the gap between neighbours (about 1 / n) to pure noise.
+LEAST_SIGMA_TIMES_N, MOST_SIGMA, SIGMAS = 0.1, 30, 40
+# Answers are counted by their standardised margin, so that each is looked at once per sigma.
+BINS = np.linspace(-6, 6, 481)
+
+# Calibrated by benchmarks/sorter.py:
 SWEEPS = 4
 STEP = 0.5  # all sites change at once, so full steps would overshoot
 MOST_NARROWING = 0.98  # the share of a margin's variance that one answer may remove
@@ -25,13 +32,8 @@ NOISE_FROM = 3  # answers per item
 # A round of sweeps takes in about this share of changed answers; more of them get more rounds.
 SHARE_PER_ROUND, MOST_ROUNDS = 0.1, 10
 FIRST_GUESS = Probit(sigma=0.1, lapse=0.03)
-LAPSES = np.r_[1e-5, 1e-4, 4e-4, 0.0015, 0.004, np.geomspace(0.01, 0.4, 13)]
 # A beta distribution for twice the lapse: mostly low, but anything is possible.
 LAPSE_PRIOR = 0.3, 2
-# The grid of sigmas, from a tenth of the gap between neighbours (about 1 / n) to pure noise.
-LEAST_SIGMA_TIMES_N, MOST_SIGMA, SIGMAS = 0.1, 30, 40
-# Answers are counted by their standardised margin, so that each is looked at once per sigma.
-BINS = np.linspace(-6, 6, 481)
 
 
 class Scores(NamedTuple):

@@ -8,6 +8,8 @@ from frft_engine.models.orders.scores import Belief, cavity
 
 NODES = (np.arange(24) + 0.5) / 24  # quantiles, over which an integral is summed
 DISTANCES = 60  # pairs are looked at for so many distances in rank, densest among the short ones
+
+# Calibrated by benchmarks/sorter.py:
 # An item's interval reaches past each item that it may be swapped with by more than this chance.
 SWAP_CHANCE = 0.05
 

@@ -34,6 +34,8 @@ from frft_engine.strategies.maps.tracking import Tracked
 from frft_engine.strategies.protocol import Evidence, Plan, Stop, Strategy, plan_of
 
 MAX_ITEMS = 20_000
+
+# Calibrated by benchmarks/defaults.py:
 # Answers per item: before beliefs are fitted, and in the random first plan. The first is lower,
 # since a few of that plan's questions may still be open.
 FEWEST_FOR_BELIEFS, RANDOM_START = 2, 3

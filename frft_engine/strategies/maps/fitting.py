@@ -41,6 +41,8 @@ METHOD = Setting(
     "method", AUTO, one_of(*METHODS), "How the map is fitted: auto, soe or noise_aware."
 )
 MAP_SETTINGS = DIM, METHOD, HOLDOUT_SHARE
+
+# Calibrated by benchmarks/defaults.py:
 FEWEST_PER_COORDINATE = 4  # exact answers, which reach a τ_AP of about 0.7
 
 

@@ -60,15 +60,16 @@ REASONS = {
     TOLERANCE.name: "the last anchor's order was guessed within the tolerance",
     MAX_ANCHORS.name: "the limit on anchors is reached",
 }
-
-LOSS_PER_TOLERANCE = 0.02  # of τ_AP, so 0.01 by default
-# A short guess is often right by luck, so the loss is averaged over guesses of so many items.
-ITEMS_GUESSED = 200
-NOISY_MISFIT = 0.003
 NOISY = (
     "no map fits these answers: some are wrong, or dim is too small. One wrong answer derails a "
     'sort, so use strategy="bayes"; it can start from these with answers=session.answers()'
 )
+
+# Calibrated by benchmarks/verdicts.py:
+LOSS_PER_TOLERANCE = 0.02  # of τ_AP, so 0.01 by default
+# A short guess is often right by luck, so the loss is averaged over guesses of so many items.
+ITEMS_GUESSED = 200
+NOISY_MISFIT = 0.003
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,17 @@ from frft_engine.models.maps.data import Data
 from frft_engine.models.people import NOBODY
 from frft_engine.strategies.protocol import Evidence
 
-CANDIDATES_PER_QUESTION = 50
-CANDIDATES_FOR_THE_LAGGING = 400  # more, to find questions that are about several of them
 MAX_CANDIDATES = 1_000_000
 OPTIONS_SAMPLED = 512  # options are drawn from a sample this large, so that no array is n × n
+
+# Calibrated by benchmarks/bayes.py:
+CANDIDATES_PER_QUESTION = 50
 REUSE = 0.6  # each question in a batch cuts the worth of further ones about its items by this
 SKIPPED_RANKS = 2.3  # on average, between the nearest and the farthest option of a question
 RANGE = 3  # the distances from an item span about so many standard deviations of the map
+
+# Calibrated by benchmarks/richer_simulated.py:
+CANDIDATES_FOR_THE_LAGGING = 400  # more, to find questions that are about several of them
 FEWEST_ANSWERS = 3  # about each added item, however few the others have
 AHEAD = 0.7  # an added item has caught up below this share of the others' median variance
 

@@ -34,6 +34,8 @@ NO_MAP_YET = (
     "the answers so far show no more of a map than coin flips would: they are guesses, or very "
     "noisy. Check that the question is understood, and that the items can be told apart"
 )
+
+# Calibrated by benchmarks/verdicts.py:
 # In units of n d log n answers, by which even very noisy ones have begun to show a map.
 WARN_FROM, GIVE_UP_FROM = 3, 8
 # In simulations, 30% more answers add about this share of a map's error. With few items luck adds

@@ -14,6 +14,7 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.strategies.maps.fitting import Dim, first_dim
 
+# Calibrated by benchmarks/defaults.py:
 REVIEW_GROWTH = 1.5
 EARLY_ROUNDS = 3  # with features, whose share moves one step a round
 # One round can follow such a change in the number of answers. After a larger one, from an import or

@@ -30,12 +30,14 @@ from frft_engine.strategies.protocol import (
 from frft_engine.strategies.trend import Trend
 
 MAX_ITEMS = 20_000
-# A batch has a pair for so many items, or for so many answers if that is more.
-ITEMS_PER_QUESTION, ANSWERS_PER_QUESTION = 10, 100
 
 # After so many repeats with no change, repeats are taken to be useless. Someone who slips once in
 # twenty times would have changed an answer by then, 98 times in 100.
 TRIALS = 40
+
+# Calibrated by benchmarks/sorter.py:
+# A batch has a pair for so many items, or for so many answers if that is more.
+ITEMS_PER_QUESTION, ANSWERS_PER_QUESTION = 10, 100
 
 
 class Counted(NamedTuple):

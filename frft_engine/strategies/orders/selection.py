@@ -11,10 +11,12 @@ from frft_engine.models.orders.scores import Belief
 from frft_engine.models.orders.uncertainty import Uncertainty
 from frft_engine.strategies.protocol import Evidence
 
-NEAREST, FURTHER = 3, 16  # candidates per item: the next so many in the order, and a sample beyond
-ITEMS_PER_PAIR = 4  # in one round, which leaves each pair a choice of partners
 MOST_ROUNDS = 20
 JITTER = 0.01  # breaks ties in worth
+
+# Calibrated by benchmarks/sorter.py:
+NEAREST, FURTHER = 3, 16  # candidates per item: the next so many in the order, and a sample beyond
+ITEMS_PER_PAIR = 4  # in one round, which leaves each pair a choice of partners
 # Exponents in a pair's worth, set by simulation: of its gap's variance, of the density of scores
 # there, and of its true chance of a swap over the Gaussian's.
 WIDTH_BONUS, CROWD_BONUS, SETTLED_PENALTY = 0.25, 0.5, 0.35

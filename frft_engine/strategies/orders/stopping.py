@@ -29,13 +29,14 @@ REASONS = {
     CONVERGED: "more answers have stopped helping",
     NO_ORDER: "the answers follow no order better than coin flips do",
 }
-
-# The order counts as exact when the expected number of neighbours that are the wrong way round is
-# under this, and in a short list under this share of all pairs too.
-SURE, SURE_SHARE = 0.15, 0.01
 # Under noise the error falls with the root of the answers, so by this share for each WINDOW more.
 SLOW_FALL = 1 - WINDOW**-0.5
 LEAST_ODDS = 20  # for an order, against coin flips
+
+# Calibrated by benchmarks/sorter.py:
+# The order counts as exact when the expected number of neighbours that are the wrong way round is
+# under this, and in a short list under this share of all pairs too.
+SURE, SURE_SHARE = 0.15, 0.01
 FEWEST_TO_JUDGE = 60
 PATIENCE = 3  # times the fewest answers
 
@@ -83,8 +84,8 @@ def _is_sorted(uncertainty: Uncertainty, evidence: Evidence) -> bool:
     return bool(swapped < min(SURE, SURE_SHARE * PAIR.count(len(uncertainty.order))))
 
 
-# The forecast's constants are fitted to simulations. An answer holds up to a bit, and wrong ones
-# cost somewhat more than the bits that they lose.
+# Calibrated by benchmarks/sorter.py:
+# An answer holds up to a bit, and wrong ones cost somewhat more than the bits that they lose.
 ANSWERS_PER_BIT, COST_OF_FLIPS = 1.05, 1.35
 ERROR_PER_NOISE = 0.62  # 1 - τ under noise, at one answer per item
 NOTICEABLE_NOISE = 3  # times 1 / n, which is about the gap between neighbours

@@ -214,6 +214,7 @@ SIMULATED = [
     Simulated(100, 2, "heavy", features="linear"),
     Simulated(40, 3, "light", features="partial"),
     Simulated(60, 2, "light", features="useless", columns=200),
+    Simulated(600, 5, "heavy", "odd_one_out", features="partial", per_coordinate=(0.3, 0.5, 1)),
     Simulated(300, 3, "light", "odd_one_out", features="linear", columns=30),
     *(Simulated(40, 2, errors, design="chosen") for errors in ERRORS),
     Simulated(20, 1, "light", design="chosen"),
@@ -248,7 +249,7 @@ def real(folder: Path) -> list[Real]:
         Real(folder / "cfd36_faces", 4, few),
         Real(folder / "cfd36_faces", 4, few, features="features.csv"),
         Real(folder / "word_rankings", 3, (20, 40, 80, 160, 400), "pick"),
-        Real(folder / "things", 5, (2000, 4000, 6000, 12_000), "odd_one_out", "features.npy"),
+        Real(folder / "things", 5, (500, 2000, 4000, 12_000), "odd_one_out", "features.npy"),
     ]
 
 

@@ -16,6 +16,7 @@ from frft_engine.simulation import Oracle, cube
 SWEEP = {
     "few noisy answers": Simulated(60, 2, "light", per_coordinate=(2, 4)),
     "linear features": Simulated(100, 2, "heavy", features="linear", per_coordinate=(0.4, 0.5)),
+    "useless features": Simulated(100, 2, "exact", features="useless", per_coordinate=(2,)),
     "a session's near-ties": Simulated(40, 2, "exact", design="chosen", per_coordinate=(6, 10)),
     "a session with features": Simulated(
         100, 3, "light", design="chosen", features="linear", columns=20, per_coordinate=(0.7,)
@@ -33,6 +34,19 @@ def test_the_default_is_the_best_option_and_knows_how_good_it_is(name):
     assert found["fall"].value < 0.05
     assert found["estimate too high"].value < 0.08
     assert found["estimate too low"].value < (0.15 if "near-ties" in name else 0.4)
+
+
+@pytest.mark.slow
+def test_a_few_coin_flips_about_many_items_show_no_map():
+    setting = Simulated(1000, 3, "coins", "odd_one_out", per_coordinate=(0.5,))
+    assert run(setting, 0)[0].estimate < 0.02
+
+
+@pytest.mark.slow
+def test_features_are_kept_with_few_noisy_answers_about_many_items():
+    setting = Simulated(600, 5, "heavy", "odd_one_out", features="partial", per_coordinate=(0.5,))
+    (result,) = run(setting, 0)
+    assert result.quality > result.options["no features"] + 0.05
 
 
 def test_two_studies_with_a_weak_bridge_are_warned_of_and_are_uncertain():

@@ -116,7 +116,7 @@ def annealed(data: Data, dim: int, rng: np.random.Generator, widths: Widths) -> 
 def rough(data: Data, dim: int, rng: np.random.Generator, widths: Widths) -> Beliefs:
     """The first rounds from a random start. They begin at a high noise, and learn it down."""
     points = 0.3 * rng.normal(size=(data.n, dim))
-    beliefs = Beliefs.around(points, 1, sigma=1.0, lapse=0.05)._replace(widths=widths)
+    beliefs = Beliefs.around(points, 1, noise.HIGH_SIGMA, noise.HIGH_LAPSE)._replace(widths=widths)
     beliefs = sweeps(beliefs, data, round_prior(beliefs), SWEEPS).beliefs
     for rounds in range(1, 4):
         progress.tell(f"rough round {rounds} at dim {dim}")

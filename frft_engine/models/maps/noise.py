@@ -30,6 +30,7 @@ NUMBERS_AT_A_TIME = 2**18
 # Weak priors, which decide while answers are few. Sigma's is a gamma distribution with this mode,
 # and the lapse is learned as if there had been so many more answers without one.
 USUAL_SIGMA, CAREFUL = 0.3, 10
+HIGH_SIGMA, HIGH_LAPSE = 1.0, 0.05  # at which a fit from a random start begins
 
 # Calibrated by benchmarks/richer_simulated.py:
 USUAL_PEOPLE = 2  # the distribution is learned as if so many more were just like the group
@@ -56,13 +57,14 @@ def learned(beliefs: Beliefs, data: Data, cavities: Cavities) -> Beliefs:
     floor = max(0.25 * float(np.sqrt(np.median(cavities.covariance[0, 0]))), SIGMA_RANGE[0])
     lean = _leans(beliefs, data, cavities)
     beliefs = beliefs._replace(people=beliefs.people_among(data.names)._replace(lean=lean))
-    # With scarce answers, more noise flattens the short axes, which then pass for more noise.
+    sigmas = np.clip(beliefs.sigma * SIGMA_STEPS, floor, SIGMA_RANGE[1])
+    beliefs = _with_best(beliefs, data, cavities, sigmas, LAPSES)
+    # With scarce answers, higher noise flattens the short axes, whose loss then passes for noise.
     held = scarcity(beliefs, data)
-    sigmas, lapses = (
-        np.minimum(grid, grid + held * (now - grid))
-        for grid, now in ((beliefs.sigma * SIGMA_STEPS, beliefs.sigma), (LAPSES, beliefs.lapse))
+    beliefs = beliefs._replace(
+        sigma=beliefs.sigma - held * max(beliefs.sigma - HIGH_SIGMA, 0),
+        lapse=beliefs.lapse - held * max(beliefs.lapse - HIGH_LAPSE, 0),
     )
-    beliefs = _with_best(beliefs, data, cavities, sigmas.clip(floor, SIGMA_RANGE[1]), lapses)
     if len(data.names) == 1:
         sigma, lapse = np.array([[beliefs.sigma], [beliefs.lapse]])
     else:

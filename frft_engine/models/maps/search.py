@@ -19,7 +19,7 @@ from frft_engine.common import checks
 from frft_engine.common.arrays import Floats
 from frft_engine.models.maps import ep, soe
 from frft_engine.models.maps.beliefs import SHORTEST_AXIS, Beliefs, Widths, can_be_held
-from frft_engine.models.maps.data import USEFUL, Data, evidence, follows_features
+from frft_engine.models.maps.data import USEFUL, Data, evidence
 from frft_engine.models.maps.geometry import EXTRA_DIMS
 from frft_engine.models.maps.spectral import SpectralFit, has_one_mode, is_broad
 
@@ -76,7 +76,7 @@ def restart(
 ) -> Beliefs:
     """The best fit of one random start of each kind that is called for."""
     fits = annealed_fits(data, dim, rng)
-    if not (fits[0].is_clear and is_broad(data, fits[0].mean, rng)):
+    if not _is_conclusive(fits[0], data, rng):
         # A near-tie is one equation, so it takes more of them than unknowns to give a map away.
         if data.components is not None and data.worth > 2 * data.components.shape[1] * dim:
             linear = soe.fit_linear(data.triples, data.components, dim, rng)
@@ -91,22 +91,16 @@ def restart(
 def annealed_fits(data: Data, dim: int, rng: np.random.Generator) -> list[Beliefs]:
     """One; and one without the features, if those may have led the first astray."""
     first = ep.annealed(data, dim, rng, Widths())
-    if data.components is None or (first.is_clear and is_broad(data, first.mean, rng)):
+    if data.components is None or _is_conclusive(first, data, rng):
         return [first]
     plain = ep.annealed(data, dim, rng, DOUBTED)
-    # With few answers per item, merit flatters a fit without features, and slights one with them.
-    is_doubtful = follows_features(first, data) and not plain.is_clear
-    if is_doubtful and merit(plain, data) > merit(first, data) and _features_help(data, dim, rng):
-        return [first]
-    return [first, plain]
+    # The merit of a fit that shows no map is mostly error, and good features could lose to it.
+    return [first, plain] if evidence(plain, data) > 0 else [first]
 
 
-def _features_help(data: Data, dim: int, rng: np.random.Generator) -> bool:
-    """Whether they predict a fifth of the answers from the rest better, by a standard error."""
-    is_held = rng.permutation(len(data)) < len(data) // 5
-    fits = (ep.annealed(data.where(~is_held), dim, rng, widths) for widths in (Widths(), DOUBTED))
-    helped, plain = (data.kind.hits(fit.mean, data.rows[is_held]) for fit in fits)
-    return bool(helped.sum() - plain.sum() > math.sqrt((helped != plain).sum()))
+def _is_conclusive(fit: Beliefs, data: Data, rng: np.random.Generator) -> bool:
+    """Whether it is a clear map of broad questions, with evidence to spare."""
+    return fit.is_clear and evidence(fit, data) > fit.complexity and is_broad(data, fit.mean, rng)
 
 
 def unfold(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:

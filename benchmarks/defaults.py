@@ -10,7 +10,7 @@ Each setting is fitted on nested prefixes of its answers. Three things are measu
     fall      how far it is below its best on fewer answers
     estimate  its estimate of τ_AP less the truth
 
-Quality is τ_AP or, on real answers, held-out accuracy. FOLDER has the real sets, as for
+Quality is τ_AP, a sort's τ or, on real answers, held-out accuracy. FOLDER has the real sets, as for
 richer_real.py. `--only` keeps the settings whose name has that word, and `--all` prints
 each prefix.
 """
@@ -28,6 +28,7 @@ import numpy as np
 from common import header, row
 from joblib import Parallel, delayed
 from richer_real import load, split
+from scipy.stats import kendalltau
 
 import frft_engine as fe
 from frft_engine.answers.kinds import kind_of
@@ -110,7 +111,9 @@ class Simulated:
             return np.r_[drawn[np.ptp(drawn // half, axis=1) > 0][:BRIDGE], within]
         if self.design == "random":
             return kind.draw(self.n, count, rng)
-        weights = np.arange(1, self.n + 1) ** (-1.5 if self.design == "few heads" else -99.0)
+        weights = np.arange(1, self.n + 1) ** -1.5
+        if self.design == "one head":
+            weights[1:] = 0
         heads = rng.choice(self.n, (count, 1), p=weights / weights.sum())
         options = kind.draw(self.n - 1, count, rng)[:, 1:]
         return np.c_[heads, options + (options >= heads)]
@@ -138,15 +141,46 @@ class Simulated:
         told = fe.Session(self.n, **options | {"dim": self.true_dim})
         for count in self.counts():
             own = quality(continued(session, count, oracle))
+            # Shuffled, since a fit may not count on the order in which they came.
+            rows = np.random.default_rng(seed).permutation(session.answers().rows)
             if self.dim == "auto":
                 others = {"told": quality(continued(told, count, oracle))}
+                yield fitted(rows, of_fits | {"dim": 2}, quality)  # the default of `fit`
             else:
-                # Shuffled, since a fit may not count on the order in which they came.
-                rows = np.random.default_rng(seed).permutation(session.answers().rows)
                 fit = fitted(rows, of_fits, quality)
                 yield fit._replace(options=fit.options | {"the session": own})
                 others = {"a fit": fit.quality}
             yield Result("session", count, own, others, session.progress.estimated_tau_ap)
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """The default sorter, beside mergesort. Quality is Kendall's τ."""
+
+    n: int
+    errors: str
+
+    def __str__(self) -> str:
+        return f"{self.n} items, pair, {self.errors}"
+
+    def run(self, seed: int) -> Iterator[Result]:
+        rng = np.random.default_rng([seed, 1])
+        scores, (noise, lapse) = rng.normal(size=self.n), ERRORS[self.errors]
+
+        def first(left: int, right: int) -> int:
+            left_wins = scores[left] + noise * rng.normal() < scores[right]
+            return left if left_wins != (rng.random() < lapse) else right
+
+        def quality(sorter: fe.Sorter, budget: int) -> float:
+            sorter.configure(budget=budget)
+            sorter.run(first)
+            return kendalltau(scores[sorter.order()], range(self.n)).statistic
+
+        default, plain = fe.Sorter(self.n, seed=seed), fe.Sorter(self.n, strategy="mergesort")
+        for share in 0.5, 1, 2, 4:
+            budget = round(share * self.n * math.log2(self.n))
+            own, options = quality(default, budget), {"mergesort": quality(plain, budget)}
+            yield Result("session", budget, own, options, default.progress.estimated_tau)
 
 
 @dataclass(frozen=True)
@@ -200,6 +234,7 @@ def fitted(
 
 
 SIMULATED = [
+    *(Sorted(100, errors) for errors in ERRORS),
     *(Simulated(n, d, errors) for n, d in ((20, 1), (30, 2), (100, 3)) for errors in ERRORS),
     Simulated(50, 6, "exact"),
     Simulated(50, 6, "light"),
@@ -232,6 +267,7 @@ SIMULATED = [
     Simulated(60, 2, "light", dim=5),
     *(Simulated(40, d, "light", design="chosen", dim="auto") for d in (2, 3, 6)),
     Simulated(40, 3, "light", design="drawn", dim="auto"),
+    Simulated(40, 2, "light", design="one head", features="useless", per_coordinate=(4, 10)),
     *(Simulated(30, 2, "coins", design=design) for design in ("random", "chosen")),
     *(
         Simulated(60, 2, errors, design=design)
@@ -253,7 +289,7 @@ def real(folder: Path) -> list[Real]:
     ]
 
 
-def run(setting: Simulated | Real, seed: int) -> list[Result]:
+def run(setting: Simulated | Sorted | Real, seed: int) -> list[Result]:
     with warnings.catch_warnings(action="ignore"):
         return list(setting.run(seed))
 

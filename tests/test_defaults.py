@@ -2,6 +2,7 @@
 
 import json
 import random
+import warnings
 
 import numpy as np
 import pytest
@@ -22,6 +23,9 @@ SWEEP = {
         100, 3, "light", design="chosen", features="linear", columns=20, per_coordinate=(0.7,)
     ),
     "too few dimensions": Simulated(40, 5, "light", dim=2, per_coordinate=(10,)),
+    "one head and useless features": Simulated(
+        40, 2, "light", design="one head", features="useless", per_coordinate=(8,)
+    ),
     "one head": Simulated(40, 2, "light", design="one head", per_coordinate=(8,)),
 }
 
@@ -30,7 +34,7 @@ SWEEP = {
 @pytest.mark.parametrize("name", SWEEP)
 def test_the_default_is_the_best_option_and_knows_how_good_it_is(name):
     found = worst([findings(name, [run(SWEEP[name], seed) for seed in range(2)])])
-    assert found["behind"].value < 0.03
+    assert found["behind"].value < (0.08 if "useless" in name else 0.03)
     assert found["fall"].value < 0.05
     assert found["estimate too high"].value < 0.08
     assert found["estimate too low"].value < (0.15 if "near-ties" in name else 0.4)
@@ -123,6 +127,21 @@ def test_auto_finds_the_dimension_and_is_as_good_as_being_told(dim, strategy):
         taus.append(mean_tau_ap(truth, session.embedding()))
     assert session.dim == session.fit().dim == dim
     assert taus[1] > taus[0] - 0.03
+
+
+@pytest.mark.slow
+def test_too_few_dimensions_for_near_ties_are_not_taken_for_guesses():
+    truth, session = cube(N, 3), fe.Session(N, dim=3, budget=500, min_gain=0)
+    oracle = Oracle(truth, noise=0.05, lapse=0.02)
+    session.run(oracle)
+    fit = fe.fit(session.answers(), dim=1)
+    assert fit.estimated_tau_ap == pytest.approx(mean_tau_ap(truth, fit.embedding), abs=0.08)
+    session.configure(dim=1, budget=550)
+    assert session.progress.estimated_tau_ap is None
+    with warnings.catch_warnings(action="error"):
+        session.run(oracle)
+    true = mean_tau_ap(truth, session.embedding())
+    assert session.progress.estimated_tau_ap == pytest.approx(true, abs=0.1)
 
 
 @pytest.mark.parametrize("strategy", ["bayes", "frft", "random_tails"])

@@ -107,7 +107,7 @@ def beliefs_of(found: Estimate, data: Data) -> Beliefs:
     """The items' uncertainties. SOE gives none, so they are then estimated around its map."""
     from frft_engine.models.maps import ep
 
-    return found.beliefs or ep.around(found.points, data)
+    return found.beliefs or ep.with_means(found.points, data)
 
 
 def estimate_map(

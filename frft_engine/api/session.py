@@ -161,8 +161,10 @@ class Session(BaseSession[Any]):
             sorts = [sort for sort in latest if sort.order is not None]
             at_stop = state.stop.estimate if state.stop else None
             estimate = memory.estimate if at_stop is None else at_stop
-            if memory.points is not None and len(memory.points) < len(self.items):
-                estimate = None  # it was made before items were added
+            if memory.points is not None:
+                count, dim = memory.points.shape
+                if count < len(self.items) or state.settings[DIM] not in (dim, "auto"):
+                    estimate = None  # it was made before items were added, or for another dim
             tested = None
             if memory.points is not None and isinstance(state.kind, Similarity):
                 rows = evidence.held_out(state)

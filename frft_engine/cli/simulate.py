@@ -50,7 +50,8 @@ def simulate(
     strategy: Annotated[
         list[str] | None,
         _option(
-            f"{', '.join(STRATEGIES)}. Give several to compare.", "frft if it is exact, else bayes"
+            f"{', '.join(STRATEGIES)}. Give several to compare.",
+            "frft if the oracle never errs, else bayes",
         ),
     ] = None,
     seed: Annotated[int | None, _option("For data, oracle and session.", "0")] = None,

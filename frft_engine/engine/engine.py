@@ -109,9 +109,9 @@ class Engine(Journal):
     def stop_reason(self) -> str | None:
         return self.state.stop_reason
 
-    def is_over_for(self, participant: str | None) -> bool:
-        """Whether they get no more questions: it has stopped, or they are excluded."""
-        return dealing.is_over(self.state, participant)
+    @property
+    def stopped_for_all(self) -> bool:
+        return self.state.stopped_for_all
 
     @property
     def spent(self) -> int:

@@ -19,8 +19,8 @@ from frft_engine.common import streams
 from frft_engine.common.arrays import NONE, Floats
 from frft_engine.evaluation.metrics import mean_tau_ap
 from frft_engine.evaluation.validation import in_threads
-from frft_engine.models.maps.beliefs import Beliefs
-from frft_engine.models.maps.data import Data, evidence
+from frft_engine.models.maps.beliefs import Beliefs, Widths
+from frft_engine.models.maps.data import PROVEN, USEFUL, Data, log_bayes_factor
 from frft_engine.models.maps.spectral import has_one_mode
 
 ESTIMATE_HEADS = 100
@@ -41,6 +41,12 @@ class Quality(NamedTuple):
     believed_tau_ap: float
     evidence: float  # see `evidence_of_a_map`
     is_clear: bool
+
+    def given(self, wider_evidence: float | None) -> "Quality":
+        """With the evidence of a map in more dimensions, which shows as well that there is one."""
+        if wider_evidence is None:
+            return self
+        return self._replace(evidence=max(self.evidence, wider_evidence))
 
     @property
     def tau_ap(self) -> float:
@@ -63,11 +69,12 @@ class Quality(NamedTuple):
 class Assessment:
     """The quality of `points`, which were fitted to `data` with these beliefs. Each part is lazy.
 
-    `own` is quick. The others refit, and take a few times as long as the fit did.
+    `own` is quick. The others refit, and take a few times as long as the fit did. Only those that
+    are `thorough` also try new random starts.
     """
 
-    def __init__(self, points: Floats, beliefs: Beliefs, data: Data) -> None:
-        self._points, self._fitted, self._all = points, beliefs, data
+    def __init__(self, points: Floats, beliefs: Beliefs, data: Data, thorough: bool = True) -> None:
+        self._points, self._fitted, self._all, self._thorough = points, beliefs, data, thorough
 
     @cached_property
     def own(self) -> Quality:
@@ -77,7 +84,7 @@ class Assessment:
         found = evidence_of_a_map(beliefs, self._data)
         return Quality(self._against(beliefs), found, beliefs.is_clear)
 
-    def tau_ap(self, with_rivals: bool = True) -> float:
+    def tau_ap(self) -> float:
         """The estimate against the truth, whatever its dimension."""
         from frft_engine.models.maps import search
 
@@ -87,19 +94,22 @@ class Assessment:
         value = self._against(needed)
         # Near-ties may not hold a map together in spare dimensions, and it then loses most merit.
         kept, had = (search.merit(each, self._data) for each in (spare, needed))
-        if kept > had / 2 - search.luck(self._data):
+        if kept > had / 2 - search.merit_tolerance(self._data):
             # An axis can hide in the beliefs' error, so it counts for less as they narrow.
             weight = math.sqrt(min(needed.uncertain_share / HIDES_AN_AXIS, 1))
             value += weight * min(self._against(spare) - value, 0)
-        if with_rivals:
+        if self._thorough:
             others = self._rivals if needed is self._fitted else rivals(needed, self._data)
             if others:  # a low quantile, since one truth may be far worse than the mean
                 value = min(value, float(np.quantile(list(map(self._against, others)), 0.25)))
-        return self.own.trust * value
+        return self.own.given(self.wider_evidence).trust * value
 
     @property
-    def lacks_dims(self) -> bool:
-        return bool(len(self._data)) and self._dimensions[0].dim > self._fitted.dim
+    def wider_evidence(self) -> float | None:
+        """That of a map with all the dimensions that are needed; None if this one has them."""
+        if not len(self._data) or (needed := self._dimensions[0]).dim == self._fitted.dim:
+            return None
+        return evidence_of_a_map(needed, self._data)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -110,7 +120,7 @@ class Assessment:
         fits, total = [self._fitted, *self._rivals], np.zeros_like(self._fitted.covariance)
         draws = 1 if data.graph.is_rigid(self._fitted.dim) else MOST_DRAWS
         for fit in fits * draws:
-            other = fit._replace(mean=_moved(fit.mean, data, rng)).aligned(self._points)
+            other = fit._replace(mean=_moved(fit.mean, fit.widths, data, rng)).aligned(self._points)
             other = other.scaled(math.sqrt(self._fitted.total_variance / other.total_variance))
             offsets = other.mean - (self._points - self._points.mean(axis=0))
             total += other.covariance + offsets[:, :, None] * offsets[:, None, :]
@@ -132,7 +142,7 @@ class Assessment:
     def _dimensions(self) -> tuple[Beliefs, Beliefs]:
         from frft_engine.models.maps import search
 
-        return search.add_dims(self._beliefs, self._data, streams.measurement())
+        return search.add_dims(self._beliefs, self._data, streams.measurement(), self._thorough)
 
     @cached_property
     def _rivals(self) -> list[Beliefs]:
@@ -144,19 +154,23 @@ class Assessment:
 
 def evidence_of_a_map(beliefs: Beliefs, data: Data) -> float:
     """The log Bayes factor against guessing, or against keeping to a side."""
-    return evidence(beliefs, data) - _gain_by_sides(data)
+    return log_bayes_factor(beliefs, data) - _gain_by_sides(data)
 
 
 def believed_tau_ap(points: Floats, beliefs: Beliefs, data: Data) -> float:
     """The mean τ_AP of `points` against draws from the beliefs, by fixed random numbers."""
     rng, count = streams.measurement(), int(np.clip(ITEMS_DRAWN // data.n, 1, MOST_DRAWS))
-    draws = (_moved(beliefs.sample(rng), data, rng) for _ in range(count))
+    draws = (_moved(beliefs.sample(rng), beliefs.widths, data, rng) for _ in range(count))
     return float(np.mean([mean_tau_ap(draw, points, heads=ESTIMATE_HEADS) for draw in draws]))
 
 
-def _moved(points: Floats, data: Data, rng: np.random.Generator) -> Floats:
-    """After a move that no answer can see. Features tie all the items together, and allow none."""
-    return points if data.features else data.graph.moved(points, rng)
+def _moved(points: Floats, widths: Widths, data: Data, rng: np.random.Generator) -> Floats:
+    """After a move that no answer can see. The better the features, the more items they hold."""
+    moved = data.graph.moved(points, rng)
+    if data.components is None:
+        return moved
+    is_held = rng.random(data.n) < np.interp(widths.explained, (USEFUL, PROVEN[1]), (0, 1))
+    return np.where(is_held[:, None], points, moved)
 
 
 def rivals(beliefs: Beliefs, data: Data) -> list[Beliefs]:
@@ -171,7 +185,7 @@ def rivals(beliefs: Beliefs, data: Data) -> list[Beliefs]:
 
     count = RIVALS_IF_WEAK if data.graph.weak_cut else RIVALS
     own = search.merit(beliefs, data)
-    least = own - RIVALS_LEEWAY * abs(own) - search.luck(data)
+    least = own - RIVALS_LEEWAY * abs(own) - search.merit_tolerance(data)
     fits = in_threads(restart, range(count))
     return [fit for fit in fits if search.merit(fit, data) >= least]
 

@@ -64,7 +64,7 @@ def _dimensions(figures: dict[str, Any]) -> str:
     else:
         text = f"{too_few} So far, one predicts as well as more."
     if figures["dim"] != figures["best_dim"]:
-        text += f" The map has {figures['dim']}, as asked."
+        text += f" The map has {figures['dim']}, as was set."
     elif figures["dim"] != low or high not in (low, None):
         text += f" The map has {figures['dim']}."
     return text

@@ -109,8 +109,20 @@ def settings_for(
 
 def check_workable(settings: Settings) -> None:
     """Refuse settings that the strategy cannot work with. Stored sessions open regardless."""
-    strategy, name = strategy_of(settings), f"the number of items for {settings.strategy}"
-    checks.whole_number(name, len(settings.items), 0, strategy.max_items)
+    strategy, count = strategy_of(settings), len(settings.items)
+    if count > strategy.max_items:
+        larger = [
+            name for name, each in STRATEGIES[settings.question].items() if count <= each.max_items
+        ]
+        advice = (
+            f"; the strategy {larger[0]} takes more, from an oracle that never errs"
+            if larger
+            else ""
+        )
+        raise InputError(
+            f"the number of items for {settings.strategy} must be at most {strategy.max_items:,}, "
+            f"not {count:,}{advice}"
+        )
     strategy.check(settings)
 
 

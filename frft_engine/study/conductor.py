@@ -12,7 +12,7 @@ from frft_engine.answers.kinds.similarity import passes_check
 from frft_engine.answers.table import CHECK, PRACTICE, VALIDATION
 from frft_engine.common import checks, streams
 from frft_engine.common.errors import AnswerError, InputError, NotReady, StorageError
-from frft_engine.common.settings import SEED
+from frft_engine.common.settings import EXCLUDED, SEED
 from frft_engine.engine import Answered, Asked, Engine
 from frft_engine.study import controls, metadata, recruiting
 from frft_engine.study.design import CLOSED, DECLINED, FINISHED, SCREENED_OUT, Design, Exit
@@ -20,7 +20,9 @@ from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, STARTED, Rol
 from frft_engine.study.seats import Seats, Stopwatch
 
 Stage = Literal["consent", "ready", "question", "wait", "done", "closed"]
-Reason = Literal["finished", "screened_out", "declined", "closed", "unshowable", "paused"]
+Reason = Literal[
+    "finished", "screened_out", "declined", "closed", "unshowable", "excluded", "paused"
+]
 UNSHOWABLE: Final = "unshowable"
 NOT_SHOWN = "a participant's browser could not show %r; see the dashboard"
 
@@ -207,11 +209,13 @@ class Conductor:
             return Turn("done", SCREENED_OUT)
         if self._roll.has(who, COMPLETED) or answered >= self._total:
             return self._finish(who)
+        if who in engine.settings[EXCLUDED]:  # no step is recorded, since it can be undone
+            return Turn("closed", "excluded")
         if controls.admission(engine) == controls.CLOSED and not self._roll.is_enrolled(who):
             return Turn("closed", CLOSED)
         self._release_unshowable(visit)
         holds_one = engine.questions.held_by(who)
-        if not holds_one and (engine.is_over_for(who) or not self.seats.room(who)):
+        if not holds_one and (engine.stopped_for_all or not self.seats.room(who)):
             return self._finish(who)
         if len(engine.roster.showable(visit.cannot_show)) < engine.kind.width:
             return Turn("closed", UNSHOWABLE)

@@ -132,7 +132,7 @@ def test_bad_input():
     for call, message in [
         (lambda: fe.Sorter(["only"], strategy="mergesort"), "at least 2"),
         (lambda: fe.Sorter(WORDS, strategy="frft"), "strategy must be one of mergesort"),
-        (lambda: fe.Sorter(20_001, strategy="bayes"), "at most 20,000"),
+        (lambda: fe.Sorter(20_001, strategy="bayes"), "at most 20,000.*mergesort takes more"),
         (
             lambda: fe.Sorter(3, answers=[(0, 1)], strategy="mergesort"),
             "cannot start from earlier answers",

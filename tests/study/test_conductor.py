@@ -161,6 +161,16 @@ def test_whom_to_approve_and_why(room):
     ]
 
 
+def test_an_excluded_participant_gets_no_question_and_no_code_until_they_are_included(room):
+    here = room(quota=8, completion_code="C0DE")
+    held = here.take_part("p", 3)
+    here.study.session.configure(excluded=["p"])
+    turn = here.answer("p", held)
+    assert (turn.status, turn.reason, turn.exit.code) == ("closed", "excluded", "")
+    here.study.session.configure(excluded=[])
+    assert here.turn("p").status == "question"
+
+
 def advice(here):
     return {
         p["participant"]: downloads.advice(p, here.study.design.quota)

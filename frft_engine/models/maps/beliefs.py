@@ -94,7 +94,8 @@ class Beliefs(NamedTuple):
     def hidden_share(self) -> float:
         """About the most variance, as a share of an axis's, that a missing axis could have.
 
-        What it adds to a gap passes for noise.
+        An axis with a share s of the variance changes distances by about s of the map's deviation,
+        and that passes for noise. So s is at most about sigma over that deviation.
         """
         return float(self.sigma / self.total_variance**0.5)
 

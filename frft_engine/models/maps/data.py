@@ -16,11 +16,11 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.graph import Graph
 
 # Calibrated by benchmarks/defaults.py:
+FEWEST_FOR_A_MAP = 4  # exact answers per coordinate, which reach a τ_AP of about 0.7
 USEFUL = 0.25  # features that explain less than this do less good than a local prior can
-LEAK = 2  # see `evidence`
+LEAK = 2  # see `log_bayes_factor`
 PROVEN = 0.55, 0.9  # the shares at which they begin to save answers, and save all that they can
-# Perfect features count as two items per component, and as at least so many items. With fewer, a
-# fit would learn its noise and prior too early.
+# Perfect features count as two items per component, and as at least so many items.
 FEWEST_UNKNOWNS = 30
 
 
@@ -108,7 +108,7 @@ class Data:
         return len(self) * self.kind.worth
 
 
-def evidence(beliefs: Beliefs, data: Data) -> float:
+def log_bayes_factor(beliefs: Beliefs, data: Data) -> float:
     """The log Bayes factor of a mode against guessing, as expectation propagation estimates it.
 
     It is the log likelihood of each answer with that answer left out, less the `complexity`. Unlike

@@ -37,7 +37,7 @@ CLEAN_LAPSE = 0.015  # with more, a local prior draws items into false clusters
 STRAIGHT = 0.02  # the uncertain share under which curving the sites only costs time
 # `relocate` tries this share of the items at so many places, by at most so many answers each.
 SUSPECTS, PLACES, ANSWERS = 0.1, 128, 256
-LEAST_LAPSE = 0.02
+LEAST_LAPSE = 0.02  # in `relocate`, so that one wrong answer cannot rule a place out
 
 
 def update(
@@ -62,7 +62,7 @@ def update(
         prior = local_prior(beliefs, rng)
     else:
         prior = shaped_prior(beliefs, scarce)
-    times = BRIEF_SWEEPS if briefly else _count(beliefs, data)
+    times = BRIEF_SWEEPS if briefly else _sweeps_per_round(beliefs, data)
     swept = sweeps(beliefs, data, prior, times, 0 if lifted else _curvature(beliefs, data))
     beliefs = noise.learned(swept.beliefs, data, swept.cavities).with_least_spread()
     return beliefs if has_features else beliefs._replace(complexity=complexity(beliefs))
@@ -124,13 +124,13 @@ def rough(data: Data, dim: int, rng: np.random.Generator, widths: Widths) -> Bel
     return beliefs
 
 
-def near(points: Floats, data: Data, rng: np.random.Generator, widths: Widths) -> Beliefs:
+def settled_from(points: Floats, data: Data, rng: np.random.Generator, widths: Widths) -> Beliefs:
     """Settled beliefs from a map by SOE. They start narrow, or near-ties would let it melt."""
     beliefs = Beliefs.around(points, 0.01, sigma=0.1, lapse=0.05)._replace(widths=widths)
     return settle(beliefs, data, rng, least=4)
 
 
-def around(points: Floats, data: Data) -> Beliefs:
+def with_means(points: Floats, data: Data) -> Beliefs:
     """Beliefs with these means: the uncertainty and noise of a map that was fitted by SOE."""
     beliefs = Beliefs.around(points, 0.01, 0.1, START_LAPSE)
     for _ in range(12):
@@ -150,13 +150,13 @@ def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
         sigma=beliefs.people.sigma.clip(START_SIGMA), lapse=beliefs.people.lapse.clip(START_LAPSE)
     )
     wide = wide._replace(people=people, widths=beliefs.widths)
-    return sweeps(wide, data, round_prior(wide), 3 * _count(wide, data)).beliefs
+    return sweeps(wide, data, round_prior(wide), 3 * _sweeps_per_round(wide, data)).beliefs
 
 
 def unfolded(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     """The beliefs refitted by way of extra dimensions. They may be better or worse."""
     other = widen(beliefs, data, rng).projected(beliefs.dim)
-    times, scarce = _count(other, data), scarcity(beliefs, data)
+    times, scarce = _sweeps_per_round(other, data), scarcity(beliefs, data)
     other = sweeps(other, data, shaped_prior(other, scarce), times).beliefs
     other = beliefs._replace(mean=other.mean, covariance=other.covariance)
     swept = sweeps(other, data, shaped_prior(other, scarce), 2 * times, _curvature(beliefs, data))
@@ -173,7 +173,7 @@ def _curvature(beliefs: Beliefs, data: Data) -> float:
     return 1 - max(beliefs.uncertain_share, scarcity(beliefs, data))
 
 
-def _count(beliefs: Beliefs, data: Data) -> int:
+def _sweeps_per_round(beliefs: Beliefs, data: Data) -> int:
     is_quick = data.worth >= PLENTY * beliefs.mean.size or follows_features(beliefs, data)
     return SWEEPS // 2 if is_quick else SWEEPS
 

@@ -12,7 +12,7 @@ import numpy as np
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.errors import InputError
 from frft_engine.models.maps.beliefs import Beliefs, can_be_held
-from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.data import Data, follows_features
 from frft_engine.models.maps.geometry import (
     EXTRA_DIMS,
     gaps,
@@ -82,6 +82,7 @@ def estimate(
     spectral, points = SpectralFit(data, dim, rng), None
     if method == AUTO and (count or not spectral.shows_noise):
         # Where the questions leave a map loose, only the noise-aware fit's prior can place it.
+        # An item with dim + 1 neighbours is fixed by exact distances, but hardly by their order.
         if data.graph.is_rigid(dim + 1) and not data.graph.weak_cut:
             points, is_exact = _tested_soe(triples, rankings, unranked, dim, rng, previous)
             if is_exact:
@@ -91,8 +92,8 @@ def estimate(
             if not data.graph.is_rigid(dim) and (chained := _of_chains(data, points, rng)):
                 return Estimate.of(chained.with_unknown(~data.is_mentioned), previous)
     beliefs = spectral.beliefs or search.thorough_fit(data, dim, rng, points)
-    beliefs = search.flattened(beliefs, data, rng)
-    if not data.features:
+    beliefs = search.corrected_for_missing_dims(beliefs, data, rng)
+    if not follows_features(beliefs, data):
         beliefs = beliefs.with_unknown(~data.is_mentioned)
     return Estimate.of(beliefs, previous)
 
@@ -107,7 +108,7 @@ def _tested_soe(
 ) -> tuple[Floats, bool]:
     """SOE's map, and whether it satisfies the answers that it saw and predicts those it did not.
 
-    It satisfies any few answers, so that alone shows nothing. A whole ranking is its own test: it
+    Few answers can all be satisfied, right or wrong. A whole ranking is its own test, since it
     implies far more triples than SOE is given.
     """
     from frft_engine.models.maps import soe
@@ -139,7 +140,7 @@ def _of_chains(data: Data, by_soe: Floats, rng: np.random.Generator) -> Beliefs 
     if len(implied) < len(triples) or share_satisfied(by_soe, triples) < CONSISTENT:
         return None
     both = Data.of(data.kind, data.n, np.r_[triples, implied])
-    return ep.around(search.thorough_fit(both, by_soe.shape[1], rng, by_soe).mean, data)
+    return ep.with_means(search.thorough_fit(both, by_soe.shape[1], rng, by_soe).mean, data)
 
 
 def _by_soe(points: Floats, data: Data, previous: Floats | None) -> Estimate:

@@ -15,8 +15,8 @@ from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints
 
 # Calibrated by benchmarks/defaults.py:
-# A cut is weak if fewer answers cross it than its smaller side has items, and each side has so many
-# times more answers of its own.
+# A cut is weak if fewer answers cross it than its smaller side has items, and each side has this
+# many times as many answers within it as cross it.
 WEAK_CUT = 10
 UNEVEN = 0.1  # how far the second eigenvalue may exceed a random graph's
 
@@ -39,7 +39,7 @@ class Graph:
 
     @cached_property
     def groups(self) -> list[Ints]:
-        """The sets of items that chains of answers connect, largest first. None has just one."""
+        """The sets of items that chains of answers connect, largest first; none for lone items."""
         from scipy.sparse.csgraph import connected_components
 
         _, labels = connected_components(self._edges, connection="strong")
@@ -95,7 +95,7 @@ class Graph:
         starts = self._edges.indptr
         for item in self._loose(dim):
             first, *others = points[self._edges.indices[starts[item] : starts[item + 1]]]
-            if len(others) < dim - 1 or rng.random() < 0.5:  # else there is just one such plane
+            if len(others) < dim - 1 or rng.random() < 0.5:  # one plane only: half the time
                 along = np.column_stack([*(each - first for each in others), rng.normal(size=dim)])
                 normal = np.linalg.qr(along).Q[:, -1]
                 points[item] -= 2 * (points[item] - first) @ normal * normal

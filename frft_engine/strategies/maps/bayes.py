@@ -109,7 +109,8 @@ def _standing(
     items_lag: bool,
 ) -> Standing:
     shown = Estimate.of(tracked.beliefs, last.points)
-    rated = Assessment(shown.points, shown.beliefs or tracked.beliefs, data).own
+    beliefs = tracked.beliefs
+    rated = Assessment(beliefs.mean, beliefs, data).own.given(tracked.wider_evidence)
     reason, course = None, None
     if not items_lag:
         reason, course = stopping.decide(tracked, data, rated, evidence, last.course)

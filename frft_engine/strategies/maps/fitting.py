@@ -13,7 +13,7 @@ from frft_engine.common.errors import InputError
 from frft_engine.common.settings import HOLDOUT_SHARE, Setting, Settings, one_of
 from frft_engine.models.maps import estimate
 from frft_engine.models.maps.beliefs import Beliefs, check_size
-from frft_engine.models.maps.data import Data, fewest_unknowns
+from frft_engine.models.maps.data import FEWEST_FOR_A_MAP, Data, fewest_unknowns
 from frft_engine.models.maps.estimate import AUTO, METHODS, NOISE_AWARE, Estimate
 from frft_engine.models.maps.geometry import EXTRA_DIMS, rotation_onto
 from frft_engine.strategies import sort_jobs
@@ -41,9 +41,6 @@ METHOD = Setting(
     "method", AUTO, one_of(*METHODS), "How the map is fitted: auto, soe or noise_aware."
 )
 MAP_SETTINGS = DIM, METHOD, HOLDOUT_SHARE
-
-# Calibrated by benchmarks/defaults.py:
-FEWEST_PER_COORDINATE = 4  # exact answers, which reach a τ_AP of about 0.7
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,7 @@ def check_map(settings: Settings, can_choose_dim: bool = False) -> None:
 def too_small(evidence: Evidence, budget: int) -> str | None:
     """A warning if the budget cannot give a map even from exact answers; else None."""
     data, dim = data_of(evidence), dim_of(evidence.settings)
-    needed = FEWEST_PER_COORDINATE * fewest_unknowns(data) * dim / data.kind.worth
+    needed = FEWEST_FOR_A_MAP * fewest_unknowns(data) * dim / data.kind.worth
     needed = math.ceil(min(needed, data.kind.count(data.n)))
     if len(data) + budget * (1 - evidence.settings[HOLDOUT_SHARE]) >= needed:
         return None

@@ -11,7 +11,7 @@ import numpy as np
 
 from frft_engine.evaluation.quality import Assessment
 from frft_engine.models.maps.beliefs import Beliefs
-from frft_engine.models.maps.data import Data
+from frft_engine.models.maps.data import FEWEST_FOR_A_MAP, Data
 from frft_engine.strategies.maps.fitting import Dim, first_dim
 
 # Calibrated by benchmarks/defaults.py:
@@ -30,14 +30,14 @@ class Tracked(NamedTuple):
     unfolded_at: int  # the number of answers at that review
     believed: float = 1.0  # the beliefs' own estimate of τ_AP then
     assessed: float = 1.0  # and the estimate against the truth, whatever its dimension
-    lacks_dims: bool = False
+    wider_evidence: float | None = None  # see `Assessment`; None unless the map lacks dimensions
 
     def against_the_truth(self, believed_now: float) -> float:
         """The beliefs' own estimate, corrected as at the review.
 
         The correction fades as the beliefs become certain, unless the map lacks dimensions.
         """
-        best = self.assessed if self.lacks_dims else 1
+        best = 1 if self.wider_evidence is None else self.assessed
         return float(np.interp(believed_now, [0, self.believed, 1], [0, self.assessed, best]))
 
 
@@ -46,7 +46,9 @@ def track(data: Data, dim: Dim, last: Tracked | None, rng: np.random.Generator) 
     from frft_engine.models.maps import search
 
     if not (last and _can_follow(last, data, dim)):
-        return _assessed(search.best_fit(data, first_dim(dim), rng), data, dim, rng, True)
+        beliefs = search.best_fit(data, first_dim(dim), rng)
+        # A session's own first answers are fewer than this, and random.
+        return _assessed(beliefs, data, dim, rng, data.worth > FEWEST_FOR_A_MAP * data.n)
     tracked = last._replace(beliefs=_followed(last.beliefs, data, rng), answers=len(data))
     is_due = len(data) >= REVIEW_GROWTH * last.unfolded_at
     return review(tracked, data, dim, rng) if is_due else tracked
@@ -57,21 +59,27 @@ def review(tracked: Tracked, data: Data, dim: Dim, rng: np.random.Generator) -> 
 
     renew = search.unfold if tracked.beliefs.is_clear else _challenged
     beliefs = renew(tracked.beliefs, data, rng)
-    return _assessed(beliefs.aligned(tracked.beliefs.mean), data, dim, rng, False)
+    return _assessed(
+        beliefs.aligned(tracked.beliefs.mean),
+        data,
+        dim,
+        rng,
+        thorough=tracked.wider_evidence is not None,
+    )
 
 
 def final(data: Data, dim: Dim, last: Tracked | None, rng: np.random.Generator) -> Beliefs:
-    """The beliefs to show: at least as good as a fit of the same answers from scratch."""
+    """The beliefs to show. Unless they are clear, they must hold against a fit from scratch."""
     from frft_engine.models.maps import ep, search
 
     if last and _can_follow(last, data, dim):
         beliefs = _challenged(ep.update(_followed(last.beliefs, data, rng), data, rng), data, rng)
-        may_lack_dims = last.lacks_dims
+        are_new, may_lack_dims = False, last.wider_evidence is not None
     else:
-        beliefs, may_lack_dims = search.best_fit(data, first_dim(dim), rng), True
+        beliefs, are_new, may_lack_dims = search.best_fit(data, first_dim(dim), rng), True, True
     if dim == "auto":
-        return search.choose_dims(beliefs, data, rng)
-    return search.flattened(beliefs, data, rng) if may_lack_dims else beliefs
+        return search.choose_dims(beliefs, data, rng, afresh=are_new)
+    return search.corrected_for_missing_dims(beliefs, data, rng) if may_lack_dims else beliefs
 
 
 def _can_follow(last: Tracked, data: Data, dim: Dim) -> bool:
@@ -97,20 +105,20 @@ def _challenged(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Belie
 
 
 def _assessed(
-    beliefs: Beliefs, data: Data, dim: Dim, rng: np.random.Generator, are_new: bool
+    beliefs: Beliefs, data: Data, dim: Dim, rng: np.random.Generator, thorough: bool
 ) -> Tracked:
     """With the dimension chosen if it is free, and the estimate tested against more dimensions.
 
-    Only beliefs that `are_new` are tested against rivals too, since they may rest on imported
-    answers. A session's own questions tie all items together.
+    Being `thorough` takes new random starts. They are needed where the questions were not chosen
+    on this map: after an import, or a change of `dim`.
     """
     from frft_engine.models.maps import search
 
     if dim == "auto":
-        beliefs = search.choose_dims(beliefs, data, rng)
-    assessment = Assessment(beliefs.mean, beliefs, data)
-    believed = assessment.own.tau_ap
-    assessed = min(assessment.tau_ap(with_rivals=are_new and beliefs.is_clear), believed)
-    if assessed <= 0:
+        beliefs = search.choose_dims(beliefs, data, rng, afresh=thorough)
+    assessment = Assessment(beliefs.mean, beliefs, data, thorough)
+    believed = assessment.own.given(wider := assessment.wider_evidence).tau_ap
+    if believed <= 0:
         return Tracked(beliefs, len(data), len(data))
-    return Tracked(beliefs, len(data), len(data), believed, assessed, assessment.lacks_dims)
+    assessed = float(np.clip(assessment.tau_ap(), 0, believed))
+    return Tracked(beliefs, len(data), len(data), believed, assessed, wider)

@@ -81,8 +81,9 @@ class Turn(BaseModel):
     )
     reason: conductor.Reason | None = Field(
         default=None,
-        description="For done: finished or screened_out. For closed: closed, declined, or "
-        "unshowable if too few items are left that they can be shown. For wait: paused, or null.",
+        description="For done: finished or screened_out. For closed: closed, declined, excluded, "
+        "or unshowable if too few items are left that they can be shown. For wait: paused, or "
+        "null.",
     )
     answered: int
     total: int

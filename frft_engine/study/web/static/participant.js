@@ -16,6 +16,8 @@ const ENDINGS = {
   closed: ["This study is closed", "It has all the participants it needs. Thank you for coming.", RETURN_IT],
   unshowable: ["This browser cannot show the study", "Your answers so far are saved.",
     "Please open the same address in another browser, or tell the researcher."],
+  excluded: ["The study ends here", "The researcher has ended your part in it. Your answers so far are saved.",
+    "If you think that this is a mistake, please tell the researcher."],
   erased: ["You have been removed from this study", "Your id and your answers have been erased.", "You can close this page."],
 };
 

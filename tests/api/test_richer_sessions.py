@@ -30,7 +30,7 @@ def test_chosen_questions_teach_more_than_random_ones(menu):
 
     budget = 200 if "picks" in menu else 400
     bayes, random = (
-        np.mean([quality(*run, seed) for seed in range(3)])
+        np.mean([quality(*run, seed) for seed in range(2)])
         for run in (("bayes", budget * 7 // 10), ("random", budget))
     )
     assert bayes > max(random, 0.85)

@@ -50,9 +50,9 @@ def test_the_ranking_kernel_finds_the_minimum_that_scipy_does():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_exact_triples_are_all_satisfied(seed):
+def test_soe_satisfies_all_exact_triples(seed):
     triples = random_triples(TRUTH, 1500, seed)
-    points = fe.embed(triples, dim=2, seed=seed)
+    points = fe.embed(triples, dim=2, seed=seed, method="soe")
     assert satisfied(points, triples) == 1
     assert mean_tau_ap(TRUTH, points) > 0.9
 

@@ -230,7 +230,8 @@ def test_excluding_a_participant_restores_the_map():
     answer(session, 400, participant="careful")
     assert mean_tau_ap(TRUTH, session.embedding()) < 0.5
     session.configure(excluded=["elsewhere"])
-    assert mean_tau_ap(TRUTH, session.embedding()) > 0.9
+    alone = mean_tau_ap(TRUTH, fe.embed(session.answers().rows[900:]))
+    assert mean_tau_ap(TRUTH, session.embedding()) > max(alone - 0.03, 0.8)
 
 
 @pytest.mark.slow

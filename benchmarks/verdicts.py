@@ -154,8 +154,8 @@ def flags() -> None:
             ]
             names = np.repeat([f"{person:02}" for person in range(len(kinds))], each)
             found = findings(Data.of(TRIPLET, 30, np.concatenate(rows), None, names), set())
-            for kind, finding in zip(kinds, found.values(), strict=True):
-                flagged[kind] += finding.standing == GUESSES
+            for person, kind in enumerate(kinds):
+                flagged[kind] += found[f"{person:02}"].standing == GUESSES
         shares = (f"{kind} {flagged[kind]} of {15 * kinds.count(kind)}" for kind in flagged)
         row(f"flagged as guessing, {each} answers each", ", ".join(shares))
 

@@ -196,6 +196,16 @@ def test_the_plain_call_finds_out_slips():
     assert kendalltau(scores[sorter.order()], range(100)).statistic > 0.99
 
 
+def test_the_first_estimate_under_heavy_noise_is_not_flattering():
+    def excess(seed):
+        scores, sorter = np.random.default_rng(seed).normal(size=100), fe.Sorter(100, budget=332)
+        sorter.run(judge(scores, noise=0.4, lapse=0.15, seed=seed))
+        true = kendalltau(scores[sorter.order()], range(100)).statistic
+        return sorter.progress.estimated_tau - true
+
+    assert np.mean([excess(seed) for seed in range(8)]) < 0.1
+
+
 def test_someone_who_was_excluded_and_erased_stays_excluded():
     sorter = fe.Sorter(12, strategy="mergesort")
     answer(sorter, 8, max, "vandal")

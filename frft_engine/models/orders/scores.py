@@ -31,6 +31,7 @@ LEAST_SHARE = 0.1  # the lower limit on the factor in `_without_negatives`
 NOISE_FROM = 3  # answers per item
 # A round of sweeps takes in about this share of changed answers; more of them get more rounds.
 SHARE_PER_ROUND, MOST_ROUNDS = 0.1, 10
+FIRST_ROUNDS = 5  # in the update that first learns the noise
 FIRST_GUESS = Probit(sigma=0.1, lapse=0.03)
 # A beta distribution for twice the lapse: mostly low, but anything is possible.
 LAPSE_PRIOR = 0.3, 2
@@ -78,6 +79,8 @@ def update(last: Scores, answers: Answers, *, consistent: bool = False) -> Belie
     """Bring the scores up to date with the answers. `consistent`: one order agrees with all."""
     scores, changed = _matched(last, answers)
     rounds = math.ceil(changed / max(len(answers), 1) / SHARE_PER_ROUND)
+    if scores.knows_its_noise and not last.knows_its_noise:
+        rounds = max(rounds, FIRST_ROUNDS)  # every site so far rests on the first guess
     belief = _solved(scores, answers.rows)
     for _ in range(min(rounds, MOST_ROUNDS)):
         for _ in range(SWEEPS):

@@ -5,7 +5,7 @@ import random
 import frft_engine as fe
 
 LIGHTEST_FIRST = ["ant", "mouse", "rat", "cat", "fox", "wolf", "lion", "horse", "hippo", "whale"]
-rng = random.Random(0)
+rng = random.Random(1)
 sorter = fe.Sorter(sorted(LIGHTEST_FIRST))
 
 while sorter.stop_reason is None:

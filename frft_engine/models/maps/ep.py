@@ -55,6 +55,7 @@ def update(
     has_features, scarce = follows_features(beliefs, data), scarcity(beliefs, data)
     if has_features:
         # W has too few entries for its prior to hold the scale, which would drift with the noise.
+        # So the map goes back to variance 1, but less so while scarce answers cap the noise.
         beliefs = beliefs.scaled(beliefs.total_variance ** ((scarce - 1) / 2))
     if beliefs.is_clear and not (lifted or has_features or briefly):
         beliefs = relocate(beliefs, data.triples, rng)

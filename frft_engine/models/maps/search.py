@@ -121,9 +121,7 @@ class Dimensions(NamedTuple):
     spare: Beliefs  # with more; or the same, if there is no room for more
 
 
-def add_dims(
-    beliefs: Beliefs, data: Data, rng: np.random.Generator, afresh: bool = False
-) -> Dimensions:
+def add_dims(beliefs: Beliefs, data: Data, rng: np.random.Generator, afresh: bool) -> Dimensions:
     """Add two dimensions, or half as many again, for as long as the answers use them all.
 
     The learned prior shrinks an axis that no answer needs, so the fit itself says how many it uses.

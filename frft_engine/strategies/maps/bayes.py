@@ -108,14 +108,14 @@ def _standing(
     last: Memory,
     items_lag: bool,
 ) -> Standing:
-    shown = Estimate.of(tracked.beliefs, last.points)
     beliefs = tracked.beliefs
+    points = Estimate.of(beliefs, last.points).points
     rated = Assessment(beliefs.mean, beliefs, data).own.given(tracked.wider_evidence)
     reason, course = None, None
     if not items_lag:
         reason, course = stopping.decide(tracked, data, rated, evidence, last.course)
     estimate = tracked.against_the_truth(rated.tau_ap)
-    return Standing(rated, reason, Memory(shown.points, estimate, tracked, course, last.warned))
+    return Standing(rated, reason, Memory(points, estimate, tracked, course, last.warned))
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Estimate:

@@ -4,6 +4,7 @@ Or their order, from answers to "which goes first?".
 Public are the names in `__all__` here and in `sorts`, `evaluation`, `simulation` and `sklearn`.
 """
 
+from frft_engine.answers.kinds.ordering import TIE
 from frft_engine.answers.read import read_answers
 from frft_engine.answers.table import Answers
 from frft_engine.api.compare import Comparison, compare
@@ -33,6 +34,7 @@ from frft_engine.common.errors import (
 from frft_engine.models.distances import Dissimilarities
 
 __all__ = [
+    "TIE",
     "AnswerError",
     "Answers",
     "Choice",

@@ -64,7 +64,7 @@ class Answers:
 
     @property
     def question(self) -> str:
-        """The kind of question: "triplet", "odd_one_out", "pick" or "pair"."""
+        """The kind of question: "triplet", "odd_one_out", "pick", "pair", "list" or "best_worst"."""
         return self.kind.name
 
     @property
@@ -77,6 +77,7 @@ class Answers:
         """As indexes, (head, winner, loser). For pairs, (winner, loser), or (-1, -1) for a tie.
 
         For odd-one-out, (alike, alike, odd). For picks, (head, the picks in order, the others).
+        For lists and best-worst, the options from first to last.
         """
         rows = self.kind.rows(self.shown, self.outcome)
         rows[is_tie(self)] = NONE
@@ -102,13 +103,13 @@ class Answers:
 
     @cached_property
     def positions(self) -> Ints | None:
-        """For odd-one-out and picks, where each pick stood among the options, from 0. Else None.
+        """Where each pick stood among the options, from 0. None for triplets and pairs.
 
         Its shape is (answers, picks), and it has -1 where that is not known.
         """
         if not isinstance(self.kind, Menu):
             return None
-        return np.where(self.has_layout[:, None], picked_positions(self), NONE)
+        return np.where(self.has_layout[:, None], self.kind.picks_of_outcome(self.outcome), NONE)
 
     @property
     def triples(self) -> Ints:
@@ -154,11 +155,11 @@ class Answers:
 
     @cached_property
     def _length(self) -> int:
-        return int(informative(self).sum())
+        return int(_with_a_winner(self).sum())
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         name = self.items.__getitem__
-        return (tuple(map(name, row)) for row in self.rows[informative(self)].tolist())
+        return (tuple(map(name, row)) for row in self.rows[_with_a_winner(self)].tolist())
 
     def __repr__(self) -> str:
         return f"<Answers: {len(self):,} about {len(self.items):,} items>"
@@ -244,7 +245,11 @@ def is_tie(answers: Answers) -> Mask:
 
 def informative(answers: Answers) -> Mask:
     """Which answers the models can use."""
-    return ~having_role(answers, *UNINFORMATIVE) & ~is_tie(answers)
+    return ~having_role(answers, *UNINFORMATIVE)
+
+
+def _with_a_winner(answers: Answers) -> Mask:
+    return informative(answers) & ~is_tie(answers)
 
 
 def _columns(answers: Answers) -> dict[str, Any]:
@@ -264,9 +269,9 @@ def map_kind(answers: Answers) -> Similarity:
     return answers.kind
 
 
-def picked_positions(answers: Answers) -> Ints:
-    """Of shape (answers, picks): where each pick stands among the options in `shown`."""
-    return answers.outcome.argsort(axis=1, kind="stable")[:, : answers.picks]
+def ordered(answers: Answers) -> Ints:
+    """As `Answers.rows`, but a tie has its two items."""
+    return answers.kind.rows(answers.shown, answers.outcome)
 
 
 def titles(answers: Answers) -> tuple[str, ...]:

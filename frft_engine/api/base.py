@@ -10,7 +10,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from frft_engine.answers.kinds import kind_of
-from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.answers.kinds.ordering import Ordering, Tie
 from frft_engine.answers.table import Answers
 from frft_engine.api.features import GivenFeatures, table_of
 from frft_engine.api.inputs import imported
@@ -35,6 +35,7 @@ from frft_engine.strategies import registry
 Q = TypeVar("Q")
 S = TypeVar("S", bound="BaseSession[Any]")
 Items = int | Iterable[str] | Iterable[int]
+Reply = Item | Sequence[Item] | Tie
 
 MAX_BATCH = 100_000
 
@@ -52,6 +53,8 @@ def new_record(
     settings = registry.settings_for(checked_names(items, kind.width), question, strategy, options)
     registry.check_workable(settings)
     registry.refuse_unused(question, [strategy], options)
+    if answers is not None and isinstance(kind, Ordering):
+        registry.require_flexible(settings, "start from earlier answers")
     events = [] if answers is None else imported(answers, Roster(settings.items), kind)
     if features is not None:
         registry.require_flexible(settings, "use features")
@@ -85,7 +88,7 @@ class BaseSession(Generic[Q]):
         self._engine = engine
         if (kind := engine.kind).name not in self._KINDS:
             engine.close()
-            right = "Sorter" if kind is PAIR else "Session"
+            right = "Sorter" if isinstance(kind, Ordering) else "Session"
             raise StorageError(f"this was saved by a {right}; open it with fe.{right}")
 
     @classmethod
@@ -192,14 +195,15 @@ class BaseSession(Generic[Q]):
     def tell(
         self,
         question_id: int,
-        winner: Item | Sequence[Item],
+        winner: Reply,
         *,
         participant: str | None = None,
         response_time: float | None = None,
     ) -> None:
         """Say which option wins: the one closer to the head, or in a sorter the one to go first.
 
-        For odd-one-out it is the odd one, and for a pick a list of the picks, the closest first.
+        For a pair it may be `TIE`. For odd-one-out it is the odd one. For a pick or a list it is a
+        list of options, from the first on; and for best-worst it is [best, worst].
         The same answer twice counts once. `response_time` is in seconds.
         """
         milliseconds = None
@@ -218,7 +222,7 @@ class BaseSession(Generic[Q]):
 
     def run(
         self,
-        oracle: Callable[..., Item | Sequence[Item] | None],
+        oracle: Callable[..., Reply | None],
         *,
         concurrency: int | None = None,
         max_calls: int | None = None,
@@ -230,8 +234,8 @@ class BaseSession(Generic[Q]):
     ) -> None:
         """Let an oracle answer until the end. See [a paid judge](judges.md).
 
-        It is called as `oracle(head, left, right)`; by a sorter as `oracle(left, right)`; for
-        odd-one-out as `oracle(*options)`; and for a pick as `oracle(head, *options)`. It returns
+        It is called as `oracle(head, left, right)`; for a pair as `oracle(left, right)`; for a
+        pick as `oracle(head, *options)`; and else as `oracle(*options)`. It returns
         what `tell` takes, or None if it cannot tell, which skips the question.
 
         Once a question is out of retries, its error is raised. Every answer is kept, and running
@@ -262,7 +266,7 @@ class BaseSession(Generic[Q]):
 
     async def arun(
         self,
-        oracle: Callable[..., Awaitable[Item | Sequence[Item] | None]],
+        oracle: Callable[..., Awaitable[Reply | None]],
         *,
         concurrency: int | None = None,
         max_calls: int | None = None,
@@ -344,6 +348,35 @@ class BaseSession(Generic[Q]):
         """
         self._engine.configure(changes)
 
+    def add(self, items: Iterable[Item], *, features: GivenFeatures | None = None) -> None:
+        """Take in more items, which are asked about first. For bayes and, in a map, random.
+
+        They need features if the others have them. A retired item comes back with its own, so an
+        array has rows for the new ones alone; a table by item may have rows for all.
+        If it had stopped, it goes on, if its budget allows.
+
+        >>> session = fe.Session(["ash", "birch", "elm", "fir"])
+        >>> session.add(["yew"])
+        >>> session.retire(["ash"])
+        >>> session.items, session.retired
+        (('ash', 'birch', 'elm', 'fir', 'yew'), ('ash',))
+        """
+        self._engine.add(_item_names(items), None if features is None else table_of(features))
+
+    def retire(self, items: Iterable[Item]) -> None:
+        """Ask no more about these items. For bayes and, in a map, random.
+
+        They keep their answers, which still count, and their places in `items` and in the result.
+        Open questions that show them are released; only `undo` can bring one back.
+        """
+        self._engine.retire(_item_names(items))
+
+    @property
+    def retired(self) -> tuple[Any, ...]:
+        """The items that are no longer asked about."""
+        roster = self._current().roster
+        return tuple(roster.named(roster.retired))
+
     def erase(self, participant: str) -> int:
         """Remove a participant and their answers for good, from the stored study too.
 
@@ -410,6 +443,12 @@ class BaseSession(Generic[Q]):
     def _question(self, question_id: int, asked: ev.Asked) -> Q:
         state = self._engine.state
         return cast(Q, question_of(state.kind, question_id, state.roster.named(asked.shown)))
+
+
+def _item_names(items: object) -> tuple[Item, ...]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        raise InputError(f"items must be a list of names, not {checks.quoted(items)}")
+    return checked_names(items, 0)
 
 
 def _name(participant: object) -> str | None:

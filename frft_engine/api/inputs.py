@@ -15,8 +15,10 @@ from frft_engine.answers import table
 from frft_engine.answers.kinds import kind_of_rows
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import PICK
+from frft_engine.answers.kinds.ordering import LIST
 from frft_engine.answers.kinds.similarity import Similarity, repeats_an_item
-from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read import read_frame
 from frft_engine.answers.read.cells import plain, text_of
 from frft_engine.answers.read.frames import Column, Frame, is_frame
@@ -314,7 +316,7 @@ def warn_of_missing_rows(given: object, items: Sequence[Any]) -> None:
 def imported(given: Iterable[Sequence[Any]], roster: Roster, kind: Kind) -> list[ev.Event]:
     """`Answers` and frames bring their participants and roles; `Answers` also who is excluded."""
     if is_table(given):
-        picks = kind.picks if kind.name == PICK.name else None
+        picks = kind.picks if kind.name in (PICK.name, LIST.name) else None
         answers = as_answers(given, kind.name, picks, items=roster.names)
         events = _events(answers, roster, kind)
         refuse_misread(answers)
@@ -332,16 +334,17 @@ def _events(answers: Answers, roster: Roster, kind: Kind) -> list[ev.Event]:
         raise InputError(f"these answers are to {answers.question} questions, not {kind.name} ones")
     if answers.kind.columns != kind.columns:
         raise InputError(f"these answers are to {answers.kind.description}, not {kind.description}")
-    answers = table.where(answers, ~table.is_tie(answers))  # the reader has said so
-    layouts = zip(
-        answers.has_layout.tolist(), table.picked_positions(answers).tolist(), strict=True
-    )
-    choices = [kind.choice(positions) if is_known else None for is_known, positions in layouts]
+    ties, picks = table.is_tie(answers), kind.picks_of_outcome(answers.outcome)
+    choices = [
+        kind.choice([] if is_tie else positions) if is_tie or has_layout else None
+        for is_tie, has_layout, positions in zip(ties, answers.has_layout, picks.tolist(), strict=True)
+    ]
+    rows = np.where(ties[:, None], answers.shown, answers.rows)
     # A file cannot tell the name "10" from the number.
     by_text = {str(name): name for name in roster.index}
     items = [i if i in roster.index else by_text.get(str(i), i) for i in answers.items]
     events: list[ev.Event] = []
-    columns = answers.rows.tolist(), answers.participants, answers.roles, choices
+    columns = rows.tolist(), answers.participants, answers.roles, choices
     for number, (row, who, role, choice) in enumerate(zip(*columns, strict=True)):
         names = [items[index] for index in row]
         # A check or a practice question may have shown something that is not among these items.

@@ -104,35 +104,6 @@ class Session(BaseSession[Any]):
         super().__init__(Engine(new_record(question, items, strategy, settings, answers, features)))
         warn_of_budget(self._engine)
 
-    def add(self, items: Iterable[Item], *, features: GivenFeatures | None = None) -> None:
-        """Take in more items, which are asked about first. For bayes and random.
-
-        They need features if the others have them. A retired item comes back with its own, so an
-        array has rows for the new ones alone; a table by item may have rows for all.
-        A session that had stopped goes on, if its budget allows.
-
-        >>> session = fe.Session(["ash", "birch", "elm", "fir"])
-        >>> session.add(["yew"])
-        >>> session.retire(["ash"])
-        >>> session.items, session.retired
-        (('ash', 'birch', 'elm', 'fir', 'yew'), ('ash',))
-        """
-        self._engine.add(_item_names(items), None if features is None else table_of(features))
-
-    def retire(self, items: Iterable[Item]) -> None:
-        """Ask no more about these items. For bayes and random.
-
-        They keep their answers, which still count, and their places in `items` and in the map.
-        Open questions that show them are released; only `undo` can bring one back.
-        """
-        self._engine.retire(_item_names(items))
-
-    @property
-    def retired(self) -> tuple[Any, ...]:
-        """The items that are no longer asked about."""
-        roster = self._current().roster
-        return tuple(roster.named(roster.retired))
-
     def embedding(self) -> Floats:
         """Coordinates of shape (n, dim), in item order, from the answers so far."""
         return np.array(self._engine.view().estimate().points)
@@ -194,9 +165,3 @@ def warn_of_budget(engine: Engine) -> None:
     budget = engine.settings[BUDGET]
     if budget is not None and (warning := too_small(engine.view().evidence, budget)):
         warnings.warn(warning, TooFewAnswersWarning, stacklevel=3)
-
-
-def _item_names(items: object) -> tuple[Item, ...]:
-    if isinstance(items, str) or not isinstance(items, Iterable):
-        raise InputError(f"items must be a list of names, not {checks.quoted(items)}")
-    return checked_names(items, 0)

@@ -3,30 +3,38 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
-from frft_engine.api.values import Pair, Rank, SortProgress
+from frft_engine.api.values import Rank, SortProgress
+from frft_engine.answers.kinds import order_kinds
+from frft_engine.api.features import GivenFeatures
+from frft_engine.common import checks
 from frft_engine.common.errors import InputError
-from frft_engine.common.settings import BUDGET, SEED
+from frft_engine.common.settings import BUDGET, HOLDOUT_SHARE, SEED
 from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
-from frft_engine.strategies import registry
-from frft_engine.strategies.orders.stopping import MIN_GAIN, TARGET
+from frft_engine.strategies.orders.stopping import MIN_GAIN, TARGET, TOP
 from frft_engine.strategies.protocol import Order, Outlook
 
 
 @documenting_settings(PAIR.name)
-class Sorter(BaseSession[Pair]):
+class Sorter(BaseSession[Any]):
     """A sort that asks you, and that can be paused at any question and resumed anywhere.
 
     Args:
         items: Distinct names, all strings or all integers; or a count, for the items 0 to n - 1.
             There must be at least two.
-            Adaptive sorts ask less the nearer that this order is to the truth.
+            Bayes and the adaptive sorts ask less the nearer that this order is to the truth.
         strategy: "bayes" suits any oracle, and finds out the errors of people and models. For one
             that never errs, the name of a sort in `frft_engine.sorts` saves questions.
-        answers: For bayes, earlier answers to start from: rows (winner, loser), a DataFrame with
-            those columns, or `Answers`.
+        question: "pair", for which `ask` gives a `Pair`; or, for bayes, "list" or "best_worst",
+            for which it gives a `Choice`.
+        options: How many items those show, up to 12: by default 6 in a list, and 4 for best-worst.
+        picks: For a list, how many of its first are ranked; by default all.
+        features: For bayes, a row of numbers per item, or just one number such as a cheap score.
+            They are given as to `Session`. What they are worth, and their sign, is learned.
+        answers: For bayes, earlier answers to start from: rows of items from first to last, such
+            as (winner, loser); a DataFrame; or `Answers`.
 
     >>> sorter = fe.Sorter(["pear", "fig", "banana"])
     >>> q = sorter.ask()
@@ -37,30 +45,40 @@ class Sorter(BaseSession[Pair]):
     ['fig', 'pear', 'banana']
     """
 
-    _KINDS = (PAIR.name,)
+    _KINDS = order_kinds()
 
     def __init__(
         self,
         items: Items,
         *,
         strategy: str = "bayes",
+        top: int | None = TOP.default,
+        question: str = PAIR.name,
+        options: int | None = None,
+        picks: int | None = None,
+        features: GivenFeatures | None = None,
         seed: int = SEED.default,
         budget: int | None = BUDGET.default,
         answers: Iterable[Sequence[Any]] | None = None,
+        holdout: float = HOLDOUT_SHARE.default,
         target: float | None = TARGET.default,
         min_gain: float = MIN_GAIN.default,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        if answers is not None and registry.named(PAIR.name, strategy).plans_sorts:
-            raise InputError(f'{strategy} cannot start from earlier answers; use strategy="bayes"')
-        options = {
+        settings: dict[str, Any] = {
             "seed": seed,
             "budget": budget,
+            "top": top,
+            "holdout": holdout,
             "target": target,
             "min_gain": min_gain,
             "metadata": metadata,
         }
-        super().__init__(Engine(new_record(PAIR.name, items, strategy, options, answers)))
+        # A kind of question refuses the settings of other kinds, so pass these on only if set.
+        sizes = {"options": options, "picks": picks}
+        settings |= {name: size for name, size in sizes.items() if size is not None}
+        checks.one_of("question", question, self._KINDS)
+        super().__init__(Engine(new_record(question, items, strategy, settings, answers, features)))
 
     def order(self) -> list[Any]:
         """The items, first to last: the best guess from the answers so far."""

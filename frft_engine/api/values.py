@@ -5,7 +5,7 @@ from typing import Any
 
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import Menu
-from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.evaluation.metrics import Accuracy
 
 
@@ -26,11 +26,11 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """An odd-one-out or a pick question.
+    """A question with many options: odd-one-out, a pick, a list or best-worst.
 
     Attributes:
         id: The question's id, for `tell`.
-        head: The item that the picks should be most like; None for odd-one-out.
+        head: The item that the picks should be most like; None for the other kinds.
         options: Items, in the order to show them in.
         picks: How many of them the answer names.
     """
@@ -48,6 +48,11 @@ class Pair:
     id: int
     left: Any
     right: Any
+
+    @property
+    def options(self) -> tuple[Any, Any]:
+        """`left` and `right`."""
+        return self.left, self.right
 
 
 def question_of(kind: Kind, question_id: int, items: list[Any]) -> Question | Choice | Pair:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 from typer import Argument, Option
 
 from frft_engine.answers import read
-from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.answers.read import cells
 from frft_engine.answers.read.request import Request
 from frft_engine.answers.table import Answers

@@ -10,7 +10,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.write import check_output, make_folder, with_bom, write_whole
 from frft_engine.api.values import Rank
 from frft_engine.cli.options import AsJson, Bom, Name

@@ -35,9 +35,9 @@ halves = partial(_named, "halves", 0)
 rival = partial(_named, "rival")  # takes its number
 
 
-def lot(seed: int, job: int, question: tuple[int, ...]) -> bytes:
+def lot(seed: int, number: int, question: tuple[int, ...], *more: object) -> bytes:
     """Random bytes that order a question's options. A hash is far quicker than a generator."""
-    return blake2b(" ".join(map(str, (seed, job, *question))).encode()).digest()
+    return blake2b(" ".join(map(str, (seed, number, *question, *more))).encode()).digest()
 
 
 # Stored simulations and studies draw these again when they resume, so they can never change.

@@ -99,10 +99,16 @@ def _is_new(state: State, shown: Shown, participant: str | None, may_repeat: boo
     key = state.kind.key(shown)
     if key in state.leases.skipped:
         return False
-    return may_repeat or not state.leases.has_had(participant, key)
+    return may_repeat or not state.leases.times_had(participant, key)
 
 
 def _laid_out(state: State, job: int, question: Shown, participant: str | None) -> ev.Asked:
-    plain = state.kind.plain(question)
-    shown = state.kind.laid_out(plain, streams.lot(state.settings[SEED], job, plain))
+    """In a random layout. A repeat is the other way round, so that it is not the same prompt."""
+    kind, plain = state.kind, state.kind.plain(question)
+    if not state.strategy.repeats:
+        shown = kind.laid_out(plain, streams.lot(state.settings[SEED], job, plain))
+        return ev.Asked(job, shown, participant)
+    had = state.leases.times_had(participant, kind.key(plain))
+    shown = kind.laid_out(plain, streams.lot(state.settings[SEED], had // 2, plain, participant))
+    shown = shown[::-1] if had % 2 else shown
     return ev.Asked(job, shown, participant)

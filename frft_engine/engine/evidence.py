@@ -63,6 +63,7 @@ def evidence(state: State, asker: str | None = None) -> Evidence:
         sorts=sorts(state),
         pending=jobs.questions(pending, state.kind),
         skipped=np.array(list(state.leases.skipped), np.int64),
+        asker=asker,
         had=np.array(state.leases.had_by(asker), np.int64),
     )
 

@@ -168,8 +168,8 @@ class Leases(Questions):
     def answered_by(self, participant: str | None) -> list[int]:
         return [q for q in self._answered.get(participant, ()) if self.status[q] == ANSWERED]
 
-    def has_had(self, participant: str | None, key: int) -> bool:
-        return participant in self._had and key in self._had[participant]
+    def times_had(self, participant: str | None, key: int) -> int:
+        return self._had[participant][key] if participant in self._had else 0
 
     def had_by(self, participant: str | None) -> list[int]:
         return list(self._had.get(participant, ()))

@@ -11,6 +11,7 @@ An item keeps its index and its answers for good. Retiring it only ends the ques
 import math
 from dataclasses import replace
 
+from frft_engine.answers.kinds.base import Shown
 from frft_engine.common.errors import AnswerError, InputError
 from frft_engine.common.settings import Item
 from frft_engine.engine import events as ev
@@ -41,7 +42,7 @@ def tell(state: State, answer: ev.Answered, quota: float = math.inf) -> list[ev.
 
 def _tell_late(state: State, asked: ev.Asked, answer: ev.Answered, quota: float) -> list[ev.Event]:
     who = answer.participant
-    if _answer_to_a_copy(state, asked, who) == state.kind.row(asked.shown, answer.choice):
+    if _answer_to_a_copy(state, asked, who) == _meaning(state, asked, answer.choice):
         return []  # it was only sent again
     copies = _open_copies(state, asked, who)  # this answer settles those too
     if is_extra(state, answer, quota) or state.budget_left + len(copies) < 1:
@@ -67,9 +68,14 @@ def _open_copies(state: State, asked: ev.Asked, who: str | None) -> list[int]:
     return sorted(other for other in held if _are_copies(state, asked, state.leases.open[other]))
 
 
-def _answer_to_a_copy(state: State, asked: ev.Asked, who: str | None) -> tuple[int, ...] | None:
-    """The row of this participant's answer that counts for the same question, if there is one."""
-    if not state.leases.has_had(who, state.kind.key(asked.shown)):
+def _meaning(state: State, asked: ev.Asked, choice: int) -> tuple[Shown, bool]:
+    """What an answer says, whatever its question's layout: its row, and whether it is a tie."""
+    return state.kind.row(asked.shown, choice), state.kind.is_tie(choice)
+
+
+def _answer_to_a_copy(state: State, asked: ev.Asked, who: str | None) -> tuple[Shown, bool] | None:
+    """What this participant's answer that counts for the same question says, if there is one."""
+    if not state.leases.times_had(who, state.kind.key(asked.shown)):
         return None
     for question in reversed(state.leases.answered_by(who)):
         other = state.leases.asked(question)
@@ -77,7 +83,7 @@ def _answer_to_a_copy(state: State, asked: ev.Asked, who: str | None) -> tuple[i
             continue
         answer = state.leases.answer(question)
         if answer and answer.participant == who:
-            return state.kind.row(other.shown, answer.choice)
+            return _meaning(state, other, answer.choice)
     return None
 
 

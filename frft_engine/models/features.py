@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from frft_engine.common import checks
-from frft_engine.common.arrays import Floats
+from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import listed
 
@@ -34,6 +34,11 @@ class Features:
         """(items, components): centred, of mean square norm 1; none if no column varies."""
         return self.components_of(self.values)
 
+    @cached_property
+    def predictors(self) -> Floats:
+        """`components`, for an order. A lone column's order is all that it can say, so that is kept."""
+        return normal_scores(self.values) if self.values.shape[1] == 1 else self.components
+
     def components_of(self, values: Floats) -> Floats:
         centre, weights = self._basis
         return np.asarray((values - centre) @ weights)
@@ -48,6 +53,15 @@ class Features:
         scale = np.where(deviation > ROUNDING, 1 / np.maximum(deviation, ROUNDING), 0)
         variances, axes = _principal_components(centred * scale)
         return centre, (scale / size)[:, None] * axes / np.sqrt(variances.sum() or 1)
+
+
+def normal_scores(column: Floats | Ints) -> Floats:
+    """The quantiles of a standard normal sample that is in the same order. Equal values stay so."""
+    from scipy.special import ndtri
+
+    _, inverse, counts = np.unique(column, return_inverse=True, return_counts=True)
+    scores = ndtri((counts.cumsum() - counts / 2) / len(column))[inverse].reshape(-1, 1)
+    return np.asarray((scores - scores.mean()) / (scores.std() or 1))
 
 
 def _principal_components(centred: Floats) -> tuple[Floats, Floats]:

@@ -56,10 +56,15 @@ class Derivatives(NamedTuple):
     curvature: Any  # (gaps, gaps): the Fisher information
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
+    """What one gap of an answer adds to those before it."""
+
     log_chance: Any  # that the gap is positive
     shift: Any  # of its mean once it is, in standard deviations
     direction: Any  # (gaps,): the gradient of the standardised gap
+    # The first two derivatives of the log chance that all gaps so far are positive:
+    force: Any
+    curvature: Any
 
 
 class RankedProbit(NamedTuple):
@@ -91,7 +96,7 @@ class RankedProbit(NamedTuple):
 
     def _derivatives_in_turn(self, gaps: Any, covariance: Any) -> Derivatives:
         xp = gaps.__array_namespace__()
-        log_attentive, force, curvature = xp.zeros_like(gaps[0]), 0, 0
+        log_attentive, curvature = xp.zeros_like(gaps[0]), 0
         for taken, step in enumerate(self._steps(gaps, covariance)):
             # Treat this gap as a choice between two, given the gaps before it.
             before, after = self._guess(taken), self._guess(taken + 1)
@@ -102,10 +107,9 @@ class RankedProbit(NamedTuple):
             information = slope**2 / (chance * xp.maximum(1 - chance, 1e-6))
             curvature = curvature + information * step.direction * step.direction[:, None]
             log_attentive = log_attentive + step.log_chance
-            force = force + step.shift * step.direction
         log_chance = self._with_lapses(log_attentive)
         attentive = (1 - 2 * self.lapse) * xp.exp(log_attentive - log_chance)
-        return Derivatives(log_chance, attentive * force, curvature)
+        return Derivatives(log_chance, attentive * step.force, curvature)
 
     def log_chance(self, gaps: Any, covariance: Any) -> Any:
         return self._with_lapses(sum(step.log_chance for step in self._steps(gaps, covariance)))
@@ -118,21 +122,28 @@ class RankedProbit(NamedTuple):
         """The chance that an answer is a guess, and makes the first `gaps` gaps positive."""
         return 2 * self.lapse / float(math.perm(gaps + 1, min(self.picks, gaps)))
 
-    def _steps(self, gaps: Any, covariance: Any) -> Iterator[_Step]:
-        """Each gap, given that those before it are positive (Mendell and Elston, 1974)."""
-        xp, signs = gaps.__array_namespace__(), gap_signs(self.options, self.picks)
-        covariance = covariance + (signs @ signs.T / 2)[..., None] * self.sigma**2
-        force, curvature = xp.zeros_like(gaps), xp.zeros_like(covariance)
-        for gap, shared, unit in zip(gaps, covariance, np.eye(len(signs), dtype="f"), strict=True):
-            direction = unit[:, None] - (curvature * shared).sum(axis=1)
-            deviation = xp.sqrt(xp.maximum((shared * direction).sum(axis=0), 1e-3 * self.sigma**2))
-            z = xp.clip((gap + (shared * force).sum(axis=0)) / deviation, -FAR, FAR)
-            log_chance, direction = xp.log(_special(z).ndtr(z)), direction / deviation
-            shift = xp.exp(-z * z / 2 - log_chance) / math.sqrt(2 * math.pi)
-            yield _Step(log_chance, shift, direction)
-            force = force + shift * direction
-            narrowing = xp.clip(shift * (shift + z), 0, 1)
-            curvature = curvature + narrowing * direction * direction[:, None]
+    def _steps(self, gaps: Any, covariance: Any) -> Iterator[Step]:
+        return in_turn(gaps, covariance, gap_signs(self.options, self.picks), self.sigma)
+
+
+def in_turn(gaps: Any, covariance: Any, signs: Any, sigma: Any) -> Iterator[Step]:
+    """Each gap, given that those before it are positive (Mendell and Elston, 1974).
+
+    `signs` makes the gaps from the options. Each option is perceived once, so gaps share its noise.
+    """
+    xp = gaps.__array_namespace__()
+    covariance = covariance + (signs @ signs.T / 2)[..., None] * sigma**2
+    force, curvature = xp.zeros_like(gaps), xp.zeros_like(covariance)
+    for gap, shared, unit in zip(gaps, covariance, np.eye(len(signs), dtype="f"), strict=True):
+        direction = unit[:, None] - (curvature * shared).sum(axis=1)
+        deviation = xp.sqrt(xp.maximum((shared * direction).sum(axis=0), 1e-3 * sigma**2))
+        z = xp.clip((gap + (shared * force).sum(axis=0)) / deviation, -FAR, FAR)
+        log_chance, direction = xp.log(_special(z).ndtr(z)), direction / deviation
+        shift = xp.exp(-z * z / 2 - log_chance) / math.sqrt(2 * math.pi)
+        force = force + shift * direction
+        narrowing = xp.clip(shift * (shift + z), 0, 1)
+        curvature = curvature + narrowing * direction * direction[:, None]
+        yield Step(log_chance, shift, direction, force, curvature)
 
 
 @cache

@@ -17,6 +17,7 @@ from frft_engine.answers.table import Answers
 from frft_engine.common.arrays import NONE, Ints
 from frft_engine.common.settings import Setting, Settings
 from frft_engine.models.features import Features
+from frft_engine.models.orders.scores import Belief
 from frft_engine.sorts import disorder
 
 Memory = TypeVar("Memory")
@@ -67,6 +68,7 @@ class Evidence:
     sorts: tuple[SortSoFar, ...]
     pending: Ints  # single questions that are planned or out, and have no answer yet
     skipped: Ints  # the keys of questions that nobody may get
+    asker: str | None = None  # the participant who asks
     had: Ints  # the keys of questions that the participant who asks has had
 
     @cached_property
@@ -134,7 +136,7 @@ class Strategy(Generic[Memory, Result]):
         repeats: Whether it may put a question to someone who has answered it before.
         reconsiders: Whether an answer that comes after it has stopped may overturn its reason.
         retires: Whether it can go on without some of its items.
-        flexible: Whether it also takes features, new items, and `dim="auto"`.
+        flexible: Whether it also takes features, new items and, for a map, `dim="auto"`.
     """
 
     plan: Callable[[Evidence, Memory, np.random.Generator, int], Plan | Stop]
@@ -158,6 +160,8 @@ class Order(NamedTuple):
 
     items: Ints  # first to last
     intervals: tuple[Ints, Ints] | None = None  # for each of them, the lowest and highest rank
+    belief: Belief | None = None  # None for a plain sort
+    tau: float | None = None
 
 
 class Outlook(NamedTuple):

@@ -5,7 +5,8 @@ from typing import Any
 
 from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
-from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.kinds.ordering import BEST_WORST, LIST, PAIR
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import COMMON, Item, Setting, Settings
@@ -26,6 +27,8 @@ STRATEGIES: dict[str, dict[str, Strategy[Any, Any]]] = {
     ODD_ONE_OUT.name: {"bayes": bayes.STRATEGY, "random": bayes.RANDOM},
     PICK.name: {"bayes": bayes.STRATEGY, "random": bayes.RANDOM},
     PAIR.name: {**dict.fromkeys(NEWEST, plain.STRATEGY), "bayes": bayes_order.STRATEGY},
+    LIST.name: {"bayes": bayes_order.STRATEGY},
+    BEST_WORST.name: {"bayes": bayes_order.STRATEGY},
 }
 
 
@@ -138,12 +141,8 @@ def _require(settings: Settings, deed: str, can: Callable[[Strategy[Any, Any]], 
     if can(strategy_of(settings)):
         return
     able = [name for name, each in STRATEGIES[settings.question].items() if can(each)]
-    if not able:
-        raise InputError(f"a sort cannot {deed}; only a map can")
-    raise InputError(
-        f"{settings.strategy} cannot {deed}; use the strategy {' or '.join(able)}, which can "
-        "start from earlier answers too"
-    )
+    advice = "" if "answers" in deed else ", which can start from earlier answers too"
+    raise InputError(f"{settings.strategy} cannot {deed}; use the strategy {' or '.join(able)}{advice}")
 
 
 def check_change(settings: Settings, values: Mapping[str, Any]) -> None:

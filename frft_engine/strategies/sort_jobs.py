@@ -7,6 +7,7 @@ start, and asks only what the remaining answers leave open.
 import numpy as np
 
 from frft_engine.answers.kinds.base import SPAN
+from frft_engine.answers.table import ordered
 from frft_engine.common.arrays import NONE, Ints, Mask
 from frft_engine.common.settings import EXCLUDED
 from frft_engine.strategies.protocol import Evidence, SortJob, SortSoFar
@@ -19,7 +20,7 @@ def latest(sorts: tuple[SortSoFar, ...]) -> list[SortSoFar]:
 
 def usable_comparisons(job: SortJob, evidence: Evidence) -> Ints:
     """(winner, loser) of the answers that sorts for this head were given, and that fits may use."""
-    rows: Ints = evidence.fitted.rows[evidence.fitted_jobs != NONE]
+    rows: Ints = ordered(evidence.fitted)[evidence.fitted_jobs != NONE]
     return rows if job.head is None else rows[rows[:, 0] == job.head, 1:]
 
 

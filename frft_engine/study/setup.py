@@ -13,7 +13,8 @@ import numpy as np
 
 from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.kinds.menus import PICK
-from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.table import Answers, informative
 from frft_engine.api.base import new_record, wrap
 from frft_engine.api.session import Session, warn_of_budget

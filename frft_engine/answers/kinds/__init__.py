@@ -6,11 +6,12 @@ from typing import Any
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK, PickKind
 from frft_engine.answers.kinds.similarity import Similarity
-from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.kinds.ordering import BEST_WORST, LIST, PAIR, Ordering
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (TRIPLET, ODD_ONE_OUT, PICK, PAIR)}
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (TRIPLET, ODD_ONE_OUT, PICK, PAIR, LIST, BEST_WORST)}
 
 
 def kind_of(question: str, values: Mapping[str, Any]) -> Kind:
@@ -20,6 +21,10 @@ def kind_of(question: str, values: Mapping[str, Any]) -> Kind:
 
 def map_kinds() -> tuple[str, ...]:
     return tuple(name for name, kind in KINDS.items() if isinstance(kind, Similarity))
+
+
+def order_kinds() -> tuple[str, ...]:
+    return tuple(name for name, kind in KINDS.items() if isinstance(kind, Ordering))
 
 
 def map_kind_of(question: str, values: Mapping[str, Any]) -> Similarity:

@@ -45,14 +45,16 @@ class Kind(ABC):
     title: str
     instructions: str
     prompt: str
-    has_checks = False  # is there a question whose answer is known, to check attention with?
+    has_ties = False  # may an answer say that no option wins?
     options = 2  # the last so many items of a question
     picks = 1  # how many of them an answer names
     settings: tuple[Setting[Any], ...] = ()  # that give those two, where they can vary
 
     def sized(self, values: Mapping[str, Any]) -> "Kind":
         """This kind, as these values of its settings make it."""
-        return self
+        if not self.settings:
+            return self
+        return type(self)(*(values.get(each.name, each.default) for each in self.settings))
 
     @property
     def width(self) -> int:
@@ -65,6 +67,26 @@ class Kind(ABC):
     @property
     def has_head(self) -> bool:
         return self.width > self.options
+
+    @property
+    def chance(self) -> float:
+        """That a guess gets the first pick right. Accuracy is of the first pick."""
+        return 1 / self.options
+
+    @property
+    def outcomes(self) -> int:
+        """How many different answers a question has, ties aside."""
+        return math.perm(self.options, self.picks)
+
+    @property
+    def worth(self) -> float:
+        """Roughly how many answers with two options one answer is worth: its length in bits."""
+        return math.log2(self.outcomes)
+
+    @property
+    def wanted(self) -> str:
+        """What an answer must be, for messages."""
+        return "one option" if self.picks == 1 else f"a list of {self.picks} options in order"
 
     def count(self, n: int) -> int:
         """How many different questions there are about n items."""
@@ -82,11 +104,6 @@ class Kind(ABC):
     @abstractmethod
     def draw(self, n: int, count: int, rng: np.random.Generator) -> Ints:
         """Uniformly random ones, laid out at random. They may repeat."""
-
-    def draw_check(self, n: int, rng: np.random.Generator) -> Shown:
-        """An attention check. It shows an item twice, and the right row starts with those two."""
-        twice, *others = rng.choice(n, self.width - 1, replace=False).tolist()
-        return twice, twice, *others
 
     def key(self, shown: Shown) -> int:
         """A 64-bit number for the question, whatever its layout and the number of items."""
@@ -121,15 +138,21 @@ class Kind(ABC):
         options = tuple(names[-self.options :])
         answer = answer.tolist() if isinstance(answer, np.ndarray) else answer
         picks = list(answer) if isinstance(answer, list | tuple) else [answer]
-        if len(picks) != self.picks:
-            wanted = "one option" if self.picks == 1 else f"a list of {self.picks} options in order"
-            raise ValueError(f"the answer must be {wanted}, not {checks.quoted(answer)}")
+        if len(self.completed([*range(len(picks))])) != self.picks:
+            raise ValueError(f"the answer must be {self.wanted}, not {checks.quoted(answer)}")
         for number, pick in enumerate(picks):
             if not is_item(pick) or pick not in options:
                 raise ValueError(self.is_no_option(pick, options))
             if pick in picks[:number]:
                 raise ValueError(f"{pick!r} is picked twice")
-        return [options.index(pick) for pick in picks]
+        return self.completed([options.index(pick) for pick in picks])
+
+    def completed(self, positions: list[int]) -> list[int]:
+        """The picks' positions, for a kind that has more than one way to give them."""
+        return positions
+
+    def is_tie(self, choice: int) -> bool:
+        return False
 
     def is_no_option(self, pick: object, options: Sequence[object]) -> str:
         """The message for an answer that names something else."""
@@ -144,6 +167,10 @@ class Kind(ABC):
         for place, position in enumerate(positions.T):
             outcome[np.arange(len(outcome)), position] = place
         return outcome
+
+    def picks_of_outcome(self, outcome: Ints) -> Ints:
+        """The inverse of `outcome_of_picks`."""
+        return outcome.argsort(axis=1, kind="stable")[:, : self.picks]
 
     def outcome_of_choices(self, choices: Ints) -> Ints:
         return self.outcome_of_picks(np.column_stack(self.positions(choices)))

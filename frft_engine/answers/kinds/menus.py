@@ -1,11 +1,11 @@
-"""The kinds of question that can have more than two options: odd-one-out and picks."""
+"""What the kinds of question with many options share, and those for maps: odd-one-out and picks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from frft_engine.answers.kinds.base import SPAN, Shown
+from frft_engine.answers.kinds.base import SPAN, Kind, Shown
 from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.common.arrays import Ints, scrambled
 from frft_engine.common.errors import InputError
@@ -14,7 +14,7 @@ from frft_engine.common.settings import Setting, whole
 BASE = 16  # a choice has a digit for the position of each pick; the first pick's is the lowest
 
 
-class Menu(Similarity):
+class Menu(Kind):
     """A question with a list of options, of which an answer picks one or several, in order."""
 
     def draw(self, n: int, count: int, rng: np.random.Generator) -> Ints:
@@ -42,7 +42,7 @@ def numbered(name: str, count: int) -> tuple[str, ...]:
     return tuple(f"{name}_{number}" for number in range(1, count + 1))
 
 
-class OddOneOutKind(Menu):
+class OddOneOutKind(Menu, Similarity):
     """Which of these three is least like the other two?"""
 
     name = "odd_one_out"
@@ -72,7 +72,7 @@ OPTIONS = Setting(
 PICKS = Setting("picks", 1, whole(1), "How many of its options are picked, in order.", fixed=True)
 
 
-class PickKind(Menu):
+class PickKind(Menu, Similarity):
     """Which k of these m options are most like the head, in order?"""
 
     name = "pick"
@@ -101,9 +101,6 @@ class PickKind(Menu):
             f"You will see one item above {options} others. Choose {task}. "
             "Go by your first impression."
         )
-
-    def sized(self, values: Mapping[str, Any]) -> "PickKind":
-        return PickKind(*(values.get(each.name, each.default) for each in self.settings))
 
     @property
     def description(self) -> str:

@@ -1,33 +1,21 @@
 """What the kinds of question that give a map share, and how a map would answer them."""
 
-import math
-
 import numpy as np
 
-from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.kinds.base import Kind, Shown
 from frft_engine.common.arrays import Floats, Ints, Mask
 
 
 class Similarity(Kind):
     """A kind of question that gives a map: each option stands for a distance; the least win."""
 
-    has_checks = True
     # Per option, the picks first: the two places of an answer's row that its distance is between.
     spans: tuple[tuple[int, int], ...]
 
-    @property
-    def chance(self) -> float:
-        """That a guess gets the first pick right. Accuracy is of the first pick."""
-        return 1 / self.options
-
-    @property
-    def outcomes(self) -> int:
-        return math.perm(self.options, self.picks)
-
-    @property
-    def worth(self) -> float:
-        """Roughly how many answers to triplets one answer is worth: its length in bits."""
-        return math.log2(self.outcomes)
+    def draw_check(self, n: int, rng: np.random.Generator) -> Shown:
+        """An attention check. It shows an item twice, and the right row starts with those two."""
+        twice, *others = rng.choice(n, self.width - 1, replace=False).tolist()
+        return twice, twice, *others
 
     def first_pick_only(self) -> "Similarity":
         """The kind whose answers are the first picks of these, in the same rows."""

@@ -1,4 +1,4 @@
-"""The kinds of question with two options: pairs and triplets. Sorts can ask these."""
+"""What the kinds of question with two options share, and the triplet. Sorts can ask these."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -34,28 +34,6 @@ class TwoOptions(Kind):
 
     def positions(self, choice: Any) -> list[Any]:
         return [1 - choice]
-
-
-class PairKind(TwoOptions):
-    """Which goes first, left or right?"""
-
-    name = "pair"
-    places = "left", "right"
-    columns = "winner", "loser"
-    first_pick = 0
-    title = "Which goes first?"
-    instructions = (
-        "You will see two items at a time. Choose the one that should go first. "
-        "A pair may come up more than once."
-    )
-    prompt = "Which goes first?"
-
-    def draw(self, n: int, count: int, rng: np.random.Generator) -> Ints:
-        left = rng.integers(n, size=count)
-        return np.column_stack([left, (left + 1 + rng.integers(n - 1, size=count)) % n])
-
-
-PAIR = PairKind()
 
 
 class TripletKind(TwoOptions, Similarity):

@@ -53,8 +53,6 @@ class Assembly:
         items, shown = self._items(np.ascontiguousarray(rows.shown[self._kept]), frame)
         outcome, is_tie = cells.kind.outcome_of_picks(rows.positions[self._kept]), rows.is_tie
         outcome[is_tie[self._kept]] = 0
-        if ties := int(is_tie[self._kept].sum()):
-            self.notes.append(f"{counted(ties, 'tie')}, which no fit or sorter uses")
         answers = from_shown(
             cells.kind,
             items,

@@ -13,7 +13,8 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
-from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read.cells import (
     BATCH_ROWS,
     ROWS_ABOVE_HEADER,

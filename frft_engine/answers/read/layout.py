@@ -17,7 +17,8 @@ from typing import NamedTuple
 from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
-from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import FEWEST_COUNTED, Batch, counts_up, filled, number, plain
 from frft_engine.answers.read.request import Request

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.menus import PICK
-from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.answers.read.cells import plain
 from frft_engine.answers.read.titles import ITEM_FIELDS, TITLES, Named
 from frft_engine.common import checks

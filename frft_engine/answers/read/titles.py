@@ -8,7 +8,8 @@ from typing import NamedTuple
 from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import MAX_OPTIONS, ODD_ONE_OUT, PICK, PickKind
-from frft_engine.answers.kinds.two_options import PAIR, TRIPLET
+from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import plain
 from frft_engine.common.errors import InputError

@@ -1,8 +1,7 @@
 """Learn the noise, lapse and lean of a map's answers, for the group and for each participant.
 
 The values are those that best predict each answer from its cavity. Fitted positions would not do:
-they have already moved to satisfy that answer. A participant's values are posterior means over a
-grid, under a prior that is learned from the group (empirical Bayes).
+they have already moved to satisfy that answer. `models.people` has the prior over participants.
 """
 
 from typing import Any, NamedTuple
@@ -13,17 +12,12 @@ from frft_engine.common.arrays import Floats
 from frft_engine.models.likelihood import Derivatives, RankedProbit
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data, scarcity
-from frft_engine.models.people import People
+from frft_engine.models.people import OWN_LAPSES, OWN_SIGMAS, People, own_leans, own_noise
 
 SIGMA_STEPS = np.array([0.6, 0.8, 1, 1.25, 1.6], np.float32)
 SIGMA_RANGE = 1e-4, 10.0
 LAPSES = np.array([1e-4, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3], np.float32)
 ANSWERS_FOR_NOISE = 30_000
-# The grids for one participant. Sigmas and leans are in units of the group's sigma.
-OWN_SIGMAS = np.array([0.35, 0.6, 1, 1.6, 2.6, 4.5], np.float32)
-OWN_LAPSES = np.array([0.003, 0.03, 0.08, 0.17, 0.3, 0.5], np.float32)
-LEAN_WIDTHS = np.array([0, 0.1, 0.3, 1, 3])
-EM_ROUNDS = 30
 NUMBERS_AT_A_TIME = 2**18
 
 # Calibrated by benchmarks/defaults.py:
@@ -31,10 +25,6 @@ NUMBERS_AT_A_TIME = 2**18
 # and the lapse is learned as if there had been so many more answers without one.
 USUAL_SIGMA, CAREFUL = 0.3, 10
 HIGH_SIGMA, HIGH_LAPSE = 1.0, 0.05  # at which a fit from a random start begins
-
-# Calibrated by benchmarks/richer_simulated.py:
-USUAL_PEOPLE = 2  # the distribution is learned as if so many more were just like the group
-CLEAR_GAIN = 4  # in log likelihood; short of it, everyone is taken to be like the group
 
 
 class Cavities(NamedTuple):
@@ -118,15 +108,11 @@ def _own_noise(
         table = _log_chances(data.where(part), cavities.where(part), sigmas, lapses)
         rows = table.reshape(len(totals), -1)
         totals += [np.bincount(data.who[part], row, len(data.names)) for row in rows]
-    usual = len(lapses) * OWN_SIGMAS.tolist().index(1)
-    chances = _posterior(totals.T, usual).reshape(-1, len(sigmas), len(lapses))
-    # Guesses say nothing about sigma, so each grid point is weighed by its share of other answers.
-    attentive = chances @ (1.001 - 2 * lapses)
-    return attentive.sum(axis=1) / (attentive @ (1 / sigmas)), chances.sum(axis=1) @ lapses
+    return own_noise(totals, sigmas, lapses)
 
 
 def _leans(beliefs: Beliefs, data: Data, cavities: Cavities) -> Floats:
-    """Each participant's lean, by one Newton step for the group's and one for their own offset."""
+    """Each participant's lean."""
     people, side_signs = beliefs.people_among(data.names), data.side_signs
     if not side_signs.any():
         return np.zeros(len(data.names))
@@ -134,32 +120,4 @@ def _leans(beliefs: Beliefs, data: Data, cavities: Cavities) -> Floats:
     force = np.bincount(data.who, (found.force * side_signs).sum(axis=0), len(data.names))
     curvature = (found.curvature * side_signs * side_signs[:, None]).sum(axis=(0, 1))
     precision = np.bincount(data.who, curvature, len(data.names)).astype(float)
-    pull, widths = force + precision * people.lean, beliefs.sigma * LEAN_WIDTHS
-    lean = _shrunk(pull.sum(keepdims=True), precision.sum(keepdims=True), widths)
-    if len(data.names) == 1:
-        return lean
-    return lean + _shrunk(pull - precision * lean, precision, widths)
-
-
-def _shrunk(pull: Floats, precision: Floats, widths: Floats) -> Floats:
-    """Means under a mixture of centred Gaussians, from Gaussian evidence in natural parameters."""
-    variance = widths**2 / (1 + precision[:, None] * widths**2)
-    fits = (pull[:, None] ** 2 * variance - np.log1p(precision[:, None] * widths**2)) / 2
-    return np.asarray((_posterior(fits, usual=0) * variance).sum(axis=1) * pull)
-
-
-def _posterior(log_likelihood: Floats, usual: int) -> Floats:
-    """Per participant, the posterior over the columns, under a prior that is learned by EM.
-
-    Unless that gains `CLEAR_GAIN` in log likelihood, everyone gets the column `usual`.
-    """
-    people, columns = log_likelihood.shape
-    likelihood = np.exp(np.maximum(log_likelihood - log_likelihood.max(axis=1, keepdims=True), -50))
-    assumed = np.full(columns, 0.1 / columns) + USUAL_PEOPLE * (np.arange(columns) == usual)
-    counts = assumed + people / columns
-    for _ in range(EM_ROUNDS):
-        chances = likelihood * counts
-        chances /= chances.sum(axis=1, keepdims=True)
-        counts = assumed + chances.sum(axis=0)
-    gain = np.log(likelihood @ counts / counts.sum()).sum() - np.log(likelihood[:, usual]).sum()
-    return np.asarray(chances) if gain > CLEAR_GAIN else np.eye(columns)[[usual] * people]
+    return own_leans(people.lean, force, precision, beliefs.sigma)

@@ -20,10 +20,10 @@ SOLVER_STEPS = 5
 
 
 class Band:
-    """The banded posterior, from a standard normal prior and a precision on each pair's gap."""
+    """The banded posterior, from a precision on each pair's gap and a `prior` one on each item."""
 
-    def __init__(self, order: Ints, pairs: Ints, precision: Floats) -> None:
-        n = len(order)
+    def __init__(self, order: Ints, pairs: Ints, precision: Floats, prior: Floats) -> None:
+        n, self._prior = len(order), prior
         self._pairs, self._precision, self._rank = pairs, precision, np.argsort(order)
         self._size = size = n if n <= 2 * BLOCK else BLOCK
         blocks = -(-n // size)
@@ -35,7 +35,8 @@ class Band:
         own, onward = np.split(-cells.astype(float).reshape(blocks, size, 2 * size), 2, axis=2)
         own = own + own.transpose(0, 2, 1)
         totals = np.bincount(np.r_[low, high], np.tile(precision, 2), blocks * size)
-        own[:, range(size), range(size)] += 1 + totals.reshape(blocks, size)
+        totals = totals + np.r_[prior[order], np.ones(blocks * size - n)]
+        own[:, range(size), range(size)] += totals.reshape(blocks, size)
 
         self._pivots, self._gains = np.empty_like(own), np.empty_like(own)
         for k in range(blocks):
@@ -58,14 +59,14 @@ class Band:
     def item_variance(self) -> Floats:
         return np.asarray(self._variance[self._rank])
 
-    def mean(self, pull: Floats, start: Floats) -> Floats:
+    def mean(self, pull: Floats, prior_mean: Floats, start: Floats) -> Floats:
         """The mean scores, where `pull` is each pair's precision times its mean gap.
 
         Conjugate gradients from `start` solve the full system, with the band as preconditioner.
         """
         from scipy.sparse.linalg import LinearOperator, cg
 
-        forces = self._on_items(pull)
+        forces = self._on_items(pull) + self._prior * prior_mean
         if len(self._pivots) <= 2:
             return self._solve(forces)
         whole, band = (
@@ -88,7 +89,7 @@ class Band:
         return np.asarray(second - first, float)
 
     def _times(self, scores: Floats) -> Floats:
-        return scores + self._on_items(self._precision * gaps(scores, self._pairs))
+        return self._prior * scores + self._on_items(self._precision * gaps(scores, self._pairs))
 
     def _solve(self, forces: Floats) -> Floats:
         parts = np.zeros(self._pivots.shape[:2])

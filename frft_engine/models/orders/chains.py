@@ -8,6 +8,7 @@ import numpy as np
 from frft_engine.common.arrays import Floats, Ints
 
 Pairs = Sequence[Sequence[int]]  # (winner, loser)
+NO_TIES = np.zeros((0, 2), int)
 
 
 def best_guess(n: int, comparisons: Pairs) -> Ints:
@@ -30,13 +31,15 @@ def corrected(order: Ints, comparisons: Pairs) -> Ints:
     return np.argsort(np.argsort(forward) - np.argsort(backward), kind="stable")
 
 
-def contradict(n: int, pairs: Ints) -> bool:
-    """Whether the pairs hold a cycle, so that no order agrees with all of them."""
+def contradict(n: int, pairs: Ints, ties: Ints = NO_TIES) -> bool:
+    """Whether one of the pairs is in a cycle, so that no order agrees with them and the ties."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    graph = coo_array((np.ones(len(pairs), bool), pairs.T), shape=(n, n))
-    return bool(connected_components(graph, connection="strong")[0] < n)
+    edges = np.r_[pairs, ties, ties[:, ::-1]]
+    graph = coo_array((np.ones(len(edges), bool), edges.T), shape=(n, n))
+    winners, losers = connected_components(graph, connection="strong")[1][pairs.T]
+    return bool((winners == losers).any())
 
 
 def _losers(n: int, comparisons: Pairs) -> list[list[int]]:

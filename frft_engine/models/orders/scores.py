@@ -1,10 +1,8 @@
 """A Gaussian belief about the items' scores, by expectation propagation (Minka, 2001).
 
-Scores have a standard normal prior, and lower ones go first. An answer's margin is its loser's
-score less its winner's, and its likelihood is `Probit`. Its *site* is the Gaussian in that margin
-which approximates the likelihood, kept as a precision and a *pull* (precision times mean). Its
-*cavity* is the belief without that site, which predicts the answer from all the others. The noise
-is learned from those predictions.
+Lower scores go first. `update` goes round three steps: it refits each answer's site to its cavity
+(`cavities`), the prior to what the sites say of the items (`prior`), and the errors to how well the
+cavities predict their answers (`noise`).
 """
 
 import math
@@ -12,53 +10,49 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.answers.table import Answers
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.likelihood import Probit
-from frft_engine.models.orders.band import TINY, Band, gaps
+from frft_engine.models.orders import noise, prior
+from frft_engine.models.orders.band import Band, gaps
+from frft_engine.models.orders.cavities import Cavities, ListCavities, PairCavities, cavity
+from frft_engine.models.orders.data import Data
+from frft_engine.models.orders.errors import Errors, Judging
+from frft_engine.models.orders.prior import Predictors, Prior
 
-LAPSES = np.r_[1e-5, 1e-4, 4e-4, 0.0015, 0.004, np.geomspace(0.01, 0.4, 13)]
-# The grid of sigmas, from a tenth of the gap between neighbours (about 1 / n) to pure noise.
-LEAST_SIGMA_TIMES_N, MOST_SIGMA, SIGMAS = 0.1, 30, 40
-# Answers are counted by their standardised margin, so that each is looked at once per sigma.
-BINS = np.linspace(-6, 6, 481)
+QUANTILES = (np.arange(12) + 0.5) / 12  # of a gap, over which an integral is summed
+MOST_REPEATS = 600  # answers that the weights of a copy are learned from
 
 # Calibrated by benchmarks/sorter.py:
 SWEEPS = 4
 STEP = 0.5  # all sites change at once, so full steps would overshoot
-MOST_NARROWING = 0.98  # the share of a margin's variance that one answer may remove
-LEAST_SHARE = 0.1  # the lower limit on the factor in `_without_negatives`
-NOISE_FROM = 3  # answers per item
+NOISE_FROM = 5  # `Data.depth`, which is then about three answers per item
 # A round of sweeps takes in about this share of changed answers; more of them get more rounds.
 SHARE_PER_ROUND, MOST_ROUNDS = 0.1, 10
 FIRST_ROUNDS = 5  # in the update that first learns the noise
 FIRST_GUESS = Probit(sigma=0.1, lapse=0.03)
-# A beta distribution for twice the lapse: mostly low, but anything is possible.
-LAPSE_PRIOR = 0.3, 2
 
 
 class Scores(NamedTuple):
-    """The fitted scores, noise and sites. A sorter stores these between plans."""
+    """The fitted scores, errors and sites. A sorter stores these between plans, by field name."""
 
     mean: Floats
-    likelihood: Probit
+    likelihood: Probit  # the group's sigma and lapse
     spread: float  # the true scores' deviation, in the units of `mean` and of the likelihood
-    log_odds: float  # that the answers follow an order, against their being coin flips
-    # The sites, in natural parameters, and the ids of their questions.
+    log_odds: float  # that the answers follow an order, against their being guesses
+    # The sites, in natural parameters, for each of `Data.pairs`; and the ids of their questions.
     precision: Floats
     pull: Floats
     questions: Ints
+    prior: Prior = Prior.blank(0)
+    errors: Errors = Errors()
+    knows_its_noise: bool = False
 
     @classmethod
-    def blank(cls, n: int) -> "Scores":
-        return cls(np.zeros(n), FIRST_GUESS, 1, 0, np.zeros(0), np.zeros(0), np.zeros(0, int))
+    def blank(cls) -> "Scores":
+        return cls(np.zeros(0), FIRST_GUESS, 1, 0, np.zeros(0), np.zeros(0), np.zeros(0, int))
 
     @property
-    def knows_its_noise(self) -> bool:
-        return len(self.questions) >= NOISE_FROM * len(self.mean)
-
-    @property
-    def errors(self) -> Probit:
+    def noise(self) -> Probit:
         """The likelihood for scores of deviation 1. Answers fix only the ratio of sigma to that."""
         return Probit(self.likelihood.sigma / self.spread, self.likelihood.lapse)
 
@@ -66,119 +60,158 @@ class Scores(NamedTuple):
     def order(self) -> Ints:
         return np.argsort(self.mean, kind="stable")
 
+    def scaled(self, scale: float) -> "Scores":
+        """The same belief in other units, but for its prior."""
+        errors = self.errors
+        return self._replace(
+            mean=scale * self.mean,
+            spread=scale * self.spread,
+            precision=self.precision / scale**2,
+            pull=self.pull / scale,
+            likelihood=Probit(scale * self.likelihood.sigma, self.likelihood.lapse),
+            errors=errors._replace(
+                people=errors.people.scaled(scale), tie_width=scale * errors.tie_width
+            ),
+        )
+
 
 class Belief(NamedTuple):
-    """`Scores`, with the covariance that their sites give."""
+    """`Scores`, with their answers and the covariance that their sites give."""
 
     scores: Scores
-    pairs: Ints  # (winner, loser) of each site
+    data: Data
     band: Band
 
+    def judging(self) -> Judging:
+        return self.scores.errors.judging(self.scores.likelihood, self.data)
 
-def update(last: Scores, answers: Answers, *, consistent: bool = False) -> Belief:
-    """Bring the scores up to date with the answers. `consistent`: one order agrees with all."""
-    scores, changed = _matched(last, answers)
-    rounds = math.ceil(changed / max(len(answers), 1) / SHARE_PER_ROUND)
+    def cavities(self) -> Cavities:
+        scores, data, band = self
+        kind = PairCavities if data.kind.options == 2 else ListCavities
+        moments = gaps(scores.mean, data.pairs), band.gap_variance(data.pairs)
+        return kind.of(data, *moments, scores.precision, scores.pull)
+
+
+def update(last: Scores, data: Data, predictors: Predictors) -> Belief:
+    """Bring the scores up to date with the answers, and with any items that were added."""
+    scores, changed = _matched(last, data)
+    rounds = math.ceil(changed / max(len(data), 1) / SHARE_PER_ROUND)
     if scores.knows_its_noise and not last.knows_its_noise:
         rounds = max(rounds, FIRST_ROUNDS)  # every site so far rests on the first guess
-    belief = _solved(scores, answers.rows)
+    belief = _solved(scores, data)
     for _ in range(min(rounds, MOST_ROUNDS)):
-        for _ in range(SWEEPS):
-            belief = _solved(_refitted(belief), belief.pairs)
-        if scores.knows_its_noise:
-            belief = belief._replace(scores=_with_noise_learned(belief, consistent))
+        for sweep in range(SWEEPS):
+            cavities, judging = belief.cavities(), belief.judging()
+            scores = _with_sites(belief.scores, *cavities.sites(judging))
+            if sweep % 2:
+                chances = judging.chance(cavities.attentive(judging))
+                scores = _with_prior_learned(belief._replace(scores=scores), predictors, chances)
+            belief = _solved(scores, data)
+        belief = belief._replace(scores=_with_errors_learned(belief))
     return belief
 
 
-def cavity(
-    margin: Floats, variance: Floats, precision: Floats, pull: Floats
-) -> tuple[Floats, Floats]:
-    """The mean and variance of a margin, once its site (`precision`, `pull`) is taken out."""
-    wider = variance / np.maximum(1 - precision * variance, 1e-3)
-    return wider * (margin / variance - pull), wider
-
-
-def _matched(last: Scores, answers: Answers) -> tuple[Scores, int]:
-    """`last` with one site per answer, and how many sites were added or dropped."""
+def _matched(last: Scores, data: Data) -> tuple[Scores, int]:
+    """`last` with a score per item and a site per answer, and how many sites came or went."""
     _, then, now = np.intersect1d(
-        last.questions, answers.question_ids, assume_unique=True, return_indices=True
+        last.questions, data.questions, assume_unique=True, return_indices=True
     )
-    precision, pull = np.zeros((2, len(answers)))
-    precision[now], pull[now] = last.precision[then], last.pull[then]
-    dropped, added = len(last.questions) - len(then), len(answers) - len(now)
+    dropped, added = len(last.questions) - len(then), len(data) - len(now)
     if dropped > SHARE_PER_ROUND * len(last.questions):  # the remaining sites depend on them
-        return _matched(Scores.blank(len(last.mean)), answers)
-    matched = last._replace(precision=precision, pull=pull, questions=answers.question_ids)
+        return _matched(Scores.blank(), data)
+    size = len(data.places)
+    sites = np.zeros((2, len(data), size))
+    sites[:, now] = np.reshape([last.precision, last.pull], (2, -1, size))[:, then]
+    tie_width = (last.errors.tie_width or last.likelihood.sigma) if data.ties.any() else 0
+    matched = last._replace(
+        mean=np.r_[last.mean, np.zeros(data.n - len(last.mean))],
+        precision=sites[0].ravel(),
+        pull=sites[1].ravel(),
+        questions=data.questions,
+        prior=last.prior.grown(data.n),
+        errors=last.errors._replace(tie_width=tie_width),
+        knows_its_noise=last.knows_its_noise or data.depth >= NOISE_FROM,
+    )
     return matched, added + dropped
 
 
-def _solved(scores: Scores, pairs: Ints) -> Belief:
-    band = Band(scores.order, pairs, scores.precision)
-    return Belief(scores._replace(mean=band.mean(scores.pull, scores.mean)), pairs, band)
+def _solved(scores: Scores, data: Data) -> Belief:
+    band = Band(scores.order, data.pairs, scores.precision, scores.prior.precision)
+    mean = band.mean(scores.pull, scores.prior.mean, scores.mean)
+    return Belief(scores._replace(mean=mean), data, band)
 
 
-def _cavities(belief: Belief) -> tuple[Floats, Floats]:
-    scores, pairs, band = belief
-    return cavity(gaps(scores.mean, pairs), band.gap_variance(pairs), scores.precision, scores.pull)
-
-
-def _with_noise_learned(belief: Belief, consistent: bool) -> Scores:
-    scores, n = belief.scores, len(belief.scores.mean)
-    likelihood, log_odds = learn_noise(*_cavities(belief), n)
-    if consistent:
-        # A plain sort asks only what its other answers cannot predict, which looks like noise.
-        likelihood = Probit(*map(min, likelihood, FIRST_GUESS))
-    # A variance of 1 / n is a common shift of all scores, which adds nothing to their spread.
-    unknown = max(belief.band.item_variance().mean() - 1 / n, 0)
-    spread = math.sqrt(scores.mean.var() + unknown)
-    return scores._replace(likelihood=likelihood, spread=spread, log_odds=log_odds)
-
-
-def _refitted(belief: Belief) -> Scores:
-    """One damped update of every site, by matching moments."""
-    scores, (margin, variance) = belief.scores, _cavities(belief)
-    likelihood = scores.likelihood
-    # The first two derivatives of the log of the answer's chance.
-    slope = likelihood.slope(margin, variance) / likelihood.chance(margin, variance)
-    curvature = slope * (slope + margin / (variance + likelihood.sigma**2))
-    narrowing = _without_negatives(curvature * variance).clip(max=MOST_NARROWING)
-    curvature, rest = narrowing / variance, 1 - narrowing
-    precision, pull = curvature / rest, (slope + margin * curvature) / rest
+def _with_sites(scores: Scores, precision: Floats, pull: Floats) -> Scores:
+    """A damped step towards these sites."""
     return scores._replace(
         precision=scores.precision + STEP * (precision - scores.precision),
         pull=scores.pull + STEP * (pull - scores.pull),
     )
 
 
-def _without_negatives(narrowing: Floats) -> Floats:
-    """Clip at 0, and scale the rest so that the sum stays the same.
+def _with_prior_learned(belief: Belief, predictors: Predictors, chances: Floats) -> Scores:
+    """`chances` are those of the answers, by their cavities."""
+    scores, data, band = belief
+    by_answer = np.log(data.guessed / chances).repeat(data.kind.options)
+    surprise = np.bincount(data.rows.ravel(), by_answer, data.n)
+    found, scale = prior.learned(scores.prior, predictors, scores.mean, band.item_variance(), surprise)
+    return scores.scaled(scale)._replace(prior=found)
 
-    An answer that looks like a flip has a site of negative precision, which `Band` cannot take.
-    Clipping alone would make the belief too narrow, the more so the more answers are flipped.
+
+def _with_errors_learned(belief: Belief) -> Scores:
+    scores, data, band = belief
+    cavities, judging, errors = belief.cavities(), belief.judging(), scores.errors
+    chance = judging.chance(cavities.attentive(judging))
+    copied = errors.fresh(data.earlier) * (data.agreeing @ errors.copying)
+    group, likely_sigma, log_odds = noise.group_noise(cavities, data, judging, 1 - copied / chance)
+    # The first answers, and all of a plain sort's, are ones that the others cannot predict. That
+    # looks like noise.
+    if data.is_consistent or not scores.knows_its_noise:
+        group = Probit(*map(min, group, FIRST_GUESS))
+
+    people = errors.people.among(data.names, *group)
+    width = float(np.median(band.gap_variance(data.pairs)))
+    scale = math.sqrt(group.sigma**2 + width + np.mean(people.lean**2))
+    sigma, lapse = np.full((len(data.names), 2), group).T
+    people = people._replace(sigma=sigma, lapse=lapse, lean=noise.leans(cavities, data, judging, people, scale))
+    errors = errors._replace(people=people, copying=_copying(belief, cavities, min(likely_sigma / group.sigma, 1)))
+    if errors.tie_width:
+        errors = errors._replace(tie_width=noise.tie_width(cavities, data, judging, errors.tie_width))
+    if len(data.names) > 1 and scores.knows_its_noise:
+        errors = errors._replace(people=noise.own_errors(cavities, data, group, errors))
+
+    # A common shift of all scores adds nothing to their spread.
+    unknown = max(band.item_variance().mean() - 1 / scores.prior.precision.sum(), 0)
+    spread = math.sqrt(scores.mean.var() + unknown)
+    return scores._replace(likelihood=group, spread=spread, log_odds=log_odds, errors=errors)
+
+
+def _copying(belief: Belief, cavities: Cavities, sharpness: float) -> Floats:
+    """The weights of a copy.
+
+    A Gaussian stays unsure of the sign of a small gap, so a pair's repeats would look like copies.
+    So all of a pair's sites are taken out, and its answers are judged together, at draws of its gap.
     """
-    positive = narrowing.clip(min=0)
-    share = narrowing.sum() / max(positive.sum(), TINY)
-    return np.asarray(positive * max(share, LEAST_SHARE))
+    from scipy.special import ndtri
 
-
-def learn_noise(margin: Floats, variance: Floats, n: int) -> tuple[Probit, float]:
-    """From the cavities: the noise, and the log odds of an order against coin flips."""
-    from scipy.special import betainc, logsumexp
-
-    sigmas = np.geomspace(LEAST_SIGMA_TIMES_N / n, MOST_SIGMA, SIGMAS)
-    counts = np.array([_binned(margin / np.sqrt(variance + sigma**2)) for sigma in sigmas])
-    against_a_coin = np.log(2 * Probit(1, LAPSES[:, None]).chance(BINS)) @ counts.T
-    edges = np.r_[0, np.sqrt(LAPSES[1:] * LAPSES[:-1]), 0.5]
-    prior = np.outer(np.diff(betainc(*LAPSE_PRIOR, 2 * edges)), np.sqrt(sigmas))
-    log_weights = np.log(prior / prior.sum()) + against_a_coin
-    log_odds = float(logsumexp(log_weights))
-    weights = np.exp(log_weights - log_odds)
-    # A sigma far below the beliefs' width cannot be told from 0. The prior and the root mean square
-    # keep it near the largest value that the answers allow, so that the beliefs stay wide enough.
-    sigma = float(np.sqrt(weights.sum(axis=0) @ sigmas**2))
-    return Probit(sigma, float(weights.sum(axis=1) @ LAPSES)), log_odds
-
-
-def _binned(z: Floats) -> Floats:
-    bins = np.rint((z.clip(BINS[0], BINS[-1]) - BINS[0]) / (BINS[1] - BINS[0])).astype(int)
-    return np.bincount(bins, minlength=len(BINS)).astype(float)
+    scores, data, band = belief
+    keys, is_repeat = data.kind.keys(data.rows), data.earlier.any(axis=1)
+    if data.is_consistent or not is_repeat.any():  # then no mistake is known to have been made
+        return Errors().copying
+    repeated = np.unique(keys[is_repeat])
+    repeated = repeated[:: -(-2 * int(is_repeat.sum()) // MOST_REPEATS)]
+    kept = np.flatnonzero(np.isin(keys, repeated))
+    kept = kept[np.argsort(keys[kept], kind="stable")]
+    question, own = np.searchsorted(repeated, keys[kept]), data.where(kept)
+    judging = scores.errors._replace(copying=Errors().copying).judging(scores.likelihood, data).where(kept)
+    judging = judging._replace(sigma=sharpness * judging.sigma)
+    cavities = cavities.where(kept)
+    if isinstance(cavities, ListCavities):
+        return noise.copying(judging.chance(cavities.attentive(judging))[:, None], own, np.arange(len(kept)))
+    sign = np.sign(own.rows[:, 1] - own.rows[:, 0])
+    site = (np.bincount(question, each)[question] for each in (scores.precision[kept], sign * scores.pull[kept]))
+    margin, variance = cavity(sign * gaps(scores.mean, own.rows), band.gap_variance(own.rows), *site)
+    draws = sign * (margin + np.sqrt(variance) * ndtri(QUANTILES)[:, None])
+    # Each draw stands for the stretch up to the next.
+    chances = cavities._replace(margin=draws, variance=variance / len(QUANTILES) ** 2).attentive(judging)
+    return noise.copying(judging.chance(chances).T, own, question)

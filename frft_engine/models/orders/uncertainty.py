@@ -1,10 +1,15 @@
 """How likely the believed order is to be wrong: between neighbours, in all, and for each item."""
 
+from functools import cached_property
+
 import numpy as np
 
-from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.orders.band import gaps
-from frft_engine.models.orders.scores import Belief, cavity
+from frft_engine.models.orders.cavities import PairCavities, cavity, sides
+from frft_engine.models.orders.data import Data
+from frft_engine.models.orders.errors import Judging
+from frft_engine.models.orders.scores import Belief
 
 NODES = (np.arange(24) + 0.5) / 24  # quantiles, over which an integral is summed
 DISTANCES = 60  # pairs are looked at for so many distances in rank, densest among the short ones
@@ -19,38 +24,80 @@ class Uncertainty:
 
     Attributes:
         order: The items, first to last.
+        top: How many of the first are all that matters; None if all do.
         neighbours: For each item but the last, the chance that the next one belongs before it.
-        confirmed: For each of those pairs, whether most of its own answers agree with the order.
     """
 
-    def __init__(self, belief: Belief, without: tuple[int, ...] = ()) -> None:
+    def __init__(self, belief: Belief, without: tuple[int, ...] = (), top: int | None = None) -> None:
         order = belief.scores.order
         self._belief, self.order = belief, order[~np.isin(order, without)]
-        self.neighbours, self.confirmed = _between_neighbours(belief, self.order)
+        self.top = top if top and top < len(self.order) else None
+        self.neighbours = _between_neighbours(belief, self.order)
         self._cumulated = np.r_[0, np.cumsum(self.neighbours)]
+
+    @cached_property
+    def in_top(self) -> Floats:
+        """By rank, the chance that the item belongs among the first `top`."""
+        from scipy.optimize import brentq
+        from scipy.special import ndtr
+
+        (scores, _, band), order, top = self._belief, self.order, self.top
+        if top is None:
+            return np.ones(len(order))
+        ranks = np.arange(len(order))
+        across = np.where(ranks < top, top, top - 1)  # the nearest rank on the other side
+        variance = band.gap_variance(np.column_stack([order, order[across]]))
+        deviation = np.sqrt(np.maximum(variance - variance[top] / 2, variance / 2))
+        mean = scores.mean[order]
+        bar = brentq(lambda bar: ndtr((bar - mean) / deviation).sum() - top, -99, 99, xtol=1e-6)
+        chance = ndtr((bar - mean) / deviation)
+        at_most = np.abs(self.at_most(ranks, across))
+        return np.where(ranks < top, np.maximum(chance, 1 - at_most), np.minimum(chance, at_most))
+
+    def votes(self, reach: int) -> tuple[Ints, Ints]:
+        """Of each item and each of the next `reach`: their answers, and how many more agree with the order than not."""
+        data = self._belief.data
+        own, place, step = _stated(data, self.order, reach)
+        cells, size = place * reach + np.abs(step) - 1, len(self.order) * reach
+        agrees = (step > 0) | data.ties[own // len(data.places)]
+        answers, agreeing = (np.bincount(each, minlength=size) for each in (cells, cells[agrees]))
+        return answers.reshape(-1, reach), (2 * agreeing - answers).reshape(-1, reach)
+
+    def tie_chance(self, pairs: Ints) -> Floats:
+        """That an attentive answer to each pair would be a tie."""
+        scores, _, band = self._belief
+        cavities = PairCavities(gaps(scores.mean, pairs), band.gap_variance(pairs), np.zeros(1), np.ones(1, bool))
+        return cavities.attentive(Judging(scores.likelihood.sigma, 0, scores.errors.tie_width, 0, 1))
 
     def at_most(self, earlier: Ints, later: Ints) -> Floats:
         """A union bound on the chance of a swap: the sum over the neighbours between the ranks."""
         return np.asarray(self._cumulated[later] - self._cumulated[earlier])
 
     def tau(self) -> float:
-        """The expected Kendall's τ between this order and the true one."""
-        n, (_, _, weight, chance) = len(self.order), self._swaps()
-        return max(0.0, 1 - 4 * float(weight @ chance) / (n * (n - 1)))
+        """The expected Kendall's τ between this order and the true one.
+
+        With `top`, it is that among the first, times the share of them that belong there.
+        """
+        n = self.top or len(self.order)
+        found = float(self.in_top[:n].mean())
+        if n == 1:
+            return found
+        _, _, weight, chance = self._swaps(n)
+        return found * max(0.0, 1 - 4 * float(weight @ chance) / (n * (n - 1)))
 
     def intervals(self) -> tuple[Ints, Ints]:
         """For each rank, counted from 0: the lowest and highest plausible rank of its item."""
-        n, (earlier, later, weight, chance) = len(self.order), self._swaps()
+        n, (earlier, later, weight, chance) = len(self.order), self._swaps(len(self.order))
         doubtful = np.where(chance > SWAP_CHANCE, weight, 0)
         ahead, behind = np.bincount(later, doubtful, n), np.bincount(earlier, doubtful, n)
         low, high = np.rint(np.arange(n) - ahead), np.rint(np.arange(n) + behind)
         return low.clip(min=0).astype(int), high.clip(max=n - 1).astype(int)
 
-    def _swaps(self) -> tuple[Ints, Ints, Floats, Floats]:
-        """Earlier and later ranks, how many pairs each stands for, and the chance of a swap."""
+    def _swaps(self, n: int) -> tuple[Ints, Ints, Floats, Floats]:
+        """Among the first n: two ranks, how many pairs they stand for, and the chance of a swap."""
         from scipy.special import ndtr
 
-        (scores, _, band), n = self._belief, len(self.order)
+        scores, _, band = self._belief
         distances = np.unique(np.geomspace(1, n - 1, DISTANCES).round().astype(int))
         weights = np.diff(np.r_[0.5, (distances[1:] + distances[:-1]) / 2, n - 0.5])
         earlier, which = np.nonzero(np.arange(n)[:, None] + distances < n)
@@ -62,34 +109,47 @@ class Uncertainty:
         return earlier, later, weights[which], chance
 
 
-def _between_neighbours(belief: Belief, order: Ints) -> tuple[Floats, Mask]:
-    """For each pair of neighbours, the chance that it is swapped, and whether it is confirmed.
+def _between_neighbours(belief: Belief, order: Ints) -> Floats:
+    """For each pair of neighbours, the chance that it is swapped.
 
     A Gaussian stays unsure of the sign of a small gap, however often the pair is answered. So the
     pair's own sites are taken out, and their exact likelihood is integrated on each side of 0.
     """
     from scipy.special import expit, logsumexp, ndtr, ndtri
 
-    scores, pairs, band = belief
-    rank_of = np.full(len(scores.mean), -2)  # an item that is left out is nobody's neighbour
-    rank_of[order] = np.arange(len(order))
-    ranks = rank_of[pairs]
-    step, place = ranks[:, 1] - ranks[:, 0], ranks.min(axis=1)
-    own = np.abs(step) == 1
-
-    def total(values: Floats | Mask) -> Floats:
-        return np.bincount(place[own], values[own], len(order) - 1).astype(float)
-
-    agreeing, opposed = total(step > 0)[:, None], total(step < 0)[:, None]
+    scores, data, band = belief
+    own, place, step = _stated(data, order, 1)
+    answer, which = np.divmod(own, len(data.places))
     neighbours = np.column_stack([order[:-1], order[1:]])
-    sites = total(scores.precision), total(step * scores.pull)
-    margin, variance = cavity(gaps(scores.mean, neighbours), band.gap_variance(neighbours), *sites)
-    margin, deviation = margin[:, None], np.sqrt(variance)[:, None]
+    site = scores.precision[own], step * scores.pull[own]
+    totals = (np.bincount(place, each, len(neighbours)).astype(float) for each in site)
+    margin, variance = cavity(gaps(scores.mean, neighbours), band.gap_variance(neighbours), *totals)
+    deviation = np.sqrt(variance)
     wrong = ndtr(-margin / deviation).clip(1e-9, 1 - 1e-9)
 
-    def log_mass(start: Floats | float, share: Floats) -> Floats:
-        chance = scores.likelihood.chance(margin + deviation * ndtri(start + share * NODES))
-        log_likelihood = agreeing * np.log(chance) + opposed * np.log1p(-chance)
-        return np.asarray(logsumexp(np.log(share) + log_likelihood, axis=1))
+    judging = belief.judging().where(answer)
+    if data.kind.options > 2:  # a guess or a copy has these two in this order about half the time
+        judging = judging._replace(floor=np.maximum(judging.floor, (1 - judging.attention) / 2))
+    side = sides(data, data.places)[answer, which]
 
-    return expit(log_mass(0, wrong) - log_mass(wrong, 1 - wrong)), (agreeing > opposed)[:, 0]
+    def log_mass(start: Floats | float, share: Floats) -> Floats:
+        margins = step * (margin + deviation * ndtri(start + share * NODES[:, None]))[:, place]
+        attentive = PairCavities(margins, np.zeros(1), side, data.ties[answer]).attentive(judging)
+        fits = np.zeros((len(NODES), len(neighbours)))
+        np.add.at(fits.T, place, np.log(judging.chance(attentive)).T)
+        return np.asarray(logsumexp(np.log(share) + fits, axis=0))
+
+    return np.asarray(expit(log_mass(0, wrong) - log_mass(wrong, 1 - wrong)))
+
+
+def _stated(data: Data, order: Ints, reach: int) -> tuple[Ints, Ints, Ints]:
+    """Which of `data.pairs` compare items up to `reach` ranks apart.
+
+    Also the earlier rank of each, and the step from its winner's rank to its loser's.
+    """
+    rank_of = np.full(data.n, -2 * reach)  # an item that is left out is near to no other
+    rank_of[order] = np.arange(len(order))
+    winners, losers = rank_of[data.pairs.T]
+    step, place = losers - winners, np.minimum(winners, losers)
+    own = np.flatnonzero((np.abs(step) <= reach) & (place >= 0) & data.is_stated)
+    return own, place[own], step[own]

@@ -1,1 +1,1 @@
-"""Strategies that ask pairs, to learn an order."""
+"""Strategies that ask pairs or lists, to learn an order."""

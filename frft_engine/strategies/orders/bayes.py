@@ -1,22 +1,23 @@
-"""The `bayes` strategy for orders: fit scores and noise, and ask the most informative pairs.
+"""The `bayes` strategy for orders: fit scores and errors, and ask the most informative questions.
 
 The model is in `models.orders.scores`. Each plan updates it, checks whether to stop (`stopping`),
-and picks a batch of pairs (`selection`). The field names of `Memory` and of its parts are stored.
+and picks a batch (`selection`). The field names of `Memory` and of its parts are stored.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from frft_engine.answers.kinds.base import SPAN
-from frft_engine.answers.kinds.two_options import PAIR
-from frft_engine.answers.table import Answers, where
-from frft_engine.common.arrays import Ints
+from frft_engine.common.errors import InputError
+from frft_engine.common.settings import HOLDOUT_SHARE, Settings
 from frft_engine.models.orders import chains
+from frft_engine.models.orders.data import Data
+from frft_engine.models.orders.prior import Predictors
 from frft_engine.models.orders.scores import Belief, Scores, update
 from frft_engine.models.orders.uncertainty import Uncertainty
-from frft_engine.strategies.orders import selection, stopping
+from frft_engine.strategies.orders import confirming, stopping
+from frft_engine.strategies.orders.selection import Chooser
+from frft_engine.strategies.orders.stopping import TOP
 from frft_engine.strategies.protocol import (
     EXHAUSTED,
     Evidence,
@@ -31,102 +32,69 @@ from frft_engine.strategies.trend import Trend
 
 MAX_ITEMS = 20_000
 
-# After so many repeats with no change, repeats are taken to be useless. Someone who slips once in
-# twenty times would have changed an answer by then, 98 times in 100.
-TRIALS = 40
-
-# Calibrated by benchmarks/sorter.py:
-# A batch has a pair for so many items, or for so many answers if that is more.
-ITEMS_PER_QUESTION, ANSWERS_PER_QUESTION = 10, 100
-
-
-class Counted(NamedTuple):
-    """The answers that the model is fitted to, and the pairs that it may not ask."""
-
-    answers: Answers
-    barred: Ints  # the keys of pairs that are not worth asking
-    consistent: bool  # whether some order agrees with every answer
-
 
 @dataclass(frozen=True)
 class Memory:
     scores: Scores | None = None
     trend: Trend | None = None
     consistent: bool = False
+    added_at: int = 0  # the number of answers when items were last added
+    total: float | None = None  # the forecast of the answers at the stop
 
 
+DEBUG = None
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
-    counted = counted_answers(evidence)
-    belief, uncertainty, trend = _updated(counted, memory, evidence)
-    memory, tau = Memory(belief.scores, trend, counted.consistent), float(trend.estimates[-1])
-    if reason := stopping.reason(belief, uncertainty, trend, evidence, counted.consistent):
+    belief, uncertainty, memory = _updated(evidence, memory)
+    assert memory.trend
+    doubts = confirming.doubts(belief, uncertainty, evidence.skipped)
+    tau = float(memory.trend.estimates[-1])
+    if DEBUG: DEBUG(belief, uncertainty, doubts, tau)
+    if reason := stopping.reason(belief, uncertainty, doubts, memory.trend, evidence):
         return Stop(reason, tau, memory)
-    count = max(wanted, evidence.n // ITEMS_PER_QUESTION, len(belief.pairs) // ANSWERS_PER_QUESTION)
-    pairs = selection.choose(belief, uncertainty, evidence, counted.barred, count, rng)
-    return Plan(pairs, memory) if len(pairs) else Stop(EXHAUSTED, tau, memory)
+    chooser = Chooser(belief, uncertainty, doubts, evidence, rng)
+    questions = chooser.choose(wanted, len(belief.data) - memory.added_at)
+    return Plan(questions, memory) if len(questions) else Stop(EXHAUSTED, tau, memory)
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:
-    counted = counted_answers(evidence)
-    uncertainty = Uncertainty(_belief(counted, memory, evidence.n))
-    if not counted.consistent:
-        return Order(uncertainty.order, uncertainty.intervals())
+    belief = _belief(evidence, memory)
+    uncertainty = Uncertainty(belief)
+    if not belief.data.is_consistent:
+        return Order(uncertainty.order, uncertainty.intervals(), belief)
     # The scores allow for slips, but no answer contradicts another, so the order must obey all.
-    order = chains.corrected(uncertainty.order, counted.answers.rows.tolist())
+    order = chains.corrected(uncertainty.order, belief.data.wins.tolist())
     ranks, ranks_by_score = np.arange(evidence.n), np.argsort(uncertainty.order)[order]
     low, high = (ends[ranks_by_score] for ends in uncertainty.intervals())
-    return Order(order, (np.minimum(low, ranks), np.maximum(high, ranks)))
+    return Order(order, (np.minimum(low, ranks), np.maximum(high, ranks)), belief)
 
 
 def outlook(overview: Overview, memory: Memory) -> Outlook:
-    """The progress as of the last plan; refitted only if that plan's answers were revised."""
-    scores, trend, new_answers = memory.scores, memory.trend, overview.new_answers
-    consistent = memory.consistent
-    if scores is None or trend is None or overview.revised:
-        evidence = overview.evidence()
-        counted = counted_answers(evidence)
-        belief, _, trend = _updated(counted, memory, evidence)
-        scores, new_answers, consistent = belief.scores, 0, counted.consistent
-    left = stopping.questions_left(overview.settings, scores, new_answers, consistent)
-    if not scores.knows_its_noise:
+    """The progress as of the last plan; refitted only if what that plan knew was revised."""
+    new_answers = overview.new_answers
+    if overview.revised or not (memory.scores and len(memory.scores.prior.mean)):
+        *_, memory = _updated(overview.evidence(), memory)
+        new_answers = 0
+    assert memory.scores and memory.trend
+    left = None
+    if not memory.scores.knows_its_noise:
         return Outlook(left)
-    return Outlook(left, float(trend.estimates[-1]), *scores.errors)
+    return Outlook(left, float(memory.trend.estimates[-1]), *memory.scores.noise)
 
 
-def counted_answers(evidence: Evidence) -> Counted:
-    """The fitted answers, without repeats if those are not independent.
-
-    Asking again is the only way to mend a slip between two neighbours. But a model, or a person who
-    remembers, may give the same wrong answer each time. So where the answers contradict each other
-    and yet nobody has ever changed one, each participant's answer to a pair counts once.
-    """
-    answers = evidence.fitted
-    if not chains.contradict(evidence.n, answers.rows):
-        return Counted(answers, evidence.skipped, consistent=True)
-    keys = PAIR.keys(answers.rows)
-    by_person = answers.participant_codes.astype(np.int64) * SPAN**2 + keys
-    _, firsts, group = np.unique(by_person, return_index=True, return_inverse=True)
-    if (answers.rows != answers.rows[firsts[group]]).any():
-        return Counted(answers, evidence.skipped, consistent=False)
-    is_repeat = firsts[group] != np.arange(len(answers))
-    tried = evidence.had
-    if is_repeat.sum() < TRIALS:  # until then, each pair may be repeated once
-        tried = np.intersect1d(tried, keys[is_repeat])
-    return Counted(where(answers, ~is_repeat), np.r_[evidence.skipped, tried], consistent=False)
+def _belief(evidence: Evidence, memory: Memory) -> Belief:
+    predictors = Predictors.of(evidence.n, len(evidence.settings.items), evidence.features)
+    return update(memory.scores or Scores.blank(), Data.from_answers(evidence.fitted), predictors)
 
 
-def _belief(counted: Counted, memory: Memory, n: int) -> Belief:
-    last = memory.scores or Scores.blank(n)
-    return update(last, counted.answers, consistent=counted.consistent)
-
-
-def _updated(
-    counted: Counted, memory: Memory, evidence: Evidence
-) -> tuple[Belief, Uncertainty, Trend]:
-    belief = _belief(counted, memory, evidence.n)
-    uncertainty = Uncertainty(belief, evidence.retired)  # retired items must not delay the stop
-    trend = (memory.trend or Trend()).extended(len(belief.pairs), uncertainty.tau())
-    return belief, uncertainty, trend
+def _updated(evidence: Evidence, memory: Memory) -> tuple[Belief, Uncertainty, Memory]:
+    belief = _belief(evidence, memory)
+    answers = len(belief.data)
+    if memory.scores and len(memory.scores.mean) < evidence.n:
+        memory = replace(memory, added_at=answers)
+    # Retired items must not delay the stop.
+    uncertainty = Uncertainty(belief, evidence.retired, evidence.settings[TOP])
+    trend = (memory.trend or Trend()).extended(answers, uncertainty.tau())
+    return belief, uncertainty, replace(memory, scores=belief.scores, trend=trend, consistent=belief.data.is_consistent)
 
 
 STRATEGY = Strategy(
@@ -134,10 +102,11 @@ STRATEGY = Strategy(
     estimate=estimate,
     outlook=outlook,
     memory=Memory,
-    settings=(stopping.TARGET, stopping.MIN_GAIN),
+    settings=(TOP, HOLDOUT_SHARE, stopping.TARGET, stopping.MIN_GAIN),
     reasons=stopping.REASONS,
     max_items=MAX_ITEMS,
     repeats=True,
     reconsiders=True,
     retires=True,
+    flexible=True,
 )

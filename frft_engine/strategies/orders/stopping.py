@@ -4,14 +4,18 @@ import math
 
 import numpy as np
 
-from frft_engine.answers.kinds.two_options import PAIR
-from frft_engine.common.settings import Setting, Settings, optional, real
+from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.common.settings import Setting, Settings, optional, real, whole
 from frft_engine.models.likelihood import Probit
 from frft_engine.models.orders.scores import Belief, Scores
 from frft_engine.models.orders.uncertainty import Uncertainty
+from frft_engine.strategies.orders.confirming import Doubts
 from frft_engine.strategies.protocol import SORTED, Evidence
 from frft_engine.strategies.trend import WINDOW, Trend
 
+TOP: Setting[int | None] = Setting(
+    "top", None, optional(whole(1)), "Find only the first so many, in order."
+)
 TARGET: Setting[float | None] = Setting(
     "target", None, optional(real(0, 1)), "Stop when the estimated Kendall's τ reaches this."
 )
@@ -22,11 +26,12 @@ MIN_GAIN = Setting(
     "Where noise hides the exact order, stop when 30% more answers add less τ. "
     "With 0, only a budget or a target stops it.",
 )
-CONVERGED, NO_ORDER = "converged", "no_order"
+CONVERGED, NO_ORDER, UNDECIDED = "converged", "no_order", "undecided"
 REASONS = {
-    SORTED: "the order is exact, as far as the answers can tell",
+    SORTED: "the order is exact but for ties, as far as the answers can tell",
     TARGET.name: "the estimated tau reached the target",
     CONVERGED: "more answers have stopped helping",
+    UNDECIDED: "questions were skipped, and the other answers leave part of the order open",
     NO_ORDER: "the answers follow no order better than coin flips do",
 }
 # Under noise the error falls with the root of the answers, so by this share for each WINDOW more.
@@ -42,46 +47,42 @@ PATIENCE = 3  # times the fewest answers
 
 
 def reason(
-    belief: Belief, uncertainty: Uncertainty, trend: Trend, evidence: Evidence, consistent: bool
+    belief: Belief, uncertainty: Uncertainty, doubts: Doubts, trend: Trend, evidence: Evidence
 ) -> str | None:
-    """The reason to stop, or None. `consistent` says that one order agrees with every answer."""
+    """The reason to stop, or None."""
     target, min_gain = evidence.settings[TARGET], evidence.settings[MIN_GAIN]
-    answers, error = len(belief.pairs), 1 - trend.estimates[-1]
-    if min_gain and _is_sorted(uncertainty, evidence):
-        return SORTED
-    if target is not None and 1 - error >= target:
+    scores, data, _ = belief
+    error = 1 - trend.estimates[-1]
+    is_undecided = doubts.skipped_swaps > max(doubts.swaps, SURE)
+    sure = min(SURE, SURE_SHARE * PAIR.count(len(uncertainty.order)))
+    if min_gain and len(data) and not len(doubts.pairs) and doubts.swaps < sure:
+        return UNDECIDED if is_undecided else SORTED
+    if target is not None and 1 - error >= target and scores.knows_its_noise:
         return TARGET.name
     # Answers that never contradict each other are on their way to the exact order.
-    if not min_gain or consistent or answers < fewest_answers(evidence.n):
+    fewest = fewest_answers(evidence.n, uncertainty.top) / data.kind.worth
+    if not min_gain or data.is_consistent or len(data) < fewest:
         return None
-    waited = answers >= PATIENCE * fewest_answers(evidence.n)
-    if not follows_an_order(belief.scores):
+    waited = len(data) >= PATIENCE * fewest
+    if not follows_an_order(scores):
         return NO_ORDER if waited else None
     # An error that still falls fast, however small it is, is on its way to the exact order too.
     is_flat = abs(trend.gain()) < min(min_gain, 2 * SLOW_FALL * error)
     # A trend can be flat by chance, so the error must be small too. Items with equal scores keep it
     # large for good, so after a long wait a flat trend is enough.
     is_due = SLOW_FALL * error < min_gain or waited
-    return CONVERGED if is_flat and is_due else None
+    if not (is_flat and is_due):
+        return None
+    return UNDECIDED if is_undecided else CONVERGED
 
 
-def fewest_answers(n: int) -> float:
-    """Twice what a sort asks. Before that, a flat trend may only mean a slow start."""
-    return max(2 * n * math.log2(n), FEWEST_TO_JUDGE)
+def fewest_answers(n: int, top: int | None) -> float:
+    """Twice the pairs that a sort asks. Before that, a flat trend may only mean a slow start."""
+    return max(2 * (n + top * math.log2(n) if top else n * math.log2(n)), FEWEST_TO_JUDGE)
 
 
 def follows_an_order(scores: Scores) -> bool:
     return scores.log_odds >= math.log(LEAST_ODDS)
-
-
-def _is_sorted(uncertainty: Uncertainty, evidence: Evidence) -> bool:
-    """Whether all neighbours but skipped ones are confirmed, and few are likely swapped."""
-    neighbours = np.column_stack([uncertainty.order[:-1], uncertainty.order[1:]])
-    askable = ~np.isin(PAIR.keys(neighbours), evidence.skipped)
-    if not askable.any() or not uncertainty.confirmed[askable].all():
-        return False
-    swapped = uncertainty.neighbours[askable].sum()
-    return bool(swapped < min(SURE, SURE_SHARE * PAIR.count(len(uncertainty.order))))
 
 
 # Calibrated by benchmarks/sorter.py:

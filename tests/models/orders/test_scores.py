@@ -7,7 +7,7 @@ import pytest
 from helpers import judge
 from scipy.stats import kendalltau, norm
 
-from frft_engine.answers.kinds.two_options import PAIR
+from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.answers.table import from_rows
 from frft_engine.models.likelihood import Probit
 from frft_engine.models.orders import chains

@@ -10,6 +10,7 @@ from frft_engine.answers.table import Answers
 from frft_engine.api.compare import Comparison, compare
 from frft_engine.api.fit_result import Fit, Participant
 from frft_engine.api.fits import embed, fit
+from frft_engine.api.order_result import Ranking
 from frft_engine.api.ranking import frft_ranking
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
@@ -51,6 +52,7 @@ __all__ = [
     "Progress",
     "Question",
     "Rank",
+    "Ranking",
     "Session",
     "SortProgress",
     "Sorter",

@@ -64,7 +64,7 @@ class Answers:
 
     @property
     def question(self) -> str:
-        """The kind of question: "triplet", "odd_one_out", "pick", "pair", "list" or "best_worst"."""
+        """The kind: "triplet", "odd_one_out", "pick", "pair", "list" or "best_worst"."""
         return self.kind.name
 
     @property

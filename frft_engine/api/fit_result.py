@@ -30,10 +30,11 @@ class Participant:
 
     Attributes:
         answers: How many of theirs were fitted.
-        noise: As `Fit.noise`. It says little about someone who mostly guesses.
-        lapse: As `Fit.lapse`. A guesser's is near 1/2 with triplets, and 2/3 with odd-one-out.
+        noise: As `Fit.noise`, or `Ranking.noise`. It says little about someone who mostly guesses.
+        lapse: As `Fit.lapse`. A guesser's is near 1/2 with two options, and 2/3 with odd-one-out.
         lean: As `Fit.lean`.
         stretch: With `individual`, what each axis is multiplied by in their map; else None.
+        tie_width: For a sort, as `Ranking.tie_width`; else None.
     """
 
     answers: int
@@ -41,6 +42,7 @@ class Participant:
     lapse: float
     lean: float
     stretch: tuple[float, ...] | None
+    tie_width: float | None = None
 
 
 class Fit:

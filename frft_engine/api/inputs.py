@@ -15,9 +15,8 @@ from frft_engine.answers import table
 from frft_engine.answers.kinds import kind_of_rows
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import PICK
-from frft_engine.answers.kinds.ordering import LIST
+from frft_engine.answers.kinds.ordering import LIST, PAIR
 from frft_engine.answers.kinds.similarity import Similarity, repeats_an_item
-from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read import read_frame
 from frft_engine.answers.read.cells import plain, text_of
@@ -337,7 +336,9 @@ def _events(answers: Answers, roster: Roster, kind: Kind) -> list[ev.Event]:
     ties, picks = table.is_tie(answers), kind.picks_of_outcome(answers.outcome)
     choices = [
         kind.choice([] if is_tie else positions) if is_tie or has_layout else None
-        for is_tie, has_layout, positions in zip(ties, answers.has_layout, picks.tolist(), strict=True)
+        for is_tie, has_layout, positions in zip(
+            ties, answers.has_layout, picks.tolist(), strict=True
+        )
     ]
     rows = np.where(ties[:, None], answers.shown, answers.rows)
     # A file cannot tell the name "10" from the number.

@@ -11,17 +11,16 @@ from frft_engine.answers.kinds.menus import OPTIONS, PICKS
 from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
-from frft_engine.api.features import GivenFeatures, table_of
+from frft_engine.api.features import GivenFeatures
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.fits import beliefs_of, check_individual, warn_of_gaps, with_own_maps
 from frft_engine.api.values import Progress
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats
-from frft_engine.common.errors import InputError, TooFewAnswersWarning
-from frft_engine.common.settings import BUDGET, HOLDOUT_SHARE, SEED, Item
+from frft_engine.common.errors import TooFewAnswersWarning
+from frft_engine.common.settings import BUDGET, HOLDOUT_SHARE, SEED
 from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
-from frft_engine.engine.roster import checked_names
 from frft_engine.evaluation.metrics import accuracy
 from frft_engine.models.maps.estimate import check_method
 from frft_engine.sorts.registry import plain_name

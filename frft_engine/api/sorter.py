@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from frft_engine.answers.kinds import order_kinds
 from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
-from frft_engine.api.values import Rank, SortProgress
-from frft_engine.answers.kinds import order_kinds
 from frft_engine.api.features import GivenFeatures
+from frft_engine.api.order_result import Ranking, ranks_of
+from frft_engine.api.values import Rank, SortProgress
 from frft_engine.common import checks
-from frft_engine.common.errors import InputError
 from frft_engine.common.settings import BUDGET, HOLDOUT_SHARE, SEED
 from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
+from frft_engine.evaluation.metrics import order_accuracy
+from frft_engine.strategies import registry
 from frft_engine.strategies.orders.stopping import MIN_GAIN, TARGET, TOP
-from frft_engine.strategies.protocol import Order, Outlook
+from frft_engine.strategies.protocol import Outlook
 
 
 @documenting_settings(PAIR.name)
@@ -94,12 +96,26 @@ class Sorter(BaseSession[Any]):
         >>> sorter.ranks()[0]
         Rank(item='a', rank=1, low=1, high=1)
         """
-        found: Order = self._engine.view().estimate()
-        names = self._engine.roster.named(found.items.tolist())
-        if found.intervals is None:
-            return [Rank(name, rank, None, None) for rank, name in enumerate(names, 1)]
-        lows, highs = ((ends + 1).tolist() for ends in found.intervals)
-        return list(map(Rank, names, range(1, len(names) + 1), lows, highs))
+        return ranks_of(self._engine.view().estimate(), self._engine.roster.names)
+
+    def fit(self) -> Ranking:
+        """The order with scores and their errors, and how each participant answers. For bayes.
+
+        >>> sorter = fe.Sorter(["b", "c", "a"])
+        >>> sorter.run(min, participant="first reader")
+        >>> ranking = sorter.fit()
+        >>> ranking.items[ranking.scores.argmax()], list(ranking.participants)
+        ('a', ['first reader'])
+        """
+        registry.require_flexible(self._engine.settings, "give scores")
+        view = self._engine.view()
+        return Ranking(view.estimate(), self._engine.roster.names, view.evidence.held_out.rows)
+
+    @property
+    def top(self) -> int | None:
+        """How many of the first items it looks for; None for all. Retired ones do not count."""
+        top: int | None = self._current().settings.values.get(TOP.name)
+        return top
 
     @property
     def progress(self) -> SortProgress:
@@ -109,6 +125,8 @@ class Sorter(BaseSession[Any]):
             overview = evidence.overview(state, lambda: self._engine.view().evidence)
             answers, held = state.leases.counts.answered, len(state.leases.open)
             stopped, spent = state.stop_reason is not None, state.spent
+            scores = getattr(memory, "scores", None)  # a plain sort has none
+            tested = order_accuracy(scores.mean, evidence.held_out(state)) if scores else None
         outlook: Outlook = state.strategy.outlook(overview, memory)
         budget = overview.settings[BUDGET]
         limits = outlook.questions_left, None if budget is None else budget - spent
@@ -121,4 +139,5 @@ class Sorter(BaseSession[Any]):
             estimated_tau=outlook.tau if stop is None or stop.estimate is None else stop.estimate,
             noise=outlook.noise,
             lapse=outlook.lapse,
+            holdout_accuracy=tested,
         )

@@ -110,16 +110,18 @@ class Progress:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SortProgress:
-    """Where a `Sorter` stands. The last three are None for a plain sort, and early on for bayes.
+    """Where a `Sorter` stands. The last four are None for a plain sort, and early on for bayes.
 
     Attributes:
         answers: How many answers count towards the budget.
         open_questions: How many questions wait for an answer.
         budget: The most answers to take, or None.
-        questions_left: An estimate, open ones included. None if nothing is set to stop it.
+        questions_left: An estimate, open ones included. None while it cannot tell.
         estimated_tau: Kendall's τ between the order and the truth: 1 is exact, and 0 is chance.
+            With `top`, it is τ among those items, times the share of them that belong there.
         noise: The error in judging a difference, where the items' scores have deviation 1.
         lapse: The chance that an answer is flipped, however easy the question.
+        holdout_accuracy: As in `Progress`. Ties are left out.
     """
 
     answers: int
@@ -129,6 +131,7 @@ class SortProgress:
     estimated_tau: float | None
     noise: float | None
     lapse: float | None
+    holdout_accuracy: Accuracy | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import typer
 from typer import Option
 
+from frft_engine.answers.kinds.ordering import TIE
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import Choice, Pair, Question
 from frft_engine.cli.options import with_groups
@@ -61,7 +62,7 @@ def ask(
 def _outcome(study: Study) -> str:
     session, lines = study.session, []
     if isinstance(session, Sorter):
-        lines += order_lines(session.ranks(), session.progress.questions_left)
+        lines += order_lines(session.ranks(), session.progress.questions_left, session.top)
     held = counted(session.progress.answers, "answer")
     if earlier := study.engine.counts.imported.total():
         held += f", and {earlier:,} from before"
@@ -75,6 +76,7 @@ def _may_skip(study: Study) -> bool:
 def _help(study: Study) -> str:
     keys = "u undoes, s skips, q quits" if _may_skip(study) else "u undoes, q quits"
     kind = study.engine.kind
+    keys = f"= is a tie, {keys}" if kind.has_ties else keys
     typed = "1 or 2" if kind.options == 2 else f"a number from 1 to {kind.options}"
     if kind.picks > 1:
         typed = f"{kind.picks} different numbers from 1 to {kind.options}, with spaces between,"
@@ -134,27 +136,26 @@ def _show(study: Study, question: Question | Choice | Pair) -> tuple[str, float]
         typer.echo(f"     {label(question.head)}")
     left = study.session.progress.questions_left if isinstance(study.session, Sorter) else None
     typer.echo(printable(study.design.prompt) + (f"  (about {left:,} to go)" if left else ""))
-    for number, option in enumerate(_options(question), 1):
+    for number, option in enumerate(question.options, 1):
         typer.echo(f"{number:>3}  {label(option)}")
     start = time.monotonic()
     return input("> ").strip().lower(), time.monotonic() - start
 
 
-def _options(question: Question | Choice | Pair) -> tuple[Any, ...]:
-    return (question.left, question.right) if isinstance(question, Pair) else question.options
-
-
 def _act(
     study: Study, participant: str, question: Question | Choice | Pair, reply: str, seconds: float
 ) -> None:
-    session, picks = study.session, study.engine.kind.picks
-    options = {str(number): option for number, option in enumerate(_options(question), 1)}
+    session, kind = study.session, study.engine.kind
+    options = {str(number): option for number, option in enumerate(question.options, 1)}
     typed = reply.replace(",", " ").split()
+    is_answer = len(options.keys() & typed) == len(typed) and kind.takes(len(typed))
     try:
         match reply:
-            case _ if len(options.keys() & typed) == len(typed) == picks:
+            case _ if is_answer:
                 picked = [options[number] for number in typed]
-                session.tell(question.id, picked if picks > 1 else picked[0], response_time=seconds)
+                session.tell(question.id, picked, response_time=seconds)
+            case "=" if kind.has_ties:
+                session.tell(question.id, TIE, response_time=seconds)
             case "u":
                 session.undo(participant=participant)
             case "s" if _may_skip(study):

@@ -12,13 +12,20 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from frft_engine.answers.kinds import map_kinds
+from frft_engine.answers.kinds import KINDS
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted
 from frft_engine.strategies import registry
 
 Name = Annotated[
     str | None, Option(help="Which study of a database. Its address may end in ?name= instead.")
+]
+OPTIONS_HELP = (
+    "How many options a question shows: by default 8 for pick, 6 for list, 4 for best_worst."
+)
+Picks = Annotated[
+    int | None,
+    Option(help="How many are picked, in order: by default 1 for pick, and all of a list."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Bom = Annotated[
@@ -63,7 +70,7 @@ def given(**options: Any) -> dict[str, Any]:
 
 def setting_option(name: str, panel: str | None = None, default: object = None) -> Any:
     """The flag for a session's setting, in the words of its declaration."""
-    question = next(each for each in map_kinds() if name in registry.declared(each))
+    question = next(each for each in KINDS if name in registry.declared(each))
     setting, users = registry.declared(question)[name], registry.users(question, name)
     owner = "" if users == list(registry.STRATEGIES[question]) else f" For {' and '.join(users)}."
     default = setting.default if default is None else default

@@ -35,6 +35,8 @@ def _design_flags() -> Iterator[tuple[str, Any, None]]:
         value_type = setting.annotation
         if get_origin(value_type) is tuple:  # --origin A --origin B gives the origins
             flag, value_type = flag.removesuffix("s"), list[str]
+        if value_type is bool:
+            flag += f"/--no-{flag.removeprefix('--')}"
         option = Option(
             flag,
             help=setting.description,

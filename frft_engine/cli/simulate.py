@@ -12,25 +12,29 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from frft_engine.answers.kinds import map_kind_of
+from frft_engine.answers.kinds import kind_of, order_kinds
+from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.base import new_record
-from frft_engine.cli.options import AsJson, given, parse_dim, setting_option
+from frft_engine.cli.options import OPTIONS_HELP, AsJson, Picks, given, parse_dim, setting_option
 from frft_engine.cli.terminal import INTERRUPTED, console, deferred_interrupt, progress_bar
 from frft_engine.common import checks
-from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError
 from frft_engine.common.worker import Worker
 from frft_engine.evaluation.metrics import item_errors
 from frft_engine.models.distances import Dissimilarities
 from frft_engine.report.summary import dimensions
-from frft_engine.simulation.runner import Mark, Simulation
+from frft_engine.simulation import sorting
+from frft_engine.simulation.runner import Simulation
 from frft_engine.simulation.scenario import Scenario
+from frft_engine.simulation.sorting import SortSimulation
+from frft_engine.storage import snapshot as snapshots
 from frft_engine.strategies import registry
 
 STRATEGIES = registry.STRATEGIES[TRIPLET.name]
 STOP, PEOPLE = "Stop at", "Simulated participants"
+AnySimulation = Simulation | SortSimulation
 USUAL_SUFFIXES = ".png", ".svg", ".pdf"  # only matplotlib knows the others
 
 
@@ -42,7 +46,10 @@ def simulate(
     context: typer.Context,
     dataset: Annotated[
         str | None,
-        Argument(help="cities, mixture or cube (cube5 has 5 dimensions); or a file of your own."),
+        Argument(
+            help="cities, mixture or cube (cube5 has 5 dimensions); "
+            "to sort, scores or levels (levels3 has 3); or a file of your own."
+        ),
     ] = None,
     n: Annotated[int | None, Option("--n", "-n", help="Items.", show_default="500")] = None,
     dim: Annotated[str | None, _option("Dimensions of the map, or auto.", "the dataset's")] = None,
@@ -50,19 +57,29 @@ def simulate(
     strategy: Annotated[
         list[str] | None,
         _option(
-            f"{', '.join(STRATEGIES)}. Give several to compare.",
-            "frft if the oracle never errs, else bayes",
+            f"{', '.join(STRATEGIES)}. For pairs, bayes or a sort's name. Give several to compare.",
+            "frft for a map from an oracle that never errs, else bayes",
         ),
     ] = None,
     seed: Annotated[int | None, _option("For data, oracle and session.", "0")] = None,
-    question: Annotated[str | None, _option("triplet, odd_one_out or pick.", "triplet")] = None,
-    options: Annotated[int | None, setting_option("options")] = None,
-    picks: Annotated[int | None, setting_option("picks")] = None,
+    question: Annotated[
+        str | None, _option("triplet, odd_one_out or pick; or pair, list or best_worst.")
+    ] = None,
+    options: Annotated[int | None, _option(OPTIONS_HELP)] = None,
+    picks: Picks = None,
+    top: Annotated[int | None, setting_option("top")] = None,
     features: Annotated[Path | None, _option("A .npy, or a table keyed by index.")] = None,
+    explained: Annotated[
+        float | None, _option("To sort: make up a cheap score that explains this share.")
+    ] = None,
     late: Annotated[int | None, _option("Add so many of the items at half the budget.")] = None,
-    noise: Annotated[float | None, _option("Their error, in mean distances.", "0", PEOPLE)] = None,
+    noise: Annotated[
+        float | None,
+        _option("Their error, in mean distances or deviations of the scores.", "0", PEOPLE),
+    ] = None,
     lapse: Annotated[float | None, _option("The chance of a wrong answer.", "0", PEOPLE)] = None,
     lean: Annotated[float | None, _option("To the first option, as noise.", "0", PEOPLE)] = None,
+    tie_width: Annotated[float | None, _option("Pairs closer than this tie.", "0", PEOPLE)] = None,
     participants: Annotated[int | None, _option("How many take turns.", "1", PEOPLE)] = None,
     guessers: Annotated[int | None, _option("How many of them guess.", "0", PEOPLE)] = None,
     holdout: Annotated[float | None, setting_option("holdout")] = None,
@@ -79,7 +96,7 @@ def simulate(
     ] = None,
     resume: Annotated[Path | None, _option("Carry on from this snapshot.")] = None,
 ) -> None:
-    """Run a study on a simulated participant, and measure the map against the truth."""
+    """Run a study on a simulated participant, and measure the map or order against the truth."""
     if plot:
         checks.require_extra("plot", "matplotlib")
         check_output(plot)
@@ -94,8 +111,9 @@ def simulate(
     world = given(dataset=dataset, n=n, noise=noise, lapse=lapse, seed=seed, kind=kind)
     world |= given(lean=lean, participants=participants, guessers=guessers, late=late)
     world |= given(features=features and str(features.resolve()))
+    world |= given(tie_width=tie_width, explained=explained)
     design = given(dim=parse_dim(dim), sort=sort, holdout=holdout, strategies=names)
-    design |= given(question=question, options=options, picks=picks)
+    design |= given(question=question, options=options, picks=picks, top=top)
     limits = given(budget=budget, tolerance=tolerance, max_anchors=max_anchors)
     limits |= given(target=target, min_gain=min_gain)
     simulation = (
@@ -121,27 +139,29 @@ def simulate(
     else:
         typer.echo("\n\n".join(map(_describe, summaries)))
     if plot:
-        truth, points = simulation.truth, simulation.session.embedding()
-        places = points if isinstance(truth, Dissimilarities) else truth
-        painter.submit(_draw, plot, summaries, places, item_errors(truth, points)).result()
+        painter.submit(_draw, plot, summaries, *_to_draw(simulation)).result()
         console.print(f"Drew {plot}")
 
 
-def _start(world: dict[str, Any], options: dict[str, Any]) -> Simulation:
-    if "dataset" not in world:
-        raise InputError("name a dataset (cities, mixture, cube or a file), or --resume a snapshot")
-    scenario, dim = Scenario(**world).resolved(options.get("dim"))
+def _start(world: dict[str, Any], options: dict[str, Any]) -> AnySimulation:
+    of_sorts = options.keys() & {"top"} | world.keys() & {"tie_width", "explained"}
+    if of_sorts or sorting.is_built_in(world.get("dataset", "")):
+        options = {"question": PAIR.name, **options}
+    if _question(options) in order_kinds():
+        world = {"dataset": sorting.USUAL_DATASET, **world}
+        scenario, options = (
+            sorting.resolved(Scenario(**world)),
+            {"strategies": ["bayes"], **options},
+        )
+    elif of_sorts:
+        raise InputError(f"--{min(of_sorts).replace('_', '-')} is for sorts; give --question pair")
+    else:
+        scenario, options = _of_a_map(world, options)
     if world.get("n", scenario.n) != scenario.n:
         raise InputError(f"{world['dataset']} has {scenario.n:,} items; leave --n out")
-    kind = map_kind_of(_question(options), options)
+    kind = kind_of(_question(options), options)
     checks.whole_number("--late", scenario.late, 0, max(scenario.n - kind.width, 0))
-    is_plain = kind is TRIPLET and not (scenario.features or scenario.late or dim == "auto")
-    options = {
-        "strategies": ["frft" if is_plain and scenario.is_exact else "bayes"],
-        **options,
-        "dim": dim,
-    }
-    rows = scenario.feature_rows()
+    rows = _class_for(kind.name).features_of(scenario)
     for name in options["strategies"]:  # so that the last is not refused after the first has run
         record = new_record(kind.name, scenario.n, name, _settings_of(name, options), features=rows)
         if scenario.late:
@@ -150,14 +170,35 @@ def _start(world: dict[str, Any], options: dict[str, Any]) -> Simulation:
     return _next(scenario, {"world": world, "options": options, "finished": []})
 
 
-def _next(scenario: Scenario, notes: dict[str, Any]) -> Simulation:
+def _of_a_map(world: dict[str, Any], options: dict[str, Any]) -> tuple[Scenario, dict[str, Any]]:
+    if "dataset" not in world:
+        raise InputError(
+            "name a dataset (cities, mixture, cube, scores or a file), or --resume a snapshot"
+        )
+    scenario, dim = Scenario(**world).resolved(options.get("dim"))
+    is_plain = _question(options) == TRIPLET.name and not (
+        scenario.features or scenario.late or dim == "auto"
+    )
+    strategy = "frft" if is_plain and scenario.is_exact else "bayes"
+    return scenario, {"strategies": [strategy], **options, "dim": dim}
+
+
+def _class_for(question: str) -> type[AnySimulation]:
+    return SortSimulation if question in order_kinds() else Simulation
+
+
+def _next(scenario: Scenario, notes: dict[str, Any]) -> AnySimulation:
     """Start the first strategy that has not run. Its metadata keeps the notes, for --resume."""
-    name = notes["options"]["strategies"][len(notes["finished"])]
+    name, question = (
+        notes["options"]["strategies"][len(notes["finished"])],
+        _question(notes["options"]),
+    )
     options = _settings_of(name, notes["options"])
-    if not STRATEGIES[name].reasons:
+    if not registry.named(question, name).reasons:
         options.setdefault("budget", round(3 * scenario.n * options["dim"] * math.log2(scenario.n)))
-    question = _question(notes["options"])
-    return Simulation.start(scenario, strategy=name, question=question, metadata=notes, **options)
+    return _class_for(question).start(
+        scenario, strategy=name, question=question, metadata=notes, **options
+    )
 
 
 def _question(options: dict[str, Any]) -> str:
@@ -169,9 +210,10 @@ def _settings_of(strategy: str, options: dict[str, Any]) -> dict[str, Any]:
     return registry.in_use(_question(options), strategy, settings)
 
 
-def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> Simulation:
+def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> AnySimulation:
     """The command that started a run may be repeated with --resume, but not contradicted."""
-    simulation = Simulation.resume(path.read_bytes())
+    engine = snapshots.decode(path.read_bytes())
+    simulation = _class_for(engine.kind.name).resume(engine)
     notes = simulation.session.metadata
     stored = simulation.scenario._asdict() | notes["world"] | notes["options"]
     for name, value in fixed.items():
@@ -187,7 +229,7 @@ def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> Simula
     return simulation
 
 
-def _run(simulation: Simulation, interrupted: Callable[[], bool]) -> bool:
+def _run(simulation: AnySimulation, interrupted: Callable[[], bool]) -> bool:
     """Run it with a progress bar. Returns False if it was interrupted."""
     start, name = simulation.session.progress, simulation.session.strategy
     with progress_bar() as bar:
@@ -202,7 +244,10 @@ def _run(simulation: Simulation, interrupted: Callable[[], bool]) -> bool:
     return True
 
 
-def _describe_mark(simulation: Simulation, mark: Mark) -> str:
+def _describe_mark(simulation: AnySimulation, mark: Any) -> str:
+    if isinstance(simulation, SortSimulation):
+        quality = _quality_of_a_sort(mark._asdict(), simulation.session.top)
+        return f"{simulation.session.strategy} {mark.answers:>7,} answers  {quality}"
     progress = simulation.session.progress
     quality = f"{mark.answers:>7,} answers  tau_AP {mark.tau_ap:7.4f}"
     if mark.anchors:
@@ -215,16 +260,29 @@ def _describe_mark(simulation: Simulation, mark: Mark) -> str:
     return f"{simulation.session.strategy} {quality}"
 
 
+def _quality_of_a_sort(measures: dict[str, Any], top: int | None) -> str:
+    parts = [f"{measures['found']:.0%} of the first {top:,} found"] if top else []
+    parts.append(f"tau {measures['tau']:.4f}")
+    if measures["estimated_tau"] is not None:
+        parts.append(f"estimated {measures['estimated_tau']:.4f}")
+    return ", ".join(parts)
+
+
 def _describe(summary: dict[str, Any]) -> str:
-    anchors = f", {len(summary['anchors'])} anchors" if summary["anchors"] else ""
-    kind = map_kind_of(_question(summary), summary)
-    asked = "" if kind is TRIPLET else f" ({kind.description})"
-    reason = registry.explain_stop(kind.name, summary["strategy"], summary["stop_reason"])
+    kind = kind_of(_question(summary), summary)
+    answers = f"{summary['answers']:,} answers" + (
+        f" ({kind.description})" if kind.settings or kind.options > 2 else ""
+    )
+    if kind.name in order_kinds():
+        work, quality = f", {answers}", _quality_of_a_sort(summary, summary["top"])
+    else:
+        anchors = f", {len(summary['anchors'])} anchors" if summary["anchors"] else ""
+        work = f" in {dimensions(summary['dim'])}, {answers}{anchors}"
+        quality = f"mean tau_AP {summary['tau_ap']:.4f}, distance RMSE {summary['rmse']:.3g}"
     lines = [
-        f"{summary['strategy']} on {Path(summary['dataset']).name}: {summary['n']:,} items in "
-        f"{dimensions(summary['dim'])}, {summary['answers']:,} answers{asked}{anchors}",
-        f"stopped: {reason}",
-        f"mean tau_AP {summary['tau_ap']:.4f}, distance RMSE {summary['rmse']:.3g}",
+        f"{summary['strategy']} on {Path(summary['dataset']).name}: {summary['n']:,} items{work}",
+        f"stopped: {registry.explain_stop(kind.name, summary['strategy'], summary['stop_reason'])}",
+        quality,
     ]
     if held := summary["holdout_accuracy"]:
         lines.append(
@@ -245,8 +303,17 @@ def _check_format(path: Path) -> None:
     check_picture_format(path)
 
 
-def _draw(path: Path, summaries: list[dict[str, Any]], places: Floats, errors: Floats) -> None:
-    from frft_engine.report.figure_files import save
-    from frft_engine.simulation.figures import simulation_figure
+def _to_draw(simulation: AnySimulation) -> tuple[Any, Any]:
+    """What its figure shows beside the learning curves."""
+    if isinstance(simulation, SortSimulation):
+        return simulation.true_ranks(), simulation.session.ranks()
+    truth, points = simulation.truth, simulation.session.embedding()
+    return points if isinstance(truth, Dissimilarities) else truth, item_errors(truth, points)
 
-    save(simulation_figure(summaries, places, errors), path)
+
+def _draw(path: Path, summaries: list[dict[str, Any]], *details: Any) -> None:
+    from frft_engine.report.figure_files import save
+    from frft_engine.simulation.figures import simulation_figure, sort_figure
+
+    figure = sort_figure if summaries[0]["question"] in order_kinds() else simulation_figure
+    save(figure(summaries, *details), path)

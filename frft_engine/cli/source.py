@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 from typer import Argument, Option
 
 from frft_engine.answers import read
-from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds import order_kinds
 from frft_engine.answers.read import cells
 from frft_engine.answers.read.request import Request
 from frft_engine.answers.table import Answers
@@ -25,7 +25,7 @@ from frft_engine.models.features import Features
 from frft_engine.storage.homes import Home, read_saved
 
 COLUMNS = "Columns of a table of answers, by title or by position from 1"
-PAIRS = "answers about pairs give an order, not a map; frft ask --answers takes them"
+PAIRS = "answers about pairs or lists give an order, not a map; frft ask --answers takes them"
 
 File = Annotated[
     str,
@@ -152,7 +152,7 @@ def load(
 ) -> list[Source]:
     """A source for each group of homes, which is one study or some files of answers."""
     dim = parse_dim(options.dim)
-    if options.question == PAIR.name:
+    if options.question in order_kinds():
         raise InputError(PAIRS)
     found = [_read(homes, options) for homes in groups]
     named, sources = _named_participants(options.exclude or [], found), []
@@ -182,10 +182,8 @@ def _read(homes: Sequence[Home], options: MapOptions) -> Source:
                 )
             return _of_study(engine, home, options)
     answers, account, files, columns = options.table.read(homes, options.question, options.picks)
-    if answers.question == PAIR.name:
-        raise InputError(
-            f"{homes[0]}: {PAIRS}. If these are triplets, name the head's column with --head"
-        )
+    if answers.question in order_kinds():
+        raise InputError(f"{homes[0]}: {PAIRS}. If these have a head, name its column with --head")
     return Source(homes[0], answers, set(), files=files, account=account, columns=columns)
 
 
@@ -202,7 +200,7 @@ def _named_participants(exclude: list[str], sources: list[Source]) -> set[str]:
 
 
 def _of_study(engine: Engine, home: Home, options: MapOptions) -> Source:
-    if engine.kind is PAIR:
+    if engine.kind.name in order_kinds():
         raise InputError(
             f"{home} is a sort, and has no map; frft status and frft export give its order"
         )

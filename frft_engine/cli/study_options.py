@@ -13,7 +13,7 @@ from typer import Argument, Option
 from frft_engine.answers.read.item_lists import UnclearList
 from frft_engine.api.features import read_features
 from frft_engine.api.inputs import refuse_misread
-from frft_engine.cli.options import Name, given, parse_dim, setting_option
+from frft_engine.cli.options import OPTIONS_HELP, Name, Picks, given, parse_dim, setting_option
 from frft_engine.cli.source import TableOptions
 from frft_engine.cli.terminal import console, printable, stages
 from frft_engine.common import progress
@@ -53,20 +53,19 @@ class StudyOptions:
     question: Annotated[
         str | None,
         Option(
-            help="triplet, odd_one_out and pick learn a map of the items, and pair their order.",
-            show_default="triplet",
+            help="triplet, odd_one_out and pick learn a map; pair, list and best_worst an order.",
+            show_default="triplet; pair with --top or --ties",
         ),
     ] = None
     options: Annotated[
         str | None,
         Option(
             metavar="NUMBER",
-            help="For pick: how many there are to choose from. Anything but a number is taken as "
-            "--options-column.",
-            show_default=setting_option("options").show_default,
+            help=f"{OPTIONS_HELP} Anything but a number is taken as --options-column.",
         ),
     ] = None
-    picks: Annotated[int | None, setting_option("picks")] = None
+    picks: Picks = None
+    top: Annotated[int | None, setting_option("top")] = None
     dim: Annotated[str | None, setting_option("dim", default="auto")] = None
     strategy: Annotated[
         str | None,
@@ -93,7 +92,7 @@ class StudyOptions:
         count, table = self._count_and_table()
         stimuli, encoding = self._stimuli(home), table.encoding
         flags |= {name: getattr(self, name) for name in FIXED}
-        flags |= {"options": count, "dim": parse_dim(self.dim)}
+        flags |= {"options": count, "dim": parse_dim(self.dim), "top": self.top}
         settings = (read_design(self.design, encoding) if self.design else {}) | given(**flags)
         with stages() as begin:
             begin("reading")
@@ -111,7 +110,7 @@ class StudyOptions:
             )
 
     def _count_and_table(self) -> tuple[int | None, TableOptions]:
-        """--options is a pick's number of options if it is a number, and else names columns."""
+        """--options is the number of options if it is a number, and else names columns."""
         count, table = None, self.table
         if self.options is not None:
             if re.fullmatch(r"\s*[+-]?[0-9]{1,20}\s*", self.options):

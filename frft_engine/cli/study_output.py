@@ -5,7 +5,7 @@ import re
 import tempfile
 from dataclasses import astuple
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -27,7 +27,7 @@ from frft_engine.study.setup import Study
 from frft_engine.study.status import NO_MAP_YET
 from frft_engine.study.status import status as status_of
 
-RANKS_SHOWN = 50
+RANKS_SHOWN, PEOPLE_SHOWN = 50, 10
 BACKUP = "backup.frft"
 
 Saved = Annotated[str, Argument(help="A study file, a snapshot, or a postgresql:// address.")]
@@ -83,21 +83,40 @@ def status(
         lines.append(f"questions left: about {left:,}")
     if "order" in found:
         if (tau := found["estimated_tau"]) is not None:
-            lines.append(f"estimated Kendall's tau with the true order: {tau:.3f}")
-        lines += order_lines([Rank(**row) for row in found["order"]], left)
+            of = f"the true first {found['top']:,}" if found["top"] else "the true order"
+            lines.append(f"estimated Kendall's tau with {of}: {tau:.3f}")
+            lines += _habit_lines(people)
+        lines += order_lines([Rank(**row) for row in found["order"]], left, found["top"])
     typer.echo("\n".join(lines))
 
 
-def order_lines(ranks: list[Rank], questions_left: int | None) -> list[str]:
+def _habit_lines(people: list[dict[str, Any]]) -> list[str]:
+    """How the judges of a sort answer, the least careful first."""
+    people = [person for person in people if person.get("noise") is not None]
+    people.sort(key=lambda person: (-person["lapse"], -person["noise"]))
+    lines = [
+        f"  {printable(person['participant'])}: noise {person['noise']:.2f}, "
+        f"lapse {person['lapse']:.2f}, lean to the first {round(person['lean'], 2) + 0.0:.2f}"
+        for person in people[:PEOPLE_SHOWN]
+    ]
+    if len(people) > PEOPLE_SHOWN:
+        lines.append(f"  and {len(people) - PEOPLE_SHOWN:,} more; frft export writes them all")
+    return ["errors of the participants:", *lines] if lines else []
+
+
+def order_lines(ranks: list[Rank], questions_left: int | None, top: int | None) -> list[str]:
     title = "order" if questions_left == 0 else "best guess at the order so far"
+    if top:
+        title += f" (the first {top:,})"
+    shown = min(top or RANKS_SHOWN, RANKS_SHOWN)
     if ranks[0].low:
         title += ", with the ranks that an item may well have"
     lines = [f"{title}:"]
-    for item, rank, low, high in map(astuple, ranks[:RANKS_SHOWN]):
+    for item, rank, low, high in map(astuple, ranks[:shown]):
         interval = "" if low == high else f"  ({low} to {high})"
         lines.append(f"{rank:>4}  {printable(str(item))}{interval}")
-    if len(ranks) > RANKS_SHOWN:
-        lines.append(f"      and {len(ranks) - RANKS_SHOWN:,} more; frft export writes them all")
+    if len(ranks) > shown:
+        lines.append(f"      and {len(ranks) - shown:,} more; frft export writes them all")
     return lines
 
 

@@ -23,6 +23,7 @@ folds = partial(_named, "folds")
 traversal = partial(_named, "traversal")  # picks anchors and landmarks outside a session
 completion = partial(_named, "completion")  # simulates the rest of a sort, to count its questions
 permutations = partial(_named, "permutations")  # for the test of two groups
+cheap_score = partial(_named, "cheap score")  # of a simulated sort
 guesses = partial(_named, "guesses")  # the lists on which the paper's sorts are compared
 # These take a seed and a number:
 plan = partial(_named, "plan")  # the step's

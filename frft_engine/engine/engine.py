@@ -8,8 +8,11 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+import numpy as np
+
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.table import FIT, Answers
+from frft_engine.common.arrays import Ints
 from frft_engine.common.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
 from frft_engine.common.settings import EXCLUDED, Item, Settings
 from frft_engine.engine import dealing, erasure, evidence, jobs, rules
@@ -268,6 +271,17 @@ class Engine(Journal):
         """A question to `pose`, which the participant has not had; None if there is none."""
         return dealing.random_question(self.state, participant, role, avoid)
 
+    def draw_check(self, items: Ints, rng: np.random.Generator) -> Ints | None:
+        """A question about these items whose answer is known; None if there is none yet."""
+        checks = self.strategy.checks
+        return checks.draw(self.memory, self.kind, items, rng) if checks else None
+
+    def passes_check(self, answer: ev.Answered | ev.Surplus) -> bool:
+        row = self.kind.row(self.questions.asked(answer.question).shown, answer.choice)
+        checks = self.strategy.checks
+        is_right = checks is None or checks.passed(self.memory, np.array([row]))[0]
+        return bool(is_right) and not self.kind.is_tie(answer.choice)
+
     def pose(self, question: ev.Asked) -> None:
         """Log a question as asked now."""
         now = self.now()
@@ -366,6 +380,7 @@ class Engine(Journal):
                 )
         held = [question for who in newly_excluded for question in self.state.leases.held_by(who)]
         self.append(*map(ev.Released, held), ev.Configured(values))
+        self.append(*rules.stop_that_stands(self.state, self._first_settings))
 
     def add(self, names: tuple[Item, ...], features: Table | None) -> None:
         def work() -> Roster:

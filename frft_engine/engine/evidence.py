@@ -19,7 +19,7 @@ from frft_engine.answers.table import (
 )
 from frft_engine.common import streams
 from frft_engine.common.arrays import NONE, Floats, Ints
-from frft_engine.common.settings import EXCLUDED, SEED
+from frft_engine.common.settings import BUDGET, EXCLUDED, METADATA, SEED
 from frft_engine.engine import events as ev
 from frft_engine.engine.leases import WITHDRAWN
 from frft_engine.engine.state import State
@@ -71,10 +71,12 @@ def evidence(state: State, asker: str | None = None) -> Evidence:
 def overview(state: State, evidence: Callable[[], Evidence]) -> Overview:
     log = state.log
     since = max(log.last(ev.Planned), log.last(ev.Stopped)) + 1
+    if state.stop and log.last(ev.Configured) == since - 2:  # it may stand again, with no new plan
+        since = log.last(ev.Configured)
     changes = log.column(ev.Configured, "changes")
     new_changes = changes[len(changes) - log.count_from(since, ev.Configured) :]
-    revised = max(log.last(ev.Imported), log.last(ev.Withdrawn)) >= since
-    revised |= any(EXCLUDED.name in each for each in new_changes)
+    revised = max(map(log.last, (ev.Imported, ev.Withdrawn, ev.Added, ev.Retired))) >= since
+    revised |= any(each.keys() - {BUDGET.name, METADATA.name} for each in new_changes)
     new_answers = log.count_from(since, ev.Answered)
     return Overview(state.settings, sorts(state), new_answers, revised, evidence)
 

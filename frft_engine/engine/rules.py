@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from frft_engine.answers.kinds.base import Shown
 from frft_engine.common.errors import AnswerError, InputError
-from frft_engine.common.settings import Item
+from frft_engine.common.settings import METADATA, Item, Settings
 from frft_engine.engine import events as ev
 from frft_engine.engine.erasure import ALIASES
 from frft_engine.engine.leases import OPEN, RELEASED, SKIPPED, Status
@@ -21,6 +21,7 @@ from frft_engine.engine.roster import checked_names, described
 from frft_engine.engine.state import State
 from frft_engine.models.features import Table, check_size, checked
 from frft_engine.strategies import registry
+from frft_engine.strategies.protocol import EXHAUSTED
 
 
 def tell(state: State, answer: ev.Answered, quota: float = math.inf) -> list[ev.Event]:
@@ -125,6 +126,34 @@ def _require_unanswered(state: State, question: int) -> None:
     if status not in (OPEN, RELEASED):
         fate = "answered" if status is Status.SURPLUS else status.name.lower()
         raise AnswerError(f"question {question} was {fate}; ask for a new one")
+
+
+def stop_that_stands(state: State, first: Settings) -> list[ev.Event]:
+    """A stop that was decided from the answers, items and settings that there are now.
+
+    So a change of settings that is taken back, such as an exclusion, does not reopen a session.
+    `first` are the settings at the start.
+    """
+    log = state.log
+    # Only a sort of all the items can be left unfinished for an earlier one.
+    if state.stop or any(each.job.head is not None for each in state.jobs.unfinished_sorts()):
+        return []
+    outdating = ev.Answered, ev.Withdrawn, ev.Skipped, ev.Imported, ev.Added, ev.Retired, ev.Erased
+    since = max(map(log.last, outdating))
+    if log.last(ev.Stopped) < since:
+        return []
+    events = sorted(
+        (position, event)
+        for each in (ev.Configured, ev.Stopped)
+        for position, event in zip(log.positions(each).tolist(), log.each(each), strict=True)
+    )
+    values, stops = {**first.values, METADATA.name: None}, []
+    for position, event in events:
+        if isinstance(event, ev.Configured):
+            values = {**values, **event.changes, METADATA.name: None}
+        elif position > since and event.reason != EXHAUSTED:
+            stops.append((values, event))
+    return [stop for then, stop in stops if then == values][-1:]
 
 
 def add(state: State, names: tuple[Item, ...], table: Table | None) -> list[ev.Event]:

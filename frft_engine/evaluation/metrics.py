@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from frft_engine.answers.kinds.similarity import Similarity
-from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask
 from frft_engine.common.errors import InputError
 from frft_engine.models.distances import Dissimilarities, Distances
 from frft_engine.models.maps.geometry import principal_axes, rotation_onto
@@ -19,7 +19,7 @@ CORRELATED_HEADS = 2000  # with more items, the distances from a sample of so ma
 
 @dataclass(frozen=True, slots=True)
 class Accuracy:
-    """The share of `count` answers that a map predicts, with a 95% interval (Wilson, 1927).
+    """The share of `count` answers that are predicted, with a 95% interval (Wilson, 1927).
 
     Of an answer with several picks, it is the first that must be predicted.
     """
@@ -40,6 +40,17 @@ def share(hits: int, count: int) -> Accuracy | None:
 
 def accuracy(kind: Similarity, points: Floats, rows: Ints) -> Accuracy | None:
     return share(int(kind.hits(points, rows).sum()), len(rows))
+
+
+def picks_the_first(places: Floats | Ints, rows: Ints) -> Mask:
+    """Which answers about an order start with the item whose place is least. A tie does not."""
+    return np.asarray((places[rows[:, :1]] < places[rows[:, 1:]]).all(axis=1))
+
+
+def order_accuracy(places: Floats | Ints, rows: Ints) -> Accuracy | None:
+    """Ties are left out, and so are answers about items that have no place yet."""
+    rows = rows[(rows.min(axis=1) != NONE) & (rows.max(axis=1) < len(places))]
+    return share(int(picks_the_first(places, rows).sum()), len(rows))
 
 
 def tau_ap(estimated: Sequence[Hashable], true: Sequence[Hashable]) -> float:

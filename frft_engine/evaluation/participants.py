@@ -12,7 +12,7 @@ from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.table import CHECK, Answers, informative
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints, grouped
-from frft_engine.evaluation.metrics import share
+from frft_engine.evaluation.metrics import picks_the_first, share
 from frft_engine.evaluation.quality import DECISIVE, evidence_of_a_map
 from frft_engine.evaluation.validation import FOLDS, in_threads
 from frft_engine.models.features import Features
@@ -77,9 +77,15 @@ def ceiling(rows: Ints, kind: Similarity = TRIPLET) -> Ceiling | None:
 
 
 def participants(
-    answers: Answers, excluded: set[str], features: Features | None = None
+    answers: Answers,
+    excluded: set[str],
+    features: Features | None = None,
+    order: Ints | None = None,
 ) -> list[ParticipantSummary]:
-    """A row for each named participant. For answers about a map, this takes some fits."""
+    """A row for each named participant. For answers about a map, this takes some fits.
+
+    `order` is a sort's, which its attention checks are scored by.
+    """
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(answers.participants):
         if name:
@@ -95,7 +101,10 @@ def participants(
     found = []
     for name, own in rows.items():
         checks = answers.rows[own][answers.roles[own] == CHECK]
-        passed = passes_check(checks[repeats_an_item(checks)])
+        if order is None:
+            passed = passes_check(checks[repeats_an_item(checks)])
+        else:
+            passed = picks_the_first(np.argsort(order), checks)
         failed, scored = int((~passed).sum()), len(passed)
         finding = checked.get(name, Finding(UNCHECKED, None))
         sides = _known(answers.chose_left[own])

@@ -26,8 +26,8 @@ import numpy as np
 
 from frft_engine.answers.kinds.base import SPAN
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
-from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common import streams
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask

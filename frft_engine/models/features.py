@@ -36,7 +36,7 @@ class Features:
 
     @cached_property
     def predictors(self) -> Floats:
-        """`components`, for an order. A lone column's order is all that it can say, so that is kept."""
+        """For an order: the `components`, or of a lone column its order, so any scale will do."""
         return normal_scores(self.values) if self.values.shape[1] == 1 else self.components
 
     def components_of(self, values: Floats) -> Floats:

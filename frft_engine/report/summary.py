@@ -7,6 +7,7 @@ from typing import Any
 
 from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS
 from frft_engine.api.fit_result import Fit
+from frft_engine.api.order_result import Ranking
 from frft_engine.api.session import Session
 from frft_engine.common.errors import TooFewAnswersWarning
 from frft_engine.common.wording import counted, listed
@@ -41,7 +42,7 @@ def fit_of(session: Session) -> Fit:
         return session.fit()
 
 
-def held_out(fit: Fit | None) -> dict[str, Any] | None:
+def held_out(fit: Fit | Ranking | None) -> dict[str, Any] | None:
     return asdict(fit.holdout_accuracy) if fit and fit.holdout_accuracy else None
 
 

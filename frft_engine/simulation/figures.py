@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
-from frft_engine.common.arrays import Floats
+from frft_engine.api.values import Rank
+from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.maps.geometry import project
 
 Curve = Sequence[Mapping[str, Any]]
@@ -84,4 +85,30 @@ def simulation_figure(
         curves = {summary["strategy"]: summary["curve"] for summary in summaries}
         learning_curves(panels[measure], curves, measure)
     panels["tau_ap"].legend(loc="lower right")
+    return figure
+
+
+def sort_figure(
+    summaries: Sequence[Mapping[str, Any]], true_ranks: Ints, ranks: Sequence[Rank]
+) -> Figure:
+    """The last run's ranks against the true ones, beside every run's learning curve."""
+    figure = Figure(figsize=(10, 4.6), layout="constrained")
+    placed, curves = figure.subplots(1, 2)
+    last, true = summaries[-1], true_ranks[[rank.item for rank in ranks]]
+    if ranks[0].low:
+        lows, highs = [rank.low for rank in ranks], [rank.high for rank in ranks]
+        placed.vlines(true, np.array(lows), np.array(highs), color="0.8", label="interval")
+    placed.scatter(true, [rank.rank for rank in ranks], s=8, zorder=2, label="rank")
+    placed.set(xlabel="true rank", ylabel="rank found")
+    placed.set_title(f"{last['n']:,} items: {last['strategy']} after {last['answers']:,} answers")
+    placed.legend(loc="upper left")
+    measure = "found" if last["top"] else "tau"
+    for summary in summaries:
+        answers, values = ([mark[key] for mark in summary["curve"]] for key in ("answers", measure))
+        curves.plot(answers, values, marker="o", markersize=3, label=summary["strategy"])
+    count_axis(curves, "answers")
+    curves.set_ylabel(f"share of the first {last['top']:,} found" if last["top"] else "Kendall's τ")
+    curves.set_ylim(top=1.02)
+    curves.grid(alpha=0.3)
+    curves.legend(loc="lower right")
     return figure

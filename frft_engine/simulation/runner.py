@@ -1,21 +1,28 @@
 """Run a session against a simulated participant, and measure it against the truth on the way."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from itertools import count
-from typing import Any, NamedTuple, Self
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from frft_engine.answers.table import map_kind
+from frft_engine.api.base import wrap
 from frft_engine.api.session import Session
-from frft_engine.api.values import Choice, Question
+from frft_engine.api.sorter import Sorter
 from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError
+from frft_engine.engine import Engine
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
 from frft_engine.models.distances import Dissimilarities
+from frft_engine.simulation.oracles import Oracle
 from frft_engine.simulation.scenario import Scenario, crowd
 from frft_engine.strategies import registry
+
+S = TypeVar("S", bound=Session | Sorter)
+M = TypeVar("M")
 
 MARK_GROWTH = 1.15
 MEASURED_HEADS = 1000  # past this many items, metrics are averaged over a sample
@@ -30,27 +37,33 @@ class Mark(NamedTuple):
     rmse: float
 
 
-class Simulation:
-    """A session, the scenario that answers it, and its learning curve so far."""
+class BaseSimulation(Generic[S, M]):
+    """A session or a sorter, the scenario that answers it, and its learning curve so far."""
 
-    def __init__(self, scenario: Scenario, session: Session, curve: list[Mark]) -> None:
+    _SESSION: type[S]
+    _MARK: type[M]
+
+    def __init__(self, scenario: Scenario, session: S, curve: list[M]) -> None:
         self.scenario, self.session, self.curve = scenario, session, curve
-        self.truth = scenario.truth()
-        self._kind = map_kind(session.answers())
-        self._crowd = [*crowd(scenario, self.truth, self._kind, session.progress.answers).items()]
+
+    @classmethod
+    def features_of(cls, scenario: Scenario) -> Floats | None:
+        return scenario.feature_rows()
 
     @classmethod
     def start(cls, scenario: Scenario, **settings: Any) -> Self:
-        first, features = scenario.n - scenario.late, scenario.feature_rows()
+        first, features = scenario.n - scenario.late, cls.features_of(scenario)
         features = None if features is None else features[:first]
-        return cls(scenario, Session(first, seed=scenario.seed, features=features, **settings), [])
+        return cls(
+            scenario, cls._SESSION(first, seed=scenario.seed, features=features, **settings), []
+        )
 
     @classmethod
-    def resume(cls, snapshot: bytes) -> Self:
-        session = Session.restore(snapshot)
+    def resume(cls, engine: Engine) -> Self:
+        session = wrap(cls._SESSION, engine)
         try:
             scenario = Scenario(**session.metadata["scenario"])
-            curve = [Mark(*mark) for mark in session.metadata["curve"]]
+            curve = [cls._MARK(*mark) for mark in session.metadata["curve"]]
         except (KeyError, TypeError):
             raise InputError("this snapshot is of a session, but not of a simulation") from None
         return cls(scenario, session, curve)
@@ -59,6 +72,31 @@ class Simulation:
         ours = {"scenario": self.scenario._asdict(), "curve": self.curve}
         self.session.configure(metadata=self.session.metadata | ours)
         return self.session.snapshot()
+
+    def _ask(self, participant: str | None) -> Any:
+        """The next question. Late items are added at half the budget, or at an earlier stop."""
+        session, present = self.session, len(self.session.items)
+        if late := range(present, self.scenario.n):
+            progress = session.progress
+            is_early = progress.budget is None or progress.answers < progress.budget // 2
+            if is_early and (question := session.ask(participant=participant)):
+                return question
+            features = self.features_of(self.scenario)
+            session.add(late, features=None if features is None else features[present:])
+        return session.ask(participant=participant)
+
+
+class Simulation(BaseSimulation[Session, Mark]):
+    """That of a map."""
+
+    _SESSION, _MARK = Session, Mark
+
+    def __init__(self, scenario: Scenario, session: Session, curve: list[Mark]) -> None:
+        super().__init__(scenario, session, curve)
+        self.truth = scenario.truth()
+        self._kind = kind = map_kind(session.answers())
+        oracle = partial(Oracle, self.truth, question=kind.name, picks=kind.picks)
+        self._crowd = [*crowd(scenario, oracle, kind.outcomes, session.progress.answers).items()]
 
     def steps(self) -> Iterator[Mark | None]:
         """Answer until the session stops. After each answer, yield the new mark or None."""
@@ -77,19 +115,6 @@ class Simulation:
             shown = question.options if head is None else (head, *question.options)
             session.tell(question.id, oracle(*shown))
             yield mark if by_anchors else self._mark_growth(answers + 1)
-
-    def _ask(self, participant: str | None) -> Question | Choice | None:
-        """The next question. Late items are added at half the budget, or at an earlier stop."""
-        session, present = self.session, len(self.session.items)
-        ask: Callable[..., Question | Choice | None] = session.ask
-        if late := range(present, self.scenario.n):
-            progress = session.progress
-            is_early = progress.budget is None or progress.answers < progress.budget // 2
-            if is_early and (question := ask(participant=participant)):
-                return question
-            features = self.scenario.feature_rows()
-            session.add(late, features=None if features is None else features[present:])
-        return ask(participant=participant)
 
     def _mark_anchor(self, is_planned: bool) -> Mark | None:
         if len(self.session.progress.anchors) == (self.curve[-1].anchors if self.curve else 0):

@@ -1,11 +1,11 @@
 """A scenario: the dataset that a simulation runs on, and the simulated participants who answer."""
 
 import re
+from collections.abc import Callable
 from hashlib import file_digest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.api.features import table_of
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats
@@ -13,7 +13,6 @@ from frft_engine.common.errors import InputError
 from frft_engine.models.distances import Dissimilarities
 from frft_engine.models.features import checked
 from frft_engine.simulation import datasets
-from frft_engine.simulation.oracles import Oracle
 from frft_engine.simulation.truth_files import read_geometry
 from frft_engine.strategies.maps.fitting import Dim
 
@@ -37,11 +36,15 @@ class Scenario(NamedTuple):
     guessers: int = 0  # how many of them guess: the last ones
     late: int = 0  # the last so many items, which are added once half the budget is spent
     features: str | None = None  # the path of a file
+    tie_width: float = 0  # for a sort
+    explained: float = (
+        0  # for a sort: the share of the scores' variance that a cheap score explains
+    )
 
     @property
     def is_exact(self) -> bool:
         """Whether its participants never err."""
-        return not (self.noise or self.lapse or self.lean or self.guessers)
+        return not (self.noise or self.lapse or self.lean or self.guessers or self.tie_width)
 
     def points(self) -> Floats:
         """The points of a built-in dataset."""
@@ -56,9 +59,12 @@ class Scenario(NamedTuple):
     def truth(self) -> Floats | Dissimilarities:
         if self.digest is None:
             return self.points()
-        if _digest(Path(self.dataset)) != self.digest:
-            raise InputError(f"{self.dataset} has changed since this simulation started")
+        self.check_unchanged()
         return read_geometry(Path(self.dataset), self.kind)
+
+    def check_unchanged(self) -> None:
+        if digest_of(Path(self.dataset)) != self.digest:
+            raise InputError(f"{self.dataset} has changed since this simulation started")
 
     def feature_rows(self) -> Floats | None:
         if self.features is None:
@@ -86,18 +92,21 @@ class Scenario(NamedTuple):
                     f"{path} is a matrix, which has no dimension of its own; give --dim"
                 )
             dim = truth.shape[1]
-        return self._replace(dataset=str(path.resolve()), n=len(truth), digest=_digest(path)), dim
+        return self._replace(dataset=str(path.resolve()), n=len(truth), digest=digest_of(path)), dim
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
 
 
 def crowd(
-    scenario: Scenario, truth: Floats | Dissimilarities, kind: Similarity, answered: int
-) -> dict[str | None, Oracle]:
-    """Each participant's oracle by name, advanced past their turns among `answered` answers."""
+    scenario: Scenario, oracle: Callable[..., Any], outcomes: int, answered: int
+) -> dict[str | None, Any]:
+    """Each participant's oracle by name, advanced past their turns among `answered` answers.
+
+    `oracle` makes one from its errors and its seed. A question has so many `outcomes`.
+    """
     names: list[str | None] = [None]
     if scenario.participants is not None:
         count = checks.whole_number("participants", scenario.participants, 1, MAX_PARTICIPANTS)
@@ -106,13 +115,10 @@ def crowd(
         raise InputError("guessers are among the participants, so give their number too")
     careful = len(names) - checks.whole_number("guessers", scenario.guessers, 0, len(names))
     return {
-        name: Oracle(
-            truth,
+        name: oracle(
             noise=scenario.noise,
-            lapse=scenario.lapse if turn < careful else 1 - 1 / kind.outcomes,
+            lapse=scenario.lapse if turn < careful else 1 - 1 / outcomes,
             lean=scenario.lean,
-            question=kind.name,
-            picks=kind.picks,
             seed=(scenario.seed * len(names) + turn) % checks.MAX_STORED_INTEGER,
             answered=len(range(turn, answered, len(names))),
         )

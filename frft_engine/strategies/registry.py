@@ -137,12 +137,18 @@ def require_retiring(settings: Settings) -> None:
     _require(settings, "retire items", lambda strategy: strategy.retires)
 
 
+def require_checks(settings: Settings) -> None:
+    _require(settings, "check attention", lambda strategy: strategy.checks is not None)
+
+
 def _require(settings: Settings, deed: str, can: Callable[[Strategy[Any, Any]], bool]) -> None:
     if can(strategy_of(settings)):
         return
     able = [name for name, each in STRATEGIES[settings.question].items() if can(each)]
     advice = "" if "answers" in deed else ", which can start from earlier answers too"
-    raise InputError(f"{settings.strategy} cannot {deed}; use the strategy {' or '.join(able)}{advice}")
+    raise InputError(
+        f"{settings.strategy} cannot {deed}; use the strategy {' or '.join(able)}{advice}"
+    )
 
 
 def check_change(settings: Settings, values: Mapping[str, Any]) -> None:

@@ -52,8 +52,7 @@ class Changes(NamedTuple):
         if not (engine.strategy.flexible if self.new else engine.strategy.retires):
             raise InputError(
                 f"{news}; put them back as they were, or start a new study file. Only the "
-                "strategies bayes and random can retire items, and only in a study of a map can "
-                "they add any"
+                "strategies bayes and random can add and retire items"
             )
         if not agree(self):
             raise InputError(

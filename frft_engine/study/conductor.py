@@ -8,7 +8,7 @@ from typing import Final, Literal, NamedTuple
 
 import numpy as np
 
-from frft_engine.answers.kinds.similarity import passes_check
+from frft_engine.answers.kinds.ordering import TIE, Tie
 from frft_engine.answers.table import CHECK, PRACTICE, VALIDATION
 from frft_engine.common import checks, streams
 from frft_engine.common.errors import AnswerError, InputError, NotReady, StorageError
@@ -78,15 +78,20 @@ class Script:
         position, slots = answered - self._design.practice, self._slots(participant)
         if position < 0:
             return engine.random_question(participant, PRACTICE, avoid)
-        if position not in slots:
+        shared, checks = slots[: len(self._shared)], slots[len(self._shared) :]
+        # A sort has no check until some of its order is sure, so one may be overdue.
+        is_check_due = (
+            sum(at <= position for at in checks) > engine.counts.given[participant, CHECK]
+        )
+        if position not in shared and not is_check_due:
             return None
         rng = streams.designed_question(self._seed, len(engine.questions))
         showable = engine.roster.showable(avoid)
-        if (number := slots.index(position)) < len(self._shared):
-            role, question = VALIDATION, self._shared[number]
+        if position in shared:
+            role, question = VALIDATION, self._shared[shared.index(position)]
         else:
-            role, question = CHECK, showable[list(engine.kind.draw_check(len(showable), rng))]
-        if not np.isin(question, showable).all():
+            role, question = CHECK, engine.draw_check(showable, rng)
+        if question is None or not np.isin(question, showable).all():
             return None
         return Asked(None, engine.kind.shuffled(tuple(question.tolist()), rng), participant, role)
 
@@ -131,7 +136,9 @@ class Conductor:
             self.seats.leave(who)
         return turn._replace(answered=answered, total=total, exit=self._exit(visit, turn.reason))
 
-    def answer(self, visit: Visit, question: int, picks: list[int], seconds: float | None) -> Turn:
+    def answer(
+        self, visit: Visit, question: int, picks: list[int] | Tie, seconds: float | None
+    ) -> Turn:
         """`picks` are positions among the options, from 0; `seconds` is the response time."""
         questions, who, design = self._engine.questions, visit.participant, self._design
         choice = self._choice(picks)
@@ -164,12 +171,17 @@ class Conductor:
         self.seats.leave(checks.participant(participant))
         return self._engine.erase(participant, refund=False)
 
-    def _choice(self, positions: list[int]) -> int:
+    def _choice(self, picks: list[int] | Tie) -> int:
         kind = self._engine.kind
-        if len({*positions} & {*range(kind.options)}) != kind.picks or len(positions) != kind.picks:
+        if picks is TIE:
+            if not self._design.ties:
+                raise InputError("this study takes no ties; its design must turn them on")
+            return kind.choice([])
+        try:
+            return kind.choice(kind.picked(range(kind.options), picks))
+        except ValueError:
             wanted = "a position" if kind.picks == 1 else f"{kind.picks} different positions"
-            raise InputError(f"choice must be {wanted} from 0 to {kind.options - 1}")
-        return kind.choice(positions)
+            raise InputError(f"choice must be {wanted} from 0 to {kind.options - 1}") from None
 
     def _progress(self, participant: str) -> int:
         """Answers so far. Whoever is past the practice has done it, even if it has since grown."""
@@ -194,12 +206,10 @@ class Conductor:
         return answer.question not in questions.open and self._engine.is_extra(answer, quota)
 
     def _failed_checks(self, participant: str) -> int:
-        questions, rows = self._engine.questions, []
-        for question in questions.answered_by(participant):
-            asked, answer = questions.asked(question), questions.answer(question)
-            if answer and asked.role == CHECK:
-                rows.append(self._engine.kind.row(asked.shown, answer.choice))
-        return int((~passes_check(np.array(rows))).sum()) if rows else 0
+        questions = self._engine.questions
+        checks = (q for q in questions.answered_by(participant) if questions.asked(q).role == CHECK)
+        answers = filter(None, map(questions.answer, checks))
+        return sum(not self._engine.passes_check(answer) for answer in answers)
 
     # The three steps of a turn. The first two return None to pass on to the next step.
 

@@ -21,7 +21,16 @@ from frft_engine.common.checks import quoted, real_number
 from frft_engine.common.errors import InputError
 
 # A design file may have these too. They are settings of the session, which stores them itself.
-SESSION_OPTIONS = "dim", "holdout", "budget", "target", "min_gain", "tolerance", "max_anchors"
+SESSION_OPTIONS = (
+    "dim",
+    "top",
+    "holdout",
+    "budget",
+    "target",
+    "min_gain",
+    "tolerance",
+    "max_anchors",
+)
 MAX_QUOTA, MAX_FIELDS = 100_000, 10
 USUAL_SCREEN_OUT = 2  # failed checks; a single one may be a slip
 
@@ -35,6 +44,7 @@ EXPECTED = {
     "int_type": "a whole number",
     "float_type": "a finite number",
     "finite_number": "a finite number",
+    "bool_type": "true or false",
     "string_type": "text",
     "tuple_type": "a list of texts",
     "greater_than_equal": "at least {ge:,g}",
@@ -78,6 +88,7 @@ def _field_names(names: tuple[str, ...]) -> tuple[str, ...]:
 Count = Annotated[int, Field(strict=True, ge=0, le=MAX_QUOTA)]
 Quota = Annotated[int, Field(strict=True, ge=1, le=MAX_QUOTA)]
 Seconds = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
+Flag = Annotated[bool, Field(strict=True)]
 Text = Annotated[str, Field(strict=True)]
 Redirect = Annotated[Text, AfterValidator(_redirect)]
 Origins = tuple[Annotated[Text, AfterValidator(_origin)], ...]
@@ -132,6 +143,7 @@ class Design(Recruiting):
     title: Text = _setting("", "The page's title.")
     instructions: Text = _setting("", "Shown before the first question.")
     prompt: Text = _setting("", "Shown with each question.")
+    ties: Flag = _setting(False, "For pairs: offer the answer that the two are equal.")
     consent: Text = _setting("", "A text to agree to first.")
     quota: Quota = _setting(100, "Answers per participant.")
     practice: Count = _setting(0, "Questions that do not count, at the start.")
@@ -161,11 +173,8 @@ class Design(Recruiting):
 
     def _check_together(self, kind: Kind) -> None:
         """The rules that involve more than one setting."""
-        if self.checks and not kind.has_checks:
-            raise InputError(
-                f"no {kind.name} question has an answer that is known in advance, so there can be "
-                "no attention checks; leave checks out"
-            )
+        if self.ties and not kind.has_ties:
+            raise InputError(f"only a pair can tie, and no {kind.name} question; leave ties out")
         real_number("abandon_seconds", self.abandon_seconds, self.min_view_seconds + 1)
         if self.validation + self.checks > self.quota:
             raise InputError(

@@ -1,7 +1,7 @@
 """The files that an owner takes from a study: answers, participants, payments and the result."""
 
 from collections.abc import Callable
-from dataclasses import astuple, fields
+from dataclasses import asdict, astuple, fields
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -97,12 +97,13 @@ def _participants_csv(study: Study, people: People, fit: Callable[[], Fit] | Non
     header = ["participant", "answers", CONSENTED, COMPLETED, "checks", "failed_checks"]
     header += ["median_seconds", "left_share", "excluded"]
     fitted = fit().participants if fit and any(person["standing"] for person in people) else {}
-    habits = ["noise", "lapse", "lean"] if fit else []
+    habits = status.HABITS if fit or not study.engine.strategy.plans_sorts else ()
 
     def row(person: dict[str, Any]) -> list[Any]:
         own = fitted.get(person["participant"])
+        values = map((asdict(own) if own else person).get, habits)  # a sort's are in the row
         # Adding 0.0 turns -0.0 into 0.0.
-        estimates = (own and round(getattr(own, name), 3) + 0.0 for name in habits)
+        estimates = (None if value is None else round(value, 3) + 0.0 for value in values)
         agreement = person["agreement"] and round(person["agreement"], 3)
         checked = agreement, person["standing"], person["outcome"]
         return [*map(person.get, header), "; ".join(person["flags"]), *estimates, *checked]

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from frft_engine.answers.kinds import kind_of
-from frft_engine.answers.kinds.menus import PICK
-from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.ordering import PAIR, Ordering
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.table import Answers, informative
 from frft_engine.api.base import new_record, wrap
@@ -63,7 +62,9 @@ class Study(NamedTuple):
     @classmethod
     def of(cls, home: Home, engine: Engine) -> "Study":
         """As stored. A session that was made in Python has text items and the default design."""
-        session = wrap(Sorter, engine) if engine.kind is PAIR else wrap(Session, engine)
+        session = (
+            wrap(Sorter, engine) if isinstance(engine.kind, Ordering) else wrap(Session, engine)
+        )
         stored = metadata.stored(engine)
         kind, names = stored.get("kind", TEXT), tuple(map(str, engine.roster.names))
         folder = _found_from(home, stored["folder"]) if kind == MEDIA else None
@@ -146,7 +147,7 @@ def open_study(
         record = _first_record(home, stimuli, settings, design, features, earlier)
         with suppress(StudyExists):  # another server was quicker
             engine = homes.create(home, record, shared=shared)
-            if engine.kind is not PAIR:
+            if not isinstance(engine.kind, Ordering):
                 warn_of_budget(engine)
             return Study.of(home, engine)
     engine = homes.load(home, shared=shared)
@@ -177,17 +178,16 @@ def _first_record(
         stimuli = stimuli or Stimuli(TEXT, _named(earlier.answers))
         answers = earlier.about(stimuli)
         settings.setdefault("question", answers.kind.name)
-        if answers.kind.name == PICK.name:
-            settings = {"options": answers.kind.options, "picks": answers.kind.picks} | settings
+        sizes = {each.name: getattr(answers.kind, each.name) for each in answers.kind.settings}
+        settings = sizes | settings
     if stimuli is None:
         raise InputError(f"there is no study {home}; to start one, give --items or --demo")
-    kind = kind_of(settings.pop("question", TRIPLET.name), settings)
+    usual = PAIR if "top" in settings or design.get("ties") else TRIPLET
+    kind = kind_of(settings.pop("question", usual.name), settings)
     strategy = settings.pop("strategy", DEFAULT_STRATEGY)
     stored = _described(home, stimuli, Design.checked(design, kind))
-    if earlier and kind is PAIR and registry.named(PAIR.name, strategy).plans_sorts:
-        raise InputError(f"{strategy} cannot start from earlier answers; use --strategy bayes")
     check_files(stimuli.files())
-    if kind is not PAIR:
+    if not isinstance(kind, Ordering):
         settings = registry.in_use(kind.name, strategy, MAP_DEFAULTS) | settings
         if registry.named(kind.name, strategy).flexible:
             settings.setdefault("dim", "auto")
@@ -198,7 +198,10 @@ def _first_record(
         stored["answers"] = earlier.fingerprint()
     settings[METADATA.name] = {metadata.KEY: stored}
     features = features and features_by_name(features, stimuli.names)
-    return new_record(kind.name, stimuli.names, strategy, settings, answers, features)
+    record = new_record(kind.name, stimuli.names, strategy, settings, answers, features)
+    if design.get("checks"):
+        registry.require_checks(record.settings)
+    return record
 
 
 def _refuse_contradictions(study: Study, settings: dict[str, Any], earlier: Earlier | None) -> None:
@@ -230,6 +233,8 @@ def _resume(
 ) -> None:
     """Check what is given now against what is stored, and then store it in one transaction."""
     engine, session, before = study.engine, study.session, study.stimuli
+    if design.checks:
+        registry.require_checks(engine.settings)
     news, absent = f"the items have changed since {study.home} began", _absent(study)
     changes = Changes.between(engine, absent, stimuli.names)
     if any(changes):
@@ -253,7 +258,6 @@ def _resume(
 
     def change() -> None:
         if changes.new:
-            assert isinstance(session, Session)
             session.add(changes.new, features=features)
         engine.bring_back(tuple(items[name] for name in changes.back))
         if changes.missing:

@@ -12,6 +12,7 @@ import numpy as np
 from frft_engine.answers.table import Answers
 from frft_engine.api.fit_result import Fit
 from frft_engine.api.sorter import Sorter
+from frft_engine.common.arrays import Ints
 from frft_engine.common.settings import BUDGET, EXCLUDED
 from frft_engine.engine import Engine, Roster
 from frft_engine.evaluation.participants import ParticipantSummary, participants
@@ -27,6 +28,7 @@ TIMELINE_POINTS = 200
 FEWEST_WITH_FEATURES = 100  # answers for a map; without features it takes one per item
 CLEAR_MAP = 0.2  # an estimated τ_AP that guesses seldom reach
 NO_MAP_YET = "The answers show no clear map so far. They are too few, or they are guesses."
+HABITS = "noise", "lapse", "lean"
 NOT_ANALYSED = dict.fromkeys(ParticipantSummary._fields) | {
     "checks": 0,
     "failed_checks": 0,
@@ -43,7 +45,12 @@ def status(study: Study) -> Figures:
 
 def people(study: Study) -> list[Figures]:
     """Each participant's row of the roll, with what their answers say of them."""
-    return _joined(Roll(study.engine).rows(), _judged(study, study.session.answers()))
+    session, answers = study.session, study.session.answers()
+    if isinstance(session, Sorter):
+        judged = _analysis_of_a_sort(study, session, answers)["participants"]
+    else:
+        judged = _judged(study, answers)
+    return _joined(Roll(study.engine).rows(), judged)
 
 
 def facts(study: Study) -> Figures:
@@ -55,6 +62,7 @@ def facts(study: Study) -> Figures:
         "retired": list(map(str, roster.named(roster.retired))),
         "unshown": _unshown(roll, roster),
         "question": kind.name,
+        "is_sort": isinstance(study.session, Sorter),
         "options": kind.options,
         "picks": kind.picks,
         "chance": 1 / kind.options,
@@ -131,19 +139,34 @@ def _map_so_far(study: Study, answers: Answers) -> Fit | None:
 def _analysis(study: Study, answers: Answers, fit: Fit | None) -> Figures:
     session = study.session
     if isinstance(session, Sorter):
-        progress = session.progress
-        estimates = "questions_left", "estimated_tau", "noise", "lapse"
-        figures = {name: getattr(progress, name) for name in estimates}
-        figures["order"] = [asdict(rank) for rank in session.ranks()]
-    else:
-        figures = {
-            "dim": fit.dim if fit else session.dim,
-            "estimated_tau_ap": fit and fit.estimated_tau_ap,
-        }
-        figures["holdout_accuracy"] = summary.held_out(fit)
-    return figures | {"participants": _judged(study, answers)}
+        return _analysis_of_a_sort(study, session, answers)
+    return {
+        "dim": fit.dim if fit else session.dim,
+        "estimated_tau_ap": fit and fit.estimated_tau_ap,
+        "holdout_accuracy": summary.held_out(fit),
+        "participants": _judged(study, answers),
+    }
 
 
-def _judged(study: Study, answers: Answers) -> list[Figures]:
-    features = study.engine.roster.features
-    return [person._asdict() for person in participants(answers, set(answers.excluded), features)]
+def _analysis_of_a_sort(study: Study, sorter: Sorter, answers: Answers) -> Figures:
+    progress = sorter.progress
+    ranking = None if study.engine.strategy.plans_sorts else sorter.fit()
+    ranks = ranking.ranks() if ranking else sorter.ranks()
+    order = np.array([study.engine.roster.index[rank.item] for rank in ranks])
+    judged = _judged(study, answers, order)
+    known = ranking.participants if ranking and progress.noise is not None else {}
+    for person in judged:
+        own = known.get(person["participant"])
+        person |= {name: own and getattr(own, name) for name in HABITS}
+    estimates = "questions_left", "estimated_tau", "noise", "lapse"
+    return {name: getattr(progress, name) for name in estimates} | {
+        "top": sorter.top,
+        "order": list(map(asdict, ranks)),
+        "holdout_accuracy": summary.held_out(ranking),
+        "participants": judged,
+    }
+
+
+def _judged(study: Study, answers: Answers, order: Ints | None = None) -> list[Figures]:
+    found = participants(answers, set(answers.excluded), study.engine.roster.features, order)
+    return [person._asdict() for person in found]

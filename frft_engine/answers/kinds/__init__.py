@@ -5,13 +5,15 @@ from typing import Any
 
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK, PickKind
-from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.kinds.ordering import BEST_WORST, LIST, PAIR, Ordering
+from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (TRIPLET, ODD_ONE_OUT, PICK, PAIR, LIST, BEST_WORST)}
+KINDS: dict[str, Kind] = {
+    kind.name: kind for kind in (TRIPLET, ODD_ONE_OUT, PICK, PAIR, LIST, BEST_WORST)
+}
 
 
 def kind_of(question: str, values: Mapping[str, Any]) -> Kind:

@@ -138,7 +138,7 @@ class Kind(ABC):
         options = tuple(names[-self.options :])
         answer = answer.tolist() if isinstance(answer, np.ndarray) else answer
         picks = list(answer) if isinstance(answer, list | tuple) else [answer]
-        if len(self.completed([*range(len(picks))])) != self.picks:
+        if not self.takes(len(picks)):
             raise ValueError(f"the answer must be {self.wanted}, not {checks.quoted(answer)}")
         for number, pick in enumerate(picks):
             if not is_item(pick) or pick not in options:
@@ -146,6 +146,10 @@ class Kind(ABC):
             if pick in picks[:number]:
                 raise ValueError(f"{pick!r} is picked twice")
         return self.completed([options.index(pick) for pick in picks])
+
+    def takes(self, count: int) -> bool:
+        """Whether an answer may name so many options."""
+        return len(self.completed([*range(count)])) == self.picks
 
     def completed(self, positions: list[int]) -> list[int]:
         """The picks' positions, for a kind that has more than one way to give them."""

@@ -24,7 +24,6 @@ from frft_engine.common import checks
 from frft_engine.common.arrays import Floats, Ints, Mask, grouped
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import Item
-from frft_engine.common.wording import counted
 
 # Of median times. Where the title gives no unit, one above the first is in milliseconds.
 LONGEST_SECONDS, SHORTEST_MILLISECONDS = 100, 300

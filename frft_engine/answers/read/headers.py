@@ -13,7 +13,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
-from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.ordering import BEST_WORST, LIST, PAIR
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read.cells import (
     BATCH_ROWS,
@@ -313,6 +313,8 @@ NEEDED = {
     "name yours with --head, --options A,B,... and --winner",
     PAIR.name: "winner, loser or left, right, winner; name yours with --winner, and --loser or "
     "--left and --right",
+    LIST.name: "rank_1, rank_2, ..., with other_1, ... or option_1, ... if only some are ranked",
+    BEST_WORST.name: "best, worst and option_1, option_2, ...",
 }
 
 

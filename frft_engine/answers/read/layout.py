@@ -17,7 +17,7 @@ from typing import NamedTuple
 from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
-from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.ordering import BEST_WORST, LIST, PAIR, Ordering
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import FEWEST_COUNTED, Batch, counts_up, filled, number, plain
@@ -97,7 +97,7 @@ def layout_of(
     _check(kind, parts, request, rows, place)
     end = len(titles) - len(DETAILS) if _ends_as_our_own(titles) else len(titles)
     free = [at for at in range(end) if at not in (*parts.columns, *found.values())]
-    if kind is PAIR and not request.question:
+    if isinstance(kind, Ordering) and not request.question:
         _check_no_head(parts, titles, rows, free, place)
     if ties := [at for at in free if plain(titles[at]) in details.TIE_TITLES]:
         found["tie"] = ties[0]
@@ -138,7 +138,8 @@ def _ends_as_our_own(titles: list[str]) -> bool:
 def _check_no_head(
     parts: Parts, titles: list[str], rows: Batch, free: list[int], place: str
 ) -> None:
-    """What looks like pairs may be triplets whose head has a title that we do not know."""
+    """What looks like pairs or lists may have a head, with a title that we do not know."""
+    ours, theirs = ("pairs", "triplets") if parts.question == PAIR.name else ("lists", "picks")
     items = {cells[at].strip() for cells in rows for at in parts.shown or parts.columns}
     for at in free:
         column = filled([cells[at] for cells in rows])
@@ -147,8 +148,8 @@ def _check_no_head(
         could_be_heads = any(are_items) if len(rows) < ENOUGH_ROWS else _mostly(are_items)
         if titles[at] and could_be_heads and not (is_an_option or _counts_rows(rows, at)):
             raise InputError(
-                f"{place}: these are pairs, or else triplets whose head is in a column such as "
-                f"{quoted(titles[at])}; give --question pair, or --head {shlex.quote(titles[at])}"
+                f"{place}: these are {ours}, or else {theirs} whose head is in a column such as "
+                f"{quoted(titles[at])}; give --question {parts.question}, or --head {shlex.quote(titles[at])}"
             )
 
 
@@ -270,6 +271,11 @@ def _in_order(free: list[int], named: Named, request: Request) -> Parts | None:
     kind, free = KINDS[request.question or TRIPLET.name], list(free)
     if named.keys() & ITEM_FIELDS - {"head", "winner"} or len(free) < 2:
         return None
+    if kind is LIST:
+        count = request.picks or len(free)
+        return Parts(kind.name, [], free[:count], free[count:], [])
+    if kind is BEST_WORST:
+        return Parts(kind.name, [], [free[0], free[-1]], free[1:-1], [])
     head = (named.get("head") or [free.pop(0)]) if kind.has_head else []
     if picks := named.get("winner"):
         if kind is PICK or len(free) == kind.options:

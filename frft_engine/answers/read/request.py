@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.menus import PICK
-from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.ordering import LIST, PAIR
 from frft_engine.answers.read.cells import plain
 from frft_engine.answers.read.titles import ITEM_FIELDS, TITLES, Named
 from frft_engine.common import checks
@@ -53,7 +53,11 @@ class Request(NamedTuple):
     @property
     def fewest_columns(self) -> int:
         may_rank = self.question == PICK.name and "winner" in self.columns
-        return 2 if self.question == PAIR.name or "options" in self.columns or may_rank else 3
+        return (
+            2
+            if self.question in (PAIR.name, LIST.name) or "options" in self.columns or may_rank
+            else 3
+        )
 
     def named(self, cells: list[str], numbers_are_titles: bool = False) -> Named | None:
         """The columns, if this row were the header. None if it lacks one of them."""

@@ -12,8 +12,8 @@ from functools import partial
 
 import numpy as np
 
-from frft_engine.answers.kinds.similarity import Similarity, repeats_an_item
 from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.similarity import Similarity, repeats_an_item
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import plain
 from frft_engine.answers.read.collect import BLANK, Cells, Flaw

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import MAX_OPTIONS, ODD_ONE_OUT, PICK, PickKind
-from frft_engine.answers.kinds.ordering import PAIR
+from frft_engine.answers.kinds.ordering import BEST_WORST, LIST, PAIR, BestWorstKind, ListKind
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import plain
@@ -25,6 +25,7 @@ TITLES = ITEM_TITLES | details.TITLES
 ITEM_FIELDS = {*ITEM_TITLES, "options"}
 SIDES = "left", "right"
 ODD_TITLES = "odd", "oddoneout"
+ENDS = "best", "worst"
 SERIES = "alike", "option", "rank", "pick", "other"  # each followed by a number
 # Tables with two sets of columns, and the set that we take.
 PEERS = (
@@ -41,7 +42,7 @@ COUPLES = (
 LOOSE_HEADS = "probe", "target", "query", "cue", "stimulus"
 LOOSE_WINNERS = "picked", "chosen", "choice", "selected", "response", "order", "ranking"
 LOOSE_OPTIONS = "option", "opt", "choice", "item", "stimulus", "stim", "image", "img", "word", ""
-_KNOWN = {*chain(*TITLES.values(), *(peer.values() for peer in PEERS), ODD_TITLES)}
+_KNOWN = {*chain(*TITLES.values(), *(peer.values() for peer in PEERS), ODD_TITLES, ENDS)}
 _KNOWN |= {f"{stem}{k}" for stem in SERIES for k in range(MAX_OPTIONS + 1)}
 _LOOSE = {*LOOSE_HEADS, *LOOSE_WINNERS, *chain(*COUPLES)}
 
@@ -79,6 +80,7 @@ class Parts(NamedTuple):
     def uses(self) -> dict[str, list[int]]:
         """The columns, by what users call them."""
         words = {ODD_ONE_OUT.name: ("odd", "alike"), PICK.name: ("pick", "other")}
+        words |= {LIST.name: ("rank", "other"), BEST_WORST.name: ("best and worst", "other")}
         picked, other = words.get(self.question, ("winner", "loser"))
         return {"head": self.head, picked: self.picks, other: self.others, "options": self.shown}
 
@@ -109,7 +111,7 @@ class Titles:
         """
         if question in (None, TRIPLET.name, PAIR.name) and (found := self._of_two(question)):
             return found
-        found = self._of_menu() or self._of_choice(question, loosely)
+        found = self._of_menu() or self._of_choice(question, loosely) or self._of_list(question)
         return found or (self._of_two(PAIR.name) if loosely and not question else None)
 
     def details(self) -> dict[str, int]:
@@ -150,8 +152,19 @@ class Titles:
             return Parts(PICK.name, self.field("head"), picks, self._series("other"), shown)
         return None
 
+    def _of_list(self, question: str | None) -> Parts | None:
+        others, shown = self._series("other"), self._named.get("options") or self._series("option")
+        ends = [at for title in ENDS for at in self._find(title)]
+        if len(ends) == 2 and (others or shown) and question in (None, BEST_WORST.name):
+            return Parts(BEST_WORST.name, [], ends, others, shown)
+        if (ranks := self._series("rank")) and question in (None, LIST.name):
+            return Parts(LIST.name, [], ranks, others, shown)
+        return None
+
     def _of_choice(self, question: str | None, loosely: bool) -> Parts | None:
         """A column with the choice, and others with what there was to choose from."""
+        if question in (LIST.name, BEST_WORST.name):
+            return None
         has_head = question not in (ODD_ONE_OUT.name, PAIR.name)
         head = self.field("head", *(LOOSE_HEADS if loosely else ())) if has_head else []
         shown = self._named.get("options") or self._series("option")
@@ -216,13 +229,18 @@ def sized(parts: Parts, picks: int | None, place: str) -> tuple[Kind, Parts]:
     options = len(parts.shown) or len(parts.picks) + len(parts.others)
     question = parts.question or (TRIPLET.name if options == 2 else PICK.name)
     kind: Kind
-    if question != PICK.name:
+    if not KINDS[question].settings:
         kind = KINDS[question]
         if options != kind.options:
             raise InputError(f"{place}: {question} has {kind.options} options, not {options}")
         return kind, parts._replace(question=question, picks=parts.picks[:1])
     try:
-        kind = PickKind(options, min(len(parts.picks), options - 1) if picks is None else picks)
+        if question == BEST_WORST.name:
+            kind = BestWorstKind(options)
+        elif question == LIST.name:
+            kind = ListKind(options, picks or len(parts.picks))
+        else:
+            kind = PickKind(options, min(len(parts.picks), options - 1) if picks is None else picks)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     if kind.picks > len(parts.picks):

@@ -8,6 +8,10 @@ are the same or adjacent; otherwise it only adds to the precision of each. The p
 then block tridiagonal, and one pass down and one up give its inverse on those blocks.
 """
 
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints, Mask
@@ -59,22 +63,45 @@ class Band:
     def item_variance(self) -> Floats:
         return np.asarray(self._variance[self._rank])
 
-    def mean(self, pull: Floats, prior_mean: Floats, start: Floats) -> Floats:
-        """The mean scores, where `pull` is each pair's precision times its mean gap.
+    def solve(self, forces: Floats, start: Floats | None = None) -> Floats:
+        """The scores that balance each column of `forces`.
 
         Conjugate gradients from `start` solve the full system, with the band as preconditioner.
         """
         from scipy.sparse.linalg import LinearOperator, cg
 
-        forces = self._on_items(pull) + self._prior * prior_mean
         if len(self._pivots) <= 2:
             return self._solve(forces)
-        whole, band = (
-            LinearOperator((len(start), len(start)), function, dtype=float)
-            for function in (self._times, self._solve)
+
+        def operator(function: Callable[[Floats], Floats]) -> LinearOperator:
+            shape = forces.size, forces.size
+            return LinearOperator(shape, lambda x: function(x.reshape(forces.shape)), dtype=float)
+
+        whole = operator(lambda scores: self._prior[:, None] * scores + self.by_answers(scores))
+        first = None if start is None else start.ravel()
+        found, _ = cg(
+            whole, forces.ravel(), first, rtol=TINY, maxiter=SOLVER_STEPS, M=operator(self._solve)
         )
-        mean, _ = cg(whole, forces, start, rtol=TINY, maxiter=SOLVER_STEPS, M=band)
-        return np.asarray(mean)
+        return np.asarray(found.reshape(forces.shape))
+
+    def by_answers(self, scores: Floats) -> Floats:
+        """The pairs' part of the precision matrix, times each column of `scores`."""
+        if scores.shape[1] == 1:  # as below, without the cost of building a matrix
+            return self.on_items(self._precision * gaps(scores[:, 0], self._pairs))[:, None]
+        return np.asarray(self._laplacian @ scores)
+
+    def on_items(self, forces: Floats) -> Floats:
+        """From a force on each pair's gap, that on each item."""
+        first, second = (np.bincount(items, forces, len(self._rank)) for items in self._pairs.T)
+        return np.asarray(second - first, float)
+
+    @cached_property
+    def _laplacian(self) -> Any:
+        from scipy.sparse import csr_array
+
+        (a, b), weights, n = self._pairs.T, self._precision, len(self._rank)
+        places = np.r_[a, b, a, b], np.r_[a, b, b, a]
+        return csr_array((np.r_[weights, weights, -weights, -weights], places), (n, n))
 
     def _locate(self, pairs: Ints) -> tuple[Ints, Ints, Mask]:
         a, b = self._rank[pairs[:, 0]], self._rank[pairs[:, 1]]
@@ -84,22 +111,16 @@ class Band:
     def _cell(self, low: Ints, high: Ints) -> Ints:
         return np.asarray(2 * self._size * low + high - low // self._size * self._size)
 
-    def _on_items(self, forces: Floats) -> Floats:
-        first, second = (np.bincount(items, forces, len(self._rank)) for items in self._pairs.T)
-        return np.asarray(second - first, float)
-
-    def _times(self, scores: Floats) -> Floats:
-        return self._prior * scores + self._on_items(self._precision * gaps(scores, self._pairs))
-
     def _solve(self, forces: Floats) -> Floats:
-        parts = np.zeros(self._pivots.shape[:2])
-        parts.ravel()[self._rank] = forces
+        flat = np.zeros((len(self._pivots) * self._size, forces.shape[1]))
+        flat[self._rank] = forces
+        parts = flat.reshape(len(self._pivots), self._size, -1)
         for k in range(1, len(parts)):
-            parts[k] -= parts[k - 1] @ self._gains[k - 1]
-        parts = (self._pivots @ parts[:, :, None])[:, :, 0]
+            parts[k] -= self._gains[k - 1].T @ parts[k - 1]
+        parts[:] = self._pivots @ parts
         for k in reversed(range(len(parts) - 1)):
             parts[k] -= self._gains[k] @ parts[k + 1]
-        return np.asarray(parts.ravel()[self._rank])
+        return flat[self._rank]
 
 
 def gaps(scores: Floats, pairs: Ints) -> Floats:

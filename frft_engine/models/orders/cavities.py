@@ -64,7 +64,7 @@ class PairCavities(NamedTuple):
         return (margin - low) / deviation, (margin - high) / deviation, deviation
 
     def _derivatives(self, judging: Judging) -> tuple[Floats, Floats]:
-        """The slope of the log likelihood by the margin, and its curvature, with the sign turned."""
+        """The slope of the log likelihood by the margin, and its negative curvature."""
         above, below, deviation = self._bounds(judging)
         scale = judging.attention / judging.chance(self.attentive(judging)) / math.sqrt(2 * math.pi)
         upper, lower = (scale * np.exp(-np.minimum(z * z, 200) / 2) for z in (above, below))
@@ -94,7 +94,9 @@ class ListCavities(NamedTuple):
         covariance = (apart[:, :1] + apart[:, :, :1] - apart) / 2
         # Take the site out along the axes in which it narrows the belief independently.
         site = (signs.T * precision[:, None]) @ signs
-        root = np.linalg.cholesky(site + 1e-9 * (1 + site.max(axis=(1, 2), keepdims=True)) * np.eye(size))
+        root = np.linalg.cholesky(
+            site + 1e-9 * (1 + site.max(axis=(1, 2), keepdims=True)) * np.eye(size)
+        )
         narrowing, axes = np.linalg.eigh(root.mT @ covariance @ root)
         moves = covariance @ root @ axes
         covariance += (moves / np.maximum(1 - narrowing, LEAST_REST)[:, None]) @ moves.mT
@@ -122,7 +124,9 @@ class ListCavities(NamedTuple):
         kept = _without_negatives(share * (narrowing - (1 - share) * (force * shift).sum(axis=1)))
         curvature *= (kept / narrowing).clip(0, 1)[:, None, None]
         size = self.mean.shape[1]
-        site = np.linalg.solve(np.eye(size) - MOST_NARROWING * curvature @ self.covariance, curvature)
+        site = np.linalg.solve(
+            np.eye(size) - MOST_NARROWING * curvature @ self.covariance, curvature
+        )
         earlier, later = np.triu_indices(size, 1)
         precision = np.maximum(-site[:, earlier, later], 0)
         mean = self.mean + share[:, None] * shift

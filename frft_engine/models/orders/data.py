@@ -81,6 +81,14 @@ class Data:
         return not chains.contradict(self.n, self.wins, self.rows[self.ties, :2])
 
     @cached_property
+    def copies(self) -> Ints:
+        """For each answer, how many its question has."""
+        _, question, counts = np.unique(
+            self.kind.keys(self.rows), return_inverse=True, return_counts=True
+        )
+        return counts[question]
+
+    @cached_property
     def guessed(self) -> Floats:
         """Each answer's chance if it is a guess. Guesses are ties as often as all answers are."""
         share = self.ties.sum() / (len(self) + 1)
@@ -103,14 +111,18 @@ def _repeats(answers: Answers) -> tuple[Ints, Ints]:
     def hashed(places: Ints) -> Ints:
         return np.asarray(scrambled(scrambled(shown) + places.astype(np.uint64)).sum(axis=1))
 
-    layout = np.where(answers.has_layout[repeated], hashed(np.arange(shown.shape[1])), repeated.astype(np.uint64))
+    layout = np.where(
+        answers.has_layout[repeated], hashed(np.arange(shown.shape[1])), repeated.astype(np.uint64)
+    )
     by_anyone = keys[repeated].astype(np.uint64)
     by_them = scrambled(by_anyone) + answers.participant_codes[repeated].astype(np.uint64)
     groups = by_anyone, by_them, scrambled(by_them) + layout
     found = np.zeros((2, len(keys), 4), int)
     for level, group in enumerate(groups):
         found[0, repeated, level] = _seen_before(group)
-        found[1, repeated, level] = _seen_before(scrambled(group) + hashed(answers.outcome[repeated]))
+        found[1, repeated, level] = _seen_before(
+            scrambled(group) + hashed(answers.outcome[repeated])
+        )
     earlier, agreeing = -np.diff(found)  # each group is a part of the one before
     return earlier, agreeing
 

@@ -1,6 +1,5 @@
 """Learn the errors of answers about an order, from how well their cavities predict them."""
 
-from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -20,16 +19,18 @@ LEAST_SIGMA_TIMES_N, MOST_SIGMA, SIGMAS = 0.1, 30, 40
 BINS = np.sinh(np.linspace(-3.7, 3.7, 601))
 TIE_STEPS = 1.15 ** np.arange(-10, 11)  # times the last width
 OWN_TIE_WIDTHS = np.array([0.02, 0.35, 0.6, 1, 1.6, 2.6])  # times the group's
-# The weights of a copy. Nobody is less like themselves than like others, so each three rise.
-COPYING = np.array(list(combinations_with_replacement([0, 0.05, 0.25, 1, 5, 1000], 3)))
 MOST_NUMBERS = 30_000  # in the cavities that the group's values are learned from
 NUMBERS_AT_A_TIME = 2**18
 
 # Calibrated by benchmarks/sorter.py:
 # A beta distribution for twice the lapse: mostly low, but anything is possible.
 LAPSE_PRIOR = 0.3, 2
-SIGMA_TAIL = 3  # the power by which the prior falls for a sigma above the scores' deviation
-COPYING_ODDS = 20  # against each weight that is above 0
+# It takes about so many answers times sigma² to measure sigma, and its prior falls off past that.
+# Otherwise one slip among a few answers would make them all look like guesses.
+ANSWERS_PER_VARIANCE = 150
+# Cavities move with the noise that they were fitted with, and so overstate what few answers say
+# of it. Their evidence counts in full from this `Data.depth` on.
+FULL_DEPTH = 20
 
 
 class Noise(NamedTuple):
@@ -40,13 +41,12 @@ class Noise(NamedTuple):
     log_odds: float  # that the answers follow an order, against their being guesses
 
 
-def group_noise(
-    cavities: Cavities, data: Data, judging: Judging, fresh: Floats
-) -> Noise:
+def group_noise(cavities: Cavities, data: Data, judging: Judging, fresh: Floats) -> Noise:
     """Each answer counts by the chance, `fresh`, that it is no copy."""
-    from scipy.special import betainc, logsumexp
+    from scipy.special import betainc, logsumexp, softmax
 
     sample = _sample(data)
+    trust = 1 if data.is_consistent else min(data.depth / FULL_DEPTH, 1)
     guessed, fresh, data = data.guessed[sample], fresh[sample], data.where(sample)
     sigmas = np.geomspace(LEAST_SIGMA_TIMES_N / data.n, MOST_SIGMA, SIGMAS)
     chances = _over(cavities.where(sample), judging.where(sample), "sigma", sigmas[:, None])
@@ -54,10 +54,14 @@ def group_noise(
     guesses = 2 * LAPSES[:, None]
     against_guesses = np.log(guesses + (1 - guesses) * np.exp(BINS)) @ counts.T
     edges = np.r_[0, np.sqrt(LAPSES[1:] * LAPSES[:-1]), 0.5]
-    prior = np.outer(np.diff(betainc(*LAPSE_PRIOR, 2 * edges)), np.sqrt(sigmas) / (1 + sigmas) ** SIGMA_TAIL)
-    log_weights = np.log(prior / prior.sum()) + against_guesses
-    log_odds = float(logsumexp(log_weights))
-    weights = np.exp(log_weights - log_odds)
+    measurable = np.sqrt(len(data) * data.kind.worth / ANSWERS_PER_VARIANCE)
+    prior = np.outer(
+        np.diff(betainc(*LAPSE_PRIOR, 2 * edges)),
+        np.sqrt(sigmas) / (1 + (sigmas / measurable) ** 4),
+    )
+    log_prior = np.log(prior / prior.sum())
+    log_odds = float(logsumexp(log_prior + against_guesses))
+    weights = softmax(log_prior + trust * against_guesses)
     # A sigma far below the beliefs' width cannot be told from 0. The prior and the root mean square
     # keep it near the largest value that the answers allow, so that the beliefs stay wide enough.
     sigma = float(np.sqrt(weights.sum(axis=0) @ sigmas**2))
@@ -106,25 +110,6 @@ def own_errors(cavities: Cavities, data: Data, group: Probit, errors: Errors) ->
     fitted = totals(judging.chance(_over(cavities, judging, "tie_width", widths)))
     chances = people.posterior(fitted.T, usual=OWN_TIE_WIDTHS.tolist().index(1))
     return found._replace(tie=chances @ OWN_TIE_WIDTHS)
-
-
-def copying(fresh_chances: Floats, data: Data, question: Floats) -> Floats:
-    """The likeliest weights of a copy, from the answers to questions that were repeated.
-
-    `fresh_chances`, of shape (answers, draws), are at equally likely draws of the scores, which the
-    answers with the same `question` number share. They must be next to each other.
-    """
-    from scipy.special import logsumexp
-
-    is_seen = data.earlier.any(axis=0)
-    # A weight that no answer bears on is the least that it can be.
-    grid = np.unique(np.maximum.accumulate(COPYING * is_seen, axis=1), axis=0)
-    copied, total = grid @ data.agreeing.T, 1 + grid @ data.earlier.T
-    log_chances = np.log((fresh_chances + copied[..., None]) / total[..., None])
-    starts = np.flatnonzero(np.diff(question, prepend=NONE))
-    fits = logsumexp(np.add.reduceat(log_chances, starts, axis=1), axis=2).sum(axis=1)
-    rises = (np.diff(grid, prepend=0) > 0).sum(axis=1)
-    return np.asarray(grid[(fits - rises * np.log(COPYING_ODDS)).argmax()])
 
 
 def _sample(data: Data) -> slice:

@@ -3,29 +3,31 @@
     score = predictors · weights + residual
 
 The predictors are the items' features, and their places in the order that they were given in. The
-weights and the residuals' variance are learned, so predictors that say nothing cost next to nothing.
-A share of the items are *strays*, of which the predictors say nothing, so that one item far from its
-expected place does not make its answers look like slips.
-
-It is one more factor in expectation propagation. Each item's answers send it a Gaussian message, and
-it returns the item's prior as the other items' messages give it.
+variances of the weights and of the residuals are learned, so predictors that say nothing cost next
+to nothing. A share of the items are *strays*, whose residuals are as wide as all the scores, so
+that one item far from its expected place does not make its answers look like slips.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.common.arrays import Floats
+from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.features import Features
+from frft_engine.models.orders.band import Band, gaps
 
+MOST_FEATURES = 256  # principal components; a plan's time grows with them
 STEPS = 1.3 ** np.arange(-4, 5)  # times the last variance of the residuals
 STRAY_SHARES = np.array([0.001, 0.01, 0.05, 0.2])
-LEAST_DEVIATION_TIMES_N = 1  # of the residuals: about the gap between neighbours
+NUMBERS_AT_A_TIME = 2**17
 
-# Calibrated by benchmarks/sorter.py:
+# Calibrated by benchmarks/richer_sorts.py:
 ORDER_VARIANCE = 0.3  # of the given order's weight
-FEATURE_VARIANCE = 0.5  # that the features are expected to explain, until answers tell
-DRIFT = 1.0
+# The share of the scores' variance that features are expected to explain, and how many well
+# determined weights that guess is worth.
+FEATURE_VARIANCE, FEATURE_WEIGHTS = 0.3, 0.5
+CAUTION = 1  # the residuals' variance has a prior of this power, on a log scale
+DRIFT = 1.0  # the deviation of one update's change to the log of the residuals' variance
 
 
 class Predictors(NamedTuple):
@@ -37,93 +39,130 @@ class Predictors(NamedTuple):
     @classmethod
     def of(cls, n: int, listed: int, features: Features | None) -> "Predictors":
         places = np.arange(listed)[:, None]
-        order = np.r_[(places - places.mean()) / places.std(), np.zeros((n - listed, 1))]
-        return cls(order if features is None else np.c_[order, features.predictors], listed)
+        values = np.r_[(places - places.mean()) / places.std(), np.zeros((n - listed, 1))]
+        if features is not None:
+            values = np.c_[values, features.predictors[:, :MOST_FEATURES]]
+        return cls(values, listed)
 
 
 class Prior(NamedTuple):
-    """Each item's prior, and what was learned for it. All scores together have variance 1."""
+    """What has been learned for the regression. All scores together have variance 1."""
 
-    mean: Floats
-    precision: Floats
-    unexplained: float = 1  # the residuals' variance
-    feature_variance: float = FEATURE_VARIANCE  # that of each feature's weight
-    stray_share: float = 0.01
+    variance: Floats = np.zeros(0)  # of each item's residual
+    weights: Floats = np.zeros(0)
+    usual_variance: float = 1  # of the residual of an item that is no stray
+    feature_variance: float = FEATURE_VARIANCE  # of each feature's weight
 
-    @classmethod
-    def blank(cls, n: int) -> "Prior":
-        return cls(np.zeros(n), np.ones(n))
-
-    def grown(self, n: int) -> "Prior":
-        added = Prior.blank(n - len(self.mean))
+    def matched(self, predictors: Predictors) -> "Prior":
+        """For these items, of which some may be new. Those change the features' components."""
+        n, columns = predictors.values.shape
+        if len(self.variance) == n:
+            return self
         return self._replace(
-            mean=np.r_[self.mean, added.mean], precision=np.r_[self.precision, added.precision]
+            variance=np.r_[self.variance, np.ones(n - len(self.variance))],
+            weights=np.zeros(columns),
         )
 
-
-class Message(NamedTuple):
-    """What each item's answers say of its score, in natural parameters."""
-
-    precision: Floats
-    pull: Floats
-
-    def log_chance(self, mean: Floats | float, variance: Floats | float) -> Floats:
-        """Under a Gaussian prior, up to a constant."""
-        widening = 1 + self.precision * variance
-        fit = variance * self.pull**2 + mean * (2 * self.pull - self.precision * mean)
-        return np.asarray(fit / widening - np.log(widening)) / 2
+    @property
+    def weight_variances(self) -> Floats:
+        return np.r_[ORDER_VARIANCE, np.full(len(self.weights) - 1, self.feature_variance)]
 
 
-def learned(last: Prior, predictors: Predictors, mean: Floats, variance: Floats, surprise: Floats) -> tuple[Prior, float]:
-    """The prior, from the belief's means and variances; and the factor that rescaled the scores.
+class Covariance:
+    """That of the scores: a `Band` for given weights, plus what doubt about the weights adds."""
 
-    `surprise` is by item: the log of how much likelier its answers are as guesses than as predicted.
+    def __init__(self, band: Band, prior: Prior, predictors: Predictors) -> None:
+        self._band, self._prior, self.predictors = band, prior, predictors
+        x, precision = predictors.values, 1 / prior.variance[:, None]
+        # How the mean scores move with each weight. Well compared items hardly do.
+        self._moves = moves = band.solve(precision * x)
+        held_back = x - moves
+        curvature = moves.T @ band.by_answers(moves) + held_back.T @ (precision * held_back)
+        root = np.linalg.cholesky(curvature + np.diag(1 / prior.weight_variances))
+        self._root = np.linalg.inv(root).T  # times its transpose, the weights' covariance
+        self._loadings = moves @ self._root
+
+    def gap_variance(self, pairs: Ints) -> Floats:
+        """The variance of the difference between the scores of each pair."""
+        variance = self._band.gap_variance(pairs)
+        step = NUMBERS_AT_A_TIME // len(self._root)
+        for start in range(0, len(pairs), step):
+            apart = gaps(self._loadings, pairs[start : start + step])
+            variance[start : start + step] += np.einsum("ij,ij->i", apart, apart)
+        return variance
+
+    def item_variance(self) -> Floats:
+        return np.asarray(self._band.item_variance() + (self._loadings**2).sum(axis=1))
+
+    def centred_variance(self) -> Floats:
+        """Of each score less the mean score. Answers say nothing of a common shift."""
+        shift = 1 / (1 / self._prior.variance).sum()
+        variance = self.item_variance()
+        return np.maximum(variance - shift, variance / len(variance))
+
+    def residual_variance(self) -> Floats:
+        loadings = self._loadings - self.predictors.values @ self._root
+        return np.asarray(self._band.item_variance() + (loadings**2).sum(axis=1))
+
+    def weight_variance(self) -> Floats:
+        return np.asarray((self._root**2).sum(axis=1))
+
+    def means(self, pull: Floats, start: Floats) -> tuple[Floats, Floats]:
+        """Of the scores and of the weights. `pull` is each pair's precision times its mean gap."""
+        band, prior, x = self._band, self._prior, self.predictors.values
+        forces, expected = band.on_items(pull), x @ prior.weights
+        mean = band.solve((forces + expected / prior.variance)[:, None], start[:, None])
+        slope = self._moves.T @ (forces - band.by_answers(mean)[:, 0])
+        slope += (x - self._moves).T @ ((mean[:, 0] - expected) / prior.variance)
+        step = self._root @ ((slope - prior.weights / prior.weight_variances) @ self._root)
+        return mean[:, 0] + self._moves @ step, prior.weights + step
+
+
+def learned(
+    last: Prior, covariance: Covariance, mean: Floats, surprise: Floats
+) -> tuple[Prior, float]:
+    """The prior with its variances learned anew, and the factor by which that rescales the scores.
+
+    `surprise` is by item: the log odds that its answers are guesses, against their predictions.
     """
-    precision = np.maximum(1 / variance - last.precision, 0)
-    message = Message(precision, precision * mean + last.precision * (mean - last.mean))
-    expected, doubt, feature_variance = _regression(last, predictors, message)
-
-    n = len(mean)
-    grid = np.maximum(last.unexplained * STEPS, (LEAST_DEVIATION_TIMES_N / n) ** 2)
-    odds = np.exp((message.log_chance(expected, doubt + grid[:, None]) - message.log_chance(0, 1)).clip(-50, 50))
-    shares = STRAY_SHARES[:, None, None]
-    fits = np.log(shares + (1 - shares) * odds).sum(axis=2) - np.log(STEPS) ** 2 / (2 * DRIFT**2)
-    weights = np.exp(fits - fits.max())
-    weights /= weights.sum()
-    unexplained = float(np.exp(weights.sum(axis=0) @ np.log(grid)))
-    stray_share = float(np.exp(weights.sum(axis=1) @ np.log(STRAY_SHARES)))
-
-    mean, precision = _with_strays(message, expected, doubt + unexplained, stray_share, surprise)
-    scale = float(np.mean(expected**2 + doubt + unexplained)) ** -0.5
-    return Prior(scale * mean, precision / scale**2, scale**2 * unexplained, scale**2 * feature_variance, stray_share), scale
-
-
-def _regression(last: Prior, predictors: Predictors, message: Message) -> tuple[Floats, Floats, float]:
-    """Each item's expected score and that guess's variance, from the other items' messages.
-
-    Also the variance of the features' weights, by MacKay's rule (1992).
-    """
-    x = predictors.values
-    trust = 1 / (1 + last.unexplained * message.precision)
-    variances = np.r_[ORDER_VARIANCE, np.full(x.shape[1] - 1, last.feature_variance)]
-    weight, target = trust * message.precision, trust * message.pull
-    covariance = np.linalg.inv(np.diag(1 / variances) + (x.T * weight) @ x)
-    weights = covariance @ (target @ x)
-    own = ((x @ covariance) * x).sum(axis=1)
-    rest = np.maximum(1 - weight * own, 1e-6)
-    doubt = own / rest
-    doubt[predictors.listed :] += weights[0] ** 2  # the given order says nothing of added items
-    determined = (1 - covariance.diagonal()[1:] / last.feature_variance).sum()
-    size = weights[1:] @ weights[1:]
-    feature_variance = (size * x[:, 1:].shape[1] ** 0 + 1e-9) / (determined + 1e-9)
-    return (x @ weights - own * target) / rest, doubt, float(np.clip(feature_variance, 1e-3, 3))
-
-
-def _with_strays(message: Message, mean: Floats, variance: Floats, share: float, surprise: Floats) -> tuple[Floats, Floats]:
-    """Each prior's mean and precision, moved to a stray's as far as the item seems to be one."""
     from scipy.special import expit, logit
 
-    # Answers that a narrow prior makes look like slips send no message, but they are surprising.
-    log_odds = np.maximum(message.log_chance(0, 1) - message.log_chance(mean, variance), surprise)
-    stray = expit(logit(share) + log_odds)
-    return (1 - stray) * mean, variance ** (stray - 1)
+    (x, listed), n = covariance.predictors, len(mean)
+    # What each item's answers say of its residual, in natural parameters.
+    variance = covariance.residual_variance()
+    precision, pull = (
+        np.maximum(1 / variance - 1 / last.variance, 0),
+        (mean - x @ last.weights) / variance,
+    )
+
+    def fit(variance: Floats | float) -> Floats:
+        widening = 1 + precision * variance
+        return np.asarray(variance * pull**2 / widening - np.log(widening)) / 2
+
+    unlisted = last.weights[0] ** 2 * (
+        np.arange(n) >= listed
+    )  # which the given order cannot explain
+    grid = np.maximum(last.usual_variance * STEPS, 1 / n**2)  # about the gap between neighbours
+    odds = np.exp((fit(grid[:, None] + unlisted) - fit(1)).clip(-50, 500))
+    shares = STRAY_SHARES[:, None, None]
+    fits = np.log(shares + (1 - shares) * odds).sum(axis=2) - (np.log(STEPS) / DRIFT) ** 2 / 2
+    fits += CAUTION * np.log(grid)
+    chances = np.exp(fits - fits.max())
+    chances /= chances.sum()
+    usual = float(np.exp(chances.sum(axis=0) @ np.log(grid)))
+    share = np.exp(chances.sum(axis=1) @ np.log(STRAY_SHARES))
+    # Answers that a narrow prior makes look like slips say nothing, but they are surprising.
+    stray = expit(logit(share) + np.maximum(fit(1) - fit(usual + unlisted), surprise))
+
+    # MacKay's rule (1992): the weights' squares over how many of them the answers determine.
+    doubt = covariance.weight_variance()
+    determined = (1 - doubt / last.weight_variances)[1:].sum()
+    size = last.weights[1:] @ last.weights[1:]
+    features = (size + FEATURE_WEIGHTS * FEATURE_VARIANCE) / (determined + FEATURE_WEIGHTS)
+
+    total = np.var(x @ last.weights) + usual + doubt @ (x**2).mean(axis=0)
+    scale = float(total**-0.5)
+    variance = (usual + unlisted) ** (1 - stray)
+    return Prior(
+        variance / total, scale * last.weights, usual / total, max(features / total, 1e-3)
+    ), scale

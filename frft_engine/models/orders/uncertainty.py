@@ -1,5 +1,6 @@
 """How likely the believed order is to be wrong: between neighbours, in all, and for each item."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +18,7 @@ DISTANCES = 60  # pairs are looked at for so many distances in rank, densest amo
 # Calibrated by benchmarks/sorter.py:
 # An item's interval reaches past each item that it may be swapped with by more than this chance.
 SWAP_CHANCE = 0.05
+ORDER_ODDS = 10  # that answers follow an order, before any is seen
 
 
 class Uncertainty:
@@ -28,7 +30,9 @@ class Uncertainty:
         neighbours: For each item but the last, the chance that the next one belongs before it.
     """
 
-    def __init__(self, belief: Belief, without: tuple[int, ...] = (), top: int | None = None) -> None:
+    def __init__(
+        self, belief: Belief, without: tuple[int, ...] = (), top: int | None = None
+    ) -> None:
         order = belief.scores.order
         self._belief, self.order = belief, order[~np.isin(order, without)]
         self.top = top if top and top < len(self.order) else None
@@ -41,12 +45,12 @@ class Uncertainty:
         from scipy.optimize import brentq
         from scipy.special import ndtr
 
-        (scores, _, band), order, top = self._belief, self.order, self.top
+        (scores, _, covariance), order, top = self._belief, self.order, self.top
         if top is None:
             return np.ones(len(order))
         ranks = np.arange(len(order))
         across = np.where(ranks < top, top, top - 1)  # the nearest rank on the other side
-        variance = band.gap_variance(np.column_stack([order, order[across]]))
+        variance = covariance.gap_variance(np.column_stack([order, order[across]]))
         deviation = np.sqrt(np.maximum(variance - variance[top] / 2, variance / 2))
         mean = scores.mean[order]
         bar = brentq(lambda bar: ndtr((bar - mean) / deviation).sum() - top, -99, 99, xtol=1e-6)
@@ -55,7 +59,7 @@ class Uncertainty:
         return np.where(ranks < top, np.maximum(chance, 1 - at_most), np.minimum(chance, at_most))
 
     def votes(self, reach: int) -> tuple[Ints, Ints]:
-        """Of each item and each of the next `reach`: their answers, and how many more agree with the order than not."""
+        """Of each rank with each of the next `reach`: the answers, and the order's lead in them."""
         data = self._belief.data
         own, place, step = _stated(data, self.order, reach)
         cells, size = place * reach + np.abs(step) - 1, len(self.order) * reach
@@ -65,45 +69,59 @@ class Uncertainty:
 
     def tie_chance(self, pairs: Ints) -> Floats:
         """That an attentive answer to each pair would be a tie."""
-        scores, _, band = self._belief
-        cavities = PairCavities(gaps(scores.mean, pairs), band.gap_variance(pairs), np.zeros(1), np.ones(1, bool))
-        return cavities.attentive(Judging(scores.likelihood.sigma, 0, scores.errors.tie_width, 0, 1))
+        scores, _, covariance = self._belief
+        cavities = PairCavities(
+            gaps(scores.mean, pairs), covariance.gap_variance(pairs), np.zeros(1), np.ones(1, bool)
+        )
+        return cavities.attentive(
+            Judging(scores.likelihood.sigma, 0, scores.errors.tie_width, 0, 1)
+        )
 
     def at_most(self, earlier: Ints, later: Ints) -> Floats:
         """A union bound on the chance of a swap: the sum over the neighbours between the ranks."""
         return np.asarray(self._cumulated[later] - self._cumulated[earlier])
 
+    @cached_property
     def tau(self) -> float:
         """The expected Kendall's τ between this order and the true one.
 
         With `top`, it is that among the first, times the share of them that belong there.
         """
-        n = self.top or len(self.order)
+        from scipy.special import expit
+
+        (scores, data, _), n = self._belief, self.top or len(self.order)
         found = float(self.in_top[:n].mean())
+        if scores.knows_its_noise and not data.is_consistent:  # they may all be guesses
+            found *= float(expit(scores.log_odds + math.log(ORDER_ODDS)))
         if n == 1:
             return found
-        _, _, weight, chance = self._swaps(n)
+        _, _, weight, chance = self._swaps(n) if self.top else self._all_swaps
         return found * max(0.0, 1 - 4 * float(weight @ chance) / (n * (n - 1)))
 
+    @cached_property
     def intervals(self) -> tuple[Ints, Ints]:
         """For each rank, counted from 0: the lowest and highest plausible rank of its item."""
-        n, (earlier, later, weight, chance) = len(self.order), self._swaps(len(self.order))
+        n, (earlier, later, weight, chance) = len(self.order), self._all_swaps
         doubtful = np.where(chance > SWAP_CHANCE, weight, 0)
         ahead, behind = np.bincount(later, doubtful, n), np.bincount(earlier, doubtful, n)
         low, high = np.rint(np.arange(n) - ahead), np.rint(np.arange(n) + behind)
         return low.clip(min=0).astype(int), high.clip(max=n - 1).astype(int)
 
+    @cached_property
+    def _all_swaps(self) -> tuple[Ints, Ints, Floats, Floats]:
+        return self._swaps(len(self.order))
+
     def _swaps(self, n: int) -> tuple[Ints, Ints, Floats, Floats]:
         """Among the first n: two ranks, how many pairs they stand for, and the chance of a swap."""
         from scipy.special import ndtr
 
-        scores, _, band = self._belief
+        scores, _, covariance = self._belief
         distances = np.unique(np.geomspace(1, n - 1, DISTANCES).round().astype(int))
         weights = np.diff(np.r_[0.5, (distances[1:] + distances[:-1]) / 2, n - 0.5])
         earlier, which = np.nonzero(np.arange(n)[:, None] + distances < n)
         later = earlier + distances[which]
         pairs = np.column_stack([self.order[earlier], self.order[later]])
-        gaussian = ndtr(-gaps(scores.mean, pairs) / np.sqrt(band.gap_variance(pairs)))
+        gaussian = ndtr(-gaps(scores.mean, pairs) / np.sqrt(covariance.gap_variance(pairs)))
         at_most = self.at_most(earlier, later)
         chance = np.where(which == 0, at_most, np.minimum(gaussian, at_most))
         return earlier, later, weights[which], chance
@@ -117,13 +135,15 @@ def _between_neighbours(belief: Belief, order: Ints) -> Floats:
     """
     from scipy.special import expit, logsumexp, ndtr, ndtri
 
-    scores, data, band = belief
+    scores, data, covariance = belief
     own, place, step = _stated(data, order, 1)
     answer, which = np.divmod(own, len(data.places))
     neighbours = np.column_stack([order[:-1], order[1:]])
     site = scores.precision[own], step * scores.pull[own]
     totals = (np.bincount(place, each, len(neighbours)).astype(float) for each in site)
-    margin, variance = cavity(gaps(scores.mean, neighbours), band.gap_variance(neighbours), *totals)
+    margin, variance = cavity(
+        gaps(scores.mean, neighbours), covariance.gap_variance(neighbours), *totals
+    )
     deviation = np.sqrt(variance)
     wrong = ndtr(-margin / deviation).clip(1e-9, 1 - 1e-9)
 

@@ -1,25 +1,30 @@
 """The `bayes` strategy for orders: fit scores and errors, and ask the most informative questions.
 
-The model is in `models.orders.scores`. Each plan updates it, checks whether to stop (`stopping`),
-and picks a batch (`selection`). The field names of `Memory` and of its parts are stored.
+The model is in `models.orders.scores`. Each plan updates it, sees what is left to confirm
+(`confirming`), checks whether to stop (`stopping`), and picks a batch (`selection`).
+ The field names of `Memory` and of its parts are stored.
 """
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.common.errors import InputError
-from frft_engine.common.settings import HOLDOUT_SHARE, Settings
+from frft_engine.common.settings import HOLDOUT_SHARE
 from frft_engine.models.orders import chains
 from frft_engine.models.orders.data import Data
 from frft_engine.models.orders.prior import Predictors
 from frft_engine.models.orders.scores import Belief, Scores, update
 from frft_engine.models.orders.uncertainty import Uncertainty
-from frft_engine.strategies.orders import confirming, stopping
+from frft_engine.strategies.orders import checks, confirming, stopping
+from frft_engine.strategies.orders.confirming import Doubts
+from frft_engine.strategies.orders.forecast import Forecast
 from frft_engine.strategies.orders.selection import Chooser
 from frft_engine.strategies.orders.stopping import TOP
 from frft_engine.strategies.protocol import (
     EXHAUSTED,
+    Checks,
     Evidence,
     Order,
     Outlook,
@@ -36,46 +41,63 @@ MAX_ITEMS = 20_000
 @dataclass(frozen=True)
 class Memory:
     scores: Scores | None = None
-    trend: Trend | None = None
+    trend: Trend | None = None  # over the answers since `added_at`
     consistent: bool = False
     added_at: int = 0  # the number of answers when items were last added
-    total: float | None = None  # the forecast of the answers at the stop
+    top: int | None = None  # that the trend is of
+    forecast: Forecast | None = None
+
+
+class Standing(NamedTuple):
+    """All that a plan knows."""
+
+    belief: Belief
+    uncertainty: Uncertainty
+    doubts: Doubts
+    trend: Trend
+    memory: Memory
 
 
 DEBUG = None
+
+
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
-    belief, uncertainty, memory = _updated(evidence, memory)
-    assert memory.trend
-    doubts = confirming.doubts(belief, uncertainty, evidence.skipped)
-    tau = float(memory.trend.estimates[-1])
-    if DEBUG: DEBUG(belief, uncertainty, doubts, tau)
-    if reason := stopping.reason(belief, uncertainty, doubts, memory.trend, evidence):
+    belief, uncertainty, doubts, trend, memory = _standing(evidence, memory)
+    tau = float(trend.estimates[-1])
+    if DEBUG:
+        DEBUG(belief, uncertainty, doubts, tau)
+    if reason := stopping.reason(belief, uncertainty, doubts, trend, evidence):
         return Stop(reason, tau, memory)
     chooser = Chooser(belief, uncertainty, doubts, evidence, rng)
     questions = chooser.choose(wanted, len(belief.data) - memory.added_at)
-    return Plan(questions, memory) if len(questions) else Stop(EXHAUSTED, tau, memory)
+    if len(questions):
+        return Plan(questions, memory)
+    return Stop(stopping.UNDECIDED if stopping.is_undecided(doubts) else EXHAUSTED, tau, memory)
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:
     belief = _belief(evidence, memory)
     uncertainty = Uncertainty(belief)
-    if not belief.data.is_consistent:
-        return Order(uncertainty.order, uncertainty.intervals(), belief)
+    if not belief.data.is_consistent or evidence.features:  # which may outweigh a lone answer
+        return Order(uncertainty.order, uncertainty.intervals, belief)
     # The scores allow for slips, but no answer contradicts another, so the order must obey all.
     order = chains.corrected(uncertainty.order, belief.data.wins.tolist())
     ranks, ranks_by_score = np.arange(evidence.n), np.argsort(uncertainty.order)[order]
-    low, high = (ends[ranks_by_score] for ends in uncertainty.intervals())
+    low, high = (ends[ranks_by_score] for ends in uncertainty.intervals)
     return Order(order, (np.minimum(low, ranks), np.maximum(high, ranks)), belief)
 
 
 def outlook(overview: Overview, memory: Memory) -> Outlook:
     """The progress as of the last plan; refitted only if what that plan knew was revised."""
     new_answers = overview.new_answers
-    if overview.revised or not (memory.scores and len(memory.scores.prior.mean)):
-        *_, memory = _updated(overview.evidence(), memory)
-        new_answers = 0
-    assert memory.scores and memory.trend
-    left = None
+    if overview.revised or not memory.forecast:
+        memory, new_answers = _standing(overview.evidence(), memory).memory, 0
+    assert memory.scores
+    assert memory.trend
+    assert memory.forecast
+    left = memory.forecast.left_after(new_answers)
+    if left is not None:  # held-out answers teach it nothing
+        left = math.ceil(left / (1 - overview.settings[HOLDOUT_SHARE]))
     if not memory.scores.knows_its_noise:
         return Outlook(left)
     return Outlook(left, float(memory.trend.estimates[-1]), *memory.scores.noise)
@@ -86,16 +108,25 @@ def _belief(evidence: Evidence, memory: Memory) -> Belief:
     return update(memory.scores or Scores.blank(), Data.from_answers(evidence.fitted), predictors)
 
 
-def _updated(evidence: Evidence, memory: Memory) -> tuple[Belief, Uncertainty, Memory]:
-    belief = _belief(evidence, memory)
-    answers = len(belief.data)
-    if memory.scores and len(memory.scores.mean) < evidence.n:
-        memory = replace(memory, added_at=answers)
-    # Retired items must not delay the stop.
-    uncertainty = Uncertainty(belief, evidence.retired, evidence.settings[TOP])
-    trend = (memory.trend or Trend()).extended(answers, uncertainty.tau())
-    return belief, uncertainty, replace(memory, scores=belief.scores, trend=trend, consistent=belief.data.is_consistent)
+def _standing(evidence: Evidence, last: Memory) -> Standing:
+    belief, top = _belief(evidence, last), evidence.settings[TOP]
+    answers, trend = len(belief.data), last.trend or Trend()
+    has_grown = last.scores is not None and len(last.scores.mean) < evidence.n
+    added_at = answers if has_grown else min(last.added_at, answers)
+    if has_grown or top != last.top:
+        trend = Trend()
+    uncertainty = Uncertainty(belief, evidence.retired, top)  # the retired must not delay the stop
+    doubts = confirming.doubts(belief, uncertainty, evidence.skipped)
+    trend = trend.extended(answers - added_at, uncertainty.tau)
+    forecast = (last.forecast or Forecast()).renewed(belief, uncertainty, doubts, evidence.settings)
+    memory = Memory(belief.scores, trend, belief.data.is_consistent, added_at, top, forecast)
+    return Standing(belief, uncertainty, doubts, trend, memory)
 
+
+CHECKS = Checks(
+    draw=lambda memory, *arguments: checks.draw(memory.scores, *arguments),
+    passed=lambda memory, rows: checks.passed(memory.scores, rows),
+)
 
 STRATEGY = Strategy(
     plan=plan,
@@ -104,6 +135,7 @@ STRATEGY = Strategy(
     memory=Memory,
     settings=(TOP, HOLDOUT_SHARE, stopping.TARGET, stopping.MIN_GAIN),
     reasons=stopping.REASONS,
+    checks=CHECKS,
     max_items=MAX_ITEMS,
     repeats=True,
     reconsiders=True,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from frft_engine.answers.kinds.ordering import PAIR
-from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask
 from frft_engine.models.orders.data import Data
 from frft_engine.models.orders.scores import Belief
 from frft_engine.models.orders.uncertainty import Uncertainty
@@ -50,7 +50,28 @@ def doubts(belief: Belief, uncertainty: Uncertainty, skipped: Ints) -> Doubts:
     mendable = swapped * fresh_chance(belief, neighbours, belief.data.who[-1:])
     intruders = uncertainty.in_top[len(earlier) + 1 :].sum()
     swaps = mendable[may_ask].sum() + intruders
-    return Doubts(pairs[is_open], answers[is_open], swaps, swapped[~may_ask].sum())
+    opposed, their_answers = _opposed(belief.data, order, len(earlier), skipped)
+    unconfirmed = np.r_[pairs[is_open], opposed], np.r_[answers[is_open], their_answers]
+    return Doubts(*unconfirmed, swaps, swapped[~may_ask].sum())
+
+
+def _opposed(data: Data, order: Ints, top: int, skipped: Ints) -> tuple[Ints, Ints]:
+    """The pairs with one of the `top` whose answers are mostly against the order, and their counts.
+
+    Asking again tells a slip from a mistake that stays. Not for lists, where a guess brings many.
+    """
+    rank_of = np.full(data.n, NONE)
+    rank_of[order] = np.arange(len(order))
+    ranks = rank_of[data.rows[:, :2]]
+    matters = (ranks.min(axis=1) >= 0) & (ranks.min(axis=1) < top) & (data.kind.options == 2)
+    is_against = (ranks[:, 0] > ranks[:, 1]) & ~data.ties
+    keys = PAIR.keys(data.rows[:, :2])
+    found, first, against = np.unique(
+        keys[matters & is_against], return_index=True, return_counts=True
+    )
+    answers = _counts(found, keys)
+    kept = (2 * against > answers) & ~np.isin(found, skipped)
+    return order[ranks[matters & is_against][first[kept], ::-1]], answers[kept]
 
 
 def _witnesses(askable: Mask, later: Ints) -> Mask:

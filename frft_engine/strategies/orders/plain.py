@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from frft_engine.common import streams
+from frft_engine.common.arrays import Ints
 from frft_engine.common.settings import SEED, Settings
 from frft_engine.models.orders import chains
 from frft_engine.sorts.protocol import verdicts
@@ -35,7 +36,7 @@ class Memory:
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
     if not evidence.sorts:
         return Plan(_first_job(evidence.settings), memory)
-    if sort_jobs.is_sound(evidence.sorts[-1], evidence):
+    if _sound_order(evidence) is not None:
         return Stop(SORTED)
     return Plan(sort_jobs.rerun(evidence.sorts[-1], evidence), memory)
 
@@ -43,9 +44,9 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:
     if not evidence.sorts:
         return Order(np.arange(evidence.n))
+    if (order := _sound_order(evidence)) is not None:
+        return Order(order)
     sort = evidence.sorts[-1]
-    if sort.order is not None and sort_jobs.is_sound(sort, evidence):
-        return Order(sort.order)
     answered = np.array(_answered(sort.job, sort.replies), int).reshape(-1, 2)
     usable = answered[sort_jobs.among(answered, sort_jobs.usable_comparisons(sort.job, evidence))]
     return Order(chains.best_guess(evidence.n, usable.tolist()))
@@ -58,7 +59,7 @@ def outlook(overview: Overview, memory: Memory) -> Outlook:
         job, replies = _first_job(settings), b""
     elif last.order is None:
         job, replies = last.job, last.replies
-    elif sort_jobs.is_sound(last, evidence := overview.evidence()):
+    elif _sound_order(evidence := overview.evidence()) is not None:
         return Outlook(0)
     else:
         job, replies = sort_jobs.rerun(last, evidence), b""
@@ -66,6 +67,12 @@ def outlook(overview: Overview, memory: Memory) -> Outlook:
     since = len(replies) % stride
     left = _questions_after(job, replies[: len(replies) - since], settings[SEED])
     return Outlook(max(1, left - since))
+
+
+def _sound_order(evidence: Evidence) -> Ints | None:
+    """That of the last sort that holds. An earlier one does again once its answers are included."""
+    sound = (sort for sort in reversed(evidence.sorts) if sort_jobs.is_sound(sort, evidence))
+    return next((sort.order for sort in sound), None)
 
 
 def _first_job(settings: Settings) -> SortJob:
@@ -98,5 +105,6 @@ STRATEGY = Strategy(
     outlook=outlook,
     memory=Memory,
     reasons={SORTED: "the sort has ended"},
+    checks=None,
     plans_sorts=True,
 )

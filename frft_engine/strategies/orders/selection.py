@@ -1,4 +1,7 @@
-"""Choose a batch of questions for an order, by the variance that their answers should remove."""
+"""Choose a batch of questions for an order, by the variance that their answers should remove.
+
+Pairs are valued first. A list grows from the best pair, by the items that are worth most beside it.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,33 +12,40 @@ import numpy as np
 from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.models.likelihood import Probit
-from frft_engine.models.orders.band import Band, gaps
-from frft_engine.models.orders.scores import Belief
+from frft_engine.models.orders.band import gaps
+from frft_engine.models.orders.prior import Covariance
+from frft_engine.models.orders.scores import Belief, Scores, covariance_of
 from frft_engine.models.orders.uncertainty import Uncertainty
 from frft_engine.strategies.orders.confirming import Doubts, fresh_chance
+from frft_engine.strategies.orders.stopping import SURE
 from frft_engine.strategies.protocol import Evidence
 
 MOST_ROUNDS = 20
 JITTER = 0.01  # breaks ties in worth
+LEAST_WORTH = 1e-100
 
 # Calibrated by benchmarks/sorter.py:
-# Candidates per item: the next so many in the order, and a sample of those beyond.
-NEAREST, FURTHER = 3, 16
+NEAREST, FURTHER = 3, 16  # candidates per item: the next so many in the order, and a sample beyond
 # A batch shows one in so many of the items that are in play, and a round of it one in so many.
-ITEMS_PER_BATCH, ITEMS_PER_ROUND = 5, 2
+ITEMS_PER_BATCH, ITEMS_PER_ROUND = 4, 2
 ANSWERS_PER_QUESTION = 100  # a batch grows with the answers too, as a plan's time does
-POOL = 40  # the items that a list is grown from
 # Exponents in a pair's worth, set by simulation: of its gap's variance, of the density of scores
 # there, and of its true chance of a swap over the Gaussian's.
 WIDTH_BONUS, CROWD_BONUS, SETTLED_PENALTY = 0.25, 0.5, 0.35
-ORDER_IN_TOP = 0.2  # what an item matters once it is surely among the first
+
+# Calibrated by benchmarks/richer_sorts.py:
+ITEMS_PER_BATCH_FOR_TOP = 10  # there, each answer changes more of what is worth asking
+# An item whose chance of being among the first is c has the stake (c (1 + IN_ORDER - c)) ** POWER.
+IN_ORDER, STAKE_POWER = 0.1, 0.65
+POOL = 40  # a list grows from so many items near its first two, and so many others
 LEAST_FRESH = 0.1  # a question is not asked if its answer is less likely than this to be no copy
+FOREGONE = 0.95  # the chance of an answer that says nothing of a mistake that stays
 NEARLY_SORTED = 0.1  # swaps per item, below which confirming the order comes first
 
 
 @dataclass(frozen=True)
 class Chooser:
-    """One plan's choice. It works in ranks, which are places in `order`."""
+    """One plan's choice. It works in ranks, which are places in `_order`."""
 
     belief: Belief
     uncertainty: Uncertainty
@@ -44,141 +54,161 @@ class Chooser:
     rng: np.random.Generator
 
     def choose(self, wanted: int, answers: int) -> Ints:
-        """At least `wanted` questions, if so many are worth asking. Each round allows for those already chosen or pending."""
-        size, chosen = self.evidence.kind.options, np.zeros((0, self.evidence.kind.options), int)
-        count = 0
+        """At least `wanted` questions, if so many are worth asking, after so many `answers`.
+
+        They come in rounds. Each round allows for the questions that are chosen or pending.
+        """
+        kind, count = self.evidence.kind, 0
+        per_batch = ITEMS_PER_BATCH_FOR_TOP if self.uncertainty.top else ITEMS_PER_BATCH
+        chosen = np.zeros((0, kind.options), int)
         while not count or len(chosen) < count:
             coming = np.r_[self.evidence.pending, chosen]
-            band = self._expecting(coming)
-            pairs, worth = self._candidates(band, coming)
+            covariance = self._expecting(coming)
+            pairs, worth = self._candidates(covariance, coming)
             if not len(pairs):
                 break
-            in_play = _in_play(pairs, worth)
-            count = count or max(wanted, int(in_play / ITEMS_PER_BATCH / size), answers // ANSWERS_PER_QUESTION)
+            in_play = _in_play(pairs, worth) / kind.options
+            count = count or max(wanted, int(in_play / per_batch), answers // ANSWERS_PER_QUESTION)
             # A large batch has larger rounds, in which an item may be in several questions.
-            disjoint = math.ceil(in_play / ITEMS_PER_ROUND / size)
-            in_round = max(disjoint, math.ceil(count / MOST_ROUNDS))
-            uses = np.full(len(self.order), math.ceil(in_round / disjoint))
-            found = self._questions(band, pairs, min(in_round, count - len(chosen)), uses)
-            if not len(found := self.evidence.kind.fresh(found, self.evidence.skipped)):
+            disjoint = math.ceil(in_play / ITEMS_PER_ROUND)
+            size = max(disjoint, math.ceil(count / MOST_ROUNDS))
+            uses = np.full(len(self._order), math.ceil(size / disjoint))
+            found = self._questions(covariance, pairs, min(size, count - len(chosen)), uses)
+            if not len(found):
                 break
             chosen = np.r_[chosen, found]
         return chosen
 
     @cached_property
-    def order(self) -> Ints:
+    def _order(self) -> Ints:
         """The items that may be shown. Those that are level meet at random."""
         items = self.uncertainty.order
         return items[np.lexsort((self.rng.random(len(items)), self.belief.scores.mean[items]))]
 
     @cached_property
-    def _stakes(self) -> Floats:
-        """By rank, how much an item matters. With `top`, that is as far as it may be among those."""
-        chance = np.zeros(self.evidence.n)
-        chance[self.uncertainty.order] = self.uncertainty.in_top
-        return np.sqrt(chance * (1 + ORDER_IN_TOP - chance))[self.order]
+    def _ranks(self) -> Ints:
+        ranks = np.zeros(self.evidence.n, int)
+        ranks[self._order] = np.arange(len(self._order))
+        return ranks
 
-    def _expecting(self, coming: Ints) -> Band:
+    @cached_property
+    def _stakes(self) -> Floats:
+        """By rank, how much an item matters to finding the first and putting them in order."""
+        chance = self.uncertainty.in_top[self._ranks[self.uncertainty.order].argsort()]
+        return np.asarray((chance * (1 + IN_ORDER - chance)) ** STAKE_POWER)
+
+    def _expecting(self, coming: Ints) -> Covariance:
         """The covariance as it should be once these questions are answered."""
-        scores, data, band = self.belief
+        scores, data, covariance = self.belief
         if not len(coming):
-            return band
+            return covariance
         likeliest = np.take_along_axis(coming, scores.mean[coming].argsort(axis=1), axis=1)
         pairs = likeliest[:, data.kind.links].reshape(-1, 2)
-        variance = band.gap_variance(pairs)
-        information = self._information(gaps(scores.mean, pairs), variance)
+        variance = covariance.gap_variance(pairs)
+        information = _information(scores, gaps(scores.mean, pairs), variance)
         precision = np.r_[scores.precision, information / (1 - information * variance)]
-        return Band(scores.order, np.r_[data.pairs, pairs], precision, scores.prior.precision)
+        return covariance_of(scores, np.r_[data.pairs, pairs], precision, covariance.predictors)
 
-    def _information(self, margin: Floats, variance: Floats) -> Floats:
-        """The Fisher information of an answer to a pair: a win for either, or else a tie."""
-        likelihood, width = self.belief.scores.likelihood, self.belief.scores.errors.tie_width
-        if not width:
-            return np.asarray(likelihood.information(margin, variance))
-        third = Probit(likelihood.sigma, 0)
-        wins = np.array([third.chance(sign * margin - width, variance) for sign in (1, -1)])
-        first, second = (third.slope(sign * margin - width, variance) for sign in (1, -1))
-        slopes, guesses = np.array([first, second, second - first]), 2 * likelihood.lapse
-        chances = guesses / 3 + (1 - guesses) * np.r_[wins, [1 - wins.sum(axis=0)]]
-        return np.asarray((((1 - guesses) * slopes) ** 2 / chances).sum(axis=0))
-
-    def _candidates(self, band: Band, coming: Ints) -> tuple[Ints, Floats]:
+    def _candidates(self, covariance: Covariance, coming: Ints) -> tuple[Ints, Floats]:
         """Pairs of ranks that may be asked, from the best down, and what each is worth."""
-        n, rng = len(self.order), self.rng
-        # Distances in rank, log-uniform from NEAREST to the length of the list.
-        further = (NEAREST * (1 + n / NEAREST) ** rng.random((n, FURTHER))).astype(int)
-        distances = np.c_[np.tile(np.arange(1, NEAREST + 1), (n, 1)), further]
-        ranks = np.arange(n)[:, None]
-        partners = ranks + distances
-        if self.uncertainty.top:  # few of those would be with the items that matter
-            partners = np.c_[partners, rng.choice(n, (n, NEAREST), p=self._stakes / self._stakes.sum())]
-        first, column = np.nonzero((partners < n) & (partners != ranks))
-        pairs = np.sort(np.column_stack([first, partners[first, column]]), axis=1)
-        worth = self._worth(band, pairs) * (1 + JITTER * rng.random(len(pairs)))
+        (scores, data, _), doubts, pairs = self.belief, self.doubts, self._sample()
+        if len(doubts.pairs) and doubts.swaps < SURE and scores.errors.copying.any():
+            items = self._order[pairs]  # only mistakes that stay are left
+            moments = gaps(scores.mean, items), covariance.gap_variance(items)
+            pairs = pairs[Probit(scores.likelihood.sigma, 0).chance(*moments) < FOREGONE]
+        worth = self._worth(covariance, pairs) * (1 + JITTER * self.rng.random(len(pairs)))
+        if doubts.swaps < NEARLY_SORTED * (self.uncertainty.top or len(self._order)):
+            on_their_way = PAIR.keys(coming[:, data.places].reshape(-1, 2))
+            due = ~np.isin(PAIR.keys(doubts.pairs), on_their_way)
+            ahead = worth.max(initial=LEAST_WORTH) * (2 + 1 / (1 + doubts.answers[due]))
+            pairs, worth = np.r_[pairs, self._ranks[doubts.pairs[due]]], np.r_[worth, ahead]
 
-        if self.doubts.swaps < NEARLY_SORTED * (self.uncertainty.top or n):
-            rank_of = np.zeros(self.evidence.n, int)
-            rank_of[self.order] = np.arange(n)
-            is_coming = np.isin(PAIR.keys(self.doubts.pairs), PAIR.keys(coming[:, self.belief.data.places].reshape(-1, 2)))
-            pairs = np.r_[pairs, rank_of[self.doubts.pairs[~is_coming]]]
-            worth = np.r_[worth, worth.max() * (2 + 1 / (1 + self.doubts.answers[~is_coming]))]
-        items = self.order[pairs]
-        fresh = self._fresh(items, coming)
-        worth = worth * fresh**2
-        kept = np.flatnonzero((fresh >= LEAST_FRESH) & ~np.isin(PAIR.keys(items), self.evidence.skipped))
+        asker = [at for at, name in enumerate(data.names) if name == (self.evidence.asker or "")]
+        fresh = fresh_chance(self.belief, self._order[pairs], np.array(asker))
+        is_skipped = np.isin(PAIR.keys(self._order[pairs]), self.evidence.skipped)
+        kept, worth = np.flatnonzero((fresh >= LEAST_FRESH) & ~is_skipped), worth * fresh**2
         kept = kept[np.argsort(-worth[kept])]
         return pairs[kept], worth[kept]
 
-    def _fresh(self, pairs: Ints, coming: Ints) -> Floats:
-        names = np.array(self.belief.data.names, object)
-        return fresh_chance(self.belief, pairs, np.flatnonzero(names == (self.evidence.asker or "")))
+    def _sample(self) -> Ints:
+        """Pairs of ranks, (earlier, later). Their distances are log-uniform beyond the nearest."""
+        n, rng = len(self._order), self.rng
+        ranks = np.arange(n)[:, None]
+        further = (NEAREST * (1 + n / NEAREST) ** rng.random((n, FURTHER))).astype(int)
+        partners = np.c_[ranks + np.arange(1, NEAREST + 1), ranks + further]
+        if self.uncertainty.top:  # few of those are with the items that matter
+            shares = self._stakes + LEAST_WORTH
+            partners = np.c_[partners, rng.choice(n, (n, NEAREST), p=shares / shares.sum())]
+        first, column = np.nonzero((partners < n) & (partners != ranks))
+        return np.sort(np.column_stack([first, partners[first, column]]), axis=1)
 
-    def _worth(self, band: Band, ranks: Ints) -> Floats:
+    def _worth(self, covariance: Covariance, ranks: Ints) -> Floats:
         """Of asking each (earlier, later)."""
         from scipy.special import ndtr
 
-        scores, pairs = self.belief.scores, self.order[ranks]
-        margin, variance = gaps(scores.mean, pairs), band.gap_variance(pairs)
+        scores, pairs = self.belief.scores, self._order[ranks]
+        margin, variance = gaps(scores.mean, pairs), covariance.gap_variance(pairs)
         # The share of the gap's variance that the answer should remove, leaning towards wide gaps.
-        worth = self._information(margin, variance) * variance ** (1 + WIDTH_BONUS)
+        worth = _information(scores, margin, variance) * variance ** (1 + WIDTH_BONUS)
         if self.uncertainty.top:
             worth *= self._stakes[ranks].sum(axis=1)
         else:  # an error in a score costs more ranks where the items lie close together
-            worth *= np.exp(-CROWD_BONUS * (scores.mean[pairs].mean(axis=1) / scores.spread) ** 2 / 2)
-        # The Gaussian overstates the chance of a swap for pairs that their own answers have settled.
+            crowding = np.exp(-((scores.mean[pairs].mean(axis=1) / scores.spread) ** 2) / 2)
+            worth *= crowding**CROWD_BONUS
+        # The Gaussian overstates the chance of a swap for pairs that their own answers settle.
         gaussian = np.maximum(ndtr(-margin / np.sqrt(variance)), 1e-9)
         overstated = self.uncertainty.at_most(*ranks.T) / gaussian
-        return np.asarray(worth * overstated.clip(0, 1) ** SETTLED_PENALTY + 1e-100)
+        return np.asarray(worth * overstated.clip(0, 1) ** SETTLED_PENALTY + LEAST_WORTH)
 
-    def _questions(self, band: Band, pairs: Ints, count: int, uses: Ints) -> Ints:
-        """Up to `count`, each from the best pair left. No item is in more than its `uses` of them."""
-        size = self.evidence.kind.options
+    def _questions(self, covariance: Covariance, pairs: Ints, count: int, uses: Ints) -> Ints:
+        """Up to `count`, each from the best pair left. No item is in more than its `uses`."""
+        kind, skipped = self.evidence.kind, set(self.evidence.skipped.tolist())
         taken: list[list[int]] = []
         for ranks in PAIR.fresh(pairs, np.zeros(0, int)).tolist():
-            if uses[ranks[0]] and uses[ranks[1]]:
-                taken.append(ranks if size == 2 else self._grown(band, ranks, pairs, uses))
-                uses[taken[-1]] -= 1
-                if len(taken) == count or (size > 2 and np.count_nonzero(uses) < size):
+            if not (uses[ranks[0]] and uses[ranks[1]]):
+                continue
+            if kind.options > 2:
+                if np.count_nonzero(uses) < kind.options:
                     break
-        return self.order[np.array(taken, int)]
+                ranks = self._grown(covariance, ranks, uses)
+            if not skipped or kind.key(tuple(self._order[ranks].tolist())) not in skipped:
+                taken.append(ranks)
+                uses[ranks] -= 1
+            if len(taken) == count:
+                break
+        return self._order[np.array(taken, int)]
 
-    def _grown(self, band: Band, ranks: list[int], pairs: Ints, uses: Ints) -> list[int]:
+    def _grown(self, covariance: Covariance, ranks: list[int], uses: Ints) -> list[int]:
         """A list from a pair. Each further item is the one worth most beside those that it has."""
-        free = np.setdiff1d(np.flatnonzero(uses), ranks)
-        pool = free
-        if len(free) > 2 * POOL:
-            near = free[np.abs(free - np.mean(ranks)).argsort()[:POOL]]
-            pool = np.union1d(near, self.rng.choice(free, POOL))
+        pool = np.setdiff1d(np.flatnonzero(uses), ranks)
+        if len(pool) > 2 * POOL:
+            near = pool[np.abs(pool - np.mean(ranks)).argpartition(POOL)[:POOL]]
+            pool = np.union1d(near, self.rng.choice(pool, POOL))
 
         def beside(rank: int) -> Floats:
             others = np.sort(np.column_stack([np.full(len(pool), rank), pool]), axis=1)
-            return np.where(pool == rank, -np.inf, self._worth(band, others))
+            return np.where(pool == rank, -np.inf, self._worth(covariance, others))
 
         totals = beside(ranks[0]) * (1 + JITTER * self.rng.random(len(pool)))
         while len(ranks) < self.evidence.kind.options:
             totals += beside(ranks[-1])
             ranks.append(int(pool[totals.argmax()]))
         return ranks
+
+
+def _information(scores: Scores, margin: Floats, variance: Floats) -> Floats:
+    """The Fisher information of an answer to a pair, which may be shown either way round."""
+    (sigma, lapse), (people, width, _) = scores.likelihood, scores.errors
+    lean = float(np.median(people.lean)) if people.names else 0
+    if abs(lean) > sigma / 2:  # a smaller one is not worth twice the time
+        margin = margin + np.array([[lean], [-lean]])
+    if not width:
+        return np.atleast_2d(scores.likelihood.information(margin, variance)).mean(axis=0)
+    attentive, wins = Probit(sigma, 0), np.array([margin - width, -margin - width])
+    chances, (first, second) = attentive.chance(wins, variance), attentive.slope(wins, variance)
+    chances = 2 * lapse / 3 + (1 - 2 * lapse) * np.r_[chances, [1 - chances.sum(axis=0)]]
+    slopes = (1 - 2 * lapse) * np.array([first, second, second - first])  # two wins, and a tie
+    return np.atleast_2d((slopes**2 / chances).sum(axis=0)).mean(axis=0)
 
 
 def _in_play(pairs: Ints, worth: Floats) -> float:

@@ -1,12 +1,11 @@
-"""The stopping rules of `bayes` for orders, and a forecast of how many answers they will take."""
+"""The stopping rules of `bayes` for orders."""
 
 import math
 
 import numpy as np
 
 from frft_engine.answers.kinds.ordering import PAIR
-from frft_engine.common.settings import Setting, Settings, optional, real, whole
-from frft_engine.models.likelihood import Probit
+from frft_engine.common.settings import Setting, optional, real, whole
 from frft_engine.models.orders.scores import Belief, Scores
 from frft_engine.models.orders.uncertainty import Uncertainty
 from frft_engine.strategies.orders.confirming import Doubts
@@ -42,7 +41,11 @@ LEAST_ODDS = 20  # for an order, against coin flips
 # The order counts as exact when the expected number of neighbours that are the wrong way round is
 # under this, and in a short list under this share of all pairs too.
 SURE, SURE_SHARE = 0.15, 0.01
+DUE = 0.8  # of `min_gain`, for the gain that the root law expects; estimates err a little
+FAST = 2.5  # times that gain
 FEWEST_TO_JUDGE = 60
+MATTERS = 0.02  # the chance of being among the first, below which an item is done with
+ANSWERS_TO_PLACE = 4  # an added item under noise, times those of a binary search
 PATIENCE = 3  # times the fewest answers
 
 
@@ -53,10 +56,11 @@ def reason(
     target, min_gain = evidence.settings[TARGET], evidence.settings[MIN_GAIN]
     scores, data, _ = belief
     error = 1 - trend.estimates[-1]
-    is_undecided = doubts.skipped_swaps > max(doubts.swaps, SURE)
     sure = min(SURE, SURE_SHARE * PAIR.count(len(uncertainty.order)))
     if min_gain and len(data) and not len(doubts.pairs) and doubts.swaps < sure:
-        return UNDECIDED if is_undecided else SORTED
+        return UNDECIDED if is_undecided(doubts) else SORTED
+    if _lag_behind(belief, uncertainty, len(evidence.settings.items)):
+        return None
     if target is not None and 1 - error >= target and scores.knows_its_noise:
         return TARGET.name
     # Answers that never contradict each other are on their way to the exact order.
@@ -66,14 +70,19 @@ def reason(
     waited = len(data) >= PATIENCE * fewest
     if not follows_an_order(scores):
         return NO_ORDER if waited else None
+    gain, slow_gain = trend.gain(), SLOW_FALL * error
     # An error that still falls fast, however small it is, is on its way to the exact order too.
-    is_flat = abs(trend.gain()) < min(min_gain, 2 * SLOW_FALL * error)
-    # A trend can be flat by chance, so the error must be small too. Items with equal scores keep it
-    # large for good, so after a long wait a flat trend is enough.
-    is_due = SLOW_FALL * error < min_gain or waited
-    if not (is_flat and is_due):
+    is_due = slow_gain < DUE * min_gain and gain < FAST * slow_gain
+    # Equal items and mistakes that stay keep it large for good. A trend can be flat by chance too.
+    has_stalled = waited and abs(gain) < min(min_gain, slow_gain / FAST)
+    if not (is_due or has_stalled):
         return None
-    return UNDECIDED if is_undecided else CONVERGED
+    return UNDECIDED if is_undecided(doubts) else CONVERGED
+
+
+def is_undecided(doubts: Doubts) -> bool:
+    """Whether most of the doubt that is left is between items that cannot be asked about."""
+    return doubts.skipped_swaps > max(doubts.swaps, SURE)
 
 
 def fewest_answers(n: int, top: int | None) -> float:
@@ -85,54 +94,12 @@ def follows_an_order(scores: Scores) -> bool:
     return scores.log_odds >= math.log(LEAST_ODDS)
 
 
-# Calibrated by benchmarks/sorter.py:
-# An answer holds up to a bit, and wrong ones cost somewhat more than the bits that they lose.
-ANSWERS_PER_BIT, COST_OF_FLIPS = 1.05, 1.35
-ERROR_PER_NOISE = 0.62  # 1 - τ under noise, at one answer per item
-NOTICEABLE_NOISE = 3  # times 1 / n, which is about the gap between neighbours
-NARROWED = 0.8  # the share of a sort after which the noise can be told
-HORIZON = 2  # times the answers so far; the noise is too uncertain for a longer forecast
-OVERRUN = 0.05  # of the answers so far, once the forecast has been passed
-
-
-def questions_left(
-    settings: Settings, scores: Scores, new_answers: int, consistent: bool
-) -> int | None:
-    """Roughly, with `new_answers` since `scores` were fitted; None if it will never stop."""
-    total = _total(settings, scores.errors, len(scores.questions), consistent)
-    if total is None:
-        return None
-    if settings[MIN_GAIN] and not follows_an_order(scores):
-        total = min(total, PATIENCE * fewest_answers(len(settings.items)))
-    done = len(scores.questions) + new_answers
-    return math.ceil(max(total - done, OVERRUN * done, 1))
-
-
-def _total(settings: Settings, likelihood: Probit, answers: int, consistent: bool) -> float | None:
-    """The number of answers at which the first stopping rule should hold."""
-    target, min_gain = settings[TARGET], settings[MIN_GAIN]
-    n, totals = len(settings.items), []
-    if target is not None and target < 1:
-        bits = min(math.log2(n), -math.log2(1 - target))
-        totals.append(max(_to_learn(n, bits, likelihood), _to_average(n, 1 - target, likelihood)))
-    if min_gain:
-        to_sort = _to_learn(n, math.log2(n), likelihood)
-        # Until the beliefs have narrowed, the learned sigma is only an upper bound.
-        is_noisy = not consistent and likelihood.sigma > NOTICEABLE_NOISE / n
-        if is_noisy and answers > NARROWED * to_sort:
-            to_sort = max(to_sort, fewest_answers(n))
-        to_average = _to_average(n, min_gain / SLOW_FALL, likelihood)
-        totals.append(max(to_sort, min(to_average, HORIZON * answers)))
-    return min(totals, default=None)
-
-
-def _to_learn(n: int, bits_per_item: float, likelihood: Probit) -> float:
-    """The answers needed to gain so many bits per item, when a share `lapse` is flipped."""
-    lapse = likelihood.lapse
-    bits_per_answer = 1 + lapse * math.log2(lapse) + (1 - lapse) * math.log2(1 - lapse)
-    return float(ANSWERS_PER_BIT * n * bits_per_item / bits_per_answer**COST_OF_FLIPS)
-
-
-def _to_average(n: int, error: float, likelihood: Probit) -> float:
-    """The answers needed to bring 1 - τ down to `error`. Under noise it falls with their root."""
-    return float(n * (ERROR_PER_NOISE * likelihood.sigma / (1 - 2 * likelihood.lapse) / error) ** 2)
+def _lag_behind(belief: Belief, uncertainty: Uncertainty, listed: int) -> bool:
+    """Whether items added after the `listed` ones need more answers. A few hardly show in τ."""
+    data, order = belief.data, uncertainty.order
+    if data.n == listed:
+        return False
+    counts = np.bincount(data.rows.ravel(), minlength=data.n)[order] * (data.kind.options - 1)
+    matters = uncertainty.in_top > MATTERS
+    enough = min(ANSWERS_TO_PLACE * math.log2(data.n), np.median(counts[matters]) / 2)
+    return bool((counts[matters & (order >= listed)] < enough).any())

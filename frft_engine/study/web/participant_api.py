@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from frft_engine.answers.kinds.ordering import TIE, Tie
 from frft_engine.answers.table import PRACTICE
 from frft_engine.common.checks import MAX_PARTICIPANT_LENGTH, MAX_RESPONSE_SECONDS
 from frft_engine.engine import ALIASES
@@ -55,9 +56,10 @@ class Arrival(Sender):
 
 class Answer(Sender):
     question: int = Field(ge=0, description="The question's id.")
-    choice: Literal["left", "right"] | int | list[int] = Field(
+    choice: Literal["left", "right", "tie"] | int | list[int] = Field(
         description="The chosen option's position in `options`, from 0; for several picks, a list "
-        "of them in order. With two options, it may be left or right."
+        "of them in order. For best_worst, the best and then the worst. "
+        "With two options, it may be left or right; and tie, if the study has `ties`."
     )
     response_time: float | None = Field(
         default=None, ge=0, le=MAX_RESPONSE_SECONDS, description="Seconds. A resend has the same."
@@ -66,7 +68,7 @@ class Answer(Sender):
 
 class Question(BaseModel):
     id: int
-    head: Item | None = Field(default=None, description="Null for pairs and odd-one-out.")
+    head: Item | None = Field(default=None, description="Only triplets and picks have one.")
     left: Item | None = Field(default=None, description="Null if there are more than two options.")
     right: Item | None = None
     options: list[Item] = Field(description="In the order to show them in.")
@@ -96,10 +98,12 @@ class Turn(BaseModel):
 class Description(BaseModel):
     question: str = Field(
         description="triplet: which is more like the head? pair: which goes first? odd_one_out: "
-        "which is least like the others? pick: which are most like the head, in order?"
+        "which is least like the others? pick: which are most like the head, in order? "
+        "list: which go first, in order? best_worst: which goes first, and which last?"
     )
     options: int = Field(description="How many each question shows.")
     picks: int = Field(description="How many of them an answer names.")
+    ties: bool = Field(description="Whether to offer the answer that a pair is equal.")
     title: str
     instructions: str
     prompt: str
@@ -156,7 +160,9 @@ def router(study: Study, every_item: list[Item], writer: Writer) -> tuple[APIRou
             redirect=turn.exit.redirect or None,
         )
 
-    def positions(choice: str | int | list[int]) -> list[int]:
+    def positions(choice: str | int | list[int]) -> list[int] | Tie:
+        if choice == TIE.value:
+            return TIE
         if isinstance(choice, str):  # left and right are valid only with two options
             return [SIDES.index(choice)] if kind.options == 2 else []
         return choice if isinstance(choice, list) else [choice]

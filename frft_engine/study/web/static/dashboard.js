@@ -63,8 +63,9 @@ function showTrouble({ unshown, may_retire: mayRetire }) {
 
 function showSummary(figures) {
   const { retired, analysis, answers_given: given } = figures;
-  const findings = figures.question === "pair"
-    ? [leadInBold(figures.summary[0]), order && html("p", {}, orderQuality({ ...figures, order }))]
+  const findings = figures.is_sort
+    ? [leadInBold(figures.summary[0]), order && html("p", {}, orderQuality({ ...figures, order })),
+      figures.holdout_accuracy && leadInBold(figures.summary[1])]
     : figures.summary.map(leadInBold);
   update(byId("summary"), findings,
     retired.length > 0 && html("p", {}, "No longer asked about: ", retired.map((name, at) => [at > 0 && ", ", directed(name)]), "."));
@@ -75,10 +76,10 @@ function showSummary(figures) {
   show("updated", `Updated at ${new Date().toLocaleTimeString()}.${age}`);
 }
 
-function showOrder() {
+function showOrder(top) {
   const scrolled = document.querySelector("#order .scroll")?.scrollTop ?? 0;
   byId("order-section").hidden = false;
-  show("order-caption", orderCaption(order));
+  show("order-caption", orderCaption(order, top));
   show("order", orderTable(order));
   byId("order").firstChild.scrollTop = scrolled;
 }
@@ -135,8 +136,8 @@ function draw(figures) {
   showTimeline(figures.timeline);
   if (!byId("downloads").children.length) show("downloads", ...figures.downloads.map(downloadLink));
   byId("report-note").hidden = !figures.downloads.includes("report.html");
-  if (figures.order) showOrder();
-  else if (figures.map && figures.question !== "pair") showMap(figures.map);
+  if (figures.order) showOrder(figures.top);
+  else if (figures.map && !figures.is_sort) showMap(figures.map);
   people.show(figures);
   drawn = Math.max(drawn, figures.analysis.number); // another server may have an older one
 }

@@ -32,6 +32,10 @@ class PeopleTable {
       ["Progress", (p) => (wasRecruited(p) ? `${count(p.towards_quota)} of ${count(quota)}` : ""), true, (p) => p.towards_quota],
       ["Outcome", (p) => OUTCOMES[p.outcome], false, (p) => p.outcome],
       flags);
+    for (const habit of participants.some((p) => p.noise != null) ? ["Noise", "Lapse", "Lean"] : []) {
+      const value = (p) => p[habit.toLowerCase()];
+      columns.push([habit, (p) => value(p)?.toFixed(2).replace("-0.00", "0.00") ?? "–", true, value]);
+    }
     this.#showHead(columns);
     const present = new Set(participants.map((p) => p.participant));
     for (const [name, row] of this.#rows) {

@@ -6,13 +6,16 @@ const LOADING_MS = 400; // before the page shows that it is loading
 const SIDES = ["left", "right"];
 const KEYS = [..."123456789ABC"];
 const ORDINALS = ["1st", "2nd", "3rd"];
+const ENDS = ["best", "worst"];
 
-function prepareQuestions({ options, picks, prompt, min_view_seconds: toView, min_play_seconds: toPlay }) {
+function prepareQuestions({ options, picks, ties, prompt, min_view_seconds: toView, min_play_seconds: toPlay }) {
   byId("question").classList.toggle("holds-back", toView + toPlay > 0);
   byId("question").classList.toggle("confirms", picks > 1);
   write(byId("prompt"), prompt);
   byId("confirming").hidden = picks === 1;
+  byId("tying").hidden = !ties;
   byId("keys").textContent = (options === 2 ? "Click, or press ← or →" : "Click, or press the key in an option's corner") +
+    (ties ? ", or ↓ if they are equal" : "") +
     (picks > 1 ? ". Do so again to take a pick back. Enter confirms." : "");
 }
 
@@ -68,19 +71,21 @@ class Holdback {
   }
 }
 
-function showPicks(options, picks, wanted) {
+function showPicks(options, picks, { picks: wanted, question }) {
+  const labels = question === "best_worst" ? ENDS : ORDINALS;
   options.forEach(({ cell, button }, at) => {
     const rank = picks.indexOf(at);
     button.setAttribute("aria-pressed", rank >= 0);
-    if (rank >= 0) cell.dataset.rank = ORDINALS[rank] ?? `${rank + 1}th`;
+    if (rank >= 0) cell.dataset.rank = labels[rank] ?? `${rank + 1}th`;
     else delete cell.dataset.rank;
   });
   byId("confirm").disabled = picks.length < wanted;
   if (picks.length === wanted) byId("confirm").focus();
 }
 
-// Resolves to the positions of the picks. A single pick counts at once; several can be taken back until they are confirmed.
-function choose(options, wanted, holdback) {
+// Resolves to the positions of the picks, or to "tie". A single pick counts at once; several can be taken back until they are confirmed.
+function choose(options, study, holdback) {
+  const wanted = study.picks;
   return new Promise((resolve) => {
     let picks = [];
     let lastClick = {};
@@ -88,7 +93,7 @@ function choose(options, wanted, holdback) {
       if (holdback.refuses()) return;
       picks = picks.includes(position) ? picks.filter((p) => p !== position) : [...picks, position].slice(0, wanted);
       if (wanted === 1) resolve(picks);
-      else showPicks(options, picks, wanted);
+      else showPicks(options, picks, study);
     }
     options.forEach(({ button }, position) => button.addEventListener("click", ({ timeStamp }) => {
       const isDouble = lastClick.position === position && timeStamp - lastClick.timeStamp < DOUBLE_CLICK_MS;
@@ -96,10 +101,14 @@ function choose(options, wanted, holdback) {
       if (!(isDouble && picks.includes(position))) toggle(position);
     }));
     byId("confirm").onclick = () => resolve(picks);
+    const tie = () => study.ties && !holdback.refuses() && resolve("tie");
+    byId("tie").onclick = tie;
     document.onkeydown = (event) => {
       const keys = options.length === 2 ? ["ArrowLeft", "ArrowRight"] : KEYS.slice(0, options.length);
       const position = keys.findIndex((key) => key.toLowerCase() === event.key.toLowerCase());
-      if (position >= 0 && !(event.repeat || event.altKey || event.ctrlKey || event.metaKey)) toggle(position);
+      if (event.repeat || event.altKey || event.ctrlKey || event.metaKey) return;
+      if (position >= 0) toggle(position);
+      else if (event.key === "ArrowDown" || event.key === "=") tie();
     };
   });
 }
@@ -112,6 +121,7 @@ async function present(question, study, head, stimuli) {
   show("head", head?.frame ?? "");
   show("options", ...options.map(({ cell }) => cell));
   byId("confirm").disabled = true;
+  byId("tie").setAttribute("aria-disabled", "true");
   [byId("message").hidden, byId("question").hidden] = [true, false];
   byId("question").dataset.id = question.id;
   onresize = () => layOut(question.options);
@@ -121,8 +131,9 @@ async function present(question, study, head, stimuli) {
 
   const shownAt = performance.now();
   const holdback = new Holdback(study, all);
-  holdback.open.then(() => options.forEach(({ button }) => button.removeAttribute("aria-disabled")));
-  const choice = await Promise.race([choose(options, study.picks, holdback), ...all.map(({ broken }) => broken)]);
+  const buttons = [...options.map(({ button }) => button), byId("tie")];
+  holdback.open.then(() => buttons.forEach((button) => button.removeAttribute("aria-disabled")));
+  const choice = await Promise.race([choose(options, study, holdback), ...all.map(({ broken }) => broken)]);
   noteAction();
   holdback.withdraw();
   [document.onkeydown, onresize, byId("question").hidden] = [null, null, true];

@@ -1,0 +1,37 @@
+"""Attention checks for an order: questions that the answers so far have put beyond doubt.
+
+A check shows one of the first items among some of the last, and the first must be picked.
+"""
+
+import numpy as np
+
+from frft_engine.answers.kinds.base import Kind
+from frft_engine.common.arrays import Ints, Mask
+from frft_engine.evaluation.metrics import picks_the_first
+from frft_engine.models.orders.scores import Scores
+
+END = 0.1  # the share of the items, at each end of the order, that checks are drawn from
+# The two ends must be so many sigmas apart. Someone attentive then errs once in 160 times at most.
+LEAST_SIGMAS = 2.5
+LEAST_LOG_ODDS = 7  # that the answers follow an order at all
+
+
+def draw(scores: Scores | None, kind: Kind, items: Ints, rng: np.random.Generator) -> Ints | None:
+    """None until the ends of the order are sure."""
+    if scores is None or not scores.knows_its_noise or scores.log_odds < LEAST_LOG_ODDS:
+        return None
+    order = scores.order[np.isin(scores.order, items)]
+    count, others = max(round(END * len(order)), 1), kind.options - 1
+    first, last = order[:count], order[count:][-max(count, others) :]
+    if len(last) < others:
+        return None
+    if scores.mean[last[0]] - scores.mean[first[-1]] < LEAST_SIGMAS * scores.likelihood.sigma:
+        return None
+    return np.r_[rng.choice(first), rng.choice(last, others, replace=False)]
+
+
+def passed(scores: Scores | None, rows: Ints) -> Mask:
+    """With no scores for their items, as just after an erasure, nobody fails."""
+    if scores is None or rows.max() >= len(scores.mean):
+        return np.ones(len(rows), bool)
+    return picks_the_first(scores.mean, rows)

@@ -56,7 +56,7 @@ def members(owner: type) -> Iterator[str]:
 def entry(name: str, thing: object) -> Iterator[str]:
     yield f"### {name}"
     made_by_users = fe.Session, fe.Sorter, fe.Dissimilarities, simulation.Oracle
-    made_by_users += (sklearn.OrdinalEmbedding,)
+    made_by_users += simulation.Judge, sklearn.OrdinalEmbedding
     if inspect.isfunction(thing) or thing in made_by_users:
         yield f"`{call(name, thing)}`"
     yield from markdown(inspect.getdoc(thing))
@@ -74,7 +74,7 @@ def entries(module: ModuleType, without: list[str]) -> Iterator[str]:
 def place(thing: object) -> int:
     if inspect.isfunction(thing):
         return 0
-    return 2 if issubclass(thing, Exception) else 1
+    return 2 if isinstance(thing, type) and issubclass(thing, Exception) else 1
 
 
 def blocks() -> Iterator[str]:

@@ -10,6 +10,7 @@ An item keeps its index and its answers for good. Retiring it only ends the ques
 
 import math
 from dataclasses import replace
+from typing import Any
 
 from frft_engine.answers.kinds.base import Shown
 from frft_engine.common.errors import AnswerError, InputError
@@ -147,11 +148,12 @@ def stop_that_stands(state: State, first: Settings) -> list[ev.Event]:
         for each in (ev.Configured, ev.Stopped)
         for position, event in zip(log.positions(each).tolist(), log.each(each), strict=True)
     )
-    values, stops = {**first.values, METADATA.name: None}, []
+    values = {**first.values, METADATA.name: None}
+    stops: list[tuple[dict[str, Any], ev.Event]] = []
     for position, event in events:
         if isinstance(event, ev.Configured):
             values = {**values, **event.changes, METADATA.name: None}
-        elif position > since and event.reason != EXHAUSTED:
+        elif isinstance(event, ev.Stopped) and position > since and event.reason != EXHAUSTED:
             stops.append((values, event))
     return [stop for then, stop in stops if then == values][-1:]
 

@@ -89,7 +89,7 @@ class Oracle:
         """The picks: the options with the least distances, as they seem."""
         count = checks.whole_number("options", len(options), self._picks + 1, MAX_OPTIONS)
         seen, lapses, step = _perceived(distances, self._deviation, self._lean, self._rng)
-        picked = np.lexsort((options, seen))[: self._picks].tolist()
+        picked = np.lexsort(np.array([options, seen]))[: self._picks].tolist()
         if lapses < self._lapse:
             picked = _another(picked, count, step)
         return [options[position] for position in picked]
@@ -156,7 +156,7 @@ class Judge:
             for each in options
         ]
         seen, lapses, step = _perceived(places, self._noise, self._lean, self._rng)
-        order = np.lexsort((options, seen)).tolist()
+        order = np.lexsort(np.array([options, seen])).tolist()
         if is_pair:  # one pick, among the two and perhaps a tie
             replies = [*options, TIE] if self._tie_width else [*options]
             picked = [2] if abs(seen[0] - seen[1]) < self._tie_width else order[:1]

@@ -65,7 +65,7 @@ def true_scores(scenario: Scenario) -> Floats:
     if match := _BUILT_IN.fullmatch(scenario.dataset):
         if not match[1]:
             return rng.normal(size=scenario.n)
-        scores = rng.permutation(scenario.n) % int(match[2] or USUAL_LEVELS)
+        scores: Floats = rng.permutation(scenario.n) % float(match[2] or USUAL_LEVELS)
     else:
         scenario.check_unchanged()
         values = table_of(Path(scenario.dataset)).values

@@ -148,7 +148,7 @@ def test_the_table_holds_ties_and_gives_them_back():
     ties = [(row["left"], row["right"]) for row in given if row["winner"] == "tie"]
     answers = read("pairs_many_ties.csv")
     assert (len(answers.rows), len(answers)) == (len(given), len(given) - len(ties))
-    assert answers.notes == (f"{len(ties)} ties, which no fit or sorter uses",)
+    assert not answers.notes
     assert (answers.rows == -1).all(axis=1).sum() == np.isnan(answers.chose_left).sum() == len(ties)
     written = [row for row in answers.table() if (row["winner"], row["loser"]) == ("tie", None)]
     assert [(row["left"], row["right"]) for row in written] == ties

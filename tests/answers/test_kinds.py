@@ -9,10 +9,13 @@ from scipy.stats import chisquare
 
 from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.menus import PickKind
+from frft_engine.answers.kinds.ordering import BestWorstKind, ListKind
 from frft_engine.answers.kinds.similarity import passes_check
 from frft_engine.common import checks
 
-SMALL = KINDS | {"pick": PickKind(3, 2)}  # few enough questions to list
+# Few enough questions to list.
+SMALL = KINDS | {"pick": PickKind(3, 2), "list": ListKind(3), "part": ListKind(3, 1)}
+SMALL["best_worst"] = BestWorstKind(3)
 kind = pytest.fixture(params=SMALL)(lambda request: SMALL[request.param])
 
 
@@ -63,7 +66,10 @@ def test_a_row_gives_the_answer_away_whatever_the_layout(kind, rng):
     choices = list(map(kind.choice, positions))
     outcome = kind.outcome_of_choices(np.array(choices, int))
     rows = kind.rows(questions, outcome)
-    chosen = [title.startswith(("winner", "odd", "pick")) for title in kind.columns]
+    chosen = [
+        title.startswith(("winner", "odd", "pick", "rank", "best", "worst"))
+        for title in kind.columns
+    ]
     assert rows[:, chosen].tolist() == picks
     assert list(map(tuple, rows.tolist())) == list(
         map(kind.row, map(tuple, questions.tolist()), choices)

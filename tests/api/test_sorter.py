@@ -140,7 +140,7 @@ def test_bad_input():
         (lambda: fe.Sorter(3, strategy="bayes", answers=[(0, 1, 2)]), r"is not \(winner, loser\)"),
         (lambda: sorter.run(lambda left, right: left < right), "neither option"),
         (lambda: sorter.skip(q.id), "part of a sort"),
-        (lambda: sorter.configure(holdout=0.1), "holdout cannot be changed"),
+        (lambda: sorter.configure(holdout=0.1), "holdout is a setting of bayes"),
     ]:
         with pytest.raises(fe.FrftError, match=message):
             call()

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from helpers import answer, frft
 
@@ -84,8 +85,11 @@ def test_a_sorters_snapshot_has_a_status_but_no_map(tmp_path):
     [
         (("--question", "pairs"), "question must be one of triplet, odd_one_out, pick, pair"),
         (("--question", "pair", "--dim", 3), "no setting called 'dim' for pair questions"),
-        (("--question", "pair", "--holdout", 0.1), "no setting called 'holdout'"),
-        (("--question", "pair", "--checks", 2), "no attention checks"),
+        (("--question", "list", "--ties"), "only a pair can tie"),
+        (
+            ("--question", "pair", "--strategy", "mergesort", "--checks", 2),
+            "cannot check attention",
+        ),
         (("--question", "pair", "--strategy", "frft"), "must be one of mergesort"),
         (("--strategy", "mergesort"), "must be one of frft"),
     ],
@@ -99,3 +103,53 @@ def test_the_kind_of_question_cannot_change(folder):
     frft("ask", "s.frft", "--demo", "--question", "pair", input="", cwd=folder, check=True)
     assert "has question pair" in frft("ask", "s.frft", "--question", "triplet", cwd=folder).stderr
     assert "leave --dim out" in frft("ask", "s.frft", "--dim", "2", cwd=folder).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "typed", "titles"),
+    [
+        (("--top", 2), "=\n1\n2\n", "winner,loser,left"),
+        (
+            ("--question", "list", "--options", 3),
+            "=\n2 1 3\n3 1\n",
+            "rank_1,rank_2,rank_3,option_1",
+        ),
+        (("--question", "best_worst"), "1\n4 1\n2,3\n", "best,other_1,other_2,worst"),
+    ],
+)
+def test_typed_answers_are_exported_and_start_another_study(folder, options, typed, titles):
+    frft("ask", "s.frft", "--items", "words.txt", *options, input=typed, cwd=folder, check=True)
+    frft("export", "s.frft", cwd=folder, check=True)
+    written = (folder / "s-export/answers.csv").read_text()
+    assert written.startswith(titles)
+    assert ("\ntie,," in written) == ("--top" in options)
+    given = "--items", "words.txt", "--answers", "s-export/answers.csv"
+    frft("ask", "next.frft", *given, cwd=folder, check=True)
+    first, second = (
+        fe.Sorter.open(folder / name, readonly=True) for name in ("s.frft", "next.frft")
+    )
+    assert len(first.answers().rows) == (3 if "--top" in options else 2)
+    assert np.array_equal(second.answers().rows, first.answers().rows)
+
+
+def simulated(*options, cwd="."):
+    return json.loads(frft("simulate", *options, "--json", cwd=cwd, check=True).stdout)
+
+
+def test_a_simulated_sort_is_measured_against_its_truth(tmp_path):
+    exact = simulated("scores", "-n", 12, "--strategy", "mergesort,bayes")
+    assert [(run["tau"], run["stop_reason"]) for run in exact] == [(pytest.approx(1), "sorted")] * 2
+    levels = simulated("levels3", "-n", 12, "--tie-width", 0.5)
+    assert (levels["tau"], levels["stop_reason"]) == (pytest.approx(1), "sorted")
+    (tmp_path / "own.csv").write_text("item,score\na,1\nb,9\nc,4\nd,2\ne,7")
+    assert simulated("own.csv", "--top", 2, cwd=tmp_path)["found"] == 1
+    assert simulated("scores", "-n", 30, "--lapse", 0.5, "--budget", 30)["tau"] < 0.4
+    assert "is for sorts" in frft("simulate", "cube", "--question", "pick", "--top", 2).stderr
+
+
+def test_a_simulated_sort_resumes_as_if_it_had_never_stopped(tmp_path):
+    options = "--question", "list", "-n", 30, "--top", 5, "--explained", 0.5, "--noise", 0.3
+    options += "--participants", 3, "--guessers", 1
+    simulated(*options, "--budget", 8, "--snapshot", "s", cwd=tmp_path)
+    resumed = simulated("--resume", "s", "--budget", 14, cwd=tmp_path)
+    assert resumed == simulated(*options, "--budget", 14)

@@ -162,7 +162,7 @@ def test_a_sort_ends_without_a_missing_item_and_takes_it_back(
 ):
     def with_items(names):
         (tmp_path / "items.txt").write_text("\n".join(names))
-        given = {"question": "pair", "seed": seed, "budget": 100}
+        given = {"question": "pair", "seed": seed, "budget": 120}
         return open_study(path, read_stimuli(tmp_path / "items.txt"), given, agree=bool).session
 
     every, others = "hcjafibkdgel", "hcjaibkdgel"
@@ -174,11 +174,9 @@ def test_a_sort_ends_without_a_missing_item_and_takes_it_back(
         assert [name for name in sorter.order() if name != "f"] == sorted(others)
         (rank,) = (rank for rank in sorter.ranks() if rank.item == "f")
         assert rank.low <= 6 <= rank.high > rank.low
-    with pytest.raises(fe.InputError, match="only in a study of a map can they add"):
-        with_items(f"{others}z")
-    with with_items(every) as sorter:
+    with with_items(f"{every}z") as sorter:
         sorter.run(min)
-        assert fe.Sorter.restore(sorter.snapshot()).order() == sorted(every)
+        assert fe.Sorter.restore(sorter.snapshot()).order() == sorted(f"{every}z")
 
 
 ESSAYS = {"e1": "Trees cool a street.", "e2": "A hedge\nshelters birds.", "e3": "Roots hold."}
@@ -243,15 +241,17 @@ def test_an_unclear_list_starts_no_study_and_updates_none(path, tmp_path):
 
 def test_serve_has_a_flag_for_each_setting_of_the_design(path, monkeypatch):
     monkeypatch.setattr("frft_engine.study.web.app.run", lambda *_: None)
-    wanted, flags = {"origins": ("https://a.org", "*"), "fields": ("A", "B")}, []
+    wanted, flags = {"origins": ("https://a.org", "*"), "fields": ("A", "B")}, ["--ties"]
     for name, usual in asdict(Design()).items():
+        if name == "ties":
+            continue
         wanted.setdefault(name, f"https://{name}.org" if usual == "" else usual + 1 if usual else 2)
         values = wanted[name] if usual == () else [wanted[name]]
         flag = {"origins": "origin", "fields": "field"}.get(name, name.replace("_", "-"))
         flags += [f"--{flag}={value}" for value in values]
-    for given in flags, []:  # a restart without them keeps them
+    for given in ["--question=pair", *flags], []:  # a restart without them keeps them
         frft("serve", path, "--demo", "--port", 0, *given, check=True)
-        assert asdict(Study.read(path).design) == wanted
+        assert asdict(Study.read(path).design) == wanted | {"ties": True}
 
 
 @pytest.mark.parametrize(

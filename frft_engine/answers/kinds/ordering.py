@@ -15,7 +15,10 @@ from frft_engine.common.settings import Setting, optional, whole
 
 
 class Tie(Enum):
-    """The type of `TIE`. It is no text, so that an item may be called "tie"."""
+    """The answer to a pair that its items are equal: `sorter.tell(q.id, fe.TIE)`.
+
+    An oracle may return it too. It is no text, so that an item may be called "tie".
+    """
 
     TIE = "tie"
 

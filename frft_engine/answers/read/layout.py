@@ -148,8 +148,9 @@ def _check_no_head(
         could_be_heads = any(are_items) if len(rows) < ENOUGH_ROWS else _mostly(are_items)
         if titles[at] and could_be_heads and not (is_an_option or _counts_rows(rows, at)):
             raise InputError(
-                f"{place}: these are {ours}, or else {theirs} whose head is in a column such as "
-                f"{quoted(titles[at])}; give --question {parts.question}, or --head {shlex.quote(titles[at])}"
+                f"{place}: these are {ours}, or else {theirs} whose head is in a column "
+                f"such as {quoted(titles[at])}; give --question {parts.question}, or "
+                f"--head {shlex.quote(titles[at])}"
             )
 
 

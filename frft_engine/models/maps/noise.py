@@ -120,4 +120,4 @@ def _leans(beliefs: Beliefs, data: Data, cavities: Cavities) -> Floats:
     force = np.bincount(data.who, (found.force * side_signs).sum(axis=0), len(data.names))
     curvature = (found.curvature * side_signs * side_signs[:, None]).sum(axis=(0, 1))
     precision = np.bincount(data.who, curvature, len(data.names)).astype(float)
-    return own_leans(people.lean, force, precision, beliefs.sigma)
+    return own_leans(people.lean, force.astype(float), precision, beliefs.sigma)

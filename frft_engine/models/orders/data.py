@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -92,7 +93,7 @@ class Data:
     def guessed(self) -> Floats:
         """Each answer's chance if it is a guess. Guesses are ties as often as all answers are."""
         share = self.ties.sum() / (len(self) + 1)
-        return np.where(self.ties, share, (1 - share) / self.kind.outcomes)
+        return np.asarray(np.where(self.ties, share, (1 - share) / self.kind.outcomes))
 
     @cached_property
     def depth(self) -> float:
@@ -127,7 +128,7 @@ def _repeats(answers: Answers) -> tuple[Ints, Ints]:
     return earlier, agreeing
 
 
-def _seen_before(keys: Ints) -> Ints:
+def _seen_before(keys: Any) -> Ints:
     """For each key, how many earlier ones are the same."""
     order = np.argsort(keys, kind="stable")
     counts = np.empty(len(keys), int)

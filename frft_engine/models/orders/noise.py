@@ -84,7 +84,7 @@ def tie_width(cavities: Cavities, data: Data, judging: Judging, last: float) -> 
 def leans(cavities: Cavities, data: Data, judging: Judging, last: People, scale: float) -> Floats:
     """Each participant's lean. `scale` is how large one may be expected to be."""
     force = cavities.lean_force(judging)
-    force, precision = (np.bincount(data.who, each) for each in (force, force**2))
+    force, precision = (np.bincount(data.who, each).astype(float) for each in (force, force**2))
     return people.own_leans(last.lean, force, precision, scale)
 
 

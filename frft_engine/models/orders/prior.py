@@ -65,7 +65,9 @@ class Prior(NamedTuple):
 
     @property
     def weight_variances(self) -> Floats:
-        return np.r_[ORDER_VARIANCE, np.full(len(self.weights) - 1, self.feature_variance)]
+        return np.asarray(
+            np.r_[ORDER_VARIANCE, np.full(len(self.weights) - 1, self.feature_variance)]
+        )
 
 
 class Covariance:
@@ -98,7 +100,7 @@ class Covariance:
         """Of each score less the mean score. Answers say nothing of a common shift."""
         shift = 1 / (1 / self._prior.variance).sum()
         variance = self.item_variance()
-        return np.maximum(variance - shift, variance / len(variance))
+        return np.asarray(np.maximum(variance - shift, variance / len(variance)))
 
     def residual_variance(self) -> Floats:
         loadings = self._loadings - self.predictors.values @ self._root

@@ -46,7 +46,9 @@ def copying(
     # copies. So all its sites are taken out, and its answers are judged together, at each draw.
     gap, variance, precision, pull = (each[kept] for each in moments)
     sign = np.sign(data.rows[:, 1] - data.rows[:, 0])
-    site = (np.bincount(question, each)[question] for each in (precision, sign * pull))
+    site = (
+        np.bincount(question, each).astype(float)[question] for each in (precision, sign * pull)
+    )
     margin, variance = cavity(sign * gap, variance, *site)
     draws = cavities._replace(
         margin=sign * (margin + np.sqrt(variance) * DRAWS[:, None]),

@@ -137,7 +137,7 @@ def covariance_of(
 
 
 def _with_sites(belief: Belief, precision: Floats, pull: Floats) -> Scores:
-    """A damped step towards these sites. A question's repeats push as one, so theirs are shorter."""
+    """A damped step towards these sites. A question's repeats push as one, so theirs is short."""
     scores, data, _ = belief
     step = np.minimum(STEP, REPEATS_STEP / data.copies).repeat(len(data.places))
     return scores._replace(
@@ -150,7 +150,7 @@ def _with_prior_learned(belief: Belief, chances: Floats) -> Scores:
     """`chances` are those of the answers, by their cavities."""
     scores, data, covariance = belief
     by_answer = np.log(data.guessed / chances).repeat(data.kind.options)
-    surprise = np.bincount(data.rows.ravel(), by_answer, data.n)
+    surprise = np.bincount(data.rows.ravel(), by_answer, data.n).astype(float)
     found, scale = prior.learned(scores.prior, covariance, scores.mean, surprise)
     precision, pull = scores.precision / scale**2, scores.pull / scale
     return scores._replace(prior=found, mean=scale * scores.mean, precision=precision, pull=pull)

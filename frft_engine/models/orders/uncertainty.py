@@ -56,7 +56,9 @@ class Uncertainty:
         bar = brentq(lambda bar: ndtr((bar - mean) / deviation).sum() - top, -99, 99, xtol=1e-6)
         chance = ndtr((bar - mean) / deviation)
         at_most = np.abs(self.at_most(ranks, across))
-        return np.where(ranks < top, np.maximum(chance, 1 - at_most), np.minimum(chance, at_most))
+        return np.asarray(
+            np.where(ranks < top, np.maximum(chance, 1 - at_most), np.minimum(chance, at_most))
+        )
 
     def votes(self, reach: int) -> tuple[Ints, Ints]:
         """Of each rank with each of the next `reach`: the answers, and the order's lead in them."""

@@ -27,7 +27,7 @@ def draw(scores: Scores | None, kind: Kind, items: Ints, rng: np.random.Generato
         return None
     if scores.mean[last[0]] - scores.mean[first[-1]] < LEAST_SIGMAS * scores.likelihood.sigma:
         return None
-    return np.r_[rng.choice(first), rng.choice(last, others, replace=False)]
+    return np.asarray(np.r_[rng.choice(first), rng.choice(last, others, replace=False)])
 
 
 def passed(scores: Scores | None, rows: Ints) -> Mask:

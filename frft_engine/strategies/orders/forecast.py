@@ -66,7 +66,7 @@ class Forecast(NamedTuple):
         self, belief: Belief, uncertainty: Uncertainty, doubts: Doubts, settings: Settings
     ) -> "Forecast":
         answers, left = len(belief.data), _left(belief, uncertainty, doubts, settings)
-        limits = [settings[each] for each in (TOP, TARGET, MIN_GAIN)]
+        limits = settings[TOP], settings[TARGET], settings[MIN_GAIN]
         aim = repr((len(uncertainty.order), *limits, belief.data.is_consistent))
         if self.total is None or aim != self.aim or answers < self.answers:
             total, deadline = None if left is None else answers + left, math.inf

@@ -176,7 +176,7 @@ class Chooser:
                 uses[ranks] -= 1
             if len(taken) == count:
                 break
-        return self._order[np.array(taken, int)]
+        return np.asarray(self._order[np.array(taken, int)])
 
     def _grown(self, covariance: Covariance, ranks: list[int], uses: Ints) -> list[int]:
         """A list from a pair. Each further item is the one worth most beside those that it has."""
@@ -203,12 +203,14 @@ def _information(scores: Scores, margin: Floats, variance: Floats) -> Floats:
     if abs(lean) > sigma / 2:  # a smaller one is not worth twice the time
         margin = margin + np.array([[lean], [-lean]])
     if not width:
-        return np.atleast_2d(scores.likelihood.information(margin, variance)).mean(axis=0)
+        return np.asarray(
+            np.atleast_2d(scores.likelihood.information(margin, variance)).mean(axis=0)
+        )
     attentive, wins = Probit(sigma, 0), np.array([margin - width, -margin - width])
     chances, (first, second) = attentive.chance(wins, variance), attentive.slope(wins, variance)
     chances = 2 * lapse / 3 + (1 - 2 * lapse) * np.r_[chances, [1 - chances.sum(axis=0)]]
     slopes = (1 - 2 * lapse) * np.array([first, second, second - first])  # two wins, and a tie
-    return np.atleast_2d((slopes**2 / chances).sum(axis=0)).mean(axis=0)
+    return np.asarray(np.atleast_2d((slopes**2 / chances).sum(axis=0)).mean(axis=0))
 
 
 def _in_play(pairs: Ints, worth: Floats) -> float:

@@ -132,7 +132,7 @@ def test_pairs_that_are_skipped_are_not_asked_again_and_it_still_stops():
             skipped.append(levels[q.left])
         else:
             sorter.tell(q.id, min(q.left, q.right))
-    assert sorter.stop_reason == "sorted"
+    assert sorter.stop_reason == "undecided"
     assert sorted(skipped) == list(range(8))
     assert levels[sorter.order()].tolist() == sorted(levels)
 

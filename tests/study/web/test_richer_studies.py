@@ -4,7 +4,7 @@ import json
 
 import pytest
 from helpers import frft
-from pages import at_question, start
+from pages import answers, at_question, choices, press, start
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -132,3 +132,68 @@ def test_the_page_shows_texts_and_the_study_stores_names(serve, page, tmp_path):
     at_question(page, 1)
     assert sorted(page.locator(".stimulus:visible").all_inner_texts()) == sorted(texts.values())
     assert stored(server).items == tuple(texts)
+
+
+def numbers(tmp_path, count=12):
+    (tmp_path / "items.txt").write_text("\n".join(f"n{5 * k % count:02}" for k in range(count)))
+    return tmp_path / "items.txt"
+
+
+def test_the_api_takes_a_tie_only_if_the_design_does(serve, tmp_path):
+    server = serve("--items", numbers(tmp_path), "--question", "pair")
+    question = server.next("p")["question"]["id"]
+    assert "takes no ties" in server.answer("p", question, "tie").text
+    server.kill()
+    server.start("--ties")
+    assert server.client.get("/api/study").json()["ties"]
+    assert server.answer("p", question, "tie").is_success
+    assert [row["winner"] for row in answers(server).table()] == ["tie"]
+
+
+@pytest.mark.slow
+def test_a_sort_has_checks_once_its_ends_are_sure(serve, tmp_path):
+    def careful(question):
+        return names(question).index(min(names(question)))
+
+    (tmp_path / "design.toml").write_text("min_gain = 0\nscreen_out_after = 2\nholdout = 0.1")
+    design = "--design", tmp_path / "design.toml", "--quota", 70, "--checks", 3
+    server = serve("--items", numbers(tmp_path), "--question", "pair", *design)
+    server.take_part("first", choose=careful)
+    server.take_part("second", choose=careful)
+    server.take_part("contrary", choose=lambda question: 1 - careful(question))
+    status = json.loads(frft("status", server.path, "--json").stdout)
+    people = {person["participant"]: person for person in status["participants"]}
+    assert (people["second"]["checks"], people["second"]["failed_checks"]) == (3, 0)
+    assert (people["contrary"]["failed_checks"], people["contrary"]["outcome"]) == (
+        2,
+        "screened_out",
+    )
+    assert people["contrary"]["lapse"] > people["second"]["lapse"]
+    assert status["holdout_accuracy"]["count"] >= 10
+
+
+def test_a_tie_on_the_page(page, serve, tmp_path):
+    server = serve("--items", numbers(tmp_path), "--ties")
+    start(page, server)
+    press(page, "They are equal")
+    at_question(page, 2)
+    page.keyboard.press("ArrowDown")
+    at_question(page, 3)
+    assert [row["winner"] for row in answers(server).table()] == ["tie", "tie"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "clicks", "labels"),
+    [("list", [2, 0, 1], ["2nd", "3rd", "1st"]), ("best_worst", [2, 1], [None, "worst", "best"])],
+)
+def test_an_order_on_the_page(page, serve, tmp_path, kind, clicks, labels):
+    server = serve("--items", numbers(tmp_path), "--question", kind, "--options", 3)
+    start(page, server)
+    expect(page.locator("#tie")).to_be_hidden()
+    shown = choices(page).all_inner_texts()
+    for position in clicks:
+        choices(page).nth(position).click()
+    assert [page.locator(f"#option-{at}").get_attribute("data-rank") for at in range(3)] == labels
+    press(page, "Confirm")
+    at_question(page, 2)
+    assert list(answers(server)) == [(shown[2], shown[0], shown[1])]

@@ -71,7 +71,7 @@ def test_ask_pause_resume_status_and_export(folder, strategy):
 
 def test_a_sorters_snapshot_has_a_status_but_no_map(tmp_path):
     sorter = fe.Sorter(60, strategy="bayes")
-    answer(sorter, 100, min)
+    answer(sorter, 10, min)
     (tmp_path / "s").write_bytes(sorter.snapshot())
     output = frft("status", tmp_path / "s", check=True).stdout
     assert re.search(r"   1  \d+  \(1 to \d+\)", output)

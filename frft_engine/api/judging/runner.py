@@ -246,7 +246,7 @@ class Runner:
         count, advice = self._undecided_in_a_row, "skip() the open questions"
         often = "once" if count == 1 else f"{count} times in a row"
         if self._has_had_an_answer:
-            advice = "only ties may be left, and then the result stands as it is"
+            advice = "the result stands as it is; for a pair that is equal, return fe.TIE"
         self._error = self._error or AnswerError(
             f'the oracle returned None, for "cannot tell", {often}. Check it; if it is right, '
             + advice

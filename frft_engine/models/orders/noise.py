@@ -25,6 +25,7 @@ NUMBERS_AT_A_TIME = 2**18
 # Calibrated by benchmarks/sorter.py:
 # A beta distribution for twice the lapse: mostly low, but anything is possible.
 LAPSE_PRIOR = 0.3, 2
+USUAL_TIE_WIDTH = 0.3  # the median of its log-normal prior
 # It takes about so many answers times sigma² to measure sigma, and its prior falls off past that.
 # Otherwise one slip among a few answers would make them all look like guesses.
 ANSWERS_PER_VARIANCE = 150
@@ -76,7 +77,7 @@ def tie_width(cavities: Cavities, data: Data, judging: Judging, last: float) -> 
     judging = judging.where(sample)
     widths = TIE_STEPS[:, None] * judging.tie_width
     chances = judging.chance(_over(cavities.where(sample), judging, "tie_width", widths))
-    fits = np.log(chances).sum(axis=1)
+    fits = np.log(chances).sum(axis=1) - np.log(last * TIE_STEPS / USUAL_TIE_WIDTH) ** 2 / 2
     step = np.exp(np.average(np.log(TIE_STEPS), weights=np.exp(fits - fits.max())))
     return float(np.clip(last * step, LEAST_SIGMA_TIMES_N / data.n, MOST_SIGMA))
 

@@ -58,14 +58,9 @@ class Standing(NamedTuple):
     memory: Memory
 
 
-DEBUG = None
-
-
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
     belief, uncertainty, doubts, trend, memory = _standing(evidence, memory)
     tau = float(trend.estimates[-1])
-    if DEBUG:
-        DEBUG(belief, uncertainty, doubts, tau)
     if reason := stopping.reason(belief, uncertainty, doubts, trend, evidence):
         return Stop(reason, tau, memory)
     chooser = Chooser(belief, uncertainty, doubts, evidence, rng)

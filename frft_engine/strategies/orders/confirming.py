@@ -42,6 +42,8 @@ def doubts(belief: Belief, uncertainty: Uncertainty, skipped: Ints) -> Doubts:
     answers, lead = (each[: len(earlier)] for each in uncertainty.votes(reach))
     neighbours, may_ask = pairs[exists[:, 0], 0], askable[exists[:, 0], 0]
     is_tied = uncertainty.tie_chance(neighbours) > TIED
+    if not belief.scores.knows_its_noise:  # the width of a tie is a guess then too
+        is_tied &= lead[: len(neighbours), 0] >= WITNESSES
     # An item that ties with its neighbour has that one's answers to rest on.
     is_level = np.isin(pairs, neighbours[is_tied]).any(axis=2)
     is_open = _witnesses(askable, later) & (lead <= 0) & ~is_level

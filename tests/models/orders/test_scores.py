@@ -75,7 +75,7 @@ def nothing_learned(monkeypatch):
     "kind", [ListKind(4), ListKind(4, 2), BestWorstKind(4), PAIR], ids=lambda kind: kind.description
 )
 def test_beliefs_from_lists_and_ties_agree_with_sampling(kind):
-    rng, rows, ties = np.random.default_rng(0), [(0, 1, 2, 3), (1, 0, 4, 3), (2, 1, 3, 4)], []
+    rng, rows, ties = np.random.default_rng(0), [(0, 1, 2, 3), (0, 1, 4, 3), (1, 2, 3, 4)], []
     if kind is PAIR:
         rows, ties = [(0, 1), (1, 2), (2, 3), (1, 3), (3, 4), (0, 2)], [1, 4]
     belief, draws = fitted(kind, 5, rows, ties), rng.normal(size=(400_000, 5))
@@ -88,8 +88,8 @@ def test_beliefs_from_lists_and_ties_agree_with_sampling(kind):
         weights *= 0.1 * guessed + 0.9 * agrees
     mean = np.average(draws, 0, weights)
     deviation = np.average((draws - mean) ** 2, 0, weights) ** 0.5
-    assert belief.scores.mean == pytest.approx(mean, abs=0.12)
-    assert belief.covariance.item_variance() ** 0.5 == pytest.approx(deviation, abs=0.12)
+    assert belief.scores.mean == pytest.approx(mean, abs=0.1)
+    assert belief.covariance.item_variance() ** 0.5 == pytest.approx(deviation, abs=0.1)
 
 
 def test_earlier_answers_are_counted_by_who_gave_them_and_in_which_layout():

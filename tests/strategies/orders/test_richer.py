@@ -1,4 +1,4 @@
-"""The best k, lists, ties, features, added items and judges: what they save, and what they claim."""
+"""The best k, lists, ties, features, added items and judges: what they save, and claim."""
 
 import numpy as np
 import pytest
@@ -93,6 +93,14 @@ def test_ties_settle_equal_items():
     run = scenarios.levels(0)
     assert (run["reason"], run["apart"]) == ("sorted", True)
     assert run["answers"] <= 300
+
+
+@pytest.mark.parametrize("ties", [1, 4])
+def test_a_start_with_ties_does_not_make_all_items_equal(ties):
+    scores, sorter = np.random.default_rng(0).normal(size=14), fe.Sorter(14, budget=45)
+    answer(sorter, ties, lambda *_: fe.TIE)
+    sorter.run(judge(scores))
+    assert scenarios.measured(scores, sorter)["tau"] > 0.7
 
 
 def test_two_items_are_added_to_a_sorted_list_with_few_questions():

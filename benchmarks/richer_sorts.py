@@ -130,7 +130,10 @@ def with_guessers(seed, turns=1500, exclude=False, n=100) -> dict:
         guesses = turn % 3 == 0
         if not (guesses and exclude) and (q := sorter.ask(participant=f"p{turn % 30}")):
             sorter.tell(q.id, judge(scores, rng, lapse=0.5 if guesses else LAPSE)(*q.options))
-    return measured(scores, sorter) | {"people": sorter.fit().participants}
+    found = measured(scores, sorter) | {"people": sorter.fit().participants}
+    if not exclude:
+        sorter.configure(excluded=[f"p{turn}" for turn in range(0, 30, 3)])
+    return found | {"afterwards": measured(scores, sorter)["tau"]}
 
 
 def same_reply(seed, noise=NOISE, lapse=LAPSE, budget=None, n=60) -> dict:
@@ -287,10 +290,13 @@ def costs() -> None:
 
 
 def crowd() -> None:
-    header("turns", "τ with the guessers", "τ without their turns")
+    header("turns", "τ", "with them excluded afterwards", "with their turns left out")
     for turns in 750, 1500:
-        runs = (over_seeds(with_guessers, turns=turns, exclude=each) for each in (False, True))
-        row(f"{turns:,}", *(f"{mean(each, 'tau'):.3f}" for each in runs))
+        runs, clean = (
+            over_seeds(with_guessers, turns=turns, exclude=each) for each in (False, True)
+        )
+        taus = mean(runs, "tau"), mean(runs, "afterwards"), mean(clean, "tau")
+        row(f"{turns:,}", *(f"{tau:.3f}" for tau in taus))
 
 
 def verdicts() -> None:

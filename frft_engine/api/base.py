@@ -50,7 +50,12 @@ def new_record(
 ) -> Record:
     """The record of a new session, with its settings checked and its earlier answers logged."""
     kind = kind_of(question, options)
-    settings = registry.settings_for(checked_names(items, kind.width), question, strategy, options)
+    names = checked_names(items, 2 if isinstance(kind, Ordering) else kind.width)
+    if len(names) < kind.width:
+        raise InputError(
+            f"a question shows {kind.width} items, and there are {len(names)}; lower options"
+        )
+    settings = registry.settings_for(names, question, strategy, options)
     registry.check_workable(settings)
     registry.refuse_unused(question, [strategy], options)
     if answers is not None and isinstance(kind, Ordering):

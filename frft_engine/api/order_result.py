@@ -39,7 +39,7 @@ class Ranking:
         # A share 2 * lapse of the answers are guesses, and 1 - 1 / outcomes of those are wrong.
         wrong = 2 * (1 - 1 / data.kind.outcomes)
         self.items: tuple[Any, ...] = tuple(items[: data.n])
-        self.scores: Floats = (scores.mean.mean() - scores.mean) / unit
+        self.scores: Floats = (scores.mean.mean() - scores.mean) / unit  # the model's are reversed
         self.errors: Floats = np.sqrt(covariance.centred_variance()) / unit
         self.noise: float = scores.noise.sigma
         self.lapse: float = scores.noise.lapse * wrong

@@ -261,7 +261,11 @@ def _describe_mark(simulation: AnySimulation, mark: Any) -> str:
 
 
 def _quality_of_a_sort(measures: dict[str, Any], top: int | None) -> str:
-    parts = [f"{measures['found']:.0%} of the first {top:,} found"] if top else []
+    parts = (
+        [f"{measures['found']:.0%} of the first {top:,} found"]
+        if measures["found"] is not None
+        else []
+    )
     parts.append(f"tau {measures['tau']:.4f}")
     if measures["estimated_tau"] is not None:
         parts.append(f"estimated {measures['estimated_tau']:.4f}")

@@ -21,7 +21,7 @@ from frft_engine.common import streams
 from frft_engine.common.arrays import NONE, Floats, Ints
 from frft_engine.common.settings import BUDGET, EXCLUDED, METADATA, SEED
 from frft_engine.engine import events as ev
-from frft_engine.engine.leases import WITHDRAWN
+from frft_engine.engine.leases import SKIPPED, WITHDRAWN
 from frft_engine.engine.state import State
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import Evidence, Overview, Plan, SortSoFar, Stop
@@ -52,6 +52,7 @@ def evidence(state: State, asker: str | None = None) -> Evidence:
     is_held_out = having_role(every, HOLDOUT)
     out = [asked.job for asked in state.leases.open.values() if asked.job is not None]
     pending = sorted({*jobs.free, *out} - jobs.sorts.keys())
+    skipped = state.log.items(ev.Asked, "shown", state.kind.width)[state.leases.where(SKIPPED)]
     return Evidence(
         settings=state.settings,
         n=len(state.roster),
@@ -63,6 +64,7 @@ def evidence(state: State, asker: str | None = None) -> Evidence:
         sorts=sorts(state),
         pending=jobs.questions(pending, state.kind),
         skipped=np.array(list(state.leases.skipped), np.int64),
+        skips=np.bincount(skipped.ravel(), minlength=len(state.roster)),
         asker=asker,
         had=np.array(state.leases.had_by(asker), np.int64),
     )

@@ -130,13 +130,13 @@ def _require_unanswered(state: State, question: int) -> None:
 
 
 def stop_that_stands(state: State, first: Settings) -> list[ev.Event]:
-    """A stop that was decided from the answers, items and settings that there are now.
+    """An earlier `Stopped` to log again, if it had the answers, items and settings of now.
 
     So a change of settings that is taken back, such as an exclusion, does not reopen a session.
     `first` are the settings at the start.
     """
     log = state.log
-    # Only a sort of all the items can be left unfinished for an earlier one.
+    # A map would use an anchor's unfinished sort in the place of the earlier, finished one.
     if state.stop or any(each.job.head is not None for each in state.jobs.unfinished_sorts()):
         return []
     outdating = ev.Answered, ev.Withdrawn, ev.Skipped, ev.Imported, ev.Added, ev.Retired, ev.Erased
@@ -148,7 +148,7 @@ def stop_that_stands(state: State, first: Settings) -> list[ev.Event]:
         for each in (ev.Configured, ev.Stopped)
         for position, event in zip(log.positions(each).tolist(), log.each(each), strict=True)
     )
-    values = {**first.values, METADATA.name: None}
+    values = {**first.values, METADATA.name: None}  # no stop depends on the metadata
     stops: list[tuple[dict[str, Any], ev.Event]] = []
     for position, event in events:
         if isinstance(event, ev.Configured):

@@ -137,7 +137,7 @@ class Judge:
         if picks is not None and question != LIST.name:
             raise InputError('picks is for question="list"')
         if tie_width and question != PAIR.name:
-            raise InputError(f"only a pair can tie, and no {question} question")
+            raise InputError(f"only pairs can tie, not {question} questions")
         self._picks = None if picks is None else checks.whole_number("picks", picks, 1, MAX_OPTIONS)
         self._noise = checks.real_number("noise", noise, 0)
         self._lean = checks.real_number("lean", lean, -math.inf)

@@ -87,7 +87,7 @@ class BaseSimulation(Generic[S, M]):
 
 
 class Simulation(BaseSimulation[Session, Mark]):
-    """That of a map."""
+    """A simulated session of a map."""
 
     _SESSION, _MARK = Session, Mark
 

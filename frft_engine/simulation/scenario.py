@@ -37,9 +37,7 @@ class Scenario(NamedTuple):
     late: int = 0  # the last so many items, which are added once half the budget is spent
     features: str | None = None  # the path of a file
     tie_width: float = 0  # for a sort
-    explained: float = (
-        0  # for a sort: the share of the scores' variance that a cheap score explains
-    )
+    explained: float = 0  # for a sort: the share of the variance that a made-up score explains
 
     @property
     def is_exact(self) -> bool:

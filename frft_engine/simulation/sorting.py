@@ -31,9 +31,7 @@ class SortMark(NamedTuple):
     """A point of the learning curve."""
 
     answers: int
-    tau: (
-        float  # with `top`, among those that were found, times their share: what a sorter estimates
-    )
+    tau: float  # with `top`: among the first, times `found`, which is what a sorter estimates
     found: float | None  # the share of the true first `top` that are among the first `top`
     estimated_tau: float | None
 
@@ -78,7 +76,7 @@ def true_scores(scenario: Scenario) -> Floats:
 
 
 class SortSimulation(BaseSimulation[Sorter, SortMark]):
-    """That of an order."""
+    """A simulated sort."""
 
     _SESSION, _MARK = Sorter, SortMark
 
@@ -121,7 +119,7 @@ class SortSimulation(BaseSimulation[Sorter, SortMark]):
 
     def measure(self) -> SortMark:
         progress, scores = self.session.progress, self._scores[self.session.order()]
-        if (top := self.session.top) is None:
+        if (top := self.session.top) is None or top >= len(scores):
             return SortMark(progress.answers, _tau(scores), None, progress.estimated_tau)
         found = float(np.mean(scores[:top] >= np.sort(scores)[-top:][0]))
         return SortMark(progress.answers, found * _tau(scores[:top]), found, progress.estimated_tau)
@@ -134,7 +132,7 @@ class SortSimulation(BaseSimulation[Sorter, SortMark]):
             "question": self._kind.name,
             "options": self._kind.options,
             "picks": self._kind.picks,
-            "top": self.session.top,
+            "top": None if last.found is None else self.session.top,
             "strategy": self.session.strategy,
             "stop_reason": self.session.stop_reason,
             **last._asdict(),

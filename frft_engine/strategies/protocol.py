@@ -69,6 +69,7 @@ class Evidence:
     sorts: tuple[SortSoFar, ...]
     pending: Ints  # single questions that are planned or out, and have no answer yet
     skipped: Ints  # the keys of questions that nobody may get
+    skips: Ints  # by item, how many of those showed it
     asker: str | None = None  # the participant who asks
     had: Ints  # the keys of questions that the participant who asks has had
 

@@ -83,8 +83,8 @@ def in_use(question: str, strategy: str, given: Mapping[str, object]) -> dict[st
     own, every = declared(question, strategy), declared(question)
     if unknown := given.keys() - every.keys():
         name = min(unknown)
-        owners = (kind.name for kind in KINDS.values() if name in [s.name for s in kind.settings])
-        advice = "".join(f"; it goes with the question {owner}" for owner in owners)
+        owners = [kind.name for kind in KINDS.values() if name in [s.name for s in kind.settings]]
+        advice = f"; it goes with the question {' or '.join(owners)}" if owners else ""
         raise InputError(f"there is no setting called {name!r} for {question} questions{advice}")
     values = {name: every[name].checked(value) for name, value in given.items()}
     return {name: value for name, value in values.items() if name in own}

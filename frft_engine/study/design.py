@@ -174,7 +174,7 @@ class Design(Recruiting):
     def _check_together(self, kind: Kind) -> None:
         """The rules that involve more than one setting."""
         if self.ties and not kind.has_ties:
-            raise InputError(f"only a pair can tie, and no {kind.name} question; leave ties out")
+            raise InputError(f"only pairs can tie, not {kind.name} questions; leave ties out")
         real_number("abandon_seconds", self.abandon_seconds, self.min_view_seconds + 1)
         if self.validation + self.checks > self.quota:
             raise InputError(

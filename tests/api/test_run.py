@@ -306,7 +306,7 @@ def test_nor_does_one_that_returns_none_and_then_raises():
 
 def test_a_sort_ends_in_the_right_order_where_only_ties_are_left():
     sorter = fe.Sorter(60, strategy="bayes", budget=500)
-    with pytest.raises(fe.AnswerError, match="only ties may be left"):
+    with pytest.raises(fe.AnswerError, match="the result stands as it is"):
         sorter.run(lambda a, b: None if a % 3 == b % 3 else min(a, b, key=lambda item: item % 3))
     assert [item % 3 for item in sorter.order()] == [0] * 20 + [1] * 20 + [2] * 20
 

@@ -85,7 +85,7 @@ def test_a_sorters_snapshot_has_a_status_but_no_map(tmp_path):
     [
         (("--question", "pairs"), "question must be one of triplet, odd_one_out, pick, pair"),
         (("--question", "pair", "--dim", 3), "no setting called 'dim' for pair questions"),
-        (("--question", "list", "--ties"), "only a pair can tie"),
+        (("--question", "list", "--ties"), "only pairs can tie"),
         (
             ("--question", "pair", "--strategy", "mergesort", "--checks", 2),
             "cannot check attention",

@@ -9,7 +9,7 @@ import numpy as np
 from frft_engine.answers.kinds.base import Kind, Shown
 from frft_engine.answers.kinds.menus import MAX_OPTIONS, Menu, numbered
 from frft_engine.answers.kinds.two_options import TwoOptions
-from frft_engine.common.arrays import Ints, scrambled
+from frft_engine.common.arrays import Ints, Mask, scrambled
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import Setting, optional, whole
 
@@ -42,6 +42,19 @@ class Ordering(Kind):
     def links(self) -> list[tuple[int, int]]:
         """What an answer says, as (earlier, later) places of its row. They imply all the rest."""
         return [(min(place, self.picks) - 1, place) for place in range(1, self.options)]
+
+    def can_compare(self, earlier: Ints, later: Ints, n: int) -> Mask:
+        """Whether any question would have an answer compare the items at these ranks, of n.
+
+        One that ranks only the first few never compares the very last items.
+        """
+        return earlier < n - self.options + self.picks
+
+    def company(self, earlier: int, later: int, n: int) -> range:
+        """The ranks that may fill a question, so that its answer compares these two."""
+        return (
+            range(n) if self.picks >= self.options - 1 else range(min(earlier, n - self.options), n)
+        )
 
 
 class PairKind(TwoOptions, Ordering):
@@ -86,11 +99,11 @@ class PairKind(TwoOptions, Ordering):
 PAIR = PairKind()
 
 
-class Several(Menu, Ordering):
+class LongOrdering(Menu, Ordering):
     """A question about the order of several items."""
 
     def keys(self, questions: Ints) -> Ints:
-        """Too many items for a digit each, so these are hashes. A clash would bar a question."""
+        """Too many items for a digit each, so these are hashes. A rare clash only bars one."""
         return np.asarray(scrambled(questions.astype(np.uint64)).sum(axis=1).view(np.int64))
 
 
@@ -106,7 +119,7 @@ LIST_PICKS: Setting[int | None] = Setting(
 )
 
 
-class ListKind(Several):
+class ListKind(LongOrdering):
     """Put these items in order: all of them, or only the first few."""
 
     name = "list"
@@ -145,7 +158,7 @@ BEST_WORST_OPTIONS = Setting(
 )
 
 
-class BestWorstKind(Several):
+class BestWorstKind(LongOrdering):
     """Which of these items goes first, and which last?"""
 
     name = "best_worst"
@@ -172,6 +185,12 @@ class BestWorstKind(Several):
     def links(self) -> list[tuple[int, int]]:
         last = self.options - 1
         return [link for other in range(1, last) for link in ((0, other), (other, last))]
+
+    def can_compare(self, earlier: Ints, later: Ints, n: int) -> Mask:
+        return (earlier <= n - self.options) | (later >= self.options - 1)
+
+    def company(self, earlier: int, later: int, n: int) -> range:
+        return range(earlier, n) if earlier <= n - self.options else range(later + 1)
 
     def outcome_of_picks(self, positions: Ints) -> Ints:
         """The options that were not picked share the middle place."""

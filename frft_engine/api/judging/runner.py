@@ -246,7 +246,9 @@ class Runner:
         count, advice = self._undecided_in_a_row, "skip() the open questions"
         often = "once" if count == 1 else f"{count} times in a row"
         if self._has_had_an_answer:
-            advice = "the result stands as it is; for a pair that is equal, return fe.TIE"
+            advice = "the result stands as it is"
+            if self._engine.kind.has_ties:
+                advice += ". For two items that are equal, return fe.TIE"
         self._error = self._error or AnswerError(
             f'the oracle returned None, for "cannot tell", {often}. Check it; if it is right, '
             + advice

@@ -96,9 +96,14 @@ class Data:
         return np.asarray(np.where(self.ties, share, (1 - share) / self.kind.outcomes))
 
     @cached_property
+    def counts(self) -> Ints:
+        """By item, how many answers show it."""
+        return np.bincount(self.rows.ravel(), minlength=self.n)
+
+    @cached_property
     def depth(self) -> float:
         """How many other comparisons the item of a typical comparison is in."""
-        counts = np.bincount(self.rows.ravel()) * self.kind.worth * 2 / self.kind.options
+        counts = self.counts * self.kind.worth * 2 / self.kind.options
         return float(counts @ counts / max(counts.sum(), 1)) - 1
 
 

@@ -26,7 +26,6 @@ ORDER_VARIANCE = 0.3  # of the given order's weight
 # The share of the scores' variance that features are expected to explain, and how many well
 # determined weights that guess is worth.
 FEATURE_VARIANCE, FEATURE_WEIGHTS = 0.3, 0.5
-CAUTION = 1  # the residuals' variance has a prior of this power, on a log scale
 DRIFT = 1.0  # the deviation of one update's change to the log of the residuals' variance
 
 
@@ -132,23 +131,21 @@ def learned(
     (x, listed), n = covariance.predictors, len(mean)
     # What each item's answers say of its residual, in natural parameters.
     variance = covariance.residual_variance()
-    precision, pull = (
-        np.maximum(1 / variance - 1 / last.variance, 0),
-        (mean - x @ last.weights) / variance,
-    )
+    precision = np.maximum(1 / variance - 1 / last.variance, 0)
+    pull = (mean - x @ last.weights) / variance
 
-    def fit(variance: Floats | float) -> Floats:
-        widening = 1 + precision * variance
-        return np.asarray(variance * pull**2 / widening - np.log(widening)) / 2
+    def fit(assumed: Floats | float) -> Floats:
+        """Each item's log likelihood, if its residual has this variance."""
+        widening = 1 + precision * assumed
+        return np.asarray(assumed * pull**2 / widening - np.log(widening)) / 2
 
-    unlisted = last.weights[0] ** 2 * (
-        np.arange(n) >= listed
-    )  # which the given order cannot explain
+    # The given order says nothing of added items, so its part of their variance is residual.
+    unlisted = last.weights[0] ** 2 * (np.arange(n) >= listed)
     grid = np.maximum(last.usual_variance * STEPS, 1 / n**2)  # about the gap between neighbours
     odds = np.exp((fit(grid[:, None] + unlisted) - fit(1)).clip(-50, 500))
     shares = STRAY_SHARES[:, None, None]
     fits = np.log(shares + (1 - shares) * odds).sum(axis=2) - (np.log(STEPS) / DRIFT) ** 2 / 2
-    fits += CAUTION * np.log(grid)
+    fits += np.log(grid)  # its prior is uniform, and the grid is geometric
     chances = np.exp(fits - fits.max())
     chances /= chances.sum()
     usual = float(np.exp(chances.sum(axis=0) @ np.log(grid)))
@@ -165,6 +162,7 @@ def learned(
     total = np.var(x @ last.weights) + usual + doubt @ (x**2).mean(axis=0)
     scale = float(total**-0.5)
     variance = (usual + unlisted) ** (1 - stray)
-    return Prior(
+    prior = Prior(
         variance / total, scale * last.weights, usual / total, max(features / total, 1e-3)
-    ), scale
+    )
+    return prior, scale

@@ -10,13 +10,14 @@ from frft_engine.models.orders.cavities import Cavities, ListCavities, cavity
 from frft_engine.models.orders.data import Data
 from frft_engine.models.orders.errors import Errors
 
-# The weights to choose from. Nobody is less like themselves than like others, so each three rise.
+# The weights to choose from, a row for the three columns of `Data.earlier`. Each row rises, since
+# nobody agrees more with others than with themselves.
 GRID = np.array(list(combinations_with_replacement([0, 0.05, 0.25, 1, 5, 1000], 3)))
 # Standardised values of a gap, to sum an integral over. Their shares are those of Student's t with
 # 4 degrees of freedom, since a cavity may rest on a slip and be far off.
 DRAWS = np.sinh(np.linspace(-2.8, 2.8, 16))
 SHARES = np.gradient(DRAWS) * (1 + DRAWS**2 / 4) ** -2.5
-MOST_REPEATS = 150  # of each sort, in the sample that the weights are learned from
+MOST_REPEATS = 150  # of each of the three, in the sample that the weights are learned from
 
 # Calibrated by benchmarks/richer_sorts.py:
 ODDS = 20  # against each rise in the weights
@@ -60,11 +61,11 @@ def copying(
 def _sample(data: Data) -> tuple[Ints, Ints]:
     """The answers to some repeated questions, question by question; and each one's number.
 
-    Each sort of repeat has a sample of its own, so that a rare one is not lost.
+    Each type of repeat has a sample of its own, so that a rare one is not lost.
     """
     keys = data.kind.keys(data.rows)
-    sorts = [keys[earlier > 0] for earlier in data.earlier.T]
-    samples = [np.unique(each)[:: 1 + len(each) // MOST_REPEATS] for each in sorts]
+    types = [keys[earlier > 0] for earlier in data.earlier.T]
+    samples = [np.unique(each)[:: 1 + len(each) // MOST_REPEATS] for each in types]
     repeated = np.unique(np.concatenate(samples))
     kept = np.flatnonzero(np.isin(keys, repeated))
     kept = kept[np.argsort(keys[kept], kind="stable")]

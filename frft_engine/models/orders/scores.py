@@ -27,7 +27,7 @@ NOISE_FROM = 5  # `Data.depth`, which is then about three answers per item
 # A round of sweeps takes in about this share of changed answers; more of them get more rounds.
 SHARE_PER_ROUND, MOST_ROUNDS = 0.1, 10
 FIRST_ROUNDS = 5  # in the update that first learns the noise
-SHOWN_NOISE = 0.97  # the likely sigma over the largest
+PINNED = 0.97  # sigma is measured once its likely value is this share of its largest
 FIRST_GUESS = Probit(sigma=0.1, lapse=0.03)
 
 
@@ -188,5 +188,5 @@ def _with_errors_learned(belief: Belief) -> Scores:
         spread=math.sqrt(scores.mean.var() + covariance.centred_variance().mean()),
         log_odds=log_odds,
         errors=errors,
-        is_noisy=scores.knows_its_noise and not data.is_consistent and sharpness > SHOWN_NOISE,
+        is_noisy=scores.knows_its_noise and not data.is_consistent and sharpness > PINNED,
     )

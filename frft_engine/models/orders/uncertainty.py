@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.models.orders.band import gaps
 from frft_engine.models.orders.cavities import PairCavities, cavity, sides
 from frft_engine.models.orders.data import Data
 from frft_engine.models.orders.errors import Judging
 from frft_engine.models.orders.scores import Belief
+from frft_engine.models.orders.top import across_the_cut, chances
 
 NODES = (np.arange(24) + 0.5) / 24  # quantiles, over which an integral is summed
 DISTANCES = 60  # pairs are looked at for so many distances in rank, densest among the short ones
@@ -18,6 +19,7 @@ DISTANCES = 60  # pairs are looked at for so many distances in rank, densest amo
 # Calibrated by benchmarks/sorter.py:
 # An item's interval reaches past each item that it may be swapped with by more than this chance.
 SWAP_CHANCE = 0.05
+TIED = 0.85  # two items surely tie if an answer would say so with this chance
 ORDER_ODDS = 10  # that answers follow an order, before any is seen
 
 
@@ -42,26 +44,26 @@ class Uncertainty:
     @cached_property
     def in_top(self) -> Floats:
         """By rank, the chance that the item belongs among the first `top`."""
-        from scipy.optimize import brentq
-        from scipy.special import ndtr
+        if (top := self.top) is None:
+            return np.ones(len(self.order))
+        ranks, chance = np.arange(len(self.order)), chances(self._belief, self.order, top)
+        at_most = np.abs(self.at_most(ranks, np.where(ranks < top, top, top - 1)))
+        ahead, behind = np.maximum(chance, 1 - at_most), np.minimum(chance, at_most)
+        return np.concatenate([ahead[:top], behind[top:]])
 
-        (scores, _, covariance), order, top = self._belief, self.order, self.top
-        if top is None:
-            return np.ones(len(order))
-        ranks = np.arange(len(order))
-        across = np.where(ranks < top, top, top - 1)  # the nearest rank on the other side
-        variance = covariance.gap_variance(np.column_stack([order, order[across]]))
-        deviation = np.sqrt(np.maximum(variance - variance[top] / 2, variance / 2))
-        mean = scores.mean[order]
-        bar = brentq(lambda bar: ndtr((bar - mean) / deviation).sum() - top, -99, 99, xtol=1e-6)
-        chance = ndtr((bar - mean) / deviation)
-        at_most = np.abs(self.at_most(ranks, across))
-        return np.asarray(
-            np.where(ranks < top, np.maximum(chance, 1 - at_most), np.minimum(chance, at_most))
-        )
+    @cached_property
+    def misplaced(self) -> Floats:
+        """By rank, the chance of being on the wrong side of the cut after `top`, ties aside."""
+        if (top := self.top) is None:
+            return np.zeros(len(self.order))
+        chance = np.r_[1 - self.in_top[:top], self.in_top[top:]]
+        return np.asarray(chance * ~self.are_tied(across_the_cut(self.order, top)))
 
     def votes(self, reach: int) -> tuple[Ints, Ints]:
-        """Of each rank with each of the next `reach`: the answers, and the order's lead in them."""
+        """Of each rank with each of the next `reach`: the number of answers, and the *lead*.
+
+        That is how many more of them agree with the order than do not. A tie agrees.
+        """
         data = self._belief.data
         own, place, step = _stated(data, self.order, reach)
         cells, size = place * reach + np.abs(step) - 1, len(self.order) * reach
@@ -69,7 +71,14 @@ class Uncertainty:
         answers, agreeing = (np.bincount(each, minlength=size) for each in (cells, cells[agrees]))
         return answers.reshape(-1, reach), (2 * agreeing - answers).reshape(-1, reach)
 
-    def tie_chance(self, pairs: Ints) -> Floats:
+    def are_tied(self, pairs: Ints) -> Mask:
+        """Which pairs surely tie. None do while the noise, and so a tie's width, is a guess."""
+        scores = self._belief.scores
+        if not (scores.errors.tie_width and scores.knows_its_noise):
+            return np.zeros(len(pairs), bool)
+        return self._tie_chance(pairs) > TIED
+
+    def _tie_chance(self, pairs: Ints) -> Floats:
         """That an attentive answer to each pair would be a tie."""
         scores, _, covariance = self._belief
         cavities = PairCavities(
@@ -87,17 +96,20 @@ class Uncertainty:
     def tau(self) -> float:
         """The expected Kendall's τ between this order and the true one.
 
-        With `top`, it is that among the first, times the share of them that belong there.
+        With `top`, it is that among the first, times the share of them that belong there, and
+        items that tie may stand in for each other.
         """
         from scipy.special import expit
 
         (scores, data, _), n = self._belief, self.top or len(self.order)
-        found = float(self.in_top[:n].mean())
+        found = 1 - float(self.misplaced[:n].mean())
         if scores.knows_its_noise and not data.is_consistent:  # they may all be guesses
             found *= float(expit(scores.log_odds + math.log(ORDER_ODDS)))
         if n == 1:
             return found
-        _, _, weight, chance = self._swaps(n) if self.top else self._all_swaps
+        earlier, later, weight, chance = self._swaps(n) if self.top else self._all_swaps
+        if self.top:
+            chance = chance * ~self.are_tied(self.order[np.column_stack([earlier, later])])
         return found * max(0.0, 1 - 4 * float(weight @ chance) / (n * (n - 1)))
 
     @cached_property

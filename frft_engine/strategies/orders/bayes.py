@@ -2,7 +2,7 @@
 
 The model is in `models.orders.scores`. Each plan updates it, sees what is left to confirm
 (`confirming`), checks whether to stop (`stopping`), and picks a batch (`selection`).
- The field names of `Memory` and of its parts are stored.
+The field names of `Memory` and of its parts are stored.
 """
 
 import math
@@ -44,7 +44,7 @@ class Memory:
     trend: Trend | None = None  # over the answers since `added_at`
     consistent: bool = False
     added_at: int = 0  # the number of answers when items were last added
-    top: int | None = None  # that the trend is of
+    top: int | None = None  # the setting when the trend began
     forecast: Forecast | None = None
 
 
@@ -110,8 +110,9 @@ def _standing(evidence: Evidence, last: Memory) -> Standing:
     added_at = answers if has_grown else min(last.added_at, answers)
     if has_grown or top != last.top:
         trend = Trend()
-    uncertainty = Uncertainty(belief, evidence.retired, top)  # the retired must not delay the stop
-    doubts = confirming.doubts(belief, uncertainty, evidence.skipped)
+    left_out = evidence.retired + confirming.given_up(belief.data, evidence)
+    uncertainty = Uncertainty(belief, left_out, top)  # those must not delay the stop
+    doubts = confirming.doubts(belief, uncertainty, evidence)
     trend = trend.extended(answers - added_at, uncertainty.tau)
     forecast = (last.forecast or Forecast()).renewed(belief, uncertainty, doubts, evidence.settings)
     memory = Memory(belief.scores, trend, belief.data.is_consistent, added_at, top, forecast)

@@ -31,21 +31,16 @@ from frft_engine.strategies.trend import WINDOW
 # An answer holds up to a bit, and wrong ones cost somewhat more than the bits that they lose.
 ANSWERS_PER_BIT, COST_OF_FLIPS = 1.05, 1.35
 LIST_EFFICIENCY = 0.8  # the share of a longer answer's bits that are news
-TO_RULE_OUT, TO_PLACE = (
-    1.4,
-    1.6,
-)  # with `top`: answers per item, and per bit of the first items' ranks
-TO_CONFIRM = 2  # answers, times the root of the items, for each factor of e in the swaps
+# With `top`: the answers that rule an item out, and those per bit of the first items' ranks.
+TO_RULE_OUT, TO_PLACE = 1.4, 1.6
+# Confirming m items takes about this times sqrt(m) answers, each time that the swaps fall by e.
+TO_CONFIRM = 2
 NOTICEABLE_NOISE = 3  # times 1 / n, which is about the gap between neighbours
-FEW_ITEMS = 20
-FOLLOWING = (
-    5  # the share of the way to a new estimate, per share of new answers among those done or left
-)
-OVERRUN, GRACE = (
-    3,
-    0.1,
-)  # a forecast fails past so many times its count, and this share of the answers
-OUTGROWN = 1.5  # and where a new estimate of the total is so many times the forecast
+FEW_ITEMS = 20  # up to so many, a noisy sort stalls as soon as it is allowed to
+FOLLOWING = 5  # a forecast catches up with a new estimate within one in so many of the answers
+# It is overrun once so many times its count have been given, and this share of all the answers.
+OVERRUN, GRACE = 3, 0.1
+OUTGROWN = 1.5  # it is dropped if a new estimate of the total is so many times as large
 
 
 class Forecast(NamedTuple):
@@ -54,7 +49,7 @@ class Forecast(NamedTuple):
     answers: int = 0
     total: float | None = None
     deadline: float = math.inf  # after which it has been overrun
-    aim: str = ""  # what it is for; it starts anew if that changes
+    aim: str = ""  # the items, limits and consistency that it is for; it starts anew if they change
 
     def left_after(self, new_answers: int) -> int | None:
         done = self.answers + new_answers
@@ -68,25 +63,27 @@ class Forecast(NamedTuple):
         answers, left = len(belief.data), _left(belief, uncertainty, doubts, settings)
         limits = settings[TOP], settings[TARGET], settings[MIN_GAIN]
         aim = repr((len(uncertainty.order), *limits, belief.data.is_consistent))
-        if self.total is None or aim != self.aim or answers < self.answers:
-            total, deadline = None if left is None else answers + left, math.inf
-        elif left is None:
-            total, deadline = self.total, self.deadline
-        elif answers + left > OUTGROWN * self.total:
-            total, deadline = None, math.inf
+        has_start = self.total is not None and aim == self.aim and answers >= self.answers
+        if has_start:
+            total, deadline = self._followed(answers, left), self.deadline
         else:
-            growth = answers / max(self.answers, 1)
-            pace = FOLLOWING * (answers - self.answers) / max(min(answers, 2 * left), 1)
-            step = ((answers + left) / self.total) ** min(pace, 1)
-            total = max(
-                self.total * min(step, max(growth, 1)), answers + min(left, answers * GRACE) / 2
-            )
-            deadline = self.deadline
-        if total is not None:
-            deadline = min(
-                deadline, answers + max(OVERRUN * (total - answers), GRACE * answers + 5)
-            )
-        return Forecast(answers, total, deadline, aim)
+            total, deadline = None if left is None else answers + left, math.inf
+        if total is None:
+            return Forecast(answers)
+        allowed = max(OVERRUN * (total - answers), GRACE * answers + 5)
+        return Forecast(answers, total, min(deadline, answers + allowed), aim)
+
+    def _followed(self, answers: int, left: float | None) -> float | None:
+        """The total, moved towards a new estimate. It grows no faster than the answers do."""
+        if left is None or self.total is None:
+            return self.total
+        if answers + left > OUTGROWN * self.total:
+            return None
+        pace = FOLLOWING * (answers - self.answers) / max(min(answers, 2 * left), 1)
+        step = ((answers + left) / self.total) ** min(pace, 1)
+        growth = max(answers / max(self.answers, 1), 1)
+        least = answers + min(left, answers * GRACE) / 2  # or it would stand at 1 for long
+        return float(max(self.total * min(step, growth), least))
 
 
 def _left(
@@ -98,18 +95,16 @@ def _left(
     if scores.errors.tie_width > scores.likelihood.sigma:  # ties may settle it at any time
         return None
     ends = []
-    if data.is_consistent or scores.noise.sigma < NOTICEABLE_NOISE / math.sqrt(
-        n * (uncertainty.top or n)
-    ):
+    noticeable = NOTICEABLE_NOISE / math.sqrt(n * (uncertainty.top or n))
+    if data.is_consistent or scores.noise.sigma < noticeable:
         to_sort = _to_sort(belief, uncertainty, doubts)
         if min_gain:
             ends.append(to_sort)
         if target is not None and target < 1 and error > 0:  # each bit per item halves the error
             bits = math.log2(error / (1 - target)), math.log2(1 + error * (uncertainty.top or n))
             ends.append(to_sort * min(bits[0] / (bits[1] + 1), 1))
-    elif scores.is_noisy and follows_an_order(
-        scores
-    ):  # the error falls with the root of the answers
+    elif scores.is_noisy and follows_an_order(scores):
+        # The error falls with the root of the answers.
         if min_gain:
             fewest = fewest_answers(data.n, uncertainty.top) / data.kind.worth
             total = answers * (error * SLOW_FALL / min_gain / DUE) ** 2

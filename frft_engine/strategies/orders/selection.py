@@ -26,7 +26,7 @@ LEAST_WORTH = 1e-100
 
 # Calibrated by benchmarks/sorter.py:
 NEAREST, FURTHER = 3, 16  # candidates per item: the next so many in the order, and a sample beyond
-# A batch shows one in so many of the items that are in play, and a round of it one in so many.
+# Of the items in play, a batch shows a quarter. A larger one comes in rounds that show a half.
 ITEMS_PER_BATCH, ITEMS_PER_ROUND = 4, 2
 ANSWERS_PER_QUESTION = 100  # a batch grows with the answers too, as a plan's time does
 # Exponents in a pair's worth, set by simulation: of its gap's variance, of the density of scores
@@ -35,11 +35,11 @@ WIDTH_BONUS, CROWD_BONUS, SETTLED_PENALTY = 0.25, 0.5, 0.35
 
 # Calibrated by benchmarks/richer_sorts.py:
 ITEMS_PER_BATCH_FOR_TOP = 10  # there, each answer changes more of what is worth asking
-# An item whose chance of being among the first is c has the stake (c (1 + IN_ORDER - c)) ** POWER.
+# An item whose chance of being among the first is c has the stake c (1 + IN_ORDER - c), to a power.
 IN_ORDER, STAKE_POWER = 0.1, 0.65
 POOL = 40  # a list grows from so many items near its first two, and so many others
 LEAST_FRESH = 0.1  # a question is not asked if its answer is less likely than this to be no copy
-FOREGONE = 0.95  # the chance of an answer that says nothing of a mistake that stays
+FOREGONE = 0.95  # with only systematic errors left, a pair is not asked if its answer is so sure
 NEARLY_SORTED = 0.1  # swaps per item, below which confirming the order comes first
 
 
@@ -94,8 +94,21 @@ class Chooser:
     @cached_property
     def _stakes(self) -> Floats:
         """By rank, how much an item matters to finding the first and putting them in order."""
-        chance = self.uncertainty.in_top[self._ranks[self.uncertainty.order].argsort()]
+        chance = np.zeros(len(self._order))
+        chance[self._ranks[self.uncertainty.order]] = self.uncertainty.in_top
         return np.asarray((chance * (1 + IN_ORDER - chance)) ** STAKE_POWER)
+
+    @cached_property
+    def _is_confirming(self) -> bool:
+        return self.doubts.swaps < max(
+            NEARLY_SORTED * (self.uncertainty.top or len(self._order)), 2 * SURE
+        )
+
+    @cached_property
+    def _answered_shares(self) -> Floats:
+        """By item, about how likely a question that shows it is to be answered, and not skipped."""
+        answers = self.belief.data.counts + 1
+        return np.asarray(answers / (answers + self.evidence.skips))
 
     def _expecting(self, coming: Ints) -> Covariance:
         """The covariance as it should be once these questions are answered."""
@@ -113,11 +126,11 @@ class Chooser:
         """Pairs of ranks that may be asked, from the best down, and what each is worth."""
         (scores, data, _), doubts, pairs = self.belief, self.doubts, self._sample()
         if len(doubts.pairs) and doubts.swaps < SURE and scores.errors.copying.any():
-            items = self._order[pairs]  # only mistakes that stay are left
+            items = self._order[pairs]
             moments = gaps(scores.mean, items), covariance.gap_variance(items)
             pairs = pairs[Probit(scores.likelihood.sigma, 0).chance(*moments) < FOREGONE]
         worth = self._worth(covariance, pairs) * (1 + JITTER * self.rng.random(len(pairs)))
-        if doubts.swaps < NEARLY_SORTED * (self.uncertainty.top or len(self._order)):
+        if self._is_confirming:
             on_their_way = PAIR.keys(coming[:, data.places].reshape(-1, 2))
             due = ~np.isin(PAIR.keys(doubts.pairs), on_their_way)
             ahead = worth.max(initial=LEAST_WORTH) * (2 + 1 / (1 + doubts.answers[due]))
@@ -126,7 +139,8 @@ class Chooser:
         asker = [at for at, name in enumerate(data.names) if name == (self.evidence.asker or "")]
         fresh = fresh_chance(self.belief, self._order[pairs], np.array(asker))
         is_skipped = np.isin(PAIR.keys(self._order[pairs]), self.evidence.skipped)
-        kept, worth = np.flatnonzero((fresh >= LEAST_FRESH) & ~is_skipped), worth * fresh**2
+        askable = data.kind.can_compare(pairs[:, 0], pairs[:, 1], len(self._order)) & ~is_skipped
+        kept, worth = np.flatnonzero((fresh >= LEAST_FRESH) & askable), worth * fresh**2
         kept = kept[np.argsort(-worth[kept])]
         return pairs[kept], worth[kept]
 
@@ -150,6 +164,8 @@ class Chooser:
         margin, variance = gaps(scores.mean, pairs), covariance.gap_variance(pairs)
         # The share of the gap's variance that the answer should remove, leaning towards wide gaps.
         worth = _information(scores, margin, variance) * variance ** (1 + WIDTH_BONUS)
+        if len(self.evidence.skipped):
+            worth *= self._answered_shares[pairs].prod(axis=1)
         if self.uncertainty.top:
             worth *= self._stakes[ranks].sum(axis=1)
         else:  # an error in a score costs more ranks where the items lie close together
@@ -170,7 +186,8 @@ class Chooser:
             if kind.options > 2:
                 if np.count_nonzero(uses) < kind.options:
                     break
-                ranks = self._grown(covariance, ranks, uses)
+                if not (ranks := self._grown(covariance, ranks, uses)):
+                    continue
             if not skipped or kind.key(tuple(self._order[ranks].tolist())) not in skipped:
                 taken.append(ranks)
                 uses[ranks] -= 1
@@ -179,8 +196,16 @@ class Chooser:
         return np.asarray(self._order[np.array(taken, int)])
 
     def _grown(self, covariance: Covariance, ranks: list[int], uses: Ints) -> list[int]:
-        """A list from a pair. Each further item is the one worth most beside those that it has."""
-        pool = np.setdiff1d(np.flatnonzero(uses), ranks)
+        """A list from a pair. Each further item is the one worth most beside those that it has.
+
+        It is empty if too few items are left.
+        """
+        kind, pool = self.belief.data.kind, np.setdiff1d(np.flatnonzero(uses), ranks)
+        if self._is_confirming:  # then it is this very pair that the answer must compare
+            company = kind.company(min(ranks), max(ranks), len(uses))
+            pool = pool[(pool >= company.start) & (pool < company.stop)]
+        if len(pool) < kind.options - 2:
+            return []
         if len(pool) > 2 * POOL:
             near = pool[np.abs(pool - np.mean(ranks)).argpartition(POOL)[:POOL]]
             pool = np.union1d(near, self.rng.choice(pool, POOL))
@@ -190,7 +215,9 @@ class Chooser:
             return np.where(pool == rank, -np.inf, self._worth(covariance, others))
 
         totals = beside(ranks[0]) * (1 + JITTER * self.rng.random(len(pool)))
-        while len(ranks) < self.evidence.kind.options:
+        if self._is_confirming:
+            totals += totals.max() * np.isin(self._order[pool], self.doubts.pairs)
+        while len(ranks) < kind.options:
             totals += beside(ranks[-1])
             ranks.append(int(pool[totals.argmax()]))
         return ranks

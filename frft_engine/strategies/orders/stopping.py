@@ -30,7 +30,7 @@ REASONS = {
     SORTED: "the order is exact but for ties, as far as the answers can tell",
     TARGET.name: "the estimated tau reached the target",
     CONVERGED: "more answers have stopped helping",
-    UNDECIDED: "questions were skipped, and the other answers leave part of the order open",
+    UNDECIDED: "part of the order is open, as its questions were skipped or cannot be asked",
     NO_ORDER: "the answers follow no order better than coin flips do",
 }
 # Under noise the error falls with the root of the answers, so by this share for each WINDOW more.
@@ -41,8 +41,9 @@ LEAST_ODDS = 20  # for an order, against coin flips
 # The order counts as exact when the expected number of neighbours that are the wrong way round is
 # under this, and in a short list under this share of all pairs too.
 SURE, SURE_SHARE = 0.15, 0.01
-DUE = 0.8  # of `min_gain`, for the gain that the root law expects; estimates err a little
-FAST = 2.5  # times that gain
+# It has converged once the gain that a slow fall would bring is under this share of `min_gain`,
+# unless the real gain is so many times as large.
+DUE, FAST = 0.8, 2.5
 FEWEST_TO_JUDGE = 60
 MATTERS = 0.02  # the chance of being among the first, below which an item is done with
 ANSWERS_TO_PLACE = 4  # an added item under noise, times those of a binary search
@@ -59,21 +60,21 @@ def reason(
     sure = min(SURE, SURE_SHARE * PAIR.count(len(uncertainty.order)))
     if min_gain and len(data) and not len(doubts.pairs) and doubts.swaps < sure:
         return UNDECIDED if is_undecided(doubts) else SORTED
-    if _lag_behind(belief, uncertainty, len(evidence.settings.items)):
+    if _added_items_need_answers(belief, uncertainty, len(evidence.settings.items)):
         return None
     if target is not None and 1 - error >= target and scores.knows_its_noise:
         return TARGET.name
-    # Answers that never contradict each other are on their way to the exact order.
     fewest = fewest_answers(evidence.n, uncertainty.top) / data.kind.worth
-    if not min_gain or data.is_consistent or len(data) < fewest:
-        return None
     waited = len(data) >= PATIENCE * fewest
-    if not follows_an_order(scores):
+    # Answers that never contradict each other should be on their way to the exact order.
+    if not min_gain or len(data) < fewest or (data.is_consistent and not waited):
+        return None
+    if not (data.is_consistent or follows_an_order(scores)):
         return NO_ORDER if waited else None
     gain, slow_gain = trend.gain(), SLOW_FALL * error
     # An error that still falls fast, however small it is, is on its way to the exact order too.
     is_due = slow_gain < DUE * min_gain and gain < FAST * slow_gain
-    # Equal items and mistakes that stay keep it large for good. A trend can be flat by chance too.
+    # Equal items and systematic errors keep it large for good. A trend can be flat by chance too.
     has_stalled = waited and abs(gain) < min(min_gain, slow_gain / FAST)
     if not (is_due or has_stalled):
         return None
@@ -82,7 +83,7 @@ def reason(
 
 def is_undecided(doubts: Doubts) -> bool:
     """Whether most of the doubt that is left is between items that cannot be asked about."""
-    return doubts.skipped_swaps > max(doubts.swaps, SURE)
+    return doubts.lasting_swaps > max(doubts.swaps, SURE)
 
 
 def fewest_answers(n: int, top: int | None) -> float:
@@ -94,12 +95,12 @@ def follows_an_order(scores: Scores) -> bool:
     return scores.log_odds >= math.log(LEAST_ODDS)
 
 
-def _lag_behind(belief: Belief, uncertainty: Uncertainty, listed: int) -> bool:
+def _added_items_need_answers(belief: Belief, uncertainty: Uncertainty, listed: int) -> bool:
     """Whether items added after the `listed` ones need more answers. A few hardly show in τ."""
     data, order = belief.data, uncertainty.order
     if data.n == listed:
         return False
-    counts = np.bincount(data.rows.ravel(), minlength=data.n)[order] * (data.kind.options - 1)
+    counts = data.counts[order] * (data.kind.options - 1)
     matters = uncertainty.in_top > MATTERS
     enough = min(ANSWERS_TO_PLACE * math.log2(data.n), np.median(counts[matters]) / 2)
     return bool((counts[matters & (order >= listed)] < enough).any())

@@ -25,6 +25,50 @@ def test_the_best_few_are_found_with_two_answers_an_item_and_the_rest_stay_wide(
     assert covered > 0.92
 
 
+@slow
+def test_a_good_item_that_lost_by_a_slip_is_not_left_behind_at_the_stop():
+    runs = [
+        scenarios.sort(seed, 150, top=10, noise=0, lapse=0.08, budget=1500) for seed in range(4)
+    ]
+    assert {run["reason"] for run in runs} == {"sorted"}
+    assert scenarios.mean(runs, "found") >= 0.975
+
+
+@pytest.mark.parametrize("kind", [{}, {"question": "list"}])
+def test_the_best_item_is_found_although_its_cheap_score_is_the_worst(kind):
+    items = np.random.default_rng(0).permutation(40).tolist()
+    sorter = fe.Sorter(items, top=3, seed=2, features={item: item or 40 for item in items}, **kind)
+    sorter.run(lambda *options: sorted(options) if kind else min(options))
+    assert (sorter.order()[:3], sorter.stop_reason) == ([0, 1, 2], "sorted")
+
+
+@pytest.mark.parametrize(
+    ("n", "kind"), [(4, {"question": "best_worst"}), (14, {"question": "list", "picks": 2})]
+)
+def test_items_that_no_answer_can_compare_leave_it_undecided(n, kind):
+    sorter = fe.Sorter(n, budget=60, **kind)
+    sorter.run(Judge(scores := np.random.default_rng(0).normal(size=n), **kind))
+    assert sorter.stop_reason == "undecided"
+    assert sorter.order()[: max(n - 4, 1)] == (-scores).argsort()[: max(n - 4, 1)].tolist()
+
+
+def test_a_tie_across_the_cut_does_not_keep_it_going():
+    sorter = fe.Sorter(np.random.default_rng(0).permutation(20).tolist(), top=3, budget=150)
+    sorter.run(lambda a, b: fe.TIE if a // 5 == b // 5 else min(a, b))
+    assert (sorter.stop_reason, max(sorter.order()[:3]) < 5) == ("sorted", True)
+    assert sorter.progress.estimated_tau > 0.9
+
+
+@pytest.mark.parametrize("options", [{}, {"top": 1}, {"question": "list", "options": 3}])
+def test_an_item_that_is_always_skipped_is_given_up_and_the_reason_says_so(options):
+    sorter = fe.Sorter(np.random.default_rng(0).permutation(12).tolist(), budget=99, **options)
+    reply = sorted if "question" in options else min
+    sorter.run(lambda *shown: None if 0 in shown else reply(shown), max_calls=120)
+    assert sorter.stop_reason == "undecided"
+    others = [item for item in sorter.order() if item]
+    assert others[: sorter.top] == sorted(others)[: sorter.top]
+
+
 def test_it_stops_once_the_first_are_sure_and_goes_on_for_more():
     scores = np.random.default_rng(0).normal(size=60)
     sorter, truth = fe.Sorter(60, top=3), scores.argsort().tolist()

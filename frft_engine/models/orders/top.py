@@ -9,6 +9,9 @@ from frft_engine.models.orders.scores import Belief
 
 MOST_BURIED = 0.1  # a larger chance is no matter of the tail, and the Gaussian has it right
 
+# Calibrated by benchmarks/richer_sorts.py:
+MORE_SLIPS = 1.5  # than were learned, since those that bury an item go unseen
+
 
 def chances(belief: Belief, order: Ints, top: int) -> Floats:
     """By rank in `order`."""
@@ -58,6 +61,7 @@ def _buried(belief: Belief, first: Ints, bar: float) -> Floats:
         own = judging.where(np.s_[:: len(data.places), None])
         if options > 2:  # a guess gives the item this place about so often
             own = own._replace(floor=np.maximum(own.floor, (1 - own.attention) / options))
+        own = own._replace(floor=MORE_SLIPS * own.floor)
         return np.bincount(data.rows.ravel(), np.log(own.chance(attentive)).ravel(), data.n).astype(
             float
         )

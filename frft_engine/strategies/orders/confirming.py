@@ -20,9 +20,9 @@ WITNESSES = 2  # on each side of an item
 REACH = 16  # ranks, within which others stand in for pairs that cannot be asked
 
 # Calibrated by benchmarks/richer_sorts.py:
-# In a list this short, one item that two mistakes have put far off would spoil the order. So each
+# In a list of this length, two mistakes can put an item far enough off to spoil the order. So each
 # must also have an answer with an item so many ranks away, on each side.
-SHORT, FURTHER_OFF = 40, (3, 4, 5)
+SHORT, FURTHER_OFF = range(12, 41), (3, 4, 5)
 # An item is given up if all its questions were skipped: so many, and this unlikely by chance.
 FEWEST_SKIPS, SKIPS_BY_CHANCE = 8, 1e-4
 
@@ -60,7 +60,7 @@ def doubts(belief: Belief, uncertainty: Uncertainty, evidence: Evidence) -> Doub
     neighbours, may_ask = pairs[exists[:, 0], 0], askable[exists[:, 0], 0]
     is_tied = uncertainty.are_tied(neighbours) | (_tie_counts(data, neighbours) >= WITNESSES)
     is_open = _witnesses(askable, later) & (lead <= 0)
-    if n <= SHORT:
+    if n in SHORT:
         is_open |= askable & _lack_further_witness(lead > 0, later, n)
     # An item that ties with its neighbour has that one's answers to rest on.
     is_open &= ~np.isin(pairs, neighbours[is_tied]).any(axis=2)

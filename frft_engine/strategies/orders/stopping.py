@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.common.settings import Setting, optional, real, whole
 from frft_engine.models.orders.scores import Belief, Scores
 from frft_engine.models.orders.uncertainty import Uncertainty
@@ -39,8 +38,8 @@ LEAST_ODDS = 20  # for an order, against coin flips
 
 # Calibrated by benchmarks/sorter.py:
 # The order counts as exact when the expected number of neighbours that are the wrong way round is
-# under this, and in a short list under this share of all pairs too.
-SURE, SURE_SHARE = 0.15, 0.01
+# under this, and in a short list under this much per item too.
+SURE, SURE_PER_ITEM = 0.18, 0.04
 # It has converged once the gain that a slow fall would bring is under this share of `min_gain`,
 # unless the real gain is so many times as large.
 DUE, FAST = 0.8, 2.5
@@ -57,7 +56,7 @@ def reason(
     target, min_gain = evidence.settings[TARGET], evidence.settings[MIN_GAIN]
     scores, data, _ = belief
     error = 1 - trend.estimates[-1]
-    sure = min(SURE, SURE_SHARE * PAIR.count(len(uncertainty.order)))
+    sure = min(SURE, SURE_PER_ITEM * len(uncertainty.order))
     if min_gain and len(data) and not len(doubts.pairs) and doubts.swaps < sure:
         return UNDECIDED if is_undecided(doubts) else SORTED
     if _added_items_need_answers(belief, uncertainty, len(evidence.settings.items)):

@@ -4,6 +4,7 @@ Pairs are valued first. A list grows from the best pair, by the items that are w
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +22,7 @@ from frft_engine.strategies.orders.stopping import SURE
 from frft_engine.strategies.protocol import Evidence
 
 MOST_ROUNDS = 20
+PAIRS_AT_A_TIME = 512
 JITTER = 0.01  # breaks ties in worth
 LEAST_WORTH = 1e-100
 
@@ -180,9 +182,12 @@ class Chooser:
         """Up to `count`, each from the best pair left. No item is in more than its `uses`."""
         kind, skipped = self.evidence.kind, set(self.evidence.skipped.tolist())
         taken: list[list[int]] = []
-        for ranks in PAIR.fresh(pairs, np.zeros(0, int)).tolist():
-            if not (uses[ranks[0]] and uses[ranks[1]]):
+        seen = set()
+        for first, second in _while_free(pairs, uses):
+            if (first, second) in seen:  # a candidate may have been drawn twice
                 continue
+            seen.add((first, second))
+            ranks = [first, second]
             if kind.options > 2:
                 if np.count_nonzero(uses) < kind.options:
                     break
@@ -200,7 +205,8 @@ class Chooser:
 
         It is empty if too few items are left.
         """
-        kind, pool = self.belief.data.kind, np.setdiff1d(np.flatnonzero(uses), ranks)
+        kind, pool = self.belief.data.kind, np.flatnonzero(uses)
+        pool = pool[(pool != ranks[0]) & (pool != ranks[1])]
         if self._is_confirming:  # then it is this very pair that the answer must compare
             company = kind.company(min(ranks), max(ranks), len(uses))
             pool = pool[(pool >= company.start) & (pool < company.stop)]
@@ -223,10 +229,19 @@ class Chooser:
         return ranks
 
 
+def _while_free(pairs: Ints, uses: Ints) -> Iterator[list[int]]:
+    """Each pair whose items have `uses` left when its turn comes. Most are passed over in bulk."""
+    for start in range(0, len(pairs), PAIRS_AT_A_TIME):
+        part = pairs[start : start + PAIRS_AT_A_TIME]
+        for first, second in part[uses[part].all(axis=1)].tolist():
+            if uses[first] and uses[second]:
+                yield [first, second]
+
+
 def _information(scores: Scores, margin: Floats, variance: Floats) -> Floats:
     """The Fisher information of an answer to a pair, which may be shown either way round."""
     (sigma, lapse), (people, width, _) = scores.likelihood, scores.errors
-    lean = float(np.median(people.lean)) if people.names else 0
+    lean = people.lean.mean() if people.names else 0
     if abs(lean) > sigma / 2:  # a smaller one is not worth twice the time
         margin = margin + np.array([[lean], [-lean]])
     if not width:

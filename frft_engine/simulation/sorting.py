@@ -17,7 +17,6 @@ from frft_engine.api.sorter import Sorter
 from frft_engine.common import checks, streams
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.errors import InputError
-from frft_engine.engine.roster import MAX_ITEMS
 from frft_engine.simulation.oracles import Judge
 from frft_engine.simulation.runner import BaseSimulation
 from frft_engine.simulation.scenario import Scenario, crowd, digest_of
@@ -46,7 +45,7 @@ def resolved(scenario: Scenario) -> Scenario:
     if scenario.explained and scenario.features:
         raise InputError("give --features or --explained, not both")
     if is_built_in(scenario.dataset):
-        checks.whole_number("the number of items", scenario.n, 2, MAX_ITEMS)
+        checks.whole_number("the number of items", scenario.n, 2, checks.MAX_ITEMS)
         return scenario
     if not (path := Path(scenario.dataset)).is_file():
         raise InputError(

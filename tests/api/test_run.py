@@ -1,6 +1,7 @@
 """`run` and `arun`. Most sessions here ask at random, which needs no fit."""
 
 import asyncio
+import contextlib
 import random
 import subprocess
 import sys
@@ -304,9 +305,15 @@ def test_nor_does_one_that_returns_none_and_then_raises():
     assert len(session.open_questions()) == 4
 
 
+def test_an_oracle_that_stops_deciding_ends_the_run():
+    replies = iter([min] * 400)
+    with pytest.raises(fe.AnswerError, match=r"100 times in a row.*stands as it is.*fe\.TIE"):
+        fe.Sorter(300).run(lambda *pair: next(replies, lambda _: None)(pair))
+
+
 def test_a_sort_ends_in_the_right_order_where_only_ties_are_left():
     sorter = fe.Sorter(60, strategy="bayes", budget=500)
-    with pytest.raises(fe.AnswerError, match="the result stands as it is"):
+    with contextlib.suppress(fe.AnswerError):  # after very many skips in a row
         sorter.run(lambda a, b: None if a % 3 == b % 3 else min(a, b, key=lambda item: item % 3))
     assert [item % 3 for item in sorter.order()] == [0] * 20 + [1] * 20 + [2] * 20
 

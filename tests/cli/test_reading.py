@@ -84,7 +84,7 @@ def test_every_command_takes_the_same_flags(run, tmp_path, command, monkeypatch)
 
 
 def test_a_study_starts_from_pairs_with_their_judges(tmp_path):
-    rows = "j0,teak,pine", "j0,pine,oak", "j1,teak,oak"
+    rows = "j0,teak,pine", "j0,pine,oak", "j1,teak,pine"
     (tmp_path / "a.csv").write_text("\n".join(["marker,better,worse", *rows]))
     flags = "--question pair --winner better --loser worse --participant-column marker"
     command = "ask", "s.frft", "--answers", "a.csv", *flags.split(), "--participant", "me"
@@ -92,7 +92,7 @@ def test_a_study_starts_from_pairs_with_their_judges(tmp_path):
         done = frft(*command, cwd=tmp_path, input=typed, check=True)
         assert "holds 1 answer, and 3 from before" in done.stdout
     answers = fe.Sorter.open(tmp_path / "s.frft", readonly=True).answers()
-    assert list(answers)[:3] == [("teak", "pine"), ("pine", "oak"), ("teak", "oak")]
+    assert list(answers)[:3] == [("teak", "pine"), ("pine", "oak"), ("teak", "pine")]
     assert list(answers.participants) == ["j0", "j0", "j1", "me"]
 
 
@@ -162,9 +162,10 @@ def test_a_study_starts_from_counted_pairs_with_a_tie_and_a_missing_item(tmp_pat
     flags = "--answers", "a.csv", "--count", "votes", "--missing", "void"
     (tmp_path / "a.csv").write_text("\n".join(["left,right,winner,votes", *rows[:2] * 10, *rows]))
     done = frft("ask", "s.frft", *flags, cwd=tmp_path, check=True)
-    assert "tie" in done.stderr
+    assert "the loser is missing" in done.stderr
     sorter = fe.Sorter.open(tmp_path / "s.frft", readonly=True)
-    assert (sorter.items, len(sorter.answers())) == (("ash", "elm", "fir"), 55)
+    assert (sorter.items, len(sorter.answers())) == (("ash", "elm", "fir", "oak"), 55)
+    assert sorter.answers().table()[-1]["winner"] == "tie"
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from frft_engine import Session
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation.runner import Simulation
 from frft_engine.simulation.scenario import Scenario
+from frft_engine.storage import snapshot
 
 
 def finished(simulation):
@@ -43,6 +44,6 @@ def test_a_pause_around_an_anchors_end_changes_no_mark():
     for answers in range(unbroken[1].answers - 1, unbroken[1].answers + 2):
         first = start()
         list(zip(range(answers), first.steps(), strict=False))
-        resumed = Simulation.resume(first.snapshot())
+        resumed = Simulation.resume(snapshot.decode(first.snapshot()))
         list(resumed.steps())
         assert resumed.curve == unbroken

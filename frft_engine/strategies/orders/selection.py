@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from frft_engine.answers.kinds.ordering import PAIR
-from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.models.likelihood import Probit
 from frft_engine.models.orders.band import gaps
 from frft_engine.models.orders.prior import Covariance
@@ -133,8 +133,9 @@ class Chooser:
             pairs = pairs[Probit(scores.likelihood.sigma, 0).chance(*moments) < FOREGONE]
         worth = self._worth(covariance, pairs) * (1 + JITTER * self.rng.random(len(pairs)))
         if self._is_confirming:
-            on_their_way = PAIR.keys(coming[:, data.places].reshape(-1, 2))
-            due = ~np.isin(PAIR.keys(doubts.pairs), on_their_way)
+            due = ~self._shown_in(coming)
+            if not due.any():  # whoever holds them may never answer
+                due = ~self._shown_in(coming[len(self.evidence.pending) :])
             ahead = worth.max(initial=LEAST_WORTH) * (2 + 1 / (1 + doubts.answers[due]))
             pairs, worth = np.r_[pairs, self._ranks[doubts.pairs[due]]], np.r_[worth, ahead]
 
@@ -145,6 +146,11 @@ class Chooser:
         kept, worth = np.flatnonzero((fresh >= LEAST_FRESH) & askable), worth * fresh**2
         kept = kept[np.argsort(-worth[kept])]
         return pairs[kept], worth[kept]
+
+    def _shown_in(self, questions: Ints) -> Mask:
+        """Which of the pairs in doubt these questions show."""
+        shown = questions[:, self.belief.data.places].reshape(-1, 2)
+        return np.isin(PAIR.keys(self.doubts.pairs), PAIR.keys(shown))
 
     def _sample(self) -> Ints:
         """Pairs of ranks, (earlier, later). Their distances are log-uniform beyond the nearest."""

@@ -39,7 +39,7 @@ LEAST_ODDS = 20  # for an order, against coin flips
 # Calibrated by benchmarks/sorter.py:
 # The order counts as exact when the expected number of neighbours that are the wrong way round is
 # under this, and in a short list under this much per item too.
-SURE, SURE_PER_ITEM = 0.18, 0.04
+SURE, SURE_PER_ITEM = 0.18, 0.033
 # It has converged once the gain that a slow fall would bring is under this share of `min_gain`,
 # unless the real gain is so many times as large.
 DUE, FAST = 0.8, 2.5

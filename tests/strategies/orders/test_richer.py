@@ -133,6 +133,13 @@ def test_items_that_are_given_nearly_in_order_take_fewer_questions(strays):
     assert run["answers"] <= 1000
 
 
+def test_a_question_that_someone_holds_for_good_does_not_keep_it_going():
+    sorter = fe.Sorter([2, 0, 1], budget=30)
+    sorter.ask(participant="gone")
+    sorter.run(min)
+    assert (sorter.stop_reason, sorter.progress.answers < 8) == ("sorted", True)
+
+
 def test_ties_settle_equal_items():
     run = scenarios.levels(0)
     assert (run["reason"], run["apart"]) == ("sorted", True)

@@ -78,6 +78,7 @@ def test_planning_goes_on_for_someone_who_has_had_every_waiting_question(backgro
 
 def test_someone_who_has_had_every_pair_waits_for_a_plan_that_repeats_some():
     background = Background(fe.Sorter, "pair", 2, "bayes")
+    background.session.configure(min_gain=0)
     question, _ = background.engine.ask_at_once("p")
     background.session.tell(question, 0)
     with pytest.raises(fe.NotReady):

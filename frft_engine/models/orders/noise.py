@@ -61,14 +61,15 @@ def group_noise(cavities: Cavities, data: Data, judging: Judging, fresh: Floats)
         np.sqrt(sigmas) / (1 + (sigmas / measurable) ** 4),
     )
     log_prior = np.log(prior / prior.sum())
-    log_odds = float(logsumexp(log_prior + against_guesses))
+    # Two answers that agree each help to predict the other, so that evidence is counted twice.
+    log_odds = (float(logsumexp(log_prior + against_guesses)) - _sidedness(data, fresh)) / 2
     weights = softmax(log_prior + trust * against_guesses)
     # A sigma far below the beliefs' width cannot be told from 0. The prior and the root mean square
     # keep it near the largest value that the answers allow, so that the beliefs stay wide enough.
     sigma = float(np.sqrt(weights.sum(axis=0) @ sigmas**2))
     likely = float(np.exp(weights.sum(axis=0) @ np.log(sigmas)))
     lapse = float(weights.sum(axis=1) @ LAPSES)
-    return Noise(Probit(sigma, lapse), likely, log_odds - _sidedness(data, fresh))
+    return Noise(Probit(sigma, lapse), likely, log_odds)
 
 
 def tie_width(cavities: Cavities, data: Data, judging: Judging, last: float) -> float:

@@ -1,6 +1,5 @@
 """How likely the believed order is to be wrong: between neighbours, in all, and for each item."""
 
-import math
 from functools import cached_property
 
 import numpy as np
@@ -18,9 +17,8 @@ DISTANCES = 60  # pairs are looked at for so many distances in rank, densest amo
 
 # Calibrated by benchmarks/sorter.py:
 # An item's interval reaches past each item that it may be swapped with by more than this chance.
-SWAP_CHANCE = 0.05
+SWAP_CHANCE = 0.06
 TIED = 0.85  # two items surely tie if an answer would say so with this chance
-ORDER_ODDS = 10  # that answers follow an order, before any is seen
 
 
 class Uncertainty:
@@ -104,7 +102,7 @@ class Uncertainty:
         (scores, data, _), n = self._belief, self.top or len(self.order)
         found = 1 - float(self.misplaced[:n].mean())
         if scores.knows_its_noise and not data.is_consistent:  # they may all be guesses
-            found *= float(expit(scores.log_odds + math.log(ORDER_ODDS)))
+            found *= float(expit(scores.log_odds))
         if n == 1:
             return found
         earlier, later, weight, chance = self._swaps(n) if self.top else self._all_swaps

@@ -23,7 +23,6 @@ from frft_engine.strategies.orders.forecast import Forecast
 from frft_engine.strategies.orders.selection import Chooser
 from frft_engine.strategies.orders.stopping import TOP
 from frft_engine.strategies.protocol import (
-    EXHAUSTED,
     Checks,
     Evidence,
     Order,
@@ -60,14 +59,17 @@ class Standing(NamedTuple):
 
 def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int) -> Plan | Stop:
     belief, uncertainty, doubts, trend, memory = _standing(evidence, memory)
-    tau = float(trend.estimates[-1])
+
+    def stop(reason: str) -> Stop:
+        return Stop(reason, 0.0 if reason == stopping.NO_ORDER else uncertainty.tau, memory)
+
     if reason := stopping.reason(belief, uncertainty, doubts, trend, evidence):
-        return Stop(reason, tau, memory)
+        return stop(reason)
     chooser = Chooser(belief, uncertainty, doubts, evidence, rng)
     questions = chooser.choose(wanted, len(belief.data) - memory.added_at)
     if len(questions):
         return Plan(questions, memory)
-    return Stop(stopping.UNDECIDED if stopping.is_undecided(doubts) else EXHAUSTED, tau, memory)
+    return stop(stopping.reason_without_questions(belief, doubts))
 
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:

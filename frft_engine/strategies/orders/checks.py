@@ -13,7 +13,7 @@ from frft_engine.models.orders.scores import Scores
 END = 0.1  # the share of the items, at each end of the order, that checks are drawn from
 # The two ends must be so many sigmas apart. Someone attentive then errs once in 160 times at most.
 LEAST_SIGMAS = 2.5
-LEAST_LOG_ODDS = 7  # that the answers follow an order at all
+LEAST_LOG_ODDS = 5  # that the answers follow an order at all
 
 
 def draw(scores: Scores | None, kind: Kind, items: Ints, rng: np.random.Generator) -> Ints | None:

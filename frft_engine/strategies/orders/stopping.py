@@ -8,7 +8,7 @@ from frft_engine.common.settings import Setting, optional, real, whole
 from frft_engine.models.orders.scores import Belief, Scores
 from frft_engine.models.orders.uncertainty import Uncertainty
 from frft_engine.strategies.orders.confirming import Doubts
-from frft_engine.strategies.protocol import SORTED, Evidence
+from frft_engine.strategies.protocol import EXHAUSTED, SORTED, Evidence
 from frft_engine.strategies.trend import WINDOW, Trend
 
 TOP: Setting[int | None] = Setting(
@@ -78,6 +78,14 @@ def reason(
     if not (is_due or has_stalled):
         return None
     return UNDECIDED if is_undecided(doubts) else CONVERGED
+
+
+def reason_without_questions(belief: Belief, doubts: Doubts) -> str:
+    """The reason to give where no question is worth asking."""
+    scores, data, _ = belief
+    if len(data) >= FEWEST_TO_JUDGE and not (data.is_consistent or follows_an_order(scores)):
+        return NO_ORDER
+    return UNDECIDED if is_undecided(doubts) else EXHAUSTED
 
 
 def is_undecided(doubts: Doubts) -> bool:

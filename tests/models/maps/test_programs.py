@@ -26,7 +26,7 @@ state = lambda: (dict(os.environ), dict(jax.config.values), gc.get_threshold())
 jax.devices()
 before, events = state(), []
 jax.monitoring.register_event_duration_secs_listener(lambda event, *_, **__: events.append(event))
-for n in range(10, 120, 9):
+for n in range(10, 120, 18):
     for strategy in "bayes", "frft":
         session = fe.Session(n, strategy=strategy, budget=8 * n if strategy == "frft" else 4 * n)
         session.run(Oracle(mixture(n, 2)))

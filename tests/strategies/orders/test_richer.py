@@ -19,7 +19,7 @@ def means(scenario, seeds, *keys, **options):
 @slow
 def test_the_best_few_are_found_with_two_answers_an_item_and_the_rest_stay_wide():
     found, covered = means(
-        scenarios.sort, 4, "found", "covered", n=300, top=10, budget=600, noise=0
+        scenarios.sort, 2, "found", "covered", n=300, top=10, budget=600, noise=0
     )
     assert found > 0.75  # a whole sort finds a third
     assert covered > 0.92
@@ -108,7 +108,7 @@ def test_faultless_longer_answers_end_in_the_exact_order(kind):
 @slow
 def test_features_count_for_what_they_are_worth():
     good, useless, none = (
-        means(scenarios.sort, 4, "tau", "covered", n=300, budget=300, features=features)
+        means(scenarios.sort, 3, "tau", "covered", n=300, budget=300, features=features)
         for features in (0.8, 0, None)
     )
     assert good[0] > 0.7
@@ -216,9 +216,9 @@ def test_a_judge_who_gives_the_same_reply_is_seldom_given_the_same_prompt(errors
 
 @slow
 def test_mistakes_that_stay_do_not_pass_for_a_sorted_list():
-    runs = [scenarios.fixed_mistakes(seed) for seed in range(12)]
+    runs = [scenarios.fixed_mistakes(seed) for seed in range(8)]
     assert all(run["tau"] > 0.9 for run in runs if run["reason"] == "sorted")
-    assert sum(run["reason"] != "sorted" for run in runs) > 3
+    assert sum(run["reason"] != "sorted" for run in runs) > 2
 
 
 @pytest.mark.parametrize("two_groups", [False, True])

@@ -156,8 +156,8 @@ def test_a_sort_has_checks_once_its_ends_are_sure(serve, tmp_path):
         return names(question).index(min(names(question)))
 
     (tmp_path / "design.toml").write_text("min_gain = 0\nscreen_out_after = 2\nholdout = 0.1")
-    design = "--design", tmp_path / "design.toml", "--quota", 70, "--checks", 3
-    server = serve("--items", numbers(tmp_path), "--question", "pair", *design)
+    design = "--design", tmp_path / "design.toml", "--quota", 50, "--checks", 3
+    server = serve("--items", numbers(tmp_path, 8), "--question", "pair", *design)
     server.take_part("first", choose=careful)
     server.take_part("second", choose=careful)
     server.take_part("contrary", choose=lambda question: 1 - careful(question))

@@ -75,6 +75,9 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:
     belief = _belief(evidence, memory)
     uncertainty = Uncertainty(belief)
+    if stopping.may_be_guesses(belief):  # then any item may be anywhere
+        anywhere = np.full(evidence.n, 0), np.full(evidence.n, evidence.n - 1)
+        return Order(uncertainty.order, anywhere, belief)
     if not belief.data.is_consistent or evidence.features:  # which may outweigh a lone answer
         return Order(uncertainty.order, uncertainty.intervals, belief)
     # The scores allow for slips, but no answer contradicts another, so the order must obey all.

@@ -82,10 +82,16 @@ def reason(
 
 def reason_without_questions(belief: Belief, doubts: Doubts) -> str:
     """The reason to give where no question is worth asking."""
-    scores, data, _ = belief
-    if len(data) >= FEWEST_TO_JUDGE and not (data.is_consistent or follows_an_order(scores)):
+    if may_be_guesses(belief):
         return NO_ORDER
     return UNDECIDED if is_undecided(doubts) else EXHAUSTED
+
+
+def may_be_guesses(belief: Belief) -> bool:
+    """Whether there are enough answers to show an order, and they show none."""
+    scores, data, _ = belief
+    is_judged = len(data) >= FEWEST_TO_JUDGE and scores.knows_its_noise
+    return is_judged and not (data.is_consistent or follows_an_order(scores))
 
 
 def is_undecided(doubts: Doubts) -> bool:

@@ -224,12 +224,11 @@ def test_a_slip_that_comes_after_the_stop_is_mended(seed):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", [4, 7])  # whose first question is of two neighbours
-def test_one_word_against_another_leaves_two_neighbours_in_doubt(seed):
-    _, sorter, (earlier, later) = after_a_late_slip(seed)
+def test_a_late_slip_between_neighbours_is_outvoted_with_few_questions(seed):
+    scores, sorter, (earlier, later) = after_a_late_slip(seed)
     assert later - earlier == 1
-    assert sorter.stop_reason != "sorted"
-    for each in sorter.ranks()[earlier - 1 : later]:
-        assert each.low <= earlier < later <= each.high
+    assert (sorter.order(), sorter.stop_reason) == (scores.argsort().tolist(), "sorted")
+    assert sorter.progress.answers < 85  # without the slip it takes about 70
 
 
 def test_an_agreeing_answer_after_the_stop_leaves_it_stopped():

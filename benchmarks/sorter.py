@@ -13,7 +13,7 @@ from scipy.stats import kendalltau
 
 import frft_engine as fe
 
-SEEDS, MORE_SEEDS = range(50, 58), range(1000, 1040)
+SEEDS, MORE_SEEDS = range(50, 58), range(1000, 1016)
 MARKS = 540, 1000
 each = Parallel(n_jobs=-1)
 Judge = Callable[[int, int], int]

@@ -88,9 +88,9 @@ def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Or
 
 
 def outlook(overview: Overview, memory: Memory) -> Outlook:
-    """The progress as of the last plan; refitted only if what that plan knew was revised."""
-    new_answers = overview.new_answers
-    if overview.revised or not memory.forecast:
+    """The progress as of the last plan; refitted only if that is revised, or far behind."""
+    new_answers, n = overview.new_answers, len(overview.settings.items)
+    if overview.revised or not memory.forecast or new_answers > max(n, memory.forecast.answers):
         memory, new_answers = _standing(overview.evidence(), memory).memory, 0
     assert memory.scores
     assert memory.trend

@@ -245,6 +245,13 @@ def test_the_questions_left_fall_steadily_or_are_not_told():
     assert all(left > true / 4 for left, true in late if true > 100)
 
 
+def test_the_progress_follows_many_answers_to_one_plan():
+    sorter = fe.Sorter(12)
+    for q in sorter.ask_many(60):
+        sorter.tell(q.id, min(q.options))
+    assert sorter.progress.estimated_tau > 0.8
+
+
 def test_held_out_answers_are_not_fitted_and_test_the_order():
     scores, sorter = (
         np.random.default_rng(0).normal(size=30),

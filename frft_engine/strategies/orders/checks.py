@@ -25,7 +25,9 @@ def draw(scores: Scores | None, kind: Kind, items: Ints, rng: np.random.Generato
     first, last = order[:count], order[count:][-max(count, others) :]
     if len(last) < others:
         return None
-    if scores.mean[last[0]] - scores.mean[first[-1]] < LEAST_SIGMAS * scores.likelihood.sigma:
+    # The typical participant's, so that a careless one does not put off their own checks.
+    sigma = min(scores.likelihood.sigma, np.median(scores.errors.people.sigma))
+    if scores.mean[last[0]] - scores.mean[first[-1]] < LEAST_SIGMAS * sigma:
         return None
     return np.asarray(np.r_[rng.choice(first), rng.choice(last, others, replace=False)])
 

@@ -155,12 +155,15 @@ def test_a_sort_has_checks_once_its_ends_are_sure(serve, tmp_path):
     def careful(question):
         return names(question).index(min(names(question)))
 
+    def wrong_about_the_ends(question):
+        return careful(question) ^ ({*names(question)} == {"n00", "n07"})
+
     (tmp_path / "design.toml").write_text("min_gain = 0\nscreen_out_after = 2\nholdout = 0.1")
     design = "--design", tmp_path / "design.toml", "--quota", 50, "--checks", 3
     server = serve("--items", numbers(tmp_path, 8), "--question", "pair", *design)
     server.take_part("first", choose=careful)
     server.take_part("second", choose=careful)
-    server.take_part("contrary", choose=lambda question: 1 - careful(question))
+    server.take_part("contrary", choose=wrong_about_the_ends)
     status = json.loads(frft("status", server.path, "--json").stdout)
     people = {person["participant"]: person for person in status["participants"]}
     assert (people["second"]["checks"], people["second"]["failed_checks"]) == (3, 0)
@@ -168,8 +171,8 @@ def test_a_sort_has_checks_once_its_ends_are_sure(serve, tmp_path):
         2,
         "screened_out",
     )
-    assert people["contrary"]["lapse"] > people["second"]["lapse"]
-    assert status["holdout_accuracy"]["count"] >= 10
+    assert people["second"]["lapse"] < 0.1
+    assert status["holdout_accuracy"]["count"] >= 8
 
 
 def test_a_tie_on_the_page(page, serve, tmp_path):

@@ -134,7 +134,7 @@ def test_items_that_are_given_nearly_in_order_take_fewer_questions(strays):
 
 
 def test_a_question_that_someone_holds_for_good_does_not_keep_it_going():
-    sorter = fe.Sorter([2, 0, 1], budget=30)
+    sorter = fe.Sorter(3, budget=30)
     sorter.ask(participant="gone")
     sorter.run(min)
     assert (sorter.stop_reason, sorter.progress.answers < 8) == ("sorted", True)

@@ -79,7 +79,7 @@ class Answers:
         For odd-one-out, (alike, alike, odd). For picks, (head, the picks in order, the others).
         For lists and best-worst, the options from first to last.
         """
-        rows = self.kind.rows(self.shown, self.outcome)
+        rows = ordered(self)
         rows[is_tie(self)] = NONE
         return rows
 

@@ -67,8 +67,7 @@ class Fit:
         self._points, self._data = found.points, data
         self._people = beliefs.people_among(data.names)
         self._counts = np.bincount(data.who, minlength=len(data.names))
-        # A share 2 * lapse of the answers are guesses, and 1 - 1 / outcomes of those are wrong.
-        self._wrong = 2 * (1 - 1 / data.kind.outcomes)
+        self._wrong = data.kind.wrong_per_lapse
         self.items: tuple[Any, ...] = tuple(items)
         self.embedding: Floats = found.points.copy()
         self.dim: int = beliefs.dim

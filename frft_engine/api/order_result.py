@@ -36,8 +36,7 @@ class Ranking:
         people = errors.people.among(data.names, *scores.likelihood)
         counts = np.bincount(data.who, minlength=len(data.names))
         widths = errors.tie_width * (np.ones(len(counts)) if people.tie is None else people.tie)
-        # A share 2 * lapse of the answers are guesses, and 1 - 1 / outcomes of those are wrong.
-        wrong = 2 * (1 - 1 / data.kind.outcomes)
+        wrong = data.kind.wrong_per_lapse
         self.items: tuple[Any, ...] = tuple(items[: data.n])
         self.scores: Floats = (scores.mean.mean() - scores.mean) / unit  # the model's are reversed
         self.errors: Floats = np.sqrt(covariance.centred_variance()) / unit

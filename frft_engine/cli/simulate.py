@@ -149,10 +149,8 @@ def _start(world: dict[str, Any], options: dict[str, Any]) -> AnySimulation:
         options = {"question": PAIR.name, **options}
     if _question(options) in order_kinds():
         world = {"dataset": sorting.USUAL_DATASET, **world}
-        scenario, options = (
-            sorting.resolved(Scenario(**world)),
-            {"strategies": ["bayes"], **options},
-        )
+        scenario = sorting.resolved(Scenario(**world))
+        options = {"strategies": ["bayes"], **options}
     elif of_sorts:
         raise InputError(f"--{min(of_sorts).replace('_', '-')} is for sorts; give --question pair")
     else:
@@ -189,10 +187,8 @@ def _class_for(question: str) -> type[AnySimulation]:
 
 def _next(scenario: Scenario, notes: dict[str, Any]) -> AnySimulation:
     """Start the first strategy that has not run. Its metadata keeps the notes, for --resume."""
-    name, question = (
-        notes["options"]["strategies"][len(notes["finished"])],
-        _question(notes["options"]),
-    )
+    name = notes["options"]["strategies"][len(notes["finished"])]
+    question = _question(notes["options"])
     options = _settings_of(name, notes["options"])
     if not registry.named(question, name).reasons:
         options.setdefault("budget", round(3 * scenario.n * options["dim"] * math.log2(scenario.n)))
@@ -261,11 +257,9 @@ def _describe_mark(simulation: AnySimulation, mark: Any) -> str:
 
 
 def _quality_of_a_sort(measures: dict[str, Any], top: int | None) -> str:
-    parts = (
-        [f"{measures['found']:.0%} of the first {top:,} found"]
-        if measures["found"] is not None
-        else []
-    )
+    parts = []
+    if measures["found"] is not None:
+        parts.append(f"{measures['found']:.0%} of the first {top:,} found")
     parts.append(f"tau {measures['tau']:.4f}")
     if measures["estimated_tau"] is not None:
         parts.append(f"estimated {measures['estimated_tau']:.4f}")

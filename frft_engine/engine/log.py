@@ -152,6 +152,15 @@ class Log:
     def each(self, event_type: type[E]) -> Iterator[E]:
         return map(event_type, *self.tables[event_type])
 
+    def placed(self, *event_types: Any) -> list[tuple[int, Any]]:
+        """(position, event) for the events of these types, in the order of the log."""
+        return sorted(
+            placed
+            for each in event_types
+            if self.count(each)
+            for placed in zip(self.positions(each).tolist(), self.each(each), strict=True)
+        )
+
     def column(self, event_type: Any, field: str) -> Any:
         return self.tables[event_type][event_type._fields.index(field)]
 

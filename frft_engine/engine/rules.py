@@ -143,17 +143,12 @@ def stop_that_stands(state: State, first: Settings) -> list[ev.Event]:
     since = max(map(log.last, outdating))
     if log.last(ev.Stopped) < since:
         return []
-    events = sorted(
-        (position, event)
-        for each in (ev.Configured, ev.Stopped)
-        for position, event in zip(log.positions(each).tolist(), log.each(each), strict=True)
-    )
     values = {**first.values, METADATA.name: None}  # no stop depends on the metadata
     stops: list[tuple[dict[str, Any], ev.Event]] = []
-    for position, event in events:
+    for position, event in log.placed(ev.Configured, ev.Stopped):
         if isinstance(event, ev.Configured):
             values = {**values, **event.changes, METADATA.name: None}
-        elif isinstance(event, ev.Stopped) and position > since and event.reason != EXHAUSTED:
+        elif position > since and event.reason != EXHAUSTED:
             stops.append((values, event))
     return [stop for then, stop in stops if then == values][-1:]
 

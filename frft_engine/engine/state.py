@@ -171,14 +171,8 @@ class State:
 
 
 def _roster(settings: Settings, log: Log) -> Roster:
-    changes = (
-        change
-        for event_type in get_args(ev.RosterChange)
-        if log.count(event_type)
-        for change in zip(log.positions(event_type).tolist(), log.each(event_type), strict=True)
-    )
     roster = Roster(settings.items)
-    for _, event in sorted(changes):
+    for _, event in log.placed(*get_args(ev.RosterChange)):
         roster = roster.after(event)
     if roster.features and len(roster.features.values) < len(roster):
         raise ValueError("some items have no features")

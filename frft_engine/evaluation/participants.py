@@ -98,13 +98,14 @@ def participants(
     seconds = {name: _known(answers.seconds[own]) for name, own in rows.items()}
     medians = {name: float(np.median(times)) for name, times in seconds.items() if times.size}
     typical = float(np.median(list(medians.values()))) if medians else 0
+    ranks = None if order is None else np.argsort(order)
     found = []
     for name, own in rows.items():
         checks = answers.rows[own][answers.roles[own] == CHECK]
-        if order is None:
+        if ranks is None:
             passed = passes_check(checks[repeats_an_item(checks)])
         else:
-            passed = picks_the_first(np.argsort(order), checks)
+            passed = picks_the_first(ranks, checks)
         failed, scored = int((~passed).sum()), len(passed)
         finding = checked.get(name, Finding(UNCHECKED, None))
         sides = _known(answers.chose_left[own])

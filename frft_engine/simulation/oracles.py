@@ -160,9 +160,9 @@ class Judge:
         if is_pair:  # one pick, among the two and perhaps a tie
             replies = [*options, TIE] if self._tie_width else [*options]
             picked = [2] if abs(seen[0] - seen[1]) < self._tie_width else order[:1]
-            return replies[
-                (_another(picked, len(replies), step) if lapses < self._lapse else picked)[0]
-            ]
+            if lapses < self._lapse:
+                picked = _another(picked, len(replies), step)
+            return replies[picked[0]]
         picked = order[: self._picks] if self._question == LIST.name else [order[0], order[-1]]
         if lapses < self._lapse:
             picked = _another(picked, count, step)

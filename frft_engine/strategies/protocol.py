@@ -114,9 +114,7 @@ class Overview(NamedTuple):
     settings: Settings
     sorts: tuple[SortSoFar, ...]
     new_answers: int  # since the last plan
-    revised: (
-        bool  # have the items or the aim changed since then, or answers come or gone otherwise?
-    )
+    revised: bool  # have the items or settings changed since, or answers been imported or undone?
     evidence: Callable[[], Evidence]  # builds the full evidence, which is slow
 
 

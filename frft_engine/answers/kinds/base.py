@@ -79,6 +79,11 @@ class Kind(ABC):
         return math.perm(self.options, self.picks)
 
     @property
+    def wrong_per_lapse(self) -> float:
+        """A share 2 * lapse of the answers are guesses, and 1 - 1 / outcomes of those are wrong."""
+        return 2 * (1 - 1 / self.outcomes)
+
+    @property
     def worth(self) -> float:
         """Roughly how many answers with two options one answer is worth: its length in bits."""
         return math.log2(self.outcomes)

@@ -72,8 +72,7 @@ def read_answers(
         choices: What the winner column holds for each option in turn, if it names a place and not
             an item: ("0", "1") or ("f", "j") for left and right, say.
         question: "triplet", "odd_one_out", "pick", "pair", "list" or "best_worst".
-            By default the titles tell, and rows
-            without any are triplets.
+            By default the titles tell, and rows without any are triplets.
         picks: For "pick", how many of a row's options to take as picked. By default as many as
             the table has, and 1 without titles.
         missing: The words that stand for no item, such as ["NA", "999"]; [] if NA is an item. By

@@ -40,10 +40,8 @@ class PairCavities(NamedTuple):
 
     def attentive(self, judging: Judging) -> Floats:
         """The chance that an attentive answer would be this one."""
-        from scipy.special import ndtr
-
         above, below, _ = self._bounds(judging)
-        return np.asarray(ndtr(above) - (ndtr(below) if self.ties.any() else 0))
+        return self._within(above, below)
 
     def lean_force(self, judging: Judging) -> Floats:
         """The derivative of each answer's log likelihood by the lean."""
@@ -56,6 +54,12 @@ class PairCavities(NamedTuple):
         curvature, rest = narrowing / self.variance, 1 - narrowing
         return curvature / rest, (force + self.margin * curvature) / rest
 
+    def _within(self, above: Floats, below: Floats) -> Floats:
+        """The chance that the margin seems to be in the answer's range, from its `_bounds`."""
+        from scipy.special import ndtr
+
+        return np.asarray(ndtr(above) - (ndtr(below) if self.ties.any() else 0))
+
     def _bounds(self, judging: Judging) -> tuple[Floats, Floats, Floats]:
         """How far the margin is above each end of the answer's range, in deviations; and those."""
         deviation = np.sqrt(self.variance + judging.sigma**2)
@@ -66,7 +70,8 @@ class PairCavities(NamedTuple):
     def _derivatives(self, judging: Judging) -> tuple[Floats, Floats]:
         """The slope of the log likelihood by the margin, and its negative curvature."""
         above, below, deviation = self._bounds(judging)
-        scale = judging.attention / judging.chance(self.attentive(judging)) / math.sqrt(2 * math.pi)
+        chance = judging.chance(self._within(above, below))
+        scale = judging.attention / chance / math.sqrt(2 * math.pi)
         upper, lower = (scale * np.exp(-np.minimum(z * z, 200) / 2) for z in (above, below))
         force = (upper - lower) / deviation
         return force, force**2 + (above * upper - below * lower) / deviation**2

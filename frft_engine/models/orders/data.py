@@ -25,6 +25,7 @@ class Data:
     who: Ints  # places in `names`
     names: tuple[str, ...]
     questions: Ints  # their ids
+    copies: Ints  # how many answers its question has
     # Of shape (answers, 3): the earlier answers to the same question by others, by the same
     # participant in another layout, and by them in the same layout.
     earlier: Ints
@@ -52,7 +53,7 @@ class Data:
         return len(self.rows)
 
     def where(self, kept: Mask | Ints | slice) -> "Data":
-        columns = "rows", "ties", "shown_first", "who", "questions", "earlier", "agreeing"
+        columns = "rows", "ties", "shown_first", "who", "questions", "copies", "earlier", "agreeing"
         return replace(self, **{name: getattr(self, name)[kept] for name in columns})
 
     @cached_property
@@ -82,14 +83,6 @@ class Data:
         return not chains.contradict(self.n, self.wins, self.rows[self.ties, :2])
 
     @cached_property
-    def copies(self) -> Ints:
-        """For each answer, how many its question has."""
-        _, question, counts = np.unique(
-            self.kind.keys(self.rows), return_inverse=True, return_counts=True
-        )
-        return counts[question]
-
-    @cached_property
     def guessed(self) -> Floats:
         """Each answer's chance if it is a guess. Guesses are ties as often as all answers are."""
         share = self.ties.sum() / (len(self) + 1)
@@ -107,11 +100,12 @@ class Data:
         return float(counts @ counts / max(counts.sum(), 1)) - 1
 
 
-def _repeats(answers: Answers) -> tuple[Ints, Ints]:
-    """`Data.earlier` and `Data.agreeing`."""
+def _repeats(answers: Answers) -> tuple[Ints, Ints, Ints]:
+    """`Data.copies`, `Data.earlier` and `Data.agreeing`."""
     keys = answers.kind.keys(answers.shown)
     _, question, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    repeated = np.flatnonzero(counts[question] > 1)
+    copies = counts[question]
+    repeated = np.flatnonzero(copies > 1)
     shown = answers.shown[repeated].astype(np.uint64)
 
     def hashed(places: Ints) -> Ints:
@@ -130,7 +124,7 @@ def _repeats(answers: Answers) -> tuple[Ints, Ints]:
             scrambled(group) + hashed(answers.outcome[repeated])
         )
     earlier, agreeing = -np.diff(found)  # each group is a part of the one before
-    return earlier, agreeing
+    return copies, earlier, agreeing
 
 
 def _seen_before(keys: Any) -> Ints:

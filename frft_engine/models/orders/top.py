@@ -44,13 +44,17 @@ def _buried(belief: Belief, first: Ints, bar: float) -> Floats:
     from scipy.special import expit, log_ndtr
 
     scores, data, covariance = belief
-    judging = belief.judging().where(np.arange(len(data)).repeat(len(data.places)))
+    judging = belief.judging()
+    by_pair = judging.where(np.arange(len(data)).repeat(len(data.places)))
     side, ties = sides(data, data.places).ravel(), data.ties.repeat(len(data.places))
     is_stated, options = data.is_stated, data.kind.options
+    floor, attention = judging.floor[:, None], judging.attention[:, None]
+    if options > 2:  # a guess gives an item its place about so often
+        floor = np.maximum(floor, (1 - attention) / options)
 
     def log_attentive(pairs: Ints) -> Floats:
         moments = gaps(scores.mean, pairs), covariance.gap_variance(pairs)
-        attentive = PairCavities(*moments, side, ties).attentive(judging)
+        attentive = PairCavities(*moments, side, ties).attentive(by_pair)
         return np.where(is_stated, np.log(attentive + 1e-12), 0)
 
     def log_likelihood(as_earlier: Floats, as_later: Floats) -> Floats:
@@ -58,23 +62,20 @@ def _buried(belief: Belief, first: Ints, bar: float) -> Floats:
         earlier, later = np.eye(options)[data.places.T]
         shape = len(data), len(data.places)
         attentive = np.exp(as_earlier.reshape(shape) @ earlier + as_later.reshape(shape) @ later)
-        own = judging.where(np.s_[:: len(data.places), None])
-        if options > 2:  # a guess gives the item this place about so often
-            own = own._replace(floor=np.maximum(own.floor, (1 - own.attention) / options))
-        own = own._replace(floor=MORE_SLIPS * own.floor)
-        return np.bincount(data.rows.ravel(), np.log(own.chance(attentive)).ravel(), data.n).astype(
-            float
-        )
+        log_chances = np.log(MORE_SLIPS * floor + attention * attentive)
+        return np.bincount(data.rows.ravel(), log_chances.ravel(), data.n).astype(float)
 
     def as_if(item: int) -> Floats:
-        moved = (np.where(np.arange(2) == column, item, data.pairs) for column in (0, 1))
-        return log_likelihood(*map(log_attentive, moved))
+        (earlier, later), moved = data.pairs.T, np.full(len(data.pairs), item)
+        as_earlier, as_later = np.column_stack([moved, later]), np.column_stack([earlier, moved])
+        return log_likelihood(log_attentive(as_earlier), log_attentive(as_later))
 
     expected = covariance.predictors.values @ scores.prior.weights
     deviation = np.sqrt(scores.prior.variance)
     among_first = np.logaddexp(*(as_if(first[len(first) * k // 4]) for k in (1, 3))) - np.log(2)
     among_first += log_ndtr((bar - expected) / deviation)
-    believed = log_likelihood(*[log_attentive(data.pairs)] * 2)
+    unmoved = log_attentive(data.pairs)
+    believed = log_likelihood(unmoved, unmoved)
     # The prior's mass over the width of the belief (Laplace's method).
     believed += np.log(np.sqrt(covariance.item_variance()) / deviation)
     believed -= ((scores.mean - expected) / deviation) ** 2 / 2

@@ -41,7 +41,6 @@ MAX_ITEMS = 20_000
 class Memory:
     scores: Scores | None = None
     trend: Trend | None = None  # over the answers since `added_at`
-    consistent: bool = False
     added_at: int = 0  # the number of answers when items were last added
     top: int | None = None  # the setting when the trend began
     forecast: Forecast | None = None
@@ -120,7 +119,7 @@ def _standing(evidence: Evidence, last: Memory) -> Standing:
     doubts = confirming.doubts(belief, uncertainty, evidence)
     trend = trend.extended(answers - added_at, uncertainty.tau)
     forecast = (last.forecast or Forecast()).renewed(belief, uncertainty, doubts, evidence.settings)
-    memory = Memory(belief.scores, trend, belief.data.is_consistent, added_at, top, forecast)
+    memory = Memory(belief.scores, trend, added_at, top, forecast)
     return Standing(belief, uncertainty, doubts, trend, memory)
 
 

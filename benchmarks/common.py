@@ -44,17 +44,21 @@ def header(*cells: str) -> None:
     print("|" + "---|" * len(cells))
 
 
-def cblearn_python() -> str:
-    """The Python of an environment with cblearn, which pins an old NumPy.
+def peer_python(name: str, version: str) -> str:
+    """The Python of an environment with a peer, which may pin an old NumPy.
 
-    That is $CBLEARN_VENV, or else .venv-cblearn, and is made on first use.
+    For cblearn that is $CBLEARN_VENV, or else .venv-cblearn. It is made on first use.
     """
-    folder = Path(os.environ.get("CBLEARN_VENV", ROOT / ".venv-cblearn"))
+    folder = Path(os.environ.get(f"{name.upper()}_VENV", ROOT / f".venv-{name}"))
     python = str(folder / "bin" / "python")
     if not folder.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "cblearn==0.4.0"], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", f"{name}=={version}"], check=True)
     return python
+
+
+def cblearn_python() -> str:
+    return peer_python("cblearn", "0.4.0")
 
 
 def answered(questions: Ints, oracle: Oracle) -> Ints:

@@ -10,8 +10,9 @@ from frft_engine.answers.table import Answers
 from frft_engine.api.compare import Comparison, compare
 from frft_engine.api.fit_result import Fit, Participant
 from frft_engine.api.fits import embed, fit
-from frft_engine.api.order_result import Ranking
-from frft_engine.api.ranking import frft_ranking
+from frft_engine.api.frft_ranking import frft_ranking
+from frft_engine.api.rank import rank
+from frft_engine.api.ranking import Ranking
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.api.values import (
@@ -62,5 +63,6 @@ __all__ = [
     "embed",
     "fit",
     "frft_ranking",
+    "rank",
     "read_answers",
 ]

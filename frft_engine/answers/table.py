@@ -10,6 +10,7 @@ import math
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, reduce
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,9 @@ class Answers:
     question_ids: Ints  # those that no session asked count down from -1
     seconds: Floats
     times: Floats
+    # For an order that was read, the further columns that it may be ranked by, such as a scene.
+    label_titles: tuple[str, ...] = ()
+    label_codes: Ints  # (answers, titles): places in `texts`
     notes: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
 
@@ -181,6 +185,7 @@ def from_shown(
         "question_ids": -1 - np.arange(count),
         "seconds": np.broadcast_to(np.nan, count),
         "times": np.broadcast_to(np.nan, count),
+        "label_codes": np.zeros((count, 0), np.int32),
     }
     return Answers(kind=kind, items=tuple(items), shown=shown, outcome=outcome, **unknown | known)
 
@@ -226,6 +231,14 @@ def where(answers: Answers, kept: Mask | Ints) -> Answers:
     if kept.dtype == bool and kept.all():
         return answers
     return replace(answers, **{name: column[kept] for name, column in _columns(answers).items()})
+
+
+def with_own_items(answers: Answers) -> Answers:
+    """Without the items that no answer shows."""
+    is_shown = np.bincount(answers.shown.ravel("K"), minlength=len(answers.items)) > 0
+    if is_shown.all():
+        return answers
+    return with_items(answers, list(compress(answers.items, is_shown)), is_shown.cumsum() - 1)
 
 
 def given_by(answers: Answers, participants: Container[str]) -> Mask:

@@ -1,6 +1,6 @@
 """`Fit`, the result of fitting a map, and its `Participant` records."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,7 +21,7 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.canonical import Canonical, canonical
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.estimate import NOISE_AWARE, SOE, Estimate
-from frft_engine.models.people import NOBODY
+from frft_engine.models.people import NOBODY, People
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,7 +34,7 @@ class Participant:
         lapse: As `Fit.lapse`. A guesser's is near 1/2 with two options, and 2/3 with odd-one-out.
         lean: As `Fit.lean`.
         stretch: With `individual`, what each axis is multiplied by in their map; else None.
-        tie_width: For a sort, as `Ranking.tie_width`; else None.
+        tie_width: For an order, as `Ranking.tie_width`; else None.
     """
 
     answers: int
@@ -43,6 +43,54 @@ class Participant:
     lean: float
     stretch: tuple[float, ...] | None
     tie_width: float | None = None
+
+
+def participants_of(
+    people: People,
+    counts: Ints,
+    unit: float,
+    wrong_per_lapse: float,
+    tie_width: float | None = None,
+) -> dict[str, Participant]:
+    """The named ones, with their lengths in this `unit`. `tie_width` is the group's."""
+    ties = np.ones(len(counts)) if people.tie is None else people.tie
+    return {
+        name: Participant(
+            answers=int(counts[at]),
+            noise=float(people.sigma[at]) / unit,
+            lapse=float(people.lapse[at]) * wrong_per_lapse,
+            lean=float(people.lean[at]) / unit,
+            stretch=None if people.stretch is None else tuple(people.stretch[at].tolist()),
+            tie_width=None if tie_width is None else tie_width * float(ties[at]) / unit,
+        )
+        for at, name in enumerate(people.names)
+        if name
+    }
+
+
+def indexes_of(index: Mapping[Any, int], names: str, *items: Any) -> Ints:
+    """Of items, or of arrays of them, along a last axis. `names` are the arguments'."""
+    try:
+        given = np.stack(np.broadcast_arrays(*(np.array(each, object) for each in items)), -1)
+        return np.array([index[item] for item in given.ravel()], int).reshape(given.shape)
+    except KeyError as error:
+        raise InputError(f"there is no item {error.args[0]!r}") from None
+    except (ValueError, TypeError):
+        raise InputError(f"{names} must be items, or arrays of one shape") from None
+
+
+def axes_to_draw_on(ax: Any, inches: tuple[float, float] | None = None) -> Any:
+    """The caller's, or else those of a new figure."""
+    require_extra("plot", "matplotlib")
+    from matplotlib.axes import Axes
+
+    if not isinstance(ax, Axes | None):
+        raise InputError(f"ax must be one of matplotlib's Axes, not a {type(ax).__name__}")
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(figsize=inches, layout=inches and "constrained")
+    return ax
 
 
 class Fit:
@@ -108,18 +156,7 @@ class Fit:
     @cached_property
     def participants(self) -> dict[str, Participant]:
         """By id, as a string; empty if the answers do not say who gave them."""
-        people = self._people
-        return {
-            name: Participant(
-                answers=int(self._counts[at]),
-                noise=float(people.sigma[at]) / self._mean_distance,
-                lapse=float(people.lapse[at]) * self._wrong,
-                lean=float(people.lean[at]) / self._mean_distance,
-                stretch=None if people.stretch is None else tuple(people.stretch[at].tolist()),
-            )
-            for at, name in enumerate(people.names)
-            if name
-        }
+        return participants_of(self._people, self._counts, self._mean_distance, self._wrong)
 
     @cached_property
     def estimated_tau_ap(self) -> float:
@@ -138,14 +175,8 @@ class Fit:
         """
         from frft_engine.models.maps.ep_kernels import predict
 
-        try:
-            arrays = np.broadcast_arrays(*(np.array(x, object) for x in (head, left, right)))
-            given = np.stack(arrays, -1)
-            questions = np.array([self._index[item] for item in given.ravel()], int).reshape(-1, 3)
-        except KeyError as error:
-            raise InputError(f"there is no item {error.args[0]!r}") from None
-        except (ValueError, TypeError):
-            raise InputError("head, left and right must be items, or arrays of one shape") from None
+        given = indexes_of(self._index, "head, left and right", head, left, right)
+        questions = given.reshape(-1, 3)
         people, names = NOBODY, None
         if participant is not None:
             people, names = self._people, [self._known(participant)] * len(questions)
@@ -226,13 +257,6 @@ class Fit:
             labels: Name as many items as there is room for.
             uncertainty: Shade two standard deviations, for up to 150 items.
         """
-        require_extra("plot", "matplotlib")
-        from matplotlib.axes import Axes
-
-        from frft_engine.api.plot import draw_map
-
-        if not isinstance(ax, Axes | None):
-            raise InputError(f"ax must be one of matplotlib's Axes, not a {type(ax).__name__}")
         if np.iterable(labels):
             raise InputError("labels is True or False; the items' own names are shown")
         if not (isinstance(axes, tuple | list) and len(axes) == 2 and axes[0] != axes[1]):
@@ -240,10 +264,9 @@ class Fit:
         if self.dim == 1 and tuple(axes) != (1, 2):
             raise InputError("a map in one dimension has no axes to choose from")
         across, up = (checks.whole_number("an axis", k, 1, max(self.dim, 2)) - 1 for k in axes)
-        if ax is None:
-            from matplotlib import pyplot
+        ax = axes_to_draw_on(ax)
+        from frft_engine.api.plot import draw_map
 
-            _, ax = pyplot.subplots()
         names = list(map(str, self.items)) if labels else None
         draw_map(ax, self.embedding, (across, up), self.covariance if uncertainty else None, names)
         return ax

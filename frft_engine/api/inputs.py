@@ -49,27 +49,28 @@ def as_answers(
     picks: int | None = None,
     participants: Iterable[Any] | None = None,
     items: Sequence[Any] = (),
+    usual: str = TRIPLET.name,
 ) -> Answers:
     """From `Answers`, a data frame, or (X, y). `question` is for where the table does not say.
 
-    `items` are surely items in a frame, even if one is called NA.
+    `items` are surely items in a frame, even if one is called NA. `usual` is as in `Request`.
     """
     if isinstance(given, Answers):
         if participants is not None:
             raise InputError("Answers know their own participants; leave participants out")
         return given
-    if is_frame(given):
-        frame = Frame.of(given)
+    if is_frame(given) or isinstance(given, Frame):
+        frame = given if isinstance(given, Frame) else Frame.of(given)
         frame = frame._replace(items=frame.items or {str(item): item for item in items})
-        answers = _from_frame(frame, {}, question, picks, participants)
+        answers = _from_frame(frame, {}, question, picks, participants, usual)
     else:
-        answers = _from_x_and_y(given[0], given[1], question, participants)
+        answers = _from_x_and_y(given[0], given[1], question or usual, participants)
     for note in answers.notes:
         warnings.warn(note, stacklevel=4)
     return answers
 
 
-def _refuse_a_path(given: object) -> None:
+def refuse_a_path(given: object) -> None:
     if isinstance(given, str | PathLike):
         raise InputError("answers must be rows or a table; for a file, give fe.read_answers(path)")
 
@@ -80,6 +81,7 @@ def _from_frame(
     question: str | None,
     picks: int | None,
     participants: Iterable[Any] | None,
+    usual: str = TRIPLET.name,
 ) -> Answers:
     if participants is not None:
         if "participant" in frame.titles:
@@ -88,7 +90,9 @@ def _from_frame(
         frame = frame.with_column("participants", ids)
         columns = columns | {"participant": len(frame.columns)}
     try:
-        return read_frame(frame, Request.checked(columns, None, question, picks))
+        return read_frame(
+            frame, Request.checked(columns, None, question, picks)._replace(usual=usual)
+        )
     except InputError as error:
         if "--" not in str(error):
             raise
@@ -284,7 +288,7 @@ def _from_rows(
     n_items: int | None,
     participants: Iterable[Any] | None,
 ) -> Answers:
-    _refuse_a_path(rows)
+    refuse_a_path(rows)
     if isinstance(rows, Mapping) or getattr(rows, "dtype", None) == np.dtype(object):
         raise InputError("bare answers must hold numbers; for names or titles, give a DataFrame")
     array = checks.numbers("answers", rows)
@@ -320,7 +324,7 @@ def imported(given: Iterable[Sequence[Any]], roster: Roster, kind: Kind) -> list
         events = _events(answers, roster, kind)
         refuse_misread(answers)
         return events
-    _refuse_a_path(given)
+    refuse_a_path(given)
     if isinstance(given, bytes) or not isinstance(given, Iterable):
         raise InputError(f"answers must be rows of {_shape(kind)}, not {checks.quoted(given)}")
     rows = [_indexes(k, row, FIT, roster, kind) for k, row in enumerate(given)]

@@ -7,14 +7,15 @@ from frft_engine.answers.kinds import order_kinds
 from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
 from frft_engine.api.features import GivenFeatures
-from frft_engine.api.order_result import Ranking, ranks_of
+from frft_engine.api.ranking import Ranking, order_of, ranks_of, warn_of_groups
 from frft_engine.api.values import Rank, SortProgress
 from frft_engine.common import checks
 from frft_engine.common.settings import BUDGET, HOLDOUT_SHARE, SEED
 from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.evaluation.metrics import order_accuracy
-from frft_engine.strategies import registry
+from frft_engine.models.orders import batch
+from frft_engine.models.orders.data import Data
 from frft_engine.strategies.orders.stopping import MIN_GAIN, TARGET, TOP
 from frft_engine.strategies.protocol import Outlook
 
@@ -99,7 +100,9 @@ class Sorter(BaseSession[Any]):
         return ranks_of(self._engine.view().estimate(), self._engine.roster.names)
 
     def fit(self) -> Ranking:
-        """The order with scores and their errors, and how each participant answers. For bayes.
+        """The order with scores and their errors, and how each participant answers.
+
+        A plain sort has no scores of its own, so its answers are fitted as by `rank`.
 
         >>> sorter = fe.Sorter(["b", "c", "a"])
         >>> sorter.run(min, participant="first reader")
@@ -107,9 +110,13 @@ class Sorter(BaseSession[Any]):
         >>> ranking.items[ranking.scores.argmax()], list(ranking.participants)
         ('a', ['first reader'])
         """
-        registry.require_flexible(self._engine.settings, "give scores")
-        view = self._engine.view()
-        return Ranking(view.estimate(), self._engine.roster.names, view.evidence.held_out.rows)
+        view, names = self._engine.view(), self._engine.roster.names
+        found = view.estimate()
+        if found.belief is None:
+            found = order_of(batch.fit(Data.unrelated(view.evidence.fitted)))
+        ranking = Ranking(found, names, view.evidence.held_out.rows)
+        warn_of_groups(ranking)
+        return ranking
 
     @property
     def top(self) -> int | None:

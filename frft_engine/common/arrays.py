@@ -1,5 +1,7 @@
 """Names for the kinds of array that pass between modules; grouping and hashing them."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,24 @@ def grouped(labels: Ints) -> dict[int, Ints]:
     places = np.argsort(labels, kind="stable")
     starts = np.flatnonzero(np.diff(labels[places])) + 1
     return {int(labels[group[0]]): group for group in np.split(places, starts) if len(group)}
+
+
+def group_means(values: Floats, groups: Ints) -> Floats:
+    """For each row of `values`, the mean of the rows that are in its group."""
+    sums = np.zeros((groups.max() + 1, *values.shape[1:]))
+    np.add.at(sums, groups, values)
+    return np.asarray((sums[groups].T / np.bincount(groups)[groups]).T)
+
+
+def distinct_rows(columns: Sequence[Ints]) -> tuple[list[Ints], Ints]:
+    """Of a table of whole numbers from 0: its different rows, sorted, and how often each occurs."""
+    sizes = [int(column.max(initial=0)) + 1 for column in columns]
+    if math.prod(sizes) >= 2**63:
+        rows, counts = np.unique(np.column_stack(columns), axis=0, return_counts=True)
+        return list(rows.T), counts
+    # One number for each row sorts many times as fast.
+    keys, counts = np.unique(np.ravel_multi_index(tuple(columns), sizes), return_counts=True)
+    return list(np.unravel_index(keys, sizes)), counts
 
 
 def scrambled(values: Any) -> Any:

@@ -9,7 +9,8 @@ from frft_engine.answers.kinds.similarity import Similarity, passes_check, repea
 from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS, Answers, informative, map_kind
 from frft_engine.common.arrays import Ints
 from frft_engine.common.wording import counted, listed
-from frft_engine.models.maps.graph import Graph
+from frft_engine.models.graph import Graph
+from frft_engine.models.orders.scores import Belief
 
 FEWEST_COPIES = 100  # a crowd may well agree on fewer repeats than this
 
@@ -17,13 +18,36 @@ FEWEST_COPIES = 100  # a crowd may well agree on fewer repeats than this
 def remarks(answers: Answers, has_features: bool = False) -> list[str]:
     found = list(answers.notes)
     if len(checks := answers.rows[answers.roles == CHECK]):
-        failed = (repeats_an_item(checks) & ~passes_check(checks)).sum()
-        found.append(f"attention checks, not fitted: {len(checks):,}, of which {failed:,} failed")
+        found.append(f"attention checks, not fitted: {len(checks):,}")
+        if isinstance(answers.kind, Similarity):
+            found[-1] += (
+                f", of which {(repeats_an_item(checks) & ~passes_check(checks)).sum():,} failed"
+            )
     if practice := (answers.roles == PRACTICE).sum():
         found.append(f"practice answers, not fitted: {practice:,}")
     if surplus := (answers.roles == SURPLUS).sum():
         found.append(f"late answers that were repeats or past a limit, not fitted: {surplus:,}")
+    if not isinstance(answers.kind, Similarity):
+        return found
     return found + caveats(answers, answers.rows[informative(answers)], has_features)
+
+
+def order_caveats(belief: Belief, items: Sequence[Any]) -> list[str]:
+    """Warnings about an order: of items that no answer places and of groups that none connects."""
+    data, groups, found = belief.data, belief.data.graph.groups, []
+    if not belief.groups.any() and belief.has_features:
+        return found
+    if len(unmentioned := np.flatnonzero(data.mentions == 0)):
+        found.append(
+            f"no answer mentions {len(unmentioned):,} of the items, so they may have any rank: "
+            f"{listed(items[at] for at in unmentioned)}"
+        )
+    if len(groups) > 1:
+        found.append(
+            f"the items fall into {len(groups):,} groups that no answer connects, so only the "
+            f"order within a group is known; the smallest is {listed(items[at] for at in groups[-1])}"
+        )
+    return found
 
 
 def caveats(answers: Answers, rows: Ints, has_features: bool) -> list[str]:
@@ -40,7 +64,7 @@ def caveats(answers: Answers, rows: Ints, has_features: bool) -> list[str]:
 
 def weaknesses(kind: Similarity, rows: Ints, items: Sequence[Any], has_features: bool) -> list[str]:
     """Warnings of barely connected groups, and of copied answers. Features connect all items."""
-    found = [] if has_features else _divided(Graph(kind, rows, len(items)), items)
+    found = [] if has_features else _divided(Graph(kind.spans, rows, len(items)), items)
     if has_copies(kind, rows, len(items)):
         found.append(
             f"the {len(rows):,} answers are to only {len(np.unique(kind.keys(rows))):,} different "

@@ -7,7 +7,7 @@ from typing import Any
 
 from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS
 from frft_engine.api.fit_result import Fit
-from frft_engine.api.order_result import Ranking
+from frft_engine.api.ranking import Ranking
 from frft_engine.api.session import Session
 from frft_engine.common.errors import TooFewAnswersWarning
 from frft_engine.common.wording import counted, listed

@@ -89,8 +89,9 @@ class PairKind(TwoOptions, Ordering):
 
     def rows(self, questions: Ints, outcome: Ints) -> Ints:
         """A tie's row has the items as they were listed, which makes a plain sort stable."""
-        is_tie = outcome[:, :1] == outcome[:, 1:]
-        return np.where(is_tie, np.sort(questions, axis=1), super().rows(questions, outcome))
+        (left, right), (of_left, of_right) = questions.T, outcome.T
+        is_turned = (of_left > of_right) | ((of_left == of_right) & (left > right))
+        return np.column_stack([np.where(is_turned, right, left), np.where(is_turned, left, right)])
 
     def row(self, shown: Shown, choice: int) -> Shown:
         return self.plain(shown) if choice == TIED else super().row(shown, choice)

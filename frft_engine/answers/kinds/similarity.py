@@ -1,5 +1,7 @@
 """What the kinds of question that give a map share, and how a map would answer them."""
 
+from itertools import combinations
+
 import numpy as np
 
 from frft_engine.answers.kinds.base import Kind, Shown
@@ -77,4 +79,7 @@ def passes_check(rows: Ints) -> Mask:
 
 def repeats_an_item(rows: Ints) -> Mask:
     """As only an attention check does."""
-    return np.asarray((np.diff(np.sort(rows, axis=1), axis=1) == 0).any(axis=1))
+    found = np.zeros(len(rows), bool)
+    for one, other in combinations(rows.T, 2):
+        found |= one == other
+    return found

@@ -1,6 +1,7 @@
 """The one way in: files and data frames become `Answers` under one set of rules.
 
     containers, text, records, workbooks, frames    whatever was given, as tables of text (`cells`)
+    shapes                                          those without a row per answer, given one
     titles, details, layout, headers                which column holds what
     collect, words, numbers                         the cells as codes, and what each stands for
     rows                                            which rows are answers
@@ -15,21 +16,33 @@ import warnings
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from frft_engine.answers.read import records
 from frft_engine.answers.read.assemble import Assembly
-from frft_engine.answers.read.cells import ROWS_ABOVE_HEADER, Batch, check_rows
-from frft_engine.answers.read.collect import Cells, Collector
+from frft_engine.answers.read.cells import (
+    BATCH_ROWS,
+    ROWS_ABOVE_HEADER,
+    Batch,
+    Coded,
+    check_rows,
+    plain,
+)
+from frft_engine.answers.read.collect import Cells, Collector, Flaw
 from frft_engine.answers.read.containers import Tables
 from frft_engine.answers.read.folders import seems_to_hold_answers
-from frft_engine.answers.read.frames import Frame, is_frame
+from frft_engine.answers.read.frames import Frame, coded, is_frame
 from frft_engine.answers.read.headers import Cutter
 from frft_engine.answers.read.layout import BY_ORDER, Layout
 from frft_engine.answers.read.request import Columns, Request
 from frft_engine.answers.read.rows import EXCLUDED, Rows, left_out_note
+from frft_engine.answers.read.shapes import reshaped
+from frft_engine.answers.read.titles import is_title
 from frft_engine.answers.table import Answers
 from frft_engine.answers.write import unguard
 from frft_engine.common import checks, progress
@@ -96,10 +109,13 @@ def read(
     """Files and folders, whose notes the caller shows. `items` are surely items, even NA."""
     tables = Tables(_checked(paths), request.fewest_columns, encoding)
     cutter, collector, unread = Cutter(request), Collector(unguard), dict[str, Batch]()
+    shape_notes = set[str]()
     try:
         for table in tables:
             table = records.with_fields(table, request.every([]))
             top: Batch = []
+            table, shape = reshaped(table, request)
+            shape_notes.add(shape.note if shape else "")
             try:
                 sections = cutter.sections(table, top := next(table.batches, []))
                 first = next(sections)
@@ -126,14 +142,16 @@ def read(
                 f"their titles; or move it away, or name the files to read. "
                 f"{tables.passed_over[name]}"
             )
-    notes, files = (*_notes_on_files(tables), *answers.notes), [Path(t.name) for t in cells.tables]
+    notes = *_notes_on_files(tables), *sorted(shape_notes - {""}), *answers.notes
+    files = [Path(table.name) for table in cells.tables]
     return Read(replace(answers, notes=notes), account, files, cells.layouts[0].row_columns)
 
 
 def read_frame(frame: Frame, request: Request) -> Answers:
     """Its notes leave out what a program means to happen: exclusions, and columns by order."""
     checks.whole_number("the number of answers", len(frame.labels), 0, checks.MAX_TRIPLES)
-    table = records.with_fields(frame.table(), request.every([]))
+    columns = list(map(coded, frame.columns))
+    table, shape = reshaped(records.with_fields(frame.table(columns), request.every([])), request)
     spellings = defaultdict(list)
 
     def tidy(cell: str) -> str:
@@ -141,14 +159,34 @@ def read_frame(frame: Frame, request: Request) -> Answers:
         return text
 
     cutter, collector = Cutter(request), Collector(tidy)
+    is_plain = not shape and len(frame.labels) > BATCH_ROWS and _is_plain(columns, request)
+    if is_plain:  # then its first rows settle the layout, and the rest can come column by column
+        table = frame.table([column[:BATCH_ROWS] for column in columns])
     for section in cutter.sections(table, next(table.batches)):
         collector.add(table, section)
+    if is_plain:
+        rest = [column[BATCH_ROWS:] for column in columns]
+        is_filled = reduce(np.logical_or, (column.where(str.strip) for column in rest))
+        flaws = np.where(is_filled, np.int8(Flaw.NONE), np.int8(Flaw.EMPTY))
+        collector.add_columns(table, section.layout, BATCH_ROWS + 2, rest, flaws)
+    if shape:  # it no longer has the frame's columns
+        frame = frame._replace(columns=[np.zeros(1)] * len(section.layout.titles))
     answers, _ = _answers(collector.finish(), cutter, request, table.name, frame.items, frame)
     # A name keeps the spaces around it, as the caller's own list has them, unless they vary.
     items = (own[0] if len(own := spellings.get(item, [])) == 1 else item for item in answers.items)
     intended = f"{EXCLUDED}, left out", BY_ORDER
     notes = (note for note in answers.notes if not any(each in note for each in intended))
-    return replace(answers, items=tuple(items), notes=tuple(notes))
+    shape_note = [shape.note] if shape and shape.note else []
+    return replace(answers, items=tuple(items), notes=(*shape_note, *notes))
+
+
+def _is_plain(columns: list[Coded], request: Request) -> bool:
+    """Whether no row of a frame can be a header, and no field is wanted from within a cell."""
+    titles = sum(
+        column.where(lambda text: is_title(plain(text), loosely=True)).view(np.int8)
+        for column in columns
+    )
+    return bool(np.max(titles) < 2) and not any("." in each for each in request.every([]))
 
 
 def _checked(paths: Sequence[FilePath]) -> list[Path]:

@@ -62,6 +62,10 @@ class Assembly:
             role_codes=self._roles(shown),
             texts=self._texts,
             seconds=self._seconds(),
+            label_titles=tuple(cells.labels),
+            label_codes=np.array([*cells.labels.values()], np.int32)
+            .reshape(-1, len(cells.flaw))
+            .T[self._kept],
         )
         self._refuse_copies(answers)
         self._note_unused_columns(answers.seconds)
@@ -74,7 +78,7 @@ class Assembly:
     def _items(self, codes: Ints, frame: Frame | None) -> tuple[tuple[Item, ...], Ints]:
         """The items in order, and the codes as indexes into them."""
         known = frame.items if frame else {}
-        as_text = frame and frame.holds_text(self._cells.layouts[0].parts.columns)
+        columns = self._cells.layouts[0].parts.columns
         used = np.flatnonzero(np.bincount(codes.ravel()))
         texts = [self._texts[code] for code in used]
         names: list[Item]
@@ -83,7 +87,11 @@ class Assembly:
             names, items = [known[text] for text in texts], list(known.values())
             if items != list(range(len(items))):
                 items = list(filter({*names}.__contains__, items))
-        elif texts and not as_text and all(wholes := [_whole(text, frame) for text in texts]):
+        elif (
+            texts
+            and all(wholes := [_whole(text, frame) for text in texts])
+            and not (frame and frame.holds_text(columns))
+        ):
             numbers = [int(whole or 0) for whole in wholes]
             names = list(numbers)
             items = list(_with_gaps(sorted({*numbers}), self._cells.is_our_own))
@@ -268,12 +276,14 @@ def _without_spare_texts(answers: Answers) -> Answers:
     """The collected texts hold every item and time too, and the table needs only its own."""
     is_used = np.zeros(len(answers.texts), bool)
     is_used[answers.participant_codes] = is_used[answers.role_codes] = True
+    is_used[answers.label_codes] = True
     codes = (is_used.cumsum() - 1).astype(np.int32)
     return replace(
         answers,
         texts=tuple(answers.texts[code] for code in np.flatnonzero(is_used).tolist()),
         participant_codes=codes[answers.participant_codes],
         role_codes=codes[answers.role_codes],
+        label_codes=codes[answers.label_codes],
     )
 
 

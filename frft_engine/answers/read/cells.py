@@ -5,8 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from frft_engine.common.arrays import Ints, Mask
 from frft_engine.common.errors import InputError
 
 MAX_BYTES = 500_000_000
@@ -30,6 +33,28 @@ class Stored(str):
     """The text of what was stored as a number, so that its point is surely a decimal one."""
 
     __slots__ = ()
+
+
+class Coded(Sequence[str]):
+    """A column of cells, as its different `texts` and each cell's place among them."""
+
+    def __init__(self, texts: list[str], codes: Ints) -> None:
+        self.texts, self.codes = texts, codes
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, at: Any) -> Any:
+        codes = self.codes[at]
+        return Coded(self.texts, codes) if isinstance(at, slice) else self.texts[codes]
+
+    def __iter__(self) -> Iterator[str]:
+        for start in range(0, len(self), BATCH_ROWS):
+            yield from map(self.texts.__getitem__, self.codes[start : start + BATCH_ROWS].tolist())
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        """Which cells pass the test."""
+        return np.array([bool(test(text)) for text in self.texts], bool)[self.codes]
 
 
 class Table(NamedTuple):

@@ -4,7 +4,7 @@ NumPy can then work on whole columns, and Python looks at each different text on
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import partial
 from itertools import islice, zip_longest
@@ -15,15 +15,17 @@ from numpy.typing import NDArray
 
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.read import details
-from frft_engine.answers.read.cells import Batch, Stored, Table
+from frft_engine.answers.read.cells import Batch, Coded, Stored, Table
 from frft_engine.answers.read.headers import Section
 from frft_engine.answers.read.layout import Layout
 from frft_engine.answers.table import FIT
-from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.arrays import Floats, Ints, Mask, grouped
 from frft_engine.common.errors import InputError
 
 BLANK = 0  # the code of an empty cell
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}\b)")  # the point of 1.250 may stand between thousands
+
+MOST_LABELS = 2000  # different ones in a column that answers may be ranked by
 
 Column = Sequence[str]
 
@@ -62,10 +64,14 @@ class Cells(NamedTuple):
     table: Ints
     layout: Ints
     row: Ints
+    labels: dict[str, Ints]  # by title, the `Layout.labels` that have few different cells
 
     @property
     def is_our_own(self) -> bool:
         return all(layout.is_our_own for layout in self.layouts)
+
+    def rows_by_layout(self) -> Mapping[int, Ints | slice]:
+        return grouped(self.layout) if len(self.layouts) > 1 else {0: slice(None)}
 
     def place(self, at: int) -> str:
         return self.tables[int(self.table[at])].place(int(self.row[at]))
@@ -77,11 +83,20 @@ class _Memo(dict[str, int]):
     def __init__(self, function: Callable[[str], int]) -> None:
         self._function = function
 
+    @classmethod
+    def numbering(cls) -> "_Memo":
+        """Numbers the cells as they come, after the blank one."""
+        memo = cls(lambda _: len(memo))
+        memo[""] = BLANK
+        return memo
+
     def __missing__(self, cell: str) -> int:
         self[cell] = value = self._function(cell)
         return value
 
     def of(self, cells: Column) -> Ints:
+        if isinstance(cells, Coded):
+            return self.of(cells.texts)[cells.codes]
         return np.fromiter(map(self.__getitem__, cells), np.int32, len(cells))
 
 
@@ -97,19 +112,28 @@ class Collector:
         self._texts = _Memo(lambda cell: self._code(tidy(cell)))
         self._roles: dict[tuple[object, str], _Memo] = {}
         self._blocks: list[dict[str, NDArray[Any]]] = []  # of each section, the columns of Cells
+        # By title: the codes of its own cells, and for each block those of its column.
+        self._labels: dict[str, tuple[_Memo, dict[int, Ints]] | None] = {}
 
     def add(self, table: Table, section: Section) -> None:
         layout, start, rows = section
-        self._enter(table, layout, start)
-        self.count += len(rows)
         width, flaws = len(layout.titles), np.zeros(len(rows), np.int8)
         columns: list[Column] = list(islice(zip_longest(*rows, fillvalue=""), width))
         columns += [[""] * len(rows)] * (width - len(columns))
-        items = _item_columns(layout, columns, flaws)
         _find_flaws(flaws, rows, columns[layout.parts.columns[0]], width)
+        self.add_columns(table, layout, start, columns, flaws)
+
+    def add_columns(
+        self, table: Table, layout: Layout, start: int, columns: list[Column], flaws: Ints
+    ) -> None:
+        """As `add`, for rows that come column by column."""
+        self._enter(table, layout, start)
+        self.count += (count := len(flaws))
+        self._add_labels(layout, columns)
+        items = _item_columns(layout, columns, flaws)
         found = {detail: columns[at] for detail, at in layout.details.items()}
         times = _plain_numbers(found.get("seconds", ()))
-        blank = np.broadcast_to(np.int32(BLANK), len(rows))
+        blank = np.broadcast_to(np.int32(BLANK), count)
 
         def codes(cells: Column | None) -> Ints:
             return self._texts.of(cells) if cells else blank
@@ -121,23 +145,48 @@ class Collector:
             "tie": codes(found.get("tie")),
             "count_text": codes(found.get("count")),
             "time_text": codes(found.get("seconds") if times is None else None),
-            "time": np.full(len(rows), np.nan) if times is None else times,
+            "time": np.full(count, np.nan) if times is None else times,
             "role": self._role_codes(layout, columns),
             "flaw": flaws,
-            "table": np.broadcast_to(np.int32(len(self.tables) - 1), len(rows)),
-            "layout": np.broadcast_to(np.int32(self._layouts[layout]), len(rows)),
-            "row": np.arange(start, start + len(rows), dtype=np.int32),
+            "table": np.broadcast_to(np.int32(len(self.tables) - 1), count),
+            "layout": np.broadcast_to(np.int32(self._layouts[layout]), count),
+            "row": np.arange(start, start + count, dtype=np.int32),
         }
         self._blocks.append(block)
 
     def finish(self) -> Cells:
         kind, blocks = next(iter(self._layouts)).kind, self._blocks
+        labels = self._finished_labels()
         columns = {name: np.concatenate([b.pop(name) for b in blocks], -1) for name in [*blocks[0]]}
         # Items are stored column by column, which makes tests along a row several times as fast.
         ends = np.cumsum([kind.has_head, kind.picks, kind.options - kind.picks])
         head, picks, others, shown = np.split(columns.pop("items").T, ends, axis=1)
         items = head, picks, others, shown, (shown != BLANK).any(axis=1)
-        return Cells(kind, list(self._codes), self.tables, list(self._layouts), *items, **columns)
+        layouts = list(self._layouts)
+        return Cells(
+            kind, list(self._codes), self.tables, layouts, *items, **columns, labels=labels
+        )
+
+    def _add_labels(self, layout: Layout, columns: list[Column]) -> None:
+        for at in layout.labels:
+            title = layout.title(at)
+            if title not in self._labels:
+                self._labels[title] = _Memo.numbering(), {}
+            if known := self._labels[title]:
+                memo, blocks = known
+                blocks[len(self._blocks)] = memo.of(columns[at])
+                if len(memo) > MOST_LABELS:
+                    self._labels[title] = None
+
+    def _finished_labels(self) -> dict[str, Ints]:
+        found = {}
+        for title, known in self._labels.items():
+            if known:
+                memo, blocks = known
+                sizes = enumerate(len(block["flaw"]) for block in self._blocks)
+                own = np.concatenate([blocks.get(at, np.zeros(size, int)) for at, size in sizes])
+                found[title] = self._texts.of(list(memo))[own]
+        return found
 
     def _enter(self, table: Table, layout: Layout, row: int) -> None:
         if not self.tables or self.tables[-1] is not table:

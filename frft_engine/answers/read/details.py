@@ -11,7 +11,7 @@ TITLES = {
         *("participant", "participantid", "puid", "workerid", "subject", "subjectid"),
         *("prolificpid", "prolificid", "participantuid", "participantprivateid", "anonymousid"),
         *("subj", "subjid", "worker", "userid", "rater", "annotator", "observer", "who"),
-        *("judge", "judgeid"),
+        *("judge", "judgeid", "assignmentworkerid", "performer"),
     ),
     "role": ("role", "samplealg", "algident", "alglabel", "sampler"),
     "seconds": (
@@ -21,7 +21,11 @@ TITLES = {
     "excluded": ("excluded",),
     "count": ("count", "counts", "votes", "nvotes", "numvotes", "nanswers", "nresponses", "ntimes"),
 }
-TIE_TITLES = "tie", "istie", "tied", "draw"  # of a column of true and false
+TIE_TITLES = "tie", "istie", "tied", "draw", "winnertie"  # of a column of true and false
+# Of columns that say which question a row is of, or what its items were judged in.
+SET_TITLES = {"block", "set", "task", "trial", "question", "tuple", "screen", "round", "list"}
+SET_TITLES |= {"scene", "topic", "category", "game", "match", "race"}
+SET_TITLES |= {f"{title}id" for title in SET_TITLES}
 LONGEST_MARK = 30  # letters; a longer cell that speaks of practice is an instruction
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "#null!"}
 NO_VALUE |= {"undefined", "missing", "-", ".", "?", "\\n"}  # the last is SQL's \N

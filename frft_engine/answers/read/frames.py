@@ -5,15 +5,17 @@ A frame knows two things that a file does not: whether "10" is a number, and, if
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from frft_engine.answers.kinds.menus import MAX_OPTIONS
-from frft_engine.answers.read.cells import Table, batched, counts_up, number, plain, text_of
+from frft_engine.answers.read.cells import Coded, Table, batched, counts_up, number, plain, text_of
 from frft_engine.answers.read.titles import is_title
 from frft_engine.answers.table import ITEMS_ATTR
 from frft_engine.common.settings import Item
@@ -44,6 +46,8 @@ class Frame(NamedTuple):
         titles = list(map(str, given))
         if counts_up(list(map(number, titles))) or not any(isinstance(t, str) for t in given):
             titles = [""] * len(titles)
+        if _is_a_matrix(frame):
+            titles, columns = ["", *map(str, given)], [np.asarray(labels), *columns]
         items = json.loads(getattr(frame, "attrs", {}).get(ITEMS_ATTR, "[]"))
         return cls(titles, columns, labels, {str(item): item for item in items})
 
@@ -51,11 +55,13 @@ class Frame(NamedTuple):
         titles = [*self.titles, title if any(self.titles) else ""]
         return self._replace(titles=titles, columns=[*self.columns, column])
 
-    def table(self) -> Table:
+    def table(self, columns: Sequence[Sequence[str]]) -> Table:
+        """With these cells, which are `coded` columns or the start of them."""
+
         def row_name(row: int) -> str:
             return f"row {self.labels[row - 2]}" if 1 < row <= len(self.labels) + 1 else ""
 
-        rows = map(list, zip(*map(_cells, self.columns), strict=True))
+        rows = map(list, zip(*columns, strict=True))
         return Table(NAME, NAME, True, batched(chain([self.titles], rows)), row_name)
 
     def holds_text(self, columns: Sequence[int]) -> bool:
@@ -68,13 +74,31 @@ def is_frame(given: object) -> bool:
     return hasattr(given, "columns") and hasattr(given, "to_numpy")
 
 
-def _cells(column: Column) -> list[str]:
+def coded(column: Column) -> Coded:
     if column.dtype.kind == "m":
         column = column / np.timedelta64(1, "s")
     if column.dtype.kind in "biuf":
         distinct, places = np.unique(column, return_inverse=True)
-        return np.array(list(map(text_of, distinct.tolist())), object)[places].tolist()  # type: ignore[no-any-return]
-    return [value if type(value) is str else _cell(value) for value in column.tolist()]
+        return Coded(list(map(text_of, distinct.tolist())), places)
+    cells = column.tolist()
+    with suppress(TypeError):  # a list has no hash
+        found = _numbered(cells)
+        if all(type(text) is str for text in found.texts):
+            return found
+    return _numbered([value if type(value) is str else _cell(value) for value in cells])
+
+
+def _numbered(cells: list[str]) -> Coded:
+    numbers = defaultdict[str, int](count().__next__)
+    codes = np.fromiter(map(numbers.__getitem__, cells), np.int32, len(cells))
+    return Coded(list(numbers), codes)
+
+
+def _is_a_matrix(frame: Any) -> bool:
+    """Whether its rows and columns are labelled with the same items, and not just numbered."""
+    labels = getattr(frame, "index", range(0))
+    is_named = not hasattr(labels, "step") and len(labels) == len(frame.columns)
+    return is_named and {*labels} == {*frame.columns}
 
 
 def _cell(value: Any) -> str:

@@ -112,7 +112,9 @@ class Cutter:
 
     def _unfamiliar(self, rows: Batch, layout: Layout) -> Iterator[int]:
         """The rows that may be headers: where an item should be, they have a word not yet seen."""
-        first, last, width = layout.parts.columns[0], layout.parts.columns[-1], len(layout.titles)
+        # Not the winner's column if there are options, since that may be full of "left".
+        parts, width = layout.parts, len(layout.titles)
+        first, last = (parts.head or parts.shown or parts.picks)[0], parts.columns[-1]
         if {*map(len, rows)} == {width} and self._seen.issuperset(map(itemgetter(first), rows)):
             return
         for at, cells in enumerate(rows):
@@ -337,7 +339,12 @@ def _refusal(table: Table, top: Batch, rows: list[Row], first: Row, request: Req
         return InputError(f"{table.place(row)}: {cause}")
     advice = FOR_NUMBERS if is_bare else _for_titles(cells, top[row:], request)
     if not request.question and "--question" not in advice:
-        advice += ". For odd-one-out answers or picks, give --question"
+        others = (
+            "lists or best-worst"
+            if request.usual == PAIR.name
+            else "pairs, odd-one-out answers or picks"
+        )
+        advice += f". For {others}, give --question"
     return InputError(f"{table.place(row)}: found {found}, but not the columns {advice}")
 
 
@@ -347,7 +354,9 @@ def _for_titles(titles: list[str], below: Batch, request: Request) -> str:
             "of a triplet; if the odd one of three was chosen, give --question odd_one_out. Else "
             "name the columns with --head, --left, --right and --winner"
         )
-    advice = f"{NEEDED[request.question or TRIPLET.name]}. A column's position, from 1, will do too"
+    advice = (
+        f"{NEEDED[request.question or request.usual]}. A column's position, from 1, will do too"
+    )
     cells = (pair for row in below for pair in zip(titles, row, strict=False))
     for title, _ in Counter(title for title, cell in cells if is_bracketed(cell)).most_common(1):
         advice += f". --options can be one column of lists, such as {checks.quoted(title)}"

@@ -18,7 +18,6 @@ from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT, PICK
 from frft_engine.answers.kinds.ordering import BEST_WORST, LIST, PAIR, Ordering
-from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import FEWEST_COUNTED, Batch, counts_up, filled, number, plain
 from frft_engine.answers.read.request import Request
@@ -69,6 +68,17 @@ class Layout:
         return [self.titles[at] if all(is_word) else str(at + 1) for at in columns]
 
     @property
+    def labels(self) -> list[int]:
+        """The columns that an order's answers may be ranked by."""
+        if not isinstance(self.kind, Ordering):
+            return []
+        return [
+            *self.unused,
+            *self.phases,
+            *(at for name, at in self.details.items() if name in ("participant", "role")),
+        ]
+
+    @property
     def is_our_own(self) -> bool:
         """Whether it is that of `Answers.table`, in which every row and name is as it seems."""
         return _ends_as_our_own(self.titles)
@@ -97,8 +107,10 @@ def layout_of(
     _check(kind, parts, request, rows, place)
     end = len(titles) - len(DETAILS) if _ends_as_our_own(titles) else len(titles)
     free = [at for at in range(end) if at not in (*parts.columns, *found.values())]
-    if isinstance(kind, Ordering) and not request.question:
-        _check_no_head(parts, titles, rows, free, place)
+    if isinstance(kind, Ordering) and not request.question and request.usual != PAIR.name:
+        no_heads = {*details.TIE_TITLES, *details.SET_TITLES}
+        unknown = [at for at in free if plain(titles[at]) not in no_heads]
+        _check_no_head(parts, titles, rows, unknown, place)
     if ties := [at for at in free if plain(titles[at]) in details.TIE_TITLES]:
         found["tie"] = ties[0]
     if "count" not in request.columns:  # whether the column is one, only all its rows can tell
@@ -269,7 +281,7 @@ def bare_layout(rows: Batch, first: list[str], request: Request, place: str) -> 
 
 def _in_order(free: list[int], named: Named, request: Request) -> Parts | None:
     """The columns that were not named, as the rest of an answer's row."""
-    kind, free = KINDS[request.question or TRIPLET.name], list(free)
+    kind, free = KINDS[request.question or request.usual], list(free)
     if named.keys() & ITEM_FIELDS - {"head", "winner"} or len(free) < 2:
         return None
     if kind is LIST:
@@ -300,7 +312,7 @@ def _assumed(parts: Parts, request: Request) -> str:
         f"{BY_ORDER}, so columns {', '.join(str(at + 1) for at, _ in uses)} are taken as "
         f"{', '.join(use for _, use in uses)}"
     )
-    if request.question is None:
+    if request.question is None and parts.question != PAIR.name:
         return (
             f"{note}. For odd-one-out answers give --question odd_one_out; for another order, "
             "positions such as --head 3 --winner 1 --loser 2"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from frft_engine.answers.kinds import KINDS
 from frft_engine.answers.kinds.menus import PICK
 from frft_engine.answers.kinds.ordering import LIST, PAIR
+from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read.cells import plain
 from frft_engine.answers.read.titles import ITEM_FIELDS, TITLES, Named
 from frft_engine.common import checks
@@ -24,6 +25,7 @@ class Request(NamedTuple):
     question: str | None
     picks: int | None
     missing: tuple[str, ...] | None  # the words that stand for no item; None to judge each
+    usual: str = TRIPLET.name  # the question, where neither the user nor the titles say
 
     @classmethod
     def checked(
@@ -53,11 +55,8 @@ class Request(NamedTuple):
     @property
     def fewest_columns(self) -> int:
         may_rank = self.question == PICK.name and "winner" in self.columns
-        return (
-            2
-            if self.question in (PAIR.name, LIST.name) or "options" in self.columns or may_rank
-            else 3
-        )
+        is_order = (self.question or self.usual) in (PAIR.name, LIST.name)
+        return 2 if is_order or "options" in self.columns or may_rank else 3
 
     def named(self, cells: list[str], numbers_are_titles: bool = False) -> Named | None:
         """The columns, if this row were the header. None if it lacks one of them."""

@@ -19,7 +19,7 @@ from frft_engine.answers.read.cells import plain
 from frft_engine.answers.read.collect import BLANK, Cells, Flaw
 from frft_engine.answers.read.layout import ENOUGH_ROWS, Layout
 from frft_engine.answers.read.request import Request
-from frft_engine.answers.read.titles import SIDES, is_title
+from frft_engine.answers.read.titles import SIDES, is_title, side_marks, side_that_won
 from frft_engine.answers.read.words import RECURRING, TIES, Words, as_whole, folded
 from frft_engine.answers.table import UNINFORMATIVE
 from frft_engine.common.arrays import NONE, Ints, Mask, grouped, scrambled
@@ -34,6 +34,7 @@ EXCLUDED = "marked as excluded"
 FEWEST_FOR_A_PATTERN = 8
 _FIELD = re.compile(r'\{\s*"([^"]+)"')  # the first key of a JSON object
 
+HALF = "0.5"  # a tie, among winners that are 1 or 0
 MOST_STRAYS = 3  # different ones
 SURE, DOUBTFUL = 0.001, 0.05  # the chance that a true answer would look like a stray
 ROWS_TO_SETTLE = 20_000
@@ -125,7 +126,9 @@ class Rows:
         if self._kind is not PAIR:
             self.sieve.leave_out(is_marked, "marked as a tie")
             return np.zeros_like(is_marked)
-        says_so = words.mapped(lambda text: plain(text) in TIES, cells.picks[:, 0], bool)
+        says_so = words.mapped(
+            lambda text: plain(text) in TIES or text == HALF, cells.picks[:, 0], bool
+        )
         return np.asarray(is_marked | (says_so & (self.positions[:, 0] == NONE)))
 
     def _find_no_items(self) -> Mask:
@@ -330,6 +333,12 @@ class Rows:
 def _positions(cells: Cells, words: Words, choices: tuple[str, ...]) -> Ints:
     """NONE where a pick is none of them. It may name an option, or be a word for its place."""
     exactly = _first_match(cells.picks, cells.shown)
+    for at, layout in enumerate(cells.layouts):
+        if not choices and (side := _side_that_won(layout)) is not None:
+            rows = cells.layout == at
+            by_flag = words.mapped(partial(_flagged_side, side), cells.picks[rows], np.int8)
+            if (by_flag != NONE).sum() > len(by_flag) / 2:  # else it names the items after all
+                exactly[rows] = by_flag
     if not choices and (exactly != NONE).all(where=cells.is_shown[:, None]):
         return exactly
     loosely = _first_match(words.folded[cells.picks], words.folded[cells.shown])
@@ -345,6 +354,17 @@ def _positions(cells: Cells, words: Words, choices: tuple[str, ...]) -> Ints:
     return np.select([way != NONE for way in ways], ways, NONE)
 
 
+def _side_that_won(layout: Layout) -> int | None:
+    sides = [plain(layout.titles[at]) for at in layout.parts.shown]
+    title = plain(layout.titles[layout.parts.picks[0]])
+    return side_that_won(title, sides) if layout.kind is PAIR and sides else None
+
+
+def _flagged_side(side: int, text: str) -> int:
+    has_won = details.truth(text) if text else None
+    return NONE if has_won is None else side if has_won else 1 - side
+
+
 def _first_match(picks: Ints, shown: Ints) -> Ints:
     found = np.full_like(picks, NONE, np.int8)
     for at in reversed(range(shown.shape[1])):
@@ -356,14 +376,20 @@ def _by_title(cells: Cells, words: Words) -> Ints:
     """For picks that name a side, or the title of an option's column that is no item's name."""
     found = np.full_like(cells.picks, NONE, np.int8)
     items = {plain(words.texts[code]) for code in np.flatnonzero(words.mentions(cells.shown))}
+    has_zeros = "0" in words.texts and words.mentions(cells.picks)[words.texts.index("0")] > 0
 
     def place(layout: Layout, text: str) -> int:
         titles, word = [plain(layout.titles[at]) for at in layout.parts.shown], plain(text)
         if titles.count(word) == 1 and word.strip("0123456789") and word not in items:
             return titles.index(word)
+        if layout.kind is PAIR and titles and word not in items and not text.startswith("-"):
+            marks = side_marks(titles)  # 1 may well be the second side, if there is a 0 too
+            for names in marks, [mark[0] for mark in marks if mark in SIDES]:
+                if word in names and not (word.isdecimal() and has_zeros):
+                    return names.index(word)
         return SIDES.index(word) if word in SIDES and len(titles) == len(SIDES) else NONE
 
-    for at, rows in grouped(cells.layout).items():
+    for at, rows in cells.rows_by_layout().items():
         found[rows] = words.mapped(partial(place, cells.layouts[at]), cells.picks[rows], np.int8)
     return found
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from frft_engine.answers.kinds import KINDS
@@ -42,6 +42,15 @@ COUPLES = (
 LOOSE_HEADS = "probe", "target", "query", "cue", "stimulus"
 LOOSE_WINNERS = "picked", "chosen", "choice", "selected", "response", "order", "ranking"
 LOOSE_OPTIONS = "option", "opt", "choice", "item", "stimulus", "stim", "image", "img", "word", ""
+# Two titles that differ only in these may be the sides of a pair, as model_a and model_b are.
+SIDE_MARKS = SIDES, ("first", "second"), ("a", "b"), ("1", "2")
+# Of several such twins, the ones that hold the items' names.
+SIDE_STEMS = "model", "condition", "system", "player", "team", "candidate", "name", "id"
+PAIR_WINNERS = "outputresult", "result", "label", "outcome", "selection", "preferred", "preference"
+_PLATFORM_ANSWER = re.compile(r"(output|answer).+")  # as Toloka and Mechanical Turk title them
+_WON = re.compile(
+    r"(?:is)?(.+?)(?:is)?(?:selected|chosen|picked|preferred|better|won|wins?)|winner(.+)"
+)
 _KNOWN = {*chain(*TITLES.values(), *(peer.values() for peer in PEERS), ODD_TITLES, ENDS)}
 _KNOWN |= {f"{stem}{k}" for stem in SERIES for k in range(MAX_OPTIONS + 1)}
 _LOOSE = {*LOOSE_HEADS, *LOOSE_WINNERS, *chain(*COUPLES)}
@@ -57,6 +66,27 @@ def is_title(word: str, loosely: bool = False) -> bool:
 def is_item_title(word: str) -> bool:
     """Whether a `plain` cell is a title for a column of items, however loosely."""
     return is_title(word, loosely=True) and word not in chain(*details.TITLES.values())
+
+
+def side_marks(titles: Sequence[str]) -> tuple[str, ...]:
+    """What tells the `plain` titles of two sides apart, such as ("a", "b"); () if nothing does."""
+    return next((marks for marks in SIDE_MARKS if [*titles[1:]] == [_twin(titles[0], *marks)]), ())
+
+
+def side_that_won(title: str, sides: Sequence[str]) -> int | None:
+    """The side that a true cell stands for, under a `plain` title such as is_A_selected."""
+    if match := _WON.fullmatch(title):
+        for names in sides, side_marks(sides):
+            if (name := match[1] or match[2]) in names:
+                return names.index(name)
+    return None
+
+
+def _twin(title: str, own: str, other: str) -> str | None:
+    """The title of the other side. A mark of one letter counts only at the end."""
+    if len(own) > 1:
+        return title.replace(own, other) if own in title else None
+    return title[:-1] + other if title.endswith(own) else None
 
 
 class Parts(NamedTuple):
@@ -133,6 +163,9 @@ class Titles:
         head, winner, sides = self.field("head"), self.field("winner"), self._sides()
         # Beside options that are named, a column of losers may have other names for them.
         loser = [] if "left" in self._named and "loser" not in self._named else self.field("loser")
+        if question == PAIR.name and not loser:
+            sides = sides or self._twins()
+            winner = winner or (self._winner_beside(sides) if sides else [])
         if len(winner) != 1 or not (loser or sides) or "options" in self._named:
             return None
         if head:
@@ -196,6 +229,26 @@ class Titles:
     def _sides(self) -> list[int]:
         sides = self.field("left") + self.field("right")
         return sides if len(sides) == 2 else []
+
+    def _twins(self) -> list[int]:
+        """The sides of a pair, by titles that differ only in a mark. None if that is unclear."""
+        found = {}
+        for title, marks in product(self._titles, SIDE_MARKS):
+            sides = self._find(title) + self._find(_twin(title, *marks) or "?")
+            has_third = any(_twin(title, marks[0], third) in self._titles for third in "c30")
+            if len(sides) == 2 and not has_third and not _WON.fullmatch(title):
+                found[title.replace(marks[0], "") if len(marks[0]) > 1 else title[:-1]] = sides
+        for stem in *SIDE_STEMS, *LOOSE_OPTIONS:
+            if sides := found.get(stem) or found.get(f"input{stem}", []):
+                return sides
+        return next(iter(found.values())) if len(found) == 1 else []
+
+    def _winner_beside(self, sides: list[int]) -> list[int]:
+        names = [self._titles[at] for at in sides]
+        flags = [title for title in self._titles if side_that_won(title, names) is not None]
+        answers = list(filter(_PLATFORM_ANSWER.fullmatch, self._titles))
+        found = self._find(*flags, *PAIR_WINNERS, *LOOSE_WINNERS, *answers[: len(answers) == 1])
+        return [at for at in found if at not in sides]
 
     def _numbered(self, stem: str) -> dict[int, int]:
         """Each number that follows the stem in a title, and its column."""

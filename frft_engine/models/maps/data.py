@@ -11,9 +11,9 @@ from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.table import Answers, informative, map_kind, where
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask
 from frft_engine.models.features import Features
+from frft_engine.models.graph import Graph
 from frft_engine.models.likelihood import gap_signs
 from frft_engine.models.maps.beliefs import Beliefs
-from frft_engine.models.maps.graph import Graph
 
 # Calibrated by benchmarks/defaults.py:
 FEWEST_FOR_A_MAP = 4  # exact answers per coordinate, which reach a τ_AP of about 0.7
@@ -87,7 +87,7 @@ class Data:
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.kind, self.rows, self.n)
+        return Graph(self.kind.spans, self.rows, self.n)
 
     @cached_property
     def side_signs(self) -> Floats:

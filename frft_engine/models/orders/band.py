@@ -63,6 +63,13 @@ class Band:
     def item_variance(self) -> Floats:
         return np.asarray(self._variance[self._rank])
 
+    def centred_variance(self, groups: Ints) -> Floats:
+        """Of each score less the mean of its group, where no pair joins two `groups`."""
+        shares = 1 / np.bincount(groups)[groups]
+        with_mean = self._solve(shares[:, None])[:, 0]  # each score's covariance with that mean
+        of_mean = np.bincount(groups, shares * with_mean)[groups]
+        return np.asarray(np.maximum(self.item_variance() - 2 * with_mean + of_mean, 0))
+
     def solve(self, forces: Floats, start: Floats | None = None) -> Floats:
         """The scores that balance each column of `forces`.
 

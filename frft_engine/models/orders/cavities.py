@@ -47,10 +47,13 @@ class PairCavities(NamedTuple):
         """The derivative of each answer's log likelihood by the lean."""
         return self._derivatives(judging)[0] * self.side
 
-    def sites(self, judging: Judging) -> tuple[Floats, Floats]:
-        """The precision and pull that give the belief the moments of cavity times likelihood."""
+    def sites(self, judging: Judging, weights: Floats) -> tuple[Floats, Floats]:
+        """The precision and pull that give the belief the moments of cavity times likelihood.
+
+        They are those of one answer. `weights` are `Data.weights`.
+        """
         force, curvature = self._derivatives(judging)
-        narrowing = _without_negatives(curvature * self.variance).clip(max=MOST_NARROWING)
+        narrowing = _without_negatives(curvature * self.variance, weights).clip(max=MOST_NARROWING)
         curvature, rest = narrowing / self.variance, 1 - narrowing
         return curvature / rest, (force + self.margin * curvature) / rest
 
@@ -119,14 +122,15 @@ class ListCavities(NamedTuple):
         share = judging.attention * attentive / judging.chance(attentive)
         return np.asarray(share * (force * self.side).sum(axis=1))
 
-    def sites(self, judging: Judging) -> tuple[Floats, Floats]:
+    def sites(self, judging: Judging, weights: Floats) -> tuple[Floats, Floats]:
         attentive, link_force, curvature = self._derivatives(judging)
         share = judging.attention * attentive / judging.chance(attentive)  # that it was attentive
         force, curvature = link_force @ self.signs, self.signs.T @ curvature @ self.signs
         shift = (self.covariance @ force[..., None])[..., 0]
         # Doubt about whether it was attentive widens the belief, by the square of the shift.
         narrowing = np.maximum((self.covariance * curvature).sum(axis=(1, 2)), TINY)
-        kept = _without_negatives(share * (narrowing - (1 - share) * (force * shift).sum(axis=1)))
+        widening = (1 - share) * (force * shift).sum(axis=1)
+        kept = _without_negatives(share * (narrowing - widening), weights)
         curvature *= (kept / narrowing).clip(0, 1)[:, None, None]
         size = self.mean.shape[1]
         site = np.linalg.solve(
@@ -172,12 +176,12 @@ def _signs(places: Any, options: int) -> Floats:
     return np.asarray(later - earlier)
 
 
-def _without_negatives(narrowing: Floats) -> Floats:
+def _without_negatives(narrowing: Floats, weights: Floats) -> Floats:
     """Clip at 0, and scale the rest so that the sum stays the same.
 
     An answer that looks like a guess has a site of negative precision, which `Band` cannot take.
     Clipping alone would make the belief too narrow, the more so the more answers are guesses.
     """
     positive = narrowing.clip(min=0)
-    share = narrowing.sum() / max(positive.sum(), TINY)
+    share = (weights * narrowing).sum() / max((weights * positive).sum(), TINY)
     return np.asarray(positive * max(share, LEAST_SHARE))

@@ -1,6 +1,7 @@
 """`Data`: answers about an order, as the model sees them."""
 
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -9,13 +10,14 @@ import numpy as np
 
 from frft_engine.answers.kinds.ordering import Ordering
 from frft_engine.answers.table import Answers, is_tie, ordered
-from frft_engine.common.arrays import NONE, Floats, Ints, Mask, scrambled
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask, distinct_rows, scrambled
+from frft_engine.models.graph import Graph
 from frft_engine.models.orders import chains
 
 
 @dataclass(frozen=True)
 class Data:
-    """An entry per answer, in the order that they came."""
+    """An entry per answer, in the order that they came; or, once `counted`, per different one."""
 
     kind: Ordering
     n: int
@@ -25,6 +27,8 @@ class Data:
     who: Ints  # places in `names`
     names: tuple[str, ...]
     questions: Ints  # their ids
+    counts: Ints  # how many answers the entry stands for
+    weights: Floats  # and how many independent ones those are worth: see `clusters`
     copies: Ints  # how many answers its question has
     # Of shape (answers, 3): the earlier answers to the same question by others, by the same
     # participant in another layout, and by them in the same layout.
@@ -33,28 +37,71 @@ class Data:
 
     @classmethod
     def from_answers(cls, answers: Answers) -> "Data":
+        """For a sorter, which has to know what was repeated."""
+        copies, earlier, agreeing = _repeats(answers)
+        return replace(cls.unrelated(answers), copies=copies, earlier=earlier, agreeing=agreeing)
+
+    @classmethod
+    def unrelated(cls, answers: Answers) -> "Data":
+        """With no answer taken for the repeat of another."""
         kind, rows = answers.kind, ordered(answers)
         assert isinstance(kind, Ordering)
-        codes, who = np.unique(answers.participant_codes, return_inverse=True)
-        shown_first = (rows == answers.shown[:, :1]).argmax(axis=1)
+        is_known = np.bincount(answers.participant_codes, minlength=len(answers.texts)) > 0
+        shown_first = sum((rows[:, at] == answers.shown[:, 0]) * at for at in range(1, kind.width))
         return cls(
             kind,
             len(answers.items),
             rows,
             is_tie(answers),
             np.where(answers.has_layout, shown_first, NONE),
-            who,
-            tuple(answers.texts[code] for code in codes),
+            (is_known.cumsum() - 1)[answers.participant_codes],
+            tuple(answers.texts[code] for code in np.flatnonzero(is_known)),
             answers.question_ids,
-            *_repeats(answers),
+            *_unrelated(np.broadcast_to(1, len(rows))),
         )
+
+    def counted(self) -> "Data":
+        """With equal answers as one entry, so that a fit costs what the different ones do."""
+        columns = *self.rows.T, self.ties, self.shown_first - NONE, self.who
+        (*rows, ties, shown_first, who), counts = distinct_rows(columns)
+        found = np.column_stack(rows), ties.astype(bool), shown_first + NONE, who, self.names
+        return Data(self.kind, self.n, *found, np.arange(len(counts)), *_unrelated(counts))
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def where(self, kept: Mask | Ints | slice) -> "Data":
-        columns = "rows", "ties", "shown_first", "who", "questions", "copies", "earlier", "agreeing"
-        return replace(self, **{name: getattr(self, name)[kept] for name in columns})
+        every = {each.name: getattr(self, each.name) for each in fields(self)}
+        columns: dict[str, Any] = {
+            name: column[kept] for name, column in every.items() if isinstance(column, np.ndarray)
+        }
+        return replace(self, **columns)
+
+    def weighted(self, weights: Floats) -> "Data":
+        found = copy(self)  # which keeps what is cached, since none of it depends on the weights
+        vars(found)["weights"] = weights
+        return found
+
+    @cached_property
+    def total(self) -> int:
+        """The number of answers."""
+        return int(self.counts.sum())
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.kind.links, self.rows, self.n)
+
+    @cached_property
+    def groups(self) -> Ints:
+        """By item, the number of its group: of those that chains of answers connect it with.
+
+        The largest group comes first. An item that no answer shows is in a group of its own.
+        """
+        found, groups = np.full(self.n, NONE), self.graph.groups
+        for number, items in enumerate(groups):
+            found[items] = number
+        found[found == NONE] = len(groups) + np.arange((found == NONE).sum())
+        return found
 
     @cached_property
     def places(self) -> Ints:
@@ -64,7 +111,7 @@ class Data:
     @cached_property
     def pairs(self) -> Ints:
         """The items at those places, answer by answer."""
-        return np.asarray(self.rows[:, self.places].reshape(-1, 2))
+        return np.asfortranarray(self.rows[:, self.places].reshape(-1, 2))
 
     @cached_property
     def is_stated(self) -> Mask:
@@ -85,19 +132,26 @@ class Data:
     @cached_property
     def guessed(self) -> Floats:
         """Each answer's chance if it is a guess. Guesses are ties as often as all answers are."""
-        share = self.ties.sum() / (len(self) + 1)
+        share = self.counts @ self.ties / (self.total + 1)
         return np.asarray(np.where(self.ties, share, (1 - share) / self.kind.outcomes))
 
     @cached_property
-    def counts(self) -> Ints:
+    def mentions(self) -> Ints:
         """By item, how many answers show it."""
-        return np.bincount(self.rows.ravel(), minlength=self.n)
+        counts = self.counts.repeat(self.kind.options)
+        return np.bincount(self.rows.ravel(), counts, self.n).astype(int)
 
     @cached_property
     def depth(self) -> float:
         """How many other comparisons the item of a typical comparison is in."""
-        counts = self.counts * self.kind.worth * 2 / self.kind.options
+        counts = self.mentions * self.kind.worth * 2 / self.kind.options
         return float(counts @ counts / max(counts.sum(), 1)) - 1
+
+
+def _unrelated(counts: Ints) -> tuple[Ints, Floats, Ints, Ints, Ints]:
+    """The fields of `Data` from `counts` on, for independent answers."""
+    none = np.broadcast_to(0, (len(counts), 3))
+    return counts, counts.astype(float), np.broadcast_to(1, len(counts)), none, none
 
 
 def _repeats(answers: Answers) -> tuple[Ints, Ints, Ints]:

@@ -51,10 +51,17 @@ class Errors(NamedTuple):
             people.sigma[who],
             people.lean[who],
             self.tie_width * own_width,
-            fresh * (2 * lapse * data.guessed + data.agreeing @ self.copying),
+            fresh * (2 * lapse * data.guessed + self._weight(data.agreeing)),
             fresh * (1 - 2 * lapse),
         )
 
     def fresh(self, earlier: Ints) -> Floats:
         """The chance that an answer is no copy, after these earlier ones."""
-        return np.asarray(1 / (1 + earlier @ self.copying))
+        return np.asarray(1 / (1 + self._weight(earlier)))
+
+    def scaled(self, scale: float) -> "Errors":
+        return self._replace(people=self.people.scaled(scale), tie_width=scale * self.tie_width)
+
+    def _weight(self, answers: Ints) -> Floats:
+        """That of so many answers in the urn."""
+        return answers @ self.copying if self.copying.any() else np.zeros(len(answers))

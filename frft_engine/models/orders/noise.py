@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.common.arrays import NONE, Floats
+from frft_engine.common.arrays import NONE, Floats, Ints, scrambled
 from frft_engine.models import people
 from frft_engine.models.likelihood import Probit
 from frft_engine.models.orders.cavities import Cavities
@@ -17,7 +17,8 @@ LAPSES = np.r_[1e-5, 1e-4, 4e-4, 0.0015, 0.004, np.geomspace(0.01, 0.4, 13)]
 LEAST_SIGMA_TIMES_N, MOST_SIGMA, SIGMAS = 0.1, 30, 40
 # Answers are counted by their log odds against a guess, so that each is looked at once per sigma.
 BINS = np.sinh(np.linspace(-3.7, 3.7, 601))
-TIE_STEPS = 1.15 ** np.arange(-10, 11)  # times the last width
+# Factors on a last value, to choose its next from: fine near 1, where many answers would put it.
+STEPS = np.exp(0.03 * np.sinh(np.arange(-5, 6)))
 OWN_TIE_WIDTHS = np.array([0.02, 0.35, 0.6, 1, 1.6, 2.6])  # times the group's
 MOST_NUMBERS = 30_000  # in the cavities that the group's values are learned from
 NUMBERS_AT_A_TIME = 2**18
@@ -42,24 +43,41 @@ class Noise(NamedTuple):
     log_odds: float  # that the answers follow an order, against their being guesses
 
 
-def group_noise(cavities: Cavities, data: Data, judging: Judging, fresh: Floats) -> Noise:
-    """Each answer counts by the chance, `fresh`, that it is no copy."""
+class Grid(NamedTuple):
+    """The sigmas to choose from, and how likely each is before the answers, up to a factor."""
+
+    sigmas: Floats
+    prior: Floats
+
+    @classmethod
+    def of_a_sorter(cls, data: Data) -> "Grid":
+        sigmas = np.geomspace(LEAST_SIGMA_TIMES_N / data.n, MOST_SIGMA, SIGMAS)
+        measurable = np.sqrt(len(data) * data.kind.worth / ANSWERS_PER_VARIANCE)
+        return cls(sigmas, np.sqrt(sigmas) / (1 + (sigmas / measurable) ** 4))
+
+    @classmethod
+    def near(cls, last: float, usual: float, deviation: float) -> "Grid":
+        """Under a log-normal prior with the median `usual`."""
+        density = np.exp(-((np.log(last * STEPS / usual) / deviation) ** 2) / 2)
+        return cls(last * STEPS, density * np.gradient(np.log(STEPS)))
+
+
+def group_noise(
+    cavities: Cavities, data: Data, judging: Judging, fresh: Floats, grid: Grid
+) -> Noise:
+    """Each entry counts as `fresh` answers, which leaves out those that are copies."""
     from scipy.special import betainc, logsumexp, softmax
 
     sample = _sample(data)
     trust = 1 if data.is_consistent else min(data.depth / FULL_DEPTH, 1)
     guessed, fresh, data = data.guessed[sample], fresh[sample], data.where(sample)
-    sigmas = np.geomspace(LEAST_SIGMA_TIMES_N / data.n, MOST_SIGMA, SIGMAS)
+    sigmas = grid.sigmas
     chances = _over(cavities.where(sample), judging.where(sample), "sigma", sigmas[:, None])
     counts = np.array([_binned(np.log(each / guessed + 1e-9), fresh) for each in chances])
     guesses = 2 * LAPSES[:, None]
     against_guesses = np.log(guesses + (1 - guesses) * np.exp(BINS)) @ counts.T
     edges = np.r_[0, np.sqrt(LAPSES[1:] * LAPSES[:-1]), 0.5]
-    measurable = np.sqrt(len(data) * data.kind.worth / ANSWERS_PER_VARIANCE)
-    prior = np.outer(
-        np.diff(betainc(*LAPSE_PRIOR, 2 * edges)),
-        np.sqrt(sigmas) / (1 + (sigmas / measurable) ** 4),
-    )
+    prior = np.outer(np.diff(betainc(*LAPSE_PRIOR, 2 * edges)), grid.prior)
     log_prior = np.log(prior / prior.sum())
     # Two answers that agree each help to predict the other, so that evidence is counted twice.
     log_odds = (float(logsumexp(log_prior + against_guesses)) - _sidedness(data, fresh)) / 2
@@ -76,17 +94,19 @@ def tie_width(cavities: Cavities, data: Data, judging: Judging, last: float) -> 
     """The group's likeliest width of a tie, near the `last`."""
     sample = _sample(data)
     judging = judging.where(sample)
-    widths = TIE_STEPS[:, None] * judging.tie_width
+    widths = STEPS[:, None] * judging.tie_width
     chances = judging.chance(_over(cavities.where(sample), judging, "tie_width", widths))
-    fits = np.log(chances).sum(axis=1) - np.log(last * TIE_STEPS / USUAL_TIE_WIDTH) ** 2 / 2
-    step = np.exp(np.average(np.log(TIE_STEPS), weights=np.exp(fits - fits.max())))
+    fits = np.log(chances) @ data.weights[sample] + np.log(
+        Grid.near(last, USUAL_TIE_WIDTH, 1).prior
+    )
+    step = np.exp(np.average(np.log(STEPS), weights=np.exp(fits - fits.max())))
     return float(np.clip(last * step, LEAST_SIGMA_TIMES_N / data.n, MOST_SIGMA))
 
 
 def leans(cavities: Cavities, data: Data, judging: Judging, last: People, scale: float) -> Floats:
     """Each participant's lean. `scale` is how large one may be expected to be."""
     force = cavities.lean_force(judging)
-    force, precision = (np.bincount(data.who, each).astype(float) for each in (force, force**2))
+    force, precision = (_by_participant(data, each) for each in (force, force**2))
     return people.own_leans(last.lean, force, precision, scale)
 
 
@@ -96,7 +116,7 @@ def own_errors(cavities: Cavities, data: Data, group: Probit, errors: Errors) ->
     fresh, copied = errors.fresh(data.earlier), data.agreeing @ errors.copying
 
     def totals(chances: Floats) -> Floats:
-        return np.array([np.bincount(data.who, np.log(each)) for each in chances])
+        return np.array([_by_participant(data, np.log(each)) for each in chances])
 
     sigmas, lapses = group.sigma * OWN_SIGMAS, np.r_[group.lapse, OWN_LAPSES]
     guesses = 2 * lapses[:, None]
@@ -114,8 +134,19 @@ def own_errors(cavities: Cavities, data: Data, group: Probit, errors: Errors) ->
     return found._replace(tie=chances @ OWN_TIE_WIDTHS)
 
 
-def _sample(data: Data) -> slice:
-    return slice(None, None, -(-len(data) * len(data.kind.links) ** 2 // MOST_NUMBERS))
+def _by_participant(data: Data, values: Floats) -> Floats:
+    return np.bincount(data.who, data.counts * values, len(data.names)).astype(float)
+
+
+def _sample(data: Data) -> slice | Ints:
+    """Someone's answers to one question stay together, so that their shares do not change."""
+    step = -(-len(data) * len(data.kind.links) ** 2 // MOST_NUMBERS)
+    if step <= 1:
+        return slice(None)
+    lots = scrambled(
+        scrambled(data.kind.keys(data.rows).astype(np.uint64)) + data.who.astype(np.uint64)
+    )
+    return np.flatnonzero(lots <= np.partition(lots, len(data) // step)[len(data) // step])
 
 
 def _over(cavities: Cavities, judging: Judging, name: str, values: Floats) -> Floats:

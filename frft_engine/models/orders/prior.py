@@ -12,14 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.arrays import Floats, Ints, group_means
 from frft_engine.models.features import Features
 from frft_engine.models.orders.band import Band, gaps
+from frft_engine.models.orders.data import Data
 
 MOST_FEATURES = 256  # principal components; a plan's time grows with them
 STEPS = 1.3 ** np.arange(-4, 5)  # times the last variance of the residuals
 STRAY_SHARES = np.array([0.001, 0.01, 0.05, 0.2])
 NUMBERS_AT_A_TIME = 2**17
+CUT_WIDTH = 3  # which lets the two sides' means differ by over a deviation of the scores
 
 # Calibrated by benchmarks/richer_sorts.py:
 ORDER_VARIANCE = 0.3  # of the given order's weight
@@ -43,6 +45,18 @@ class Predictors(NamedTuple):
             values = np.c_[values, features.predictors[:, :MOST_FEATURES]]
         return cls(values, listed)
 
+    @classmethod
+    def of_a_table(cls, data: Data, features: Features | None) -> "Predictors":
+        """A table has no given order. In its place is the side of a weak cut, if there is one.
+
+        Two studies that few answers join need not be alike, so only those answers may place them.
+        """
+        values = cls.of(data.n, data.n, features).values
+        values[:, 0] = 0
+        if cut := data.graph.weak_cut:
+            values[cut.items, 0] = CUT_WIDTH
+        return cls(values - values.mean(axis=0), data.n)
+
 
 class Prior(NamedTuple):
     """What has been learned for the regression. All scores together have variance 1."""
@@ -61,6 +75,11 @@ class Prior(NamedTuple):
             variance=np.r_[self.variance, np.ones(n - len(self.variance))],
             weights=np.zeros(columns),
         )
+
+    @property
+    def explained(self) -> float:
+        """The share of the scores' variance that the features explain."""
+        return float(np.clip(1 - self.usual_variance - self.weights[0] ** 2, 0, 1))
 
     @property
     def weight_variances(self) -> Floats:
@@ -95,11 +114,11 @@ class Covariance:
     def item_variance(self) -> Floats:
         return np.asarray(self._band.item_variance() + (self._loadings**2).sum(axis=1))
 
-    def centred_variance(self) -> Floats:
-        """Of each score less the mean score. Answers say nothing of a common shift."""
-        shift = 1 / (1 / self._prior.variance).sum()
-        variance = self.item_variance()
-        return np.asarray(np.maximum(variance - shift, variance / len(variance)))
+    def centred_variance(self, groups: Ints | None = None) -> Floats:
+        """Of each score less the mean of all, or of its group. Answers say nothing of that mean."""
+        groups = np.zeros(len(self._loadings), int) if groups is None else groups
+        loadings = self._loadings - group_means(self._loadings, groups)
+        return np.asarray(self._band.centred_variance(groups) + (loadings**2).sum(axis=1))
 
     def residual_variance(self) -> Floats:
         loadings = self._loadings - self.predictors.values @ self._root

@@ -19,6 +19,8 @@ from frft_engine.models.orders.data import Data
 from frft_engine.models.orders.errors import Errors, Judging
 from frft_engine.models.orders.prior import Covariance, Predictors, Prior
 
+PAIRS_FOR_A_MEDIAN = 2000
+
 # Calibrated by benchmarks/sorter.py:
 SWEEPS = 4
 STEP = 0.5  # all sites change at once, so full steps would overshoot
@@ -29,6 +31,7 @@ SHARE_PER_ROUND, MOST_ROUNDS = 0.1, 10
 FIRST_ROUNDS = 5  # in the update that first learns the noise
 PINNED = 0.97  # sigma is measured once its likely value is this share of its largest
 FIRST_GUESS = Probit(sigma=0.1, lapse=0.03)
+CONNECTING = 0.5  # the share of the scores' variance from which features connect all items
 
 
 class Scores(NamedTuple):
@@ -75,7 +78,32 @@ class Belief(NamedTuple):
         scores, data, covariance = self
         kind = PairCavities if data.kind.options == 2 else ListCavities
         moments = gaps(scores.mean, data.pairs), covariance.gap_variance(data.pairs)
-        return kind.of(data, *moments, scores.precision, scores.pull)
+        answers = np.maximum(data.weights, 1).repeat(len(data.places))  # only one is taken out
+        return kind.of(data, *moments, scores.precision / answers, scores.pull / answers)
+
+    @property
+    def trust(self) -> float:
+        """The probability that the answers follow an order, and are not all guesses."""
+        from scipy.special import expit
+
+        is_open = self.scores.knows_its_noise and not self.data.is_consistent
+        return float(expit(self.scores.log_odds)) if is_open else 1.0
+
+    @property
+    def has_features(self) -> bool:
+        return bool(self.covariance.predictors.values.shape[1] > 1)
+
+    @property
+    def spread(self) -> float:
+        """The true scores' deviation."""
+        return math.sqrt(self.scores.mean.var() + self.covariance.centred_variance().mean())
+
+    @property
+    def groups(self) -> Ints:
+        """`Data.groups`; but features that explain most of the scores connect all the items."""
+        if self.has_features and self.scores.prior.explained > CONNECTING:
+            return np.zeros(self.data.n, int)
+        return self.data.groups
 
 
 def update(last: Scores, data: Data, predictors: Predictors) -> Belief:
@@ -85,15 +113,17 @@ def update(last: Scores, data: Data, predictors: Predictors) -> Belief:
     rounds = math.ceil(changed / max(len(data), 1) / SHARE_PER_ROUND)
     if scores.knows_its_noise and not last.knows_its_noise:
         rounds = max(rounds, FIRST_ROUNDS)  # every site so far rests on the first guess
-    belief = _solved(scores, data, predictors)
+    belief = solved(scores, data, predictors)
     for _ in range(min(rounds, MOST_ROUNDS) if len(data) else 0):
         for sweep in range(SWEEPS):  # the prior takes every other one, since it changes slowly
             cavities, judging = belief.cavities(), belief.judging()
-            scores = _with_sites(belief, *cavities.sites(judging))
+            # A question's repeats push as one, so their step is short.
+            scores = with_sites(
+                belief, cavities, judging, np.minimum(STEP, REPEATS_STEP / data.copies)
+            )
             if sweep % 2:
-                chances = judging.chance(cavities.attentive(judging))
-                scores = _with_prior_learned(belief._replace(scores=scores), chances)
-            belief = _solved(scores, data, predictors)
+                scores, _ = with_prior_learned(belief._replace(scores=scores), cavities, judging)
+            belief = solved(scores, data, predictors)
         belief = belief._replace(scores=_with_errors_learned(belief))
     return belief
 
@@ -121,7 +151,7 @@ def _matched(last: Scores, data: Data) -> tuple[Scores, int]:
     return matched, added + dropped
 
 
-def _solved(scores: Scores, data: Data, predictors: Predictors) -> Belief:
+def solved(scores: Scores, data: Data, predictors: Predictors) -> Belief:
     covariance = covariance_of(scores, data.pairs, scores.precision, predictors)
     mean, weights = covariance.means(scores.pull, scores.mean)
     scores = scores._replace(mean=mean, prior=scores.prior._replace(weights=weights))
@@ -136,24 +166,51 @@ def covariance_of(
     return Covariance(band, scores.prior, predictors)
 
 
-def _with_sites(belief: Belief, precision: Floats, pull: Floats) -> Scores:
-    """A damped step towards these sites. A question's repeats push as one, so theirs is short."""
+def with_sites(
+    belief: Belief, cavities: Cavities, judging: Judging, step: Floats | float
+) -> Scores:
+    """With each site moved by this share of the way to what its cavity asks for."""
     scores, data, _ = belief
-    step = np.minimum(STEP, REPEATS_STEP / data.copies).repeat(len(data.places))
+    size = len(data.places)
+    steps, weights = np.broadcast_to(step, len(data)).repeat(size), data.weights.repeat(size)
+    precision, pull = cavities.sites(judging, data.weights)
     return scores._replace(
-        precision=scores.precision + step * (precision - scores.precision),
-        pull=scores.pull + step * (pull - scores.pull),
+        precision=scores.precision + steps * (weights * precision - scores.precision),
+        pull=scores.pull + steps * (weights * pull - scores.pull),
     )
 
 
-def _with_prior_learned(belief: Belief, chances: Floats) -> Scores:
-    """`chances` are those of the answers, by their cavities."""
+def with_prior_learned(
+    belief: Belief, cavities: Cavities, judging: Judging
+) -> tuple[Scores, float]:
+    """Also the factor by which that has rescaled the scores."""
     scores, data, covariance = belief
-    by_answer = np.log(data.guessed / chances).repeat(data.kind.options)
-    surprise = np.bincount(data.rows.ravel(), by_answer, data.n).astype(float)
-    found, scale = prior.learned(scores.prior, covariance, scores.mean, surprise)
+    surprises = data.weights * np.log(data.guessed / judging.chance(cavities.attentive(judging)))
+    surprise = np.bincount(data.rows.ravel(), surprises.repeat(data.kind.options), data.n)
+    found, scale = prior.learned(scores.prior, covariance, scores.mean, surprise.astype(float))
     precision, pull = scores.precision / scale**2, scores.pull / scale
-    return scores._replace(prior=found, mean=scale * scores.mean, precision=precision, pull=pull)
+    mean = scale * scores.mean
+    return scores._replace(prior=found, mean=mean, precision=precision, pull=pull), scale
+
+
+def with_people_learned(
+    belief: Belief, cavities: Cavities, judging: Judging, group: Probit, copying: Floats
+) -> Errors:
+    """The width of a tie, and each participant's errors, given the group's."""
+    scores, data, covariance = belief
+    people, tie_width = scores.errors.people.among(data.names, *group), scores.errors.tie_width
+    doubt = np.median(covariance.gap_variance(data.pairs[:: 1 + len(data) // PAIRS_FOR_A_MEDIAN]))
+    width = math.sqrt(group.sigma**2 + doubt + np.mean(people.lean**2))
+    sigma, lapse = np.full((len(data.names), 2), group).T
+    lean = noise.leans(cavities, data, judging, people, width)
+    errors = Errors(
+        people._replace(sigma=sigma, lapse=lapse, lean=lean),
+        tie_width and noise.tie_width(cavities, data, judging, tie_width),
+        copying,
+    )
+    if len(data.names) > 1 and scores.knows_its_noise:
+        return errors._replace(people=noise.own_errors(cavities, data, group, errors))
+    return errors
 
 
 def _with_errors_learned(belief: Belief) -> Scores:
@@ -161,7 +218,9 @@ def _with_errors_learned(belief: Belief) -> Scores:
     cavities, judging, errors = belief.cavities(), belief.judging(), scores.errors
     copied = errors.fresh(data.earlier) * (data.agreeing @ errors.copying)
     fresh = 1 - copied / judging.chance(cavities.attentive(judging))
-    group, likely_sigma, log_odds = noise.group_noise(cavities, data, judging, fresh)
+    group, likely_sigma, log_odds = noise.group_noise(
+        cavities, data, judging, fresh, noise.Grid.of_a_sorter(data)
+    )
     # The first answers, and all of a plain sort's, are ones that the others cannot predict. That
     # looks like noise.
     if not scores.knows_its_noise:
@@ -170,22 +229,15 @@ def _with_errors_learned(belief: Belief) -> Scores:
         group = Probit(*map(min, group, FIRST_GUESS))
     sharpness = min(likely_sigma / group.sigma, 1)
 
-    variance = covariance.gap_variance(data.pairs)
-    people = errors.people.among(data.names, *group)
-    width = math.sqrt(group.sigma**2 + np.median(variance) + np.mean(people.lean**2))
-    sigma, lapse = np.full((len(data.names), 2), group).T
-    lean = noise.leans(cavities, data, judging, people, width)
-    moments = gaps(scores.mean, data.pairs), variance, scores.precision, scores.pull
-    errors = Errors(
-        people._replace(sigma=sigma, lapse=lapse, lean=lean),
-        errors.tie_width and noise.tie_width(cavities, data, judging, errors.tie_width),
-        repeats.copying(data, cavities, moments, errors._replace(people=people), sharpness),
+    moments = gaps(scores.mean, data.pairs), covariance.gap_variance(data.pairs)
+    known = errors._replace(people=errors.people.among(data.names, *group))
+    copying = repeats.copying(
+        data, cavities, (*moments, scores.precision, scores.pull), known, sharpness
     )
-    if len(data.names) > 1 and scores.knows_its_noise:
-        errors = errors._replace(people=noise.own_errors(cavities, data, group, errors))
+    errors = with_people_learned(belief, cavities, judging, group, copying)
     return scores._replace(
         likelihood=group,
-        spread=math.sqrt(scores.mean.var() + covariance.centred_variance().mean()),
+        spread=belief.spread,
         log_odds=log_odds,
         errors=errors,
         is_noisy=scores.knows_its_noise and not data.is_consistent and sharpness > PINNED,

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.models.orders import chains
 from frft_engine.models.orders.band import gaps
 from frft_engine.models.orders.cavities import PairCavities, cavity, sides
 from frft_engine.models.orders.data import Data
@@ -16,26 +17,33 @@ NODES = (np.arange(24) + 0.5) / 24  # quantiles, over which an integral is summe
 DISTANCES = 60  # pairs are looked at for so many distances in rank, densest among the short ones
 
 # Calibrated by benchmarks/sorter.py:
-# An item's interval reaches past each item that it may be swapped with by more than this chance.
-SWAP_CHANCE = 0.06
+# An item's interval ends at the ranks that it would have, were its score so many errors off.
+REACH = 2.05
 TIED = 0.85  # two items surely tie if an answer would say so with this chance
 
 
 class Uncertainty:
     """The chances that items are swapped in a belief's order, leaving out the items in `without`.
 
+    Two items of groups that no answer connects are as likely swapped as not.
+
     Attributes:
-        order: The items, first to last.
+        order: The items, first to last; with `by_group`, one group after the other.
         top: How many of the first are all that matters; None if all do.
         neighbours: For each item but the last, the chance that the next one belongs before it.
     """
 
     def __init__(
-        self, belief: Belief, without: tuple[int, ...] = (), top: int | None = None
+        self,
+        belief: Belief,
+        without: tuple[int, ...] = (),
+        top: int | None = None,
+        by_group: bool = False,
     ) -> None:
-        order = belief.scores.order
+        order = np.lexsort((belief.scores.mean, belief.groups)) if by_group else belief.scores.order
         self._belief, self.order = belief, order[~np.isin(order, without)]
         self.top = top if top and top < len(self.order) else None
+        self._groups = belief.groups[self.order]
         self.neighbours = _between_neighbours(belief, self.order)
         self._cumulated = np.r_[0, np.cumsum(self.neighbours)]
 
@@ -97,26 +105,35 @@ class Uncertainty:
         With `top`, it is that among the first, times the share of them that belong there, and
         items that tie may stand in for each other.
         """
-        from scipy.special import expit
-
-        (scores, data, _), n = self._belief, self.top or len(self.order)
-        found = 1 - float(self.misplaced[:n].mean())
-        if scores.knows_its_noise and not data.is_consistent:  # they may all be guesses
-            found *= float(expit(scores.log_odds))
+        n = self.top or len(self.order)
+        found = (1 - float(self.misplaced[:n].mean())) * self._belief.trust
         if n == 1:
             return found
         earlier, later, weight, chance = self._swaps(n) if self.top else self._all_swaps
         if self.top:
             chance = chance * ~self.are_tied(self.order[np.column_stack([earlier, later])])
+        chance = np.where(self._groups[earlier] == self._groups[later], chance, 0.5)
         return found * max(0.0, 1 - 4 * float(weight @ chance) / (n * (n - 1)))
 
     @cached_property
     def intervals(self) -> tuple[Ints, Ints]:
-        """For each rank, counted from 0: the lowest and highest plausible rank of its item."""
+        """For each rank from 0, if made `by_group`: its item's lowest and highest likely rank."""
+        from scipy.special import ndtr, ndtri
+
         n, (earlier, later, weight, chance) = len(self.order), self._all_swaps
-        doubtful = np.where(chance > SWAP_CHANCE, weight, 0)
-        ahead, behind = np.bincount(later, doubtful, n), np.bincount(earlier, doubtful, n)
-        low, high = np.rint(np.arange(n) - ahead), np.rint(np.arange(n) + behind)
+        groups = self._groups
+        # The doubt about a gap is half each item's, so this is the gap in errors of one item.
+        lead = -np.sqrt(2) * ndtri(chance.clip(1e-12, 0.5))
+        weight = weight * (groups[earlier] == groups[later])
+        passed, passing = weight * ndtr(REACH - lead), weight * ndtr(-REACH - lead)
+        ahead = np.bincount(later, passed, n) - np.bincount(earlier, passing, n)
+        behind = np.bincount(earlier, passed, n) - np.bincount(later, passing, n)
+        # All of the other groups may go before it, or after.
+        within, others = (
+            np.arange(n) - np.searchsorted(groups, groups),
+            n - np.bincount(groups)[groups],
+        )
+        low, high = np.rint(within - ahead), np.rint(within + behind) + others
         return low.clip(min=0).astype(int), high.clip(max=n - 1).astype(int)
 
     @cached_property
@@ -137,6 +154,22 @@ class Uncertainty:
         at_most = self.at_most(earlier, later)
         chance = np.where(which == 0, at_most, np.minimum(gaussian, at_most))
         return earlier, later, weights[which], chance
+
+
+def ranked(belief: Belief, by_group: bool) -> tuple[Ints, tuple[Ints, Ints]]:
+    """The items from first to last, and the lowest and highest plausible rank of each, from 0.
+
+    Groups that no answer connects follow each other if `by_group`, and are otherwise mixed.
+    """
+    uncertainty = Uncertainty(belief, by_group=True)
+    order = uncertainty.order if by_group else belief.scores.order
+    # The scores allow for slips. But if no answer contradicts another, the order must obey all,
+    # unless there are features, which may outweigh a lone answer.
+    if belief.data.is_consistent and not belief.has_features:
+        order = chains.corrected(order, belief.data.wins.tolist())
+    ranks, places = np.arange(len(order)), np.argsort(uncertainty.order)[order]
+    low, high = (ends[places] for ends in uncertainty.intervals)
+    return order, (np.minimum(low, ranks), np.maximum(high, ranks))
 
 
 def _between_neighbours(belief: Belief, order: Ints) -> Floats:
@@ -168,7 +201,7 @@ def _between_neighbours(belief: Belief, order: Ints) -> Floats:
         margins = step * (margin + deviation * ndtri(start + share * NODES[:, None]))[:, place]
         attentive = PairCavities(margins, np.zeros(1), side, data.ties[answer]).attentive(judging)
         fits = np.zeros((len(NODES), len(neighbours)))
-        np.add.at(fits.T, place, np.log(judging.chance(attentive)).T)
+        np.add.at(fits.T, place, (data.weights[answer] * np.log(judging.chance(attentive))).T)
         return np.asarray(logsumexp(np.log(share) + fits, axis=0))
 
     return np.asarray(expit(log_mass(0, wrong) - log_mass(wrong, 1 - wrong)))

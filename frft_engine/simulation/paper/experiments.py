@@ -13,7 +13,7 @@ import numpy as np
 
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.api.fits import embed
-from frft_engine.api.ranking import frft_ranking
+from frft_engine.api.frft_ranking import frft_ranking
 from frft_engine.api.session import Session
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints

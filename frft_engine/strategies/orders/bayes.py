@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from frft_engine.common.settings import HOLDOUT_SHARE
-from frft_engine.models.orders import chains
 from frft_engine.models.orders.data import Data
 from frft_engine.models.orders.prior import Predictors
 from frft_engine.models.orders.scores import Belief, Scores, update
-from frft_engine.models.orders.uncertainty import Uncertainty
+from frft_engine.models.orders.uncertainty import Uncertainty, ranked
 from frft_engine.strategies.orders import checks, confirming, stopping
 from frft_engine.strategies.orders.confirming import Doubts
 from frft_engine.strategies.orders.forecast import Forecast
@@ -73,17 +72,10 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
 
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:
     belief = _belief(evidence, memory)
-    uncertainty = Uncertainty(belief)
     if stopping.may_be_guesses(belief):  # then any item may be anywhere
         anywhere = np.full(evidence.n, 0), np.full(evidence.n, evidence.n - 1)
-        return Order(uncertainty.order, anywhere, belief)
-    if not belief.data.is_consistent or evidence.features:  # which may outweigh a lone answer
-        return Order(uncertainty.order, uncertainty.intervals, belief)
-    # The scores allow for slips, but no answer contradicts another, so the order must obey all.
-    order = chains.corrected(uncertainty.order, belief.data.wins.tolist())
-    ranks, ranks_by_score = np.arange(evidence.n), np.argsort(uncertainty.order)[order]
-    low, high = (ends[ranks_by_score] for ends in uncertainty.intervals)
-    return Order(order, (np.minimum(low, ranks), np.maximum(high, ranks)), belief)
+        return Order(belief.scores.order, anywhere, belief)
+    return Order(*ranked(belief, by_group=False), belief)
 
 
 def outlook(overview: Overview, memory: Memory) -> Outlook:

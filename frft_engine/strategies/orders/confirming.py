@@ -40,7 +40,7 @@ def given_up(data: Data, evidence: Evidence) -> tuple[int, ...]:
     """The items that nobody will answer about, such as a text that a model refuses."""
     share = (len(evidence.skipped) + 1) / (len(evidence.skipped) + len(data) + 2)
     is_unlikely = (evidence.skips >= FEWEST_SKIPS) & (share**evidence.skips < SKIPS_BY_CHANCE)
-    items = np.intersect1d(np.flatnonzero(is_unlikely & (data.counts == 0)), evidence.active)
+    items = np.intersect1d(np.flatnonzero(is_unlikely & (data.mentions == 0)), evidence.active)
     return tuple(items.tolist()) if len(evidence.active) - len(items) >= data.kind.options else ()
 
 

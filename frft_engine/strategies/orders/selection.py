@@ -109,7 +109,7 @@ class Chooser:
     @cached_property
     def _answered_shares(self) -> Floats:
         """By item, about how likely a question that shows it is to be answered, and not skipped."""
-        answers = self.belief.data.counts + 1
+        answers = self.belief.data.mentions + 1
         return np.asarray(answers / (answers + self.evidence.skips))
 
     def _expecting(self, coming: Ints) -> Covariance:

@@ -113,7 +113,7 @@ def _added_items_need_answers(belief: Belief, uncertainty: Uncertainty, listed: 
     data, order = belief.data, uncertainty.order
     if data.n == listed:
         return False
-    counts = data.counts[order] * (data.kind.options - 1)
+    counts = data.mentions[order] * (data.kind.options - 1)
     matters = uncertainty.in_top > MATTERS
     enough = min(ANSWERS_TO_PLACE * math.log2(data.n), np.median(counts[matters]) / 2)
     return bool((counts[matters & (order >= listed)] < enough).any())

@@ -1,16 +1,16 @@
-"""The graph of the distances that questions compare, and how firmly it ties the items together.
+"""The graph of what questions compare, and how firmly it ties the items together.
 
-It has an edge between two items for each time that their distance was an option. What the answers
-were plays no part.
+For a map, it has an edge between two items for each time that their distance was an option; for an
+order, for each time that they were compared.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints
 
@@ -29,12 +29,13 @@ class Cut(NamedTuple):
 class Graph:
     """The graph of these rows of answers, about `n` items. Each property is lazy."""
 
-    def __init__(self, kind: Similarity, rows: Ints, n: int) -> None:
+    def __init__(self, edges: Sequence[tuple[int, int]], rows: Ints, n: int) -> None:
+        """`edges` are those of one answer, as places in its row."""
         from scipy.sparse import coo_array
 
-        ones, others = (rows[:, places].ravel() for places in np.transpose(kind.spans))
-        edges = coo_array((np.ones(len(ones), np.float32), (ones, others)), shape=(n, n)).tocsr()
-        self._rows, self._edges = rows, edges + edges.T
+        ones, others = (rows[:, places].ravel() for places in np.transpose(edges))
+        counts = coo_array((np.ones(len(ones), np.float32), (ones, others)), shape=(n, n)).tocsr()
+        self._rows, self._edges = rows, counts + counts.T
         self._degrees = self._edges.sum(axis=1).astype(float)
 
     @cached_property

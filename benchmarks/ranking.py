@@ -1,0 +1,248 @@
+"""`fe.rank`: its intervals in simulation, its accuracy on real answers, and its speed.
+
+python benchmarks/ranking.py intervals [SEEDS]
+python benchmarks/ranking.py accuracy FOLDER   # with arguments/, llm_answers/ and tone_mapping/
+python benchmarks/ranking.py speed             # beside evalica, in an environment of its own
+"""
+
+import json
+import sys
+import time
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import numpy as np
+import pandas
+from common import header, in_new_process, peak_megabytes, peer_python, row
+from scipy.optimize import minimize
+from scipy.special import expit
+
+import frft_engine as fe
+from frft_engine.simulation import Judge
+
+
+@dataclass(frozen=True)
+class Study:
+    """Random pairs about items whose scores have deviation 1."""
+
+    items: int
+    answers: int
+    noise: float = 1
+    is_logistic: bool = False
+    lapse: float = 0  # the share of guesses
+    tie_width: float = 0
+    judges: int = 1
+    unevenness: float = 0  # the deviation of the log of their noise
+    guessers: float = 0  # their share
+    lean: float = 0  # the deviation of each one's
+    taste: float = 0  # the deviation of each one's own view of an item
+    quirk: float = 0  # that of an error which all the answers to a pair share
+
+    def __call__(self, seed):
+        rng, n, count = np.random.default_rng(seed), self.items, self.answers
+        scores = standardised(rng.normal(size=n))
+        left, who = rng.integers(n, size=count), rng.integers(self.judges, size=count)
+        right = (left + 1 + rng.integers(n - 1, size=count)) % n
+        views = scores + self.taste * rng.normal(size=(self.judges if self.taste else 1, n))
+        gap = views[who % len(views), left] - views[who % len(views), right]
+        if self.quirk:
+            quirks = self.quirk * rng.normal(size=(n, n)) / np.sqrt(2)
+            gap += quirks[left, right] - quirks[right, left]
+        error = rng.logistic(size=count) / 1.7 if self.is_logistic else rng.normal(size=count)
+        gap += error * self.noise * np.exp(self.unevenness * rng.normal(size=self.judges))[who]
+        gap += self.lean * rng.normal(size=self.judges)[who]
+        is_guess = (rng.random(count) < self.lapse) | (who < self.guessers * self.judges)
+        gap = np.where(is_guess, rng.normal(size=count) * 2, gap)
+        winner = np.where(abs(gap) < self.tie_width, "tie", np.where(gap > 0, "left", "right"))
+        columns = {"left": left, "right": right, "winner": winner}
+        return pandas.DataFrame(columns | ({"judge": who} if self.judges > 1 else {})), scores
+
+
+def by_a_sorter(seed, items, noise, **settings):
+    scores = standardised(np.random.default_rng(seed).normal(size=items))
+    sorter = fe.Sorter(items, seed=seed, **settings)
+    question = settings.get("question", "pair")
+    sorter.run(Judge(scores, noise=noise, question=question, seed=seed))
+    return sorter.answers(), scores
+
+
+def rankings(seed, items, count, lengths, noise=1):
+    """Of random items, as rows of a frame."""
+    rng = np.random.default_rng(seed)
+    scores, rows = standardised(rng.normal(size=items)), []
+    for _ in range(count):
+        shown = rng.choice(items, rng.choice(lengths), replace=False)
+        seen = scores[shown] + noise * rng.normal(size=len(shown)) / np.sqrt(2)
+        rows.append({f"rank_{at}": item for at, item in enumerate(shown[np.argsort(-seen)], 1)})
+    return pandas.DataFrame(rows), scores
+
+
+def standardised(scores):
+    return (scores - scores.mean()) / scores.std()
+
+
+SCENARIOS = {
+    "100 items, 2 answers each, noise 0.3": Study(100, 200, 0.3),
+    "the same, noise 1": Study(100, 200),
+    "the same, noise 3": Study(100, 200, 3),
+    "10 items, 3 answers each": Study(10, 30),
+    "500 items, 5 answers each, logistic noise": Study(500, 2500, 1.7, is_logistic=True),
+    "100 items, 10 answers each, noise 0.1, a tenth guesses": Study(100, 1000, 0.1, lapse=0.1),
+    "100 items, 10 answers each, pure noise": Study(100, 1000, lapse=1),
+    "8 items, 100 answers each": Study(8, 800),
+    "30 items, 1,000 answers each, with ties": Study(30, 30_000, tie_width=0.5),
+    "200 items, 1,000 answers each, logistic noise": Study(200, 200_000, is_logistic=True),
+    "50 items, 1,000 answers each, a tenth guesses": Study(50, 50_000, 0.5, lapse=0.1),
+    "20 items, 2,500 answers each, pairs with quirks": Study(20, 50_000, quirk=0.3),
+    "30 judges: uneven noise, leans, a fifth guess": Study(
+        50, 3000, 0.7, judges=30, unevenness=0.6, guessers=0.2, lean=0.4
+    ),
+    "18 judges with tastes, 8 items": Study(8, 2000, judges=18, taste=0.5),
+    "5 judges with tastes, 40 items": Study(40, 8000, judges=5, taste=0.5),
+    "lists of 5": partial(rankings, items=40, count=100, lengths=[5]),
+    "lists of 3 to 15": partial(rankings, items=40, count=60, lengths=range(3, 16)),
+    "asked by bayes, 5 answers each": partial(by_a_sorter, items=60, noise=0.5, budget=300),
+    "asked by bayes, 20 answers each": partial(by_a_sorter, items=40, noise=1, budget=800),
+    "asked by bayes, no noise": partial(by_a_sorter, items=40, noise=0, budget=120),
+    "asked by mergesort, noise 0.5": partial(
+        by_a_sorter, items=60, noise=0.5, strategy="mergesort"
+    ),
+}
+
+
+def coverage(scenario, seeds):
+    """The shares of true scores and ranks in their intervals; reliability, claimed and true."""
+    found = []
+    for seed in seeds:
+        answers, truth = scenario(seed)
+        ranking = fe.rank(answers)
+        truth = standardised(truth[list(ranking.items)])
+        true_rank = dict(zip(ranking.items, np.argsort(np.argsort(-truth)) + 1, strict=True))
+        found.append(
+            [
+                np.mean(abs(ranking.scores - truth) <= 1.96 * ranking.errors),
+                np.mean(
+                    [each.low <= true_rank[each.item] <= each.high for each in ranking.ranks()]
+                ),
+                ranking.reliability,
+                np.corrcoef(ranking.scores, truth)[0, 1] ** 2,
+            ]
+        )
+    return np.mean(found, axis=0)
+
+
+def intervals(seeds=20):
+    header("answers", "scores held", "ranks held", "reliability", "true r²")
+    for name, scenario in SCENARIOS.items():
+        scores, ranks, *reliabilities = coverage(scenario, range(int(seeds)))
+        row(name, f"{scores:.1%}", f"{ranks:.1%}", *(f"{each:.2f}" for each in reliabilities))
+
+
+def ridge(frame, penalty=1.0):
+    """Bradley-Terry scores under a Gaussian prior, with a tie as half a win for each."""
+    codes, items = pandas.factorize(pandas.concat([frame.left, frame.right]))
+    (left, right), n = codes.reshape(2, -1), len(items)
+    won = frame.winner.map({"left": 1, "tie": 0.5, "right": 0}).to_numpy(float)
+
+    def loss(scores):
+        gap = scores[left] - scores[right]
+        force = expit(gap) - won
+        slope = np.bincount(left, force, n) - np.bincount(right, force, n) + penalty * scores
+        return (np.logaddexp(0, gap) - won * gap).sum() + penalty * scores @ scores / 2, slope
+
+    return dict(zip(items, minimize(loss, np.zeros(n), jac=True, method="L-BFGS-B").x, strict=True))
+
+
+def ours(frame):
+    ranking = fe.rank(frame)
+    return dict(zip(ranking.items, ranking.scores, strict=True))
+
+
+def accuracy_of(scores, frame):
+    """Ties are left out. An item with no score has 0, and equal scores count as a guess."""
+    frame = frame[frame.winner != "tie"]
+    left, right = (frame[side].map(scores).fillna(0) for side in ("left", "right"))
+    gap = np.where(frame.winner == "left", left - right, right - left)
+    return np.where(abs(gap) < 1e-6, 0.5, gap > 0).mean()
+
+
+def real_sets(folder):
+    """By name, the tables that each make one ranking."""
+    arguments = pandas.read_csv(folder / "arguments/answers.csv.gz")
+    tone = pandas.read_csv(folder / "tone_mapping/answers.csv")
+    tone = tone.rename(columns={"condition_A": "left", "condition_B": "right"})
+    tone["winner"] = np.where(tone.pop("is_A_selected"), "left", "right")
+    models = {name: pandas.read_csv(folder / f"llm_answers/{name}.csv.gz") for name in LLM_JUDGES}
+    return {
+        "arguments": [part for _, part in arguments.groupby("topic")],
+        **{f"llm_answers, {name}": [frame] for name, frame in models.items()},
+        "tone_mapping": [part for _, part in tone.groupby("scene")],
+    }
+
+
+LLM_JUDGES, PER_ITEM, SPLITS = ("crowd", "gpt3", "gpt4"), (2, 5, 20, 10**6), 160
+
+
+def accuracy(folder):
+    header("answers: ours, ridge", *(f"{count} an item" for count in PER_ITEM[:-1]), "all")
+    for name, frames in real_sets(Path(folder)).items():
+        found = np.zeros((len(PER_ITEM), 2))
+        for seed in range(SPLITS):
+            frame = frames[seed % len(frames)].sample(frac=1, random_state=seed)
+            tested, rest = frame[: len(frame) // 5], frame[len(frame) // 5 :]
+            for at, count in enumerate(PER_ITEM):
+                given = rest[: count * len({*frame.left, *frame.right})]
+                found[at] += [accuracy_of(fit(given), tested) / SPLITS for fit in (ours, ridge)]
+        row(name, *(f"{one:.3f}, {other:.3f}" for one, other in found))
+
+
+def named(items, answers):
+    frame, _ = Study(items, answers)(0)
+    names = np.array([f"model {item}" for item in range(items)], object)
+    return frame.assign(left=names[frame.left], right=names[frame.right])
+
+
+def timed(items, answers):
+    frame, seconds = named(int(items), int(answers)), []
+    for _ in range(3):
+        start = time.perf_counter()
+        fe.rank(frame).ranks()
+        seconds.append(time.perf_counter() - start)
+    print(json.dumps({"seconds": min(seconds), "megabytes": peak_megabytes()}))
+
+
+EVALICA = """
+import json, sys, time, evalica, pandas
+frame, seconds = pandas.read_csv(sys.argv[1]), []
+winners = frame.winner.map({"left": evalica.Winner.X, "right": evalica.Winner.Y})
+for _ in range(3):
+    start = time.perf_counter()
+    evalica.bradley_terry(frame.left, frame.right, winners)
+    seconds.append(time.perf_counter() - start)
+print(json.dumps({"seconds": min(seconds)}))
+"""
+
+
+def speed():
+    with NamedTemporaryFile(suffix=".csv") as file:
+        named(200, 10**6).to_csv(file.name, index=False)
+        peer = in_new_process("-c", EVALICA, file.name, python=peer_python("evalica", "0.4.2"))
+    header("work", "seconds", "peak MB")
+    row("evalica, scores alone: 200 items, 1,000,000 pairs", f"{peer['seconds']:.2f}", "")
+    for items, answers in (200, 10**6), (10**4, 2 * 10**5), (10**5, 2 * 10**6):
+        found = in_new_process(__file__, "timed", items, answers)
+        row(
+            f"{items:,} items, {answers:,} pairs",
+            f"{found['seconds']:.2f}",
+            round(found["megabytes"]),
+        )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    {each.__name__: each for each in (intervals, accuracy, speed, timed)}[sys.argv[1]](
+        *sys.argv[2:]
+    )

@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ from frft_engine.api.groups import checked_groups, pooled
 from frft_engine.common.arrays import Floats, Mask
 from frft_engine.evaluation import permutation
 from frft_engine.evaluation.permutation import LEVEL, Outcome, permutation_test
+from frft_engine.evaluation.pulls import pulls
 
 ITEMS, DIM = 30, 2
 NULL_RUNS, POWER_RUNS = 100, 25
@@ -101,7 +103,12 @@ def tested(first: fe.Answers, second: fe.Answers, rng: np.random.Generator) -> O
     """As `fe.compare` does it, less the groups' own maps."""
     pool = pooled(checked_groups(first, second, None, None), paired=True)
     assert not pool.obstacle
-    return permutation_test(compare.common_map(pool.data, DIM, 0), pool.data, pool.labels, rng)
+    return permutation_test(
+        partial(pulls, compare.common_map(pool.data, DIM, 0), pool.data),
+        pool.data,
+        pool.labels,
+        rng,
+    )
 
 
 def simulated(setting: Setting, change: Change | None, rng: np.random.Generator) -> Outcome:
@@ -163,7 +170,10 @@ def recorded(*folders: str) -> None:
         for size in count // 2, count // 6:  # the common map does not depend on the split
             splits = (rng.permutation(count) < size for _ in range(NULL_RUNS))
             labels = (replace(pool.labels, is_first=split) for split in splits)
-            outcomes = [permutation_test(beliefs, pool.data, each, rng) for each in labels]
+            outcomes = [
+                permutation_test(partial(pulls, beliefs, pool.data), pool.data, each, rng)
+                for each in labels
+            ]
             report_errors(f"{folder.name}: {size} and {count - size} people, at random", outcomes)
         if any(role.startswith("adaptive") for role in answers.roles):
             outcomes = [by_kind_of_question(answers, rng) for _ in range(NULL_RUNS)]

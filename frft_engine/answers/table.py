@@ -282,6 +282,15 @@ def map_kind(answers: Answers) -> Similarity:
     return answers.kind
 
 
+def by_name(answers: Answers) -> tuple[Ints, tuple[str, ...]]:
+    """Each answer's participant, as a place among the sorted names; and those."""
+    codes = np.flatnonzero(np.bincount(answers.participant_codes))  # far fewer to sort
+    names, places = np.unique(np.array(answers.texts, object)[codes], return_inverse=True)
+    by_code = np.zeros(len(answers.texts), int)
+    by_code[codes] = places
+    return by_code[answers.participant_codes], tuple(names)
+
+
 def ordered(answers: Answers) -> Ints:
     """As `Answers.rows`, but a tie has its two items."""
     return answers.kind.rows(answers.shown, answers.outcome)

@@ -1,25 +1,29 @@
-"""`compare`: test whether two groups of participants have different maps, and which items moved.
+"""`compare`: test whether two groups of participants differ in their maps or orders, and where.
 
-One map is fitted to everyone for the permutation test, and one to each group to show the result.
+One is fitted to everyone for the permutation test, and one to each group to show the result.
 docs/comparing.md has the method.
 """
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from frft_engine.answers.kinds.ordering import Ordering
 from frft_engine.api import fits
 from frft_engine.api.groups import Groups, check_size, checked_groups, data_about, joined, pooled
 from frft_engine.api.inputs import GivenAnswers, refuse_misread
 from frft_engine.common import checks, streams
-from frft_engine.common.arrays import Floats
+from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted, listed
-from frft_engine.evaluation.metrics import distance_correlation, superimposed
+from frft_engine.evaluation.metrics import correlation, distance_correlation, superimposed
+from frft_engine.evaluation.models import FittedOrder
 from frft_engine.evaluation.permutation import LEVEL, Outcome, permutation_test
+from frft_engine.evaluation.pulls import Pulls, order_pulls, pulls
 from frft_engine.evaluation.quality import Assessment
 from frft_engine.evaluation.validation import by_dimension, smallest_good
 from frft_engine.models.distances import Distances
@@ -27,16 +31,18 @@ from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.estimate import NOISE_AWARE
 from frft_engine.models.maps.spectral import LEAST_GAIN
+from frft_engine.models.orders import batch
 
 SPARE_DIMS = 2  # added to the common map, to hold a difference outside the groups' own dimensions
 STEPS = 5
-NO_MAP = (
-    "no map predicts these answers much better than chance, so they are too few or too noisy to "
+# {0} is "map" or "order".
+NOTHING_FITS = (
+    "no {0} predicts these answers much better than chance, so they are too few or too noisy to "
     "show a difference"
 )
-NO_COMMON_MAP = (
-    "Each group's answers give a clear map, but the test needs one map of both, and none fits. "
-    "That in itself points to a difference: look at the maps and their correlation"
+NOTHING_IN_COMMON = (
+    "Each group's answers give a clear {0}, but the test needs one {0} of both, and none fits. "
+    "That in itself points to a difference: look at the {0}s and their correlation"
 )
 
 
@@ -46,16 +52,18 @@ class Comparison:
 
     Attributes:
         verdict: The result in plain words.
-        p_value: The chance of so large a difference, if both groups had one map. None where the
+        p_value: The chance of so large a difference, if both groups saw alike. None where the
             answers cannot tell, as with too few participants; the verdict then says why.
         permutations: How many ways of labelling the participants that rests on, the true one too.
         groups: Their names.
         participants: How many of each group's were tested.
         items: Those that both groups' answers mention. The arrays follow their order.
-        embeddings: Each group's own map, of shape (n, dim), aligned with the other.
-        correlation: Between the two maps' distances. Noise alone keeps it below 1.
-        shifts: How far apart each item's two positions are, in mean distances. Noise alone shifts
-            every item, so go by `moved`.
+        embeddings: Each group's own map, of shape (n, dim), aligned with the other. For
+            an order, its scores, of shape (n, 1).
+        correlation: Between the two maps' distances, or the two sets of scores.
+            Noise alone keeps it below 1.
+        shifts: How far apart each item's two positions are, in mean distances, or in the
+            scores' standard deviations. Noise alone shifts every item, so go by `moved`.
         item_p_values: Corrected for the number of items; NaN where `p_value` is None.
         moved: The items whose p-value is at most 0.05, the clearest first.
         notes: What was left out or assumed.
@@ -85,7 +93,7 @@ def p_text(p_value: float) -> str:
 
 
 def _verdict(
-    groups: tuple[str, str], p_value: float, moved: tuple[Any, ...], obstacle: str | None
+    what: str, groups: tuple[str, str], p_value: float, moved: tuple[Any, ...], obstacle: str | None
 ) -> str:
     both = f"{groups[0]!r} and {groups[1]!r}"
     if obstacle:
@@ -93,13 +101,13 @@ def _verdict(
     between = f"between {both} (p = {p_text(p_value)})"
     if p_value > LEVEL:
         return (
-            f"No difference was found {between}. That does not make their maps the same: "
+            f"No difference was found {between}. That does not make their {what}s the same: "
             "a smaller difference takes more participants to show."
         )
     if not moved:
-        return f"The maps differ {between}. No single item can be named as the cause."
+        return f"The {what}s differ {between}. No single item can be named as the cause."
     count = counted(len(moved), "item")
-    return f"The maps differ {between}. At least {count} moved: {listed(moved)}."
+    return f"The {what}s differ {between}. At least {count} moved: {listed(moved)}."
 
 
 def compare(
@@ -114,7 +122,8 @@ def compare(
 ) -> Comparison:
     """Do two groups see the items differently? A permutation test over their participants.
 
-    Groups that only differ in how noisy they are have the same map. See [comparing](comparing.md).
+    It takes answers about a map or about an order. Groups that only differ in how noisy they are
+    see alike. See [comparing](comparing.md).
 
     Args:
         first: One group's `Answers` or DataFrame; with `by`, everyone's. Excluded participants are
@@ -145,52 +154,109 @@ def compare_groups(
     seed, shared = checks.whole_number("seed", seed, 0), groups.shared_items
     pool = pooled(groups, paired)
     notes = [*groups.notes, *pool.notes]
-    check_size(pool.data, 1 + SPARE_DIMS)  # refuse early what no dimension would allow
-    announce("choosing the dimensions")
-    dim = _dimension(groups, dim)
+    model: _Maps | _Orders
+    if isinstance(pool.data.kind, Ordering):
+        if dim != "auto":
+            raise InputError("these answers give an order, which has no dimensions; leave dim out")
+        check_size(pool.data, 1)
+        model = _Orders()
+    else:
+        check_size(pool.data, 1 + SPARE_DIMS)  # refuse early what no dimension would allow
+        announce("choosing the dimensions")
+        model = _Maps(_dimension(groups, dim), seed)
 
     untested = Outcome(math.nan, np.full(len(shared), math.nan), 0)
     outcome, obstacle = untested, pool.obstacle
     if not obstacle:
-        announce("fitting one map to all")
-        beliefs = common_map(pool.data, dim, seed)
+        announce(f"fitting one {model.name} to all")
+        pulled, predicts = model.common(pool.data)
         announce("permuting participants")
-        outcome = permutation_test(beliefs, pool.data, pool.labels, streams.permutations(seed))
+        outcome = permutation_test(pulled, pool.data, pool.labels, streams.permutations(seed))
 
-    maps, are_clear = [], True
+    positions, are_clear = [], True
     for group in groups.both:
-        announce("fitting a group's map")
-        data = data_about(group, list(group.items))  # with the items that only this group has
-        found = fits.estimate_map(data, dim, seed)
-        point_of = dict(zip(group.items, found.points, strict=True))
-        maps.append(np.array([point_of[name] for name in shared], float))
-        are_clear &= Assessment(found.points, fits.beliefs_of(found, data), data).own.is_formed
-    if not obstacle and outcome.p_value > LEVEL and not _predicts(beliefs, pool.data):
+        announce(f"fitting a group's {model.name}")
+        # With the items that only this group has.
+        points, is_clear = model.own(data_about(group, list(group.items)))
+        point_of = dict(zip(group.items, points, strict=True))
+        positions.append(np.array([point_of[name] for name in shared], float))
+        are_clear &= is_clear
+    if not obstacle and outcome.p_value > LEVEL and not predicts:
         if are_clear:
-            outcome, obstacle = untested, NO_COMMON_MAP
+            outcome, obstacle = untested, NOTHING_IN_COMMON.format(model.name)
         else:
-            notes.append(NO_MAP)
+            notes.append(NOTHING_FITS.format(model.name))
     has_moved = outcome.item_p_values <= LEVEL
-    one, other = superimposed(maps[0], maps[1], has_moved)
-    shifts = np.linalg.norm(one - other, axis=1) / (Distances(np.r_[one, other]).mean() or 1)
+    one, other, shifts, likeness = model.aligned(positions[0], positions[1], has_moved)
 
     items = tuple(groups.first.items[name] for name in shared)
     moved = tuple(items[at] for at in np.lexsort((-shifts, outcome.item_p_values)) if has_moved[at])
     names = groups.first.name, groups.second.name
     return Comparison(
-        verdict=_verdict(names, outcome.p_value, moved, obstacle),
+        verdict=_verdict(model.name, names, outcome.p_value, moved, obstacle),
         p_value=None if obstacle else outcome.p_value,
         permutations=outcome.labellings,
         groups=names,
         participants=pool.sizes,
         items=items,
         embeddings=(one, other),
-        correlation=distance_correlation(one, other),
+        correlation=likeness,
         shifts=shifts,
         item_p_values=outcome.item_p_values,
         moved=moved,
         notes=tuple(notes),
     )
+
+
+class _Maps(NamedTuple):
+    """The steps of a comparison that are a map's own."""
+
+    dim: int
+    seed: int
+    name: str = "map"
+
+    def common(self, data: Any) -> tuple[Callable[[Ints | None], Pulls], bool]:
+        """The pulls on a fit of everyone's answers, and whether that predicts them."""
+        beliefs = common_map(data, self.dim, self.seed)
+        gain = beliefs.score + math.log(data.kind.outcomes)
+        return partial(pulls, beliefs, data), gain >= LEAST_GAIN
+
+    def own(self, data: Any) -> tuple[Floats, bool]:
+        """A group's positions, and whether they are clear."""
+        found = fits.estimate_map(data, self.dim, self.seed)
+        return found.points, Assessment(
+            found.points, fits.beliefs_of(found, data), data
+        ).own.is_formed
+
+    def aligned(
+        self, one: Floats, other: Floats, has_moved: Mask
+    ) -> tuple[Floats, Floats, Floats, float]:
+        """Both groups' positions, each item's shift, and the correlation."""
+        one, other = superimposed(one, other, has_moved)
+        shifts = np.linalg.norm(one - other, axis=1) / (Distances(np.r_[one, other]).mean() or 1)
+        return one, other, shifts, distance_correlation(one, other)
+
+
+class _Orders:
+    """As `_Maps`."""
+
+    name = "order"
+
+    def common(self, data: Any) -> tuple[Callable[[Ints | None], Pulls], bool]:
+        belief = batch.fit(data)
+        return partial(order_pulls, belief, data), FittedOrder(belief, data).is_shown
+
+    def own(self, data: Any) -> tuple[Floats, bool]:
+        belief = batch.fit(data)
+        return -belief.scores.mean[:, None] / belief.scores.spread, FittedOrder(
+            belief, data
+        ).is_shown
+
+    def aligned(
+        self, one: Floats, other: Floats, has_moved: Mask
+    ) -> tuple[Floats, Floats, Floats, float]:
+        one, other = one - one.mean(), other - other.mean()
+        return one, other, np.abs(one - other)[:, 0], correlation(one, other)
 
 
 def common_map(data: Data, dim: int, seed: int) -> Beliefs:
@@ -204,8 +270,5 @@ def _dimension(groups: Groups, dim: int | str) -> int:
     if not (isinstance(dim, str) and dim == "auto"):
         return checks.dimension(dim, len(items))
     everyone = joined(*(data_about(group, items) for group in groups.both))
+    assert isinstance(everyone, Data)
     return smallest_good(by_dimension(everyone))
-
-
-def _predicts(beliefs: Beliefs, data: Data) -> bool:
-    return beliefs.score + math.log(data.kind.outcomes) >= LEAST_GAIN

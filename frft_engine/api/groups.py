@@ -2,22 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from frft_engine.answers.read.cells import text_of
-from frft_engine.answers.table import Answers, informative, map_kind
+from frft_engine.answers.table import Answers, informative, ordered
 from frft_engine.api.inputs import as_answers, is_table
 from frft_engine.common import checks
 from frft_engine.common.arrays import NONE
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import listed
 from frft_engine.evaluation.coverage import remarks
+from frft_engine.evaluation.models import AnyData, data_of
 from frft_engine.evaluation.permutation import LEVEL, Labels
 from frft_engine.evaluation.pulls import HABITS
-from frft_engine.models.maps.data import Data
 
 UNNAMED = "first", "second"
 MAX_PARTICIPANTS = 5_000  # the test holds a matrix of participants by participants
@@ -125,10 +125,10 @@ def _split(answers: Answers, labels: dict[str, str], chosen: tuple[str, str] | N
 
 
 def _group(name: str, answers: Answers) -> Group:
-    columns, kept = map_kind(answers).columns, informative(answers)
+    columns, kept = answers.kind.columns, informative(answers)
     if not kept.any():
         raise InputError(f"group {name!r} has no answers")
-    rows, _ = checks.answer_rows(answers.rows[kept], columns, len(answers.items))
+    rows, _ = checks.answer_rows(ordered(answers)[kept], columns, len(answers.items))
     mentioned = [answers.items[index] for index in np.unique(rows)]
     items = {str(item): item for item in mentioned}  # a file has 7 where a session may have "7"
     if len(items) < len(mentioned):
@@ -139,7 +139,7 @@ def _group(name: str, answers: Answers) -> Group:
 
 def _check_comparable(groups: Groups) -> None:
     first, second = groups.both
-    one, other = (map_kind(group.answers).description for group in groups.both)
+    one, other = (group.answers.kind.description for group in groups.both)
     if one != other:
         raise InputError(
             f"the groups must have had one kind of question, but {first.name!r} had {one} "
@@ -169,31 +169,32 @@ def _remarks(groups: Groups) -> list[str]:
 class Pool(NamedTuple):
     """Both groups' testable answers as one set, with the labels that the test permutes."""
 
-    data: Data
+    data: AnyData
     labels: Labels
     sizes: tuple[int, int]  # each group's number of participants
     notes: list[str]
     obstacle: str | None  # why there can be no test
 
 
-def data_about(group: Group, items: Sequence[str]) -> Data:
+def data_about(group: Group, items: Sequence[str]) -> AnyData:
     """The answers that name only these items, which are numbered in this order."""
     place = {name: at for at, name in enumerate(items)}
     places = np.array([place.get(str(item), NONE) for item in group.answers.items], np.int32)
-    data = Data.from_answers(group.answers)
+    data = data_of(group.answers)
     data = replace(data, n=len(items), rows=places[data.rows])
     return data.where((data.rows != NONE).all(axis=1))
 
 
-def joined(first: Data, second: Data) -> Data:
+def joined(first: AnyData, second: AnyData) -> AnyData:
     """Both sets of answers as one. Participants stay apart, even if they have the same id."""
-    return replace(
-        first,
-        rows=np.r_[first.rows, second.rows],
-        shown_first=np.r_[first.shown_first, second.shown_first],
-        who=np.r_[first.who, second.who + len(first.names)],
-        names=(*(f"1 {name}" for name in first.names), *(f"2 {name}" for name in second.names)),
-    )
+    second = replace(second, who=second.who + len(first.names))
+    columns: dict[str, Any] = {
+        field.name: np.concatenate([getattr(each, field.name) for each in (first, second)])
+        for field in fields(first)
+        if isinstance(getattr(first, field.name), np.ndarray)
+    }
+    names = *(f"1 {name}" for name in first.names), *(f"2 {name}" for name in second.names)
+    return replace(first, **columns, names=names)
 
 
 def pooled(groups: Groups, paired: bool) -> Pool:
@@ -211,7 +212,7 @@ def pooled(groups: Groups, paired: bool) -> Pool:
     return Pool(data, labels, sizes, notes, _obstacle(groups, labels, sizes))
 
 
-def check_size(data: Data, dim: int) -> None:
+def check_size(data: AnyData, dim: int) -> None:
     people = len(data.names)
     if (most := min(MAX_PARTICIPANTS, MAX_PULLS // (data.n * dim))) < people:
         raise InputError(
@@ -220,7 +221,7 @@ def check_size(data: Data, dim: int) -> None:
         )
 
 
-def _testable(group: Group, items: Sequence[str], notes: list[str]) -> Data:
+def _testable(group: Group, items: Sequence[str], notes: list[str]) -> AnyData:
     """The answers of named participants who gave enough of them. Adds notes on the others."""
     data = data_about(group, items)
     counts = Counter(data.names[who] for who in data.who.tolist())

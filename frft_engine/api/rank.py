@@ -153,7 +153,8 @@ def _labels(title: object, answers: Answers) -> Any:
         return answers.participant_codes
     known = f"there are {listed(answers.label_titles)}" if titles else "these answers have none"
     raise InputError(
-        f"there is no column {title!r} to rank by, with up to {MOST_LABELS:,} different values; {known}"
+        f"there is no column {title!r} to rank by, with up to {MOST_LABELS:,} different values; "
+        f"{known}"
     )
 
 
@@ -185,8 +186,8 @@ def _frame_of(rows: Any, question: str) -> Frame:
     width = len(columns)
     if question == PAIR.name and lengths != {2}:
         raise InputError(
-            f"a row must be (winner, loser), and one has {max(lengths - {2})} values. For items from "
-            'first to last, give question="list"; for sides, ties or counts, a DataFrame'
+            f"a row must be (winner, loser), and one has {max(lengths - {2})} values. For items "
+            'from first to last, give question="list"; for sides, ties or counts, a DataFrame'
         )
     titles = {
         PAIR.name: PAIR.columns,

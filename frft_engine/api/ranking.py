@@ -102,7 +102,8 @@ class Ranking:
         """
         given = indexes_of(self._index, "a and b", a, b)
         pairs, (scores, _, covariance) = given.reshape(-1, 2), self._belief
-        gap = -gaps(self.scores, pairs) * scores.spread * (gaps(self.groups, pairs) == 0)
+        are_connected = np.equal(*self.groups[pairs.T])
+        gap = -gaps(self.scores, pairs) * scores.spread * are_connected
         chance = units.chance_of_going_first(scores, gap, covariance.gap_variance(pairs))
         return chance.reshape(given.shape[:-1]) if given.ndim > 1 else float(chance[0])
 

@@ -1,4 +1,4 @@
-"""`frft compare`: test whether two groups of participants have different maps."""
+"""`frft compare`: test whether two groups of participants have different maps, or orders."""
 
 import json
 from dataclasses import replace
@@ -13,6 +13,7 @@ from frft_engine.answers.read.groups import read_groups
 from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.compare import STEPS, compare_groups
 from frft_engine.api.groups import checked_groups
+from frft_engine.cli.images import Images, check_folder, pictures_of
 from frft_engine.cli.options import AsJson, parse_axes, with_groups
 from frft_engine.cli.source import File, MapOptions, Source, load
 from frft_engine.cli.terminal import console, print_notes, stages
@@ -21,6 +22,7 @@ from frft_engine.common.errors import InputError
 from frft_engine.report import comparison
 from frft_engine.report.file_types import FileType, file_type
 from frft_engine.storage.homes import Home, are_one, homes_of
+from frft_engine.study.setup import Study
 
 
 @with_groups
@@ -49,7 +51,10 @@ def compare(
         Option("--out", "-o", help="A page, .json, or a figure: .svg, .png or .pdf. Repeatable."),
     ] = None,
     as_json: AsJson = False,
-    axes: Annotated[str | None, Option(help="The axes of a figure.", show_default="1,2")] = None,
+    axes: Annotated[
+        str | None, Option(help="The axes to show.", show_default="those with the most movement")
+    ] = None,
+    images: Images = None,
     *,
     options: MapOptions,
 ) -> None:
@@ -62,10 +67,11 @@ def compare(
         groups = [name.strip() for name in groups[0].split(",")]
     homes = homes_of(*([file, other] if other else [file]), name=options.name)
     for path in out or []:
-        check_output(path, *homes, participants)
+        check_output(path, *homes, participants, options.items)
         if file_type(path) is FileType.FIGURE:
             require_extra("plot", "matplotlib", "PIL")
     parse_axes(axes)
+    check_folder(images)
     with stages(STEPS + 1) as begin:
         begin("reading")
         sources = load([[home] for home in homes], options)
@@ -80,14 +86,19 @@ def compare(
                 people, by, options.table.participant_column, options.table.encoding
             )
             found = checked_groups(answers[0], None, labels, groups or None)
+        engine = sources[0].engine
+        study = Study.of(homes[0], engine) if engine else None
+        pictures, notes = pictures_of(images, study, found.shared_items)
         own_dim = sources[0].dim if sources[0].dim == sources[-1].dim else None
         result = compare_groups(found, not unpaired, own_dim or "auto", options.seed, begin)
     figures = comparison.figures(result, found, not unpaired)
-    print_notes(result.notes)
+    print_notes([*result.notes, *notes])
     typer.echo(json.dumps(figures) if as_json else f"{result.verdict}\n{figures['likeness']}")
     for path in out or []:
         title = f"{homes[0].name} by {by}" if by else " and ".join(result.groups)
-        _write(path, title, figures, axes)
+        ids = {name for each in sources for name in each.answers.participants if name}
+        shown = figures | {"shown": parse_axes(axes, figures["dim"])} if axes else figures
+        _write(path, title, shown, pictures, ids)
 
 
 def _short_names(homes: list[Home]) -> list[str]:
@@ -111,13 +122,19 @@ def _as_table(source: Source) -> Path:
     return file
 
 
-def _write(path: Path, title: str, figures: dict[str, Any], axes: str | None) -> None:
+def _write(
+    path: Path, title: str, figures: dict[str, Any], pictures: dict[str, str], ids: set[str]
+) -> None:
     kind = file_type(path)
     if kind is FileType.FIGURE:
         from frft_engine.report.comparison_figure import write_figure
 
-        print_notes(write_figure(path, figures, parse_axes(axes, figures["dim"])))
+        print_notes(write_figure(path, figures))
     else:
-        text = json.dumps(figures) if kind is FileType.JSON else comparison.render(title, figures)
+        text = (
+            json.dumps(figures)
+            if kind is FileType.JSON
+            else comparison.render(title, figures, pictures, ids)
+        )
         write_whole(path, text.encode(errors="replace"))
     console.print(f"Wrote {path}")

@@ -13,6 +13,7 @@ from frft_engine.api.fit_result import Fit
 from frft_engine.cli.options import Bom, with_groups
 from frft_engine.cli.source import FeatureFile, File, Individual, MapOptions, MoreFiles, load
 from frft_engine.cli.terminal import console, print_notes, stages
+from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.coverage import remarks
@@ -41,10 +42,15 @@ def embed(
     """
     homes = homes_of(file, *more or [], name=options.name)
     if out:
-        check_output(out, *homes, features)
+        check_output(out, *homes, features, options.items)
     with stages() as begin:
         begin("reading")
         (source,) = load([homes], options, features)
+        if source.is_order:
+            raise InputError(
+                f"{source.home} has {source.answers.kind.description} answers, which give an order "
+                "and not a map; use frft rank. If they have a head, name its column with --head"
+            )
         if out:
             check_output(out, *source.files)
         answers = source.answers.without(source.excluded)

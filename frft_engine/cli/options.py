@@ -28,6 +28,10 @@ Picks = Annotated[
     Option(help="How many are picked, in order: by default 1 for pick, and all of a list."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Unit = Annotated[
+    str,
+    Option(help="Of the scores: sd (standard deviations), logit (Bradley-Terry) or jod."),
+]
 Bom = Annotated[
     bool,
     Option("--bom", help="Start each CSV with a byte-order mark, so that Excel keeps its accents."),

@@ -60,7 +60,7 @@ def status(
         f"  {summary.answers_used(found)}",
         f"participants: {len(people):,} ({', '.join(tally)})",
     ]
-    if (judged := [person for person in people if person["standing"]]) and "dim" in found:
+    if judged := [person for person in people if person["standing"]]:
         lines.append(f"  {printable(summary.standings(judged))}")
     if found["budget"]:
         lines.append(f"budget: {found['spent']:,} of {found['budget']:,} spent")

@@ -34,18 +34,19 @@ def remarks(answers: Answers, has_features: bool = False) -> list[str]:
 
 def order_caveats(belief: Belief, items: Sequence[Any]) -> list[str]:
     """Warnings about an order: of items that no answer places and of groups that none connects."""
-    data, groups, found = belief.data, belief.data.graph.groups, []
+    data, groups, found = belief.data, belief.data.graph.groups, list[str]()
     if not belief.groups.any() and belief.has_features:
         return found
     if len(unmentioned := np.flatnonzero(data.mentions == 0)):
         found.append(
             f"no answer mentions {len(unmentioned):,} of the items, so they may have any rank: "
-            f"{listed(items[at] for at in unmentioned)}"
+            f"{listed(items[at] for at in unmentioned.tolist())}"
         )
     if len(groups) > 1:
         found.append(
             f"the items fall into {len(groups):,} groups that no answer connects, so only the "
-            f"order within a group is known; the smallest is {listed(items[at] for at in groups[-1])}"
+            "order within a group is known; the smallest is "
+            f"{listed(items[at] for at in groups[-1])}"
         )
     return found
 

@@ -137,6 +137,16 @@ def superimposed(one: Floats, other: Floats, has_moved: Mask) -> tuple[Floats, F
     return both[: len(one)], both[len(one) :]
 
 
+def correlation(one: Floats, other: Floats) -> float:
+    """Pearson's; 0 if either does not vary."""
+    spread = one.std() * other.std()
+    return (
+        float(np.mean((one - one.mean()) * (other - other.mean())) / spread)
+        if spread > 1e-12
+        else 0.0
+    )
+
+
 def distance_correlation(one: Floats, other: Floats) -> float:
     """Pearson's correlation between two maps' distances, over all pairs of items."""
     maps, moments = (Distances(one), Distances(other)), np.zeros((3, 3))

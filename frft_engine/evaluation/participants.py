@@ -3,23 +3,24 @@
 Payments rest on the flags, so they depend on the answers alone, and on no seed or `dim`.
 """
 
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
 
+from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.similarity import Similarity, passes_check, repeats_an_item
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.table import CHECK, Answers, informative
 from frft_engine.common import streams
-from frft_engine.common.arrays import Floats, Ints, grouped
+from frft_engine.common.arrays import Floats, Ints, Mask, grouped
 from frft_engine.evaluation.metrics import picks_the_first, share
-from frft_engine.evaluation.quality import DECISIVE, evidence_of_a_map
+from frft_engine.evaluation.models import AnyData, MapModel, Model, OrderModel, data_of
 from frft_engine.evaluation.validation import FOLDS, in_threads
 from frft_engine.models.features import Features
 from frft_engine.models.maps.canonical import canonical
 from frft_engine.models.maps.data import Data, fewest_unknowns
 from frft_engine.models.maps.spectral import SpectralFit
-from frft_engine.models.people import NOBODY
 
 DOUBTFUL = "doubtful"
 FAILED_SHARE = 0.2
@@ -27,12 +28,13 @@ SIDEDNESS = 0.4  # of the way from an even share to never, or to always, choosin
 HASTE = 0.3  # of the typical participant's median time
 FEWEST_TIMED = 10
 FEWEST_REPEATS = 30
-GUESSES, DIFFERENT = "answers look like guesses", "sees things differently"
+GUESSES, REVERSED = "answers look like guesses", "answers in reverse"
+DIFFERENT = "sees things differently"
 CLEAR, UNTOLD, UNCHECKED = "all clear", "too few answers to tell", "not checked"
 
 # Calibrated by benchmarks/verdicts.py:
 SIGNIFICANT_Z = 2.6  # standard deviations; about one guesser in fifty passes some test by luck
-GUESSING_ODDS = 20  # a coin must explain their answers this much better than the others' map does
+GUESSING_ODDS = 20  # a coin must explain their answers this much better than the others' fit does
 SKILLS = np.array([0.5, 0.75, 1])  # an honest person's edge over a coin, as a share of the group's
 FEWEST_DIMS, MOST_DIMS, ANSWERS_PER_COORDINATE = 2, 5, 20
 ITEM_WEIGHT = 0.5  # sharing one item makes two options less alike than sharing both
@@ -44,26 +46,27 @@ OWN_VIEW_PER_ANSWER, LEAST_OWN_VIEW = 0.3, 2
 
 class ParticipantSummary(NamedTuple):
     participant: str
+    label: str  # for pages that are shared: A, B and so on, in the order that people first answered
     answers: int
     checks: int
     failed_checks: int
     median_seconds: float | None
     left_share: float | None
-    agreement: float | None  # the share of their answers that the others' map predicts
+    agreement: float | None  # the share of their answers that the others' fit predicts
     flags: list[str]
     standing: str  # DOUBTFUL if there are flags, or else that of their `Finding`
 
 
 class Ceiling(NamedTuple):
     agreement: float  # between two answers to one question
-    accuracy: float  # that no map can pass
+    accuracy: float  # that no fit can pass
     questions: int
 
 
-def ceiling(rows: Ints, kind: Similarity = TRIPLET) -> Ceiling | None:
-    """The highest accuracy that any map could reach, from repeated questions; None if too few.
+def ceiling(rows: Ints, kind: Kind = TRIPLET) -> Ceiling | None:
+    """The highest accuracy that any fit could reach, from repeated questions; None if too few.
 
-    If shares p of people pick each of m options first, two agree with chance a = sum of p². No map
+    If shares p of people pick each of m options first, two agree with chance a = sum of p². No fit
     does better than the largest p, which is at most (1 + sqrt((m - 1)(m a - 1))) / m. That is
     concave in a, so at the mean agreement it bounds the mean accuracy.
     """
@@ -82,17 +85,17 @@ def participants(
     features: Features | None = None,
     order: Ints | None = None,
 ) -> list[ParticipantSummary]:
-    """A row for each named participant. For answers about a map, this takes some fits.
+    """A row for each named participant. This takes some fits.
 
-    `order` is a sort's, which its attention checks are scored by.
+    For answers about an order, give that: their attention checks are scored by it.
     """
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(answers.participants):
         if name:
             rows.setdefault(name, []).append(row)
     counts, kind, checked = informative(answers), answers.kind, {}
-    if isinstance(kind, Similarity) and rows and counts.any():
-        checked = findings(Data.from_answers(answers, features), excluded)
+    if rows and counts.any():
+        checked = findings(data_of(answers, features), excluded, features)
     even = 1 / kind.options
     too_few, too_many = (1 - SIDEDNESS) * even, even + SIDEDNESS * (1 - even)
     seconds = {name: _known(answers.seconds[own]) for name, own in rows.items()}
@@ -100,7 +103,7 @@ def participants(
     typical = float(np.median(list(medians.values()))) if medians else 0
     ranks = None if order is None else np.argsort(order)
     found = []
-    for name, own in rows.items():
+    for number, (name, own) in enumerate(rows.items()):
         checks = answers.rows[own][answers.roles[own] == CHECK]
         if ranks is None:
             passed = passes_check(checks[repeats_an_item(checks)])
@@ -112,6 +115,7 @@ def participants(
         left = share(int(sides.sum()), len(sides))
         flags = {
             GUESSES: finding.standing == GUESSES,
+            REVERSED: finding.standing == REVERSED,
             "failed checks": failed > max(1, FAILED_SHARE * scored),
             "keeps to one side": left and (left.high < too_few or left.low > too_many),
             "very fast": len(seconds[name]) >= FEWEST_TIMED and medians[name] < HASTE * typical,
@@ -119,6 +123,7 @@ def participants(
         found.append(
             ParticipantSummary(
                 name,
+                label=_letters(number),
                 answers=int(counts[own].sum()),
                 checks=scored,
                 failed_checks=failed,
@@ -132,6 +137,12 @@ def participants(
     return found
 
 
+def _letters(number: int) -> str:
+    """As a spreadsheet names its columns. Numbers could be mistaken for ids."""
+    rest, last = divmod(number, len(ascii_uppercase))
+    return (_letters(rest - 1) if rest else "") + ascii_uppercase[last]
+
+
 def _known(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
@@ -141,30 +152,46 @@ class Finding(NamedTuple):
     agreement: float | None
 
 
-def findings(data: Data, excluded: set[str]) -> dict[str, Finding]:
-    """A finding per participant. The excluded get one too, but their answers enter no map."""
-    data = canonical(data).data
-    odds, hits = _others_predictions(data, excluded)
+def findings(
+    data: AnyData, excluded: set[str], features: Features | None = None
+) -> dict[str, Finding]:
+    """A finding per participant. The excluded get one too, but their answers enter no fit.
+
+    `features` are for an order; a map's data has its own.
+    """
+    data = canonical(data).data if isinstance(data, Data) else data
+    trusted = np.array([name not in excluded for name in data.names], bool)[data.who]
+    model = _judging_map(data, trusted) if isinstance(data, Data) else OrderModel(data, features)
+    odds, hits = np.full((2, len(data)), np.nan)
+    if model and len(data.names) > 1:
+        odds, hits = _others_predictions(model, trusted)
     found = {}
+    is_scored = model.is_scored if model else np.ones(len(data), bool)
     for person, own in grouped(data.who).items():
-        if name := data.names[person]:
+        own = own[is_scored[own]]
+        if (name := data.names[person]) and not len(own):
+            found[name] = Finding(UNTOLD, None)
+        elif name:
             agreement = None if np.isnan(hits[own[0]]) else float(hits[own].mean())
             found[name] = Finding(_standing(odds[own], data.where(own)), agreement)
     return found
 
 
-def consistency(kind: Similarity, rows: Ints) -> float:
+def consistency(kind: Kind, rows: Ints) -> float:
     """How far someone's answers agree with each other, in standard deviations of a coin's."""
     from scipy.sparse import coo_array
 
     if len(rows) < FEWEST_FOR_CONSISTENCY:
         return 0
-    ends = np.sort(rows[:, np.array(kind.spans)].astype(np.int64), axis=2)  # (answers, options, 2)
-    n = int(ends.max()) + 1
-    keys = np.dstack([ends, n + ends[..., 0] * n + ends[..., 1]])
-    # Under any map of their own, a pair or an item that wins once tends to win again.
+    # Under any view of their own, an item or a pair that wins once tends to win again.
+    keys, weights = rows[..., None], [1.0]
+    if isinstance(kind, Similarity):
+        ends = np.sort(rows[:, np.array(kind.spans)].astype(np.int64), axis=2)  # of each option
+        n = int(ends.max()) + 1
+        keys = np.dstack([ends, n + ends[..., 0] * n + ends[..., 1]])
+        weights = [ITEM_WEIGHT, ITEM_WEIGHT, 1]
     won = (np.arange(kind.options) == 0) - kind.chance
-    values = np.broadcast_to(np.outer(won, [ITEM_WEIGHT, ITEM_WEIGHT, 1]), keys.shape).ravel()
+    values = np.broadcast_to(np.outer(won, weights), keys.shape).ravel()
     answer = np.repeat(np.arange(len(rows)), keys[0].size)
     votes = coo_array((values, (answer, np.unique(keys.ravel(), return_inverse=True)[1]))).tocsr()
     # Sums over every two answers of their product and of its square, without forming those pairs.
@@ -174,55 +201,69 @@ def consistency(kind: Similarity, rows: Ints) -> float:
     return float(products / np.sqrt(2 * squares)) if squares > 1e-9 else 0
 
 
-def _standing(odds: Floats, own: Data) -> str:
-    """One participant's standing. `odds` is per answer: the others' map against a guess."""
+def _standing(odds: Floats, own: AnyData) -> str:
+    """One participant's standing. `odds` is per answer: the others' fit against a guess."""
     # Both z-scores have mean 0 and deviation 1 for a coin.
     z_self = consistency(own.kind, own.rows)
     if np.isnan(odds).any():
         return CLEAR if z_self > SIGNIFICANT_Z else UNCHECKED
     edge = odds - 1
     z_others = edge.sum() / (np.linalg.norm(edge) or 1)
-    # The log of the Bayes factor, for an honest member of the group against a coin.
-    if_honest = np.logaddexp.reduce(np.log1p(SKILLS[:, None] * edge).sum(axis=1))
-    if_honest -= np.log(len(SKILLS))
-
+    if_honest = _log_bayes_factor(edge)
     if z_others > SIGNIFICANT_Z or if_honest > np.log(GUESSING_ODDS):
         return CLEAR
+    is_against = z_others < -SIGNIFICANT_Z
+    if (
+        is_against
+        and not isinstance(own, Data)
+        and _log_bayes_factor(-edge) > np.log(GUESSING_ODDS)
+    ):
+        return REVERSED
     is_at_odds = if_honest < -np.log(GUESSING_ODDS)
-    if z_self > SIGNIFICANT_Z or z_others < -SIGNIFICANT_Z:  # they are not guessing
+    if z_self > SIGNIFICANT_Z or is_against:  # they are not guessing
         return DIFFERENT if is_at_odds else CLEAR
-    may_have_a_view = z_self > max(OWN_VIEW_PER_ANSWER * own.worth / own.n, LEAST_OWN_VIEW)
+    per_item = len(own) * own.kind.worth / own.n
+    may_have_a_view = z_self > max(OWN_VIEW_PER_ANSWER * per_item, LEAST_OWN_VIEW)
     return GUESSES if is_at_odds and not may_have_a_view else UNTOLD
 
 
-def _others_predictions(data: Data, excluded: set[str]) -> tuple[Floats, Floats]:
-    """Per answer, its odds against a guess and whether it is predicted, by a map of other people.
+def _log_bayes_factor(edge: Floats) -> float:
+    """For someone who has a share of this edge over a coin in each answer, against a coin."""
+    by_skill = np.log1p(SKILLS[:, None] * edge.clip(min=-1 + 1e-6)).sum(axis=1)
+    return float(np.logaddexp.reduce(by_skill) - np.log(len(SKILLS)))
 
-    They are NaN where those show no map. Participants are left out a fifth at a time, so that the
-    cost does not grow with their number.
-    """
+
+def _judging_map(data: Data, trusted: Mask) -> MapModel | None:
+    """With as many dimensions as the trusted answers can hold; None if they are too few for any."""
     from frft_engine.models.maps import ep, search
-    from frft_engine.models.maps.ep_kernels import predict
 
-    chance, hit = np.full((2, len(data)), np.nan)
-    trusted = np.array([name not in excluded for name in data.names], bool)[data.who]
-    group, counted = data.who % FOLDS, data.where(trusted)
+    counted = data.where(trusted)
     if len(data.names) < 2 or counted.worth < fewest_unknowns(data):
-        return chance, hit
+        return None
     dim = int(counted.worth / (ANSWERS_PER_COORDINATE * fewest_unknowns(data)))
     dim, rng = min(max(dim, FEWEST_DIMS), MOST_DIMS, data.n - 1), streams.fit(0)
     spectral = SpectralFit(counted, dim, rng)
     overall = spectral.beliefs or search.thorough_fit(counted, dim, rng)
+    return MapModel(data, lambda part, rng: ep.settle(overall, part, rng, briefly=spectral.applies))
+
+
+def _others_predictions(model: Model, trusted: Mask) -> tuple[Floats, Floats]:
+    """Per answer, its odds against a guess and whether it is predicted, by a fit of other people's.
+
+    They are NaN where those may be guesses. Participants are left out a fifth at a time, so that
+    the cost does not grow with their number.
+    """
+    (odds, hit), group = np.full((2, len(model.data)), np.nan), model.data.who % FOLDS
 
     def predict_fold(number: int) -> None:
-        own, others = group == number, data.where((group != number) & trusted)
-        if not own.any() or not len(others):
-            return
-        beliefs = ep.settle(overall, others, streams.refit(0, number), briefly=spectral.applies)
-        if evidence_of_a_map(beliefs, others) > DECISIVE:
+        own, others = np.flatnonzero(group == number), np.flatnonzero((group != number) & trusted)
+        if (
+            len(own)
+            and len(others)
+            and (fit := model.fit(others, streams.refit(0, number))).is_shown
+        ):
             # With the group's noise: under their own, a guesser's answers would be likely.
-            chance[own] = predict(beliefs._replace(people=NOBODY), data.where(own))[0]
-            hit[own] = data.kind.hits(beliefs.mean, data.rows[own])
+            odds[own], hit[own] = fit.odds(own, as_anyone=True), fit.hits(own)
 
     in_threads(predict_fold, range(FOLDS))
-    return np.maximum(chance * data.kind.outcomes, 1e-6), hit
+    return odds, hit

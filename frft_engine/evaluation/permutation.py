@@ -1,13 +1,13 @@
-"""A permutation test over participants of whether two groups have different maps.
+"""A permutation test over participants of whether two groups have different maps, or orders.
 
-One map is fitted to everyone, and the statistics compare the groups' `pulls` on it: for the whole
-map, and item by item. The pulls do not depend on who is in which group, so permuting them is as
+One is fitted to everyone, and the statistics compare the groups' `pulls` on it: for the whole
+of it, and item by item. The pulls do not depend on who is in which group, so permuting them is as
 exact as refitting, and far cheaper. Both statistics are studentised, so that the test holds even
 where one group is smaller and noisier than the other.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
@@ -17,9 +17,8 @@ import numpy as np
 
 from frft_engine.common import progress
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask
-from frft_engine.evaluation.pulls import Pulls, pulls
-from frft_engine.models.maps.beliefs import Beliefs
-from frft_engine.models.maps.data import Data
+from frft_engine.evaluation.models import AnyData
+from frft_engine.evaluation.pulls import Pulls
 
 MOST_LABELLINGS = 10_000  # which give a p near 0.05 to within 0.002
 NUMBERS_AT_A_TIME = 2**22
@@ -101,10 +100,10 @@ class _ItemTest(NamedTuple):
 
 
 def permutation_test(
-    beliefs: Beliefs, data: Data, labels: Labels, rng: np.random.Generator
+    pulls: Callable[[Ints | None], Pulls], data: AnyData, labels: Labels, rng: np.random.Generator
 ) -> Outcome:
-    """P-values for the whole map and for each item. `beliefs` must be fitted to all of `data`."""
-    labellings, flips, pulled = labels.labellings(rng), labels.flips(rng), pulls(beliefs, data)
+    """P-values for the whole and each item. `pulls` are on a fit of all `data`, given owners."""
+    labellings, flips, pulled = labels.labellings(rng), labels.flips(rng), pulls(None)
     whole = whole_map(pulled, labels.pairs, labellings)
     items = _test_items(pulled, labellings, flips)
 
@@ -123,7 +122,7 @@ def permutation_test(
         # significant without the answers about any item with a larger statistic.
         strongest_first = suspects[np.argsort(-items.statistics[suspects])]
         owners = _first_in_each(data.rows, strongest_first, data.n)
-        alone = _test_items(pulls(beliefs, data, owners), labellings, flips)
+        alone = _test_items(pulls(owners), labellings, flips)
         item_p_values = np.maximum(item_p_values, alone.p_values)
     return Outcome(p_value, item_p_values, len(labellings))
 
@@ -140,7 +139,7 @@ def whole_map(pulled: Pulls, pairs: Ints, labellings: Mask) -> Floats:
         np.fill_diagonal(matrix, 0)
         matrix[pairs, pairs[:, ::-1]] = 0
     squares, found = products**2, []
-    for first in _batches(labellings, len(products), "the whole map"):
+    for first in _batches(labellings, len(products), "the whole"):
         factors = np.array([[1], [1], [-2]]) / np.maximum(_block_sums(weight, first), 1e-12)
         excess = (factors * _block_sums(products, first)).sum(axis=0)
         variance = np.array([2, 2, 1]) @ (factors**2 * _block_sums(squares, first))

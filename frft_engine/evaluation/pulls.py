@@ -1,7 +1,7 @@
-"""Each participant's pull on each item of a map that was fitted to everyone.
+"""Each participant's pull on each item of a map or an order that was fitted to everyone.
 
-A *pull* is the gradient of their log likelihood by the item's coordinates: a score, in the sense of
-statistics. Groups with the same map have the same mean pulls. A participant's *habits* (noise,
+A *pull* is the gradient of their log likelihood by the item's position: a score, in the sense of
+statistics. Groups that see alike have the same mean pulls. A participant's *habits* (noise,
 lapse and lean) are nuisance parameters, whose part of the score is projected out.
 """
 
@@ -14,6 +14,10 @@ from frft_engine.models.distances import Distances
 from frft_engine.models.likelihood import RankedProbit, gap_signs
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
+from frft_engine.models.orders.band import gaps
+from frft_engine.models.orders.cavities import sides
+from frft_engine.models.orders.data import Data as OrderData
+from frft_engine.models.orders.scores import Belief
 
 HABITS = 3  # noise, lapse and lean; a participant needs more answers than this to have a pull
 NUMBERS_AT_A_TIME = 2**20
@@ -22,6 +26,7 @@ NUMBERS_AT_A_TIME = 2**20
 LEAST_NOISE = 0.05  # in mean distances; with less, only a few near-ties would pull
 # Someone with another map looks like a guesser, so the lapse is capped to keep their pull.
 LAPSE_RANGE = 0.005, 0.3
+AGAINST = 2  # standard deviations of a coin's agreement with an order
 RIDGE = 0.5  # of an item's mean information, so that whitening does not inflate a flat axis
 
 
@@ -48,6 +53,36 @@ def pulls(beliefs: Beliefs, data: Data, owners: Ints | None = None) -> Pulls:
     # Owned answers may fit the map badly, so their habits are estimated apart from the others'.
     found = beyond_habits(found, 2 * data.who + (owners != NONE))
     vectors, weights, information = gradients(beliefs.mean, data, found, owners)
+    return _whitened(vectors, weights, information)
+
+
+def order_pulls(belief: Belief, data: OrderData, owners: Ints | None = None) -> Pulls:
+    """As `pulls`, from the pairs that the answers put in order. `data` has an entry per answer."""
+    (scores, _, covariance), size = belief, len(data.places)
+    is_used = data.is_stated & ~data.ties.repeat(size)
+    pairs, answer = data.pairs[is_used], np.flatnonzero(is_used) // size
+    who, owners = data.who[answer], np.full(len(answer), NONE) if owners is None else owners[answer]
+    people = scores.errors.people.among(data.names, *scores.likelihood)
+    sigma = np.sqrt(people.sigma**2 + np.median(covariance.gap_variance(pairs)))
+    likelihood = RankedProbit(
+        2, 1, sigma.clip(LEAST_NOISE)[who], people.lapse.clip(*LAPSE_RANGE)[who]
+    )
+    side = sides(data, data.places).ravel()[is_used]
+    found = _forces(scores.mean[pairs], np.select([side > 0, side < 0], [0, 1], NONE), likelihood)
+    # Someone who clearly goes against the order is no noisier for it, so their forces stay whole.
+    agreement = np.bincount(who, np.sign(gaps(scores.mean, pairs)))
+    is_against = (agreement < -AGAINST * np.sqrt(np.bincount(who)))[who, None]
+    force = np.where(
+        is_against, found.force, beyond_habits(found, 2 * who + (owners != NONE)).force
+    )
+    counts = (owners[:, None] == NONE) | (owners[:, None] == pairs)
+    vectors, weights = np.zeros((2, len(data.names), data.n), np.float32)
+    np.add.at(vectors, (who[:, None], pairs), counts * force)
+    np.add.at(weights, (who[:, None], pairs), counts * found.information)
+    return _whitened(vectors[..., None], weights, weights.sum(axis=0)[:, None, None])
+
+
+def _whitened(vectors: Floats, weights: Floats, information: Floats) -> Pulls:
     for item, root in enumerate(_inverse_roots(information)):
         vectors[:, item] = vectors[:, item] @ root
     return Pulls(vectors, weights / np.maximum(weights.sum(axis=0), 1e-12))
@@ -63,19 +98,18 @@ def forces(beliefs: Beliefs, data: Data) -> Forces:
     for start in range(0, len(data), step):
         part = data.where(slice(start, start + step))
         likelihood = RankedProbit(kind.options, kind.picks, sigma[part.who], lapse[part.who])
-        found.append(_forces(points, part, likelihood))
+        found.append(_forces(kind.distances(points, part.rows), part.shown_first, likelihood))
     return Forces(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _forces(points: Floats, data: Data, likelihood: RankedProbit) -> Forces:
-    signs = gap_signs(data.kind.options, data.kind.picks)
-    distances = data.kind.distances(points, data.rows)
-    certain = np.zeros((len(signs), len(signs), len(data)))
+def _forces(distances: Floats, shown_first: Ints, likelihood: RankedProbit) -> Forces:
+    signs = gap_signs(likelihood.options, likelihood.picks)
+    certain = np.zeros((len(signs), len(signs), len(distances)))
     found = likelihood.derivatives(signs @ distances.T, certain)
     information = signs.T @ np.moveaxis(found.curvature, -1, 0) @ signs
     # Noise shrinks all differences alike, lapses shrink the large ones most, and a leaning brings
     # the option shown first nearer.
-    is_first = np.arange(data.kind.options) == data.shown_first[:, None]
+    is_first = np.arange(likelihood.options) == shown_first[:, None]
     habits = np.stack([distances, distances * distances.var(axis=1)[:, None], is_first], axis=-1)
     own_information = np.linalg.diagonal(information)
     return Forces(found.force.T @ signs, own_information, habits, information @ habits)

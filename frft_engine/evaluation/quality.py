@@ -16,16 +16,15 @@ from typing import NamedTuple
 import numpy as np
 
 from frft_engine.common import streams
-from frft_engine.common.arrays import NONE, Floats
+from frft_engine.common.arrays import Floats
 from frft_engine.evaluation.metrics import mean_tau_ap
 from frft_engine.evaluation.validation import in_threads
 from frft_engine.models.maps.beliefs import Beliefs, Widths
-from frft_engine.models.maps.data import PROVEN, USEFUL, Data, log_bayes_factor
+from frft_engine.models.maps.data import DECISIVE, PROVEN, USEFUL, Data, evidence_of_a_map
 from frft_engine.models.maps.spectral import has_one_mode
 
 ESTIMATE_HEADS = 100
 ITEMS_DRAWN, MOST_DRAWS = 300, 16  # small maps take several draws
-DECISIVE = math.log(100)  # evidence (Jeffreys, 1961)
 
 # Calibrated by benchmarks/defaults.py:
 MAP_ODDS = 3  # that answers are not guesses, before they are seen
@@ -152,11 +151,6 @@ class Assessment:
         return believed_tau_ap(self._points, beliefs, self._all)
 
 
-def evidence_of_a_map(beliefs: Beliefs, data: Data) -> float:
-    """The log Bayes factor against guessing, or against keeping to a side."""
-    return log_bayes_factor(beliefs, data) - _gain_by_sides(data)
-
-
 def believed_tau_ap(points: Floats, beliefs: Beliefs, data: Data) -> float:
     """The mean τ_AP of `points` against draws from the beliefs, by fixed random numbers."""
     rng, count = streams.measurement(), int(np.clip(ITEMS_DRAWN // data.n, 1, MOST_DRAWS))
@@ -206,15 +200,3 @@ def one_per_question(data: Data) -> Data:
     winners = leading[np.bincount(question[leading])[question[leading]] == 1]
     # A majority's answer has no participant and no layout.
     return Data.of(data.kind, data.n, data.rows[np.sort(winners)], features=data.features)
-
-
-def _gain_by_sides(data: Data) -> float:
-    """The log likelihood gained from knowing only how often each person picks the first option."""
-    from scipy.special import betaln
-
-    known, even = data.shown_first != NONE, data.kind.chance
-    count = np.bincount(data.who[known], minlength=len(data.names))
-    first = np.bincount(data.who[data.shown_first == 0], minlength=len(data.names))
-    by_habit = betaln(first + 0.5, count - first + 0.5) - betaln(0.5, 0.5)
-    by_guessing = first * math.log(even) + (count - first) * math.log(1 - even)
-    return float(np.maximum(by_habit - by_guessing, 0).sum())

@@ -1,12 +1,12 @@
 """Cross-validation, by dimension and by number of answers; and split-half reliability.
 
-The user's seed plays no part, so the same answers give the same verdict. Given them in `canonical`
-order, neither do names or the order of rows.
+The user's seed plays no part, so the same answers give the same verdict. Given a map's in
+`canonical` order, neither do names or the order of rows.
 """
 
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any, NamedTuple, TypeVar
@@ -17,7 +17,8 @@ from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.common.errors import InputError
 from frft_engine.evaluation.coverage import has_copies
-from frft_engine.evaluation.metrics import Z, distance_correlation
+from frft_engine.evaluation.metrics import Z
+from frft_engine.evaluation.models import Fitted, FittedMap, MapModel, Model
 from frft_engine.models.maps.beliefs import Beliefs, Widths
 from frft_engine.models.maps.canonical import canonical
 from frft_engine.models.maps.data import Data
@@ -41,7 +42,6 @@ R = TypeVar("R")
 NEGLIGIBLE, NEEDED, RULED_OUT = 0.004, 0.006, 0.025
 SUFFICIENT = 0.5  # margins of error, within which further dimensions add next to nothing
 ANSWERS_TO_RULE_OUT = 20  # per coordinate; with fewer, a dimension may just not have shown yet
-ROUNDS_TO_FORGET = 4
 
 
 class Tested(NamedTuple):
@@ -49,8 +49,8 @@ class Tested(NamedTuple):
 
     rows: Ints  # the answers that were held out, each once
     questions: Ints  # their keys
-    hits: dict[int, Mask]  # per setting, which of them its map predicted
-    scores: dict[int, Floats]  # and each one's log likelihood, in nats per bit of an answer
+    hits: dict[int, Mask]  # per setting, which of them its fit predicted
+    scores: dict[int, Floats]  # and each one's log odds against a guess, in nats per bit
 
 
 def in_threads(function: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
@@ -78,35 +78,31 @@ def question_folds(keys: Ints, seed: int) -> list[Mask]:
 
 
 def _cross_validate(
-    data: Data,
+    model: Model,
     seed: int,
-    maps: Callable[[Data, np.random.Generator], dict[int, Beliefs]],
+    fits: Callable[[Ints, np.random.Generator], Mapping[int, Fitted]],
     rank: Floats | None = None,
 ) -> Tested:
-    keys = data.kind.keys(data.rows)
+    """`fits` has one for each setting, from the training answers: shuffled, or else by `rank`."""
+    keys = model.units[1]
     folds = question_folds(keys, seed)
+    held = [np.flatnonzero(fold & model.is_scored) for fold in folds]
 
     def test(number: int) -> dict[int, tuple[Any, Any]]:
-        held, rng = folds[number], streams.refit(seed, number)
-        rest = np.flatnonzero(~held)
+        rest, rng = np.flatnonzero(~folds[number]), streams.refit(seed, number)
         rest = rng.permutation(rest) if rank is None else rest[np.argsort(rank[rest])]
-        fitted = maps(data.where(rest), rng)
-        return {key: _tried(beliefs, data.where(held)) for key, beliefs in fitted.items()}
+        return {
+            key: (each.hits(held[number]), np.log(each.odds(held[number])) / model.data.kind.worth)
+            for key, each in fits(rest, rng).items()
+        }
 
     per_fold = in_threads(test, range(len(folds)))
     hits, scores = (
         {key: np.concatenate([fold[key][part] for fold in per_fold]) for key in sorted(per_fold[0])}
         for part in (0, 1)
     )
-    rows = np.concatenate([np.flatnonzero(held) for held in folds])
+    rows = np.concatenate(held)
     return Tested(rows, keys[rows], hits, scores)
-
-
-def _tried(beliefs: Beliefs, held_out: Data) -> tuple[Any, Any]:
-    from frft_engine.models.maps.ep_kernels import predict
-
-    chance, _ = predict(beliefs, held_out)
-    return held_out.kind.hits(beliefs.mean, held_out.rows), np.log(chance) / held_out.kind.worth
 
 
 def by_dimension(data: Data, seed: int = 0) -> Tested:
@@ -114,7 +110,11 @@ def by_dimension(data: Data, seed: int = 0) -> Tested:
     data = canonical(data).data
 
     def trying(dims: Sequence[int]) -> Tested:
-        return _cross_validate(data, seed, lambda part, rng: _descending(part, dims, rng))
+        def maps(part: Ints, rng: np.random.Generator) -> dict[int, FittedMap]:
+            found = _descending(data.where(part), dims, rng)
+            return {dim: FittedMap(beliefs, data, part) for dim, beliefs in found.items()}
+
+        return _cross_validate(MapModel.afresh(data, max(dims)), seed, maps)
 
     tested = trying([dim for dim in FIRST_DIMS if dim < data.n])
     for dim in MORE_DIMS:
@@ -142,28 +142,18 @@ def _descending(data: Data, dims: Sequence[int], rng: np.random.Generator) -> di
     return maps
 
 
-def by_answer_count(data: Data, dim: int, adapted_to: Floats | None, seed: int = 0) -> Tested:
+def by_answer_count(model: Model, breadth: Floats | None = None, seed: int = 0) -> Tested:
     """Cross-validate fits to each of `SHARES` of the training answers. Settings are its indexes.
 
-    For adaptive questions, give the map as `adapted_to`. They are then taken from the broadest on,
-    much as they were asked, since near-ties say little without the broad ones.
+    For adaptive questions, give how far apart each one's options are. They are then taken from the
+    broadest on, much as they were asked, since near-ties say little without the broad ones.
     """
 
-    def maps(part: Data, rng: np.random.Generator) -> dict[int, Beliefs]:
-        firsts = (part.where(slice(max(1, round(share * len(part))))) for share in SHARES)
-        return {at: _quick_fit(each, dim, rng) for at, each in enumerate(firsts)}
+    def fits(part: Ints, rng: np.random.Generator) -> dict[int, Fitted]:
+        firsts = (part[: max(1, round(share * len(part)))] for share in SHARES)
+        return {at: model.fit(each, rng) for at, each in enumerate(firsts)}
 
-    if adapted_to is None:
-        return _cross_validate(data, seed, maps)
-    return _cross_validate(
-        data, seed, maps, -np.ptp(data.kind.distances(adapted_to, data.rows), axis=1)
-    )
-
-
-def _quick_fit(data: Data, dim: int, rng: np.random.Generator) -> Beliefs:
-    from frft_engine.models.maps import search
-
-    return SpectralFit(data, dim, rng).beliefs or search.restart(data, dim, rng)
+    return _cross_validate(model, seed, fits, None if breadth is None else -breadth)
 
 
 def gain(better: Mask | Floats, worse: Mask | Floats, questions: Ints) -> tuple[float, float]:
@@ -218,36 +208,29 @@ def _gains_of_the_best(tested: Tested) -> dict[int, tuple[float, float]]:
 
 
 class Reliability(NamedTuple):
-    halves: float  # Pearson's r between the distances in the two maps, averaged over the splits
+    halves: float  # Pearson's r between the two fits, averaged over the splits
     value: float  # what that implies for all answers, by the Spearman-Brown formula
     splits: int
-    split_by: str  # "participant" or "question"
+    split_by: str  # "participant", or as `Model.units`
 
 
-def split_half(data: Data, dim: int, start: Beliefs | None = None) -> Reliability:
-    """The reliability from halves that share no participant or, with too few of those, no question.
-
-    For adaptive questions, give the whole fit as `start`: half of them cannot find the map alone.
-    """
-    from frft_engine.models.maps import ep
-
-    counts = np.bincount(data.who)
+def split_half(model: Model) -> Reliability:
+    """The reliability from halves that share no participant or, with too few of those, no unit."""
+    data, (split_by, keys) = model.data, model.units
+    counts, units = np.bincount(data.who), np.unique(keys, return_inverse=True)[1]
     by_person = len(counts) >= FEWEST_PARTICIPANTS and counts.max() <= MOST_UNEVEN * len(data)
-    by_person = by_person and not has_copies(data.kind, data.rows, data.n)
-    units = data.who if by_person else np.unique(data.kind.keys(data.rows), return_inverse=True)[1]
+    if by_person and not (isinstance(data, Data) and has_copies(data.kind, data.rows, data.n)):
+        split_by, units = "participant", data.who
     splits, rng = int(np.clip(ENOUGH_TESTED // len(data), 1, MOST_SPLITS)), streams.halves()
-    sides, mentioned = [_halves(units, rng) for _ in range(splits)], np.unique(data.rows)
+    sides = [_halves(units, rng) for _ in range(splits)]
 
-    def map_of(number: int) -> Floats:
-        half, own = data.where(sides[number // 2] == number % 2), streams.refit(0, number)
-        if start:
-            return ep.settle(start, half, own, least=ROUNDS_TO_FORGET).mean[mentioned]
-        return _quick_fit(half, dim, own).mean[mentioned]
+    def fit_of(number: int) -> Fitted:
+        return model.fit(np.flatnonzero(sides[number // 2] == number % 2), streams.refit(0, number))
 
-    maps = in_threads(map_of, range(2 * splits))
-    halves = float(np.mean(list(map(distance_correlation, maps[::2], maps[1::2]))))
+    fits = in_threads(fit_of, range(2 * splits))
+    halves = float(np.mean([a.correlation(b) for a, b in zip(fits[::2], fits[1::2], strict=True)]))
     whole = 2 * halves / (1 + halves) if halves > 0 else 0.0
-    return Reliability(halves, whole, splits, "participant" if by_person else "question")
+    return Reliability(halves, whole, splits, split_by)
 
 
 def _halves(units: Ints, rng: np.random.Generator) -> Ints:

@@ -1,4 +1,4 @@
-"""Two groups' maps as a figure for a paper. Needs the `plot` extra."""
+"""Two groups' maps, or scores, as a figure for a paper. Needs the `plot` extra."""
 
 from pathlib import Path
 from typing import Any
@@ -31,9 +31,10 @@ MOST_LABELS = 120
 LABEL_GAP = 4  # points
 
 
-def write_figure(path: Path, figures: dict[str, Any], shown: tuple[int, int]) -> list[str]:
+def write_figure(path: Path, figures: dict[str, Any]) -> list[str]:
     """Draw `comparison.figures` to a file. Returns notes on what the figure had to leave out."""
-    return write_for_print(path, lambda: comparison_figure(figures, shown[: figures["dim"]]))
+    shown = tuple(figures["shown"][: figures["dim"]])
+    return write_for_print(path, lambda: comparison_figure(figures, shown))
 
 
 def comparison_figure(figures: dict[str, Any], shown: tuple[int, ...]) -> tuple[Figure, list[str]]:
@@ -66,12 +67,15 @@ def comparison_figure(figures: dict[str, Any], shown: tuple[int, ...]) -> tuple[
 def _frame(axes: Axes, figures: dict[str, Any], shown: tuple[int, ...]) -> None:
     shares = figures["axis_shares"]
     title_axes(axes, shown, shares)
+    if figures["is_order"]:
+        axes.set_xlabel("score, in standard deviations")
     axes.margins(0.08)
     if len(shares) > 1:
         axes.set_aspect("equal", adjustable="datalim")
     test = "No test" if figures["p_value"] is None else f"p = {p_text(figures['p_value'])}"
     view = f"; 2 of {len(shares)} axes in view" if len(shares) > 2 else ""
-    heading = f"{test}; distances correlate at r = {figures['correlation']:.2f}{view}"
+    compared = "scores" if figures["is_order"] else "distances"
+    heading = f"{test}; {compared} correlate at r = {figures['correlation']:.2f}{view}"
     axes.set_title(heading, loc="left", size=8, pad=20)
     keys = [Line2D([], [], color=c, marker=m, linestyle="", markersize=4) for c, m in LOOKS]
     keys += [Line2D([], [], color=INK, marker=">", markersize=4), Line2D([], [], color=FAINT)]

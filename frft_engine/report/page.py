@@ -12,6 +12,7 @@ from typing import Any
 from frft_engine.answers.kinds import kind_of
 from frft_engine.common.wording import counted
 from frft_engine.report import tables
+from frft_engine.report.labels import labelled
 from frft_engine.report.pictures import unpictured
 from frft_engine.report.summary import dimensions
 
@@ -25,6 +26,7 @@ MAP_SCRIPTS = (
     "map-gestures.js",
     "map.js",
 )
+ORDER_SCRIPTS: tuple[str, ...] = "charts.js", "scores.js"
 
 
 def static(name: str) -> str:
@@ -37,10 +39,10 @@ def document(
 ) -> str:
     """One HTML file that can run only its own scripts, and can fetch nothing.
 
-    Its body is static/NAME.html, filled with `fields`, which must be HTML already. static/NAME.js
-    runs after `scripts`, and finds `data` as JSON in the element #data.
+    Its body is static/NAME.html, filled with `fields`, which must be HTML already. The `scripts`
+    find `data` as JSON in the element #data.
     """
-    sources = [static(script) for script in (*SHARED_SCRIPTS, *scripts, f"{name}.js")]
+    sources = [static(script) for script in (*SHARED_SCRIPTS, *scripts)]
     hashes = (base64.b64encode(sha256(source.encode()).digest()).decode() for source in sources)
     return Template(static("document.html")).substitute(
         title=escape(f"{title}: {name}"),
@@ -59,23 +61,39 @@ def render(
     thumbnails: dict[str, str],
     notes: Sequence[str] = (),
     bom: bool = False,
+    shows_ids: bool = False,
 ) -> str:
     """The report's page. `notes` follow the analysis's; `bom` starts its CSVs with that mark."""
-    items = for_display(figures["items"], thumbnails)
-    kind = kind_of(figures["question"], figures)
+    figures = figures if shows_ids else labelled(figures)
+    items, kind = for_display(figures["items"], thumbnails), kind_of(figures["question"], figures)
     counts = [f"{figures['answers_used']:,} answers ({kind.description})", f"{len(items):,} items"]
     if people := sum(not row["excluded"] for row in figures["participants"]):
         counts.append(counted(people, "participant"))
+    data = figures | {"items": items, "shows_ids": shows_ids, "bom": bom}
+    if figures["is_order"]:
+        name, scripts = "order", ORDER_SCRIPTS
+        data["csv"] = {
+            unit: tables.scores_csv({"": tables.in_unit(figures["items"], factor)})
+            for unit, factor in figures["units"].items()
+        }
+    else:
+        name, scripts = "map", MAP_SCRIPTS
+        counts.append(f"a map in {dimensions(figures['dim'])}")
+        data["csv"] = tables.for_page(items)
+        data["axes"] = [
+            axis | {end: list(map(str, axis[end])) for end in ("lowest", "highest")}
+            for axis in figures["axes"]
+        ]
     notes = [*figures["notes"], *notes, *unpictured((row["item"] for row in items), thumbnails)]
     fields = {
         "chance": f"{figures['chance']:.0%}",
-        "counts": " · ".join([*counts, f"a map in {dimensions(figures['dim'])}"]),
+        "counts": " · ".join(counts),
         "verdict": "".join(map(lead_in_bold, paragraphs(figures["verdict"]))),
         "notes": list_items(notes),
+        "result": static(f"report-{name}.html"),
         "methods": escape(figures["methods"]),
     }
-    data = figures | {"items": items, "csv": tables.for_page(items) | {"bom": bom}}
-    return document(title, "report", fields, MAP_SCRIPTS, data)
+    return document(title, "report", fields, [*scripts, "report.js", f"report-{name}.js"], data)
 
 
 def paragraphs(verdict: dict[str, Any]) -> list[str]:
@@ -86,7 +104,7 @@ def for_display(items: list[dict[str, Any]], thumbnails: dict[str, str]) -> list
     """The items with their thumbnails, and names as text: JavaScript would round a long integer."""
     return [
         row
-        | {"item": str(row["item"]), "neighbours": list(map(str, row["neighbours"]))}
+        | {"item": str(row["item"]), "neighbours": list(map(str, row.get("neighbours", ())))}
         | {"image": thumbnails.get(str(row["item"]))}
         for row in items
     ]

@@ -3,17 +3,19 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, overload
 
 from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS
-from frft_engine.api.fit_result import Fit
+from frft_engine.api.fit_result import Fit, Participant
 from frft_engine.api.ranking import Ranking
 from frft_engine.api.session import Session
+from frft_engine.api.sorter import Sorter
 from frft_engine.common.errors import TooFewAnswersWarning
 from frft_engine.common.wording import counted, listed
 from frft_engine.evaluation.participants import CLEAR, DIFFERENT, UNCHECKED, UNTOLD
 
 NAMES_SHOWN = 20
+FEWEST_FOR_HABITS = 10  # answers
 UNUSED = {CHECK: "attention check", PRACTICE: "practice answer", SURPLUS: "late answer"}
 
 
@@ -36,10 +38,20 @@ def tally(counts: Mapping[tuple[Any, Any], int], excluded: set[str]) -> dict[str
     }
 
 
-def fit_of(session: Session) -> Fit:
+@overload
+def fit_of(session: Session) -> Fit: ...
+@overload
+def fit_of(session: Sorter) -> Ranking: ...
+def fit_of(session: Session | Sorter) -> Fit | Ranking:
     """The session's fit, without the warnings that the notes repeat."""
     with warnings.catch_warnings(action="ignore", category=TooFewAnswersWarning):
         return session.fit()
+
+
+def habits(fitted: Participant | None) -> dict[str, Any]:
+    """How someone errs. Not for those with so few answers that these would be the group's."""
+    known = fitted if fitted and fitted.answers >= FEWEST_FOR_HABITS else None
+    return {name: getattr(known, name, None) for name in ("noise", "lapse", "lean", "stretch")}
 
 
 def held_out(fit: Fit | Ranking | None) -> dict[str, Any] | None:
@@ -97,7 +109,7 @@ def standings(people: list[dict[str, Any]]) -> str:
         text = f"{len(doubtful):,} of {counted(len(included), who)} {look} doubtful."
         text += f" Look at {listed(doubtful, str, NAMES_SHOWN)}."
     elif len(unchecked) == len(included):
-        text = "Participants were not checked for guessing. That takes a map of other people's."
+        text = "Participants were not checked for guessing. That takes other people's answers."
     elif len(clear) == len(included):
         text = f"All clear: no {who} looks doubtful."
     else:
@@ -107,7 +119,7 @@ def standings(people: list[dict[str, Any]]) -> str:
     if untold:
         text += f" Too few answers to tell: {counted(len(untold), 'participant')}."
     if unchecked and (doubtful or len(unchecked) < len(included)):
-        text += f" Not checked, for want of a map of the others' answers: {len(unchecked):,}."
+        text += f" Not checked, for want of a fit of the others' answers: {len(unchecked):,}."
     if excluded := [person["participant"] for person in people if person["excluded"]]:
         text += f" Excluded: {listed(excluded, str, NAMES_SHOWN)}."
     return text

@@ -1,6 +1,6 @@
-"""The map as CSV: coordinates with their uncertainty, and the distances between items."""
+"""Results as CSV: an order's scores; a map's coordinates, and the distances between its items."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -11,7 +11,26 @@ from frft_engine.common.errors import InputError
 
 MAX_MATRIX_ITEMS = 2000  # a file of 28 MB, which a browser can still make
 
-Items = Sequence[dict[str, Any]]  # the rows of `analysis.map_data`
+Items = Sequence[dict[str, Any]]  # the rows of `map_analysis.map_data`, or `Ranking.table`
+
+
+def scores_csv(panels: Mapping[str, Items], by: str | None = None) -> str:
+    """A row per item of each ranking. With `by`, a first column of that title says whose it is."""
+    header = list(next(iter(panels.values()))[0])
+    rows = (
+        [label] * bool(by)
+        + [round(cell, 4) + 0.0 if isinstance(cell, float) else cell for cell in row.values()]
+        for label, items in panels.items()
+        for row in items
+    )
+    first = [] if not by else [f"by_{by}" if by.casefold() in header else by]
+    return csv_text([[*first, *header], *rows])
+
+
+def in_unit(items: Items, factor: float) -> Items:
+    """The rows of an order's report, with their scores multiplied by `factor`."""
+    lengths = "score", "error", "score_low", "score_high"
+    return [row | {name: factor * row[name] for name in lengths} for row in items]
 
 
 def coordinates_csv(items: Items) -> str:

@@ -1,97 +1,37 @@
-"""A report's text, from its figures: the verdicts, and a paragraph for a paper's methods.
+"""What the texts of a map's report and of an order's share. docs/report.md has the verdicts."""
 
-docs/report.md says when each verdict is given.
-"""
-
-from importlib.metadata import version
 from typing import Any
 
 from frft_engine.common.wording import counted
-from frft_engine.models.maps.data import USEFUL
-from frft_engine.models.maps.estimate import SOE
-from frft_engine.report import summary
-from frft_engine.report.summary import dimensions, left_out
+from frft_engine.report.summary import left_out
 
-WORTHWHILE = 0.01  # the gain in accuracy, from doubling the answers, that counts as helping
-CLEARLY_SMALL = 0.015  # a gain that is surely under this adds little
 HALVES_HOLD = 0.8  # under this correlation, halves of adaptive answers say nothing of the whole
 AMPLE_PER_ITEM = 40  # with so many answers an item, even very noisy ones beat chance
-TASKS = {
-    "triplet": "which of two items was more like a third",
-    "odd_one_out": "which of three items was the odd one out",
-    "pick": "which of {options} items was most like another",
-}
-SELECTIONS = {
-    "bayes": "chosen adaptively, to reduce the uncertainty of the map so far",
-    "frft": "chosen adaptively, by sorting the items by their distance to anchors (FRFT)",
-    "crowd_kernel": "chosen adaptively, by information gain (Tamuz et al., 2011)",
-    "random": "drawn at random",
-    "random_tails": "drawn at random for each item in turn",
-}
+MAY_BE_GUESSES = "The answers may be guesses. Find out why before you collect more."
+FEW_OR_GUESSES = "Either the answers are far too few, or they are guesses."
+
+Figures = dict[str, Any]
 
 
-def verdict(figures: dict[str, Any]) -> dict[str, Any]:
-    helps, advice = _more_answers(figures)
-    found = {"dimensions": _dimensions(figures), "more_answers": advice, "more_answers_help": helps}
-    found["reliability"] = _reliability(figures)
-    if figures["explained"] is not None:
-        found["features"] = _features(figures)
-    return found | summary.paragraphs(figures)
-
-
-def _at_chance(figures: dict[str, Any]) -> bool:
-    return figures["dim_range"] is None
-
-
-def _is_ample(figures: dict[str, Any]) -> bool:
+def is_ample(figures: Figures) -> bool:
     return bool(figures["answers_used"] >= AMPLE_PER_ITEM * len(figures["items"]))
 
 
-def _dimensions(figures: dict[str, Any]) -> str:
-    too_few = "There are too few answers to tell the number of dimensions."
-    if _at_chance(figures):
-        if not _is_ample(figures):
-            return f"{too_few} No map predicts them clearly better than chance."
-        return "No map predicts these answers better than chance, so they show no dimension."
-    low, high = figures["dim_range"]
-    fewer = ", and fewer predict worse." if low > 1 else "."
-    if high == low:
-        text = f"The answers support {dimensions(low)}. More do not predict clearly better{fewer}"
-    elif high:
-        text = f"The answers support {low} to {high} dimensions. Those predict about alike{fewer}"
-    elif low > 1:
-        text = f"The answers need at least {dimensions(low)} so far. They do not rule out more."
-    else:
-        text = f"{too_few} So far, one predicts as well as more."
-    if figures["dim"] != figures["best_dim"]:
-        text += f" The map has {figures['dim']}, as was set."
-    elif figures["dim"] != low or high not in (low, None):
-        text += f" The map has {figures['dim']}."
-    return text
-
-
-def _features(figures: dict[str, Any]) -> str:
-    if _at_chance(figures):
-        return "The answers cannot tell whether the features are of use."
-    share = f"They explain an estimated {figures['explained']:.0%} of the map's variance."
-    use = "in use" if figures["explained"] >= USEFUL else "of little use"
-    return f"The features are {use}. {share}"
-
-
-def _is_understated(figures: dict[str, Any]) -> bool:
-    """Is split-half reliability too low? Half of a set of near-ties may give no map at all."""
+def is_understated(figures: Figures) -> bool:
+    """Is split-half reliability too low? Half of a set of near-ties may give no fit at all."""
     return bool(figures["adaptive"] and figures["reliability"]["halves"] < HALVES_HOLD)
 
 
-def _reliability(figures: dict[str, Any]) -> str:
+def split_half(figures: Figures, compared: str, doubt: str | None) -> str:
+    """`compared` is what correlates between the halves. `doubt` leads, if all may be chance."""
     found = figures["reliability"]
-    halves = f"Distances in the maps of two halves of the {found['split_by']}s correlate at r = "
+    halves = f"{compared} of two halves of the {found['split_by']}s correlate at r = "
     halves += f"{found['halves']:.2f}"
     if found["splits"] > 1:
         halves += f", on average over {counted(found['splits'], 'split')}"
-    if _at_chance(figures):
-        return f"The map is not shown to be reliable. {halves}, as chance may give."
-    if _is_understated(figures):
+    if doubt:
+        return f"{doubt} {halves}, as chance may give."
+    if is_understated(figures):
         return (
             "Split-half reliability cannot be told from these answers. Their questions were chosen "
             f"adaptively, so each half needs the other. {halves}, which understates the whole."
@@ -102,48 +42,16 @@ def _reliability(figures: dict[str, Any]) -> str:
     return text
 
 
-def _more_answers(figures: dict[str, Any]) -> tuple[bool | None, str]:
-    gain, (half, whole) = figures["gain_from_last_doubling"], figures["accuracy_by_answers"][-2:]
-    evidence = (
-        f"Doubling them, from {half['answers']:,} to {whole['answers']:,}, took cross-validated "
-        f"accuracy from {half['value']:.1%} to {whole['value']:.1%}."
-    )
-    if top := figures["ceiling"]:
-        evidence += f" Disagreement on repeated questions caps it at about {top['accuracy']:.0%}."
-    if _at_chance(figures) and _is_ample(figures):
-        return None, "The answers may be guesses. Find out why before you collect more."
-    if figures["adaptive"] and not figures["scores_random_only"]:
-        return None, (
-            "Accuracy cannot tell whether more answers would help. The questions were chosen to be "
-            "near-ties, and too few were random. The map's estimated tau_AP with the true one "
-            f"is {figures['estimated_tau_ap']:.2f}, where 1 is perfect."
-        )
-    if _at_chance(figures):
-        return None, "Either the answers are far too few, or they are guesses."
-    if gain["low"] > 0 and gain["value"] >= WORTHWHILE:
-        return True, f"More answers would help. {evidence}"
-    # With few answers, accuracy can fall by luck as they double.
-    if max(gain["high"], gain["high"] - gain["value"]) < CLEARLY_SMALL:
-        return False, f"More answers of this kind would add little. {evidence}"
-    return None, f"There are too few answers to tell whether more would help. {evidence}"
-
-
-def methods(figures: dict[str, Any]) -> str:
-    return " ".join([*_collection(figures), *_fit(figures), *_validation(figures)])
-
-
-def _collection(figures: dict[str, Any]) -> list[str]:
+def collection(figures: Figures, task: str, selection: str | None) -> list[str]:
+    """The methods' first sentences. Each answer said `task`, and questions were `selection`."""
     people, items = figures["participants"], counted(len(figures["items"]), "item")
     source = f" from {counted(len(people), 'participant')}" if people else ""
-    task = TASKS[figures["question"]].format(**figures)
-    if figures["picks"] > 1:
-        task += f", and which came next, up to {figures['picks']} picks"
     found = [
         f"We collected {counted(figures['answers_given'], 'answer')}{source} about {items}; "
         f"each said {task}."
     ]
-    if figures["strategy"]:
-        found.append(f"Questions were {SELECTIONS[figures['strategy']]}.")
+    if selection:
+        found.append(f"Questions were {selection}.")
     if excluded := sum(person["excluded"] for person in people):
         found.append(f"We excluded {counted(excluded, 'participant')} [state why].")
     if unused := left_out(figures):
@@ -151,52 +59,13 @@ def _collection(figures: dict[str, Any]) -> list[str]:
     return found
 
 
-def _fit(figures: dict[str, Any]) -> list[str]:
-    model = (
-        "soft ordinal embedding (Terada and von Luxburg, 2014)"
-        if figures["method"] == SOE
-        else "a Thurstonian choice model with lapses, fitted by expectation propagation (Minka, "
-        "2001)"
-    )
-    found = [
-        f"The items were embedded in {dimensions(figures['dim'])} of Euclidean space by {model}, "
-        f"with frft-engine {version('frft-engine')}."
-    ]
-    if figures["explained"] is not None:
-        found.append("The prior on their positions was a linear function of their features.")
-    if figures["individual"]:
-        found.append("Each participant could stretch the axes (Carroll and Chang, 1970).")
-    return found
-
-
-def _validation(figures: dict[str, Any]) -> list[str]:
-    accuracy, reliability = figures["accuracy_by_answers"][-1], figures["reliability"]
-    maps = "maps by a Thurstonian choice model" if figures["method"] == SOE else "such maps"
+def cross_validation(figures: Figures, left: str, fits: str) -> str:
+    """A fifth of the `left` were left out at a time, and `fits` made of the others."""
+    accuracy = figures["accuracy_by_answers"][-1]
     scored = "answers to random questions" if figures["scores_random_only"] else "answers"
-    found = [
-        f"In cross-validation, with a fifth of the questions left out at a time, {maps} "
+    return (
+        f"In cross-validation, with a fifth of the {left} left out at a time, {fits} "
         f"predicted {accuracy['value']:.1%} of {accuracy['count']:,} left-out {scored} (95% "
         f"interval {accuracy['low']:.1%} to {accuracy['high']:.1%}; "
         f"chance {figures['chance']:.0%})."
-    ]
-    if _at_chance(figures):
-        return [*found, "That is not clearly above chance."]
-    if figures["adaptive"] and not figures["scores_random_only"]:
-        found.append("These were mostly near-ties, and so harder than random questions.")
-    low, high = figures["dim_range"]
-    tried = figures["accuracy_by_dim"][-1]["dim"]
-    allowed = f"at least {low}"
-    if high is not None:
-        allowed = f"{low} to {high}" if high > low else f"{low}"
-    found.append(
-        f"Of up to {dimensions(tried)} that were tried, cross-validation supported {allowed}."
     )
-    if _is_understated(figures):
-        return found
-    started = ", each refitted from the whole map," if figures["adaptive"] else ""
-    return [
-        *found,
-        f"Distances in maps of two halves of the {reliability['split_by']}s{started} correlated "
-        f"at r = {reliability['halves']:.2f} (Spearman-Brown reliability "
-        f"{reliability['value']:.2f}).",
-    ]

@@ -1,7 +1,7 @@
 """The files that an owner takes from a study: answers, participants, payments and the result."""
 
 from collections.abc import Callable
-from dataclasses import asdict, astuple, fields
+from dataclasses import astuple, fields
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -52,9 +52,7 @@ def exports(study: Study) -> Files:
 
 
 def downloads(study: Study) -> Files:
-    """The files of the dashboard: the exports, and the report of a map."""
-    if isinstance(study.session, Sorter):
-        return exports(study)
+    """The files of the dashboard: the exports, and the report."""
     return exports(study) | {REPORT: partial(_report, study, study.session)}
 
 
@@ -67,9 +65,11 @@ def download(
 
 
 def notes(study: Study) -> list[str]:
-    """Caveats on the map in `embedding.csv`, such as items that no answer places."""
+    """Caveats on the map or the order that is exported, such as items that no answer places."""
     if isinstance(study.session, Sorter):
-        return []
+        return (
+            [] if study.engine.strategy.plans_sorts else list(summary.fit_of(study.session).notes)
+        )
     answers, has_features = study.session.answers(), study.engine.roster.features is not None
     rows = _rows_in_the_map(study)
     return caveats(answers, rows, has_features) if len(rows) else ["there is no map yet"]
@@ -101,14 +101,16 @@ def _participants_csv(study: Study, people: People, fit: Callable[[], Fit] | Non
 
     def row(person: dict[str, Any]) -> list[Any]:
         own = fitted.get(person["participant"])
-        values = map((asdict(own) if own else person).get, habits)  # a sort's are in the row
+        values = map(
+            (summary.habits(own) if own else person).get, habits
+        )  # a sort's are in the row
         # Adding 0.0 turns -0.0 into 0.0.
         estimates = (None if value is None else round(value, 3) + 0.0 for value in values)
         agreement = person["agreement"] and round(person["agreement"], 3)
-        checked = agreement, person["standing"], person["outcome"]
+        checked = agreement, person["standing"], person["outcome"], person["label"]
         return [*map(person.get, header), "; ".join(person["flags"]), *estimates, *checked]
 
-    columns = [*header, "flags", *habits, "agreement", "standing", "outcome"]
+    columns = [*header, "flags", *habits, "agreement", "standing", "outcome", "label"]
     return _with_fields(study, columns, people, row)
 
 
@@ -180,9 +182,9 @@ def _order_csv(sorter: Sorter) -> bytes:
     return csv_bytes([field.name for field in fields(Rank)], map(astuple, sorter.ranks()))
 
 
-def _report(study: Study, session: Session) -> bytes:
-    features = study.engine.roster.features
+def _report(study: Study, session: Session | Sorter) -> bytes:
+    dim, features = getattr(session, "dim", None), study.engine.roster.features
     figures = analysis.analyse(
-        session.answers(), session.dim, set(session.excluded), features=features, session=session
+        session.answers(), dim, set(session.excluded), features=features, session=session
     )
     return page.render(study.home.name, figures, pictures(study), bom=True).encode(errors="replace")

@@ -17,7 +17,7 @@ from frft_engine.common.settings import BUDGET, EXCLUDED
 from frft_engine.engine import Engine, Roster
 from frft_engine.evaluation.participants import ParticipantSummary, participants
 from frft_engine.report import page, summary
-from frft_engine.report.analysis import map_data
+from frft_engine.report.map_analysis import map_data
 from frft_engine.storage.homes import Home
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study import controls
@@ -150,14 +150,14 @@ def _analysis(study: Study, answers: Answers, fit: Fit | None) -> Figures:
 
 def _analysis_of_a_sort(study: Study, sorter: Sorter, answers: Answers) -> Figures:
     progress = sorter.progress
-    ranking = None if study.engine.strategy.plans_sorts else sorter.fit()
+    ranking = None if study.engine.strategy.plans_sorts else summary.fit_of(sorter)
     ranks = ranking.ranks() if ranking else sorter.ranks()
     order = np.array([study.engine.roster.index[rank.item] for rank in ranks])
     judged = _judged(study, answers, order)
     known = ranking.participants if ranking and progress.noise is not None else {}
     for person in judged:
-        own = known.get(person["participant"])
-        person |= {name: own and getattr(own, name) for name in HABITS}
+        own = summary.habits(known.get(person["participant"]))
+        person |= {name: own[name] for name in HABITS}
     estimates = "questions_left", "estimated_tau", "noise", "lapse"
     return {name: getattr(progress, name) for name in estimates} | {
         "top": sorter.top,

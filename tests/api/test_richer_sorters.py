@@ -110,7 +110,6 @@ def plain(**options):
         (lambda: plain(question="list"), "for list questions, strategy must be one of bayes"),
         (lambda: plain().add([9]), "mergesort cannot add items"),
         (lambda: plain().retire([0]), "mergesort cannot retire items"),
-        (lambda: plain().fit(), "mergesort cannot give scores"),
         (lambda: fe.Sorter(5, question="list"), "shows 6 items, and there are 5; lower options"),
         (lambda: fe.Sorter(9, top=0), "top must be"),
         (lambda: fe.Sorter(20, question="list", options=13), "options must be"),

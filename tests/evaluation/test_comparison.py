@@ -1,5 +1,6 @@
 """The test's parts against plain references. The true map stands in for a fitted one."""
 
+from functools import partial
 from itertools import combinations, permutations, product
 
 import numpy as np
@@ -37,7 +38,9 @@ def data_of(parts, kind=TRIPLET, shown_first=None):
 def outcome(parts, first, points=POINTS, pairs=NO_PAIRS, kind=TRIPLET, shown_first=None):
     labels = Labels(np.arange(len(parts)) < first, pairs)
     beliefs, data = Beliefs.around(points, 0, SIGMA, LAPSE), data_of(parts, kind, shown_first)
-    return permutation_test(beliefs, data, labels, np.random.default_rng(0))
+    return permutation_test(
+        partial(pulls.pulls, beliefs, data), data, labels, np.random.default_rng(0)
+    )
 
 
 def rows_of(name, points, count, seed):

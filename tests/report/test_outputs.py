@@ -16,7 +16,7 @@ from frft_engine.answers.write import csv_bytes, unguard
 from frft_engine.cli import app
 from frft_engine.common.errors import InputError
 from frft_engine.report import analysis, tables
-from frft_engine.report.figure import View, map_figure
+from frft_engine.report.map_figure import View, map_figure
 from frft_engine.report.page import swatch
 from frft_engine.simulation.truth_files import read_geometry
 

@@ -10,6 +10,7 @@ from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.cli.embed import embed
 from frft_engine.cli.report import report
 from frft_engine.evaluation import validation
+from frft_engine.evaluation.models import MapModel
 from frft_engine.evaluation.validation import split_half
 from frft_engine.models.maps.data import Data
 from frft_engine.report import summary
@@ -70,7 +71,7 @@ def test_the_range_of_dimensions(accuracies, count, expected):
 @pytest.mark.slow
 def test_reliability_is_the_squared_correlation_with_the_truth():
     rows = random_triples(TRUTH, 600, noise=0.3, lapse=0.05)
-    found = split_half(Data.of(TRIPLET, N, rows, None, np.arange(600) % 6), 2)
+    found = split_half(MapModel.afresh(Data.of(TRIPLET, N, rows, None, np.arange(600) % 6), 2))
     true = np.corrcoef(pdist(TRUTH), pdist(fe.embed(rows)))[0, 1] ** 2
     assert (found.split_by, found.value) == ("participant", pytest.approx(true, abs=0.08))
 
@@ -113,7 +114,9 @@ def test_only_adaptive_answers_whose_halves_disagree_get_no_reliability(
 def test_copies_of_guesses_are_not_reliable():
     rows = random_triples(TRUTH, 400, lapse=0.5)
     rows = np.tile(rows[np.unique(TRIPLET.keys(rows), return_index=True)[1]], (10, 1))
-    found = split_half(Data.of(TRIPLET, N, rows, None, np.arange(10).repeat(len(rows) // 10)), 2)
+    found = split_half(
+        MapModel.afresh(Data.of(TRIPLET, N, rows, None, np.arange(10).repeat(len(rows) // 10)), 2)
+    )
     assert (found.split_by, found.value) == ("question", pytest.approx(0, abs=0.3))
 
 

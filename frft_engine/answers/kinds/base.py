@@ -219,6 +219,16 @@ class Kind(ABC):
         order[self.first_pick : self.first_pick] = range(start, start + self.picks)
         return order
 
+    def first_picks(self, rows: Ints) -> Ints:
+        return rows[:, self.first_pick]
+
+    def votes(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Per question and first pick that occur together: the question's number, and how often."""
+        _, question = np.unique(self.keys(rows), return_inverse=True)
+        span = int(rows.max(initial=0)) + 1
+        pairs, counts = np.unique(question * span + self.first_picks(rows), return_counts=True)
+        return pairs // span, counts
+
     def fresh(self, questions: Ints, barred: Ints) -> Ints:
         """Without the barred keys and without repeats, in the same order."""
         distinct, first = np.unique(self.keys(questions), return_index=True)

@@ -62,16 +62,6 @@ class Similarity(Kind):
             return ~repeats_an_item(rows[:, 1:])
         return np.asarray((rows != rows[:, :1]).any(axis=1))
 
-    def first_picks(self, rows: Ints) -> Ints:
-        return rows[:, self.first_pick]
-
-    def votes(self, rows: Ints) -> tuple[Ints, Ints]:
-        """Per question and first pick that occur together: the question's number, and how often."""
-        _, question = np.unique(self.keys(rows), return_inverse=True)
-        span = int(rows.max(initial=0)) + 1
-        pairs, counts = np.unique(question * span + self.first_picks(rows), return_counts=True)
-        return pairs // span, counts
-
 
 def passes_check(rows: Ints) -> Mask:
     return np.asarray(rows[:, 0] == rows[:, 1])

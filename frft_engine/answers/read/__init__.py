@@ -16,7 +16,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cache, reduce
 from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -182,10 +182,8 @@ def read_frame(frame: Frame, request: Request) -> Answers:
 
 def _is_plain(columns: list[Coded], request: Request) -> bool:
     """Whether no row of a frame can be a header, and no field is wanted from within a cell."""
-    titles = sum(
-        column.where(lambda text: is_title(plain(text), loosely=True)).view(np.int8)
-        for column in columns
-    )
+    is_a_title = cache(lambda text: is_title(plain(text), loosely=True))
+    titles = sum(column.where(is_a_title).view(np.int8) for column in columns)
     return bool(np.max(titles) < 2) and not any("." in each for each in request.every([]))
 
 

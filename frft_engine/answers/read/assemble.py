@@ -63,9 +63,7 @@ class Assembly:
             texts=self._texts,
             seconds=self._seconds(),
             label_titles=tuple(cells.labels),
-            label_codes=np.array([*cells.labels.values()], np.int32)
-            .reshape(-1, len(cells.flaw))
-            .T[self._kept],
+            label_codes=np.c_[cells.head[:, :0], *cells.labels.values()][self._kept],
         )
         self._refuse_copies(answers)
         self._note_unused_columns(answers.seconds)

@@ -5,6 +5,7 @@ A frame knows two things that a file does not: whether "10" is a number, and, if
 """
 
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -80,15 +81,19 @@ def coded(column: Column) -> Coded:
     if column.dtype.kind in "biuf":
         distinct, places = np.unique(column, return_inverse=True)
         return Coded(list(map(text_of, distinct.tolist())), places)
-    cells = column.tolist()
     with suppress(TypeError):  # a list has no hash
-        found = _numbered(cells)
-        if all(type(text) is str for text in found.texts):
+        found = _numbered(column.astype(object, copy=False))
+        if all(type(text) is str for text in found.texts) and (found.codes >= 0).all():
             return found
-    return _numbered([value if type(value) is str else _cell(value) for value in cells])
+    cells = (value if type(value) is str else _cell(value) for value in column.tolist())
+    return _numbered(np.fromiter(cells, object, len(column)))
 
 
-def _numbered(cells: list[str]) -> Coded:
+def _numbered(cells: Column) -> Coded:
+    if pandas := sys.modules.get("pandas"):  # as below, up to three times as fast
+        # Without the None it would compare them as C strings, which end at a NUL.
+        codes, texts = pandas.factorize(np.concatenate([[None], cells]))
+        return Coded(texts.tolist(), codes[1:])
     numbers = defaultdict[str, int](count().__next__)
     codes = np.fromiter(map(numbers.__getitem__, cells), np.int32, len(cells))
     return Coded(list(numbers), codes)

@@ -277,7 +277,7 @@ def _best_worst(sets: list[_Set], others: Row, table: Table) -> Reshaped:
 
 
 def _pairs(sets: list[_Set], others: Row, with_ties: bool) -> Reshaped:
-    """Unless several participants are named, each set counts as one's, to keep its pairs together."""
+    """Unless several participants are named, each set is one's, to keep its pairs together."""
     (header, titles), person = others, Titles(others[1]).field("participant")
     is_named = bool(person) and len({each.cells[person[0]] for each in sets}) > 1
     kept = [at for at in range(len(titles)) if is_named or [at] != person]

@@ -54,7 +54,9 @@ class Words(NamedTuple):
         wholes, folds = list(map(as_whole, texts)), list(map(folded, texts))
         usual = {""} if missing == () else NO_VALUE
         gaps, is_whole = {*map(folded, missing or ())}, np.array(list(map(bool, wholes)))
-        is_gap = np.array([text.casefold() in usual or folded(text) in gaps for text in texts])
+        is_gap = np.array(
+            [t.casefold() in usual or f in gaps for t, f in zip(texts, folds, strict=True)]
+        )
         is_known = np.array([bool(text) and text in known for text in texts])
         is_negative = is_whole & np.array([text.startswith("-") for text in texts])
         is_word = np.array([plain(text) in NO_CHOICE for text in texts])
@@ -69,6 +71,8 @@ class Words(NamedTuple):
 
     def mapped(self, function: Callable[[str], object], codes: Ints, dtype: type) -> NDArray[Any]:
         """The function of each code's text, called once for each different one."""
+        if not codes.any():  # the table has no such column
+            return np.full(codes.shape, np.array(function(self.texts[0]), dtype))
         values: NDArray[Any] = np.zeros(len(self.texts), dtype)
         used = np.flatnonzero(self.mentions(codes))
         values[used] = [function(self.texts[code]) for code in used]

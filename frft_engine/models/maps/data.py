@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from frft_engine.answers.kinds.similarity import Similarity
-from frft_engine.answers.table import Answers, informative, map_kind, where
+from frft_engine.answers.table import Answers, by_name, informative, map_kind, where
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask
 from frft_engine.models.features import Features
 from frft_engine.models.graph import Graph
 from frft_engine.models.likelihood import gap_signs
 from frft_engine.models.maps.beliefs import Beliefs
+
+DECISIVE = math.log(100)  # evidence (Jeffreys, 1961)
 
 # Calibrated by benchmarks/defaults.py:
 FEWEST_FOR_A_MAP = 4  # exact answers per coordinate, which reach a τ_AP of about 0.7
@@ -60,14 +62,8 @@ class Data:
     @classmethod
     def from_answers(cls, answers: Answers, features: Features | None = None) -> "Data":
         kind, used = map_kind(answers), where(answers, informative(answers))
-        # Only the few distinct participants are sorted by name, and not one for each answer.
-        codes = np.flatnonzero(np.bincount(used.participant_codes))
-        names, places = np.unique(np.array(used.texts, object)[codes], return_inverse=True)
-        by_code = np.zeros(len(used.texts), int)
-        by_code[codes] = places
         first = np.where(used.has_layout, used.outcome[:, 0].astype(int), NONE)
-        who = by_code[used.participant_codes]
-        return cls(kind, len(used.items), used.rows, first, who, tuple(names), features)
+        return cls(kind, len(used.items), used.rows, first, *by_name(used), features)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -119,6 +115,23 @@ def log_bayes_factor(beliefs: Beliefs, data: Data) -> float:
     """
     charge = beliefs.complexity * (1 + LEAK * beliefs.uncertain_share**2)
     return len(data) * (beliefs.score + math.log(data.kind.outcomes)) - charge
+
+
+def evidence_of_a_map(beliefs: Beliefs, data: Data) -> float:
+    """The log Bayes factor against guessing, or against keeping to a side."""
+    return log_bayes_factor(beliefs, data) - _gain_by_sides(data)
+
+
+def _gain_by_sides(data: Data) -> float:
+    """The log likelihood gained from knowing only how often each person picks the first option."""
+    from scipy.special import betaln
+
+    known, even = data.shown_first != NONE, data.kind.chance
+    count = np.bincount(data.who[known], minlength=len(data.names))
+    first = np.bincount(data.who[data.shown_first == 0], minlength=len(data.names))
+    by_habit = betaln(first + 0.5, count - first + 0.5) - betaln(0.5, 0.5)
+    by_guessing = first * math.log(even) + (count - first) * math.log(1 - even)
+    return float(np.maximum(by_habit - by_guessing, 0).sum())
 
 
 def follows_features(beliefs: Beliefs, data: Data) -> bool:

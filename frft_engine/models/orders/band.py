@@ -5,7 +5,8 @@ variances alone are not enough. The whole matrix would take n² memory and n³ t
 
 So the items are cut into blocks along the order. An answer couples its two items if their blocks
 are the same or adjacent; otherwise it only adds to the precision of each. The precision matrix is
-then block tridiagonal, and one pass down and one up give its inverse on those blocks.
+then block tridiagonal, and one pass down and one up give its inverse on those blocks. Where most
+pairs lie far apart, as random ones do among thousands of items, its diagonal does as well.
 """
 
 from collections.abc import Callable
@@ -21,6 +22,7 @@ TINY = 1e-14
 # Calibrated by benchmarks/sorter.py:
 BLOCK = 64
 SOLVER_STEPS = 5
+MOST_COUPLED = 0.5  # the diagonal will do if no item has more of its precision within the band
 
 
 class Band:
@@ -30,31 +32,41 @@ class Band:
         n, self._prior = len(order), prior
         self._pairs, self._precision, self._rank = pairs, precision, np.argsort(order)
         self._size = size = n if n <= 2 * BLOCK else BLOCK
-        blocks = -(-n // size)
+        blocks, (low, high, coupled) = -(-n // size), self._locate(pairs)
+        totals: Floats = (
+            prior[order] + np.bincount(low, precision, n) + np.bincount(high, precision, n)
+        )
+        within = np.bincount(np.r_[low[coupled], high[coupled]], np.tile(precision[coupled], 2), n)
+        self._variance: Floats = 1 / totals
+        self._is_diagonal = blocks > 2 and bool((within < MOST_COUPLED * totals).all())
+        if self._is_diagonal:
+            return
 
         # Each block's row of the matrix: its own columns, then those of the next block.
-        low, high, coupled = self._locate(pairs)
         places = self._cell(low, high)[coupled]
-        cells = np.bincount(places, precision[coupled], 2 * blocks * size * size)
-        own, onward = np.split(-cells.astype(float).reshape(blocks, size, 2 * size), 2, axis=2)
-        own = own + own.transpose(0, 2, 1)
-        totals = np.bincount(np.r_[low, high], np.tile(precision, 2), blocks * size)
-        totals = totals + np.r_[prior[order], np.ones(blocks * size - n)]
-        own[:, range(size), range(size)] += totals.reshape(blocks, size)
+        sums = np.bincount(places, -precision[coupled], 2 * blocks * size * size)
+        cells = sums.astype(float, copy=False).reshape(blocks, size, 2 * size)
+        diagonal = np.r_[totals, np.ones(blocks * size - n)].reshape(blocks, size)
 
-        self._pivots, self._gains = np.empty_like(own), np.empty_like(own)
+        # They take the matrix's place, and all goes block by block, to spare memory and the cache.
+        self._pivots, self._gains = pivots, gains = cells[:, :, :size], cells[:, :, size:]
+        passed_on = np.zeros((size, size))
         for k in range(blocks):
-            passed_on = onward[k - 1].T @ self._gains[k - 1] if k else 0
-            self._pivots[k] = np.linalg.inv(own[k] - passed_on)
-            self._gains[k] = self._pivots[k] @ onward[k]
-        rows = np.concatenate([self._pivots, np.zeros_like(own)], axis=2)
-        for k in reversed(range(blocks - 1)):
-            rows[k, :, size:] = -self._gains[k] @ rows[k + 1, :, :size]
-            rows[k, :, :size] -= rows[k, :, size:] @ self._gains[k].T
+            onward = gains[k].copy()
+            pivots[k] = np.linalg.inv(pivots[k] + pivots[k].T + np.diag(diagonal[k]) - passed_on)
+            gains[k] = pivots[k] @ onward
+            passed_on = onward.T @ gains[k]
+        rows, below = np.empty_like(cells), np.zeros((size, size))
+        for k in reversed(range(blocks)):
+            rows[k, :, size:] = -gains[k] @ below
+            rows[k, :, :size] = below = pivots[k] - rows[k, :, size:] @ gains[k].T
         self._covariance, self._variance = rows.ravel(), rows.diagonal(axis1=1, axis2=2).ravel()
 
     def gap_variance(self, pairs: Ints) -> Floats:
         """The variance of the difference between the scores of each pair."""
+        if self._is_diagonal:
+            variance = self.item_variance()
+            return np.asarray(variance[pairs[:, 0]] + variance[pairs[:, 1]])
         low, high, coupled = self._locate(pairs)
         cells = np.where(coupled, self._cell(low, high), 0)
         shared = np.where(coupled, self._covariance[cells], 0)
@@ -77,7 +89,7 @@ class Band:
         """
         from scipy.sparse.linalg import LinearOperator, cg
 
-        if len(self._pivots) <= 2:
+        if len(self._rank) <= 2 * BLOCK:
             return self._solve(forces)
 
         def operator(function: Callable[[Floats], Floats]) -> LinearOperator:
@@ -119,6 +131,8 @@ class Band:
         return np.asarray(2 * self._size * low + high - low // self._size * self._size)
 
     def _solve(self, forces: Floats) -> Floats:
+        if self._is_diagonal:
+            return np.asarray(self.item_variance()[:, None] * forces)
         flat = np.zeros((len(self._pivots) * self._size, forces.shape[1]))
         flat[self._rank] = forces
         parts = flat.reshape(len(self._pivots), self._size, -1)

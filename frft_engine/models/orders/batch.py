@@ -77,6 +77,8 @@ def _swept(belief: Belief, step: float) -> Belief:
 
 def _reweighted(belief: Belief, weights: Floats) -> Belief:
     scores, data, covariance = belief
+    if np.allclose(weights, data.weights, rtol=0.01):
+        return belief
     change = (weights / data.weights).repeat(len(data.places))
     scores = scores._replace(precision=change * scores.precision, pull=change * scores.pull)
     return solved(scores, data.weighted(weights), covariance.predictors)

@@ -17,6 +17,7 @@ from frft_engine.models.orders.data import Data
 from frft_engine.models.orders.errors import Judging
 
 LEAST_REST = 1e-3  # a cavity has at least this share of the belief's precision
+AT_A_TIME = 2**14  # answers, so that the work stays in the processor's cache
 
 # Calibrated by benchmarks/sorter.py:
 MOST_NARROWING = 0.98  # the share of a gap's variance that one answer may remove
@@ -72,6 +73,13 @@ class PairCavities(NamedTuple):
 
     def _derivatives(self, judging: Judging) -> tuple[Floats, Floats]:
         """The slope of the log likelihood by the margin, and its negative curvature."""
+        if len(self.margin) > AT_A_TIME:
+            parts = (slice(at, at + AT_A_TIME) for at in range(0, len(self.margin), AT_A_TIME))
+            found = [
+                PairCavities._derivatives(self.where(part), judging.where(part)) for part in parts
+            ]
+            force, curvature = map(np.concatenate, zip(*found, strict=True))
+            return force, curvature
         above, below, deviation = self._bounds(judging)
         chance = judging.chance(self._within(above, below))
         scale = judging.attention / chance / math.sqrt(2 * math.pi)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from frft_engine.answers.kinds.ordering import Ordering
-from frft_engine.answers.table import Answers, is_tie, ordered
+from frft_engine.answers.table import Answers, by_name, is_tie, ordered
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask, distinct_rows, scrambled
 from frft_engine.models.graph import Graph
 from frft_engine.models.orders import chains
@@ -46,7 +46,7 @@ class Data:
         """With no answer taken for the repeat of another."""
         kind, rows = answers.kind, ordered(answers)
         assert isinstance(kind, Ordering)
-        is_known = np.bincount(answers.participant_codes, minlength=len(answers.texts)) > 0
+        who, names = by_name(answers)
         shown_first = sum((rows[:, at] == answers.shown[:, 0]) * at for at in range(1, kind.width))
         return cls(
             kind,
@@ -54,15 +54,15 @@ class Data:
             rows,
             is_tie(answers),
             np.where(answers.has_layout, shown_first, NONE),
-            (is_known.cumsum() - 1)[answers.participant_codes],
-            tuple(answers.texts[code] for code in np.flatnonzero(is_known)),
+            who,
+            names,
             answers.question_ids,
             *_unrelated(np.broadcast_to(1, len(rows))),
         )
 
     def counted(self) -> "Data":
         """With equal answers as one entry, so that a fit costs what the different ones do."""
-        columns = *self.rows.T, self.ties, self.shown_first - NONE, self.who
+        columns = *self.rows.T, self.ties.view(np.int8), self.shown_first - NONE, self.who
         (*rows, ties, shown_first, who), counts = distinct_rows(columns)
         found = np.column_stack(rows), ties.astype(bool), shown_first + NONE, who, self.names
         return Data(self.kind, self.n, *found, np.arange(len(counts)), *_unrelated(counts))

@@ -17,8 +17,9 @@ NODES = (np.arange(24) + 0.5) / 24  # quantiles, over which an integral is summe
 DISTANCES = 60  # pairs are looked at for so many distances in rank, densest among the short ones
 
 # Calibrated by benchmarks/sorter.py:
-# An item's interval ends at the ranks that it would have, were its score so many errors off.
-REACH = 2.05
+# An item's interval ends at the ranks that it would have, were its score so many errors off;
+# but it passes no more items than it may be swapped with by over this chance.
+REACH, SWAP_CHANCE = 2.1, 0.06
 TIED = 0.85  # two items surely tie if an answer would say so with this chance
 
 
@@ -43,7 +44,7 @@ class Uncertainty:
         order = np.lexsort((belief.scores.mean, belief.groups)) if by_group else belief.scores.order
         self._belief, self.order = belief, order[~np.isin(order, without)]
         self.top = top if top and top < len(self.order) else None
-        self._groups = belief.groups[self.order]
+        self._groups, self._by_group = belief.groups[self.order], by_group
         self.neighbours = _between_neighbours(belief, self.order)
         self._cumulated = np.r_[0, np.cumsum(self.neighbours)]
 
@@ -94,6 +95,11 @@ class Uncertainty:
             Judging(scores.likelihood.sigma, 0, scores.errors.tie_width, 0, 1)
         )
 
+    def swaps_along(self, order: Ints) -> Floats:
+        """As `neighbours`, for another order of the same items; NaN between two groups."""
+        groups = self._belief.groups[order]
+        return np.where(groups[1:] == groups[:-1], _between_neighbours(self._belief, order), np.nan)
+
     def at_most(self, earlier: Ints, later: Ints) -> Floats:
         """A union bound on the chance of a swap: the sum over the neighbours between the ranks."""
         return np.asarray(self._cumulated[later] - self._cumulated[earlier])
@@ -117,23 +123,26 @@ class Uncertainty:
 
     @cached_property
     def intervals(self) -> tuple[Ints, Ints]:
-        """For each rank from 0, if made `by_group`: its item's lowest and highest likely rank."""
+        """For each rank, counted from 0: the lowest and highest plausible rank of its item.
+
+        With `by_group`, as if the groups were known to follow each other.
+        """
         from scipy.special import ndtr, ndtri
 
         n, (earlier, later, weight, chance) = len(self.order), self._all_swaps
-        groups = self._groups
+        if self._by_group:
+            weight = weight * (self._groups[earlier] == self._groups[later])
         # The doubt about a gap is half each item's, so this is the gap in errors of one item.
         lead = -np.sqrt(2) * ndtri(chance.clip(1e-12, 0.5))
-        weight = weight * (groups[earlier] == groups[later])
         passed, passing = weight * ndtr(REACH - lead), weight * ndtr(-REACH - lead)
-        ahead = np.bincount(later, passed, n) - np.bincount(earlier, passing, n)
-        behind = np.bincount(earlier, passed, n) - np.bincount(later, passing, n)
-        # All of the other groups may go before it, or after.
-        within, others = (
-            np.arange(n) - np.searchsorted(groups, groups),
-            n - np.bincount(groups)[groups],
+        doubtful = weight * (chance > SWAP_CHANCE)
+        ahead, behind = (
+            (np.bincount(own, passed, n) - np.bincount(other, passing, n)).clip(
+                0, np.bincount(own, doubtful, n)
+            )
+            for own, other in ((later, earlier), (earlier, later))
         )
-        low, high = np.rint(within - ahead), np.rint(within + behind) + others
+        low, high = np.rint(np.arange(n) - ahead), np.rint(np.arange(n) + behind)
         return low.clip(min=0).astype(int), high.clip(max=n - 1).astype(int)
 
     @cached_property
@@ -168,7 +177,10 @@ def ranked(belief: Belief, by_group: bool) -> tuple[Ints, tuple[Ints, Ints]]:
     if belief.data.is_consistent and not belief.has_features:
         order = chains.corrected(order, belief.data.wins.tolist())
     ranks, places = np.arange(len(order)), np.argsort(uncertainty.order)[order]
-    low, high = (ends[places] for ends in uncertainty.intervals)
+    sizes, group = np.bincount(belief.groups), belief.groups[order]
+    start, size = (sizes.cumsum() - sizes)[group], sizes[group]
+    low, high = ((ends[places] - start).clip(0, size - 1) for ends in uncertainty.intervals)
+    high += len(order) - size  # all the other groups may go before it, or after
     return order, (np.minimum(low, ranks), np.maximum(high, ranks))
 
 

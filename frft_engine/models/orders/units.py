@@ -23,7 +23,7 @@ MOST_PAIRS = 20_000
 def chance_of_going_first(scores: Scores, gap: Floats, variance: Floats | float = 0) -> Floats:
     """With the group's errors and no lean. A tie counts half."""
     width, chance = scores.errors.tie_width, scores.likelihood.chance
-    return np.asarray(chance(gap - width, variance) + chance(gap + width, variance)) / 2
+    return np.asarray((chance(gap - width, variance) + chance(gap + width, variance)) / 2)
 
 
 def per_deviation(belief: Belief, unit: str) -> float:

@@ -43,23 +43,25 @@ function leadInBold(text) {
 const flagsOf = (person) => (person.excluded ? ["excluded", ...person.flags] : person.flags);
 const participantClass = (person) => (person.excluded ? "excluded" : person.flags.length > 0 && "flagged");
 
-// Columns as `table` takes them, each followed by its sort key.
+// Columns as `table` takes them. Those that decide come first, to be in view.
 function participantColumns(people, options) {
   const known = (key) => people.some((p) => p[key] != null);
   const seconds = (value) => (value == null ? "–" : `${value.toFixed(1)} s`);
   return [
     ["Participant", (p) => directed(p.participant), false, (p) => p.participant],
     known("standing") && ["Standing", (p) => p.standing, false, (p) => p.standing],
+    ["Flags", (p) => flagsOf(p).join("; "), false, (p) => -flagsOf(p).length],
     ["Answers", (p) => count(p.answers), true, (p) => p.answers],
     people.some((p) => p.checks) && ["Failed checks", (p) => `${p.failed_checks} of ${p.checks}`, true, (p) => p.failed_checks],
     known("median_seconds") && ["Median time", (p) => seconds(p.median_seconds), true, (p) => p.median_seconds],
     known("left_share") && [options > 2 ? "Chose first" : "Chose left", (p) => percent(p.left_share), true, (p) => p.left_share],
     known("agreement") && ["Agreement", (p) => percent(p.agreement), true, (p) => p.agreement],
-    ["Flags", (p) => flagsOf(p).join("; "), false, (p) => -flagsOf(p).length],
   ].filter(Boolean);
 }
 
 function participantTable(people, options, moreColumns) {
   const doubtfulFirst = [...people].sort((a, b) => b.flags.length - a.flags.length);
-  return table([...participantColumns(people, options), ...moreColumns], doubtfulFirst, participantClass);
+  const found = table([...participantColumns(people, options), ...moreColumns], doubtfulFirst, participantClass);
+  found.classList.add("cards");
+  return found;
 }

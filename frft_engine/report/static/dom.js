@@ -34,13 +34,39 @@ function direction(text) {
 // A user's text, in its own direction, and without effect on what stands around it.
 const directed = (text) => html("bdi", { dir: direction(String(text)) }, text);
 
-// Each column is [title, cell(row), isNumber?], or is false to be left out.
+const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+
+// The items whose names hold `query`: the whole name first, then those that start with it.
+function searched(items, query) {
+  const wanted = folded(query.trim());
+  const rank = (name) => [name === query, folded(name) === wanted, folded(name).startsWith(wanted), true].indexOf(true);
+  const found = items.filter((item) => folded(item.item).includes(wanted));
+  return found.map((item) => [rank(item.item), item]).sort((a, b) => a[0] - b[0]).map(([, item]) => item);
+}
+
+const inOrder = new Intl.Collator("en", { numeric: true }).compare;
+
+// For sorting by a column, up for `sign` 1 and down for -1. What is not known goes last either way.
+function compare(a, b, sign) {
+  if (a == null || b == null) return (a == null) - (b == null);
+  return sign * (typeof a === "number" ? a - b : inOrder(a, b));
+}
+
+// Each column is [title, cell(row), isNumber?, sortKey(row)?], or is false to be left out.
 function table(offered, rows, rowClass = () => null) {
   const columns = offered.filter(Boolean);
   const kind = (isNumber) => ({ class: isNumber && "number" });
-  return html("div", { class: "scroll", tabindex: 0 }, html("table", {},
-    html("thead", {}, html("tr", {}, columns.map(([title, , n]) => html("th", kind(n), title)))),
-    html("tbody", {}, rows.map((row) => html("tr", { class: rowClass(row) },
-      columns.map(([, cell, n]) => html("td", kind(n), cell(row)))))),
-  ));
+  const body = html("tbody");
+  const list = (shown) => body.replaceChildren(...shown.map((row) => html("tr", { class: rowClass(row) },
+    columns.map(([title, cell, n]) => html("td", { ...kind(n), "data-title": title }, cell(row))))));
+  function sortBy(head, key) {
+    const sign = head.ariaSort === "ascending" ? -1 : 1;
+    for (const other of head.parentNode.children) other.ariaSort = null;
+    head.ariaSort = sign > 0 ? "ascending" : "descending";
+    list([...rows].sort((a, b) => compare(key(a), key(b), sign)));
+  }
+  const heads = columns.map(([title, , n, key]) => html("th", kind(n),
+    key ? html("button", { onclick: ({ currentTarget }) => sortBy(currentTarget.parentNode, key) }, title) : title));
+  list(rows);
+  return html("div", { class: "scroll", tabindex: 0 }, html("table", {}, html("thead", {}, html("tr", {}, heads)), body));
 }

@@ -17,24 +17,26 @@ function spreadShares(items) {
   return variances.map((each) => each / total || 0);
 }
 
-// The items on two axes, as {item, at: [x, y], covariance: [xx, xy, yy]}, from left to right.
+// The items on two axes, as {item, at: [x, y], to?: [x, y], covariance?: [xx, xy, yy]}, from left to right.
+// `to` is its place in a second group's map.
 function project(items, [across, up]) {
   const flat = items[0].position.length === 1;
   return [...items].sort((a, b) => a.position[across] - b.position[across]).map((item, rank) => {
-    const { position, covariance: c } = item;
-    return flat
-      ? { item, at: [position[0], -ROWS.pixels * (rank % ROWS.count)], covariance: [c[0][0], 0, 0] }
-      : { item, at: [position[across], position[up]], covariance: [c[across][across], c[across][up], c[up][up]] };
+    const { position, to, covariance: c } = item;
+    const place = (p) => (flat ? [p[0], -ROWS.pixels * (rank % ROWS.count)] : [p[across], p[up]]);
+    const covariance = c && (flat ? [c[0][0], 0, 0] : [c[across][across], c[across][up], c[up][up]]);
+    return { item, at: place(position), to: to && place(to), covariance };
   });
 }
 
 class Frame {
   // view: {centre, zoom}, where zoom 1 just holds every point; null for that whole map.
-  constructor(points, outerWidth, view) {
-    const [[left, right], [low, high]] = [0, 1].map((k) => extent(points.map((point) => point.at[k])));
+  // legend: the pixels to leave for one, above.
+  constructor(points, outerWidth, view, legend = 0) {
+    const [[left, right], [low, high]] = [0, 1].map((k) => extent(points.flatMap(({ at, to = at }) => [at[k], to[k]])));
     const [spanX, spanY] = [right - left || 1e-3, high - low || 1e-3];
     this.flat = points[0].item.position.length === 1;
-    this.margin = this.flat ? { ...MARGIN, l: MARGIN.r } : MARGIN;
+    this.margin = { ...MARGIN, l: this.flat ? MARGIN.r : MARGIN.l, t: MARGIN.t + legend };
     this.width = outerWidth - this.margin.l - this.margin.r;
     const padding = Math.min(112, this.width / 5);
     const tallest = Math.min(640, 1.4 * this.width);

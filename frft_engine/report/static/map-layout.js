@@ -4,7 +4,7 @@
 const MOST_TRIED = 1200; // of the items in view; by then there is no room left
 const MOST_LABELS = { usually: 250, inACrowd: 80 }; // more would hide the shape of a crowd
 const FEW = 150; // up to so many dots, labels keep clear of all of them
-const LABEL = { size: 11, height: 13, longest: 40, longestUnderPicture: 22, gap: 6 };
+const LABEL = { size: 11, height: 13, legendLine: 16, longest: 40, longestUnderPicture: 22, gap: 6 };
 const PICTURE = { smallest: 40, largest: 72, gap: 3 };
 const ROOMY = 3; // times the area of the pictures; with less, moving them aside makes a tangle
 const AROUND = [[1, 0], [-1, 0], [0, -1], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1]];
@@ -17,11 +17,25 @@ function labelOf(name, longest) {
   return { text, width: ruler.measureText(text).width + 4, height: LABEL.height };
 }
 
+// A legend's keys, {label, colour, mark?}, as lines of plotly's text that fit the width.
+function legendLines(title, keys, width) {
+  const lines = [];
+  let left = 0;
+  for (const { label, colour, mark = "●" } of title ? [{ label: `${title}:`, mark: "" }, ...keys] : keys) {
+    const text = shortened(label, LABEL.longestUnderPicture);
+    const needed = 1.1 * ruler.measureText(`${mark} ${text}`).width + 14;
+    if (needed > left) [lines[lines.length], left] = ["", width];
+    lines[lines.length - 1] += `${mark && `<span style="color:${colour}">${mark}</span> `}${literal(text)}   `;
+    left -= needed;
+  }
+  return lines;
+}
+
 // Boxes are {x, y, width, height}, about their centres.
 const overlap = (a, b) =>
   2 * Math.abs(a.x - b.x) < a.width + b.width && 2 * Math.abs(a.y - b.y) < a.height + b.height;
 
-// spots: {item, x, y, pressing, ringed}, the most wanted first. One that is pressing is shown if at all
+// spots: {item, x, y, end?, pressing, ringed}, the most wanted first. One that is pressing is shown if at all
 // possible. Gives the pictures and the labels, each a box with its spot.
 function arrange(spots, { width, height }, shown) {
   const tried = spots.slice(0, MOST_TRIED);
@@ -69,7 +83,9 @@ function arrange(spots, { width, height }, shown) {
   const inPlace = [[0, 0]];
   const aside = [0.4, 0.8, 1.3, 1.9].flatMap((far) => AROUND.map(([right, down]) => [far * right, far * down]));
   const pressing = tried.filter((spot) => spot.pressing);
-  taken.push(...pressing.filter((spot) => !pictured.has(spot)).map(dotOf));
+  // Of two maps, each dot may be the end of a move, so labels keep clear of all that they can.
+  const ofTwo = tried.filter((spot) => spot.end && (spots.length <= FEW || spot.pressing));
+  taken.push(...[...pressing, ...ofTwo].filter((spot) => !pictured.has(spot)).flatMap((spot) => [spot, spot.end ?? spot]).map(dotOf));
   for (const spot of pressing) {
     if (pictured.has(spot)) placePicture(spot, [...inPlace, ...aside]);
     if (!done.has(spot)) placeLabel(spot, [2 * LABEL.gap, 5 * LABEL.gap, 9 * LABEL.gap]);

@@ -7,16 +7,6 @@ const NEIGHBOUR_PIXELS = { tooClose: 36, wanted: 90 };
 const LEAST_WIDTH = { screen: 260, paper: 760 }; // so that a phone prints a whole sheet's worth
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
-const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-
-// The items whose names hold `query`: the whole name first, then those that start with it.
-function searched(items, query) {
-  const wanted = folded(query.trim());
-  const rank = (name) => [name === query, folded(name) === wanted, folded(name).startsWith(wanted), true].indexOf(true);
-  const found = items.filter((item) => folded(item.item).includes(wanted));
-  return found.map((item) => [rank(item.item), item]).sort((a, b) => a[0] - b[0]).map(([, item]) => item);
-}
-
 class MapView {
   #items = [];
   #points = new Map(); // by name, from left to right
@@ -24,6 +14,9 @@ class MapView {
   #shares = [];
   #axes = [0, 1];
   #view = null;
+  #groups = null; // the names of two, if each item has a second position `to`
+  #colourings = [];
+  #colouring = null;
   #chosen = null; // a name, like those found: the dashboard replaces the items
   #found = [];
   #shown = { labels: true, pictures: true, uncertainty: true };
@@ -41,7 +34,9 @@ class MapView {
   #details = html("p", { class: "details", role: "status" });
   #caption = html("p", { class: "quiet" });
 
-  constructor(root) {
+  constructor(root, { groups = null, axes = [0, 1] } = {}) {
+    [this.#groups, this.#axes, this.#shown.uncertainty] = [groups, [...axes], !groups];
+    this.#canvas.classList.toggle("two", groups != null);
     const button = (text, label, onclick) => html("button", { "aria-label": label, title: label, onclick }, text);
     const map = {
       pixelOf: (event) => this.#pixelOf(event),
@@ -60,7 +55,7 @@ class MapView {
         html("span", { class: "group" },
           button("+", "Zoom in", () => map.move(ZOOM_STEP)), button("−", "Zoom out", () => map.move(1 / ZOOM_STEP)),
           button("Reset", "Reset the view", map.reset)),
-        html("span", { class: "group" }, saveButtons(this.#canvas, "map")),
+        html("span", { class: "group" }, saveButtons(this.#canvas, groups ? "comparison" : "map")),
         this.#options),
       this.#canvas, this.#details, this.#caption,
       html("p", { class: "quiet on-screen", id: "map-help" },
@@ -80,11 +75,12 @@ class MapView {
     addEventListener("afterprint", () => { this.#leastWidth = LEAST_WIDTH.screen; this.#drawSoon(); });
   }
 
-  // Keeps the view, the search and the chosen item.
-  show(items) {
+  // Keeps the view, the search and the chosen item. colourings: {attribute, keys, of_items}.
+  show(items, colourings = []) {
     const offered = (list) => [list[0]?.position.length, list.some((item) => item.image)].join();
     const changed = offered(items) !== offered(this.#items);
-    this.#items = items;
+    [this.#items, this.#colourings, this.#colouring] = [items, colourings, colourings[0]];
+    if (changed && this.#groups) this.#shown.labels = items.length <= FEW; // more would hide the moves
     this.#shares = spreadShares(items);
     if (Math.max(...this.#axes) >= Math.max(this.#shares.length, 2)) this.#axes = [0, 1];
     if (changed) this.#showOptions();
@@ -95,13 +91,22 @@ class MapView {
   }
 
   get #frame() {
-    return new Frame(this.#turns, Math.max(this.#canvas.clientWidth, this.#leastWidth), this.#view);
+    return new Frame(this.#turns, this.#width, this.#view, LABEL.legendLine * this.#legend.length);
+  }
+
+  get #width() {
+    return Math.max(this.#canvas.clientWidth, this.#leastWidth);
+  }
+
+  get #legend() {
+    const ofGroups = this.#groups?.map((label, k) => ({ label, colour: GROUP_LOOKS[k].colour, mark: "●◆"[k] }));
+    return legendLines(this.#colouring?.attribute, ofGroups ?? this.#colouring?.keys ?? [], this.#width - MARGIN.l);
   }
 
   #project() {
     this.#points = new Map(project(this.#items, this.#axes).map((point) => [point.item.item, point]));
     // Take items in a fixed, scattered order: neighbours in the list are often neighbours on the map.
-    this.#turns = this.#items.map((item, k) => [(k * GOLDEN) % 1, this.#points.get(item.item)])
+    this.#turns = this.#items.map((item, k) => [item.moved ? k - this.#items.length : (k * GOLDEN) % 1, this.#points.get(item.item)])
       .sort((a, b) => a[0] - b[0]).map(([, point]) => point);
   }
 
@@ -120,10 +125,14 @@ class MapView {
       type: "checkbox", checked: this.#shown[key],
       onchange: (event) => { this.#shown[key] = event.target.checked; this.#drawSoon(); },
     }), ` ${key}`);
+    const colours = html("select", {
+      onchange: (event) => { this.#colouring = this.#colourings[event.target.selectedIndex]; this.#drawSoon(); },
+    }, [...this.#colourings.map(({ attribute }) => shortened(attribute, LABEL.longestUnderPicture)), "nothing"].map((name) => html("option", {}, name)));
     this.#options.replaceChildren();
     fill(this.#options, {}, [
       this.#shares.length > 2 && [html("label", {}, "across ", menus[0]), html("label", {}, "up ", menus[1])],
-      toggle("labels"), this.#items.some((item) => item.image) && toggle("pictures"), toggle("uncertainty"),
+      toggle("labels"), this.#items.some((item) => item.image) && toggle("pictures"), !this.#groups && toggle("uncertainty"),
+      this.#colourings.length > 0 && html("label", {}, "colour by ", colours),
     ]);
   }
 
@@ -194,7 +203,8 @@ class MapView {
     fill(this.#details, {}, item ? [
       place > 0 && this.#found.length > 1 && `${count(place)} of ${count(this.#found.length)} found: `,
       html("strong", {}, directed(item.item)),
-      `, in ${count(item.answers)} answer${item.answers === 1 ? "" : "s"}, uncertainty ${item.uncertainty.toPrecision(2)}. Nearest: `,
+      this.#groups ? `, shift ${item.shift.toFixed(2)}, p ${item.p}. Nearest in the first map: `
+        : `, in ${count(item.answers)} answer${item.answers === 1 ? "" : "s"}, uncertainty ${item.uncertainty.toPrecision(2)}. Nearest: `,
       item.neighbours.map(neighbour),
     ] : [this.#search.value.trim() && !this.#found.length ? `No item's name holds “${this.#search.value}”.` : null]);
   }
@@ -217,7 +227,9 @@ class MapView {
 
   #draw() {
     const frame = this.#frame;
-    const all = new Map(this.#turns.map((point) => [point.item.item, { ...point, ...frame.toPixels(point.at) }]));
+    const all = new Map(this.#turns.map((point) => [point.item.item, { ...point, ...frame.toPixels(point.at), end: point.to && frame.toPixels(point.to) }]));
+    this.#colouring?.of_items.forEach((key, k) => { all.get(this.#items[k].item).colour = this.#colouring.keys[key].colour; });
+    for (const spot of [...all.values()].slice(0, MOST_RINGS)) spot.pressing = spot.item.moved;
     const chosen = all.get(this.#chosen);
     const near = chosen?.item.neighbours.map((name) => all.get(name)) ?? [];
     const found = this.#found.slice(0, MOST_RINGS).map((name) => all.get(name));
@@ -226,7 +238,7 @@ class MapView {
     const spots = [...new Set([chosen, ...near, ...found, ...all.values()])].filter((spot) => spot && frame.holds(spot));
     const arranged = arrange(spots, frame, this.#shown);
     const [traces, layout] = mapScene({
-      frame, spots, chosen, near, found, arranged,
+      frame, spots, chosen, near, found, arranged, legend: this.#legend,
       axes: this.#axes, shares: this.#shares, shown: this.#shown, pictureOf: (item) => this.#pictureOf(item),
     });
     plot(this.#canvas, traces, layout, { responsive: false, doubleClick: false, showAxisDragHandles: false });
@@ -246,7 +258,10 @@ class MapView {
 
   #captionOf(frame, inView, { pictures, named: { size: named } }) {
     return [
-      "Items that are judged alike lie close together.",
+      this.#groups
+        ? "Each group's own map, turned and scaled onto the other. Noise alone shifts every item, as the grey lines show. " +
+          "Only an arrow marks an item that the test found to have moved."
+        : "Items that are judged alike lie close together.",
       frame.flat && "Only left to right counts; the rows make room.",
       this.#shown.uncertainty && "Shading reaches two standard deviations.",
       pictures.some((picture) => picture.moved) && "Pictures that would overlap stand aside, on a line from their place.",

@@ -2,6 +2,8 @@
 "use strict";
 
 const COLOURS = { ink: "#1d2330", quiet: "#5a6373", line: "#dde1e8", accent: "#2159b8", warn: "#b4480b", band: "rgba(33, 89, 184, 0.13)" };
+const GROUP_LOOKS = [{ colour: COLOURS.accent, symbol: "circle" }, { colour: COLOURS.warn, symbol: "diamond" }];
+const [MOVED, UNMOVED] = [{ color: COLOURS.ink, width: 1.8 }, { color: "#b9bfca", width: 1 }]; // lines between two groups
 const FONT = { family: "Helvetica, Arial, sans-serif", size: 12, color: COLOURS.ink };
 const AXIS = { gridcolor: COLOURS.line, linecolor: COLOURS.line, zeroline: false };
 const XLINK = "http://www.w3.org/1999/xlink";
@@ -72,6 +74,8 @@ async function svgText(element) {
   drawing.prepend(svg("rect", { width: "100%", height: "100%", fill: "#fff" }));
   drawing.append(...overlay.children);
   for (const part of drawing.querySelectorAll(".draglayer, .hoverlayer, .zoomlayer")) part.remove();
+  // Plotly keeps its lines one pixel wide at any scale, so they would all but vanish from a large picture.
+  for (const part of drawing.querySelectorAll("[style*=vector-effect]")) part.style.removeProperty("vector-effect");
   // Drawing programs do not read WebP.
   await Promise.all([...drawing.querySelectorAll("image")].map(async (image) =>
     image.setAttributeNS(XLINK, "xlink:href", await pngThumbnail(image.href.baseVal))));

@@ -67,7 +67,7 @@ def nothing_learned(monkeypatch):
     """The prior stays standard normal, and the errors: sigma 0.3, lapse 0.05, ties within 0.3."""
     monkeypatch.setattr(scores_module, "FIRST_GUESS", Probit(0.3, 0.05))
     monkeypatch.setattr(scores_module, "_with_errors_learned", lambda belief: belief.scores)
-    monkeypatch.setattr(scores_module, "_with_prior_learned", lambda belief, _: belief.scores)
+    monkeypatch.setattr(scores_module, "with_prior_learned", lambda belief, *_: (belief.scores, 1))
 
 
 @pytest.mark.usefixtures("nothing_learned")

@@ -65,7 +65,7 @@ function showSummary(figures) {
   const { retired, analysis, answers_given: given } = figures;
   const findings = figures.is_sort
     ? [leadInBold(figures.summary[0]), order && html("p", {}, orderQuality({ ...figures, order })),
-      figures.holdout_accuracy && leadInBold(figures.summary[1])]
+      figures.summary.slice(1).map(leadInBold)]
     : figures.summary.map(leadInBold);
   update(byId("summary"), findings,
     retired.length > 0 && html("p", {}, "No longer asked about: ", retired.map((name, at) => [at > 0 && ", ", directed(name)]), "."));
@@ -135,7 +135,6 @@ function draw(figures) {
   for (const part of [showAdmission, showProgress, showTrouble, showSummary]) part(figures);
   showTimeline(figures.timeline);
   if (!byId("downloads").children.length) show("downloads", ...figures.downloads.map(downloadLink));
-  byId("report-note").hidden = !figures.downloads.includes("report.html");
   if (figures.order) showOrder(figures.top);
   else if (figures.map && !figures.is_sort) showMap(figures.map);
   people.show(figures);

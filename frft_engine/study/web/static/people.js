@@ -4,12 +4,6 @@
 const MOST_ROWS = 2000;
 const OUTCOMES = { finished: "finished", screened_out: "screened out", unfinished: "", imported: "earlier answers", erased: "kept for sorts" };
 const wasRecruited = ({ outcome }) => outcome !== "imported" && outcome !== "erased";
-const inOrder = new Intl.Collator("en", { numeric: true }).compare;
-
-function compare(a, b) {
-  if (a == null || b == null) return (a == null) - (b == null);
-  return typeof a === "number" ? a - b : inOrder(a, b);
-}
 
 class PeopleTable {
   #rows = new Map(); // by participant, in the order shown
@@ -27,11 +21,9 @@ class PeopleTable {
 
   show({ participants, options, quota }) {
     const columns = participantColumns(participants, options);
-    const flags = columns.pop(); // at the end, they would be out of view
     columns.splice(columns.findIndex(([title]) => title === "Answers"), 0,
       ["Progress", (p) => (wasRecruited(p) ? `${count(p.towards_quota)} of ${count(quota)}` : ""), true, (p) => p.towards_quota],
-      ["Outcome", (p) => OUTCOMES[p.outcome], false, (p) => p.outcome],
-      flags);
+      ["Outcome", (p) => OUTCOMES[p.outcome], false, (p) => p.outcome]);
     for (const habit of participants.some((p) => p.noise != null) ? ["Noise", "Lapse", "Lean"] : []) {
       const value = (p) => p[habit.toLowerCase()];
       columns.push([habit, (p) => value(p)?.toFixed(2).replace("-0.00", "0.00") ?? "–", true, value]);
@@ -80,7 +72,7 @@ class PeopleTable {
     const sign = this.#sortedBy.title === title ? -this.#sortedBy.sign : 1;
     const [, , , value] = this.#columns.find(([each]) => each === title);
     this.#sortedBy = { title, sign };
-    this.#rows = new Map([...this.#rows].sort(([, a], [, b]) => sign * compare(value(a.person), value(b.person))));
+    this.#rows = new Map([...this.#rows].sort(([, a], [, b]) => compare(value(a.person), value(b.person), sign)));
     for (const cell of this.#head.children) {
       if (cell.textContent === title) cell.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
       else cell.removeAttribute("aria-sort");

@@ -1,6 +1,7 @@
 """`fe.rank`: its intervals in simulation, its accuracy on real answers, and its speed.
 
 python benchmarks/ranking.py intervals [SEEDS]
+python benchmarks/ranking.py verdicts [SEEDS]   # on participants, and on two groups
 python benchmarks/ranking.py accuracy FOLDER   # with arguments/, llm_answers/ and tone_mapping/
 python benchmarks/ranking.py speed             # beside evalica, in an environment of its own
 """
@@ -21,6 +22,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 import frft_engine as fe
+from frft_engine.evaluation.participants import GUESSES, REVERSED, participants
 from frft_engine.simulation import Judge
 
 
@@ -41,9 +43,9 @@ class Study:
     taste: float = 0  # the deviation of each one's own view of an item
     quirk: float = 0  # that of an error which all the answers to a pair share
 
-    def __call__(self, seed):
+    def __call__(self, seed, scores=None):
         rng, n, count = np.random.default_rng(seed), self.items, self.answers
-        scores = standardised(rng.normal(size=n))
+        scores = standardised(rng.normal(size=n)) if scores is None else scores
         left, who = rng.integers(n, size=count), rng.integers(self.judges, size=count)
         right = (left + 1 + rng.integers(n - 1, size=count)) % n
         views = scores + self.taste * rng.normal(size=(self.judges if self.taste else 1, n))
@@ -139,6 +141,76 @@ def intervals(seeds=20):
     for name, scenario in SCENARIOS.items():
         scores, ranks, *reliabilities = coverage(scenario, range(int(seeds)))
         row(name, f"{scores:.1%}", f"{ranks:.1%}", *(f"{each:.2f}" for each in reliabilities))
+
+
+def crowd(seed, noise, each=60, items=30, **settings):
+    """Six honest people, a guesser and one who answers in reverse take turns at a sorter."""
+    scores = standardised(np.random.default_rng(seed).normal(size=items))
+    asked = {"question": settings.get("question", "pair")}
+    judges = {
+        f"honest {k}": Judge(scores, noise=noise, seed=10 * seed + k, **asked) for k in range(6)
+    }
+    judges["guesser"] = Judge(scores, noise=1000, seed=10 * seed + 6, **asked)
+    judges["reverse"] = Judge(-scores, noise=noise, seed=10 * seed + 7, **asked)
+    sorter = fe.Sorter(items, seed=seed, **settings)
+    for who, judge in [*judges.items()] * each:
+        if question := sorter.ask(participant=who):
+            options = getattr(question, "options", None) or (question.left, question.right)
+            sorter.tell(question.id, judge(*options))
+    return sorter.answers()
+
+
+def flags_of(answers):
+    """The shares of the honest who are flagged for their answers, and what the other two are."""
+    flags = {each.participant: each.flags for each in participants(answers, set())}
+    guesser, reverse = flags.pop("guesser"), flags.pop("reverse")
+    honest = np.mean([GUESSES in own or REVERSED in own for own in flags.values()])
+    return honest, GUESSES in guesser or REVERSED in guesser, REVERSED in reverse
+
+
+def two_groups(seed, moved=0, noises=(1, 1), sizes=(12, 12), items=20, reverse=False, **errors):
+    """Each person gives 60 answers. In the second group, the first `moved` items are 2 higher."""
+    rng, frames = np.random.default_rng(seed), []
+    scores = standardised(rng.normal(size=items))
+    other = -scores if reverse else scores + 2 * (np.arange(items) < moved)
+    for group, own in enumerate([scores, other]):
+        study = Study(items, 60 * sizes[group], noises[group], judges=sizes[group], **errors)
+        frame, _ = study(2 * seed + group + 10**6, own)
+        frames.append(frame.assign(judge=frame.judge + 1000 * group))
+    return fe.compare(*frames)
+
+
+GROUPS = {
+    "alike": {},
+    "alike, with tastes and ties": {"taste": 0.5, "tie_width": 0.4},
+    "alike; a small group, four times as noisy": {"noises": (0.5, 2), "sizes": (20, 6)},
+    "alike; one group guesses": {"noises": (0.5, 1000)},
+    "two of 20 items moved": {"moved": 2},
+    "reversed": {"reverse": True},
+}
+
+
+def verdicts(seeds=40):
+    seeds = range(int(seeds))
+    header("60 answers each", "honest, flagged", "guesser, flagged", "reverse, found")
+    for name, noise, settings in [
+        ("bayes, noise 0.7", 0.7, {}),
+        ("bayes, noise 2", 2, {}),
+        ("bayes, lists of 6, 15 each", 0.7, {"question": "list", "each": 15}),
+        ("mergesort, 100 items", 0.3, {"strategy": "mergesort", "items": 100}),
+    ]:
+        found = np.mean([flags_of(crowd(seed, noise, **settings)) for seed in seeds], axis=0)
+        row(name, *(f"{share:.0%}" for share in found))
+    header("two groups", "found to differ", "moved items named", "another item named")
+    for name, settings in GROUPS.items():
+        found, moved = [two_groups(seed, **settings) for seed in seeds], settings.get("moved", 0)
+        named = [np.array(each.moved) for each in found]
+        row(
+            name,
+            f"{np.mean([(each.p_value or 1) <= 0.05 for each in found]):.0%}",
+            f"{np.mean([(own < moved).sum() / moved for own in named]):.0%}" if moved else "",
+            f"{np.mean([(own >= moved).any() for own in named]):.0%}",
+        )
 
 
 def ridge(frame, penalty=1.0):
@@ -243,6 +315,6 @@ def speed():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    {each.__name__: each for each in (intervals, accuracy, speed, timed)}[sys.argv[1]](
+    {each.__name__: each for each in (intervals, verdicts, accuracy, speed, timed)}[sys.argv[1]](
         *sys.argv[2:]
     )

@@ -255,7 +255,13 @@ class _Orders:
     def aligned(
         self, one: Floats, other: Floats, has_moved: Mask
     ) -> tuple[Floats, Floats, Floats, float]:
-        one, other = one - one.mean(), other - other.mean()
+        # Items that moved would shift and shrink all the others.
+        kept = ~has_moved if has_moved.mean() < 0.5 else np.ones_like(has_moved)
+        one, other = one - one[kept].mean(), other - other[kept].mean()
+        ratio = (
+            math.sqrt((one[kept].std() or 1) / (other[kept].std() or 1)) if has_moved.any() else 1
+        )
+        one, other = one / ratio, other * ratio
         return one, other, np.abs(one - other)[:, 0], correlation(one, other)
 
 

@@ -27,7 +27,7 @@ from frft_engine.storage.homes import homes_of
 from frft_engine.study.setup import Study
 
 MAX_REPORT_ITEMS = 20_000
-LABELS_TOLD = 100
+LABELS_TOLD = 50
 NARROWEST, WIDEST = 3, 24  # inches: from a journal's column to a poster
 
 

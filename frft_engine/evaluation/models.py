@@ -17,6 +17,7 @@ from frft_engine.answers.table import Answers, informative, where
 from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.evaluation.metrics import correlation, distance_correlation, picks_the_first
 from frft_engine.models.features import Features
+from frft_engine.models.likelihood import Probit
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import DECISIVE, evidence_of_a_map
 from frft_engine.models.maps.data import Data as MapData
@@ -42,7 +43,10 @@ def data_of(answers: Answers, features: Features | None = None) -> AnyData:
 
 class Fitted(Protocol):
     def odds(self, part: Ints, as_anyone: bool = False) -> Floats:
-        """Each answer's chance over that of a guess; `as_anyone`, under the group's errors."""
+        """Each answer's chance over that of a guess; `as_anyone`, under the group's errors.
+
+        An answer's row may have several, for parts of it that would be independent in a guess.
+        """
 
     def hits(self, part: Ints) -> Mask:
         """Which answers' first picks it predicts."""
@@ -113,7 +117,9 @@ class FittedMap:
         from frft_engine.models.maps.ep_kernels import predict
 
         beliefs = self.beliefs._replace(people=NOBODY) if as_anyone else self.beliefs
-        return np.asarray(predict(beliefs, self.data.where(part))[0] * self.data.kind.outcomes)
+        return np.asarray(
+            predict(beliefs, self.data.where(part))[0][:, None] * self.data.kind.outcomes
+        )
 
     def hits(self, part: Ints) -> Mask:
         return self.data.kind.hits(self.beliefs.mean, self.data.rows[part])
@@ -154,16 +160,20 @@ class FittedOrder:
     data: OrderData
 
     def odds(self, part: Ints, as_anyone: bool = False) -> Floats:
-        """Of the first item going before the last, given no tie; always with the group's errors."""
-        (scores, _, covariance), pairs = self.belief, self.data.rows[part][:, [0, -1]]
+        """Of pairs of its items that do not overlap, given no tie; and always `as_anyone`.
+
+        That is the median participant, since guessers would blur the group's errors.
+        """
+        (scores, fitted, covariance), kind = self.belief, self.data.kind
+        places = np.arange(kind.options // 2)[:, None] + [0, -(-kind.options // 2)]
+        places = places[np.not_equal(*kind.outcome_in_order(1)[0][places.T])]  # that it compares
+        pairs = self.data.rows[part][:, places].reshape(-1, 2)
+        people = scores.errors.people.among(fitted.names, *scores.likelihood)
+        typical = Probit(*(np.median(own[fitted.who]) for own in (people.sigma, people.lapse)))
         gap = gaps(scores.mean, pairs) * np.equal(*self.belief.groups[pairs.T])
-        won, lost = (
-            scores.likelihood.chance(
-                margin - scores.errors.tie_width, covariance.gap_variance(pairs)
-            )
-            for margin in (gap, -gap)
-        )
-        return np.asarray(2 * won / (won + lost))
+        variance, width = covariance.gap_variance(pairs), scores.errors.tie_width
+        won, lost = (typical.chance(margin - width, variance) for margin in (gap, -gap))
+        return np.asarray(2 * won / (won + lost)).reshape(-1, len(places))
 
     def hits(self, part: Ints) -> Mask:
         """Equal scores go by index, and so are right as often as a guess is."""

@@ -15,7 +15,7 @@ from frft_engine.answers.table import CHECK, Answers, informative
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints, Mask, grouped
 from frft_engine.evaluation.metrics import picks_the_first, share
-from frft_engine.evaluation.models import AnyData, MapModel, Model, OrderModel, data_of
+from frft_engine.evaluation.models import AnyData, Fitted, MapModel, Model, OrderModel, data_of
 from frft_engine.evaluation.validation import FOLDS, in_threads
 from frft_engine.models.features import Features
 from frft_engine.models.maps.canonical import canonical
@@ -162,18 +162,17 @@ def findings(
     data = canonical(data).data if isinstance(data, Data) else data
     trusted = np.array([name not in excluded for name in data.names], bool)[data.who]
     model = _judging_map(data, trusted) if isinstance(data, Data) else OrderModel(data, features)
-    odds, hits = np.full((2, len(data)), np.nan)
-    if model and len(data.names) > 1:
-        odds, hits = _others_predictions(model, trusted)
-    found = {}
-    is_scored = model.is_scored if model else np.ones(len(data), bool)
-    for person, own in grouped(data.who).items():
-        own = own[is_scored[own]]
-        if (name := data.names[person]) and not len(own):
-            found[name] = Finding(UNTOLD, None)
-        elif name:
-            agreement = None if np.isnan(hits[own[0]]) else float(hits[own].mean())
-            found[name] = Finding(_standing(odds[own], data.where(own)), agreement)
+    fits = _fits_of_others(model, trusted) if model and len(data.names) > 1 else [None] * FOLDS
+    is_scored, found = model.is_scored if model else np.ones(len(data), bool), {}
+    for fold, fit in enumerate(fits):
+        part = np.flatnonzero((data.who % FOLDS == fold) & is_scored)
+        # With the group's noise: under their own, a guesser's answers would be likely.
+        predicted = (fit.odds(part, as_anyone=True), fit.hits(part)) if fit and len(part) else None
+        for person, own in grouped(data.who[part]).items():
+            odds = predicted[0][own].ravel() if predicted else None
+            agreement = float(predicted[1][own].mean()) if predicted else None
+            found[data.names[person]] = Finding(_standing(odds, data.where(part[own])), agreement)
+    found.pop("", None)
     return found
 
 
@@ -201,11 +200,11 @@ def consistency(kind: Kind, rows: Ints) -> float:
     return float(products / np.sqrt(2 * squares)) if squares > 1e-9 else 0
 
 
-def _standing(odds: Floats, own: AnyData) -> str:
-    """One participant's standing. `odds` is per answer: the others' fit against a guess."""
+def _standing(odds: Floats | None, own: AnyData) -> str:
+    """One participant's standing. `odds` are `Fitted.odds`, by the others' fit if there is one."""
     # Both z-scores have mean 0 and deviation 1 for a coin.
     z_self = consistency(own.kind, own.rows)
-    if np.isnan(odds).any():
+    if odds is None:
         return CLEAR if z_self > SIGNIFICANT_Z else UNCHECKED
     edge = odds - 1
     z_others = edge.sum() / (np.linalg.norm(edge) or 1)
@@ -247,23 +246,17 @@ def _judging_map(data: Data, trusted: Mask) -> MapModel | None:
     return MapModel(data, lambda part, rng: ep.settle(overall, part, rng, briefly=spectral.applies))
 
 
-def _others_predictions(model: Model, trusted: Mask) -> tuple[Floats, Floats]:
-    """Per answer, its odds against a guess and whether it is predicted, by a fit of other people's.
+def _fits_of_others(model: Model, trusted: Mask) -> list[Fitted | None]:
+    """For each fifth of the participants, a fit of the others' answers, if they are no guesses.
 
-    They are NaN where those may be guesses. Participants are left out a fifth at a time, so that
-    the cost does not grow with their number.
+    A fifth at a time, so that the cost does not grow with their number.
     """
-    (odds, hit), group = np.full((2, len(model.data)), np.nan), model.data.who % FOLDS
 
-    def predict_fold(number: int) -> None:
-        own, others = np.flatnonzero(group == number), np.flatnonzero((group != number) & trusted)
-        if (
-            len(own)
-            and len(others)
-            and (fit := model.fit(others, streams.refit(0, number))).is_shown
-        ):
-            # With the group's noise: under their own, a guesser's answers would be likely.
-            odds[own], hit[own] = fit.odds(own, as_anyone=True), fit.hits(own)
+    def without(fold: int) -> Fitted | None:
+        is_own = model.data.who % FOLDS == fold
+        if not is_own.any() or not len(others := np.flatnonzero(~is_own & trusted)):
+            return None
+        fit = model.fit(others, streams.refit(0, fold))
+        return fit if fit.is_shown else None
 
-    in_threads(predict_fold, range(FOLDS))
-    return odds, hit
+    return in_threads(without, range(FOLDS))

@@ -92,7 +92,10 @@ def _cross_validate(
         rest, rng = np.flatnonzero(~folds[number]), streams.refit(seed, number)
         rest = rng.permutation(rest) if rank is None else rest[np.argsort(rank[rest])]
         return {
-            key: (each.hits(held[number]), np.log(each.odds(held[number])) / model.data.kind.worth)
+            key: (
+                each.hits(held[number]),
+                np.log(each.odds(held[number])).sum(axis=1) / model.data.kind.worth,
+            )
             for key, each in fits(rest, rng).items()
         }
 

@@ -54,9 +54,11 @@ def _order(figures: Figures) -> str:
         )
     first, *others = figures["items"]
     rivals = [row["item"] for row in others if row["rank_low"] == 1]
+    if not (rivals or first["differs_from_next"]):
+        rivals = [others[0]["item"]]
     lead = f"{quoted(first['item'])} comes first."
     if rivals:
-        lead = f"{lead[:-1]}, but not surely. It may as well be {listed(rivals, most=5)}."
+        lead = f"{lead[:-1]}, but not surely. It could also be {listed(rivals, most=5)}."
     share = (1 + figures["estimated_tau"]) / 2
     return f"{lead} An estimated {share:.1%} of all pairs of items are in the right order."
 

@@ -43,7 +43,7 @@ from frft_engine.answers.read.request import Columns, Request
 from frft_engine.answers.read.rows import EXCLUDED, Rows, left_out_note
 from frft_engine.answers.read.shapes import reshaped
 from frft_engine.answers.read.titles import is_title
-from frft_engine.answers.table import Answers
+from frft_engine.answers.table import Answers, informative
 from frft_engine.answers.write import unguard
 from frft_engine.common import checks, progress
 from frft_engine.common.errors import InputError
@@ -221,8 +221,8 @@ def _answers(
     answers = assembly.answers
     notes = _notes_on_layouts(cells.layouts) + left_out + rows.notes + assembly.notes
 
-    tally = f"{len(answers):,} used"
-    if unfitted := len(answers.shown) - len(answers):
+    tally = f"{(used := int(informative(answers).sum())):,} used"
+    if unfitted := len(answers.shown) - used:
         tally += f", {unfitted:,} read but not fitted"
     if len(answers.shown) != kept:
         tally = f"{kept:,} that stand for {len(answers.shown):,} answers ({tally})"

@@ -61,7 +61,5 @@ function participantColumns(people, options) {
 
 function participantTable(people, options, moreColumns) {
   const doubtfulFirst = [...people].sort((a, b) => b.flags.length - a.flags.length);
-  const found = table([...participantColumns(people, options), ...moreColumns], doubtfulFirst, participantClass);
-  found.classList.add("cards");
-  return found;
+  return table([...participantColumns(people, options), ...moreColumns], doubtfulFirst, participantClass, true);
 }

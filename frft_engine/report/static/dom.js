@@ -53,7 +53,8 @@ function compare(a, b, sign) {
 }
 
 // Each column is [title, cell(row), isNumber?, sortKey(row)?], or is false to be left out.
-function table(offered, rows, rowClass = () => null) {
+// On a phone, the rows of a table that `isWide` become cards.
+function table(offered, rows, rowClass = () => null, isWide = false) {
   const columns = offered.filter(Boolean);
   const kind = (isNumber) => ({ class: isNumber && "number" });
   const body = html("tbody");
@@ -68,5 +69,5 @@ function table(offered, rows, rowClass = () => null) {
   const heads = columns.map(([title, , n, key]) => html("th", kind(n),
     key ? html("button", { onclick: ({ currentTarget }) => sortBy(currentTarget.parentNode, key) }, title) : title));
   list(rows);
-  return html("div", { class: "scroll", tabindex: 0 }, html("table", {}, html("thead", {}, html("tr", {}, heads)), body));
+  return html("div", { class: isWide ? "scroll cards" : "scroll", tabindex: 0 }, html("table", {}, html("thead", {}, html("tr", {}, heads)), body));
 }

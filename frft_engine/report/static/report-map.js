@@ -30,8 +30,7 @@ show("axes", table([
   figures.attributes > 0 && ["Goes with", (axis) => (axis.goes_with.length ? axis.goes_with.map(goesWith) : "nothing clearly")],
   ["Lowest", (axis) => axis.lowest.map(chip)],
   ["Highest", (axis) => axis.highest.map(chip)],
-], figures.axes));
-byId("axes").firstChild.classList.add("cards");
+], figures.axes, undefined, true));
 show("axes-caption",
   figures.attributes > 0
     ? "r is a correlation, and η its like for words. Only those are shown that chance would seldom give. "

@@ -67,11 +67,11 @@ const chip = (name) =>
   html("span", { class: "chip" }, images.get(name) && html("img", { src: images.get(name), alt: "" }), name);
 
 // A table of the items, with a box to filter them by name.
-function itemTable(items, columns, caption = "", rowClass = undefined) {
+function itemTable(items, columns, caption = "") {
   const rows = html("div");
   function list(search) {
     const found = search.trim() ? searched(items, search) : items;
-    rows.replaceChildren(table(columns, found.slice(0, ROWS_SHOWN), rowClass), html("p", { class: "quiet" },
+    rows.replaceChildren(table(columns, found.slice(0, ROWS_SHOWN), undefined, true), html("p", { class: "quiet" },
       found.length > ROWS_SHOWN && `The first ${ROWS_SHOWN} of ${count(found.length)}; search for others. `, caption));
   }
   list("");

@@ -38,6 +38,7 @@ def figures(labels, dim=2, **changes):
         return {"value": value, "low": value - 0.02, "high": value + 0.02}
 
     person = {"answers": 90, "agreement": 0.8, "excluded": False, "noise": 0.1, "lapse": 0.05}
+    person |= {"flags": [], "standing": "all clear"}
     return {
         "verdict": {
             "dimensions": "Two or three dimensions. More do no better.",
@@ -46,6 +47,10 @@ def figures(labels, dim=2, **changes):
         },
         "methods": "We asked 39 people <i>once</i> & fitted a map.",
         "question": "triplet",
+        "is_order": False,
+        "attributes": 0,
+        "axes": [{"lowest": labels[:1], "highest": labels[-1:], "goes_with": []}] * dim,
+        "colourings": [],
         "options": 2,
         "picks": 1,
         "chance": 0.5,
@@ -61,7 +66,7 @@ def figures(labels, dim=2, **changes):
         ],
         "ceiling": None,
         "participants": [
-            person | {"participant": f"person{k:02}", "flags": [], "standing": "all clear"}
+            person | {"participant": f"person{k:02}", "label": f"L{k}", "answers": 90 + k * 7 % 39}
             for k in range(39)
         ],
         "items": items(labels, dim),

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-from helpers import EXACT, TRUTH, N
+from helpers import EXACT, TRUTH, N, random_triples
 
 import frft_engine as fe
 from frft_engine import evaluation, simulation, sorts
@@ -58,6 +58,19 @@ def test_the_readme_examples(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.strip() == sorting.rpartition("# ")[2].strip()
     exec(mapping, {})
     assert float(capsys.readouterr().out.split()[-1]) > 0.9
+
+
+def test_the_example_of_ranking(capsys):
+    exec(code_in("docs/ranking.md")[0], {})
+    assert capsys.readouterr().out.startswith("['teak', 'oak', 'elm']")
+
+
+@pytest.mark.slow
+def test_the_recipe_for_clusters_and_rsa():
+    names = {"fe": fe, "answers": random_triples(TRUTH, 600), "vectors": TRUTH}
+    exec(code_in("docs/report.md")[0], names)
+    assert set(names["clusters"]) == {1, 2, 3, 4}
+    assert (names["rsa"].statistic > 0.9, names["rsa"].pvalue < 0.01) == (True, True)
 
 
 def test_the_recipe_with_snapshots_loses_neither_of_two_answers_that_collide():

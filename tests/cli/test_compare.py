@@ -64,13 +64,17 @@ def test_the_page_tells_moved_items_from_the_rest(folder, page):
     requests, moved = [], sorted(ITEMS[k] for k in MOVED)
     page.on("request", lambda request: requests.append(request.url))
     page.goto((folder / "page.html").as_uri())
-    bold = page.locator("#maps .textpoint tspan[style*=bold]")
+    bold = page.locator(".map .textpoint tspan[style*=bold]")
     expect(bold).to_have_count(2)
     assert sorted(bold.all_text_contents()) == moved
     assert sorted(page.locator("tr.flagged td:first-child").all_text_contents()) == moved
-    assert page.locator(".legendtext").all_text_contents()[:2] == sorted(GROUPS)
+    for name in GROUPS:
+        expect(page.locator(".map .annotation")).to_contain_text(name)
+    expect(page.locator(".map .xtitle")).to_contain_text("axis 2")
+    find = "(name) => document.querySelector('.map').data.filter((t) => name.includes(t.name))"
+    assert sum(len(each["x"]) for each in page.evaluate(find, "named others second")) == 2 * N
     page.get_by_label("Find an item").fill(">17<")
-    expect(bold).to_have_count(3)
+    expect(page.locator(".details")).to_contain_text(f"{ITEMS[17]}, shift")
     assert len(requests) == 1
 
 

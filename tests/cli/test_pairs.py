@@ -76,8 +76,7 @@ def test_a_sorters_snapshot_has_a_status_but_no_map(tmp_path):
     output = frft("status", tmp_path / "s", check=True).stdout
     assert re.search(r"   1  \d+  \(1 to \d+\)", output)
     assert "and 10 more" in output
-    for command in ("embed",), ("report", "--json"):
-        assert "is a sort, and has no map" in frft(*command, tmp_path / "s").stderr
+    assert "not a map; use frft rank" in frft("embed", tmp_path / "s").stderr
 
 
 @pytest.mark.parametrize(

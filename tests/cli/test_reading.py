@@ -148,13 +148,13 @@ def test_neither_a_snapshot_nor_excluded_answers_are_refused_as_misread(tmp_path
     assert len(load([[snapshot]], MapOptions(table=TableOptions()))[0].answers) == 1000
 
 
-def test_the_commands_for_maps_refuse_pairs(run, tmp_path):
+def test_embed_refuses_pairs_and_rank_triplets(run, tmp_path):
     (tmp_path / "a.csv").write_text("winner,loser\nash,elm\nelm,fir\n")
-    with pytest.raises(fe.InputError, match="give an order, not a map; frft ask --answers"):
-        run("embed a.csv --question pair")
-    for command in "embed a.csv", "report a.csv --json", "compare a.csv --by winner":
-        with pytest.raises(fe.InputError, match=r"a\.csv: answers about pairs .* with --head"):
-            run(command)
+    with pytest.raises(fe.InputError, match=r"a\.csv has pair answers.*frft rank.* with --head"):
+        run("embed a.csv")
+    (tmp_path / "b.csv").write_text("head,winner,loser\noak,ash,elm\nash,elm,fir\n")
+    with pytest.raises(fe.InputError, match=r"give a map and not an order\. Use frft embed"):
+        run("rank b.csv")
 
 
 def test_a_study_starts_from_counted_pairs_with_a_tie_and_a_missing_item(tmp_path):

@@ -79,7 +79,7 @@ def test_names_stay_text_on_the_page_and_in_its_svg(opened):
 
 def test_the_words_of_the_analysis(opened):
     expect(opened.locator(".verdict strong")).to_have_text(
-        ["Two or three dimensions.", "Halves agree."]
+        ["Two or three dimensions.", "Halves agree.", "All clear: no participant looks doubtful."]
     )
     expect(opened.locator(".verdict")).to_contain_text("Even <b>p1</b> does.")
     expect(opened.locator("#participants td:nth-child(2)")).to_have_text(["all clear"] * 39)
@@ -101,6 +101,30 @@ def test_axes_have_their_shares_and_one_scale(opened):
         [area] = boxes(opened, ".nsewdrag")
         across, high = np.ptp(view(opened), axis=1)
         assert across / high == pytest.approx(area["width"] / area["height"], rel=0.005)
+
+
+def test_participants_have_labels_can_be_sorted_and_fit_a_phone(opened):
+    assert "person07" not in opened.content()
+    assert "person07" in render("a.csv", FIGURES, {}, shows_ids=True)
+    expect(opened.locator("#participants-section")).to_contain_text("--exclude ID")
+    counts = opened.locator("#participants td[data-title=Answers]")
+    for wanted in range(90, 129), range(128, 89, -1):
+        opened.locator("#participants").get_by_role("button", name="Answers").click()
+        expect(counts).to_have_text(list(map(str, wanted)))
+    size = opened.viewport_size
+    opened.set_viewport_size({"width": 360, "height": 700})
+    overflow = opened.locator("#participants .scroll").evaluate(
+        "(e) => e.scrollWidth - e.clientWidth"
+    )
+    opened.set_viewport_size(size)
+    assert overflow == 0
+
+
+def test_a_saved_png_keeps_the_width_of_its_lines(opened):
+    pixels = np.asarray(Image.open(io.BytesIO(saved(opened, "Save accuracy-by-dim as PNG"))))
+    is_line = np.abs(pixels[..., :3] - np.array([0x21, 0x59, 0xB8])).sum(axis=2) < 30
+    heights = is_line.sum(axis=0)
+    assert np.median(heights[heights > 0]) >= 5  # two pixels, at three times the scale
 
 
 def test_the_tables_are_those_of_the_command(opened):
@@ -184,7 +208,7 @@ def test_print_has_every_row_and_plots_that_fit(opened):
     opened.emulate_media(media="screen")
     opened.evaluate("dispatchEvent(new Event('afterprint'))")
     assert 550 < fits["plots"] <= 600 < size["width"]
-    assert fits["hidden"] == [0, 0]
+    assert fits["hidden"] == [0, 0, 0]
 
 
 def test_300_pictures_can_be_told_apart(page, tmp_path):

@@ -15,7 +15,7 @@ from frft_engine.evaluation.validation import split_half
 from frft_engine.models.maps.data import Data
 from frft_engine.report import summary
 from frft_engine.report.analysis import analyse
-from frft_engine.report.text import methods, verdict
+from frft_engine.report.map_text import methods, verdict
 from frft_engine.simulation import Oracle
 
 

@@ -1,6 +1,6 @@
 """`rank`, which turns answers into a `Ranking`, and the steps that the commands share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain, zip_longest
 from typing import Any, overload
 
@@ -62,8 +62,9 @@ def rank(
     [ranking](ranking.md).
 
     Args:
-        answers: Rows (winner, loser) of names or numbers. Or `Answers` or a DataFrame, which may
-            bring ties, counts, sides and participants; those that are excluded are left out.
+        answers: Rows (winner, loser) of names or numbers. Or `Answers`, a DataFrame or a list of
+            dicts, which may bring ties, counts, sides and participants. Those that are excluded
+            are left out.
         by: The title of a column, such as "scene". It gives a dict with a `Ranking` for each of
             the column's values, as text.
         question: "list" or "best_worst", for rows of items from first to last. A table's titles
@@ -77,15 +78,19 @@ def rank(
     """
     if question is not None:
         checks.one_of("question", question, order_kinds())
-    if not is_table(answers):
+    if _are_records(answers):
+        answers = _frame_of_records(answers)
+    elif not is_table(answers):
         answers, question = _frame_of(answers, question or PAIR.name), None
-    found, known = as_answers(answers, question, None, participants, usual=PAIR.name), None
+    found = as_answers(answers, question, None, participants, usual=PAIR.name)
     require_an_order(found, 'If they are pairs after all, give question="pair"')
     if question not in (None, found.question):
         raise InputError(f"these answers have question {found.question!r}, not {question!r}")
+    known = None
     if features is not None:
+        features = table_of(features)
         is_named = found.items and isinstance(found.items[0], str)
-        if is_named and not (features := table_of(features)).labels and found is not answers:
+        if is_named and not features.labels and found is not answers:
             raise InputError(
                 "these answers name their items, and an array of features does not say which row "
                 "is whose; give a mapping or a DataFrame by item"
@@ -158,6 +163,18 @@ def _labels(title: object, answers: Answers) -> Any:
     )
 
 
+def _are_records(given: object) -> bool:
+    return (
+        isinstance(given, list) and bool(given) and all(isinstance(each, Mapping) for each in given)
+    )
+
+
+def _frame_of_records(records: list[Mapping[str, Any]]) -> Frame:
+    titles = list(dict.fromkeys(chain.from_iterable(records)))
+    columns = [np.fromiter((each.get(title) for each in records), object) for title in titles]
+    return Frame(list(map(str, titles)), columns, range(len(records)), {})
+
+
 def _frame_of(rows: Any, question: str) -> Frame:
     """Bare rows as a frame, in which every name is surely an item."""
     refuse_a_path(rows)
@@ -171,7 +188,7 @@ def _frame_of(rows: Any, question: str) -> Frame:
             rows = rows.tolist() if isinstance(rows, np.ndarray) else rows
             lengths, items = {*map(len, rows)}, list({*chain.from_iterable(rows)})
             columns = [np.array(each, object) for each in zip_longest(*rows, fillvalue="")]
-            if any(issubclass(each, str) for each in {*map(type, rows)}):
+            if any(issubclass(each, str | Set | Mapping) for each in {*map(type, rows)}):
                 raise TypeError
     except TypeError:
         raise InputError(

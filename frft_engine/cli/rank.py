@@ -56,10 +56,8 @@ def rank(
 
     Into a file or a pipe it writes CSV. frft report says more, and judges the participants.
     """
-    homes, unit = (
-        homes_of(file, *more or [], name=options.name),
-        checks.one_of("--unit", unit.lower(), tuple(UNITS)),
-    )
+    homes = homes_of(file, *more or [], name=options.name)
+    unit = checks.one_of("--unit", unit.lower(), tuple(UNITS))
     for path in out or []:
         check_output(path, *homes, features, options.items)
         if path.suffix.lower() in FIGURE_SUFFIXES:
@@ -116,10 +114,8 @@ def _notes(ranking: Ranking) -> list[str]:
 
 
 def _print_tables(panels: Mapping[str, tables.Items]) -> None:
-    screen, most = (
-        Console(markup=False, emoji=False, highlight=False),
-        max(ROWS_SHOWN // len(panels), 3),
-    )
+    screen = Console(markup=False, emoji=False, highlight=False)
+    most = max(ROWS_SHOWN // len(panels), 3)
     for label, rows in panels.items():
         rest = (
             f"and {len(rows) - most:,} more; -o FILE.csv writes them all" if rows[most:] else None

@@ -160,7 +160,7 @@ def _who_is_who(people: list[dict[str, Any]]) -> str:
     told = listed(
         people, lambda person: f"{person['label']} is {person['participant']}", LABELS_TOLD
     )
-    rest = " (--json has them all)" * (len(people) > LABELS_TOLD)
+    rest = " (--json has them all)" if len(people) > LABELS_TOLD else ""
     return f"The page shows labels for participants, unless you give --ids: {told}{rest}"
 
 

@@ -80,7 +80,8 @@ class TableOptions:
     choices: Annotated[
         str | None,
         _column(
-            "What the winner column holds, if it names a place: 0,1 or f,j or 1,2,3.",
+            "What the winner column holds, if it names a place: 0,1 or f,j or 1,2,3. "
+            "For pairs, a third is a tie.",
             metavar="LEFT,RIGHT",
         ),
     ] = None

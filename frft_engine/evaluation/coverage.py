@@ -33,8 +33,15 @@ def remarks(answers: Answers, has_features: bool = False) -> list[str]:
 
 
 def order_caveats(belief: Belief, items: Sequence[Any]) -> list[str]:
-    """Warnings about an order: of items that no answer places and of groups that none connects."""
+    """Warnings about an order: of two camps, of guesses, and of items that no answer connects."""
     data, groups, found = belief.data, belief.data.graph.groups, list[str]()
+    if belief.scores.is_divided:
+        found.append(
+            "the participants form two camps with opposite orders, and this is their average; "
+            "rank each camp by itself"
+        )
+    elif belief.trust < 0.5:
+        found.append("these answers show no order so far: they are too few, or they are guesses")
     if not belief.groups.any() and belief.has_features:
         return found
     if len(unmentioned := np.flatnonzero(data.mentions == 0)):

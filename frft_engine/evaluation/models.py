@@ -31,7 +31,7 @@ from frft_engine.models.people import NOBODY
 AnyData = MapData | OrderData
 ROUNDS_TO_FORGET = 4
 FEWEST_QUESTIONS = 100  # with fewer, an order's answers are held out one by one
-SURE = 0.99  # that an order's answers are not guesses
+LEAST_TRUST = 0.99  # the probability that an order's answers are not guesses
 
 
 def data_of(answers: Answers, features: Features | None = None) -> AnyData:
@@ -184,4 +184,4 @@ class FittedOrder:
 
     @property
     def is_shown(self) -> bool:
-        return self.belief.trust > SURE and self.belief.data.total >= self.data.n - 1
+        return self.belief.trust > LEAST_TRUST and self.belief.data.total >= self.data.n - 1

@@ -6,7 +6,7 @@ from typing import Any
 
 from frft_engine.report import summary
 
-SHORTEST_ID = 4  # a shorter one, out of quotation marks, may well be a count or a word
+SHORTEST_ID = 4  # a shorter one of only digits or small letters may well be a count or a word
 
 
 def labelled(figures: dict[str, Any]) -> dict[str, Any]:
@@ -23,13 +23,19 @@ def labelled(figures: dict[str, Any]) -> dict[str, Any]:
 
 def without_ids(notes: Iterable[str], labels: Mapping[str, str]) -> list[str]:
     """Notes may quote a row, or name a file that is called after its participant."""
-    found = []
-    for note in notes:
-        for name in sorted(
-            (name for name in labels if name in note or repr(name) in note), key=len, reverse=True
-        ):
-            note = note.replace(repr(name), labels[name])
-            if len(name) >= SHORTEST_ID:
-                note = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", labels[name], note)
-        found.append(note)
-    return found
+    spellings = {repr(name): label for name, label in labels.items()} | dict(labels)
+
+    def relabelled(note: str) -> str:
+        named = [name for name in labels if name in note or repr(name) in note]
+        # All at once and the longest first, since a label or a part of an id may be another id.
+        pattern = "|".join(map(_pattern, sorted(named, key=len, reverse=True)))
+        return re.sub(pattern, lambda match: spellings[match[0]], note) if named else note
+
+    return list(map(relabelled, notes))
+
+
+def _pattern(name: str) -> str:
+    """The id in quotation marks, or as a word of its own; a plain one only as a file's name."""
+    is_plain = len(name) < SHORTEST_ID and (name.isdecimal() or (name.isalpha() and name.islower()))
+    end = r"(?=\.[A-Za-z])" if is_plain else r"(?![^\W_])"
+    return rf"{re.escape(repr(name))}|(?<![^\W_]){re.escape(name)}{end}"

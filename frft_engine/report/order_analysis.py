@@ -5,20 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from frft_engine.answers.read.shapes import PAIRS_NOTE
 from frft_engine.answers.table import Answers, informative
 from frft_engine.api.rank import with_placed_items
-from frft_engine.api.ranking import Ranking, order_of
+from frft_engine.api.ranking import Ranking, Row, order_of
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats
 from frft_engine.evaluation.coverage import remarks
-from frft_engine.evaluation.models import SURE, OrderModel, data_of
+from frft_engine.evaluation.models import LEAST_TRUST, OrderModel, data_of
 from frft_engine.models.features import Features
 from frft_engine.models.orders import batch, units
 from frft_engine.models.orders.data import Data
 from frft_engine.models.orders.uncertainty import Uncertainty
 from frft_engine.report.result import NEAR_TIES, Result
 
-LEVEL = 0.025  # two items differ if they are swapped with less chance; both tails make 5%
+MOST_SWAP_CHANCE = 0.025  # of two items that clearly differ; both tails make 5%
 DIGITS = 4
 
 
@@ -29,44 +30,44 @@ def fitted(given: Answers, features: Features | None, announce: Callable[[str], 
     assert isinstance(data, Data)
     belief = batch.fit(data, features)
     found = order_of(belief)
-    ranking, uncertainty = (
-        Ranking(found, answers.items, data.rows[:0]),
-        Uncertainty(belief, by_group=True),
-    )
-    swaps = uncertainty.swaps_along(found.items)
-    rows = [
-        {
-            name: round(value, DIGITS) if isinstance(value, float) else value
-            for name, value in row.items()
-        }
-        | {
-            "ahead_of_next": None if np.isnan(swap) else round(1 - swap, DIGITS),
-            "differs_from_next": bool(swap < LEVEL),
-        }
-        for row, swap in zip(ranking.table(), [*swaps.tolist(), np.nan], strict=True)
-    ]
+    ranking = Ranking(found, answers.items, data.rows[:0])
+    uncertainty = Uncertainty(belief, by_group=True)
+    is_shown = belief.trust > LEAST_TRUST
+    swaps = [*uncertainty.swaps_along(found.items).tolist(), np.nan]
+    learned = "noise", "lapse", "lean", "tie_width", "explained"
     figures: dict[str, Any] = {
-        "shows_an_order": belief.trust > SURE,
+        "shows_an_order": is_shown,
+        "is_divided": belief.scores.is_divided,
         "separation": ranking.reliability,
         "estimated_tau": uncertainty.tau,
         "groups": int(ranking.groups.max()),
+        "columns": list(answers.label_titles),
         "units": {unit: units.per_deviation(belief, unit) for unit in units.UNITS},
-        **{
-            name: getattr(ranking, name)
-            for name in ("noise", "lapse", "lean", "tie_width", "explained")
-        },
+        **{name: getattr(ranking, name) for name in learned},
         "ties": int(data.ties.sum()),
+        "are_implied": PAIRS_NOTE in answers.notes,
         "chose_first": _chose_first(answers),
         "notes": [*remarks(given), *ranking.notes],
-        "items": rows,
+        "items": [_row(*each, is_shown) for each in zip(ranking.table(), swaps, strict=True)],
     }
-    model, place = OrderModel(data, features), {item: at for at, item in enumerate(ranking.order())}
+    model = OrderModel(data, features)
+    roles = answers.roles[informative(answers)].tolist()
+    place = {item: at for at, item in enumerate(ranking.order())}
     order = np.argsort([place.get(item, len(place)) for item in given.items], kind="stable")
-    roles, breadth = (
-        answers.roles[informative(answers)].tolist(),
-        _breadth(data, belief.scores.mean),
-    )
+    breadth = _breadth(data, belief.scores.mean)
     return Result(figures, model, model, roles, breadth, ranking.participants, order=order)
+
+
+def _row(row: Row, swap: float, shows_an_order: bool) -> Row:
+    """`swap` is the chance that the next item belongs before this one; NaN if there is none."""
+    row = row | {
+        "ahead_of_next": None if np.isnan(swap) else 1 - swap,
+        "differs_from_next": shows_an_order and swap < MOST_SWAP_CHANCE,
+    }
+    return {
+        name: round(value, DIGITS) if isinstance(value, float) else value
+        for name, value in row.items()
+    }
 
 
 def _chose_first(answers: Answers) -> float | None:

@@ -51,7 +51,9 @@ def order_figure(
             for place, each in enumerate(rows):
                 _draw_picture(axes, place, str(each["item"]), thumbnails)
     drawn, total = sum(map(len, shown)), sum(map(len, panels.values()))
-    return figure, [f"the figure has room for {drawn:,} of {total:,} items"] * (drawn < total)
+    if drawn < total:
+        return figure, [f"the figure has room for {drawn:,} of {total:,} items"]
+    return figure, []
 
 
 def _draw_picture(axes: Axes, place: int, name: str, thumbnails: Mapping[str, str]) -> None:

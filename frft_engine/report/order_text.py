@@ -12,6 +12,7 @@ from frft_engine.report import summary, text
 from frft_engine.report.text import Figures
 
 WORTHWHILE = 0.01  # the gain in the share of pairs in the right order that counts as helping
+SETTLED = 0.003  # a share of swapped pairs that is too small to speak of
 NOTABLE_LEAN = 0.1  # of the noise
 USEFUL = 0.1  # of the scores' variance
 TASKS = {
@@ -45,6 +46,8 @@ def lean_to_a_side(chose_first: float, lean: float, options: int) -> str:
 
 
 def _order(figures: Figures) -> str:
+    if figures["is_divided"]:
+        return "There is no one order. The participants form two camps, and this is their average."
     if not figures["shows_an_order"]:
         return "No order is shown. None predicts these answers clearly better than chance."
     if figures["groups"] > 1:
@@ -84,19 +87,25 @@ def _reliability(figures: Figures) -> str:
 
 
 def _more_answers(figures: Figures) -> tuple[bool | None, str]:
+    if figures["is_divided"]:
+        return None, "Find out what divides the participants before you collect more."
     if not figures["shows_an_order"]:
         return None, text.MAY_BE_GUESSES if text.is_ample(figures) else text.FEW_OR_GUESSES
     if figures["groups"] > 1:
-        return (
-            True,
-            "Answers across the groups would help. Nothing else can put those in one order.",
-        )
+        advice = "Only answers across the groups could put them in one order."
+        if figures["columns"]:
+            advice += " To rank by a column, use frft rank --by; there are "
+            advice += f"{listed(figures['columns'])}."
+        return True, advice
     # Under normal errors, the share of swapped pairs is arccos(√reliability) / π.
     now, swapped = min(figures["separation"], 1 - 1e-9), (1 - figures["estimated_tau"]) / 2
     then = swapped * math.acos(math.sqrt(2 * now / (1 + now))) / math.acos(math.sqrt(now))
+    if swapped < SETTLED:
+        return False, "More answers would add next to nothing. The order is all but certain."
+    source = ", from further participants," if len(figures["participants"]) > 1 else ""
     evidence = (
-        "Twice as many, from further participants, would take the pairs in the right order from "
-        f"about {1 - swapped:.1%} to {1 - then:.1%}."
+        f"Twice as many{source} would take the pairs in the right order from about "
+        f"{1 - swapped:.1%} to {1 - then:.1%}."
     )
     if swapped - then >= WORTHWHILE:
         return True, f"More answers would help. {evidence}"
@@ -110,14 +119,22 @@ def methods(figures: Figures) -> str:
     selection = figures["strategy"] and f"chosen adaptively, by {figures['strategy']}"
     if figures["strategy"] == "bayes":
         selection = "chosen adaptively, to reduce the uncertainty of the order so far"
-    return " ".join(
-        [*text.collection(figures, task, selection), *_fit(figures), *_validation(figures)]
-    )
+    collection = text.collection(figures, task, selection)
+    if figures["are_implied"]:  # the file had rankings, and not these pairs
+        items, pairs = counted(len(figures["items"]), "item"), figures["answers_given"]
+        collection[0] = (
+            f"We collected [how many] rankings of subsets of {items} from [how many] participants, "
+            f"and took them as the {pairs:,} pairs that they imply."
+        )
+    return " ".join([*collection, *_fit(figures), *_validation(figures)])
 
 
 def _fit(figures: Figures) -> list[str]:
-    parts = ["lapses", *["a margin for ties"] * bool(figures["ties"])]
-    parts += ["a bias to one side"] * (figures["chose_first"] is not None)
+    parts = ["lapses"]
+    if figures["ties"]:
+        parts.append("a margin for ties")
+    if figures["chose_first"] is not None:
+        parts.append("a bias to one side")
     found = [
         f"The items were scaled by a Thurstonian model (Thurstone, 1927) with {_and(parts)}, under "
         "a normal prior of learned variance, by expectation propagation (Minka, 2001), with "
@@ -131,7 +148,7 @@ def _fit(figures: Figures) -> list[str]:
     return [
         *found,
         "The 95% intervals allow for errors shared by the answers to a pair, or of a participant.",
-        f"Scores are in standard deviations of the true scores; one is about {units[LOGITS]:.2f} "
+        f"One standard deviation of the true scores is about {units[LOGITS]:.2f} "
         f"Bradley-Terry logits, or {units[JOD]:.2f} JOD.",
     ]
 

@@ -109,7 +109,7 @@ def standings(people: list[dict[str, Any]]) -> str:
         text = f"{len(doubtful):,} of {counted(len(included), who)} {look} doubtful."
         text += f" Look at {listed(doubtful, str, NAMES_SHOWN)}."
     elif len(unchecked) == len(included):
-        text = "Participants were not checked for guessing. That takes other people's answers."
+        text = "Participants were not checked for guessing. Nobody else's answers show enough."
     elif len(clear) == len(included):
         text = f"All clear: no {who} looks doubtful."
     else:

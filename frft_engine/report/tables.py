@@ -17,14 +17,14 @@ Items = Sequence[dict[str, Any]]  # the rows of `map_analysis.map_data`, or `Ran
 def scores_csv(panels: Mapping[str, Items], by: str | None = None) -> str:
     """A row per item of each ranking. With `by`, a first column of that title says whose it is."""
     header = list(next(iter(panels.values()))[0])
-    rows = (
-        [label] * bool(by)
-        + [round(cell, 4) + 0.0 if isinstance(cell, float) else cell for cell in row.values()]
-        for label, items in panels.items()
-        for row in items
-    )
-    first = [] if not by else [f"by_{by}" if by.casefold() in header else by]
-    return csv_text([[*first, *header], *rows])
+    title = f"by_{by}" if by and by.casefold() in header else by
+    rows = [[label, *map(_rounded, row.values())] for label in panels for row in panels[label]]
+    rows.insert(0, [title, *header])
+    return csv_text(row if by else row[1:] for row in rows)
+
+
+def _rounded(cell: object) -> object:
+    return round(cell, 4) + 0.0 if isinstance(cell, float) else cell  # not -0.0
 
 
 def in_unit(items: Items, factor: float) -> Items:

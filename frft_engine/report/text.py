@@ -30,7 +30,9 @@ def split_half(figures: Figures, compared: str, doubt: str | None) -> str:
     if found["splits"] > 1:
         halves += f", on average over {counted(found['splits'], 'split')}"
     if doubt:
-        return f"{doubt} {halves}, as chance may give."
+        return f"{doubt} {halves}" + (
+            ", as chance may give." if abs(found["halves"]) < HALVES_HOLD else "."
+        )
     if is_understated(figures):
         return (
             "Split-half reliability cannot be told from these answers. Their questions were chosen "

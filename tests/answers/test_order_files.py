@@ -84,11 +84,15 @@ def test_a_matrix_counts_wins_and_halves(file):
     ("text", "message"),
     [
         (",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0", "symmetric"),
+        (",a,b,c,d\na,0,1,2,1\nb,2,0,3,1\nc,2,3,0,1\ne,1,1,1,0", "row 5: 'e' has no column"),
+        ("id,item,rank\n1,a,1\n1,b,0\n2,a,1\n2,b,2", "a rank of 0 in this set may be the first"),
+        ("id,item,rank\n1,a,1\n1,b,2\n1,c,-99", "'-99' is not a rank"),
+        ("rank_1,rank_2,rank_3\na,b,a\nb,c,", "row 2: 'a' is ranked twice"),
         (",a,b\na,0,0.7\nb,0.3,0", "row 2: '0.7' is no count of wins"),
         (",a,b\na,0,1.5\nb,1,0", "half a win over 'b'"),
         ("id,item,value\n1,a,1\n1,b,-1\n1,c,0\n1,a,0", "row 5: 'a' is in this set already"),
         ("id,item,value\n1,a,1\n1,b,1\n1,c,-1", "row 2: this set has more than one best"),
-        ("id,item,rank\n1,a,1\n1,b,2\n1,c,last", "row 4: 'last' is no rank"),
+        ("id,item,rank\n1,a,1\n1,b,2\n1,c,last", "row 4: 'last' is not a rank"),
     ],
 )
 def test_what_is_refused(file, text, message):
@@ -108,6 +112,29 @@ def test_uneven_rankings_become_their_pairs(file):
     answers = fe.read_answers(file("rank_1,rank_2,rank_3\na,b,c\nc,d,\n"))
     assert list(answers) == list(map(tuple, ["ab", "ac", "bc", "cd"]))
     assert answers.participants.tolist() == ["row 2"] * 3 + ["row 3"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("id,item,position,value\n1,c,1,-1\n1,a,2,1\n1,b,3,0", ["abc"]),
+        ("id,item,position,best,worst\n1,c,1,0,1\n1,a,2,1,0\n1,b,3,0,0", ["abc"]),
+        ("model_a,model_b,a_won,b_won\nx,y,0,0\nx,y,1,0\nx,y,0,1\nx,y,1,1", ["xy", "yx"]),
+        ("player1,player2,player1_wins,player2_wins\nx,y,1,2", ["xy", "yx", "yx"]),
+        ("model_a,model_b,left_won\nx,y,0", ["yx"]),
+        ("winner_name,loser_name\nx,y", ["xy"]),
+        ("rank_1,rank_2,rank_3\nx,NA,y\ny,x,NA", [("x", "NA", "y"), ("y", "x", "NA")]),
+        ("rank_1,rank_2,rank_3\nx,y,NA\ny,NA,NA\ny,x,NA", ["xy", "yx"]),
+        (",X,Y,Total\nx,0,2,2\ny,0,0,0\nTotal,0,2,2", ["xy", "xy"]),
+    ],
+)
+def test_no_column_is_misread_or_lost(file, text, expected):
+    assert list(fe.read_answers(file(text))) == list(map(tuple, expected))
+
+
+def test_a_third_choice_is_a_tie(file):
+    answers = fe.read_answers(file("left,right,winner\nx,y,H\nx,y,A\nx,y,D"), choices="HAD")
+    assert outcomes(answers) == [("x", "y"), ("y", "x"), ("tie", None)]
 
 
 def test_a_long_frame_is_read_as_its_file_is(tmp_path):

@@ -86,17 +86,41 @@ def test_probabilities_ties_and_a_lean():
 def test_rows_arrays_frames_and_counts_agree_in_any_order():
     rows = wins(Study(12, 400)(0)[0])
     frame = pandas.DataFrame(rows, columns=["winner", "loser"])
-    for given in rows[::-1].tolist(), frame, frame.value_counts().reset_index():
+    for given in (
+        rows[::-1].tolist(),
+        frame,
+        frame.to_dict("records"),
+        frame.value_counts().reset_index(),
+    ):
         assert fe.rank(given).table() == fe.rank(rows).table()
 
 
 def test_a_judge_in_reverse_hardly_counts():
     frame, _ = Study(30, 1500, 0.5, judges=5)(0)
-    is_own = frame.judge == 0
-    frame.loc[is_own, "winner"] = frame.winner[is_own].map({"left": "right", "right": "left"})
+    frame, is_own = reversing(frame, [0]), frame.judge == 0
     ranking = fe.rank(frame)
     assert ranking.participants["0"].lapse > 0.45
     assert np.corrcoef(ranking.scores, fe.rank(frame[~is_own]).scores)[0, 1] > 0.997
+
+
+def reversing(frame, judges):
+    is_own = frame.judge.isin(judges)
+    return frame.assign(
+        winner=frame.winner.mask(is_own, frame.winner.map({"left": "right", "right": "left"}))
+    )
+
+
+def test_one_judge_in_reverse_cannot_outvote_ten_by_answering_more():
+    frame, truth = Study(10, 1000, 0.7, judges=25)(0)
+    ranking = fe.rank(reversing(frame.assign(judge=frame.judge.clip(upper=10)), [10]))
+    assert np.corrcoef(ranking.scores, truth)[0, 1] > 0.95
+    assert ranking.reliability > 0.9
+
+
+def test_two_camps_are_averaged_and_named():
+    with pytest.warns(fe.TooFewAnswersWarning, match="two camps"):
+        ranking = fe.rank(reversing(Study(10, 900, 0.7, judges=12)(0)[0], range(6)))
+    assert min(each.high - each.low for each in ranking.ranks()) >= 5
 
 
 def test_features_help_and_place_items_that_no_answer_names():
@@ -172,6 +196,7 @@ def test_a_frame_and_a_plot():
         ([], "no answers"),
         ("votes.csv", "fe.read_answers"),
         (["ab", "cd"], "must be rows of"),
+        ([{"a", "b"}], "must be rows of"),
         ([("a", "b", "left")], 'question="list"'),
         ([("a", 1)], "all names or all whole numbers"),
         ([(0.5, 1.5)], "a name or a whole number"),

@@ -80,7 +80,7 @@ def test_the_analysis(folder):
     assert [row["differs_from_next"] for row in figures["items"][:3]] == [True, False, True]
     assert figures["separation"] > 0.95
     assert figures["verdict"]["order"].startswith("'<b>x</b>' comes first.")
-    assert f"one is about {figures['units']['logit']:.2f} Bradley-Terry" in figures["methods"]
+    assert f"scores is about {figures['units']['logit']:.2f} Bradley-Terry" in figures["methods"]
     pixels = np.asarray(Image.open(folder / "figure.png").convert("RGB"), int)
     assert (np.abs(pixels - [255, 0, 255]).sum(axis=2) < 20).sum() > 90 * 50
 
@@ -97,12 +97,13 @@ def test_the_page_has_labels_and_the_terminal_the_ids(folder):
     assert f"{label} is {IDS[1]}" in said
 
 
-def test_ids_in_notes_stay_off_the_page(tmp_path):
+@pytest.mark.parametrize("ids", [IDS[:2], ["JS1", "kb"]])
+def test_ids_in_notes_stay_off_the_page(tmp_path, ids):
     (tmp_path / "results").mkdir()
-    for seed, name in enumerate(IDS[:2]):
+    for seed, name in enumerate(ids):
         Study(6, 40)(seed)[0].to_csv(tmp_path / "results" / f"{name}.csv", index=False)
-    assert IDS[0] in run("report", tmp_path / "results", "-o", tmp_path / "a.html").stderr
-    assert IDS[0] not in (tmp_path / "a.html").read_text()
+    assert f"{ids[0]}.csv" in run("report", tmp_path / "results", "-o", tmp_path / "a.html").stderr
+    assert f"{ids[0]}.csv" not in (tmp_path / "a.html").read_text()
 
 
 def test_the_page(folder, page):
@@ -123,7 +124,7 @@ def test_the_page(folder, page):
     ("study", "helps", "lead"),
     [
         (Study(30, 200), True, "More answers would help"),
-        (Study(8, 20_000, 0.5), False, "More answers of this kind would add little"),
+        (Study(30, 20_000, 0.5), False, "More answers of this kind would add little"),
         (Study(10, 600, lapse=1), None, "The answers may be guesses"),
     ],
 )

@@ -102,7 +102,7 @@ def _numbered(cells: Column) -> Coded:
 def _is_a_matrix(frame: Any) -> bool:
     """Whether its rows and columns are labelled with the same items, and not just numbered."""
     labels = getattr(frame, "index", range(0))
-    is_named = not hasattr(labels, "step") and len(labels) == len(frame.columns)
+    is_named = len(labels) == len(frame.columns) and (not hasattr(labels, "step") or labels[0] != 0)
     return is_named and {*labels} == {*frame.columns}
 
 

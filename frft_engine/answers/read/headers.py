@@ -325,7 +325,8 @@ def _refusal(table: Table, top: Batch, rows: list[Row], first: Row, request: Req
 
     def likelihood(cells: list[str]) -> tuple[int, int, int]:
         width = max(at for at, cell in enumerate(cells) if cell.strip())
-        return -len(request.lacking(cells)), width, sum(map(is_title, map(plain, cells)))
+        titles = {word for word in map(plain, cells) if is_title(word)} - _recurring(top, but=cells)
+        return -len(request.lacking(cells)), width, len(titles)
 
     is_bare = sum(number(cell) is not None for cell in first[1]) >= 2
     row, cells = first if is_bare else max(rows, key=lambda row: likelihood(row[1]))

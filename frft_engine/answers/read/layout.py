@@ -221,7 +221,8 @@ def _check(kind: Kind, parts: Parts, request: Request, rows: Batch, place: str) 
         raise InputError(f"{place}: the table has {kind.name} answers, not {request.question} ones")
     if request.picks not in (None, kind.picks):
         raise InputError(f"{place}: these are {kind.name} answers; picks is for the question pick")
-    if request.choices and parts.shown and len(request.choices) != kind.options:
+    allowed = kind.options, kind.options + kind.has_ties
+    if request.choices and parts.shown and len(request.choices) not in allowed:
         raise InputError(f"{place}: --choices needs a value for each of the {kind.options} options")
     for first, second in combinations((*ITEM_TITLES, *details.TITLES), 2):
         if request.columns.get(first) and request.columns[first] == request.columns.get(second):

@@ -126,8 +126,9 @@ class Rows:
         if self._kind is not PAIR:
             self.sieve.leave_out(is_marked, "marked as a tie")
             return np.zeros_like(is_marked)
+        words_for_a_tie = {*TIES, *map(plain, self._request.choices[2:])}
         says_so = words.mapped(
-            lambda text: plain(text) in TIES or text == HALF, cells.picks[:, 0], bool
+            lambda text: plain(text) in words_for_a_tie or text == HALF, cells.picks[:, 0], bool
         )
         return np.asarray(is_marked | (says_so & (self.positions[:, 0] == NONE)))
 
@@ -346,7 +347,7 @@ def _positions(cells: Cells, words: Words, choices: tuple[str, ...]) -> Ints:
         if any(map(as_whole, choices)):  # then 2 may mean a tie, and never means item 2
             is_number = words.is_whole[cells.picks]
             exactly[is_number] = loosely[is_number] = NONE
-        places = {folded(word): at for at, word in enumerate(choices)}
+        places = {folded(word): at for at, word in enumerate(choices[: cells.kind.options])}
         chosen = words.mapped(lambda text: places.get(folded(text), NONE), cells.picks, np.int8)
         ways = chosen, exactly, loosely
     else:

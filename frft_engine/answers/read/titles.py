@@ -36,6 +36,7 @@ PEERS = (
 # Other words for winner and loser, which count only side by side.
 COUPLES = (
     *(("positive", "negative"), ("pos", "neg"), ("preferred", "notpreferred")),
+    *(("winnername", "losername"), ("winnerid", "loserid")),
     *(("chosen", "rejected"), ("chosen", "notchosen"), ("candidatechosen", "candidatenotchosen")),
 )
 # Tried last. Such a winner counts only beside the options, against which it is then checked.
@@ -76,7 +77,7 @@ def side_marks(titles: Sequence[str]) -> tuple[str, ...]:
 def side_that_won(title: str, sides: Sequence[str]) -> int | None:
     """The side that a true cell stands for, under a `plain` title such as is_A_selected."""
     if match := _WON.fullmatch(title):
-        for names in sides, side_marks(sides):
+        for names in sides, side_marks(sides), SIDES:
             if (name := match[1] or match[2]) in names:
                 return names.index(name)
     return None
@@ -247,7 +248,9 @@ class Titles:
         names = [self._titles[at] for at in sides]
         flags = [title for title in self._titles if side_that_won(title, names) is not None]
         answers = list(filter(_PLATFORM_ANSWER.fullmatch, self._titles))
-        found = self._find(*flags, *PAIR_WINNERS, *LOOSE_WINNERS, *answers[: len(answers) == 1])
+        found = self._find(
+            *flags, *PAIR_WINNERS, *LOOSE_WINNERS, *(answers if len(answers) == 1 else [])
+        )
         return [at for at in found if at not in sides]
 
     def _numbered(self, stem: str) -> dict[int, int]:

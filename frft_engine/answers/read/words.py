@@ -12,7 +12,7 @@ from frft_engine.answers.read.details import NO_VALUE
 from frft_engine.common.arrays import Ints, Mask
 from frft_engine.common.wording import listed
 
-TIES = {"tie", "draw", "same", "equal", "both", "tiebothbad", "bothbad", "bothgood"}
+TIES = {"tie", "tied", "draw", "same", "equal", "both", "tiebothbad", "bothbad", "bothgood"}
 NO_CHOICE = TIES | {"neither", "skip", "skipped", "timeout", "timedout", "noresponse", "noanswer"}
 NO_CHOICE |= {"cannottell", "canttell", "dontknow", "unsure", "notsure"}
 RECURRING = 4  # mentions of an item, on average

@@ -1,11 +1,11 @@
 """How many independent answers each entry of a finished table is worth.
 
-Answers err alike in two ways that no score can express. All the answers to one question share its
-*quirk*, be it a crowd's or one judge's fixed mistake. And all of someone's answers about an item
-share their *taste* for it. Both are random effects on a gap, whose variances are learned by the
-method of moments, from how far the answers' forces agree. An answer then counts for the inverse of
-its design effect (Kish, 1965), so that thousands of votes on a pair, or by a judge, still leave
-some doubt.
+Answers err alike in two ways that no score can express. Both are random effects on a gap: a pair's
+*quirk*, which all answers to it share, and someone's *taste* for an item, which all their answers
+about it share. Their variances are learned by the method of moments, from how far the answers'
+*forces* agree, which are the gradients of their log likelihoods. An answer then counts for the
+inverse of its design effect (Kish, 1965), so that thousands of votes on a pair, or by one judge,
+still leave some doubt.
 """
 
 from typing import NamedTuple
@@ -27,9 +27,10 @@ class Variances(NamedTuple):
 
 
 class Clusters:
-    """The entries of `data`, by what they share."""
+    """The entries of `data`, by what they share. Each counts by its weight at first."""
 
     def __init__(self, data: Data) -> None:
+        self._counts = data.weights
         self._pair = _numbered(PAIR.keys(data.pairs))
         self._own_item = None  # of shape (answers, options)
         if len(data.names) > 1:
@@ -39,7 +40,7 @@ class Clusters:
         """`Data.weights`, and the variances that they follow from."""
         scores, data, covariance = belief
         size = len(data.places)
-        counts, weights = data.counts.repeat(size), data.weights.repeat(size)
+        counts, weights = self._counts.repeat(size), data.weights.repeat(size)
         # Those of one answer, on each pair's gap.
         precision = scores.precision / weights
         force = scores.pull / weights - precision * gaps(scores.mean, data.pairs)
@@ -58,11 +59,11 @@ class Clusters:
             earlier, later = np.eye(data.kind.options)[data.places.T]
             force = force.reshape(-1, size) @ (later - earlier)
             precision = precision.reshape(-1, size) @ (later + earlier)
-            entries = data.counts.repeat(data.kind.options), force.ravel(), precision.ravel()
+            entries = self._counts.repeat(data.kind.options), force.ravel(), precision.ravel()
             own = _Sums.of(self._own_item.ravel(), *entries)
             taste = _taste(own, _Sums.of(data.rows.ravel(), *entries))
             effect += taste * (own.precision[self._own_item] - precision).mean(axis=1)
-        return data.counts / effect, Variances(quirk, taste)
+        return self._counts / effect, Variances(quirk, taste)
 
 
 class _Sums(NamedTuple):
@@ -74,7 +75,7 @@ class _Sums(NamedTuple):
     precisions: Floats
 
     @classmethod
-    def of(cls, cluster: Ints, counts: Ints, force: Floats, precision: Floats) -> "_Sums":
+    def of(cls, cluster: Ints, counts: Floats, force: Floats, precision: Floats) -> "_Sums":
         def total(values: Floats) -> Floats:
             return np.bincount(cluster, counts * values).astype(float)
 

@@ -49,6 +49,7 @@ class Scores(NamedTuple):
     errors: Errors = Errors()
     knows_its_noise: bool = False
     is_noisy: bool = False  # whether the answers show a sigma, and not just an upper bound on it
+    is_divided: bool = False  # whether the participants form two camps, and so all count alike
 
     @classmethod
     def blank(cls) -> "Scores":
@@ -208,7 +209,7 @@ def with_people_learned(
         tie_width and noise.tie_width(cavities, data, judging, tie_width),
         copying,
     )
-    if len(data.names) > 1 and scores.knows_its_noise:
+    if len(data.names) > 1 and scores.knows_its_noise and not scores.is_divided:
         return errors._replace(people=noise.own_errors(cavities, data, group, errors))
     return errors
 

@@ -17,7 +17,7 @@ from frft_engine.models.orders.scores import Belief, Scores
 
 DEVIATIONS, LOGITS, JOD = "sd", "logit", "jod"
 UNITS = {DEVIATIONS: "standard deviations", LOGITS: "Bradley-Terry logits", JOD: "JOD"}
-MOST_PAIRS = 20_000
+PAIRS_SAMPLED = 20_000
 
 
 def chance_of_going_first(scores: Scores, gap: Floats, variance: Floats | float = 0) -> Floats:
@@ -34,7 +34,7 @@ def per_deviation(belief: Belief, unit: str) -> float:
     scores, data, _ = belief
     if unit == DEVIATIONS:
         return 1.0
-    some = slice(None, None, 1 + len(data.pairs) // MOST_PAIRS)
+    some = slice(None, None, 1 + len(data.pairs) // PAIRS_SAMPLED)
     gap, counts = gaps(scores.mean, data.pairs[some]), data.counts.repeat(len(data.places))[some]
     gap, counts = np.r_[gap, scores.likelihood.sigma], np.r_[counts, 1]  # in case all gaps are 0
     chance = chance_of_going_first(scores, gap)

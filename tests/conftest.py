@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 import uuid
 
 import pytest
@@ -25,13 +24,11 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """Let the workers, and the processes that tests start, reuse each other's compiled code."""
+    """Let the workers, the processes that tests start and later runs reuse compiled code."""
     if hasattr(config, "workerinput"):  # a worker inherits these
         return
-    folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-    config.add_cleanup(folder.cleanup)
-    os.environ["JAX_COMPILATION_CACHE_DIR"] = folder.name
-    os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(10**9)  # only with a size does JAX lock it
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = str(config.rootpath / ".pytest_cache" / "compiled")
+    os.environ["JAX_COMPILATION_CACHE_MAX_SIZE"] = str(10**8)  # only with a size does JAX lock it
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 

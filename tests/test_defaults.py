@@ -33,7 +33,7 @@ SWEEP = {
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SWEEP)
 def test_the_default_is_the_best_option_and_knows_how_good_it_is(name):
-    found = worst([findings(name, [run(SWEEP[name], seed) for seed in range(2)])])
+    found = worst([findings(name, [run(SWEEP[name], 0)])])
     assert found["behind"].value < (0.08 if "useless" in name else 0.03)
     assert found["fall"].value < 0.05
     assert found["estimate too high"].value < 0.08

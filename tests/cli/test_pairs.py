@@ -66,7 +66,8 @@ def test_ask_pause_resume_status_and_export(folder, strategy):
     assert len(answers) == status["answers_given"]
     assert all(row["winner"] == min(row["left"], row["right"]) for row in answers)
     assert fe.Sorter.open(folder / "out" / "backup.frft", readonly=True).order() == sorted(WORDS)
-    assert "give an order, not a map" in frft("embed", folder / "out" / "answers.csv").stderr
+    ranked = frft("rank", folder / "out" / "answers.csv", check=True).stdout
+    assert [line.split(",")[0] for line in ranked.splitlines()[1:]] == sorted(WORDS)
 
 
 def test_a_sorters_snapshot_has_a_status_but_no_map(tmp_path):

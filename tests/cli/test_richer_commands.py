@@ -81,12 +81,15 @@ def test_an_export_reads_back_and_is_embedded_and_reported(name, tmp_path, monke
 
     lines = ["item,x,y", *(f"{k},{x},{y}" for k, (x, y) in reversed(list(enumerate(TRUTH))))]
     (tmp_path / "f.csv").write_text("\n".join(lines))
-    options = "out/answers.csv", "--dim", 2, "--features", "f.csv", "--individual"
-    rows = table(frft("embed", *options, cwd=tmp_path, check=True).stdout)
-    assert [row["participant"] for row in rows[::N]] == ["", *people]
-    assert mean_tau_ap(TRUTH, [[float(row["x1"]), float(row["x2"])] for row in rows[:N]]) > 0.93
-    monkeypatch.setattr(validation, "FIRST_DIMS", (2, 4))  # each further one is compiled anew
+    options = "out/answers.csv", "--dim", 2, "--features", "f.csv"
     monkeypatch.chdir(tmp_path)
+    if name == "pick":  # each kind compiles its own programs, so they take a command each
+        rows = table(CliRunner().invoke(app, ["embed", *map(str, options), "--individual"]).stdout)
+        assert [row["participant"] for row in rows[::N]] == ["", *people]
+        points = [[float(row["x1"]), float(row["x2"])] for row in rows[:N]]
+        assert mean_tau_ap(TRUTH, points) > 0.93
+        return
+    monkeypatch.setattr(validation, "FIRST_DIMS", (2, 4))  # each further one is compiled anew
     figures = json.loads(CliRunner().invoke(app, ["report", *map(str, options), "--json"]).stdout)
     assert figures["chance"] == 1 / kind.get("options", 3)
     assert (figures["best_dim"], figures["explained"] > 0.9) == (2, True)

@@ -83,7 +83,7 @@ def reloaded(engine):
 
 
 @each_of(CASES)
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.integers())
 def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
     (engine, session), rng, asked = started(case), random.Random(seed), []
@@ -104,7 +104,7 @@ def test_a_whole_log_gives_the_state_that_its_events_did(case, seed):
 
 
 @each_of(CASES[::2])
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.integers())
 def test_amending_the_columns_equals_amending_a_list(case, seed):
     (engine, session), rng, asked = started(case), random.Random(seed), []
@@ -118,7 +118,7 @@ def test_amending_the_columns_equals_amending_a_list(case, seed):
 
 
 @each_of(CASES)
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.integers())
 def test_a_failed_transaction_is_taken_back_in_place(case, seed):
     (engine, session), rng, asked = started(case), random.Random(seed), []

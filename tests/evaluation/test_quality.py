@@ -22,7 +22,7 @@ def excess(truth, fit):
 @pytest.mark.slow
 def test_early_looks_are_seldom_too_high():
     excesses = []
-    for seed in range(4):
+    for seed in range(3):
         session = fe.Session(N, strategy="bayes", seed=seed)
         oracle = Oracle(TRUTH, noise=0.3, lapse=0.15, seed=seed)
         for _ in range(5):

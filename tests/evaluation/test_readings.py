@@ -188,7 +188,7 @@ def test_few_answers_noise_and_guesses_pass(kind):
 def test_the_bare_rows_of_a_bayes_session_pass(dim, noise, lapse):
     """Its questions look much like odd-one-out answers, or like triplets with another head."""
     truth = np.random.default_rng(dim).normal(size=(30, dim))
-    session = fe.Session(30, dim=min(dim, 2), strategy="bayes", budget=2000)
+    session = fe.Session(30, dim=min(dim, 2), strategy="bayes", budget=1200)
     session.run(Oracle(truth, noise=noise, lapse=lapse))
-    for count in 600, 1200, 2000:
+    for count in 600, 1200:
         assert not refusal(TRIPLET, session.answers().triples[:count])

@@ -100,7 +100,7 @@ def test_the_verdict_on_more_answers(tmp_path, count, lapse, helps, words):
 
 
 def test_the_page_shows_what_the_analysis_found(figures, page, tmp_path):
-    (tmp_path / "report.html").write_text(render("a.csv", figures, {}), "utf-8")
+    (tmp_path / "report.html").write_text(render("a.csv", figures, {}, shows_ids=True), "utf-8")
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("#participants tbody tr", has_text="all clear")).to_have_count(6)
     expect(page.locator("body")).to_contain_text(figures["methods"])

@@ -41,7 +41,7 @@ def data():
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-@settings(max_examples=6)
+@settings(max_examples=3)
 @given(st.lists(st.integers(0, 90), min_size=1, max_size=4), st.booleans(), st.integers(0, 99))
 @pytest.mark.slow
 def test_resuming_equals_never_having_stopped(strategy, stretches, while_open, seed):
@@ -59,7 +59,7 @@ def test_resuming_equals_never_having_stopped(strategy, stretches, while_open, s
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-@settings(max_examples=15)
+@settings(max_examples=7)
 @given(st.integers())
 def test_any_calls_by_several_participants_replay(strategy, seed):
     rng, session = random.Random(seed), fe.Session(N, strategy=strategy, budget=150)

@@ -22,7 +22,9 @@ TINY = 1e-14
 # Calibrated by benchmarks/sorter.py:
 BLOCK = 64
 SOLVER_STEPS = 5
-MOST_COUPLED = 0.5  # the diagonal will do if no item has more of its precision within the band
+# With more blocks than so many, the diagonal will do if no item has that share of its precision
+# within the band.
+MANY_BLOCKS, MOST_COUPLED = 16, 0.5
 
 
 class Band:
@@ -38,7 +40,7 @@ class Band:
         )
         within = np.bincount(np.r_[low[coupled], high[coupled]], np.tile(precision[coupled], 2), n)
         self._variance: Floats = 1 / totals
-        self._is_diagonal = blocks > 2 and bool((within < MOST_COUPLED * totals).all())
+        self._is_diagonal = blocks > MANY_BLOCKS and bool((within < MOST_COUPLED * totals).all())
         if self._is_diagonal:
             return
 

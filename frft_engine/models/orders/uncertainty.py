@@ -122,28 +122,36 @@ class Uncertainty:
         return found * max(0.0, 1 - 4 * float(weight @ chance) / (n * (n - 1)))
 
     @cached_property
-    def intervals(self) -> tuple[Ints, Ints]:
-        """For each rank, counted from 0: the lowest and highest plausible rank of its item.
+    def in_doubt(self) -> tuple[Ints, Ints]:
+        """For each rank, counted from 0: the ranks that it spans with all that it may swap with."""
+        n, (earlier, later, weight, chance) = len(self.order), self._rival_swaps
+        doubtful = weight * (chance > SWAP_CHANCE)
+        ahead, behind = np.bincount(later, doubtful, n), np.bincount(earlier, doubtful, n)
+        low, high = np.rint(np.arange(n) - ahead), np.rint(np.arange(n) + behind)
+        return low.clip(min=0).astype(int), high.clip(max=n - 1).astype(int)
 
-        With `by_group`, as if the groups were known to follow each other.
-        """
+    @cached_property
+    def intervals(self) -> tuple[Ints, Ints]:
+        """Within `in_doubt`, the lowest and highest plausible rank of each rank's item."""
         from scipy.special import ndtr, ndtri
 
-        n, (earlier, later, weight, chance) = len(self.order), self._all_swaps
-        if self._by_group:
-            weight = weight * (self._groups[earlier] == self._groups[later])
+        n, (earlier, later, weight, chance) = len(self.order), self._rival_swaps
         # The doubt about a gap is half each item's, so this is the gap in errors of one item.
         lead = -np.sqrt(2) * ndtri(chance.clip(1e-12, 0.5))
         passed, passing = weight * ndtr(REACH - lead), weight * ndtr(-REACH - lead)
-        doubtful = weight * (chance > SWAP_CHANCE)
-        ahead, behind = (
-            (np.bincount(own, passed, n) - np.bincount(other, passing, n)).clip(
-                0, np.bincount(own, doubtful, n)
-            )
-            for own, other in ((later, earlier), (earlier, later))
-        )
-        low, high = np.rint(np.arange(n) - ahead), np.rint(np.arange(n) + behind)
-        return low.clip(min=0).astype(int), high.clip(max=n - 1).astype(int)
+        ahead = np.bincount(later, passed, n) - np.bincount(earlier, passing, n)
+        behind = np.bincount(earlier, passed, n) - np.bincount(later, passing, n)
+        ranks, (lowest, highest) = np.arange(n), self.in_doubt
+        low, high = np.rint(ranks - ahead).astype(int), np.rint(ranks + behind).astype(int)
+        return low.clip(lowest, ranks), high.clip(ranks, highest)
+
+    @cached_property
+    def _rival_swaps(self) -> tuple[Ints, Ints, Floats, Floats]:
+        """`_all_swaps`; with `by_group`, as if the groups were known to follow each other."""
+        earlier, later, weight, chance = self._all_swaps
+        if self._by_group:
+            weight = weight * (self._groups[earlier] == self._groups[later])
+        return earlier, later, weight, chance
 
     @cached_property
     def _all_swaps(self) -> tuple[Ints, Ints, Floats, Floats]:

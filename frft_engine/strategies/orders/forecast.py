@@ -126,7 +126,7 @@ def _to_sort(belief: Belief, uncertainty: Uncertainty, doubts: Doubts) -> float:
     if top:
         whole = min(whole, TO_RULE_OUT * n + TO_PLACE * top * math.log2(n))
     # That is for items that nothing was known of. What is in doubt now keeps it within bounds.
-    low, high = uncertainty.intervals
+    low, high = uncertainty.in_doubt
     to_learn = uncertainty.in_top @ np.log2(high - low + 1) + len(doubts.pairs) / 2
     if top:
         to_learn += TO_RULE_OUT * (low[top:] < top).sum()

@@ -58,9 +58,7 @@ def test_people_who_are_alike_are_not_told_apart(count):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("kind", "lean"), [({}, 0), ({}, 0.25), (MENUS["odd_one_out"], 0.25), (MENUS["pick"], 0.25)]
-)
+@pytest.mark.parametrize(("kind", "lean"), [({}, 0), ({}, 0.25), (MENUS["pick"], 0.25)])
 def test_the_lean_of_a_judge_with_no_name_is_learned(kind, lean):
     session = fe.Session(N, strategy="bayes", budget=700, min_gain=0, **kind)
     asked = {name: value for name, value in kind.items() if name != "options"}

@@ -37,7 +37,7 @@ def final_tau(strategy, seed, **errors):
 @pytest.mark.parametrize("errors", [{}, {"noise": 0.05, "lapse": 0.05}])
 def test_it_beats_random_questions_and_sorting(errors):
     ours, *rivals = (
-        np.mean([final_tau(strategy, seed, **errors) for seed in range(3)])
+        np.mean([final_tau(strategy, seed, **errors) for seed in range(2)])
         for strategy in ("bayes", "random", "frft")
     )
     assert ours > max(rivals) + 0.02

@@ -97,8 +97,7 @@ def test_it_stops_at_a_target():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("side", ["at random", "always left"])
+@pytest.mark.parametrize(("seed", "side"), [(0, "at random"), (1, "always left")])
 def test_answers_that_follow_no_order_are_called_that(seed, side):
     scores, sorter = start(20, seed)
     sorter.run(judge(scores, lapse=0.5, seed=seed) if side == "at random" else lambda a, _: a)

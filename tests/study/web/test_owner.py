@@ -71,7 +71,9 @@ def test_it_says_when_the_server_is_down_and_when_it_has_restarted(page, serve_p
     expect(page.get_by_role("heading")).to_have_text("This address is out of date")
 
 
-def test_the_report_holds_nothing_up_and_names_nobody_who_was_erased_meanwhile(page, serve_process):
+def test_the_report_holds_nothing_up_and_counts_nobody_who_was_erased_meanwhile(
+    page, serve_process
+):
     server = serve_process("--demo", "--quota", 5)
     for who in "stayer", "leaver":
         server.take_part(who)
@@ -96,8 +98,8 @@ def test_the_report_holds_nothing_up_and_names_nobody_who_was_erased_meanwhile(p
         )  # by when it has read the file
         assert not report.done()
         assert server.owner("erase", participant="leaver").is_success
-    assert "stayer" in report.result().text
-    assert "leaver" not in report.result().text
+    assert "6 answers" in report.result().text  # the leaver's five are gone
+    assert "2 participants" in report.result().text
 
 
 def test_someone_who_only_consented_is_seen_and_erased_and_the_budget_stays_spent(page, serve):

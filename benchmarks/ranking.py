@@ -1,7 +1,8 @@
 """`fe.rank`: its intervals in simulation, its accuracy on real answers, and its speed.
 
 python benchmarks/ranking.py intervals [SEEDS]
-python benchmarks/ranking.py verdicts [SEEDS]   # on participants, and on two groups
+python benchmarks/ranking.py verdicts [SEEDS]   # on participants
+python benchmarks/ranking.py groups [SEEDS]
 python benchmarks/ranking.py accuracy FOLDER   # with arguments/, llm_answers/ and tone_mapping/
 python benchmarks/ranking.py speed             # beside evalica, in an environment of its own
 """
@@ -201,6 +202,10 @@ def verdicts(seeds=40):
     ]:
         found = np.mean([flags_of(crowd(seed, noise, **settings)) for seed in seeds], axis=0)
         row(name, *(f"{share:.0%}" for share in found))
+
+
+def groups(seeds=150):
+    seeds = range(int(seeds))
     header("two groups", "found to differ", "moved items named", "another item named")
     for name, settings in GROUPS.items():
         found, moved = [two_groups(seed, **settings) for seed in seeds], settings.get("moved", 0)
@@ -315,6 +320,6 @@ def speed():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    {each.__name__: each for each in (intervals, verdicts, accuracy, speed, timed)}[sys.argv[1]](
-        *sys.argv[2:]
-    )
+    {each.__name__: each for each in (intervals, verdicts, groups, accuracy, speed, timed)}[
+        sys.argv[1]
+    ](*sys.argv[2:])

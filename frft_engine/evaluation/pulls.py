@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.common.arrays import NONE, Floats, Ints
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask
 from frft_engine.models.distances import Distances
 from frft_engine.models.likelihood import RankedProbit, gap_signs
 from frft_engine.models.maps.beliefs import Beliefs
@@ -27,6 +27,7 @@ LEAST_NOISE = 0.05  # in mean distances; with less, only a few near-ties would p
 # Someone with another map looks like a guesser, so the lapse is capped to keep their pull.
 LAPSE_RANGE = 0.005, 0.3
 AGAINST = 2  # standard deviations of a coin's agreement with an order
+LEAST_FREE = 0.3  # the share of the answers that habits may be learned from alone
 RIDGE = 0.5  # of an item's mean information, so that whitening does not inflate a flat axis
 
 
@@ -72,9 +73,10 @@ def order_pulls(belief: Belief, data: OrderData, owners: Ints | None = None) -> 
     # Someone who clearly goes against the order is no noisier for it, so their forces stay whole.
     agreement = np.bincount(who, np.sign(gaps(scores.mean, pairs)))
     is_against = (agreement < -AGAINST * np.sqrt(np.bincount(who)))[who, None]
-    force = np.where(
-        is_against, found.force, beyond_habits(found, 2 * who + (owners != NONE)).force
-    )
+    # On one axis, items that moved look like a change of noise, so their answers must not say that.
+    is_free = owners == NONE
+    adjusted = beyond_habits(found, who, is_free if is_free.mean() > LEAST_FREE else None)
+    force = np.where(is_against, found.force, adjusted.force)
     counts = (owners[:, None] == NONE) | (owners[:, None] == pairs)
     vectors, weights = np.zeros((2, len(data.names), data.n), np.float32)
     np.add.at(vectors, (who[:, None], pairs), counts * force)
@@ -115,12 +117,13 @@ def _forces(distances: Floats, shown_first: Ints, likelihood: RankedProbit) -> F
     return Forces(found.force.T @ signs, own_information, habits, information @ habits)
 
 
-def beyond_habits(found: Forces, who: Ints) -> Forces:
-    """The forces, less their projection on each participant's habits."""
+def beyond_habits(found: Forces, who: Ints, among: Mask | None = None) -> Forces:
+    """The forces, less their projection on each participant's habits, as `among` these show them."""
+    seen = slice(None) if among is None else among
     count = int(who.max()) + 1
     score, information = np.zeros((count, HABITS)), np.zeros((count, HABITS, HABITS))
-    np.add.at(score, who, np.einsum("aoh,ao->ah", found.habits, found.force))
-    np.add.at(information, who, found.habits.mT @ found.habit_force)
+    np.add.at(score, who[seen], np.einsum("aoh,ao->ah", found.habits, found.force)[seen])
+    np.add.at(information, who[seen], (found.habits.mT @ found.habit_force)[seen])
     change = np.linalg.pinv(information, rtol=1e-9, hermitian=True) @ score[..., None]
     return found._replace(force=found.force - (found.habit_force @ change[who])[..., 0])
 

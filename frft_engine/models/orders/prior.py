@@ -53,7 +53,7 @@ class Predictors(NamedTuple):
         """
         values = cls.of(data.n, data.n, features).values
         values[:, 0] = 0
-        if cut := data.graph.weak_cut:
+        if (cut := data.graph.weak_cut) and cut.answers:
             values[cut.items, 0] = CUT_WIDTH
         return cls(values - values.mean(axis=0), data.n)
 

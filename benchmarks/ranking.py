@@ -14,7 +14,7 @@ import warnings
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas
@@ -282,8 +282,8 @@ def named(items, answers):
     return frame.assign(left=names[frame.left], right=names[frame.right])
 
 
-def timed(items, answers):
-    frame, seconds = named(int(items), int(answers)), []
+def timed(path):
+    frame, seconds = pandas.read_csv(path), []
     for _ in range(3):
         start = time.perf_counter()
         fe.rank(frame).ranks()
@@ -304,18 +304,24 @@ print(json.dumps({"seconds": min(seconds)}))
 
 
 def speed():
-    with NamedTemporaryFile(suffix=".csv") as file:
-        named(200, 10**6).to_csv(file.name, index=False)
-        peer = in_new_process("-c", EVALICA, file.name, python=peer_python("evalica", "0.4.2"))
-    header("work", "seconds", "peak MB")
-    row("evalica, scores alone: 200 items, 1,000,000 pairs", f"{peer['seconds']:.2f}", "")
-    for items, answers in (200, 10**6), (10**4, 2 * 10**5), (10**5, 2 * 10**6):
-        found = in_new_process(__file__, "timed", items, answers)
-        row(
-            f"{items:,} items, {answers:,} pairs",
-            f"{found['seconds']:.2f}",
-            round(found["megabytes"]),
-        )
+    """Both sides start from a frame that pandas has read. They take turns, for five rounds."""
+    sizes, rounds = [(200, 10**6), (10**4, 2 * 10**5), (10**5, 2 * 10**6)], []
+    python = peer_python("evalica", "0.4.2")
+    with TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{items}.csv") for items, _ in sizes]
+        for path, size in zip(paths, sizes, strict=True):
+            named(*size).to_csv(path, index=False)
+        for _ in range(5):
+            peer = in_new_process("-c", EVALICA, paths[0], python=python)
+            rounds.append([peer, *(in_new_process(__file__, "timed", path) for path in paths)])
+    seconds = np.array([[each["seconds"] for each in found] for found in rounds])
+    header("work", "seconds, median", "peak MB")
+    row("evalica, scores alone: 200 items, 1,000,000 pairs", f"{np.median(seconds[:, 0]):.2f}", "")
+    for at, (items, answers) in enumerate(sizes, 1):
+        peak = max(found[at]["megabytes"] for found in rounds)
+        row(f"{items:,} items, {answers:,} pairs", f"{np.median(seconds[:, at]):.2f}", round(peak))
+    print("evalica over ours:", (seconds[:, 0] / seconds[:, 1]).round(2))
+    print("ten times the size:", (seconds[:, 3] / seconds[:, 2]).round(1))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """`rank`, which turns answers into a `Ranking`, and the steps that the commands share."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from itertools import chain, zip_longest
+from itertools import chain
 from typing import Any, overload
 
 import numpy as np
@@ -186,8 +186,11 @@ def _frame_of(rows: Any, question: str) -> Frame:
             columns, items, lengths = list(rows.T), np.unique(rows).tolist(), {rows.shape[1]}
         else:
             rows = rows.tolist() if isinstance(rows, np.ndarray) else rows
-            lengths, items = {*map(len, rows)}, list({*chain.from_iterable(rows)})
-            columns = [np.array(each, object) for each in zip_longest(*rows, fillvalue="")]
+            lengths, cells = {*map(len, rows)}, list(chain.from_iterable(rows))
+            items, width = list({*cells}), max(lengths, default=0)
+            if len(lengths) > 1:
+                cells = [cell for row in rows for cell in [*row, *[""] * (width - len(row))]]
+            columns = list(np.fromiter(cells, object, len(cells)).reshape(len(rows), width).T)
             if any(issubclass(each, str | Set | Mapping) for each in {*map(type, rows)}):
                 raise TypeError
     except TypeError:

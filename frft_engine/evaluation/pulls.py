@@ -118,7 +118,7 @@ def _forces(distances: Floats, shown_first: Ints, likelihood: RankedProbit) -> F
 
 
 def beyond_habits(found: Forces, who: Ints, among: Mask | None = None) -> Forces:
-    """The forces, less their projection on each participant's habits, as `among` these show them."""
+    """The forces, less their projection on each participant's habits, learned `among` these."""
     seen = slice(None) if among is None else among
     count = int(who.max()) + 1
     score, information = np.zeros((count, HABITS)), np.zeros((count, HABITS, HABITS))

@@ -140,13 +140,15 @@ def test_a_third_choice_is_a_tie(file):
 def test_a_long_frame_is_read_as_its_file_is(tmp_path):
     rows = [(*PAIRS[k % 3], ("left", "right", "tie")[k % 7 % 3], f"j{k % 4}") for k in range(1500)]
     rows[900], rows[1200] = (None,) * 4, ("ash", "elm", None, "j0")
-    rows[1300:1302] = ("a\0b", "elm", "left", "j0"), ("a\0c", "elm", "left", "j0")
+    rows[1301:1303] = ("a\0b", "elm", "left", "j0"), ("a\0c", "elm", "left", "j0")
+    rows[1300] = "ASH".lower(), "elm", "left", "j0"  # an equal text, but another object
     frame = pandas.DataFrame(rows, columns=["left", "right", "winner", "judge"], dtype=object)
     found = fe.read_answers(frame)
     in_parts = [
         row for at in range(0, 1500, 300) for row in fe.read_answers(frame[at : at + 300]).table()
     ]
     assert found.table() == in_parts
+    assert {"a\0b", "a\0c"} < set(found.items)
     assert found.notes == ("1 row unanswered, left out",)
 
 

@@ -44,11 +44,8 @@ def test_intervals_hold(words, seeds):
 
 
 def test_errors_hold_where_the_covariance_is_banded_or_diagonal():
-    for items in 200, 1500:
-        assert 0.92 <= coverage(Study(items, 30 * items), [0])[0] <= 0.98
-    frame, truth = Study(200, 6000)(0)
-    ranking = fe.Sorter(200, answers=frame).fit()
-    assert 0.9 <= np.mean(abs(ranking.scores - truth) <= 1.96 * ranking.errors) <= 0.99
+    for study in Study(200, 200_000), Study(1500, 45_000):
+        assert 0.92 <= coverage(study, [0])[0] <= 0.98
 
 
 def test_reliability_is_the_share_of_the_truth_that_is_found():

@@ -8,7 +8,6 @@ import json
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import chain, count
 from typing import Any, NamedTuple
 
@@ -16,9 +15,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from frft_engine.answers.kinds.menus import MAX_OPTIONS
-from frft_engine.answers.read.cells import Coded, Table, batched, counts_up, number, plain, text_of
+from frft_engine.answers.read.cells import (
+    BATCH_ROWS,
+    Coded,
+    Table,
+    batched,
+    counts_up,
+    number,
+    plain,
+    text_of,
+)
 from frft_engine.answers.read.titles import is_title
 from frft_engine.answers.table import ITEMS_ATTR
+from frft_engine.common.arrays import Ints
 from frft_engine.common.settings import Item
 
 NAME = "the frame"
@@ -81,22 +90,29 @@ def coded(column: Column) -> Coded:
     if column.dtype.kind in "biuf":
         distinct, places = np.unique(column, return_inverse=True)
         return Coded(list(map(text_of, distinct.tolist())), places)
-    with suppress(TypeError):  # a list has no hash
-        found = _numbered(column.astype(object, copy=False))
-        if all(type(text) is str for text in found.texts) and (found.codes >= 0).all():
-            return found
-    cells = (value if type(value) is str else _cell(value) for value in column.tolist())
-    return _numbered(np.fromiter(cells, object, len(column)))
+    cells, objects = column.astype(object, copy=False), np.arange(len(column))
+    # Where equal cells are one object, its address is far quicker to look up than its text.
+    sample = cells[:BATCH_ROWS].tolist()
+    if len({*map(id, sample)}) <= 2 * len({*map(_cell, sample)}):
+        objects, cells = _numbered(np.frombuffer(cells.tobytes(), np.intp), cells)
+    if {*map(type, cells.tolist())} != {str}:
+        cells = np.fromiter(map(_cell, cells), object, len(cells))
+    # Without the 0, pandas would compare them as C strings, which end at a NUL.
+    cells = np.concatenate([np.zeros(1, object), cells])
+    codes, texts = _numbered(cells, cells)
+    return Coded(texts[1:].tolist(), (codes[1:] - 1)[objects])
 
 
-def _numbered(cells: Column) -> Coded:
-    if pandas := sys.modules.get("pandas"):  # as below, up to three times as fast
-        # Without the None it would compare them as C strings, which end at a NUL.
-        codes, texts = pandas.factorize(np.concatenate([[None], cells]))
-        return Coded(texts.tolist(), codes[1:])
-    numbers = defaultdict[str, int](count().__next__)
-    codes = np.fromiter(map(numbers.__getitem__, cells), np.int32, len(cells))
-    return Coded(list(numbers), codes)
+def _numbered(keys: Column, values: Column) -> tuple[Ints, Column]:
+    """A number for each key, counting them as they first come; and one of each number's values."""
+    if pandas := sys.modules.get("pandas"):  # as below, several times as fast
+        codes = pandas.factorize(keys)[0]
+    else:
+        numbers = defaultdict[Any, int](count().__next__)
+        codes = np.fromiter(map(numbers.__getitem__, keys.tolist()), int, len(keys))
+    example = np.zeros(codes.max(initial=-1) + 1, int)
+    example[codes] = np.arange(len(keys))
+    return codes, values[example]
 
 
 def _is_a_matrix(frame: Any) -> bool:

@@ -32,7 +32,8 @@ class Band:
 
     def __init__(self, order: Ints, pairs: Ints, precision: Floats, prior: Floats) -> None:
         n, self._prior = len(order), prior
-        self._pairs, self._precision, self._rank = pairs, precision, np.argsort(order)
+        self._pairs, self._precision = pairs, precision
+        self._rank = np.argsort(order).astype(np.int32)  # half the memory to look up in
         self._size = size = n if n <= 2 * BLOCK else BLOCK
         blocks, (low, high, coupled) = -(-n // size), self._locate(pairs)
         totals: Floats = (

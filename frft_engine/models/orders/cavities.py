@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from frft_engine.common.arrays import NONE, Floats, Mask
+from frft_engine.common.arrays import Floats, Mask
 from frft_engine.models.likelihood import in_turn
 from frft_engine.models.orders.band import TINY
 from frft_engine.models.orders.data import Data
@@ -175,7 +175,7 @@ def cavity(
 def sides(data: Data, places: Any = None) -> Floats:
     """(answers, gaps): what a lean adds to the gap between these places, or else to each link."""
     signs = _signs(data.kind.links if places is None else places, data.kind.options)
-    return np.where(data.shown_first[:, None] == NONE, 0, -signs.T[data.shown_first])
+    return np.asarray(np.r_[-signs.T, np.zeros((1, len(signs)))][data.shown_first])  # NONE is last
 
 
 def _signs(places: Any, options: int) -> Floats:

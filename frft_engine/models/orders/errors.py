@@ -45,23 +45,17 @@ class Errors(NamedTuple):
 
     def judging(self, group: Probit, data: Data) -> Judging:
         people, who = self.people.among(data.names, *group), data.who
-        lapse, fresh = people.lapse[who], self.fresh(data.earlier)
-        own_width = np.ones(len(data)) if people.tie is None else people.tie[who]
-        return Judging(
-            people.sigma[who],
-            people.lean[who],
-            self.tie_width * own_width,
-            fresh * (2 * lapse * data.guessed + self._weight(data.agreeing)),
-            fresh * (1 - 2 * lapse),
-        )
+        widths = self.tie_width * (np.ones(len(people.names)) if people.tie is None else people.tie)
+        guesses = (2 * people.lapse)[who]
+        floor, attention = guesses * data.guessed, 1 - guesses
+        if self.copying.any():
+            fresh = self.fresh(data.earlier)
+            floor, attention = fresh * (floor + data.agreeing @ self.copying), fresh * attention
+        return Judging(people.sigma[who], people.lean[who], widths[who], floor, attention)
 
     def fresh(self, earlier: Ints) -> Floats:
         """The chance that an answer is no copy, after these earlier ones."""
-        return np.asarray(1 / (1 + self._weight(earlier)))
+        return np.asarray(1 / (1 + earlier @ self.copying))
 
     def scaled(self, scale: float) -> "Errors":
         return self._replace(people=self.people.scaled(scale), tie_width=scale * self.tie_width)
-
-    def _weight(self, answers: Ints) -> Floats:
-        """That of so many answers in the urn."""
-        return answers @ self.copying if self.copying.any() else np.zeros(len(answers))

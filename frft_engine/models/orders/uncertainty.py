@@ -14,7 +14,9 @@ from frft_engine.models.orders.scores import Belief
 from frft_engine.models.orders.top import across_the_cut, chances
 
 NODES = (np.arange(24) + 0.5) / 24  # quantiles, over which an integral is summed
-DISTANCES = 60  # pairs are looked at for so many distances in rank, densest among the short ones
+# Pairs are looked at for so many distances in rank, densest among the short ones; and with very
+# many items, for as many as keep the pairs to this number.
+DISTANCES, FEWEST_DISTANCES, PAIRS_AT_MOST = 60, 24, 2_000_000
 
 # Calibrated by benchmarks/sorter.py:
 # An item's interval ends at the ranks that it would have, were its score so many errors off;
@@ -162,11 +164,12 @@ class Uncertainty:
         from scipy.special import ndtr
 
         scores, _, covariance = self._belief
-        distances = np.unique(np.geomspace(1, n - 1, DISTANCES).round().astype(int))
+        count = int(np.clip(PAIRS_AT_MOST // n, FEWEST_DISTANCES, DISTANCES))
+        distances = np.unique(np.geomspace(1, n - 1, count).round().astype(int))
         weights = np.diff(np.r_[0.5, (distances[1:] + distances[:-1]) / 2, n - 0.5])
         earlier, which = np.nonzero(np.arange(n)[:, None] + distances < n)
         later = earlier + distances[which]
-        pairs = np.column_stack([self.order[earlier], self.order[later]])
+        pairs = np.array([self.order[earlier], self.order[later]]).T
         gaussian = ndtr(-gaps(scores.mean, pairs) / np.sqrt(covariance.gap_variance(pairs)))
         at_most = self.at_most(earlier, later)
         chance = np.where(which == 0, at_most, np.minimum(gaussian, at_most))

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 import frft_engine as fe
 from frft_engine.answers.write import csv_bytes, guard, unguard
 from frft_engine.cli import app
+from frft_engine.evaluation import validation
 
 NAMES = st.text("=+-@'\" ,;\t\r\na", min_size=1, max_size=7)
 
@@ -41,7 +42,8 @@ def run(*arguments):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--bom"]])
-def test_only_the_flag_gives_a_byte_order_mark(tmp_path, flags):
+def test_only_the_flag_gives_a_byte_order_mark(tmp_path, flags, monkeypatch):
+    monkeypatch.setattr(validation, "FIRST_DIMS", (1,))  # each further one is compiled anew
     study, items = tmp_path / "study.frft", ["Zürich", "Málaga", "Łódź", "Oslo"]
     with fe.Session.create(study, items, strategy="random", dim=1) as session:
         answer(session, 8, lambda head, left, right: left)

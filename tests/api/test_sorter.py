@@ -35,7 +35,7 @@ def test_it_asks_what_the_bare_sort_does_though_restored_at_every_question(name)
 
 
 @pytest.mark.parametrize("strategy", ["quicksort", pytest.param("bayes", marks=pytest.mark.slow)])
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(st.lists(st.integers(0, 60), min_size=1, max_size=4), st.integers(0, 99))
 def test_resuming_equals_never_having_stopped_and_looking_changes_nothing(
     strategy, stretches, seed

@@ -11,6 +11,7 @@ import pytest
 from helpers import answer, frft
 
 import frft_engine as fe
+from frft_engine.answers.write import unguard
 
 WORDS = ["pear", "=fig", "banana", "kiwi", "apple", "lime"]
 
@@ -67,7 +68,7 @@ def test_ask_pause_resume_status_and_export(folder, strategy):
     assert all(row["winner"] == min(row["left"], row["right"]) for row in answers)
     assert fe.Sorter.open(folder / "out" / "backup.frft", readonly=True).order() == sorted(WORDS)
     ranked = frft("rank", folder / "out" / "answers.csv", check=True).stdout
-    assert [line.split(",")[0] for line in ranked.splitlines()[1:]] == sorted(WORDS)
+    assert [unguard(line.split(",")[0]) for line in ranked.splitlines()[1:]] == sorted(WORDS)
 
 
 def test_a_sorters_snapshot_has_a_status_but_no_map(tmp_path):

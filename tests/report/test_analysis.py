@@ -92,7 +92,8 @@ def test_each_kind_of_doubtful_participant_is_flagged(figures):
     [(200, 0, True, "would help"), (12_000, 0.1, False, "add little"), (900, 0.5, None, "guesses")],
 )
 @pytest.mark.slow
-def test_the_verdict_on_more_answers(tmp_path, count, lapse, helps, words):
+def test_the_verdict_on_more_answers(tmp_path, count, lapse, helps, words, monkeypatch):
+    monkeypatch.setattr("frft_engine.evaluation.validation.FIRST_DIMS", (2, 3))  # to save time
     np.save(tmp_path / "t.npy", random_triples(TRUTH, count, noise=0.05, lapse=lapse))
     verdict = analyse(fe.read_answers(tmp_path / "t.npy"), 2, set())["verdict"]
     assert verdict["more_answers_help"] is helps

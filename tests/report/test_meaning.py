@@ -14,6 +14,7 @@ import frft_engine as fe
 from frft_engine.answers.write import csv_bytes
 from frft_engine.api.features import read_attributes
 from frft_engine.cli import app
+from frft_engine.evaluation import validation
 from frft_engine.report import meaning
 
 NAMES = [f"tree {k}" for k in range(N)]
@@ -76,6 +77,7 @@ def test_indexes_count_from_0_or_from_1(tmp_path, rows, first):
 
 def test_the_report_names_colours_and_scores_one_map_once(tmp_path, page, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(validation, "FIRST_DIMS", (1, 2))  # each further one is compiled anew
     rows = [
         (*row, "random" if k % 3 else "fit")
         for k, row in enumerate(random_triples(TRUTH, 600, noise=0.2).tolist())

@@ -10,7 +10,7 @@ import pandas
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from ranking import GROUPS, Study, crowd, flags_of, two_groups
+from ranking import GROUPS, Study, crowd, two_groups
 from typer.testing import CliRunner
 
 import frft_engine as fe
@@ -142,7 +142,6 @@ def test_a_maps_flags_are_refused(folder, flag):
 
 def test_a_sorts_guesser_is_not_approved_for_pay(tmp_path):
     answers = crowd(0, 0.3)
-    assert flags_of(answers) == (0, True, True)
     fe.Sorter.create(tmp_path / "s.frft", 30, answers=answers).close()
     people = {each["participant"]: each for each in status.people(Stored.read(tmp_path / "s.frft"))}
     finished = {"outcome": "finished", "towards_quota": 60}

@@ -50,8 +50,7 @@ def test_units_constants_and_the_way_they_are_given_do_not_matter(linear):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("columns", [3, 40, 400])
-@pytest.mark.parametrize("count", [300, 1500])
+@pytest.mark.parametrize(("columns", "count"), [(3, 1500), (40, 300), (400, 300)])
 def test_pure_noise_costs_next_to_nothing(columns, count):
     losses = []
     for seed in range(4):

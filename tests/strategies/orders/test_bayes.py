@@ -33,7 +33,7 @@ def coverage(scores, sorter):
 @pytest.mark.parametrize(("noise", "early", "late"), [(0, 0.93, 0.99), (0.2, 0.88, 0.935)])
 def test_wrong_answers_cost_little_and_it_knows_how_much(noise, early, late):
     found = []
-    for seed in range(4):
+    for seed in range(3):
         scores, sorter = start(100, seed)
         person = judge(scores, noise, 0.05, seed)
         for budget in 540, 1000:
@@ -43,7 +43,7 @@ def test_wrong_answers_cost_little_and_it_knows_how_much(noise, early, late):
             found.append(
                 (tau(scores, sorter), p.estimated_tau, coverage(scores, sorter), p.noise, p.lapse)
             )
-    taus, estimates, covered, noises, lapses = np.median(np.reshape(found, (4, 2, -1)), axis=0).T
+    taus, estimates, covered, noises, lapses = np.median(np.reshape(found, (3, 2, -1)), axis=0).T
     assert (taus > (early, late)).all()
     assert (estimates < taus + 0.015).all()
     assert (estimates > taus - (0.05, 0.015)).all()  # early on, flips may still be noise

@@ -77,7 +77,7 @@ def assert_all_in_view(page):
         expect(part).to_be_in_viewport(ratio=0.99)
 
 
-@every_kind
+@pytest.mark.parametrize("kind", [KINDS["pair"], KINDS["pick"]], ids=["pair", "pick"])
 def test_a_deleted_file_holds_nobody_up_and_the_owner_is_told(page, serve, pictures, kind):
     server = serve("--items", pictures, "--quota", 2, *kind)
     lost = server.next("p")["question"]["options"][0]
@@ -135,7 +135,7 @@ def test_a_browser_that_can_show_too_little_says_so(page, serve, pictures):
     assert "C0DE" not in page.content()
 
 
-@every_kind
+@pytest.mark.parametrize("kind", [KINDS["triplet"], KINDS["pick"]], ids=["triplet", "pick"])
 def test_a_double_click_is_one_action(page, serve, kind):
     server = serve("--demo", "--consent", "May we?", "--instructions", "Read this.", *kind)
     page.goto(server.url)

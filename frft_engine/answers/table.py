@@ -8,7 +8,7 @@ derived from the two. The functions below are the package's own; users get only 
 import json
 import math
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import compress
 from typing import Any
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import Menu
 from frft_engine.answers.kinds.similarity import Similarity
-from frft_engine.common.arrays import NONE, Floats, Ints, Mask
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask, columns_of
 from frft_engine.common.checks import require_extra
 from frft_engine.common.errors import InputError
 
@@ -219,7 +219,7 @@ def joined(earlier: Answers, later: Answers) -> Answers:
     """One table after the other. `later` must have all of the first's texts, in the same places."""
     columns: dict[str, Any] = {
         name: np.concatenate([column, getattr(later, name)])
-        for name, column in _columns(earlier).items()
+        for name, column in columns_of(earlier).items()
     }
     return replace(later, **columns)
 
@@ -230,7 +230,7 @@ def joined(earlier: Answers, later: Answers) -> Answers:
 def where(answers: Answers, kept: Mask | Ints) -> Answers:
     if kept.dtype == bool and kept.all():
         return answers
-    return replace(answers, **{name: column[kept] for name, column in _columns(answers).items()})
+    return replace(answers, **{name: column[kept] for name, column in columns_of(answers).items()})
 
 
 def with_own_items(answers: Answers) -> Answers:
@@ -263,11 +263,6 @@ def informative(answers: Answers) -> Mask:
 
 def _with_a_winner(answers: Answers) -> Mask:
     return informative(answers) & ~is_tie(answers)
-
-
-def _columns(answers: Answers) -> dict[str, Any]:
-    every = {each.name: getattr(answers, each.name) for each in fields(answers)}
-    return {name: column for name, column in every.items() if isinstance(column, np.ndarray)}
 
 
 # Other views of it.

@@ -248,9 +248,8 @@ class _Orders:
 
     def own(self, data: Any) -> tuple[Floats, bool]:
         belief = batch.fit(data)
-        return -belief.scores.mean[:, None] / belief.scores.spread, FittedOrder(
-            belief, data
-        ).is_shown
+        scores = -belief.scores.mean[:, None] / belief.scores.spread
+        return scores, FittedOrder(belief, data).is_shown
 
     def aligned(
         self, one: Floats, other: Floats, has_moved: Mask

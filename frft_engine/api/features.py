@@ -70,7 +70,8 @@ def read_features(path: Path, encoding: str | None = None) -> Table:
             "drop it, unless the order of the items means something",
             stacklevel=2,
         )
-    return Table(values, tuple(found.row_of), tuple(found.titles) * found.has_header, str(path))
+    titles = tuple(found.titles) if found.has_header else ()
+    return Table(values, tuple(found.row_of), titles, str(path))
 
 
 def read_attributes(path: Path, *names: Sequence[Any], encoding: str | None = None) -> Attributes:

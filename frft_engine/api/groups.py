@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from frft_engine.answers.read.cells import text_of
 from frft_engine.answers.table import Answers, informative, ordered
 from frft_engine.api.inputs import as_answers, is_table
 from frft_engine.common import checks
-from frft_engine.common.arrays import NONE
+from frft_engine.common.arrays import NONE, columns_of
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import listed
 from frft_engine.evaluation.coverage import remarks
@@ -189,9 +189,8 @@ def joined(first: AnyData, second: AnyData) -> AnyData:
     """Both sets of answers as one. Participants stay apart, even if they have the same id."""
     second = replace(second, who=second.who + len(first.names))
     columns: dict[str, Any] = {
-        field.name: np.concatenate([getattr(each, field.name) for each in (first, second)])
-        for field in fields(first)
-        if isinstance(getattr(first, field.name), np.ndarray)
+        name: np.concatenate([column, getattr(second, name)])
+        for name, column in columns_of(first).items()
     }
     names = *(f"1 {name}" for name in first.names), *(f"2 {name}" for name in second.names)
     return replace(first, **columns, names=names)

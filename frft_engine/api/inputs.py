@@ -247,14 +247,7 @@ def checked_data(
     if n_items is not None and not isinstance(given, Answers):
         answers = _among_indexes(answers, checks.item_count(n_items))
     if features is not None:
-        features = table_of(features)
-        is_named = answers.items and isinstance(answers.items[0], str)
-        if is_named and not features.labels and not isinstance(given, Answers):
-            raise InputError(
-                "these answers name their items, and an array of features does not say which row "
-                "is whose; give a mapping or a DataFrame by item"
-            )
-        answers, known = with_features(answers, features)
+        answers, known = with_given_features(answers, features, isinstance(given, Answers))
     own = {"question": answers.question, "picks": answers.picks, "n_items": len(answers.items)}
     for name, value in {"question": question, "picks": picks, "n_items": n_items}.items():
         if value not in (None, own[name]):
@@ -263,6 +256,20 @@ def checked_data(
     if is_table(given):
         checks.answer_rows(data.rows, kind.columns, data.n)
     return data, answers.items
+
+
+def with_given_features(
+    answers: Answers, given: GivenFeatures, is_listed: bool
+) -> tuple[Answers, Features]:
+    """`with_features`. An array suits named items only if the caller has them listed in order."""
+    features = table_of(given)
+    is_named = answers.items and isinstance(answers.items[0], str)
+    if is_named and not features.labels and not is_listed:
+        raise InputError(
+            "these answers name their items, and an array of features does not say which row "
+            "is whose; give a mapping or a DataFrame by item"
+        )
+    return with_features(answers, features)
 
 
 def with_features(answers: Answers, features: GivenFeatures) -> tuple[Answers, Features]:

@@ -15,9 +15,9 @@ from frft_engine.answers.read.cells import plain
 from frft_engine.answers.read.collect import MOST_LABELS
 from frft_engine.answers.read.frames import Frame
 from frft_engine.answers.table import Answers
-from frft_engine.api.features import GivenFeatures, table_of
-from frft_engine.api.inputs import as_answers, is_table, refuse_a_path, with_features
-from frft_engine.api.ranking import Ranking, order_of, warn_of_groups
+from frft_engine.api.features import GivenFeatures
+from frft_engine.api.inputs import as_answers, is_table, refuse_a_path, with_given_features
+from frft_engine.api.ranking import Ranking, order_of, warn_of_notes
 from frft_engine.common import checks
 from frft_engine.common.arrays import grouped
 from frft_engine.common.errors import InputError
@@ -88,21 +88,14 @@ def rank(
         raise InputError(f"these answers have question {found.question!r}, not {question!r}")
     known = None
     if features is not None:
-        features = table_of(features)
-        is_named = found.items and isinstance(found.items[0], str)
-        if is_named and not features.labels and found is not answers:
-            raise InputError(
-                "these answers name their items, and an array of features does not say which row "
-                "is whose; give a mapping or a DataFrame by item"
-            )
-        found, known = with_features(found, features)
+        found, known = with_given_features(found, features, is_listed=found is answers)
     found = found.without(found.excluded)
     if by is None:
-        warn_of_groups(ranking := ranking_of(found, known))
+        warn_of_notes(ranking := ranking_of(found, known))
         return ranking
     rankings = rankings_by(by, found, known)
     for label, ranking in rankings.items():
-        warn_of_groups(ranking, f"in {by} {label!r}, ")
+        warn_of_notes(ranking, f"in {by} {label!r}, ")
     return rankings
 
 
@@ -116,14 +109,12 @@ def require_an_order(answers: Answers, advice: str) -> None:
 
 def ranking_of(answers: Answers, features: Features | None = None) -> Ranking:
     """Of answers that are already checked, and have no excluded participant."""
-    answers, features = with_placed_items(answers, features)
+    answers = with_placed_items(answers, features)
     data = Data.unrelated(table.where(answers, table.informative(answers)))
     return Ranking(order_of(batch.fit(data, features)), answers.items, data.rows[:0])
 
 
-def with_placed_items(
-    answers: Answers, features: Features | None
-) -> tuple[Answers, Features | None]:
+def with_placed_items(answers: Answers, features: Features | None) -> Answers:
     """Only the items that answers or features place. Refuses too few, or too many."""
     count = int(table.informative(answers).sum())
     if not count:
@@ -133,7 +124,7 @@ def with_placed_items(
     checks.whole_number("the number of items to rank", len(answers.items), 2, MAX_ITEMS)
     pairs = count * answers.kind.options * (answers.kind.options - 1) // 2
     checks.whole_number("the number of pairs that the answers compare", pairs, 1, MAX_PAIRS)
-    return answers, features
+    return answers
 
 
 def rankings_by(title: str, answers: Answers, features: Features | None) -> dict[str, Ranking]:

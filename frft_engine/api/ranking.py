@@ -173,7 +173,7 @@ def order_of(belief: Belief) -> Order:
     return Order(*ranked(belief, by_group=True), belief)
 
 
-def warn_of_groups(ranking: Ranking, about: str = "") -> None:
+def warn_of_notes(ranking: Ranking, about: str = "") -> None:
     for note in ranking.notes:
         warnings.warn(about + note, TooFewAnswersWarning, stacklevel=3)
 

@@ -11,8 +11,8 @@ from frft_engine.api.plot import ACCENT, LONGEST_LABEL, QUIET, shortened
 WIDTH, ROW, MARGINS = 7.0, 0.19, 0.9  # inches
 
 
-def inches_for(rows: int, row: float = ROW) -> tuple[float, float]:
-    return WIDTH, MARGINS + row * rows
+def inches_for(rows: int) -> tuple[float, float]:
+    return WIDTH, MARGINS + ROW * rows
 
 
 def draw_scores(axes: Axes, rows: Sequence[Mapping[str, Any]], unit: str, total: int) -> None:

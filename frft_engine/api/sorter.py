@@ -7,7 +7,7 @@ from frft_engine.answers.kinds import order_kinds
 from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.api.base import BaseSession, Items, documenting_settings, new_record
 from frft_engine.api.features import GivenFeatures
-from frft_engine.api.ranking import Ranking, order_of, ranks_of, warn_of_groups
+from frft_engine.api.ranking import Ranking, order_of, ranks_of, warn_of_notes
 from frft_engine.api.values import Rank, SortProgress
 from frft_engine.common import checks
 from frft_engine.common.settings import BUDGET, HOLDOUT_SHARE, SEED
@@ -115,7 +115,7 @@ class Sorter(BaseSession[Any]):
         if found.belief is None:
             found = order_of(batch.fit(Data.unrelated(view.evidence.fitted)))
         ranking = Ranking(found, names, view.evidence.held_out.rows)
-        warn_of_groups(ranking)
+        warn_of_notes(ranking)
         return ranking
 
     @property

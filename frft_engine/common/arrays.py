@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,12 @@ Ints = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 
 NONE = -1  # in a column of whole numbers, marks a value that is unknown or does not apply
+
+
+def columns_of(table: Any) -> dict[str, Any]:
+    """The fields of a dataclass that are arrays, by name."""
+    every = {each.name: getattr(table, each.name) for each in fields(table)}
+    return {name: column for name, column in every.items() if isinstance(column, np.ndarray)}
 
 
 def grouped(labels: Ints) -> dict[int, Ints]:

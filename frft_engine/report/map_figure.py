@@ -1,5 +1,6 @@
 """The map as a figure for a paper. Needs the `plot` extra."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,7 +49,7 @@ def map_figure(items: Items, thumbnails: Mapping[str, str], view: View) -> tuple
         places = positions[:, view.axes]
     keys = view.colouring["keys"] if view.colouring else []
     per_row = max(1, int(view.inches * POINTS_PER_INCH - LEFT) // KEY_WIDTH)
-    legend = KEY_HEIGHT * (1 - len(keys) // -per_row) if keys else 0
+    legend = KEY_HEIGHT * (1 + math.ceil(len(keys) / per_row)) if keys else 0
     figure, axes, scale = _blank(places, flat, view.inches, legend)
     colours = np.full(len(items), ACCENT)
     if view.colouring:
@@ -166,10 +167,8 @@ def _draw_dots(
     plain = np.isin(np.arange(len(places)), covered, invert=True)
     area = float(np.clip(3000 / len(places), 1, 6))
     faint = 0.45 if named.any() and not is_coloured else 1
-    for which, size, alpha in (
-        (~named, area * (1 + is_coloured), faint),
-        (named & plain, 9 * (1 + is_coloured), 1),
-    ):
+    enlarged = 2 if is_coloured else 1
+    for which, size, alpha in (~named, area * enlarged, faint), (named & plain, 9 * enlarged, 1):
         x, y = places[which].T
         axes.scatter(x, y, s=size, c=colours[which].tolist(), alpha=alpha, linewidths=0, zorder=2)
 

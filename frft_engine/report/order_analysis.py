@@ -25,7 +25,7 @@ DIGITS = 4
 
 def fitted(given: Answers, features: Features | None, announce: Callable[[str], object]) -> Result:
     announce("fitting the order")
-    answers, features = with_placed_items(given, features)
+    answers = with_placed_items(given, features)
     data = data_of(answers)
     assert isinstance(data, Data)
     belief = batch.fit(data, features)

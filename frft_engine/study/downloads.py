@@ -101,9 +101,8 @@ def _participants_csv(study: Study, people: People, fit: Callable[[], Fit] | Non
 
     def row(person: dict[str, Any]) -> list[Any]:
         own = fitted.get(person["participant"])
-        values = map(
-            (summary.habits(own) if own else person).get, habits
-        )  # a sort's are in the row
+        known = summary.habits(own) if own else person  # a sort's are in the row
+        values = map(known.get, habits)
         # Adding 0.0 turns -0.0 into 0.0.
         estimates = (None if value is None else round(value, 3) + 0.0 for value in values)
         agreement = person["agreement"] and round(person["agreement"], 3)

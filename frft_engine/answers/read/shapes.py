@@ -38,6 +38,7 @@ from frft_engine.common.checks import quoted
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import listed
 
+MOSTLY = 0.7  # the share of its titles and cells that must fit, for a table to be a matrix
 # Titles in a table with a row per item shown.
 PERSON_TITLES = *details.TITLES["participant"], "respondent", "respondentid", "id"
 ITEM_TITLES = (
@@ -121,13 +122,10 @@ def _matrix(table: Table, header: Row, below: Batch, request: Request) -> Shape 
     }
     labels = [folded(cells[0]) for cells in rows if plain(cells[0]) not in TOTALS]
     shared = len(columns.keys() & labels)
+    if shared < max(2, MOSTLY * len(labels), MOSTLY * min(len(columns), BATCH_ROWS / 2)):
+        return None
     cells = [cell for row in rows for cell in row[1:]]
-    are_counts = sum(_wins(cell) is not None for cell in cells) > 0.7 * len(cells)
-    if (
-        shared < max(2, 0.7 * len(labels))
-        or shared < 0.7 * min(len(columns), BATCH_ROWS / 2)
-        or not are_counts
-    ):
+    if sum(_wins(cell) is not None for cell in cells) <= MOSTLY * len(cells):
         return None
 
     def convert(rows: Iterator[Row]) -> Reshaped:

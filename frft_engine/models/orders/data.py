@@ -1,7 +1,7 @@
 """`Data`: answers about an order, as the model sees them."""
 
 from copy import copy
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from frft_engine.answers.kinds.ordering import Ordering
 from frft_engine.answers.table import Answers, by_name, is_tie, ordered
-from frft_engine.common.arrays import NONE, Floats, Ints, Mask, distinct_rows, scrambled
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask, columns_of, distinct_rows, scrambled
 from frft_engine.models.graph import Graph
 from frft_engine.models.orders import chains
 
@@ -71,11 +71,7 @@ class Data:
         return len(self.rows)
 
     def where(self, kept: Mask | Ints | slice) -> "Data":
-        every = {each.name: getattr(self, each.name) for each in fields(self)}
-        columns: dict[str, Any] = {
-            name: column[kept] for name, column in every.items() if isinstance(column, np.ndarray)
-        }
-        return replace(self, **columns)
+        return replace(self, **{name: column[kept] for name, column in columns_of(self).items()})
 
     def weighted(self, weights: Floats) -> "Data":
         found = copy(self)  # which keeps what is cached, since none of it depends on the weights

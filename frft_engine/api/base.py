@@ -29,6 +29,8 @@ from frft_engine.engine.log import Log, Record
 from frft_engine.engine.roster import Roster, checked_names, described
 from frft_engine.engine.state import State
 from frft_engine.models.features import checked
+from frft_engine.sorts.protocol import SortFunction
+from frft_engine.sorts.registry import NEWEST, SORTS
 from frft_engine.storage import homes, snapshot
 from frft_engine.strategies import registry
 
@@ -97,9 +99,14 @@ class BaseSession(Generic[Q]):
             raise StorageError(f"this was saved by a {right}; open it with fe.{right}")
 
     @classmethod
-    def restore(cls, data: bytes) -> Self:
-        """A class method: go on from the bytes that `snapshot` returned."""
-        return wrap(cls, snapshot.decode(data))
+    def restore(
+        cls, data: bytes, *, strategy: SortFunction | None = None, sort: SortFunction | None = None
+    ) -> Self:
+        """A class method: go on from the bytes that `snapshot` returned.
+
+        A [sort of your own](own-sorts.md) is not stored. Give it again, as `strategy` or `sort`.
+        """
+        return wrap(cls, snapshot.decode(data))._with_sort(strategy or sort)  # noqa: SLF001
 
     @classmethod
     def create(
@@ -125,8 +132,9 @@ class BaseSession(Generic[Q]):
         constructor: Callable[..., Self] = cls
         [home] = homes.homes_of(path, name=name)
         session = constructor(items, **options)
-        session._engine = homes.create(home, session._engine.record(), shared=shared)  # noqa: SLF001
-        return session
+        in_memory = session._engine  # noqa: SLF001
+        session._engine = homes.create(home, in_memory.record(), shared=shared)  # noqa: SLF001
+        return session._with_sort(in_memory.own_sort)  # noqa: SLF001
 
     @classmethod
     def open(
@@ -136,6 +144,8 @@ class BaseSession(Generic[Q]):
         readonly: bool = False,
         shared: bool = False,
         name: str | None = None,
+        strategy: SortFunction | None = None,
+        sort: SortFunction | None = None,
     ) -> Self:
         """A class method: go on with a study. See [many processes](apps.md).
 
@@ -145,9 +155,24 @@ class BaseSession(Generic[Q]):
             shared: Let any number of processes write to the file, if all say so. Each call then
                 sees what the others have done. A study in a database is always shared.
             name: Which of a database's studies. The address may end in `?name=` instead.
+            strategy: With `sort`, as in `restore`.
         """
         [home] = homes.homes_of(path, name=name)
-        return wrap(cls, homes.load(home, readonly=readonly, shared=shared))
+        session = wrap(cls, homes.load(home, readonly=readonly, shared=shared))
+        return session if readonly else session._with_sort(strategy or sort)  # noqa: SLF001
+
+    def _with_sort(self, given: SortFunction | None) -> Self:
+        """This session, running the given function; or closed, if that is of no use to it."""
+        settings = self._engine.settings
+        ours = settings.strategy, settings.values.get("sort")
+        if given is None or any(SORTS[NEWEST[name]] is given for name in ours if name in NEWEST):
+            return self
+        try:
+            self._engine.use_sort(given)
+        except BaseException:
+            self.close()
+            raise
+        return self
 
     def close(self) -> None:
         """Close the stored study, if there is one. Nothing is lost without this call."""
@@ -176,10 +201,11 @@ class BaseSession(Generic[Q]):
                 f"answers; call fe.{type(self).__name__}.open(..., shared=True) in each process, "
                 "or take snapshot() for a copy in memory"
             )
-        return vars(self) | {"_engine": self.snapshot()}
+        return vars(self) | {"_engine": self.snapshot(), "_own_sort": self._engine.own_sort}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _engine=snapshot.decode(state["_engine"]))
+        self._engine.own_sort = vars(self).pop("_own_sort", None)
 
     def ask(self, *, participant: str | None = None) -> Q | None:
         """The next question, and the same one until it is answered; None if nothing remains.

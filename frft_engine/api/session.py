@@ -23,7 +23,8 @@ from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.evaluation.metrics import accuracy
 from frft_engine.models.maps.estimate import check_method
-from frft_engine.sorts.registry import plain_name
+from frft_engine.sorts.protocol import SortFunction
+from frft_engine.sorts.registry import name_and_function, plain_name
 from frft_engine.strategies import sort_jobs
 from frft_engine.strategies.maps.fitting import DIM, METHOD, Dim, data_of, too_small
 from frft_engine.strategies.maps.frft import MAX_ANCHORS, SORT, TOLERANCE
@@ -75,7 +76,7 @@ class Session(BaseSession[Any]):
         method: str = METHOD.default,
         tolerance: float = TOLERANCE.default,
         max_anchors: int | None = MAX_ANCHORS.default,
-        sort: str = SORT.default,
+        sort: str | SortFunction = SORT.default,
         target: float | None = TARGET.default,
         min_gain: float = MIN_GAIN.default,
         metadata: Mapping[str, Any] | None = None,
@@ -95,12 +96,15 @@ class Session(BaseSession[Any]):
             settings[OPTIONS.name] = options
         if picks is not None:
             settings[PICKS.name] = picks
+        sort, function = name_and_function("sort", sort)
         for setting, value in (TOLERANCE, tolerance), (MAX_ANCHORS, max_anchors), (SORT, sort):
             if np.any(value != setting.default):  # a wrong value may be an array
                 settings[setting.name] = value
         checks.one_of("question", question, self._KINDS)
         check_method(method, features is not None)
-        super().__init__(Engine(new_record(question, items, strategy, settings, answers, features)))
+        name, _ = name_and_function("strategy", strategy)
+        super().__init__(Engine(new_record(question, items, name, settings, answers, features)))
+        self._with_sort(function)
         warn_of_budget(self._engine)
 
     def embedding(self) -> Floats:

@@ -16,6 +16,8 @@ from frft_engine.engine.engine import Engine
 from frft_engine.evaluation.metrics import order_accuracy
 from frft_engine.models.orders import batch
 from frft_engine.models.orders.data import Data
+from frft_engine.sorts.protocol import SortFunction
+from frft_engine.sorts.registry import name_and_function
 from frft_engine.strategies.orders.stopping import MIN_GAIN, TARGET, TOP
 from frft_engine.strategies.protocol import Outlook
 
@@ -30,6 +32,7 @@ class Sorter(BaseSession[Any]):
             Bayes and the adaptive sorts ask less the nearer that this order is to the truth.
         strategy: "bayes" suits any oracle, and finds out the errors of people and models. For one
             that never errs, the name of a sort in `frft_engine.sorts` saves questions.
+            A generator function is [a sort of your own](own-sorts.md).
         question: "pair", for which `ask` gives a `Pair`; or, for bayes, "list" or "best_worst",
             for which it gives a `Choice`.
         options: How many items those show, up to 12: by default 6 in a list, and 4 for best-worst.
@@ -54,7 +57,7 @@ class Sorter(BaseSession[Any]):
         self,
         items: Items,
         *,
-        strategy: str = "bayes",
+        strategy: str | SortFunction = "bayes",
         top: int | None = TOP.default,
         question: str = PAIR.name,
         options: int | None = None,
@@ -81,7 +84,9 @@ class Sorter(BaseSession[Any]):
         sizes = {"options": options, "picks": picks}
         settings |= {name: size for name, size in sizes.items() if size is not None}
         checks.one_of("question", question, self._KINDS)
-        super().__init__(Engine(new_record(question, items, strategy, settings, answers, features)))
+        name, function = name_and_function("strategy", strategy)
+        super().__init__(Engine(new_record(question, items, name, settings, answers, features)))
+        self._with_sort(function)
 
     def order(self) -> list[Any]:
         """The items, first to last: the best guess from the answers so far."""

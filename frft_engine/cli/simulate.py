@@ -17,6 +17,7 @@ from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.base import new_record
+from frft_engine.cli import own_sorts
 from frft_engine.cli.options import OPTIONS_HELP, AsJson, Picks, given, parse_dim, setting_option
 from frft_engine.cli.terminal import INTERRUPTED, console, deferred_interrupt, progress_bar
 from frft_engine.common import checks
@@ -29,11 +30,14 @@ from frft_engine.simulation import sorting
 from frft_engine.simulation.runner import Simulation
 from frft_engine.simulation.scenario import Scenario
 from frft_engine.simulation.sorting import SortSimulation
+from frft_engine.sorts.protocol import SortFunction
+from frft_engine.sorts.registry import is_own
 from frft_engine.storage import snapshot as snapshots
-from frft_engine.strategies import registry
+from frft_engine.strategies import registry, sort_jobs
 
 STRATEGIES = registry.STRATEGIES[TRIPLET.name]
 STOP, PEOPLE = "Stop at", "Simulated participants"
+OwnSorts = dict[str, SortFunction]  # by module:name
 AnySimulation = Simulation | SortSimulation
 USUAL_SUFFIXES = ".png", ".svg", ".pdf"  # only matplotlib knows the others
 
@@ -57,7 +61,8 @@ def simulate(
     strategy: Annotated[
         list[str] | None,
         _option(
-            f"{', '.join(STRATEGIES)}. For pairs, bayes or a sort's name. Give several to compare.",
+            f"{', '.join(STRATEGIES)}. For pairs, bayes, a sort's name, or module:name of your "
+            "own. Give several to compare.",
             "frft for a map from an oracle that never errs, else bayes",
         ),
     ] = None,
@@ -116,9 +121,11 @@ def simulate(
     design |= given(question=question, options=options, picks=picks, top=top)
     limits = given(budget=budget, tolerance=tolerance, max_anchors=max_anchors)
     limits |= given(target=target, min_gain=min_gain)
-    simulation = (
-        _resume(resume, world | design, limits) if resume else _start(world, design | limits)
-    )
+    own = own_sorts.imported(*names or (), sort)
+    if resume:
+        simulation = _resume(resume, world | design, limits, own)
+    else:
+        simulation = _start(world, design | limits, own)
 
     with deferred_interrupt() as interrupted:
         while _run(simulation, interrupted.is_set):
@@ -126,7 +133,7 @@ def simulate(
             summaries = [*notes["finished"], simulation.summary()]
             if len(summaries) == len(notes["options"]["strategies"]):
                 break
-            simulation = _next(simulation.scenario, notes | {"finished": summaries})
+            simulation = _next(simulation.scenario, notes | {"finished": summaries}, own)
         else:
             path = snapshot or resume or _unused_path(Path(simulation.scenario.dataset).stem)
             write_whole(path, simulation.snapshot())
@@ -143,7 +150,7 @@ def simulate(
         console.print(f"Drew {plot}")
 
 
-def _start(world: dict[str, Any], options: dict[str, Any]) -> AnySimulation:
+def _start(world: dict[str, Any], options: dict[str, Any], own: OwnSorts) -> AnySimulation:
     of_sorts = options.keys() & {"top"} | world.keys() & {"tie_width", "explained"}
     if of_sorts or sorting.is_built_in(world.get("dataset", "")):
         options = {"question": PAIR.name, **options}
@@ -165,7 +172,7 @@ def _start(world: dict[str, Any], options: dict[str, Any]) -> AnySimulation:
         if scenario.late:
             registry.require_flexible(record.settings, "add items")
     registry.refuse_unused(kind.name, options["strategies"], options)
-    return _next(scenario, {"world": world, "options": options, "finished": []})
+    return _next(scenario, {"world": world, "options": options, "finished": []}, own)
 
 
 def _of_a_map(world: dict[str, Any], options: dict[str, Any]) -> tuple[Scenario, dict[str, Any]]:
@@ -185,15 +192,17 @@ def _class_for(question: str) -> type[AnySimulation]:
     return SortSimulation if question in order_kinds() else Simulation
 
 
-def _next(scenario: Scenario, notes: dict[str, Any]) -> AnySimulation:
+def _next(scenario: Scenario, notes: dict[str, Any], own: OwnSorts) -> AnySimulation:
     """Start the first strategy that has not run. Its metadata keeps the notes, for --resume."""
     name = notes["options"]["strategies"][len(notes["finished"])]
     question = _question(notes["options"])
     options = _settings_of(name, notes["options"])
     if not registry.named(question, name).reasons:
         options.setdefault("budget", round(3 * scenario.n * options["dim"] * math.log2(scenario.n)))
+    if options.get("sort") in own:
+        options["sort"] = own[options["sort"]]
     return _class_for(question).start(
-        scenario, strategy=name, question=question, metadata=notes, **options
+        scenario, strategy=own.get(name, name), question=question, metadata=notes, **options
     )
 
 
@@ -206,7 +215,9 @@ def _settings_of(strategy: str, options: dict[str, Any]) -> dict[str, Any]:
     return registry.in_use(_question(options), strategy, settings)
 
 
-def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> AnySimulation:
+def _resume(
+    path: Path, fixed: dict[str, Any], limits: dict[str, Any], own: OwnSorts
+) -> AnySimulation:
     """The command that started a run may be repeated with --resume, but not contradicted."""
     engine = snapshots.decode(path.read_bytes())
     simulation = _class_for(engine.kind.name).resume(engine)
@@ -218,10 +229,16 @@ def _resume(path: Path, fixed: dict[str, Any], limits: dict[str, Any]) -> AnySim
                 f"{path} was not started with {name} {value}; "
                 "only the rules for stopping can change on --resume"
             )
+    names, sort = notes["options"]["strategies"], notes["options"].get("sort")
+    for flag, value in ("strategy", ",".join(names)), ("sort", sort):
+        if is_own(value) and not own.keys() & value.split(","):
+            raise InputError(f"{path} holds no code of your own; give --{flag} {value} again")
+    if sort_jobs.own_sort(engine.settings):
+        engine.use_sort(own[sort or names[len(notes["finished"])]])
     question = _question(notes["options"])
     registry.refuse_unused(question, notes["options"]["strategies"], limits)
-    own = registry.in_use(question, simulation.session.strategy, limits)
-    simulation.session.configure(**own, metadata=notes | {"options": notes["options"] | limits})
+    used = registry.in_use(question, simulation.session.strategy, limits)
+    simulation.session.configure(**used, metadata=notes | {"options": notes["options"] | limits})
     return simulation
 
 

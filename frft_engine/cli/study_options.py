@@ -13,6 +13,7 @@ from typer import Argument, Option
 from frft_engine.answers.read.item_lists import UnclearList
 from frft_engine.api.features import read_features
 from frft_engine.api.inputs import refuse_misread
+from frft_engine.cli import own_sorts
 from frft_engine.cli.options import OPTIONS_HELP, Name, Picks, given, parse_dim, setting_option
 from frft_engine.cli.source import TableOptions
 from frft_engine.cli.terminal import console, printable, stages
@@ -54,7 +55,7 @@ class StudyOptions:
         str | None,
         Option(
             help="triplet, odd_one_out and pick learn a map; pair, list and best_worst an order.",
-            show_default="triplet; pair with --top or --ties",
+            show_default="triplet; pair with --top, --ties or a sort",
         ),
     ] = None
     options: Annotated[
@@ -70,9 +71,11 @@ class StudyOptions:
     strategy: Annotated[
         str | None,
         Option(
-            help="What picks the questions. For pairs, a sort's name will do.", show_default="bayes"
+            help="What picks the questions. For pairs, a sort's name, or module:name of your own.",
+            show_default="bayes",
         ),
     ] = None
+    sort: Annotated[str | None, setting_option("sort")] = None
     seed: Annotated[int | None, setting_option("seed")] = None
     design: Annotated[
         Path | None, Option(help="A TOML file with the design. Flags override it.")
@@ -94,6 +97,7 @@ class StudyOptions:
         flags |= {name: getattr(self, name) for name in FIXED}
         flags |= {"options": count, "dim": parse_dim(self.dim), "top": self.top}
         settings = (read_design(self.design, encoding) if self.design else {}) | given(**flags)
+        own_sort = next(iter(own_sorts.imported(self.strategy, self.sort).values()), None)
         with stages() as begin:
             begin("reading")
             earlier = _earlier(pilots[0], table, settings, stimuli) if pilots else None
@@ -107,6 +111,7 @@ class StudyOptions:
                 features=features,
                 agree=self._agrees,
                 shared=self.shared,
+                own_sort=own_sort,
             )
 
     def _count_and_table(self) -> tuple[int | None, TableOptions]:

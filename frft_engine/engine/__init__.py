@@ -5,7 +5,8 @@ decides on events and appends them to the log. Code above `api/` uses only the n
 
     events, log   what happened, stored in columns
     roster        the items
-    jobs          what strategies have planned: single questions, and sorts under way
+    jobs          what strategies have planned: single questions, and sorts
+    sortings      a sort under way, be it ours or a user's own
     leases        the status of each question, from being asked to being answered
     state         all of the above, as it follows from the log
     evidence      the state as strategies and users see it
@@ -24,5 +25,6 @@ from frft_engine.engine.events import Answered, Asked
 from frft_engine.engine.log import Record
 from frft_engine.engine.planner import Planner
 from frft_engine.engine.roster import Roster
+from frft_engine.engine.sortings import BrokenSort
 
-__all__ = ["ALIASES", "Answered", "Asked", "Engine", "Planner", "Record", "Roster"]
+__all__ = ["ALIASES", "Answered", "Asked", "BrokenSort", "Engine", "Planner", "Record", "Roster"]

@@ -13,7 +13,7 @@ from frft_engine.answers.table import FIT, HOLDOUT
 from frft_engine.common import streams
 from frft_engine.common.settings import EXCLUDED, HOLDOUT_SHARE, SEED
 from frft_engine.engine import events as ev
-from frft_engine.engine.jobs import Sorting
+from frft_engine.engine.sortings import Sorting
 from frft_engine.engine.state import State
 
 MAX_SEARCHED = 200  # planned questions, for one without the items to avoid
@@ -41,7 +41,7 @@ def sort_is_held(state: State) -> bool:
 def waits_on(state: State, asked: ev.Asked) -> bool:
     """Does this question's job need an answer to it now?"""
     if sorting := state.sorting_of(asked):
-        return set(sorting.pair or ()) == set(asked.shown[-2:])
+        return sorting.waits_for(asked.shown[-2:])
     return asked.job is not None and state.jobs.is_free(asked.job)
 
 

@@ -15,17 +15,20 @@ from frft_engine.answers.table import FIT, Answers
 from frft_engine.common.arrays import Ints
 from frft_engine.common.errors import AnswerError, InputError, NoisyAnswersWarning, NotReady
 from frft_engine.common.settings import EXCLUDED, Item, Settings
-from frft_engine.engine import dealing, erasure, evidence, jobs, rules
+from frft_engine.engine import dealing, erasure, evidence, jobs, rules, sortings
 from frft_engine.engine import events as ev
 from frft_engine.engine.evidence import View
 from frft_engine.engine.journal import Journal
 from frft_engine.engine.leases import Counts, Questions
 from frft_engine.engine.log import Record
 from frft_engine.engine.roster import Roster
+from frft_engine.engine.sortings import BrokenSort, ChangingSorting, Code
 from frft_engine.engine.state import State
 from frft_engine.engine.store import PLANNING, Store
 from frft_engine.models.features import Table
-from frft_engine.strategies import registry
+from frft_engine.sorts.protocol import SortFunction
+from frft_engine.sorts.registry import SORTS, is_own
+from frft_engine.strategies import registry, sort_jobs
 from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED, Plan, Stop, Strategy
 
 P = ParamSpec("P")
@@ -79,6 +82,7 @@ class Engine(Journal):
         super().__init__(record, store, generation)
         self.ran_dry = False  # has someone found no planned question since the last plan?
         self.latest_asker = Asker()  # of `ask_at_once`; the next plan is made for them
+        self.own_sort: SortFunction | None = None  # it is never stored: see `use_sort`
         # By call, the results of transactions that raised, but that the store may have committed.
         self._unconfirmed: dict[Hashable, Any] = {}
 
@@ -160,6 +164,56 @@ class Engine(Journal):
     def attachments(self, table: str) -> Mapping[tuple[str, Any], Any]:
         """The values by (participant, key), oldest first."""
         return self.state.attachments.get(table, {})
+
+    # Sorts that may change
+
+    @atomic
+    def use_sort(self, function: SortFunction) -> None:
+        """Run this function for the user's own sort that the settings name."""
+        if not (own := sort_jobs.own_sort(self.settings)):
+            raise InputError(
+                f"this was started with {self.settings.strategy}, and no sort of your own; leave "
+                "the function out"
+            )
+        sortings.check(function, own[1], self.roster.names)
+        self.own_sort = function
+        self._reopen_if_changed()
+
+    def require_sort(self) -> None:
+        """Raise if the session needs a user's own sort to go on, and has not been given it."""
+        if (
+            not self.own_sort
+            and not self.stopped_for_all
+            and (own := sort_jobs.own_sort(self.settings))
+        ):
+            setting, name = own
+            raise BrokenSort(
+                f"to ask more, this needs the sort {name}, whose code is not stored. Pass the "
+                f"function to restore or open as {setting}=, or give a command --{setting} {name}"
+            )
+
+    def _code(self, sorting: ChangingSorting) -> Code | None:
+        if is_own(sorting.job.sort):
+            return Code(self.own_sort, {}) if self.own_sort else None
+        return Code(SORTS[sorting.job.sort], sort_jobs.options(self.settings))
+
+    def _run_sorts(self) -> None:
+        """Bring the oldest sort to its next pair, and log the result of any that ends."""
+        self.require_sort()
+        for sorting in self.state.jobs.unfinished_sorts():
+            if not isinstance(sorting, ChangingSorting) or not (code := self._code(sorting)):
+                return
+            if (order := sorting.run(code, self.roster.names)) is None:
+                return
+            self.append(ev.Sorted(sorting.number, order))
+
+    def _reopen_if_changed(self) -> None:
+        """Take back a sorter's result if its sort no longer gives it. A map's anchors stay."""
+        last = next(reversed(self.state.jobs.sorts.values()), None)
+        if not isinstance(last, ChangingSorting) or last.job.head is not None or not last.has_ended:
+            return
+        if (code := self._code(last)) and last.run(code, self.roster.names) != last.order:
+            self.append(ev.Sorted(last.number, None))
 
     # Planning
 
@@ -246,6 +300,8 @@ class Engine(Journal):
     def deal(self, participant: str | None, count: int, avoid: Set[int] = frozenset()) -> int:
         """Hand out what is planned. Returns how many more questions a new plan should bring."""
         state = self.state
+        if state.strategy.plans_sorts:
+            self._run_sorts()
         if dealing.is_over(state, participant):
             return 0
         for short in range(count - len(state.leases.held_by(participant)), 0, -1):
@@ -350,6 +406,8 @@ class Engine(Journal):
         holders = dealing.holders(state, sorting) if sorting else []
         stale = leases.held_by(participant)
         self.append(*map(ev.Released, stale), ev.Withdrawn(answered[-1]))
+        if isinstance(sorting, ChangingSorting) and sorting.has_ended:
+            self.append(ev.Sorted(sorting.number, None))
         if dealing.waits_on(state, asked):
             self.append(*(ev.Released(other) for other in holders if other not in stale))
         else:  # another answer settled its job, or its sort has gone back to an earlier pair
@@ -380,6 +438,8 @@ class Engine(Journal):
                 )
         held = [question for who in newly_excluded for question in self.state.leases.held_by(who)]
         self.append(*map(ev.Released, held), ev.Configured(values))
+        if values.keys() & sort_jobs.options(settings).keys():
+            self._reopen_if_changed()
         self.append(*rules.stop_that_stands(self.state, self._first_settings))
 
     def add(self, names: tuple[Item, ...], features: Table | None) -> None:

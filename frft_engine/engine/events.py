@@ -25,6 +25,13 @@ class Stopped(NamedTuple):
     estimate: float | None = None
 
 
+class Sorted(NamedTuple):
+    """What a sort that may change has returned: see `sortings`."""
+
+    job: int
+    order: tuple[int, ...] | None  # perhaps only the first few; None opens the sort again
+
+
 class Asked(NamedTuple):
     """A question went out. Its id is its ordinal among these events."""
 
@@ -126,6 +133,7 @@ Event = (
     | Attached
     | Erased
     | RosterChange
+    | Sorted
 )
 TYPES: tuple[Any, ...] = get_args(Event)
 FIELDS_OF_ITEMS = "shown", "row"  # these hold as many items as a question shows

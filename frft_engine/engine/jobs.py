@@ -1,4 +1,4 @@
-"""What strategies have planned. A job is a single question, or a sort with one question at a time.
+"""What strategies have planned. A job is a single question, or a sort (see `sortings`).
 
 A single question has no object of its own: it is its entry in the log, and a count of the standing
 questions (see `leases`) that were asked for it. It is *free* while that count is zero, unless the
@@ -6,7 +6,7 @@ items have changed since it was planned.
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -18,132 +18,14 @@ from frft_engine.engine import events as ev
 from frft_engine.engine.leases import STANDING, Leases
 from frft_engine.engine.log import Log
 from frft_engine.engine.roster import Roster
-from frft_engine.sorts.registry import SORTS
-from frft_engine.strategies.protocol import SortJob, SortSoFar
-
-TwoItems = tuple[int, int]
-
-
-def _as_pairs(verdicts: Ints, questions: Ints) -> Iterable[tuple[TwoItems, int]]:
-    winners, losers = verdicts.T.tolist()
-    return zip(zip(winners, losers, strict=True), questions.tolist(), strict=True)
-
-
-class Sorting:
-    """A sort under way: its generator, and the verdicts that the generator has been sent.
-
-    A generator cannot be saved or stepped back. So each pair that it yields is kept in a *trail*,
-    and an undo only moves back along the trail. It is restarted only when a verdict changes.
-    """
-
-    def __init__(self, number: int, job: SortJob) -> None:
-        self.number, self.job = number, job
-        self._verdicts = dict.fromkeys(job.known, NONE)  # (winner, loser): the question behind it
-        self._view: SortSoFar | None = None
-        self._deferred: tuple[Ints, Ints] | None = None
-        self._trail: list[TwoItems] = []
-        self._at = 0  # the place on the trail
-        self._order: list[int] = []
-        self._restart()
-        self.advance()
-
-    @property
-    def pair(self) -> TwoItems | None:
-        """The pair that it waits for; None once it has ended."""
-        return self._trail[self._at] if self._at < len(self._trail) else None
-
-    def with_head(self, items: tuple[int, ...]) -> tuple[int, ...]:
-        return items if self.job.head is None else (self.job.head, *items)
-
-    def reached(self) -> list[TwoItems]:
-        """The pairs that it has asked so far, the open one included."""
-        return self._trail[: self._at + 1]
-
-    def fast_forward(self, verdicts: Ints, questions: Ints) -> bool:
-        """Run a new sort to its end, if it asks for exactly these verdicts in this order.
-
-        It builds no trail until one is needed, since most sorts in a stored log never change again.
-        """
-        if self.job.known or not len(verdicts):
-            return False
-        replies, send, pair = bytearray(), self._generator.send, self._trail[0]
-        try:
-            for verdict in zip(*verdicts.T.tolist(), strict=True):
-                reply = pair == verdict
-                if not reply and pair != verdict[::-1]:
-                    break
-                replies.append(reply)
-                pair = send(reply)
-        except StopIteration as end:
-            if len(replies) == len(verdicts):
-                self._deferred, self._trail = (verdicts, questions), []
-                order = np.array(end.value)
-                self._view = SortSoFar(self.number, self.job, bytes(replies), len(replies), order)
-                return True
-        self._restart()
-        return False
-
-    def _lay_trail(self) -> None:
-        if self._deferred:
-            deferred, self._deferred = self._deferred, None
-            self._restart()
-            self.record(_as_pairs(*deferred))
-            self.advance()
-
-    def record(self, verdicts: Iterable[tuple[TwoItems, int]]) -> None:
-        """Take in ((winner, loser), question), unless another answer to the pair came first."""
-        self._lay_trail()
-        known, self._view = self._verdicts, None
-        for verdict, question in verdicts:
-            if verdict[::-1] not in known:
-                known.setdefault(verdict, question)
-
-    def rests_on(self, verdict: TwoItems, question: int) -> bool:
-        self._lay_trail()
-        return self._verdicts.get(verdict) == question
-
-    def forget(self, verdict: TwoItems, question: int) -> None:
-        """Go back to before this answer. Later answers are used again where they come up."""
-        if not self.rests_on(verdict, question):
-            return
-        del self._verdicts[verdict]
-        self._view, either_way = None, (verdict, verdict[::-1])
-        steps_back = reversed(range(self._at))
-        self._at = next((at for at in steps_back if self._trail[at] in either_way), self._at)
-
-    def advance(self) -> None:
-        """Go on to the first pair that has no verdict."""
-        known, trail, replies, at = self._verdicts, self._trail, self._replies, self._at
-        while at < len(trail):
-            reply = trail[at] in known
-            if not reply and trail[at][::-1] not in known:
-                break
-            if at == len(replies):
-                replies.append(reply)
-                try:
-                    trail.append(self._generator.send(reply))
-                except StopIteration as end:
-                    self._order = end.value
-            elif replies[at] != reply:
-                self._restart()
-                return self.advance()
-            at += 1
-        self._at = at
-        return None
-
-    def _restart(self) -> None:
-        self._generator = SORTS[self.job.sort](self.job.items)
-        self._trail = [next(self._generator)]
-        self._replies = bytearray()  # to each pair of the trail: did its first item win?
-        self._at = 0
-
-    def so_far(self) -> SortSoFar:
-        if self._view is None:
-            order = None if self.pair else np.array(self._order)
-            questions = len(self._verdicts) - len(self.job.known)
-            replies = bytes(self._replies[: self._at])
-            self._view = SortSoFar(self.number, self.job, replies, questions, order)
-        return self._view
+from frft_engine.engine.sortings import (
+    ChangingSorting,
+    FixedSorting,
+    Sorting,
+    as_verdicts,
+    started,
+)
+from frft_engine.strategies.protocol import SortJob
 
 
 def planned(work: Ints | SortJob) -> ev.Planned:
@@ -159,6 +41,8 @@ class Jobs:
         self._planned = list(chain.from_iterable(log.column(ev.Planned, "jobs")))
         sort_jobs = _sorts_among(self._planned, 0)
         self.sorts = _replayed(sort_jobs, log, kind) if sort_jobs else {}
+        for job, order in log.each(ev.Sorted):
+            self.changing(job).end(order)
 
         jobs = log.numbers(ev.Asked, "job")
         if jobs.max(initial=NONE) >= len(self._planned):
@@ -187,14 +71,19 @@ class Jobs:
         return job >= self._cancelled and not self._standing[job]
 
     def unfinished_sorts(self) -> list[Sorting]:
-        return [sorting for sorting in self.sorts.values() if sorting.pair]
+        return [sorting for sorting in self.sorts.values() if not sorting.has_ended]
+
+    def changing(self, job: int) -> ChangingSorting:
+        if not isinstance(sorting := self.sorts[job], ChangingSorting):
+            raise TypeError(f"{sorting.job.sort} logs no result")
+        return sorting
 
     def add(self, jobs: Sequence[tuple[Any, ...]]) -> None:
         start = len(self._planned)
         self._planned += jobs
         self._standing += [0] * len(jobs)
         for number, job in _sorts_among(jobs, start).items():
-            self.sorts[number] = Sorting(number, job)
+            self.sorts[number] = started(number, job)
         self.free += (job for job in range(start, len(self._planned)) if job not in self.sorts)
 
     def take_back(self, count: int) -> None:
@@ -234,7 +123,7 @@ def _sorts_among(jobs: Sequence[tuple[Any, ...]], start: int) -> dict[int, SortJ
 
 
 def _replayed(sorts: dict[int, SortJob], log: Log, kind: Kind) -> dict[int, Sorting]:
-    """Give each sort its answers, and check that it asks what the log says it did."""
+    """Give each sort its answers, and check that a fixed one asks what the log says it did."""
     jobs, shown = log.numbers(ev.Asked, "job"), log.items(ev.Asked, "shown", kind.width)
     # The ids of the questions that were answered and withdrawn, in the order of those events.
     answered, withdrawn = (log.numbers(each, "question") for each in (ev.Answered, ev.Withdrawn))
@@ -248,21 +137,23 @@ def _replayed(sorts: dict[int, SortJob], log: Log, kind: Kind) -> dict[int, Sort
     def verdicts(answers: Ints) -> tuple[Ints, Ints]:
         return rows[answered[answers], -2:], answered[answers]
 
-    def replay(sorting: Sorting, answers: Ints, withdrawals: Ints) -> Ints:
-        """Returns the pairs that it reaches. Only withdrawals make the answers' order matter."""
+    def replay(sorting: Sorting, answers: Ints, withdrawals: Ints) -> None:
+        """Only withdrawals make the answers' order matter."""
         cuts = np.searchsorted(answered_at[answers], withdrawn_at[withdrawals])
         *stretches, last = np.split(answers, cuts)
         for stretch, question in zip(stretches, withdrawn[withdrawals].tolist(), strict=True):
-            sorting.record(_as_pairs(*verdicts(stretch)))
+            sorting.record(as_verdicts(*verdicts(stretch)))
             sorting.forget(tuple(rows[question, -2:].tolist()), question)
-        sorting.record(_as_pairs(*verdicts(last)))
+        sorting.record(as_verdicts(*verdicts(last)))
         sorting.advance()
-        return np.fromiter(chain.from_iterable(sorting.reached()), int).reshape(-1, 2)
 
     replayed = {}
     for number, job in sorts.items():
-        sorting = replayed[number] = Sorting(number, job)
+        sorting = replayed[number] = started(number, job)
         answers, withdrawals = answers_of.get(number, nothing), withdrawals_of.get(number, nothing)
+        if not isinstance(sorting, FixedSorting):
+            replay(sorting, answers, withdrawals)
+            continue
         if (
             number != max(sorts)
             and not len(withdrawals)
@@ -270,7 +161,8 @@ def _replayed(sorts: dict[int, SortJob], log: Log, kind: Kind) -> dict[int, Sort
         ):
             reached, _ = verdicts(answers)
         else:
-            reached = replay(sorting, answers, withdrawals)
+            replay(sorting, answers, withdrawals)
+            reached = np.fromiter(chain.from_iterable(sorting.reached()), int).reshape(-1, 2)
         # What was asked before a withdrawal may lie on a path that the sort has left.
         questions = questions_of.get(number, nothing)
         questions = questions[asked_at[questions] > withdrawn_at[withdrawals].max(initial=NONE)]

@@ -140,7 +140,8 @@ def stop_that_stands(state: State, first: Settings) -> list[ev.Event]:
     if state.stop or any(each.job.head is not None for each in state.jobs.unfinished_sorts()):
         return []
     outdating = ev.Answered, ev.Withdrawn, ev.Skipped, ev.Imported, ev.Added, ev.Retired, ev.Erased
-    since = max(map(log.last, outdating))
+    reopened = [position for position, event in log.placed(ev.Sorted) if event.order is None]
+    since = max(*map(log.last, outdating), *reopened)
     if log.last(ev.Stopped) < since:
         return []
     values = {**first.values, METADATA.name: None}  # no stop depends on the metadata

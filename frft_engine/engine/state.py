@@ -15,10 +15,11 @@ from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.table import UNINFORMATIVE
 from frft_engine.common.settings import BUDGET, EXCLUDED, METADATA, Settings
 from frft_engine.engine import events as ev
-from frft_engine.engine.jobs import Jobs, Sorting, TwoItems
+from frft_engine.engine.jobs import Jobs
 from frft_engine.engine.leases import STANDING, Leases
 from frft_engine.engine.log import Log
 from frft_engine.engine.roster import Roster
+from frft_engine.engine.sortings import Sorting, TwoItems
 from frft_engine.strategies import registry
 from frft_engine.strategies.protocol import BUDGET_SPENT, EXHAUSTED
 
@@ -109,6 +110,10 @@ class State:
             case ev.Planned(jobs):
                 self.jobs.add(jobs)
                 self._inverses.append(partial(self.jobs.take_back, len(jobs)))
+            case ev.Sorted(job, order):
+                sorting = self.jobs.changing(job)
+                self._inverses.append(partial(sorting.end, sorting.order))
+                sorting.end(order)
             case ev.Stopped():
                 self._set("stop", event)
             case ev.Configured():
@@ -189,6 +194,8 @@ def _lifts(event: ev.Event, stop: ev.Stopped) -> bool:
     match event:
         case ev.Planned() | ev.Withdrawn() | ev.Added() | ev.Retired():
             return True
+        case ev.Sorted(_, order):
+            return order is None
         case ev.Configured(changes):
             return bool(changes.keys() - {METADATA.name})
         case ev.Asked():

@@ -1,8 +1,8 @@
 """Sorts as generators that yield comparisons and receive answers, and a measure of disorder.
 
 A sort yields a pair `(a, b)`, is sent True if `a` goes first, and returns the list. Whatever the
-answers, it ends with a permutation, and it never asks what its earlier answers settle. To pause and
-resume one, give its name to `Sorter`.
+answers, these end with each item once, and never ask what earlier answers settle. To pause and
+resume one, or [one of your own](own-sorts.md), give it to `Sorter`.
 
 >>> sort = mergesort(["pear", "fig"])
 >>> next(sort)
@@ -12,17 +12,20 @@ Traceback (most recent call last):
 StopIteration: ['fig', 'pear']
 """
 
+from frft_engine.sorts.ford_johnson import merge_insertion
 from frft_engine.sorts.insertion import binary_insertion
 from frft_engine.sorts.measure import disorder, reg
 from frft_engine.sorts.merge import mergesort
 from frft_engine.sorts.natural import natural_mergesort, neatsort
 from frft_engine.sorts.quick import quicksort
+from frft_engine.sorts.selection import tournament
 from frft_engine.sorts.splay import splaysort
 from frft_engine.sorts.tim import timsort
 
 __all__ = [
     "binary_insertion",
     "disorder",
+    "merge_insertion",
     "mergesort",
     "natural_mergesort",
     "neatsort",
@@ -30,4 +33,5 @@ __all__ = [
     "reg",
     "splaysort",
     "timsort",
+    "tournament",
 ]

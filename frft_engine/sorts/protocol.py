@@ -1,4 +1,4 @@
-"""The type of a sort, and the contract that every sort keeps.
+"""The type of a sort, and the contract that all of ours keep.
 
 A sort is a generator. It yields a pair `(a, b)`, is sent True if `a` goes before `b`, and returns
 the sorted list. Whatever the answers, it ends with a permutation of its input, and it never asks
@@ -6,13 +6,14 @@ what its earlier answers settle.
 """
 
 from collections.abc import Callable, Generator, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 Asking = Generator[tuple[T, T], bool, R]  # a part of a sort, which returns R
 Sort = Generator[tuple[T, T], bool, list[T]]
+SortFunction = Callable[..., Generator[Any, Any, Any]]  # from a list of items
 
 
 def verdicts(sort: Sort[T], goes_first: Callable[[T, T], bool]) -> Iterator[tuple[T, T]]:

@@ -45,14 +45,23 @@ class SortSoFar:
 
     number: int  # among the session's jobs
     job: SortJob
-    replies: bytes  # all that the generator has been sent
+    replies: bytes  # all that the generator has been sent, if it is a fixed one
     questions: int
-    order: Ints | None  # None until it has ended
+    order: Ints | None  # None until it has ended; it may have only the first few items
+    # (winner, loser) of all its answers, if it is one that may change, and so cannot be replayed.
+    verdicts: tuple[tuple[int, int], ...] | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has ended with an order of all its items."""
+        return self.order is not None and len(self.order) == len(self.job.items)
 
     @cached_property
     def disorder(self) -> float:
+        """Of the guess, as far as the items that it returned show it."""
         assert self.order is not None
-        return disorder(self.job.items, self.order.tolist())
+        returned = set(order := self.order.tolist())
+        return disorder([item for item in self.job.items if item in returned], order)
 
 
 @dataclass(frozen=True, kw_only=True)

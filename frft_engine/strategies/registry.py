@@ -10,7 +10,7 @@ from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import COMMON, Item, Setting, Settings
-from frft_engine.sorts.registry import NEWEST
+from frft_engine.sorts.registry import NEWEST, is_own
 from frft_engine.strategies.maps import baselines, bayes, frft
 from frft_engine.strategies.orders import bayes as bayes_order
 from frft_engine.strategies.orders import plain
@@ -26,7 +26,11 @@ STRATEGIES: dict[str, dict[str, Strategy[Any, Any]]] = {
     },
     ODD_ONE_OUT.name: {"bayes": bayes.STRATEGY, "random": bayes.RANDOM},
     PICK.name: {"bayes": bayes.STRATEGY, "random": bayes.RANDOM},
-    PAIR.name: {**dict.fromkeys(NEWEST, plain.STRATEGY), "bayes": bayes_order.STRATEGY},
+    PAIR.name: {
+        **dict.fromkeys(NEWEST, plain.STRATEGY),
+        "tournament": plain.TOURNAMENT,
+        "bayes": bayes_order.STRATEGY,
+    },
     LIST.name: {"bayes": bayes_order.STRATEGY},
     BEST_WORST.name: {"bayes": bayes_order.STRATEGY},
 }
@@ -34,6 +38,11 @@ STRATEGIES: dict[str, dict[str, Strategy[Any, Any]]] = {
 
 def named(question: str, name: str) -> Strategy[Any, Any]:
     strategies = STRATEGIES[checks.one_of("question", question, tuple(STRATEGIES))]
+    if is_own(name):
+        if question != PAIR.name:
+            advice = 'to sort around anchors, give it as the sort of the strategy "frft"'
+            raise InputError(f"a sort of your own asks pairs, not {question} questions; {advice}")
+        return plain.STRATEGY
     if isinstance(name, str) and name not in strategies:
         for other, theirs in STRATEGIES.items():
             if name in theirs:
@@ -45,7 +54,7 @@ def named(question: str, name: str) -> Strategy[Any, Any]:
 
 
 def strategy_of(settings: Settings) -> Strategy[Any, Any]:
-    return STRATEGIES[settings.question][settings.strategy]
+    return named(settings.question, settings.strategy)
 
 
 def explain_stop(question: str, strategy: str, reason: str) -> str:

@@ -13,7 +13,7 @@ from frft_engine.answers.table import CHECK, PRACTICE, VALIDATION
 from frft_engine.common import checks, streams
 from frft_engine.common.errors import AnswerError, InputError, NotReady, StorageError
 from frft_engine.common.settings import EXCLUDED, SEED
-from frft_engine.engine import Answered, Asked, Engine
+from frft_engine.engine import Answered, Asked, BrokenSort, Engine
 from frft_engine.study import controls, metadata, recruiting
 from frft_engine.study.design import CLOSED, DECLINED, FINISHED, SCREENED_OUT, Design, Exit
 from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, STARTED, Roll
@@ -113,6 +113,7 @@ class Conductor:
         self._script, self._stopwatch = Script(engine, design), Stopwatch(engine)
         self._roll, self.seats = Roll(engine), Seats(engine, design)
         self._started_with = metadata.setup(engine)
+        self._sort_fault = ""  # the last that was logged
         engine.on_news = self.seats.follow
 
     def check_setup(self) -> None:
@@ -256,6 +257,11 @@ class Conductor:
         try:
             lease = self._engine.ask_at_once(who, avoid)
         except NotReady:
+            return Turn("wait")
+        except BrokenSort as error:  # the owner's to mend, and not for participants to read
+            if str(error) != self._sort_fault:
+                logger.error("participants have to wait: %s", error)
+            self._sort_fault = str(error)
             return Turn("wait")
         if lease is None:
             # Someone who cannot see most items soon runs out of questions, but has not finished.

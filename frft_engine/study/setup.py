@@ -24,6 +24,8 @@ from frft_engine.common.wording import listed
 from frft_engine.engine import Engine
 from frft_engine.engine.log import Record
 from frft_engine.models.features import Table
+from frft_engine.sorts.protocol import SortFunction
+from frft_engine.sorts.registry import NEWEST, is_own
 from frft_engine.storage import homes, snapshot
 from frft_engine.storage.base import StudyExists
 from frft_engine.storage.homes import Home
@@ -41,7 +43,7 @@ from frft_engine.study.stimuli import (
     read_stimuli,
 )
 
-FIXED = "question", "options", "picks", "strategy", "seed"  # once a study has started
+FIXED = "question", "options", "picks", "strategy", "sort", "seed"  # once a study has started
 DEFAULT_STRATEGY = "bayes"
 # People are promised a quota, so a study of a map does not end by itself unless its owner asks.
 MAP_DEFAULTS = {"holdout": 0.1, "min_gain": 0}
@@ -135,6 +137,7 @@ def open_study(
     earlier: Earlier | None = None,
     agree: Callable[[Changes], bool] = lambda changes: False,
     shared: bool = False,
+    own_sort: SortFunction | None = None,
 ) -> Study:
     """Start the study at `home`, or resume it if it exists.
 
@@ -145,8 +148,11 @@ def open_study(
     settings = {name: design.pop(name) for name in (*FIXED, *SESSION_OPTIONS) if name in design}
     if not homes.exists(home):
         record = _first_record(home, stimuli, settings, design, features, earlier)
+        if own_sort:
+            Engine(record).use_sort(own_sort)  # so that a wrong one leaves no study behind
         with suppress(StudyExists):  # another server was quicker
             engine = homes.create(home, record, shared=shared)
+            engine.own_sort = own_sort
             if not isinstance(engine.kind, Ordering):
                 warn_of_budget(engine)
             return Study.of(home, engine)
@@ -154,6 +160,9 @@ def open_study(
     try:
         study, before = Study.of(home, engine), metadata.setup(engine)
         _refuse_contradictions(study, settings, earlier)
+        if own_sort:
+            engine.use_sort(own_sort)
+        engine.require_sort()
         stimuli = (stimuli or _found_again(study)).spelt_as(study.stimuli.names)
         _resume(study, stimuli, settings, study.design_with(design), features, agree)
         if engine.is_shared and before.design and metadata.setup(engine) != before:
@@ -182,9 +191,10 @@ def _first_record(
         settings = sizes | settings
     if stimuli is None:
         raise InputError(f"there is no study {home}; to start one, give --items or --demo")
-    usual = PAIR if "top" in settings or design.get("ties") else TRIPLET
-    kind = kind_of(settings.pop("question", usual.name), settings)
     strategy = settings.pop("strategy", DEFAULT_STRATEGY)
+    is_a_sort = strategy in NEWEST or is_own(strategy)
+    usual = PAIR if is_a_sort or "top" in settings or design.get("ties") else TRIPLET
+    kind = kind_of(settings.pop("question", usual.name), settings)
     stored = _described(home, stimuli, Design.checked(design, kind))
     check_files(stimuli.files())
     if not isinstance(kind, Ordering):
@@ -210,7 +220,10 @@ def _refuse_contradictions(study: Study, settings: dict[str, Any], earlier: Earl
     stored = {"question": own.question, "strategy": own.strategy, **own.values}
     for name, value in settings.items():
         if name in (*FIXED, "dim") and name not in stored:
-            raise InputError(f"{study.home} asks {own.question} questions; leave --{name} out")
+            cause = f"uses {own.strategy}" if name == "sort" else f"asks {own.question} questions"
+            raise InputError(f"{study.home} {cause}; leave --{name} out")
+        if is_own(value) and is_own(stored.get(name)):  # the function may have moved
+            continue
         if name in FIXED and stored[name] != value:
             raise InputError(
                 f"{study.home} has {name} {stored[name]}, which cannot change to {value}; "

@@ -105,7 +105,7 @@ def plain(**options):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: plain(top=3), "top is a setting of bayes"),
+        (lambda: plain(top=3), "top is a setting of tournament and bayes"),
         (lambda: plain(features=range(9)), "mergesort cannot use features; use the strategy bayes"),
         (lambda: plain(question="list"), "for list questions, strategy must be one of bayes"),
         (lambda: plain().add([9]), "mergesort cannot add items"),

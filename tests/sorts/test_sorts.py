@@ -2,7 +2,7 @@
 
 import math
 import random
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 from itertools import permutations
 
 import pytest
@@ -10,7 +10,16 @@ from helpers import drive
 from hypothesis import given
 from hypothesis import strategies as st
 
-from frft_engine.sorts import disorder, mergesort, natural_mergesort, reg, splaysort, timsort
+from frft_engine.sorts import (
+    disorder,
+    merge_insertion,
+    mergesort,
+    natural_mergesort,
+    reg,
+    splaysort,
+    timsort,
+    tournament,
+)
 from frft_engine.sorts.registry import SORTS
 
 every_sort = pytest.mark.parametrize("sort", SORTS.values(), ids=SORTS)
@@ -130,3 +139,28 @@ def test_timsort_gallops_over_long_stretches():
     items = [item for block in blocks[::2] + blocks[1::2] for item in block]
     assert len(drive(timsort(items), in_order)[1]) < 2400
     assert len(drive(natural_mergesort(items), in_order)[1]) > 3700
+
+
+def worst_case(sort, n):
+    """By brute force, over every order."""
+    return max(len(drive(sort(items), in_order)[1]) for items in permutations(range(n)))
+
+
+def most_asked(sort, n):
+    rng = random.Random(n)
+    return max(len(drive(sort(rng.sample(range(n), n)), in_order)[1]) for _ in range(150))
+
+
+def test_merge_insertion_meets_the_known_worst_cases():
+    assert [worst_case(merge_insertion, n) for n in range(1, 8)] == [0, 1, 3, 5, 7, 10, 13]
+    known = {8: 16, 10: 22, 11: 26, 12: 30, 13: 34, 16: 46, 20: 62, 21: 66, 22: 71, 42: 171}
+    assert {n: most_asked(merge_insertion, n) for n in known} == known
+
+
+@pytest.mark.parametrize(("n", "top"), [(6, 1), (6, 2), (5, 3), (6, 4), (32, 2), (60, 10), (65, 3)])
+def test_a_tournament_keeps_to_the_bound_of_tree_selection(n, top):
+    sort = partial(tournament, top=top)
+    bound = n - top + sum(math.ceil(math.log2(j)) for j in range(n - top + 2, n + 1))
+    most = worst_case(sort, n) if n < 7 else most_asked(sort, n)
+    assert most == bound if top <= 2 else most <= bound
+    assert drive(sort(range(n)[::-1]), in_order)[0] == list(range(top))

@@ -15,7 +15,6 @@ from joblib import Parallel, delayed
 from frft_engine.answers.write import make_folder, write_whole
 from frft_engine.simulation.paper import experiments
 from frft_engine.simulation.paper.experiments import Row
-from frft_engine.sorts.registry import NEWEST
 from frft_engine.strategies.maps.frft import HYBRID
 
 DATASETS = {"cities": 3, "mixture3": 3, "mixture5": 5, "cube5": 5}
@@ -28,6 +27,18 @@ METHODS = {
     "crowd_kernel": "Crowd Kernel",
     "bayes": "bayes (not in the paper)",
 }
+
+
+# Those that are compared with the hybrid.
+SORTS = (
+    "mergesort",
+    "splaysort",
+    "binary_insertion",
+    "quicksort",
+    "natural_mergesort",
+    "timsort",
+    "neatsort",
+)
 
 
 class Scale(NamedTuple):
@@ -76,10 +87,10 @@ def runs(scale: Scale) -> list[Trial]:
         marks = _marks(scale.n, DATASETS[dataset], scale.marks)
         add("curves", curve, method=[method], dataset=[dataset], **sized, marks=[marks])
     add("growth", experiments.questions_needed, n=scale.growth_n, dim=scale.growth_dim, seed=seeds)
-    sorts = [HYBRID, *NEWEST]
+    sorts = [HYBRID, *SORTS]
     add("anchors", costs, dataset=scale.datasets, **sized, sort=sorts, anchors=[scale.anchors])
     add("error_maps", experiments.error_maps, n=[scale.n], seed=[0])
-    add("sorts", experiments.sort_costs, sort=NEWEST, n=[scale.n - 1], seed=seeds)
+    add("sorts", experiments.sort_costs, sort=SORTS, n=[scale.n - 1], seed=seeds)
     return found
 
 

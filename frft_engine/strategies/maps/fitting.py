@@ -129,7 +129,7 @@ def _rankings_and_rest(evidence: Evidence) -> tuple[Ints, Ints]:
     ranked = [
         sort
         for sort in sort_jobs.latest(evidence.sorts)
-        if len(sort.job.items) == evidence.n - 1 and sort_jobs.is_sound(sort, evidence)
+        if len(sort.job.items) == evidence.n - 1 and sort_jobs.is_ranking(sort, evidence)
     ]
     rankings = np.array([np.r_[sort.job.head, sort.order] for sort in ranked], np.int32)
     in_rankings = np.isin(evidence.fitted_jobs, [sort.number for sort in ranked])

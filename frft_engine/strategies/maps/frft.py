@@ -15,7 +15,7 @@ from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.settings import Setting, one_of, optional, real, whole
 from frft_engine.evaluation.metrics import tau_ap
 from frft_engine.models.maps.geometry import order_by
-from frft_engine.sorts.registry import NEWEST
+from frft_engine.sorts.registry import NEWEST, is_own, stored_name
 from frft_engine.strategies import sort_jobs
 from frft_engine.strategies.maps.fitting import (
     MAP_SETTINGS,
@@ -52,8 +52,9 @@ MAX_ANCHORS: Setting[int | None] = Setting(
 SORT = Setting(
     "sort",
     HYBRID,
-    one_of(HYBRID, *NEWEST),
-    "The sort for each anchor. Hybrid is mergesort until guesses are good, then splaysort.",
+    lambda name, value: str(value) if is_own(value) else one_of(HYBRID, *NEWEST)(name, value),
+    "The sort for each anchor: one of ours, or your own. Hybrid is mergesort until guesses are "
+    "good, then splaysort.",
     fixed=True,
 )
 REASONS = {
@@ -103,7 +104,7 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     points, misfit = soe_points(evidence, memory, rng)
     name = _hybrid_sort(disorders, n) if settings[SORT] == HYBRID else settings[SORT]
     guess = order_by(((points - points[anchor]) ** 2).sum(axis=1), anchor)
-    job = SortJob(NEWEST[name], anchor, tuple(guess.tolist()))
+    job = SortJob(stored_name(name), anchor, tuple(guess.tolist()))
 
     # With fewer anchors, a fit to exact answers can still be stuck.
     if len(sorts) >= dim + 3 and misfit > NOISY_MISFIT and not memory.warned:
@@ -131,12 +132,12 @@ def traverse(
 
 
 def _loss(guessed: Sequence[SortSoFar], n: int) -> float:
-    """1 - the mean τ_AP of the latest guesses. If they are too few, missing ones count as 0."""
+    """1 - the mean τ_AP of the latest guesses. Missing and partly checked ones count as 0."""
     count = math.ceil(ITEMS_GUESSED / n)
     scores = (
         tau_ap(sort.job.items, sort.order.tolist())
         for sort in guessed[-count:]
-        if sort.order is not None
+        if sort.order is not None and sort.is_whole
     )
     return 1 - sum(scores) / count
 

@@ -11,16 +11,16 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from frft_engine.answers.kinds.base import Kind
+from frft_engine.answers.kinds.base import Kind, Shown
 from frft_engine.answers.kinds.menus import Menu
 from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask, columns_of
-from frft_engine.common.checks import require_extra
+from frft_engine.common.checks import MAX_RESPONSE_SECONDS, require_extra
 from frft_engine.common.errors import InputError
 
 # Roles. Files may bring others, which are fitted like FIT.
@@ -169,6 +169,20 @@ class Answers:
         return f"<Answers: {len(self):,} about {len(self.items):,} items>"
 
 
+class Reply(NamedTuple):
+    """An answer that was given elsewhere to one of a session's questions, in the terms of a log."""
+
+    question: int
+    shown: Shown  # as the participant saw it, which may be another layout than it was asked in
+    choice: int
+    participant: str | None
+    response_time: int | None  # in milliseconds
+
+
+def in_milliseconds(seconds: float) -> int | None:
+    return round(1000 * seconds) if 0 <= seconds <= MAX_RESPONSE_SECONDS else None
+
+
 # Making a table.
 
 
@@ -289,6 +303,16 @@ def by_name(answers: Answers) -> tuple[Ints, tuple[str, ...]]:
 def ordered(answers: Answers) -> Ints:
     """As `Answers.rows`, but a tie has its two items."""
     return answers.kind.rows(answers.shown, answers.outcome)
+
+
+def choices_of(answers: Answers) -> list[int | None]:
+    """As a log stores them; None where the layout is not known."""
+    kind = answers.kind
+    columns = is_tie(answers), answers.has_layout, kind.picks_of_outcome(answers.outcome).tolist()
+    return [
+        kind.choice([] if tie else positions) if tie or has_layout else None
+        for tie, has_layout, positions in zip(*columns, strict=True)
+    ]
 
 
 def titles(answers: Answers) -> tuple[str, ...]:

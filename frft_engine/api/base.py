@@ -11,9 +11,11 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.kinds.ordering import Ordering, Tie
+from frft_engine.answers.read.request import Columns, Request
 from frft_engine.answers.table import Answers
+from frft_engine.api import importing
 from frft_engine.api.features import GivenFeatures, table_of
-from frft_engine.api.inputs import imported
+from frft_engine.api.inputs import about_the_roster, refuse_misread
 from frft_engine.api.judging import calls
 from frft_engine.api.judging.calls import FIRST_WAIT, Limits
 from frft_engine.api.judging.runner import Runner
@@ -22,7 +24,7 @@ from frft_engine.common import checks
 from frft_engine.common.checks import MAX_RESPONSE_SECONDS
 from frft_engine.common.errors import AnswerError, InputError, StorageError
 from frft_engine.common.settings import EXCLUDED, METADATA, SEED, Item
-from frft_engine.engine import erasure
+from frft_engine.engine import erasure, imports
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.log import Log, Record
@@ -62,7 +64,10 @@ def new_record(
     registry.refuse_unused(question, [strategy], options)
     if answers is not None and isinstance(kind, Ordering):
         registry.require_flexible(settings, "start from earlier answers")
-    events = [] if answers is None else imported(answers, Roster(settings.items), kind)
+    events = []
+    if answers is not None:
+        refuse_misread(earlier := about_the_roster(answers, Roster(settings.items), kind))
+        events = imports.events_of(earlier)
     if features is not None:
         registry.require_flexible(settings, "use features")
         events.append(described(checked(table_of(features), settings.items)))
@@ -316,6 +321,33 @@ class BaseSession(Generic[Q]):
         runner = Runner(self._engine, self.tell, _name(participant), oracle, caller, limits)
         with runner.progress_bar(progress):
             await runner.run_in_a_thread()
+
+    def import_answers(
+        self,
+        answers: Any,
+        *,
+        columns: Columns | None = None,
+        choices: Sequence[str] | None = None,
+    ) -> int:
+        """Take in answers that were given elsewhere, at any time. Returns how many are new.
+
+        A row with a `question_id` settles that question. Any other must name its items. What is
+        stored already is passed over: see [waves](waves.md#answers-come-back).
+
+        Args:
+            answers: A file or a folder, a DataFrame, a list of dicts, or what `answers=` takes.
+            columns: With `choices`, as in `read_answers`.
+
+        >>> sorter = fe.Sorter(["pear", "fig", "banana", "apple"])
+        >>> rows = [
+        ...     {"question_id": q.id, "participant": "model", "answer": min(q.options, key=len)}
+        ...     for q in sorter.ask_many(3)
+        ... ]
+        >>> sorter.import_answers(rows), sorter.import_answers(rows)
+        (3, 0)
+        """
+        request = Request.checked(columns, choices, None, None)
+        return importing.import_answers(self._engine, answers, request).counted
 
     def undo(self, *, participant: str | None = None) -> Q:
         """Withdraw the participant's last answer. Returns its question, open under a new id.

@@ -23,13 +23,11 @@ from frft_engine.answers.read.cells import plain, text_of
 from frft_engine.answers.read.frames import Column, Frame, is_frame
 from frft_engine.answers.read.request import Request
 from frft_engine.answers.read.titles import Titles, is_item_title
-from frft_engine.answers.table import FIT, UNINFORMATIVE, Answers
+from frft_engine.answers.table import Answers
 from frft_engine.api.features import GivenFeatures, table_of
 from frft_engine.common import checks
-from frft_engine.common.arrays import Ints
+from frft_engine.common.arrays import NONE, Ints
 from frft_engine.common.errors import InputError
-from frft_engine.common.settings import EXCLUDED
-from frft_engine.engine import events as ev
 from frft_engine.engine.roster import Roster
 from frft_engine.evaluation.readings import check_reading
 from frft_engine.models.features import Features, checked
@@ -320,56 +318,48 @@ def warn_of_missing_rows(given: object, items: Sequence[Any]) -> None:
         warnings.warn(f"{cause}; {advice}. For indexes from 0, give n_items", stacklevel=3)
 
 
-# For a session to start from.
+# For a session.
 
 
-def imported(given: Iterable[Sequence[Any]], roster: Roster, kind: Kind) -> list[ev.Event]:
-    """`Answers` and frames bring their participants and roles; `Answers` also who is excluded."""
+def about_the_roster(given: Iterable[Sequence[Any]], roster: Roster, kind: Kind) -> Answers:
+    """The answers, checked, with the roster's items in the place of their own."""
     if is_table(given):
-        picks = kind.picks if kind.name in (PICK.name, LIST.name) else None
-        answers = as_answers(given, kind.name, picks, items=roster.names)
-        events = _events(answers, roster, kind)
-        refuse_misread(answers)
-        return events
+        answers = as_answers(given, kind.name, picks_to_read(kind), items=roster.names)
+        return _with_the_rosters_items(answers, roster, kind)
     refuse_a_path(given)
     if isinstance(given, bytes) or not isinstance(given, Iterable):
         raise InputError(f"answers must be rows of {_shape(kind)}, not {checks.quoted(given)}")
-    rows = [_indexes(k, row, FIT, roster, kind) for k, row in enumerate(given)]
-    refuse_misread(table.from_rows(kind, roster.names, np.array(rows, int).reshape(-1, kind.width)))
-    return list(map(ev.Imported, rows))
+    rows = [_indexes(k, row, roster, kind) for k, row in enumerate(given)]
+    return table.from_rows(kind, roster.names, np.array(rows, int).reshape(-1, kind.width))
 
 
-def _events(answers: Answers, roster: Roster, kind: Kind) -> list[ev.Event]:
+def picks_to_read(kind: Kind) -> int | None:
+    """The `picks` of a reader, which takes them only where a table can have several."""
+    return kind.picks if kind.name in (PICK.name, LIST.name) else None
+
+
+def _with_the_rosters_items(answers: Answers, roster: Roster, kind: Kind) -> Answers:
     if answers.question != kind.name:
         raise InputError(f"these answers are to {answers.question} questions, not {kind.name} ones")
     if answers.kind.columns != kind.columns:
         raise InputError(f"these answers are to {answers.kind.description}, not {kind.description}")
-    ties, picks = table.is_tie(answers), kind.picks_of_outcome(answers.outcome)
-    choices = [
-        kind.choice([] if is_tie else positions) if is_tie or has_layout else None
-        for is_tie, has_layout, positions in zip(
-            ties, answers.has_layout, picks.tolist(), strict=True
-        )
-    ]
-    rows = np.where(ties[:, None], answers.shown, answers.rows)
     # A file cannot tell the name "10" from the number.
     by_text = {str(name): name for name in roster.index}
     items = [i if i in roster.index else by_text.get(str(i), i) for i in answers.items]
-    events: list[ev.Event] = []
-    columns = rows.tolist(), answers.participants, answers.roles, choices
-    for number, (row, who, role, choice) in enumerate(zip(*columns, strict=True)):
-        names = [items[index] for index in row]
-        # A check or a practice question may have shown something that is not among these items.
-        if role not in UNINFORMATIVE or all(name in roster.index for name in names):
-            indexes = _indexes(number, names, role, roster, kind)
-            participant = checks.participant(who) if who else None
-            events.append(ev.Imported(indexes, participant, checks.text("a role", role), choice))
-    if answers.excluded:
-        events.append(ev.Configured({EXCLUDED.name: EXCLUDED.checked(answers.excluded)}))
-    return events
+    indexes = np.array([roster.index.get(item, NONE) for item in items], int)
+    is_foreign = (indexes[answers.shown] == NONE).any(axis=1)
+    is_wrong = table.informative(answers) & (is_foreign | repeats_an_item(answers.shown))
+    for number in np.flatnonzero(is_wrong)[:1].tolist():  # which raises
+        _indexes(number, [items[at] for at in table.ordered(answers)[number]], roster, kind)
+    for who in {*answers.participants} - {""}:
+        checks.participant(who)
+    for role in {*answers.roles}:
+        checks.text("a role", role)
+    # A check or a practice question may have shown something that is not among these items.
+    return table.with_items(table.where(answers, ~is_foreign), roster.names, indexes)
 
 
-def _indexes(number: int, row: Any, role: str, roster: Roster, kind: Kind) -> tuple[int, ...]:
+def _indexes(number: int, row: Any, roster: Roster, kind: Kind) -> tuple[int, ...]:
     try:
         indexes = tuple(roster.index[item] for item in row)
     except KeyError as error:
@@ -379,7 +369,7 @@ def _indexes(number: int, row: Any, role: str, roster: Roster, kind: Kind) -> tu
         indexes = ()
     if len(indexes) != kind.width:
         raise InputError(f"answers, row {number}: {checks.quoted(row)} is not {_shape(kind)}")
-    if len(set(indexes)) < kind.width and role not in UNINFORMATIVE:
+    if len(set(indexes)) < kind.width:
         raise InputError(f"answers, row {number}: {checks.quoted(row)} names an item twice")
     return indexes
 

@@ -4,6 +4,7 @@ import sys
 import warnings
 from importlib import import_module
 from importlib.metadata import version
+from keyword import iskeyword
 from typing import Annotated, Any
 
 import typer
@@ -17,6 +18,7 @@ from frft_engine.common.errors import FrftError, concealed
 MODULES = {
     **{name: name for name in ("simulate", "reproduce", "rank", "embed", "report", "compare")},
     **{name: name for name in ("ask", "serve")},
+    **dict.fromkeys(("questions", "import"), "waves"),
     **dict.fromkeys(("status", "export", "copy"), "study_output"),
 }
 
@@ -43,7 +45,8 @@ class _Commands(TyperGroup):
 
 def _loaded(name: str) -> Any:
     single = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    single.command()(getattr(import_module(f"{__name__}.{MODULES[name]}"), name))
+    module = import_module(f"{__name__}.{MODULES[name]}")
+    single.command(name)(getattr(module, f"{name}_" if iskeyword(name) else name))
     command = typer.main.get_command(single)
     # An option gives up its second spelling on a command that has an option of that name.
     options = [each for each in command.params if isinstance(each, TyperOption)]

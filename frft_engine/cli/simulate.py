@@ -5,6 +5,7 @@ import math
 import shlex
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +20,7 @@ from frft_engine.answers.write import check_output, write_whole
 from frft_engine.api.base import new_record
 from frft_engine.cli import own_sorts
 from frft_engine.cli.options import OPTIONS_HELP, AsJson, Picks, given, parse_dim, setting_option
+from frft_engine.cli.simulate_waves import describe_waves, in_waves
 from frft_engine.cli.terminal import INTERRUPTED, console, deferred_interrupt, progress_bar
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
@@ -34,6 +36,8 @@ from frft_engine.sorts.protocol import SortFunction
 from frft_engine.sorts.registry import is_own
 from frft_engine.storage import snapshot as snapshots
 from frft_engine.strategies import registry, sort_jobs
+from frft_engine.study.design import USUAL_QUOTA
+from frft_engine.study.setup import MAP_DEFAULTS
 
 STRATEGIES = registry.STRATEGIES[TRIPLET.name]
 STOP, PEOPLE = "Stop at", "Simulated participants"
@@ -87,6 +91,15 @@ def simulate(
     tie_width: Annotated[float | None, _option("Pairs closer than this tie.", "0", PEOPLE)] = None,
     participants: Annotated[int | None, _option("How many take turns.", "1", PEOPLE)] = None,
     guessers: Annotated[int | None, _option("How many of them guess.", "0", PEOPLE)] = None,
+    waves: Annotated[
+        int | None,
+        _option(
+            "They come in so many waves. With --target, it finds how many it takes.", False, PEOPLE
+        ),
+    ] = None,
+    quota: Annotated[
+        int | None, _option("Answers from each, in waves.", str(USUAL_QUOTA), PEOPLE)
+    ] = None,
     holdout: Annotated[float | None, setting_option("holdout")] = None,
     sort: Annotated[str | None, setting_option("sort")] = None,
     budget: Annotated[int | None, setting_option("budget", STOP)] = None,
@@ -116,16 +129,20 @@ def simulate(
     world = given(dataset=dataset, n=n, noise=noise, lapse=lapse, seed=seed, kind=kind)
     world |= given(lean=lean, participants=participants, guessers=guessers, late=late)
     world |= given(features=features and str(features.resolve()))
-    world |= given(tie_width=tie_width, explained=explained)
+    world |= given(tie_width=tie_width, explained=explained, waves=waves)
     design = given(dim=parse_dim(dim), sort=sort, holdout=holdout, strategies=names)
     design |= given(question=question, options=options, picks=picks, top=top)
     limits = given(budget=budget, tolerance=tolerance, max_anchors=max_anchors)
     limits |= given(target=target, min_gain=min_gain)
     own = own_sorts.imported(*names or (), sort)
+    if quota is not None and waves is None:
+        raise InputError("--quota is for --waves; without them, give --budget")
     if resume:
         simulation = _resume(resume, world | design, limits, own)
-    else:
+    elif waves is None:
         simulation = _start(world, design | limits, own)
+    else:
+        simulation = in_waves(partial(_start, own=own), world, design | limits, quota)
 
     with deferred_interrupt() as interrupted:
         while _run(simulation, interrupted.is_set):
@@ -184,7 +201,10 @@ def _of_a_map(world: dict[str, Any], options: dict[str, Any]) -> tuple[Scenario,
     is_plain = _question(options) == TRIPLET.name and not (
         scenario.features or scenario.late or dim == "auto"
     )
-    strategy = "frft" if is_plain and scenario.is_exact else "bayes"
+    strategy = "frft" if is_plain and scenario.is_exact and not scenario.waves else "bayes"
+    if scenario.waves:  # as a study has them
+        for name in options.get("strategies", [strategy]):
+            options = registry.in_use(_question(options), name, MAP_DEFAULTS) | options
     return scenario, {"strategies": [strategy], **options, "dim": dim}
 
 
@@ -235,6 +255,8 @@ def _resume(
             raise InputError(f"{path} holds no code of your own; give --{flag} {value} again")
     if sort_jobs.own_sort(engine.settings):
         engine.use_sort(own[sort or names[len(notes["finished"])]])
+    if simulation.scenario.waves and any(stored.get(name) != limits[name] for name in limits):
+        raise InputError(f"{path} is of waves, whose lists are fixed; start a new simulation")
     question = _question(notes["options"])
     registry.refuse_unused(question, notes["options"]["strategies"], limits)
     used = registry.in_use(question, simulation.session.strategy, limits)
@@ -250,7 +272,9 @@ def _run(simulation: AnySimulation, interrupted: Callable[[], bool]) -> bool:
         for answers, mark in enumerate(simulation.steps(), start.answers + 1):
             if mark:
                 console.print(_describe_mark(simulation, mark))
-            if answers % 20 == 0:
+            if simulation.scenario.waves:
+                answers = simulation.session.progress.answers
+            if mark or answers % 20 == 0:
                 bar.update(task, completed=answers, description=f"{name}: {answers:,} answers")
             if interrupted():
                 return False
@@ -268,7 +292,7 @@ def _describe_mark(simulation: AnySimulation, mark: Any) -> str:
             f"anchor {mark.anchors:>2}  {progress.sorts[-1]} {progress.questions[-1]:>6,}  "
             f"disorder {progress.disorder[-1]:4.2f}  {quality}"
         )
-    if estimate := progress.estimated_tau_ap:
+    if (estimate := progress.estimated_tau_ap) and not simulation.scenario.waves:
         quality += f"  estimated {estimate:.4f}"
     return f"{simulation.session.strategy} {quality}"
 
@@ -299,6 +323,8 @@ def _describe(summary: dict[str, Any]) -> str:
         f"stopped: {registry.explain_stop(kind.name, summary['strategy'], summary['stop_reason'])}",
         quality,
     ]
+    if summary.get("waves"):
+        lines.insert(1, describe_waves(summary))
     if held := summary["holdout_accuracy"]:
         lines.append(
             f"held-out accuracy {held['value']:.1%} ({held['low']:.1%} to {held['high']:.1%}); "

@@ -105,14 +105,17 @@ class TableOptions:
         items: Sequence[str] = (),
         usual: str = TRIPLET.name,
     ) -> read.Read:
+        request = self.request(question, picks)._replace(usual=usual)
+        return read.read(list(map(str, files)), request, self.encoding, items)
+
+    def request(self, question: str | None, picks: int | None) -> Request:
         named = given(**asdict(self) | dict.fromkeys(("choices", "missing", "encoding")))
         columns = {name.removesuffix("_column"): value for name, value in named.items()}
         choices = self.choices.split(",") if self.choices else None
         missing = None
         if self.missing is not None:
             missing = [word.strip() for word in self.missing.split(",") if word.strip()]
-        request = Request.checked(columns, choices, question, picks, missing)._replace(usual=usual)
-        return read.read(list(map(str, files)), request, self.encoding, items)
+        return Request.checked(columns, choices, question, picks, missing)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""The options that `frft serve` and `frft ask` share, and opening the study that they describe."""
+"""The options of the commands that start or resume a study, and opening the one they describe."""
 
 import re
 import sys
@@ -27,6 +27,10 @@ from frft_engine.study.stimuli import TEXT, Stimuli, read_stimuli, swatches
 
 StudyHome = Annotated[
     str, Argument(help="The study file, or a postgresql:// address. A new study is made there.")
+]
+Shared = Annotated[
+    bool,
+    Option("--shared", help="Let other processes write to the file too. A database always does."),
 ]
 
 
@@ -81,12 +85,7 @@ class StudyOptions:
         Path | None, Option(help="A TOML file with the design. Flags override it.")
     ] = None
     name: Name = None
-    shared: Annotated[
-        bool,
-        Option(
-            "--shared", help="Let other processes write to the file too. A database always does."
-        ),
-    ] = False
+    shared: Shared = False
     table: TableOptions
 
     def open(self, study: str, **flags: Any) -> Study:

@@ -30,6 +30,8 @@ plan = partial(_named, "plan")  # the step's
 refit = partial(_named, "refit")  # the fold's
 random_question = partial(_named, "random question")  # the question's
 designed_question = partial(_named, "designed question")  # the question's
+wave = partial(_named, "wave")  # the wave's
+wave_script = partial(_named, "wave script")  # likewise, for its checks and practice
 # These are the same each time, so that two measurements differ only by what they measure:
 measurement = partial(_named, "measurement", 0)
 halves = partial(_named, "halves", 0)

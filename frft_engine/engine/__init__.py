@@ -17,14 +17,30 @@ decides on events and appends them to the log. Code above `api/` uses only the n
     journal       transactions, which keep the state in step with a store
     engine        the calls themselves
     planner       plans made in the background
+    waves         lists of questions that go out together
+    imports       answers that come back, or that were given elsewhere
 """
 
+from frft_engine.engine import waves
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.erasure import ALIASES
 from frft_engine.engine.events import Answered, Asked
+from frft_engine.engine.imports import COPIES, Tally
 from frft_engine.engine.log import Record
 from frft_engine.engine.planner import Planner
 from frft_engine.engine.roster import Roster
 from frft_engine.engine.sortings import BrokenSort
 
-__all__ = ["ALIASES", "Answered", "Asked", "BrokenSort", "Engine", "Planner", "Record", "Roster"]
+__all__ = [
+    "ALIASES",
+    "COPIES",
+    "Answered",
+    "Asked",
+    "BrokenSort",
+    "Engine",
+    "Planner",
+    "Record",
+    "Roster",
+    "Tally",
+    "waves",
+]

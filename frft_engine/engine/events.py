@@ -79,12 +79,13 @@ class Configured(NamedTuple):
 
 
 class Imported(NamedTuple):
-    """An answer from before the session."""
+    """An answer to a question that the session did not ask."""
 
     row: Shown
     participant: str | None = None
     role: str = FIT
     choice: int | None = None  # with the row, it gives the order in which the options were shown
+    response_time: int | None = None
 
 
 class Attached(NamedTuple):

@@ -35,10 +35,11 @@ class View(NamedTuple):
     step: int  # plans so far, which seeds the next
     epoch: int  # the engine's, when the view was taken
 
-    def plan(self, wanted: int) -> Plan | Stop:
+    def plan(self, wanted: int, as_a_wave: bool = False) -> Plan | Stop:
         settings = self.evidence.settings
-        rng = streams.plan(settings[SEED], self.step)
-        return registry.strategy_of(settings).plan(self.evidence, self.memory, rng, wanted)
+        strategy, rng = registry.strategy_of(settings), streams.plan(settings[SEED], self.step)
+        plan = strategy.plan_wave if as_a_wave and strategy.plan_wave else strategy.plan
+        return plan(self.evidence, self.memory, rng, wanted)
 
     def estimate(self) -> Any:
         settings = self.evidence.settings
@@ -121,6 +122,7 @@ def _imported(state: State) -> Answers:
         participant_codes=log.codes(ev.Imported, "participant"),
         role_codes=log.codes(ev.Imported, "role"),
         texts=_texts(state),
+        seconds=_in_seconds(log.numbers(ev.Imported, "response_time")),
     )
 
 

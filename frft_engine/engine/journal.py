@@ -19,7 +19,7 @@ from frft_engine.engine.store import Claims, Position, Store
 T = TypeVar("T")
 
 # Events after which a plan under way is stale.
-OUTDATING = ev.Planned, ev.Sorted, ev.Withdrawn, ev.Configured, ev.Added, ev.Retired
+OUTDATING = ev.Planned, ev.Sorted, ev.Imported, ev.Withdrawn, ev.Configured, ev.Added, ev.Retired
 FAR_BEHIND = 5000  # events; a writer this far behind catches up before it takes the store's lock
 
 

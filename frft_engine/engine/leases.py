@@ -162,6 +162,12 @@ class Leases(Questions):
             return self._log.event(ev.Surplus, self._answer_rows[question])
         return None
 
+    def last_answer(self, question: int) -> ev.Answered | ev.Surplus | None:
+        """As `answer`, but a withdrawn one too."""
+        if self.status[question] == WITHDRAWN:
+            return self._log.event(ev.Answered, self._answer_rows[question])
+        return self.answer(question)
+
     def held_by(self, participant: str | None) -> list[int]:
         return sorted(self._held.get(participant, ()))
 
@@ -176,6 +182,10 @@ class Leases(Questions):
 
     def where(self, *statuses: Status) -> Mask:
         return np.isin(np.frombuffer(bytes(self.status), np.uint8), statuses)
+
+    def count_imported(self, answer: ev.Imported, change: int) -> None:
+        _add(self.counts.imported, (answer.participant, answer.role), change)
+        _add(self._had[answer.participant], self._kind.key(answer.row), change)
 
     def ask(self, asked: ev.Asked) -> None:
         self.status.append(RELEASED)  # a status that is in no count, for `move` to start from

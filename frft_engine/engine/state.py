@@ -107,6 +107,9 @@ class State:
                 self._cover(event.job, 1)
             case ev.Answered() | ev.Surplus() | ev.Released() | ev.Skipped() | ev.Withdrawn():
                 self._transition(event)
+            case ev.Imported():
+                self.leases.count_imported(event, 1)
+                self._inverses.append(partial(self.leases.count_imported, event, -1))
             case ev.Planned(jobs):
                 self.jobs.add(jobs)
                 self._inverses.append(partial(self.jobs.take_back, len(jobs)))
@@ -192,7 +195,7 @@ def _send(sorting: Sorting, verdict: TwoItems, question: int) -> None:
 def _lifts(event: ev.Event, stop: ev.Stopped) -> bool:
     """Does the session go on after this event, although it had stopped?"""
     match event:
-        case ev.Planned() | ev.Withdrawn() | ev.Added() | ev.Retired():
+        case ev.Planned() | ev.Imported() | ev.Withdrawn() | ev.Added() | ev.Retired():
             return True
         case ev.Sorted(_, order):
             return order is None

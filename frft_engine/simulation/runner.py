@@ -1,5 +1,6 @@
 """Run a session against a simulated participant, and measure it against the truth on the way."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
@@ -14,7 +15,7 @@ from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError
-from frft_engine.engine import Engine
+from frft_engine.engine import Answered, Engine, waves
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
 from frft_engine.models.distances import Dissimilarities
 from frft_engine.simulation.oracles import Oracle
@@ -37,11 +38,12 @@ class Mark(NamedTuple):
     rmse: float
 
 
-class BaseSimulation(Generic[S, M]):
+class BaseSimulation(ABC, Generic[S, M]):
     """A session or a sorter, the scenario that answers it, and its learning curve so far."""
 
     _SESSION: type[S]
     _MARK: type[M]
+    _crowd: list[tuple[str | None, Any]]  # each participant, and their oracle
 
     def __init__(self, scenario: Scenario, session: S, curve: list[M]) -> None:
         self.scenario, self.session, self.curve = scenario, session, curve
@@ -73,6 +75,36 @@ class BaseSimulation(Generic[S, M]):
         self.session.configure(metadata=self.session.metadata | ours)
         return self.session.snapshot()
 
+    @abstractmethod
+    def measure(self) -> M: ...
+
+    def steps(self) -> Iterator[M | None]:
+        """Answer until the session stops. After each answer or wave, yield the new mark or None."""
+        return self._steps_by_wave() if self.scenario.waves else self._steps_by_answer()
+
+    @abstractmethod
+    def _steps_by_answer(self) -> Iterator[M | None]: ...
+
+    def _steps_by_wave(self) -> Iterator[M]:
+        """Lists are made as for `frft questions`. Each wave has its share of any guessers."""
+        engine, total = self.session._engine, self.scenario.waves  # noqa: SLF001
+        quota = self.scenario.quota
+        for wave in range(waves.count(engine), total):
+            people = self._crowd[wave::total]
+            waves.check(engine, len(people), quota)
+            planned = waves.plan(engine, len(people) * waves.fitted_share(engine, quota))
+            if planned is None:
+                return
+            lists = waves.lists_of(engine, planned, len(people), quota)
+            for (participant, oracle), questions in zip(people, lists, strict=True):
+                for question in questions:
+                    picks = engine.kind.picked(question.shown, oracle(*question.shown))
+                    engine.transaction(engine.pose, question)
+                    choice, last = engine.kind.choice(picks), len(engine.questions) - 1
+                    engine.transaction(engine.append, Answered(last, choice, participant))
+            self.curve.append(self.measure())
+            yield self.curve[-1]
+
     def _ask(self, participant: str | None) -> Any:
         """The next question. Late items are added at half the budget, or at an earlier stop."""
         session, present = self.session, len(self.session.items)
@@ -98,8 +130,7 @@ class Simulation(BaseSimulation[Session, Mark]):
         oracle = partial(Oracle, self.truth, question=kind.name, picks=kind.picks)
         self._crowd = [*crowd(scenario, oracle, kind.outcomes, session.progress.answers).items()]
 
-    def steps(self) -> Iterator[Mark | None]:
-        """Answer until the session stops. After each answer, yield the new mark or None."""
+    def _steps_by_answer(self) -> Iterator[Mark | None]:
         session, head = self.session, None
         by_anchors = registry.named(self._kind.name, session.strategy).plans_sorts
         for answers in count(session.progress.answers):
@@ -155,7 +186,10 @@ class Simulation(BaseSimulation[Session, Mark]):
 
     def summary(self) -> dict[str, Any]:
         progress, last = self.session.progress, self.measure()
-        held = progress.holdout_accuracy
+        held, estimate = progress.holdout_accuracy, progress.estimated_tau_ap
+        if self.scenario.waves:  # the last plan is a whole wave behind
+            fit = self.session.fit()
+            held, estimate = fit.holdout_accuracy, fit.estimated_tau_ap
         per_anchor = progress.anchors, progress.sorts, progress.questions, progress.disorder
         return {
             **self.scenario._asdict(),
@@ -168,7 +202,7 @@ class Simulation(BaseSimulation[Session, Mark]):
             "answers": last.answers,
             "tau_ap": last.tau_ap,
             "rmse": last.rmse,
-            "estimated_tau_ap": progress.estimated_tau_ap,
+            "estimated_tau_ap": estimate,
             "holdout_accuracy": held and asdict(held),
             "anchors": [
                 dict(zip(("item", "sort", "questions", "disorder"), anchor, strict=True))

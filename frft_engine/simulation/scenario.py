@@ -38,6 +38,8 @@ class Scenario(NamedTuple):
     features: str | None = None  # the path of a file
     tie_width: float = 0  # for a sort
     explained: float = 0  # for a sort: the share of the variance that a made-up score explains
+    waves: int = 0  # if not 0, the participants come in so many, and each gets a whole list
+    quota: int = 0  # of that length
 
     @property
     def is_exact(self) -> bool:
@@ -118,7 +120,7 @@ def crowd(
             lapse=scenario.lapse if turn < careful else 1 - 1 / outcomes,
             lean=scenario.lean,
             seed=(scenario.seed * len(names) + turn) % checks.MAX_STORED_INTEGER,
-            answered=len(range(turn, answered, len(names))),
+            answered=0 if scenario.waves else len(range(turn, answered, len(names))),
         )
         for turn, name in enumerate(names)
     }

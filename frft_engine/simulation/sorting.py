@@ -97,8 +97,7 @@ class SortSimulation(BaseSimulation[Sorter, SortMark]):
         rest = streams.cheap_score(scenario.seed).normal(size=scenario.n)
         return np.asarray(math.sqrt(share) * true_scores(scenario) + math.sqrt(1 - share) * rest)
 
-    def steps(self) -> Iterator[SortMark | None]:
-        """Answer until the sorter stops. After each answer, yield the new mark or None."""
+    def _steps_by_answer(self) -> Iterator[SortMark | None]:
         for answers in count(self.session.progress.answers):
             participant, judge = self._crowd[answers % len(self._crowd)]
             if (question := self._ask(participant)) is None:
@@ -125,6 +124,8 @@ class SortSimulation(BaseSimulation[Sorter, SortMark]):
 
     def summary(self) -> dict[str, Any]:
         held, last = self.session.progress.holdout_accuracy, self.measure()
+        if self.scenario.waves:  # the last plan is a whole wave behind
+            held = self.session.fit().holdout_accuracy
         curve = [mark for mark in self.curve if mark.answers < last.answers]
         return {
             **self.scenario._asdict(),

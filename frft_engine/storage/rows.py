@@ -4,7 +4,7 @@ import functools
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, count, islice
+from itertools import compress, count, islice, zip_longest
 from operator import itemgetter
 from typing import Any
 
@@ -75,8 +75,10 @@ def _log_of(cursor: Any, settings: Settings) -> Log:
         order += batch
         for place in set(batch):
             is_own = (np.frombuffer(batch, np.uint8) == place).tobytes()
-            _, *parts = zip(*compress(events, is_own), strict=True)
-            columns = stored.setdefault(place, [[] for _ in parts])
+            _, *parts = zip_longest(*compress(events, is_own))
+            columns = stored.setdefault(place, [[]])
+            # Rows that are older than a field have None for it.
+            columns += ([None] * len(columns[0]) for _ in parts[len(columns) :])
             for column, part in zip(columns, parts, strict=True):
                 column += map(shared, part) if isinstance(part[0], str) else part
     named = [(name, stored[place]) for name, place in places.items()]

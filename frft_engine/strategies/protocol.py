@@ -149,6 +149,8 @@ class Strategy(Generic[Memory, Result]):
 
     Attributes:
         plan: What to ask next, given how many questions are wanted at least.
+        plan_wave: As `plan`, for so many questions that are all asked before any is answered. What
+            it leaves of them is spread evenly. By default, `plan` is used.
         estimate: The result so far.
         outlook: For orders, the progress and the number of questions left.
         memory: A dataclass of arrays and numbers that saves work between plans. Its defaults are
@@ -166,6 +168,7 @@ class Strategy(Generic[Memory, Result]):
     """
 
     plan: Callable[[Evidence, Memory, np.random.Generator, int], Plan | Stop]
+    plan_wave: Callable[[Evidence, Memory, np.random.Generator, int], Plan | Stop] | None = None
     estimate: Callable[[Evidence, Memory, np.random.Generator], Result]
     outlook: Callable[[Overview, Memory], Any] = lambda *_: None
     memory: type[Memory]

@@ -3,20 +3,18 @@
 import logging
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Final, Literal, NamedTuple
 
-import numpy as np
-
 from frft_engine.answers.kinds.ordering import TIE, Tie
-from frft_engine.answers.table import CHECK, PRACTICE, VALIDATION
-from frft_engine.common import checks, streams
+from frft_engine.answers.table import CHECK, PRACTICE
+from frft_engine.common import checks
 from frft_engine.common.errors import AnswerError, InputError, NotReady, StorageError
-from frft_engine.common.settings import EXCLUDED, SEED
+from frft_engine.common.settings import EXCLUDED
 from frft_engine.engine import Answered, Asked, BrokenSort, Engine
 from frft_engine.study import controls, metadata, recruiting
 from frft_engine.study.design import CLOSED, DECLINED, FINISHED, SCREENED_OUT, Design, Exit
 from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, STARTED, Roll
+from frft_engine.study.script import Script
 from frft_engine.study.seats import Seats, Stopwatch
 
 Stage = Literal["consent", "ready", "question", "wait", "done", "closed"]
@@ -60,45 +58,6 @@ class Turn(NamedTuple):
     total: int = 0
     take_break: bool = False
     exit: Exit = Exit()
-
-
-class Script:
-    """The questions that a design puts among the planned ones: practice, validation and checks."""
-
-    def __init__(self, engine: Engine, design: Design) -> None:
-        self._engine, self._design, self._seed = engine, design, engine.settings[SEED]
-        rng, none_barred = streams.shared_questions(self._seed), np.zeros(0, int)
-        first_items = np.arange(len(engine.settings.items))  # added items must not change the draw
-        self._shared = engine.kind.draw_fresh(first_items, design.validation, none_barred, rng)
-        self._slots = lru_cache(maxsize=4096)(self._draw_slots)
-
-    def question(self, participant: str, answered: int, avoid: Set[int]) -> Asked | None:
-        """The question after so many answers; None if a planned one is due."""
-        engine = self._engine
-        position, slots = answered - self._design.practice, self._slots(participant)
-        if position < 0:
-            return engine.random_question(participant, PRACTICE, avoid)
-        shared, checks = slots[: len(self._shared)], slots[len(self._shared) :]
-        # A sort has no check until some of its order is sure, so one may be overdue.
-        is_check_due = (
-            sum(at <= position for at in checks) > engine.counts.given[participant, CHECK]
-        )
-        if position not in shared and not is_check_due:
-            return None
-        rng = streams.designed_question(self._seed, len(engine.questions))
-        showable = engine.roster.showable(avoid)
-        if position in shared:
-            role, question = VALIDATION, self._shared[shared.index(position)]
-        else:
-            role, question = CHECK, engine.draw_check(showable, rng)
-        if question is None or not np.isin(question, showable).all():
-            return None
-        return Asked(None, engine.kind.shuffled(tuple(question.tolist()), rng), participant, role)
-
-    def _draw_slots(self, participant: str) -> list[int]:
-        """Where in their quota this person gets the shared questions, and then the checks."""
-        rng, count = streams.slots(self._seed, participant), len(self._shared) + self._design.checks
-        return [int(slot) for slot in rng.choice(self._design.quota, count, replace=False)]
 
 
 class Conductor:

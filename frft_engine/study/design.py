@@ -31,7 +31,7 @@ SESSION_OPTIONS = (
     "tolerance",
     "max_anchors",
 )
-MAX_QUOTA, MAX_FIELDS = 100_000, 10
+USUAL_QUOTA, MAX_QUOTA, MAX_FIELDS = 100, 100_000, 10
 USUAL_SCREEN_OUT = 2  # failed checks; a single one may be a slip
 
 FINISHED: Final = "finished"
@@ -145,7 +145,7 @@ class Design(Recruiting):
     prompt: Text = _setting("", "Shown with each question.")
     ties: Flag = _setting(False, "For pairs: offer the answer that the two are equal.")
     consent: Text = _setting("", "A text to agree to first.")
-    quota: Quota = _setting(100, "Answers per participant.")
+    quota: Quota = _setting(USUAL_QUOTA, "Answers per participant.")
     practice: Count = _setting(0, "Questions that do not count, at the start.")
     validation: Count = _setting(0, "Questions that everyone gets.")
     checks: Count = _setting(0, "Attention checks per participant.")

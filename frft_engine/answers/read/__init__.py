@@ -6,6 +6,7 @@
     collect, words, numbers                         the cells as codes, and what each stands for
     rows                                            which rows are answers
     assemble, folders, copies                       those rows as `Answers`, none lost or doubled
+    replies                                         or else answers that name a question by its id
 
 What has one sensible reading is read. What has two is refused, with the flag that picks one.
 docs/files.md has the rules as users see them.
@@ -107,7 +108,7 @@ def read(
     paths: Sequence[FilePath], request: Request, encoding: str | None, items: Iterable[str] = ()
 ) -> Read:
     """Files and folders, whose notes the caller shows. `items` are surely items, even NA."""
-    tables = Tables(_checked(paths), request.fewest_columns, encoding)
+    tables = Tables(checked_paths(paths), request.fewest_columns, encoding)
     cutter, collector, unread = Cutter(request), Collector(unguard), dict[str, Batch]()
     shape_notes = set[str]()
     try:
@@ -187,7 +188,7 @@ def _is_plain(columns: list[Coded], request: Request) -> bool:
     return bool(np.max(titles) < 2) and not any("." in each for each in request.every([]))
 
 
-def _checked(paths: Sequence[FilePath]) -> list[Path]:
+def checked_paths(paths: Sequence[FilePath]) -> list[Path]:
     if any(checks.is_address(os.fspath(path)) for path in paths):
         raise InputError(
             "this reads files; for a study in a database, use Session.open(...).answers()"

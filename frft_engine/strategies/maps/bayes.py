@@ -95,6 +95,21 @@ def plan(
     return plan_of(questions, memory, stopping.NO_MAP_YET if warns else None)
 
 
+def plan_wave(
+    evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int
+) -> Plan | Stop:
+    """Choose as large a share of a wave as the map is certain: a vague one's ties may be none."""
+    outcome = plan(evidence, memory, rng, 1)
+    if isinstance(outcome, Stop):
+        return outcome
+    questions = np.zeros((0, evidence.kind.width), int)
+    tracked = outcome.memory.tracked
+    if tracked and (count := round(wanted * (1 - tracked.beliefs.uncertain_share))):
+        no_lagging = np.zeros(0, int)  # the rest of the wave catches those up
+        questions = selection.choose(tracked.beliefs, evidence, no_lagging, count, rng)
+    return outcome._replace(work=questions)
+
+
 class Standing(NamedTuple):
     rated: Quality
     reason: str | None  # to stop
@@ -153,6 +168,7 @@ def check(settings: Settings) -> None:
 
 STRATEGY = Strategy(
     plan=plan,
+    plan_wave=plan_wave,
     estimate=estimate,
     memory=Memory,
     after_erasure=Memory.points_only,
@@ -164,4 +180,4 @@ STRATEGY = Strategy(
     flexible=True,
 )
 # Uniform questions do not depend on the beliefs, so those are updated far less often.
-RANDOM = replace(STRATEGY, plan=partial(plan, chooses=False, batches=8))
+RANDOM = replace(STRATEGY, plan=partial(plan, chooses=False, batches=8), plan_wave=None)

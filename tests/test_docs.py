@@ -4,6 +4,7 @@ import doctest
 import pkgutil
 import re
 import runpy
+import shutil
 import sqlite3
 from importlib import import_module
 from pathlib import Path
@@ -51,13 +52,34 @@ def test_the_reference_is_up_to_date_and_all_its_examples_are_run():
     assert built.count(">>> ") == sum(len(each.examples) for each in DOCTESTS)
 
 
-def test_the_readme_examples(tmp_path, monkeypatch, capsys):
-    sorting, mapping = code_in("README.md")
+def test_the_readme_example(tmp_path, monkeypatch, capsys):
+    [sorting] = code_in("README.md")
     monkeypatch.chdir(tmp_path)
     exec(sorting, {})
     assert capsys.readouterr().out.strip() == sorting.rpartition("# ")[2].strip()
-    exec(mapping, {})
-    assert float(capsys.readouterr().out.split()[-1]) > 0.9
+
+
+WALKS = re.findall(
+    r"```python\n(.*?)```\s+```text\n(.*?)```\s+!\[.*?\(images/(\S+)\)",
+    (ROOT / "docs" / "tutorial.md").read_text("utf-8"),
+    re.DOTALL,
+)
+
+
+@pytest.mark.parametrize("number", range(4))
+def test_a_walk_prints_and_draws_what_it_shows(number, tmp_path, monkeypatch, capsys):
+    program, output, picture = WALKS[number]
+    monkeypatch.chdir(tmp_path)
+    Path("examples").mkdir()
+    shutil.copy(ROOT / "examples" / "votes.csv", "examples")
+    exec(program, {})
+    assert capsys.readouterr().out == output
+    assert Path(picture).read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_example_of_an_own_sort(capsys):
+    exec(program := code_in("docs/own-sorts.md")[0], {})
+    assert capsys.readouterr().out == program.rpartition("# ")[2]
 
 
 def test_the_example_of_ranking(capsys):

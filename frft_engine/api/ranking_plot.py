@@ -26,7 +26,7 @@ def draw_scores(axes: Axes, rows: Sequence[Mapping[str, Any]], unit: str, total:
     names = [shortened(str(row["item"]), LONGEST_LABEL) for row in rows]
     axes.set_yticks(places, names, parse_math=False)
     axes.set_ylim(len(rows) - 0.4, -0.6)
-    axes.set_xlabel(f"score, in {unit}, with its 95% interval")
+    axes.set_xlabel(f"score, in {unit}, with its 95% interval", loc="right")  # names may be long
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="y", color=QUIET, alpha=0.12, linewidth=0.5)
     axes.spines[["top", "right", "left"]].set_visible(False)

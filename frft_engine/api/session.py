@@ -140,7 +140,9 @@ class Session(BaseSession[Any]):
                 if count < len(self.items) or state.settings[DIM] not in (dim, "auto"):
                     estimate = None  # it was made before items were added, or for another dim
             tested = None
-            if memory.points is not None and isinstance(state.kind, Similarity):
+            if evidence.plan_is_far_behind(state):
+                estimate = None
+            elif memory.points is not None and isinstance(state.kind, Similarity):
                 rows = evidence.held_out(state)
                 placed = rows.max(axis=1) < len(memory.points)  # items added since are not
                 tested = accuracy(state.kind, memory.points, rows[placed])

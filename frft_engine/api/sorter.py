@@ -138,7 +138,9 @@ class Sorter(BaseSession[Any]):
             answers, held = state.leases.counts.answered, len(state.leases.open)
             stopped, spent = state.stop_reason is not None, state.spent
             scores = getattr(memory, "scores", None)  # a plain sort has none
-            tested = order_accuracy(scores.mean, evidence.held_out(state)) if scores else None
+            tested = None
+            if scores and not evidence.plan_is_far_behind(state):
+                tested = order_accuracy(scores.mean, evidence.held_out(state))
         outlook: Outlook = state.strategy.outlook(overview, memory)
         budget = overview.settings[BUDGET]
         limits = outlook.questions_left, None if budget is None else budget - spent

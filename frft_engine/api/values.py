@@ -90,6 +90,7 @@ class Progress:
         open_questions: How many questions wait for an answer.
         budget: The most answers to take, or None.
         estimated_tau_ap: The quality of the last plan's map; `Session.fit` has it up to date.
+            It is None if most answers are newer than that plan.
         holdout_accuracy: Of that same map: `value`, `low` and `high` (95%), and `count`.
         anchors: The items that were anchors, in turn.
         disorder: For each, how far off the guess at its order was.

@@ -100,7 +100,9 @@ def questions(
 @with_groups
 def import_(
     study: Annotated[str, Argument(help="The study file, or a postgresql:// address.")],
-    files: Annotated[list[Path] | None, Argument(help="Files, folders or zips of answers.")] = None,
+    files: Annotated[
+        list[Path] | None, Argument(help="Files, folders or zips of answers; or a study.")
+    ] = None,
     *,
     release: Annotated[
         bool, Option("--release", help="Then give up the questions of waves that have no answer.")
@@ -115,6 +117,9 @@ def import_(
     [home] = homes.homes_of(study, name=name)
     if any(homes.are_one(file, home) for file in files or () if file.exists()):
         raise InputError(f"{home} is the study itself, and no file of answers")
+    given: Any = files
+    if files and not files[1:] and (other := homes.read_saved(files[0])):
+        given = other.answers()
     opened = Study.of(home, homes.load(home, shared=shared))
     with opened.session:
         engine = opened.engine
@@ -122,7 +127,7 @@ def import_(
             with stages() as begin:
                 begin("importing")
                 request, texts = table.request(None, None), opened.stimuli.texts
-                tally = import_answers(engine, files, request, table.encoding, texts)
+                tally = import_answers(engine, given, request, table.encoding, texts)
                 engine.transaction(waves.record_finishers, engine, sorted(tally.participants))
             typer.echo(_told(tally))
         still_out = waves.unanswered(engine)

@@ -84,6 +84,13 @@ def overview(state: State, evidence: Callable[[], Evidence]) -> Overview:
     return Overview(state.settings, sorts(state), new_answers, revised, evidence)
 
 
+def plan_is_far_behind(state: State) -> bool:
+    """Whether most answers came after the last plan, as a wave's do, so that it says little."""
+    log, answered = state.log, (ev.Answered, ev.Imported)
+    since = max(log.last(ev.Planned), log.last(ev.Stopped)) + 1
+    return 2 * sum(log.count_from(since, each) for each in answered) > sum(map(log.count, answered))
+
+
 def sorts(state: State) -> tuple[SortSoFar, ...]:
     return tuple(sorting.so_far() for sorting in state.jobs.sorts.values())
 

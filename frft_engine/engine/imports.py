@@ -169,24 +169,22 @@ def _meaning(kind: Kind, shown: Shown, choice: int) -> Hashable:
 def _without_the_erased(engine: Engine, replies: Sequence[Reply]) -> Sequence[Reply]:
     """A file that is read again must not bring back someone who was erased.
 
-    Their id is gone. So they are known by being new here, and having only such questions as are
-    stored for the erased.
+    Their id is gone, but their questions stay under an alias: the originals that they settled, and
+    their copies. So they are a newcomer who has no question that is taken but those.
     """
-    log, kind = engine.state.log, engine.kind
+    leases = engine.state.leases
     if not any(alias in engine.counts.asked for alias in ALIASES):
         return replies
-    erased = {kind.key(each.shown) for each in log.each(ev.Asked) if each.participant in ALIASES}
-    staying = {who for who, _ in engine.counts.given if who}
-    staying |= {
-        each.participant
-        for each in replies
-        if each.participant and kind.key(each.shown) not in erased
-    }
-    return [
-        each
-        for each in replies
-        if each.participant in staying or kind.key(each.shown) not in erased
-    ]
+    erased = {each.shown for each in engine.state.log.each(ev.Asked) if each.participant in ALIASES}
+    suspects, others = set[Hashable](), set[Hashable](who for who, _ in engine.counts.given)
+
+    def person(reply: Reply) -> Hashable:
+        return reply.participant or reply
+
+    for reply in replies:
+        if leases.asked(reply.question).participant in ALIASES or leases.answer(reply.question):
+            (suspects if reply.shown in erased else others).add(person(reply))
+    return [reply for reply in replies if person(reply) in others or person(reply) not in suspects]
 
 
 # Answers with no question id.

@@ -7,7 +7,7 @@ import numpy as np
 from frft_engine.answers.kinds.base import SPAN, Kind
 from frft_engine.common.arrays import Ints, scrambled
 
-COUNTERS = 2**22  # pairs of items share so many by a hash, so that no array is n × n
+COUNTERS = 2**22  # pairs of items, or questions, share so many, so that no array is n × n
 
 # Calibrated by benchmarks/waves.py:
 CANDIDATES = 300  # for each question
@@ -41,6 +41,16 @@ def _counters(kind: Kind, questions: Ints) -> Ints:
     return np.asarray(scrambled(pairs[..., 0] * SPAN + pairs[..., 1]) % COUNTERS, int)
 
 
+def capped(questions: Ints, most: int) -> Ints:
+    """Without those that would show an item more than so often."""
+    uses, kept = np.zeros(questions.max(initial=0) + 1, int), []
+    for at, items in enumerate(questions):
+        if uses[items].max() < most:
+            uses[items] += 1
+            kept.append(at)
+    return questions[kept]
+
+
 def split(kind: Kind, questions: Ints, lists: int) -> Ints:
     """Deal shuffled questions into equally long lists. Returns their places, a row for each list.
 
@@ -51,23 +61,21 @@ def split(kind: Kind, questions: Ints, lists: int) -> Ints:
 
     rounds = np.arange(len(questions)).reshape(-1, lists)
     items = np.unique(questions, return_inverse=True)[1].reshape(questions.shape)
-    keys, every = kind.keys(questions).tolist(), np.arange(lists)[:, None]
-    shown = np.zeros((lists, items.max(initial=0) + 1), np.float32)
-    holders: dict[int, list[int]] = {}  # by key, the lists that have the question
-    last = np.zeros((lists, 0), int)
+    numbers = np.unique(kind.keys(questions), return_inverse=True)[1] % (COUNTERS * 4 // lists)
+    every, last = np.arange(lists)[:, None], np.zeros((lists, 0), int)
+    shown, had = (
+        np.zeros((lists, each.max(initial=0) + 1), np.float32) for each in (items, numbers)
+    )
     for dealt in rounds:
         shown[every, last] += IN_A_ROW
-        # Squares, so that one item that is shown far too often costs more than several near misses.
         cost = np.zeros((lists, lists))
         for column in items[dealt].T:
+            # Squares, so that an item shown far too often costs more than several near misses.
             cost += shown[:, column] ** 2
         shown[every, last] -= IN_A_ROW
-        repeat = np.max(cost) * lists + 1
-        for column, question in enumerate(dealt.tolist()):
-            np.add.at(cost, (holders.get(keys[question], []), column), repeat)
+        cost += (cost.max() * lists + 1) * had[:, numbers[dealt]]
         dealt[:] = dealt[linear_sum_assignment(cost)[1]]
-        for number, question in enumerate(dealt.tolist()):
-            holders.setdefault(keys[question], []).append(number)
         last = items[dealt]
         shown[every, last] += 1
+        had[every, numbers[dealt, None]] += 1
     return rounds.T

@@ -121,12 +121,14 @@ def test_a_file_that_is_read_again_does_not_bring_back_the_erased():
     session = fe.Session(N, strategy="random_tails")
     asked = session.ask_many(6)
     rows = rows_for(asked[:3], "gone") + rows_for(asked[:3], "stays") + rows_for(asked[3:], "too")
-    session.import_answers(rows)
+    session.import_answers(rows[:-1])
     session.erase("gone")
     session.erase("too")
     with pytest.warns(UserWarning, match="6 answers left out.*erased"):
         assert session.import_answers(rows) == 0
     assert {who for who, _ in stored(session)} == {"stays"}
+    again = session.ask_many(9, participant="a slot")  # the questions that were freed, among others
+    assert session.import_answers(rows_for(again, "new")) == 9
 
 
 def test_wrong_rows_are_refused_whole():
@@ -155,3 +157,12 @@ def test_wrong_rows_are_refused_whole():
             session.import_answers([row | {"question_id": f"x{k}"} for k, row in enumerate(good)])
             == 4
         )
+
+
+def test_progress_does_not_judge_the_answers_by_a_plan_from_before_them():
+    session = fe.Session(N, holdout=0.2)
+    asked = session.ask_many(60)
+    session.import_answers(
+        [{"question_id": q.id, "participant": "p", "answer": EXACT(*shown(q))} for q in asked]
+    )
+    assert session.progress.holdout_accuracy is None

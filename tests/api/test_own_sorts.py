@@ -11,8 +11,11 @@ from helpers import EXACT, TRUTH, N, answer, drive, frft, shown
 
 import frft_engine as fe
 from frft_engine import sorts
-from frft_engine.engine import sortings
+from frft_engine.api.base import new_record
+from frft_engine.engine import Engine, sortings
 from frft_engine.evaluation import mean_tau_ap
+from frft_engine.study.conductor import Conductor, Visit
+from frft_engine.study.design import Design
 
 WORDS = [f"word {k:03}" for k in random.Random(0).sample(range(1000), 12)]
 
@@ -235,3 +238,14 @@ def test_commands_import_only_what_is_typed(mine, tmp_path):
     assert "(sorted)" in mine("ask", "s.frft", *own, input="1\n" * 20).stdout
     assert "has ended" in mine("simulate", "--resume", "x", *own, "--budget", 99).stdout
     assert "cannot import the sort mine:worst" in mine("ask", "s.frft", own[0], "mine:worst").stderr
+
+
+def test_a_server_keeps_the_answer_that_breaks_the_sort_and_tells_only_the_owner(caplog):
+    engine = Engine(new_record("pair", WORDS, "mine:sort", {}))
+    engine.use_sort(after_three(lambda items: 1 / 0))
+    engine.ask("p", 1)
+    conductor = Conductor(engine, Design.checked({}, engine.kind))
+    for question in range(3):
+        turn = engine.transaction(conductor.answer, Visit("p"), question, [0], None)
+    assert (turn.status, engine.counts.answered) == ("wait", 3)
+    assert "ZeroDivisionError" in caplog.text

@@ -11,10 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import frft_engine as fe
-from frft_engine.answers.table import PRACTICE, SURPLUS
+from frft_engine.answers.table import PRACTICE, SURPLUS, Reply
 from frft_engine.api.base import new_record, wrap
-from frft_engine.engine import evidence
+from frft_engine.engine import evidence, imports
 from frft_engine.engine.engine import Engine
+from frft_engine.engine.sortings import FixedSorting
 from frft_engine.engine.state import State
 
 # None of these fits a map, within frft's first sort and the random start of bayes.
@@ -27,6 +28,7 @@ CASES = [
     (fe.Sorter, "pair", 6, "quicksort", {}),
     (fe.Sorter, "pair", 30, "timsort", {}),
     (fe.Sorter, "pair", 5, "bayes", {}),
+    (fe.Sorter, "pair", 6, "tournament", {"top": 2}),
 ]
 
 
@@ -43,10 +45,16 @@ def facts(state):
     """All that anything reads of a state."""
     leases, people = state.leases, ("a", "b", None)
     sorts = [
-        (s.job, s.replies, s.questions, np.array(s.order).tolist()) for s in evidence.sorts(state)
+        (s.job, s.replies, {*(s.verdicts or ())}, s.questions, np.array(s.order).tolist())
+        for s in evidence.sorts(state)
     ]
     return (
-        (state.settings, state.stop, state.attachments, list(state.log.events())),
+        (
+            state.settings,
+            state.stop,
+            dict(state.attachments.get(imports.COPIES, {})),
+            list(state.log.events()),
+        ),
         (state.roster.names, state.roster.retired),
         (
             leases.status,
@@ -58,7 +66,11 @@ def facts(state):
         (leases.reserved, leases.paid, copy.deepcopy(leases.counts)),
         [(leases.held_by(p), leases.answered_by(p), sorted(leases.had_by(p))) for p in people],
         [leases.answer(question) for question in range(len(leases))],
-        (state.jobs.free, sorts, [sorting.pair for sorting in state.jobs.sorts.values()]),
+        (
+            state.jobs.free,
+            sorts,
+            [s.pair for s in state.jobs.sorts.values() if isinstance(s, FixedSorting)],
+        ),
         evidence.answers(state).table(),
         evidence.held_out(state).tolist(),
     )
@@ -71,7 +83,14 @@ def started(case):
 
 
 def practise(engine, session, rng, asked):
-    """Now and then, ask a question that is free of the budget."""
+    """Now and then, ask a question that is free of the budget, or import an answer."""
+    if rng.random() < 0.1 and asked:
+        question = rng.randrange(len(engine.questions))
+        choice = engine.kind.choice(rng.sample(range(engine.kind.options), engine.kind.picks))
+        reply = Reply(
+            question, engine.questions.asked(question).shown, choice, rng.choice("ab"), None
+        )
+        engine.transaction(imports.take, engine, [reply], [])
     if rng.random() < 0.1 and (question := engine.random_question("a", PRACTICE, set())):
         engine.transaction(engine.pose, question)
         asked.append(session.open_questions()[-1].question)

@@ -131,3 +131,14 @@ def question_order(sort):
 
 def test_no_sort_changes_the_order_of_its_questions():
     assert {name: question_order(sort) for name, sort in SORTS.items()} == QUESTION_ORDERS
+
+
+def test_a_study_that_began_with_earlier_answers_takes_more_with_their_times(tmp_path):
+    with opened(fe.Session, "piloted.frft", tmp_path) as session:
+        before = session.answers().table()
+        row = dict(zip(("head", "winner", "loser"), session.items, strict=False))
+        assert session.import_answers([row | {"participant": "new", "seconds": 2.5}]) == 1
+    with fe.Session.open(tmp_path / "piloted.frft") as session:
+        after = session.answers().table()
+    assert [each for each in after if each["participant"] != "new"] == before
+    assert [each["seconds"] for each in after if each["participant"] == "new"] == [2.5]

@@ -17,6 +17,7 @@ from frft_engine.models.maps.beliefs import Beliefs, check_size
 from frft_engine.models.maps.data import Data, fewest_unknowns, unknowns
 from frft_engine.models.maps.estimate import SOE, Estimate
 from frft_engine.models.maps.geometry import EXTRA_DIMS
+from frft_engine.strategies import balance
 from frft_engine.strategies.maps import selection, stopping, tracking
 from frft_engine.strategies.maps.fitting import (
     DIM,
@@ -43,6 +44,9 @@ ITEMS_PER_QUESTION = 50  # a plan's cost grows with n, so a batch has at least n
 # On near-ties, guesses look just like honest answers, so they can build a false map. Only easier
 # questions expose that. So this share is random, until the map has formed.
 RANDOM_SHARE = 0.25
+
+# Calibrated by benchmarks/waves.py:
+MOST_SHOWN = 1.4  # times an even share of a wave, so that nobody tires of an item
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,8 @@ def plan_wave(
     if tracked and (count := round(wanted * (1 - tracked.beliefs.uncertain_share))):
         no_lagging = np.zeros(0, int)  # the rest of the wave catches those up
         questions = selection.choose(tracked.beliefs, evidence, no_lagging, count, rng)
+        most = MOST_SHOWN * wanted * evidence.kind.width / len(evidence.active)
+        questions = balance.capped(questions, math.ceil(most))
     return outcome._replace(work=questions)
 
 

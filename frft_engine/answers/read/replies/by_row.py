@@ -114,5 +114,7 @@ def _seconds(sheet: Sheet, rows: list[Row]) -> Floats:
     title, times = sheet.header[columns[0]], [cells[columns[0]] for _, cells in rows]
     seconds = column_of_numbers(times, f"{sheet.table.name}, column {title!r}", either_will_do=True)
     unit, known = details.unit_of(title), seconds[np.isfinite(seconds)]
+    if title == "rt" and "time_elapsed" in sheet.header:  # jsPsych's
+        unit = "ms"
     is_long = unit is None and len(known) and np.median(known) > LONGEST_SECONDS
     return seconds / 1000 if unit == "ms" or is_long else seconds

@@ -1,25 +1,84 @@
 """File locks that keep the writers of a study file apart. A lock ends with its process.
 
 A sole writer holds NAME.lock for as long as it is open. A shared writer holds NAME.lock only while
-it opens, and from then on a lock of its own in the folder NAME.locks. Claims on work are locks in
-that folder too.
+it opens, and from then on a lock of its own in the folder NAME.locks. Claims on work, and the turn
+to write, are locks in that folder too.
 """
 
+import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import count
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from frft_engine.common.errors import StorageError
+from frft_engine.storage.base import WAIT_SECONDS
 
 ENTERING_SECONDS = 3  # how long a shared writer waits for NAME.lock, which others hold briefly
-WRITER = "writer"
+TRY_EVERY = 0.002  # seconds
+WRITER, TURN = "writer", "turn"
 
 
 def beside(path: Path, suffix: str) -> Path:
     return Path(f"{path.resolve()}{suffix}")
+
+
+def identity(path: Path) -> tuple[int, int] | None:
+    """A file's device and inode, or None if there is no such file."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
+
+
+class Turn:
+    """The lock that shared writers take for each write: the write lock of an empty database.
+
+    That stays open, so it is several times as quick as a FileLock, and moves with its folder.
+    """
+
+    def __init__(self, study: Path, file: Path) -> None:
+        self._study, self._file = study.resolve(), file
+        self._open()
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        """Try at short, even intervals. SQLite's own wait backs off, and would starve a writer."""
+        if identity(self._file) != self._identity and self._study.exists():
+            self.close()  # it was deleted, and those who come later will lock a new one
+            self._open()
+        deadline = time.monotonic() + WAIT_SECONDS
+        try:
+            while not self._try():
+                if time.monotonic() > deadline:
+                    raise TimeoutError(f"others kept it busy for {WAIT_SECONDS} s")
+                time.sleep(TRY_EVERY)
+            yield
+        finally:
+            with suppress(sqlite3.ProgrammingError):  # closing has released it already
+                self._database.rollback()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _open(self) -> None:
+        self._file.parent.mkdir(exist_ok=True)
+        self._database = sqlite3.connect(self._file, timeout=0, check_same_thread=False)
+        self._database.execute("PRAGMA journal_mode = MEMORY")
+        self._identity = identity(self._file)
+
+    def _try(self) -> bool:
+        try:
+            self._database.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            return False
+        return True
 
 
 class Locks:
@@ -29,6 +88,7 @@ class Locks:
         self._path, self._shared, self._folder = path, shared, beside(path, ".locks")
         self._door = FileLock(beside(path, ".lock"), thread_local=False)
         self._held: dict[str, BaseFileLock] = {}
+        self._turn: Turn | None = None
 
     @contextmanager
     def entering(self) -> Iterator[None]:
@@ -41,6 +101,10 @@ class Locks:
             raise
         if self._shared:
             self._door.release()
+
+    def turn(self) -> AbstractContextManager[None]:
+        """Keep all other writers from writing or checkpointing. A sole writer has no others."""
+        return self._turn.taken() if self._turn else nullcontext()
 
     def take(self, name: str) -> bool:
         lock = FileLock(self._folder / name, timeout=0, thread_local=False)
@@ -58,6 +122,8 @@ class Locks:
             lock.release()
 
     def close(self) -> None:
+        if self._turn:
+            self._turn.close()
         for name in list(self._held):
             self.let_go(name)
         self._door.release(force=True)
@@ -71,10 +137,11 @@ class Locks:
                 "read-only, or open both with shared=True (--shared)"
             ) from None
         if self._shared:
-            self._folder.mkdir(exist_ok=True)
+            self._turn = Turn(self._path, self._folder / TURN)
             next(number for number in count() if self.take(f"{WRITER}-{number}"))
             return
-        for left_behind in self._folder.glob("*"):
+        # The turn comes last, since no FileLock tells whether it is in use.
+        for left_behind in sorted(self._folder.glob("*"), key=lambda file: file.name == TURN):
             if not self.take(left_behind.name):
                 raise StorageError(
                     f"{self._path} is shared by other sessions; open it with shared=True "

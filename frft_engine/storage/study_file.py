@@ -2,13 +2,23 @@
 
 Each write is one durable transaction. The system lets a program write on to a file that was deleted
 or moved, so each write first checks that the study's files are still the ones that were opened.
+
+SQLite before 3.51.3 has the WAL-reset bug (sqlite.org/wal.html#walresetbug). If one connection
+starts a checkpoint just as another's commit resets the write-ahead log, the new pages are marked as
+copied, and never reach the file. SQLite's own write lock does not prevent that: a commit's
+automatic checkpoint runs after the lock is released, and `wal_checkpoint` goes on without the lock
+if it is busy. Here a checkpoint and another connection's commit never overlap:
+
+- A writer commits, vacuums and checkpoints only inside `Locks.turn`, which one has at a time.
+- A reader, such as the source of a copy, does none of these.
+- Closing checkpoints only under SQLite's exclusive lock, when no other connection is open.
 """
 
 import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any
@@ -20,7 +30,7 @@ from frft_engine.engine.log import Record
 from frft_engine.engine.store import News, Position
 from frft_engine.storage import cache, codec, rows
 from frft_engine.storage.base import EXISTS, NOT_WRITTEN, WAIT_SECONDS, DatabaseStore, StudyExists
-from frft_engine.storage.locks import Locks, beside
+from frft_engine.storage.locks import TRY_EVERY, Locks, beside, identity
 
 SIGNATURE = b"SQLite format 3\0"
 APPLICATION_ID = int.from_bytes(b"FRFT")
@@ -33,7 +43,6 @@ CREATE TABLE events (number INTEGER PRIMARY KEY, data BLOB NOT NULL, crc INTEGER
 # With NORMAL, a power cut can undo commits. On macOS, so can it after a plain fsync.
 DURABLE = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;"
 BUSY_SECONDS = 5  # how long a statement waits for a reader or a checkpoint
-TRY_EVERY = 0.002  # seconds
 NOT_READ = "cannot be read as a study file"
 
 
@@ -67,7 +76,7 @@ def connect(path: Path, *, readonly: bool = False, shared: bool = False) -> "Sql
     with explaining(path, NOT_READ):
         locks = Locks(path, shared)
         if readonly:
-            return SqliteStore(path, locks, shared=False)
+            return SqliteStore(path, locks, shared=False, readonly=True)
         with locks.entering():
             return SqliteStore(path, locks, shared)
 
@@ -110,7 +119,7 @@ def initialise(database: sqlite3.Connection, record: Record) -> None:
 class SqliteStore(DatabaseStore):
     """The store on a study file. `create` and `connect` make one."""
 
-    def __init__(self, path: Path, locks: Locks, shared: bool) -> None:
+    def __init__(self, path: Path, locks: Locks, shared: bool, readonly: bool = False) -> None:
         super().__init__(str(path), shared)
         self._path, self._database, self._locks = path, _open(path), locks
         try:
@@ -124,8 +133,8 @@ class SqliteStore(DatabaseStore):
         except BaseException:
             self._database.close()
             raise
-        files = path.resolve(), beside(path, "-wal")
-        self._opened = {file: found for file in files if (found := _identity(file))}
+        files = () if readonly else (path.resolve(), beside(path, "-wal"))
+        self._opened = {file: found for file in files if (found := identity(file))}
         self._was_gone = False
 
     @contextmanager
@@ -142,14 +151,13 @@ class SqliteStore(DatabaseStore):
                 f"{gone} was deleted, moved or replaced, so nothing more can be stored; put it "
                 "back, or open the study again where it is now"
             )
-        try:
+        with ExitStack() as stack:
             with explaining(self._path, NOT_WRITTEN), codec.decoding(self.name):
-                self._in_turn("BEGIN IMMEDIATE")
+                stack.enter_context(self._locks.turn())
+                stack.callback(self._roll_back)  # a write has committed by then
+                self._database.execute("BEGIN IMMEDIATE")
                 end = self._end()
             yield end
-        finally:
-            if not self._refusal:
-                self._database.rollback()  # a write has committed by now
 
     def read(self, since: Position) -> News | None:
         if self._refusal:
@@ -174,10 +182,11 @@ class SqliteStore(DatabaseStore):
         """Clear old content out of free pages and out of the write-ahead log."""
         self.check_writable()
         with explaining(self._path, "may still hold traces of what was erased; erase again"):
-            self._in_turn("VACUUM")
+            with self._locks.turn():
+                self._database.execute("VACUUM")
             # The other writers read the whole log now, and a checkpoint has to wait for them.
             deadline = time.monotonic() + (WAIT_SECONDS if self.shared else 0)
-            while self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            while not self._checkpoint():
                 if time.monotonic() > deadline:
                     raise sqlite3.OperationalError("a reader is busy with it")
                 time.sleep(TRY_EVERY)
@@ -202,33 +211,25 @@ class SqliteStore(DatabaseStore):
         self._database.close()
         self._locks.close()
 
-    def _in_turn(self, statement: str) -> None:
-        """Retry a write at short, even intervals while another writer has the database.
+    def _roll_back(self) -> None:
+        if not self._refusal:
+            self._database.rollback()
 
-        SQLite's own wait backs off, which would let one busy writer starve the others.
-        """
-        if not self.shared:
-            self._database.execute(statement)
-            return
-        deadline = time.monotonic() + WAIT_SECONDS
-        self._database.execute("PRAGMA busy_timeout = 0")
-        try:
-            while not _goes_through(self._database, statement):
-                if time.monotonic() > deadline:
-                    raise sqlite3.OperationalError(f"others kept it busy for {WAIT_SECONDS} s")
-                time.sleep(TRY_EVERY)
-        finally:
-            self._database.execute(f"PRAGMA busy_timeout = {1000 * BUSY_SECONDS}")
+    def _checkpoint(self) -> bool:
+        """Move the write-ahead log into the file, and empty it. False if a reader is in the way."""
+        with self._locks.turn():
+            [(is_busy, _, _)] = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not is_busy
 
     def _gone(self) -> Path | None:
         """The first of the study's files that was deleted, moved or replaced, if any.
 
         On first finding one, checkpoint, so that a moved study holds its latest answers.
         """
-        gone = next((file for file, was in self._opened.items() if _identity(file) != was), None)
+        gone = next((file for file, was in self._opened.items() if identity(file) != was), None)
         if gone and not self._was_gone:
-            with suppress(sqlite3.Error):
-                self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            with suppress(sqlite3.Error, OSError):
+                self._checkpoint()
         self._was_gone = gone is not None
         return gone
 
@@ -264,16 +265,6 @@ class SqliteStore(DatabaseStore):
         return rows.unsealed(found)[0] if found else None
 
 
-def _goes_through(database: sqlite3.Connection, statement: str) -> bool:
-    try:
-        database.execute(statement)
-    except sqlite3.OperationalError as error:
-        if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
-            raise
-        return False
-    return True
-
-
 def _put(database: sqlite3.Connection, name: str, value: object) -> None:
     database.execute("REPLACE INTO parts VALUES (?, ?, ?)", (name, *rows.sealed(value)))
 
@@ -283,12 +274,3 @@ def _insert(database: sqlite3.Connection, events: Iterable[tuple[int, Event]]) -
     for batch in rows.in_batches(events):
         places = ", ".join(["(?, ?, ?)"] * len(batch))
         database.execute(f"REPLACE INTO events VALUES {places}", list(chain.from_iterable(batch)))
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    """A file's device and inode, or None if there is no such file."""
-    try:
-        found = path.stat()
-    except OSError:
-        return None
-    return found.st_dev, found.st_ino

@@ -1,9 +1,11 @@
 import random
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 from itertools import product
 from pathlib import PureWindowsPath
 
@@ -14,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import frft_engine as fe
-from frft_engine.storage import locks
+from frft_engine.storage import locks, study_file
 from frft_engine.storage.study_file import _uri
 
 
@@ -70,6 +72,7 @@ def test_shared_writers_and_a_sole_one_keep_each_other_out(path, monkeypatch):
     for session in first, second:
         with pytest.raises(fe.StorageError, match="open it with shared=True"):
             fe.Session.open(path)
+        assert locks.beside(path, ".locks").joinpath(locks.TURN).exists()
         session.close()
     path.with_name(f"{path.name}.locks").joinpath("writer-0").touch()  # as after a kill
     fe.Session.open(path).close()
@@ -85,6 +88,48 @@ def test_an_erased_participant_is_in_no_byte_of_a_shared_study(path):
         script = "import sys; print(any(b'withdrew' in open(f, 'rb').read() for f in sys.argv[1:]))"
         assert python("-c", script, path, f"{path}-wal").stdout == "False\n"
         assert not len(first.answers())
+
+
+@pytest.mark.parametrize("mishap", [None, "locks deleted", "moved"])
+def test_nobody_can_commit_at_a_moment_when_another_may_checkpoint(path, monkeypatch, mishap):
+    """Such an overlap is what SQLite's WAL-reset bug needs. SQLite's own lock is free at each."""
+    if mishap and sys.platform == "win32":
+        pytest.skip("there, an open file cannot be moved or deleted")
+    moments = []
+
+    def intrude(moment):
+        try:
+            with other.turn():
+                moments.append(f"overlap at {moment}")
+        except TimeoutError:
+            moments.append(moment)
+
+    class Watched(sqlite3.Connection):
+        def execute(self, statement, *arguments):
+            if statement.startswith(("VACUUM", "PRAGMA wal_checkpoint")):
+                intrude(statement)
+            return super().execute(statement, *arguments)
+
+        def __exit__(self, *error):
+            super().__exit__(*error)
+            intrude("commit")
+
+    fe.Session.create(path, N, strategy="random_tails").close()
+    monkeypatch.setattr(locks, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Watched))
+    with closing(study_file.connect(path, shared=True)) as store:
+        reader = study_file.connect(path, readonly=True)
+        if mishap == "locks deleted":
+            shutil.rmtree(f"{path}.locks")
+        with closing(locks.Locks(path, shared=True)) as other, other.entering():
+            store.secret("a write")
+            store.scrub()
+            if mishap == "moved":
+                path.rename(path.with_name("moved"))
+            reader.close()
+            store.close()
+    checkpoints = ["PRAGMA wal_checkpoint(TRUNCATE)"] * (2 if mishap == "moved" else 1)
+    assert moments == ["commit", "VACUUM", *checkpoints]
 
 
 WRITER = """

@@ -64,6 +64,17 @@ def own_postgres(postgres_server):
         postgres_server.start()
 
 
+@pytest.fixture
+def pooler(own_postgres):
+    """PgBouncer in transaction mode, in front of that server."""
+    from postgres import Pooler, pgbouncer
+
+    if not pgbouncer():
+        do_without("PgBouncer is not installed")
+    with Pooler(own_postgres) as pooler:
+        yield pooler
+
+
 @pytest.fixture(scope="session")
 def database(request):
     """The address of a database to make studies in."""

@@ -52,7 +52,7 @@ def load(home: Home, *, readonly: bool = False, shared: bool = False) -> Engine:
     if isinstance(home, Path):
         store = study_file.connect(home, readonly=readonly, shared=shared)
     else:
-        store = _postgres().PostgresStore(home)
+        store = _postgres().PostgresStore(home, readonly=readonly)
     return engine_on(store, readonly=readonly)
 
 

@@ -4,22 +4,22 @@ Writers queue for an advisory lock. An answer only inserts rows, so it leaves no
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from hashlib import blake2b
 from itertools import chain
 from typing import Any
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 
-from frft_engine.common.errors import ConnectionLost, InputError, StorageError
+from frft_engine.common.errors import StorageError
 from frft_engine.common.wording import listed
 from frft_engine.engine.events import Event
 from frft_engine.engine.log import Record
 from frft_engine.engine.store import News, Position
 from frft_engine.storage import cache, codec, rows
 from frft_engine.storage.address import Address
-from frft_engine.storage.base import EXISTS, NOT_WRITTEN, WAIT_SECONDS, DatabaseStore, StudyExists
+from frft_engine.storage.base import EXISTS, NOT_WRITTEN, DatabaseStore, StudyExists
+from frft_engine.storage.connection import READING, WRITING, Connection
 
 SCHEMA = """
 CREATE TABLE frft_studies (
@@ -39,48 +39,27 @@ CREATE TABLE frft_events (
     FOREIGN KEY (study) REFERENCES frft_studies ON DELETE CASCADE
 );
 """
-# Whatever the database's default is: the end of the log must be read after the lock is taken.
-BEGIN_WRITING = "BEGIN ISOLATION LEVEL READ COMMITTED"
-BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 END = """
 SELECT generation, coalesce((
     SELECT number + 1 FROM frft_events WHERE study = {study} ORDER BY number DESC LIMIT 1
-), 0) FROM frft_studies WHERE id = {study}
+), 0), extract(epoch FROM pg_postmaster_start_time()) FROM frft_studies WHERE id = {study}
 """
 OR_REPLACE = "DO UPDATE SET data = excluded.data, crc = excluded.crc"
+VACUUM = "VACUUM (SKIP_LOCKED, TRUNCATE false) frft_events, frft_parts"
 GENERATIONS_PER_SERVER = 2**32
 NOT_READ = "cannot be read"
 
-Connection = psycopg.Connection[Any]
-HOLD_SECONDS = WAIT_SECONDS // 2  # how long a frozen writer keeps the lock before it is cut off
-# By default, client and server each wait for hours on a machine that has vanished. An address may
-# override the client's settings.
-CLIENT_SETTINGS = {
-    "connect_timeout": 10,
-    "keepalives_idle": 10,
-    "keepalives_interval": 5,
-    "keepalives_count": 3,
-    "tcp_user_timeout": 25_000,
-    "fallback_application_name": "frft_engine",
-    "client_encoding": "utf8",
-}
-SERVER_SETTINGS = f"""
-SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
-SET lock_timeout = '{WAIT_SECONDS}s';
-SET synchronous_commit = on;
-"""
-
 
 def exists(address: Address) -> bool:
-    with closing(connect_to(address)) as database, explaining(address, database, NOT_READ):
+    with closing(Connection(address, readonly=True)) as database, database.explaining(NOT_READ):
+        database.begin(READING)
         return _row_of(address, database) is not None
 
 
 def create(address: Address, record: Record) -> "PostgresStore":
-    outcome = "could not be created"
-    with closing(connect_to(address)) as database, explaining(address, database, outcome):
+    with closing(Connection(address)) as database, database.explaining("could not be created"):
         # Workers that start together must not all make the tables.
-        database.execute(f"{BEGIN_WRITING}; SELECT pg_advisory_xact_lock({_key('creating')})")
+        database.begin(WRITING, f"SELECT pg_advisory_xact_lock({_key('creating')})")
         if _row_of(address, database):
             raise StudyExists(f"{address} {EXISTS}")
         if not _has_tables(database):
@@ -90,24 +69,26 @@ def create(address: Address, record: Record) -> "PostgresStore":
         _put(database, study, "settings", codec.encode_settings(record.settings))
         _put(database, study, "cache", cache.encode(record.memory))
         _insert(database, study, enumerate(record.log.events()))
-        database.execute("COMMIT")
+        database.commit()
     return PostgresStore(address)
 
 
 class PostgresStore(DatabaseStore):
     """The store on one study of a database. If its connection is lost, the next call reconnects."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, *, readonly: bool = False) -> None:
         super().__init__(str(address), shared=True)
-        self._address, self._database = address, connect_to(address)
-        self._claims: set[str] = set()
+        self._address, self._readonly = address, readonly
+        self._database = Connection(address, readonly=readonly)
+        self._claims: set[int] = set()  # their keys, to take again on a new connection
         self._locked_at: Position | None = None  # the end of the log, while the lock is held
-        self._servers: list[object] = []  # the start time of each server it has connected to
+        self._servers: list[object] = []  # the start time of each server that it has met
         try:
-            with explaining(address, self._database, NOT_READ), codec.decoding(self.name):
-                self._meet_server()
+            with self._database.explaining(NOT_READ), codec.decoding(self.name):
+                self._database.begin(READING)
                 self._study = self._find_study()
                 self.settings = codec.decode_settings(self._part("settings"))
+                self._database.roll_back()
         except BaseException:
             self._database.close()
             raise
@@ -117,13 +98,10 @@ class PostgresStore(DatabaseStore):
         if self._refusal or self._locked_at:
             yield self._locked_at
             return
-        begin = (
-            f"{BEGIN_WRITING}; SET LOCAL idle_in_transaction_session_timeout = '{HOLD_SECONDS}s'; "
-            f"SELECT pg_advisory_xact_lock({self._key('writing')})"
-        )
+        take_turn = f"SELECT pg_advisory_xact_lock({self._key('writing')})"
         try:
             with self._connected(NOT_WRITTEN):
-                self._locked_at = self._end_after(begin)
+                self._locked_at = self._begin(WRITING, take_turn)
             yield self._locked_at
         finally:
             self._roll_back()  # a write has committed by now
@@ -152,24 +130,23 @@ class PostgresStore(DatabaseStore):
         """Vacuum the tables. VACUUM FULL would stop every study in the database meanwhile."""
         self.check_writable()
         with self._connected("may still hold traces of what was erased; erase again"):
-            self._database.execute("VACUUM (SKIP_LOCKED, TRUNCATE false) frft_events, frft_parts")
+            self._database.execute_alone(VACUUM)
 
     def claim(self, name: str) -> bool:
         if self._refusal:
             return True
+        key = self._key(name)
         with self._connected(NOT_WRITTEN):
-            is_ours = self._try_lock(name)
+            is_ours = self._database.claim(key)
         if is_ours:
-            self._claims.add(name)
+            self._claims.add(key)
         return is_ours
 
     def let_go(self, name: str) -> None:
-        if name in self._claims:
-            self._claims.remove(name)
-            try:
-                self._database.execute(f"SELECT pg_advisory_unlock({self._key(name)})")
-            except psycopg.Error:
-                self._database.close()  # which releases the lock too
+        key = self._key(name)
+        self._claims.discard(key)
+        if not self._is_inherited():
+            self._database.let_go(key)
 
     def secret(self, proposal: str) -> str:
         with self._writing():
@@ -184,23 +161,13 @@ class PostgresStore(DatabaseStore):
     def _connected(self, outcome: str) -> Iterator[None]:
         self._check_own()
         # Never reconnect while the lock is held, since the new connection would not have it.
-        is_new = self._database.closed and not self._locked_at
+        is_new = self._database.is_closed and not self._locked_at
         if is_new:
-            self._database = connect_to(self._address)
-        with explaining(self._address, self._database, outcome):
+            self._database = Connection(self._address, readonly=self._readonly)
+        with self._database.explaining(outcome):
             if is_new:
-                self._meet_server()
-                self._claims = set(filter(self._try_lock, self._claims))  # take them again
+                self._claims = set(filter(self._database.claim, self._claims))
             yield
-
-    def _try_lock(self, name: str) -> bool:
-        [(is_ours,)] = self._database.execute(f"SELECT pg_try_advisory_lock({self._key(name)})")
-        return bool(is_ours)
-
-    def _meet_server(self) -> None:
-        [(started,)] = self._database.execute("SELECT pg_postmaster_start_time()")
-        if started not in self._servers[-1:]:
-            self._servers.append(started)
 
     def _find_study(self) -> int:
         if not (found := _row_of(self._address, self._database)):
@@ -216,7 +183,7 @@ class PostgresStore(DatabaseStore):
             if expected not in (None, end):
                 raise self._overtaken()
             yield
-            self._database.execute("COMMIT")
+            self._database.commit()
             self._locked_at = None
 
     @contextmanager
@@ -226,27 +193,26 @@ class PostgresStore(DatabaseStore):
             yield self._locked_at
             return
         try:
-            yield self._end_after(BEGIN_READING)
+            yield self._begin(READING)
         finally:
             self._roll_back()
 
     def _roll_back(self) -> None:
         self._locked_at = None
         if not self._is_inherited():
-            with suppress(psycopg.Error):  # a lost connection has rolled back already
-                self._database.rollback()
+            self._database.roll_back()
 
-    def _end_after(self, begin: str) -> Position:
-        """Begin a transaction and find the end of the log, in one round trip."""
-        cursor = self._database.execute(f"{begin}; {END.format(study=self._study)}")
-        while cursor.nextset():
-            pass
+    def _begin(self, kind: str, first: str = "") -> Position:
+        """Begin a transaction, run `first`, and find the end of the log, in one round trip."""
+        cursor = self._database.begin(kind, f"{first}; {END.format(study=self._study)}")
         if not (found := cursor.fetchone()):
             raise StorageError(f"{self.name} has been deleted")
+        generation, length, started = found
         # A standby or a restored backup may hold another log, so a new server counts as a new
-        # generation, which makes the reader start over.
-        generation = found[0] + GENERATIONS_PER_SERVER * (len(self._servers) - 1)
-        return Position(generation, found[1])
+        # generation, which makes the reader start over. A pooler changes servers without a word.
+        if started not in self._servers[-1:]:
+            self._servers.append(started)
+        return Position(generation + GENERATIONS_PER_SERVER * (len(self._servers) - 1), length)
 
     def _rows_from(self, number: int) -> psycopg.Cursor[Any]:
         query = (
@@ -305,40 +271,3 @@ def _insert(
         places = ", ".join([f"({study}, %s, %s, %s)"] * len(batch))
         query = f"INSERT INTO frft_events VALUES {places} {clause}"
         database.execute(query, list(chain.from_iterable(batch)))
-
-
-def connect_to(address: Address) -> Connection:
-    try:
-        settings: dict[str, Any] = CLIENT_SETTINGS | conninfo_to_dict(address.url)
-    except (psycopg.Error, UnicodeError):
-        settings = {}
-    if not settings:  # outside the handler, since the caught error quotes the password
-        raise InputError(
-            f"PostgreSQL does not understand the address of {address}; check the options after "
-            "the ?, and write a % or a space in the password as %25 or %20"
-        )
-    try:
-        # No prepared statements: a plan that was made for an empty table would scan a full one.
-        database = psycopg.connect(autocommit=True, prepare_threshold=None, **settings)
-    except (psycopg.Error, UnicodeError) as error:
-        raise ConnectionLost(f"cannot connect to {address}: {_first_line(error)}") from None
-    with explaining(address, database, "cannot be used"):
-        database.execute(SERVER_SETTINGS)
-    return database
-
-
-@contextmanager
-def explaining(address: Address, database: Connection, outcome: str) -> Iterator[None]:
-    try:
-        yield
-    except psycopg.Error as error:
-        if database.closed:
-            raise ConnectionLost(
-                f"the connection to {address} was lost ({_first_line(error)}); repeat the call"
-            ) from error
-        raise StorageError(f"{address} {outcome}: {_first_line(error)}") from error
-
-
-def _first_line(error: Exception) -> str:
-    """An error's first line. The later ones quote statements, which may hold a participant's id."""
-    return str(error).partition("\n")[0]

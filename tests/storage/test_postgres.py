@@ -1,21 +1,29 @@
-"""What only a database has: names, passwords, and connections that are lost."""
+"""What only a database has: names, passwords, lost connections, poolers, standbys and settings."""
 
 import random
+import subprocess
+import sys
 import threading
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import psycopg
 import pytest
 from helpers import EXACT, N, answer, eventually, frft_process
-from postgres import PASSWORD
+from postgres import PASSWORD, Postgres
 from workers import Workers, patiently
 
 import frft_engine as fe
 from frft_engine.api.judging.supply import PAUSE_SECONDS
+from frft_engine.common.errors import ConnectionLost
+from frft_engine.engine.store import Position
 from frft_engine.simulation import cube
+from frft_engine.storage.address import parse
+from frft_engine.storage.connection import WRITING, Connection
+from frft_engine.storage.postgres import PostgresStore
 
 
 def sql(url, statement):
@@ -160,6 +168,192 @@ def test_after_a_restore_from_a_backup_the_log_is_read_anew(own_postgres, empty)
     own_postgres.start()
     answer(fe.Session.open(empty, name="s"), 3, participant="p")
     assert first.answers().participants.tolist() == ["p"] * 3
+
+
+# Behind a pooler
+
+
+@pytest.fixture
+def pooled(empty, own_postgres, pooler):
+    """The pooler's address for that database, which has a study s."""
+    url = empty.replace(own_postgres.host, pooler.host)
+    fe.Session.create(url, N, name="s", strategy="random_tails").close()
+    return url
+
+
+def store_at(url):
+    return closing(PostgresStore(parse(url, "s")))
+
+
+def leftovers(url):
+    """The database's advisory locks and open transactions."""
+    here = "datname = current_database()"
+    locks = f"pg_locks JOIN pg_stat_activity USING (pid) WHERE {here} AND locktype = 'advisory'"
+    transactions = f"pg_stat_activity WHERE {here} AND state LIKE 'idle in%'"
+    return sql(url, f"SELECT 'lock' FROM {locks} UNION ALL SELECT state FROM {transactions}")
+
+
+def test_behind_a_pooler_a_claim_has_one_holder_whatever_that_does_meanwhile(empty, pooled):
+    def fail():
+        with pytest.raises(fe.StorageError, match="check constraint"):
+            first.secret("refused")
+
+    sql(empty, "ALTER TABLE frft_parts ADD CHECK (name <> 'secret')")
+    with store_at(pooled) as first, store_at(pooled) as second:
+        with first.lock():
+            assert (first.claim("a"), first.claim("b")) == (True, True)
+        for call in (
+            lambda: first.let_go("b"),
+            lambda: first.read(Position(-1)),
+            lambda: first.amend(Position(), {}),
+            first.scrub,
+            fail,
+        ):
+            call()
+            assert (second.claim("a"), first.claim("a"), second.claim("b")) == (False, False, True)
+            second.let_go("b")
+            held = "SELECT backend_xmin FROM pg_stat_activity WHERE state LIKE 'idle in%'"
+            assert sql(empty, f"{held} AND datname = current_database()") == [(None,)]
+        first.let_go("a")
+        assert leftovers(empty) == []
+        assert second.claim("a")
+    assert leftovers(empty) == []
+
+
+CLAIMING = """
+import sys
+from frft_engine.storage import address, postgres
+store = postgres.PostgresStore(address.parse(sys.argv[1], "s"))
+print(store.claim("a"), flush=True)
+input()
+"""
+
+
+def test_behind_a_pooler_a_claim_ends_with_its_process(empty, pooled):
+    command, pipe = [sys.executable, "-c", CLAIMING, pooled], subprocess.PIPE
+    with store_at(pooled) as store, subprocess.Popen(command, stdin=pipe, stdout=pipe) as process:
+        assert (process.stdout.readline().strip(), store.claim("a")) == (b"True", False)
+        process.kill()
+        assert eventually(lambda: not leftovers(empty))
+        assert store.claim("a")
+
+
+def test_more_runs_than_a_pooler_has_connections_pay_once_and_leave_no_setting(empty, pooled):
+    calls, query = [], "SELECT name FROM pg_settings WHERE source = 'session' AND name ~ 'timeout'"
+
+    def run(_):
+        with fe.Session.open(pooled, name="s") as session:
+            session.configure(budget=2 * N)
+            session.run(lambda *items: calls.append(1) or EXACT(*items))
+            return session.progress.answers
+
+    with ThreadPoolExecutor(3) as pool:
+        assert (list(pool.map(run, range(3))), len(calls)) == ([2 * N] * 3, 2 * N)
+    assert leftovers(empty) == []
+    assert sql(pooled, query) == []
+
+
+def test_a_restore_is_noticed_though_the_pooler_kept_the_connection(own_postgres, empty, pooled):
+    with fe.Session.open(pooled, name="s") as first:
+        answer(first, 3, participant="not in the backup")
+        sql(empty, "DELETE FROM frft_events WHERE number > 0")
+        own_postgres.crash()
+        own_postgres.start()
+        with patiently(fe.Session.open, pooled, name="s") as second:
+            answer(second, 3, participant="p")
+        assert first.answers().participants.tolist() == ["p"] * 3
+
+
+# Several hosts, and the user's settings
+
+
+def test_a_writer_finds_the_primary_and_a_reader_makes_do_with_a_standby(own_postgres, empty):
+    fe.Session.create(empty, N, name="s", strategy="random_tails").close()
+    with Postgres(standby_of=own_postgres) as standby, ExitStack() as stack:
+        both = empty.replace(own_postgres.host, f"{standby.host},{own_postgres.host}")
+        sql(standby.url, "SELECT pg_wal_replay_pause()")
+        state = "SELECT pg_get_wal_replay_pause_state()"
+        assert eventually(lambda: sql(standby.url, state) == [("paused",)])
+        session = stack.enter_context(fe.Session.open(both, name="s"))
+        answer(session, 2)
+        assert fe.Session.open(both, name="s", readonly=True).progress.answers == 2
+        with fe.Session.open(f"{both}?target_session_attrs=standby", name="s") as behind:
+            assert behind.progress.answers == 0
+        own_postgres.crash()
+        assert len(fe.Session.open(both, name="s", readonly=True).items) == N
+        with pytest.raises(fe.StorageError, match=r"cannot connect.*is read-only; .*refused"):
+            fe.Session.open(both, name="s")
+        sql(standby.url, "SELECT pg_promote()")
+        with pytest.raises(ConnectionLost, match="was lost"):
+            session.ask()
+        answer(session, 1, participant="after")
+        assert session.answers().participants[-1] == "after"
+
+
+def test_a_writer_leaves_a_server_that_has_become_read_only(empty, pooled):
+    with fe.Session.open(pooled, name="s") as session:
+        sql(pooled, "SET default_transaction_read_only = on")  # in the pool's one session
+        with pytest.raises(ConnectionLost, match="read-only now"):
+            session.ask()
+        with pytest.raises(ConnectionLost, match=r"cannot connect.*read-only"):
+            session.ask()
+
+
+@pytest.mark.parametrize(
+    ("name", "theirs", "used"),
+    [
+        ("synchronous_commit", "remote_apply", "remote_apply"),
+        ("synchronous_commit", "off", "on"),
+        ("lock_timeout", "5s", "5s"),
+        ("lock_timeout", None, "1min"),
+    ],
+)
+def test_a_roles_settings_stand_unless_a_commit_could_be_lost(own_postgres, name, theirs, used):
+    url = own_postgres.url
+    sql(url, f"ALTER ROLE frft SET {name} = {theirs!r}" if theirs else "")
+    with closing(Connection(parse(url, "s"))) as database:
+        sql(url, "ALTER ROLE frft RESET ALL")
+        assert database.begin(WRITING, f"SHOW {name}").fetchall() == [(used,)]
+
+
+def test_a_claim_is_free_of_a_limit_on_idle_transactions(own_postgres):
+    limit = "idle_in_transaction_session_timeout"
+    url = f"{own_postgres.url}?options=-c{limit}%3D5min"
+    with closing(Connection(parse(url, "s"))) as database:
+        assert database.claim(1)
+        assert database.execute(f"SHOW {limit}").fetchall() == [("0",)]
+        database.begin(WRITING)
+        database.commit()
+        assert database.execute(f"SHOW {limit}").fetchall() == [("0",)]
+
+
+@pytest.mark.parametrize("source", ["nowhere", "address", "environment", "service"])
+def test_our_libpq_settings_are_only_defaults(source, tmp_path, monkeypatch):
+    theirs, used = {"connect_timeout": "3", "target_session_attrs": "standby"}, {}
+    url, pairs = "postgresql://", [f"{name}={value}" for name, value in theirs.items()]
+    for variable, value in ("PGCONNECT_TIMEOUT", "3"), ("PGTARGETSESSIONATTRS", "standby"):
+        monkeypatch.delenv(variable, raising=False)
+        if source == "environment":
+            monkeypatch.setenv(variable, value)
+    if source == "address":
+        url += "?" + "&".join(pairs)
+    elif source == "service":
+        theirs |= {"host": "127.0.0.1", "keepalives_idle": "99"}
+        lines = ["[study]", *(f"{name}={value}" for name, value in theirs.items())]
+        (tmp_path / "services").write_text("\n".join(lines) + "\n")
+        monkeypatch.setenv("PGSERVICEFILE", str(tmp_path / "services"))
+        url += "?service=study"
+    elif source == "nowhere":
+        theirs = {"connect_timeout": "10"}
+
+    def refuse(**settings):
+        used.update(settings)
+        raise psycopg.OperationalError("refused")
+
+    monkeypatch.setattr(psycopg, "connect", refuse)
+    with pytest.raises(fe.StorageError, match="refused"):
+        fe.Session.open(url, name="s")
+    assert {name: used[name] for name in theirs} == theirs
 
 
 MISTAKES = [

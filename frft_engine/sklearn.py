@@ -1,4 +1,4 @@
-"""An estimator for scikit-learn, in cblearn's conventions. Needs the `sklearn` extra."""
+"""An estimator for scikit-learn, which takes cblearn's (X, y). Needs the `sklearn` extra."""
 
 from numbers import Integral
 from typing import Any, Self
@@ -41,6 +41,7 @@ class OrdinalEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         embedding_: Coordinates, with a row per item.
         items_: The items of those rows.
         fit_: The whole `Fit`.
+        n_features_in_: The number of columns of `X`; for `Answers`, the items in a question.
 
     >>> from sklearn.model_selection import GridSearchCV
     >>> from frft_engine.sklearn import OrdinalEmbedding
@@ -65,6 +66,7 @@ class OrdinalEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         given = _as_table(X, y)
         self.fit_ = fits.fit(given, dim=dim, method=self.method, seed=int(seed), n_items=n_objects)
         self.embedding_, self.items_ = self.fit_.embedding, self.fit_.items
+        self.n_features_in_ = _width(given)
         return self
 
     def transform(self, X: Any = None) -> Floats:
@@ -76,7 +78,8 @@ class OrdinalEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """The map's answers to rows (head, left, right).
 
         By default, as "list-order", they are rows (head, winner, loser). "list-boolean" says of
-        each row whether left wins, and "list-count" gives 1 or -1 for that.
+        each row whether left wins, and "list-count" gives 1 or -1 for that. Left is the
+        second column, as for `y`; cblearn's `predict` means the option with the lower index.
         """
         wanted = checks.one_of("result_format", result_format or ORDER, (ORDER, BOOLEAN, COUNT))
         x = list(X) if isinstance(X, Answers) else X
@@ -108,3 +111,10 @@ class OrdinalEmbedding(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _as_table(X: Any, y: Any) -> Any:
     return X if y is None and is_table(X) else (X, y)
+
+
+def _width(table: Any) -> int:
+    if isinstance(table, Answers):
+        return table.kind.width
+    rows = table[0] if isinstance(table, tuple | list) else table
+    return int(np.shape(rows)[1])

@@ -34,15 +34,17 @@ def test_it_is_fit_in_other_words():
         1 - satisfied(points, UNSEEN)
     )
     assert estimator.fit(ROWS, n_objects=N + 1).embedding_.shape == (N + 1, 3)
-    assert make_pipeline(OrdinalEmbedding(), StandardScaler()).fit_transform(ROWS).shape == (N, 2)
+    pipeline = make_pipeline(OrdinalEmbedding(), StandardScaler())
+    assert not hasattr(pipeline, "n_features_in_")
+    assert (pipeline.fit_transform(ROWS).shape, pipeline.n_features_in_) == ((N, 2), 3)
 
 
-def test_predictions_are_in_cblearns_formats():
+def test_predictions_refer_to_the_options_as_they_were_given():
     estimator = OrdinalEmbedding(method="soe", random_state=0).fit(ROWS)
     assert np.array_equal(estimator.predict(SHOWN), ROWS)
     assert np.array_equal(estimator.predict(SHOWN, "list-boolean"), LEFT_WON)
     assert np.array_equal(estimator.predict(SHOWN, "list-count"), 2 * LEFT_WON - 1)
-    estimator.fit(named(ROWS))
+    assert estimator.fit(named(ROWS).assign(seconds=1.0)).n_features_in_ == 4
     predicted = estimator.predict(named(SHOWN, ("head", "left", "right")))
     assert predicted.tolist() == named(ROWS).iloc[:, ::-1].to_numpy().tolist()
     with pytest.raises(fe.InputError, match="none of these items"):
@@ -69,6 +71,7 @@ def test_answers_of_another_kind():
     answers = fe.Session(N, strategy="bayes", question="odd_one_out", answers=rows).answers()
     estimator = OrdinalEmbedding(random_state=0).fit(answers)
     assert estimator.score(answers) == estimator.score(answers.to_frame()) > 0.9
+    assert estimator.n_features_in_ == 3
 
 
 def test_rows_of_names_are_fitted_as_they_are_predicted():

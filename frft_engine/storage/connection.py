@@ -6,7 +6,7 @@ it to another. So nothing may be left in a session between transactions:
 - Settings are made with SET LOCAL, in each transaction, and no statement is prepared.
 - A claim is an advisory lock that must outlast commits, so it belongs to the session. While any is
   held, each transaction ends with AND CHAIN, which begins the next at once, and so the pooler never
-  takes the session back. If the process dies, the pooler closes the session, which frees the locks.
+  takes the session back. If the process dies, PgBouncer closes the session, which frees the locks.
   Between calls, the open transaction has no snapshot and locks no table, so it holds up no vacuum.
 """
 

@@ -11,6 +11,7 @@ from frft_engine.api.compare import Comparison, compare
 from frft_engine.api.fit_result import Fit, Participant
 from frft_engine.api.fits import embed, fit
 from frft_engine.api.frft_ranking import frft_ranking
+from frft_engine.api.judging.signals import DoNotRetry, Refused, RetryLater
 from frft_engine.api.rank import rank
 from frft_engine.api.ranking import Ranking
 from frft_engine.api.session import Session
@@ -42,6 +43,7 @@ __all__ = [
     "Choice",
     "Comparison",
     "Dissimilarities",
+    "DoNotRetry",
     "Fit",
     "FrftError",
     "InputError",
@@ -54,6 +56,8 @@ __all__ = [
     "Question",
     "Rank",
     "Ranking",
+    "Refused",
+    "RetryLater",
     "Session",
     "SortProgress",
     "Sorter",

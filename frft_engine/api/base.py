@@ -241,7 +241,8 @@ class BaseSession(Generic[Q]):
 
         It is called as `oracle(head, left, right)`; for a pair as `oracle(left, right)`; for a
         pick as `oracle(head, *options)`; and else as `oracle(*options)`. It returns
-        what `tell` takes, or None if it cannot tell, which skips the question.
+        what `tell` takes, or None if it cannot tell, which skips the question. It may raise
+        `RetryLater`, `DoNotRetry` or `Refused`; any other error is a failed call.
 
         Once a question is out of retries, its error is raised. Every answer is kept, and running
         again goes on. Runs in other threads and processes get other questions.

@@ -1,20 +1,27 @@
 """`run` and `arun`. Most sessions here ask at random, which needs no fit."""
 
+import _thread
 import asyncio
 import contextlib
+import email.utils
 import random
+import re
+import signal
 import subprocess
 import sys
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from functools import partial
+from itertools import count, pairwise
 
 import pytest
 from helpers import EXACT, MENUS, TRUTH, N, answer, eventually, judge
 
 import frft_engine as fe
+from frft_engine.api.judging.calls import Limits
+from frft_engine.api.judging.pace import Pace
 from frft_engine.engine.evidence import View
 from frft_engine.engine.store import PLANNING
 from frft_engine.evaluation import mean_tau_ap
@@ -326,6 +333,197 @@ def test_a_runs_first_questions_are_skipped_too_if_it_cannot_tell(max_calls):
     for _ in range(4):
         session.run(paid, max_calls=max_calls)
     assert (len(paid.answered), session.progress.answers, session.open_questions()) == (4, 2, [])
+
+
+def raising(error, when):
+    """A judge that raises where `when`, given a call's number and its items, says so."""
+
+    def oracle(*items):
+        if when(paid.calls, items):
+            raise error
+        return EXACT(*items) if len(items) == 3 else min(items)
+
+    return (paid := Judge(0, oracle=oracle))
+
+
+@both_ways
+def test_a_wait_is_kept_to_and_uses_no_retry(way):
+    session, together, starts, asked_at = session_of(8), threading.Barrier(4), [], []
+
+    def limited(*items):
+        starts.append(time.monotonic())
+        if len(starts) <= 4:
+            together.wait(20)
+            asked_at.append(time.monotonic())
+            raise fe.RetryLater("slow down", 0.1)
+        return items[1]
+
+    options = {"concurrency": 4, "retries": 0, "backoff": 0}
+    if way == "run":
+        session.run(limited, **options)
+    else:
+        asyncio.run(session.arun(partial(asyncio.to_thread, limited), **options))
+    assert (len(starts), session.progress.answers) == (12, 8)
+    assert min(starts[4:]) >= min(asked_at) + 0.1
+
+
+def test_other_questions_keep_to_a_wait_too(caplog):
+    session, calls, starts, asked_at = session_of(6), count(1), [], []
+
+    def limited(*items):
+        if (call := next(calls)) == 1:
+            eventually(lambda: starts)
+            asked_at.append(time.monotonic())
+            raise fe.RetryLater("slow down", 0.2)
+        starts.append(time.monotonic())
+        if call == 2:  # it fails during the wait, and its own retry would come at once
+            eventually(lambda: "all calls wait" in caplog.text)
+            raise ConnectionError
+        return items[1]
+
+    session.run(limited, concurrency=2, backoff=0)
+    assert min(starts[1:]) >= asked_at[0] + 0.2
+
+
+def test_a_wait_halves_the_concurrency_and_answers_raise_it_again():
+    pace = Pace(Limits(8, None, None, None, 0))
+    began = time.monotonic()
+    for seconds in 30, 60, 0:  # three calls that were out together
+        pace.pause(seconds, began)
+    assert (pace.concurrency, 30 < pace.seconds_left <= 60) == (4, True)
+    for _ in range(100):
+        pace.count_answer()
+    assert pace.concurrency == 8
+
+
+@pytest.mark.parametrize(
+    ("after", "calls", "note"), [(None, 11, "after 10 waits"), ("86400", 1, "a wait of 86,")]
+)
+def test_waiting_has_an_end(after, calls, note):
+    paid = raising(fe.RetryLater("rate limit", after), lambda *_: True)
+    with pytest.raises(fe.RetryLater, match=f"rate limit\n.*{note}"):
+        session_of(5).run(paid, backoff=0)
+    assert paid.calls == calls
+
+
+def test_waits_with_answers_between_them_do_not_end_a_run():
+    session = session_of(20)
+    session.run(raising(fe.RetryLater(), lambda call, _: call % 2), backoff=0)
+    assert session.progress.answers == 20
+
+
+def test_ctrl_c_ends_a_wait(caplog, request):
+    def interrupt():
+        if eventually(lambda: "all calls wait" in caplog.text, seconds=20):
+            _thread.interrupt_main()
+
+    session, paid = session_of(5), raising(fe.RetryLater("busy", 60), lambda call, _: call == 3)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may ignore it
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, before))
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        session.run(paid)
+    assert (paid.calls, session.progress.answers) == (3, 2)
+
+
+def test_a_wait_may_be_the_text_of_a_header():
+    in_an_hour = email.utils.formatdate(time.time() + 3600, usegmt=True)
+    assert 3000 < fe.RetryLater("", in_an_hour).seconds <= 3600
+    headers = "60", " 1.5", "Wed, 21 Oct 2015 07:28:00 GMT", "soon", "", "nan", "-3"
+    assert [fe.RetryLater("", each).seconds for each in headers] == [60, 1.5, 0, 0, 0, 0, 0]
+    with pytest.raises(fe.InputError, match="after"):
+        fe.RetryLater("", [60])
+
+
+def test_do_not_retry_ends_the_run_and_keeps_the_answers_that_are_out():
+    session, together, calls = session_of(100), threading.Barrier(4), []
+
+    def out_of_credit(*items):
+        calls.append(items)
+        if len(calls) > 4 or together.wait(20) == 0:
+            raise fe.DoNotRetry("no credit")
+        time.sleep(0.05)
+        return items[1]
+
+    with pytest.raises(fe.DoNotRetry, match="no credit"):
+        session.run(out_of_credit, concurrency=4, backoff=0)
+    assert (session.progress.answers, len(set(calls))) == (3, len(calls))
+
+
+def refusing(*refused):
+    return raising(fe.Refused("filtered"), lambda _, items: {*refused} & {*items})
+
+
+@pytest.mark.parametrize("concurrency", [None, 4])
+def test_items_that_are_always_refused_are_named_and_retired(concurrency, caplog):
+    sorter, paid = fe.Sorter(12), refusing(3, 11)
+    sorter.run(paid, concurrency=concurrency)
+    assert (sorter.retired, sorter.stop_reason) == ((3, 11), "sorted")
+    assert [item for item in sorter.order() if item not in (3, 11)] == [0, 1, 2, *range(4, 11)]
+    assert paid.calls - sorter.progress.answers < 30
+    assert re.search(r"filtered.*that showed (3, 11|11, 3); retired", caplog.text, re.DOTALL)
+
+
+def test_so_are_items_that_are_added_although_a_run_then_begins_with_refusals():
+    sorter, paid = fe.Sorter(N), refusing(N, N + 1, N + 2)
+    sorter.run(min)
+    sorter.add([N, N + 1, N + 2])
+    sorter.run(paid)
+    assert (sorter.retired, paid.calls > 20) == ((N, N + 1, N + 2), True)
+
+
+def test_a_strategy_that_cannot_retire_an_item_names_it(caplog):
+    session = session_of(60)
+    session.run(refusing(7))
+    assert (session.progress.answers, session.retired) == (60, ())
+    assert "every question that showed 7; retire()" in caplog.text
+
+
+def test_refusals_at_random_retire_nothing():
+    session, rng = fe.Session(100, strategy="random", budget=200), random.Random(0)
+
+    def fickle(*items):
+        if rng.random() < 0.7:
+            raise fe.Refused("not now")
+        return items[1]
+
+    session.run(fickle)
+    assert (session.progress.answers, session.retired) == (200, ())
+
+
+def test_a_judge_that_refuses_everything_ends_the_run_and_retires_nothing():
+    session, paid = fe.Session(6, strategy="random"), refusing(*range(N))
+    with pytest.raises(fe.AnswerError, match="refused 20 times in a row, last with: filtered"):
+        session.run(paid)
+    assert (paid.calls, len(session.open_questions())) == (20, 20)
+    session = fe.Session(N - 1, strategy="random", budget=500)
+    answer(session, 40)
+    session.add([N - 1])
+    with pytest.raises(fe.AnswerError, match="refused 100 times"):
+        session.run(paid)
+    assert session.retired == ()
+
+
+def test_quick_refusals_do_not_end_a_run_whose_first_answer_is_slow():
+    session, calls = session_of(30), count(1)
+
+    async def slow_to_answer(*items):
+        if (call := next(calls)) == 1:
+            await asyncio.sleep(0.2)
+        elif call <= 21:
+            raise fe.Refused("filtered")
+        return items[1]
+
+    session.ask_many(30)
+    asyncio.run(session.arun(slow_to_answer, concurrency=2))
+    assert session.progress.answers == 30
+
+
+def test_a_plain_sort_ends_at_a_refusal_and_says_why():
+    paid = refusing(0, 1)
+    with pytest.raises(fe.Refused, match=r"filtered\n.*\[., .\], but mergesort needs every"):
+        fe.Sorter(2, strategy="mergesort").run(paid, retries=5)
+    assert paid.calls == 1
 
 
 def test_nothing_is_paid_for_that_cannot_be_stored(tmp_path):

@@ -1,7 +1,7 @@
 """The loop of a run: it keeps calls to an oracle in flight, and stores each answer as it comes.
 
 One thread does all of that, and the calls only put their outcomes in its queue. A question that
-waits for a retry still counts towards the concurrency, so an oracle that refuses calls gets fewer.
+waits for a retry still counts towards the concurrency, so an oracle whose calls fail gets fewer.
 """
 
 import asyncio
@@ -18,7 +18,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from frft_engine.answers.kinds.base import Shown
 from frft_engine.api.judging.calls import Caller, Cancel, Limits, Outcome
+from frft_engine.api.judging.pace import Pace
+from frft_engine.api.judging.refusals import Refusals
+from frft_engine.api.judging.signals import DoNotRetry, Refused, RetryLater
 from frft_engine.api.judging.supply import Supply
 from frft_engine.common import checks
 from frft_engine.common.errors import AnswerError, ConnectionLost, InputError
@@ -39,18 +43,21 @@ class _Task:
     """A question that the run is working on."""
 
     question: int
-    items: list[Item]
+    shown: Shown
+    items: list[Item]  # the names of those
     failures: int = 0
     cancel: Cancel | None = None  # None while no call is out
+    began: float = 0  # when the latest call did
     due: float = 0  # when the call times out, or else when the next may start
 
 
 class Runner:
     """One run, from the first call to the last.
 
-    A call is *undecided* if the oracle returns None, for "cannot tell". Its question is skipped,
-    which is final. But such an oracle may just be broken, so skips wait until the run has had an
-    answer. They use up no budget, so too many in a row end the run.
+    A call is *undecided* if the oracle returns None, for "cannot tell", or raises `Refused`. Its
+    question is skipped, which is final. But such an oracle may just be broken, so skips wait until
+    the run has had an answer. They use up no budget, so after too many in a row no call starts,
+    and the run ends unless one that is out brings an answer.
     """
 
     def __init__(
@@ -77,8 +84,11 @@ class Runner:
         self._replies: queue.SimpleQueue[tuple[_Task, int, Outcome] | None] = queue.SimpleQueue()
         wake = partial(self._replies.put, None)
         self._supply = Supply(engine, participant, limits.concurrency, wake)
+        self._pace, self._refusals = Pace(limits), Refusals(engine, participant)
         self._tasks: dict[int, _Task] = {}
         self._to_skip: list[int] = []
+        self._last_refusal: Refused | None = None  # if the latest undecided call was one
+        self._logged: set[str] = set()
         self._error: BaseException | None = None  # to raise, once the calls that are out are back
         self._is_cancelled = self._has_had_an_answer = False
         self._calls = self._failed = self._undecided = self._undecided_in_a_row = 0
@@ -88,6 +98,8 @@ class Runner:
             while not self._is_cancelled and self._keep_busy():
                 self._settle_replies(self._seconds_to_wait())
                 self._time_out()
+            if self._is_too_often_undecided():
+                self._end_as_undecided()
             if not (self._is_cancelled or self._error):
                 self._decide_on_waiting_skips()
         except (KeyboardInterrupt, SystemExit):
@@ -116,16 +128,16 @@ class Runner:
             self._supply.stop_planning()
             return len(waiting) < len(self._tasks)
         affordable = self._calls_left() - len(waiting)
-        room = int(max(0, min(self._limits.concurrency - len(self._tasks), affordable)))
+        room = int(max(0, min(self._pace.concurrency - len(self._tasks), affordable)))
         for question, asked in self._retrying_outages(self._supply.take, room):
-            task = _Task(question, self._engine.roster.named(asked.shown))
+            task = _Task(question, asked.shown, self._engine.roster.named(asked.shown))
             self._tasks[question] = task
             waiting.append(task)
         if not self._tasks:
             return self._await_questions()
-        for task in waiting:
-            if task.due <= time.monotonic() and self._calls_left():
-                self._call(task)
+        due = [task for task in waiting if task.due <= time.monotonic()]
+        for task in due[: self._calls_to_start()]:
+            self._call(task)
         return True
 
     def _await_questions(self) -> bool:
@@ -136,19 +148,32 @@ class Runner:
         return self._decide_on_waiting_skips()
 
     def _calls_left(self) -> float:
-        return 0 if self._error else self._limits.max_calls - self._calls
+        if self._error or self._is_too_often_undecided():
+            return 0
+        return self._limits.max_calls - self._calls
+
+    def _calls_to_start(self) -> int:
+        """How many may start now."""
+        if self._pace.seconds_left:
+            return 0
+        out = sum(1 for task in self._tasks.values() if task.cancel)
+        return int(max(0, min(self._pace.concurrency - out, self._calls_left())))
 
     def _call(self, task: _Task) -> None:
         failures = task.failures
         self._calls += 1
-        task.due = time.monotonic() + self._limits.timeout
+        task.began = time.monotonic()
+        task.due = task.began + self._limits.timeout
         task.cancel = self._caller(
             partial(self._oracle, *task.items),
             lambda outcome: self._replies.put((task, failures, outcome)),
         )
 
     def _seconds_to_wait(self) -> float:
-        times = [task.due for task in self._tasks.values() if task.cancel or self._calls_left()]
+        may_call = self._calls_to_start() > 0
+        times = [task.due for task in self._tasks.values() if task.cancel or may_call]
+        if self._pace.seconds_left and self._calls_left():
+            times.append(self._pace.resumes_at)
         return max(0, min(min(times, default=0) - time.monotonic(), TICK_SECONDS))
 
     def _settle_replies(self, seconds: float) -> None:
@@ -176,11 +201,15 @@ class Runner:
                 self._fail(task, error)
             return
         if outcome.answer is None:
-            self._count_undecided(task.question)
+            self._count_undecided(task, outcome.error)
         else:
             self._store(self._tell, task.question, outcome.answer)
             self._undecided_in_a_row, self._has_had_an_answer = 0, True
+            self._pace.count_answer()
+            self._refusals.count_answer(task.shown)
         del self._tasks[task.question]
+        if self._retrying_outages(self._refusals.retire_culprits):
+            self._undecided_in_a_row = 0
         if self._has_had_an_answer:
             self._skip()
         if task.cancel and failures < task.failures:
@@ -189,6 +218,8 @@ class Runner:
     def _check(self, task: _Task, outcome: Outcome) -> None:
         """Raises whatever makes this a failed call."""
         engine, answer = self._engine, outcome.answer
+        if isinstance(outcome.error, Refused) and not engine.strategy.plans_sorts:
+            return
         if outcome.error:
             raise outcome.error
         if inspect.iscoroutine(answer):
@@ -214,14 +245,21 @@ class Runner:
                 raise
         self._supply.let_go(question)
 
-    def _count_undecided(self, question: int) -> None:
-        self._to_skip.append(question)
+    def _count_undecided(self, task: _Task, error: BaseException | None) -> None:
+        self._to_skip.append(task.question)
         self._undecided += 1
         self._undecided_in_a_row += 1
-        if self._undecided_in_a_row >= (
-            MOST_IN_A_ROW if self._has_had_an_answer else MOST_AT_FIRST
-        ):
-            self._end_as_undecided()
+        self._last_refusal = error if isinstance(error, Refused) else None
+        if self._last_refusal:
+            self._log("the oracle refused a question: %r", self._last_refusal)
+            self._refusals.count_refusal(task.shown)
+
+    def _is_too_often_undecided(self) -> bool:
+        if self._undecided_in_a_row < MOST_AT_FIRST:
+            return False
+        # Items that were just added are asked about first, so they may be all that it has seen.
+        may_work = self._has_had_an_answer or self._refusals.may_be_of_new_items
+        return not may_work or self._undecided_in_a_row >= MOST_IN_A_ROW
 
     def _decide_on_waiting_skips(self) -> bool:
         """Settle the waiting skips of a run that can get no answer. Returns whether it skipped.
@@ -243,30 +281,61 @@ class Runner:
     def _end_as_undecided(self) -> None:
         """End the run with an error, and leave the questions open that wait to be skipped."""
         self._to_skip.clear()
+        self._retrying_outages(self._refusals.take_back_unconfirmed)
         count, advice = self._undecided_in_a_row, "skip() the open questions"
         often = "once" if count == 1 else f"{count} times in a row"
+        if self._last_refusal:
+            self._end(AnswerError(f"the oracle refused {often}, last with: {self._last_refusal}"))
+            return
         if self._has_had_an_answer:
             advice = "the result stands as it is"
             if self._engine.kind.has_ties:
                 advice += ". For two items that are equal, return fe.TIE"
-        self._error = self._error or AnswerError(
-            f'the oracle returned None, for "cannot tell", {often}. Check it; if it is right, '
-            + advice
-        )
+        problem = f'the oracle returned None, for "cannot tell", {often}'
+        self._end(AnswerError(f"{problem}. Check it; if it is right, {advice}"))
 
     def _fail(self, task: _Task, error: BaseException) -> None:
         if not isinstance(error, Exception | asyncio.CancelledError):  # Ctrl-C, or an exit
             raise error
         self._failed += 1
-        task.failures, task.cancel = task.failures + 1, None
+        task.cancel, task.due = None, 0
+        if isinstance(error, RetryLater):
+            self._wait(task, error)
+            return
+        task.failures += 1
         task.due = time.monotonic() + self._limits.wait_after(task.failures)
-        if task.failures > self._limits.retries:
-            if self._limits.retries:
-                error.add_note(f"The oracle failed {task.failures} times on {task.items}.")
-            self._error = self._error or error
-        elif not self._error:
-            level = logging.WARNING if self._failed == 1 else logging.INFO
-            logger.log(level, "a call to the oracle failed, and will be tried again: %r", error)
+        if isinstance(error, DoNotRetry):
+            self._end(error)
+        elif isinstance(error, Refused):
+            needs = f'{self._engine.settings.strategy} needs every answer; use strategy="bayes"'
+            self._end(error, f"The oracle refused {task.items}, but {needs}.")
+        elif task.failures <= self._limits.retries:
+            self._log("a call to the oracle failed, and will be tried again: %r", error)
+        elif self._limits.retries:
+            self._end(error, f"The oracle failed {task.failures} times on {task.items}.")
+        else:
+            self._end(error)
+
+    def _wait(self, task: _Task, error: RetryLater) -> None:
+        """Hold up all calls. The question is not at fault, so it loses no retry."""
+        self._pace.pause(error.seconds, task.began)
+        if reason := self._pace.reason_to_give_up:
+            self._end(error, reason)
+        else:
+            self._log("all calls wait for %.1f s: %r", self._pace.seconds_left, error)
+
+    def _end(self, error: BaseException, note: str | None = None) -> None:
+        """Start no more calls, and raise this once those that are out are back."""
+        if note:
+            error.add_note(note)
+        self._error = self._error or error
+
+    def _log(self, message: str, *arguments: object) -> None:
+        """A message is a warning the first time, and then only information."""
+        if not self._error:
+            level = logging.INFO if message in self._logged else logging.WARNING
+            logger.log(level, message, *arguments)
+            self._logged.add(message)
 
     def _time_out(self) -> None:
         for task in self._tasks.values():
@@ -282,6 +351,7 @@ class Runner:
                     task.cancel()
             if self._is_cancelled:
                 self._settle_replies(0)
+            self._refusals.report()
         finally:
             self._supply.close()
 
@@ -317,6 +387,8 @@ class Runner:
             text = f"{spent:,} of {budget:,} answers" if budget else f"{spent:,} answers"
             text += f"; {self._calls:,} calls, {self._failed:,} failed, "
             text += f"{self._undecided:,} undecided"
+            if (seconds := self._pace.seconds_left) >= 1:
+                text += f"; waiting {seconds:,.0f} s"
             bar.update(task, completed=spent, total=budget or float("inf"), description=text)
             return bar.get_renderable()
 

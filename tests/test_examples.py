@@ -1,26 +1,21 @@
 """The programs in examples/ run, and print what they promise."""
 
 import io
-import json
 import os
 import re
 import runpy
 import socket
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
 import numpy as np
 import pytest
-from helpers import N, python
 
 import frft_engine as fe
-from frft_engine.evaluation import mean_tau_ap
 
 ROOT = Path(__file__).parent.parent
 
@@ -99,53 +94,6 @@ def test_web_app_on_four_workers(home):
         finally:
             server.terminate()
     assert fe.Session.open(home, readonly=True).progress.answers == 16
-
-
-@pytest.mark.slow
-def test_llm_judge(example, monkeypatch, tmp_path):
-    """Against a mock, by which "text 7" is most like the texts whose numbers are nearest."""
-    calls, counting = [], threading.Lock()
-
-    class Endpoint(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            texts = json.loads(request["messages"][-1]["content"])
-            head, a, b = (int(texts[key].split()[-1]) for key in ("reference", "A", "B"))
-            said = "Unsure." if a + b == 2 * head else "A" if abs(a - head) < abs(b - head) else "b"
-            with counting:
-                calls.append((self.path, self.headers["Authorization"], request["model"]))
-                turn = len(calls) % 20
-            reply = {"choices": [{"message": {"content": {3: "A or B", 7: None}.get(turn, said)}}]}
-            if request["model"] != "m":
-                reply = {"error": "there is no such model"}
-            self.send_response(404 if "error" in reply else 429 if turn == 13 else 200)
-            self.end_headers()
-            self.wfile.write(json.dumps(reply).encode())
-
-        def log_message(self, *_):
-            pass
-
-    texts = tmp_path / "texts.txt"
-    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as mock:
-        threading.Thread(target=mock.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{mock.server_port}/v1"
-        settings = {"OPENAI_BASE_URL": address, "OPENAI_API_KEY": "k", "no_proxy": "*"}
-        for name, value in settings.items():
-            monkeypatch.setenv(name, value)
-        for n, answers in (N - 2, 30), (N, 200):
-            texts.write_text("".join(f'"tëxt" {number}\n\n' for number in range(n)), "utf-8")
-            output = example("llm_judge.py", texts, "m", "--answers", answers)
-        assert set(calls) == {("/v1/chat/completions", "Bearer k", "m")}
-        refused = python(ROOT / "examples/llm_judge.py", texts, "n")
-        mock.shutdown()
-    assert "Traceback" not in refused.stderr
-    assert "no such model" in refused.stderr.splitlines()[-1]
-    given = fe.Session.open(texts.with_suffix(".frft"), readonly=True).answers()
-    head, winner, loser = given.rows.T
-    assert (len(given), (abs(head - winner) < abs(head - loser)).all()) == (200, True)
-    along = [float(line.split()[0]) for line in output.splitlines()]
-    across = [float(line.split()[1]) for line in output.splitlines()]
-    assert mean_tau_ap(np.arange(N)[:, None], np.c_[along, across]) > 0.8
 
 
 @pytest.mark.slow

@@ -469,7 +469,34 @@ def test_so_are_items_that_are_added_although_a_run_then_begins_with_refusals():
     sorter.run(min)
     sorter.add([N, N + 1, N + 2])
     sorter.run(paid)
-    assert (sorter.retired, paid.calls > 20) == ((N, N + 1, N + 2), True)
+    assert sorter.retired == (N, N + 1, N + 2)
+
+
+def test_of_new_items_that_lists_show_together_only_the_refused_one_is_retired():
+    def by_number(*items):
+        if 13 in items:
+            raise fe.Refused("filtered")
+        return sorted(items)
+
+    sorter = fe.Sorter(12, question="list", options=5)
+    sorter.run(by_number)
+    sorter.add([12, 13, 14])
+    sorter.run(by_number)
+    assert (sorter.retired, sorter.stop_reason) == ((13,), "sorted")
+
+
+def test_an_item_that_is_refused_from_the_start_of_a_short_run_costs_few_calls():
+    refused = []
+
+    def by_number(*items):
+        if 7 in items:
+            refused.append(items)
+            raise fe.Refused("filtered")
+        return sorted(items)
+
+    sorter = fe.Sorter(N, question="list")
+    sorter.run(by_number)
+    assert (sorter.retired, len(refused) < 16) == ((7,), True)
 
 
 def test_a_strategy_that_cannot_retire_an_item_names_it(caplog):
@@ -496,12 +523,12 @@ def test_a_judge_that_refuses_everything_ends_the_run_and_retires_nothing():
     with pytest.raises(fe.AnswerError, match="refused 20 times in a row, last with: filtered"):
         session.run(paid)
     assert (paid.calls, len(session.open_questions())) == (20, 20)
-    session = fe.Session(N - 1, strategy="random", budget=500)
+    session, paid = fe.Session(10, strategy="random", budget=900), refusing(*range(N))
     answer(session, 40)
-    session.add([N - 1])
+    session.add(range(10, N))
     with pytest.raises(fe.AnswerError, match="refused 100 times"):
         session.run(paid)
-    assert session.retired == ()
+    assert (session.retired, 100 < paid.calls < 300) == ((), True)
 
 
 def test_quick_refusals_do_not_end_a_run_whose_first_answer_is_slow():

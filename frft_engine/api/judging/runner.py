@@ -253,6 +253,7 @@ class Runner:
         if self._last_refusal:
             self._log("the oracle refused a question: %r", self._last_refusal)
             self._refusals.count_refusal(task.shown)
+            self._retrying_outages(self._refusals.probe, task.shown)
 
     def _is_too_often_undecided(self) -> bool:
         if self._undecided_in_a_row < MOST_AT_FIRST:

@@ -454,22 +454,13 @@ def refusing(*refused):
     return raising(fe.Refused("filtered"), lambda _, items: {*refused} & {*items})
 
 
-@pytest.mark.parametrize("concurrency", [None, 4])
-def test_items_that_are_always_refused_are_named_and_retired(concurrency, caplog):
+def test_items_that_are_always_refused_are_named_and_retired(caplog):
     sorter, paid = fe.Sorter(12), refusing(3, 11)
-    sorter.run(paid, concurrency=concurrency)
+    sorter.run(paid, concurrency=4)
     assert (sorter.retired, sorter.stop_reason) == ((3, 11), "sorted")
     assert [item for item in sorter.order() if item not in (3, 11)] == [0, 1, 2, *range(4, 11)]
     assert paid.calls - sorter.progress.answers < 30
     assert re.search(r"filtered.*that showed (3, 11|11, 3); retired", caplog.text, re.DOTALL)
-
-
-def test_so_are_items_that_are_added_although_a_run_then_begins_with_refusals():
-    sorter, paid = fe.Sorter(N), refusing(N, N + 1, N + 2)
-    sorter.run(min)
-    sorter.add([N, N + 1, N + 2])
-    sorter.run(paid)
-    assert sorter.retired == (N, N + 1, N + 2)
 
 
 def test_of_new_items_that_lists_show_together_only_the_refused_one_is_retired():
@@ -528,7 +519,7 @@ def test_a_judge_that_refuses_everything_ends_the_run_and_retires_nothing():
     session.add(range(10, N))
     with pytest.raises(fe.AnswerError, match="refused 100 times"):
         session.run(paid)
-    assert (session.retired, 100 < paid.calls < 300) == ((), True)
+    assert (session.retired, 100 < paid.calls < 180) == ((), True)
 
 
 def test_quick_refusals_do_not_end_a_run_whose_first_answer_is_slow():

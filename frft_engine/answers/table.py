@@ -175,8 +175,16 @@ class Reply(NamedTuple):
     question: int
     shown: Shown  # as the participant saw it, which may be another layout than it was asked in
     choice: int
-    participant: str | None
     response_time: int | None  # in milliseconds
+
+
+class Submission(NamedTuple):
+    """One participant's replies."""
+
+    participant: str | None
+    is_named: bool  # False if that id is only the name of their file or list
+    other_ids: tuple[str, ...]  # that they may have been stored under
+    replies: list[Reply]
 
 
 def in_milliseconds(seconds: float) -> int | None:
@@ -313,6 +321,10 @@ def choices_of(answers: Answers) -> list[int | None]:
         kind.choice([] if tie else positions) if tie or has_layout else None
         for tie, has_layout, positions in zip(*columns, strict=True)
     ]
+
+
+def milliseconds_of(answers: Answers) -> list[int | None]:
+    return list(map(in_milliseconds, answers.seconds.tolist()))
 
 
 def titles(answers: Answers) -> tuple[str, ...]:

@@ -329,6 +329,7 @@ class BaseSession(Generic[Q]):
         *,
         columns: Columns | None = None,
         choices: Sequence[str] | None = None,
+        replace: bool = False,
     ) -> int:
         """Take in answers that were given elsewhere, at any time. Returns how many are new.
 
@@ -338,6 +339,7 @@ class BaseSession(Generic[Q]):
         Args:
             answers: A file or a folder, a DataFrame, a list of dicts, or what `answers=` takes.
             columns: With `choices`, as in `read_answers`.
+            replace: Let a participant's other answer to a question take the place of the stored.
 
         >>> sorter = fe.Sorter(["pear", "fig", "banana", "apple"])
         >>> rows = [
@@ -348,7 +350,7 @@ class BaseSession(Generic[Q]):
         (3, 0)
         """
         request = Request.checked(columns, choices, None, None)
-        return importing.import_answers(self._engine, answers, request).counted
+        return importing.import_answers(self._engine, answers, request, replace=replace).counted
 
     def undo(self, *, participant: str | None = None) -> Q:
         """Withdraw the participant's last answer. Returns its question, open under a new id.

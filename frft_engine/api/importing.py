@@ -14,20 +14,21 @@ from frft_engine.answers.read.cells import Table, text_of
 from frft_engine.answers.read.containers import Tables
 from frft_engine.answers.read.frames import Frame, coded, is_frame
 from frft_engine.answers.read.replies import ReplyReader
-from frft_engine.answers.read.replies.asked import Asked
 from frft_engine.answers.read.replies.by_row import NoAnswers
+from frft_engine.answers.read.replies.questionnaire import Questionnaire
 from frft_engine.answers.read.request import Request
-from frft_engine.answers.table import Answers, Reply, choices_of, in_milliseconds, where
+from frft_engine.answers.table import Answers, Reply, Submission, choices_of, in_milliseconds, where
 from frft_engine.api.inputs import about_the_roster, picks_to_read, refuse_misread
 from frft_engine.common.wording import counted, listed
 from frft_engine.engine import events as ev
 from frft_engine.engine import imports
 from frft_engine.engine.engine import Engine
+from frft_engine.engine.erasure import ALIASES
 from frft_engine.strategies import registry
 
 
 class Gathered(NamedTuple):
-    replies: list[Reply]
+    submissions: list[Submission]
     others: list[Answers]  # with no question ids; their items are the roster's
     notes: list[str]  # on what was assumed or left out
 
@@ -38,32 +39,36 @@ def import_answers(
     request: Request,
     encoding: str | None = None,
     texts: Mapping[str, str] | None = None,
+    replace: bool = False,
 ) -> imports.Tally:
     """Store all that is new, or else nothing. `texts` are those that stand for some items."""
     with engine.current() as state:
         shown, holders = (list(state.log.column(ev.Asked, f)) for f in ("shown", "participant"))
-        asked = Asked(state.kind, state.roster.names, shown, holders, texts or {})
+        holders = [None if name in ALIASES else name for name in holders]
+        asked = Questionnaire(state.kind, state.roster.names, shown, holders, texts or {})
     request = request._replace(question=asked.kind.name, picks=picks_to_read(asked.kind))
-    replies, others, notes = _gathered(engine, given, asked, request, encoding)
+    submissions, others, notes = _gathered(engine, given, asked, request, encoding)
     others = [answers for answers in others if len(answers.shown)]
     if others and isinstance(asked.kind, Ordering):
         registry.require_flexible(engine.settings, "take answers that have no question id")
     for answers in others:
         refuse_misread(answers)
-    tally = engine.transaction(imports.take, engine, replies, others)
+    tally = engine.transaction(imports.take, engine, submissions, others, replace)
     engine.reconsider()
     if tally.erased:
         notes.append(
             f"{counted(tally.erased, 'answer')} left out, as they seem to be those of someone who "
             "was erased; if they are not, import them with their items and without question ids"
         )
+    if renamed := [f"{name!r} as {stored!r}" for name, stored in tally.renamed.items()]:
+        notes.append(f"taken for the same person, as their answers are: {listed(renamed, str)}")
     for note in notes:
         warnings.warn(note, stacklevel=3)
     return tally
 
 
 def _gathered(
-    engine: Engine, given: Any, asked: Asked, request: Request, encoding: str | None
+    engine: Engine, given: Any, asked: Questionnaire, request: Request, encoding: str | None
 ) -> Gathered:
     if isinstance(given, Answers):
         return _of_answers(engine, about_the_roster(given, engine.roster, asked.kind))
@@ -84,26 +89,28 @@ def _gathered(
 
 def _of_answers(engine: Engine, answers: Answers) -> Gathered:
     """Those of a copy of this session have its question ids. Another session's only look alike."""
-    questions, replies, is_reply = engine.questions, [], np.zeros(len(answers.shown), bool)
+    questions, is_reply = engine.questions, np.zeros(len(answers.shown), bool)
+    people: dict[str | None, Submission] = {}
     columns = answers.question_ids.tolist(), map(tuple, answers.shown.tolist()), choices_of(answers)
     for at, (question, shown, choice) in enumerate(zip(*columns, strict=True)):
         own = questions.asked(question) if 0 <= question < len(questions) else None
         if own and choice is not None and (own.shown, own.role) == (shown, answers.roles[at]):
             who, seconds = answers.participants[at] or None, answers.seconds[at]
-            replies.append(Reply(question, shown, choice, who, in_milliseconds(seconds)))
+            people.setdefault(who, Submission(who, bool(who), (), []))
+            people[who].replies.append(Reply(question, shown, choice, in_milliseconds(seconds)))
             is_reply[at] = True
-    return Gathered(replies, [where(answers, ~is_reply)], [])
+    return Gathered(list(people.values()), [where(answers, ~is_reply)], [])
 
 
-def _of_frame(engine: Engine, frame: Frame, asked: Asked, request: Request) -> Gathered:
+def _of_frame(engine: Engine, frame: Frame, asked: Questionnaire, request: Request) -> Gathered:
     reader = ReplyReader(asked, request)
     rest = reader.add(frame.table(list(map(coded, frame.columns))))
     others = _read_frames(engine, [frame] if rest is None else _frames([rest]), request)
-    return Gathered(reader.replies(), others, reader.notes + _notes(others))
+    return Gathered(reader.submissions(), others, reader.notes + _notes(others))
 
 
 def _of_files(
-    engine: Engine, paths: list[Path], asked: Asked, request: Request, encoding: str | None
+    engine: Engine, paths: list[Path], asked: Questionnaire, request: Request, encoding: str | None
 ) -> Gathered:
     reader, tables = ReplyReader(asked, request), Tables(paths, 2, encoding)
     rests, without_ids = [], list[Table]()
@@ -130,8 +137,8 @@ def _of_files(
     if paths:
         found = read.read(paths, request, encoding, map(str, asked.items)).answers
         others.append(about_the_roster(found, engine.roster, asked.kind))
-    replies = reader.replies()
-    return Gathered(replies, others, list(dict.fromkeys(notes + reader.notes + _notes(others))))
+    submissions = reader.submissions()
+    return Gathered(submissions, others, list(dict.fromkeys(notes + reader.notes + _notes(others))))
 
 
 def _read_frames(engine: Engine, frames: list[Frame], request: Request) -> list[Answers]:

@@ -19,7 +19,7 @@ from frft_engine.common import checks
 from frft_engine.common.checks import is_address
 from frft_engine.common.errors import AnswerError, ConnectionLost, NotReady
 from frft_engine.common.wording import counted
-from frft_engine.engine import waves
+from frft_engine.engine import wave_and_list
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
@@ -49,7 +49,7 @@ def ask(
             opened = opened._replace(design=opened.design_with({"prompt": prompt}))
         # Unless the study is shared, nothing runs beside us, so whoever holds a question has gone.
         for held in [] if opened.engine.is_shared else session.open_questions():
-            if held.participant != participant and not waves.wave_and_list(held.participant):
+            if held.participant != participant and not wave_and_list(held.participant):
                 session.release(held.id)
         typer.echo(_help(opened))
         try:

@@ -11,6 +11,9 @@ from frft_engine.sorts.registry import is_own
 
 def imported(*names: str | None) -> dict[str, SortFunction]:
     """The functions of those of the names that are module:name."""
+    for name in filter(None, names):
+        if "." in name and not is_own(name):
+            raise InputError(f"a sort of your own is given as module:name, not as {name}")
     return {name: _function(name) for name in names if name and is_own(name)}
 
 

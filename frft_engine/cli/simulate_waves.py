@@ -26,7 +26,7 @@ Start = Callable[[Options, Options], Simulation | SortSimulation]
 def in_waves(
     start: Start, world: Options, options: Options, quota: int | None
 ) -> Simulation | SortSimulation:
-    """Start with what is given of the participants, their quota and the budget, and the rest."""
+    """Start a simulation. Two of participants, quota and budget give the third; a target, too."""
     if "late" in world:
         raise InputError("give --waves or --late, not both")
     people, budget = world.get("participants"), options.get("budget")

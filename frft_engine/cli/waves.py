@@ -21,6 +21,7 @@ from frft_engine.common.wording import counted
 from frft_engine.engine import Asked, Tally
 from frft_engine.engine import waves as engine_waves
 from frft_engine.storage import homes
+from frft_engine.strategies import registry
 from frft_engine.study import waves
 from frft_engine.study.design import USUAL_QUOTA
 from frft_engine.study.setup import MAP_DEFAULTS, Study
@@ -64,6 +65,8 @@ def questions(
     check_output(out, Path(study), setup.items, setup.features, Path(setup.answers or ""))
     if out.exists():  # answers may have been typed into it
         raise InputError(f"{out} exists already; give each wave a file of its own")
+    if setup.strategy and registry.plans_sorts(setup.strategy):  # before a study is made with it
+        raise InputError(f"{setup.strategy} {engine_waves.ONE_AT_A_TIME}")
     design = {"quota": quota, "practice": practice, "validation": validation, "checks": checks}
     opened = setup.open(study, holdout=holdout, budget=budget, **design)
     engine = opened.engine
@@ -107,6 +110,9 @@ def import_(
     release: Annotated[
         bool, Option("--release", help="Then give up the questions of waves that have no answer.")
     ] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Correct answers that are stored, as after wrong --choices.")
+    ] = False,
     name: Name = None,
     shared: Shared = False,
     table: TableOptions,
@@ -127,7 +133,7 @@ def import_(
             with stages() as begin:
                 begin("importing")
                 request, texts = table.request(None, None), opened.stimuli.texts
-                tally = import_answers(engine, given, request, table.encoding, texts)
+                tally = import_answers(engine, given, request, table.encoding, texts, replace)
                 engine.transaction(waves.record_finishers, engine, sorted(tally.participants))
             typer.echo(_told(tally))
         still_out = waves.unanswered(engine)
@@ -147,5 +153,5 @@ def _told(tally: Tally) -> str:
     if tally.repeated:
         text += f"; {tally.repeated:,} were stored already"
     if tally.surplus:
-        text += f"; {tally.surplus:,} second answers to a question are kept, but do not count"
+        text += f"; {tally.surplus:,} that differ from stored ones count only with --replace"
     return f"{text}."

@@ -17,15 +17,18 @@ decides on events and appends them to the log. Code above `api/` uses only the n
     journal       transactions, which keep the state in step with a store
     engine        the calls themselves
     planner       plans made in the background
+    holders       the names that a wave's lists go by
     waves         lists of questions that go out together
     imports       answers that come back, or that were given elsewhere
+    repeats       which of those are stored already, where no question id says
 """
 
 from frft_engine.engine import waves
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.erasure import ALIASES
 from frft_engine.engine.events import Answered, Asked
-from frft_engine.engine.imports import COPIES, Tally
+from frft_engine.engine.holders import COPIES, holder, wave_and_list
+from frft_engine.engine.imports import Tally
 from frft_engine.engine.log import Record
 from frft_engine.engine.planner import Planner
 from frft_engine.engine.roster import Roster
@@ -42,5 +45,7 @@ __all__ = [
     "Record",
     "Roster",
     "Tally",
+    "holder",
+    "wave_and_list",
     "waves",
 ]

@@ -170,12 +170,12 @@ class Engine(Journal):
     @atomic
     def use_sort(self, function: SortFunction) -> None:
         """Run this function for the user's own sort that the settings name."""
-        if not (own := sort_jobs.own_sort(self.settings)):
+        if not sort_jobs.own_sort(self.settings):
             raise InputError(
                 f"this was started with {self.settings.strategy}, and no sort of your own; leave "
                 "the function out"
             )
-        sortings.check(function, own[1], self.roster.names)
+        sortings.check(function, self.roster.names)
         self.own_sort = function
         self._reopen_if_changed()
 

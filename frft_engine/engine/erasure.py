@@ -1,7 +1,7 @@
 """The edits that take one participant out of a log. Every other event keeps its place.
 
-Their answers and attachments go. Their questions stay, released and under an alias. So do their
-answers to sorts, with no times, since a sort cannot be replayed without them.
+Their answers and attachments go. Their questions stay, released, under an alias or a wave's list.
+Their answers to sorts stay too, with no times, since a sort cannot be replayed without them.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ import numpy as np
 from frft_engine.answers.table import PRACTICE
 from frft_engine.common.settings import EXCLUDED
 from frft_engine.engine import events as ev
+from frft_engine.engine.holders import COPIES, FORGOTTEN, mark, wave_and_list
 from frft_engine.engine.leases import ANSWERED
 from frft_engine.engine.log import Log
 from frft_engine.engine.state import ANONYMOUS, ANONYMOUS_EXCLUDED, State
@@ -47,7 +48,8 @@ def without(state: State, participant: str, *, refund: bool) -> tuple[dict[int, 
 
     edits: dict[int, ev.Event] = {}
     for position, asked in _at(log, ev.Asked, sorted(theirs)):
-        edits[position] = asked._replace(participant=alias, time=None)
+        if not wave_and_list(asked.participant):
+            edits[position] = asked._replace(participant=alias, time=None)
     for position, (question, choice, *_) in _about(log, ev.Answered, theirs):
         is_paid = leases.status[question] == ANSWERED and leases.asked(question).role != PRACTICE
         if question in kept:
@@ -65,8 +67,22 @@ def without(state: State, participant: str, *, refund: bool) -> tuple[dict[int, 
             edits[position] = ev.Configured(changes | {EXCLUDED.name: tuple(sorted(names))})
 
     closed = {*kept, *log.column(ev.Released, "question"), *log.column(ev.Skipped, "question")}
-    edits |= dict(enumerate(map(ev.Released, sorted(theirs - closed)), len(log)))
+    added = [*map(ev.Released, sorted(theirs - closed)), *_marks(state, participant, theirs)]
+    edits |= dict(enumerate(added, len(log)))
     return edits, sum(leases.status[question] == ANSWERED for question in kept)
+
+
+def _marks(state: State, participant: str, theirs: set[int]) -> list[ev.Event]:
+    """Mark the questions that they answered by an import, so that no other brings them back."""
+    copies, made = state.attachments.get(COPIES, {}), state.attachments.get(FORGOTTEN, {})
+    originals = {
+        copies.get((participant, question), question)
+        for question in theirs
+        if (participant, question) in copies
+        or wave_and_list(state.leases.asked(question).participant)
+    }
+    keys = ((original, mark(participant)) for original in sorted(originals))
+    return [ev.Attached("", FORGOTTEN, (key,)) for key in keys if ("", key) not in made]
 
 
 # These yield (position, event) for some events of one type, without building the other events.

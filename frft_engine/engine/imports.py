@@ -2,41 +2,35 @@
 
 A `Reply` names its question. The first one settles that question, under its answerer's id. A second
 participant's gets a copy of the question, and counts too. The same participant's is a repeat, or,
-if it differs, surplus.
-
-An answer with no question id is logged as `Imported`, unless it is stored already.
+if it differs, surplus. An answer with no question id is logged as `Imported`: see `repeats`.
 """
 
-from bisect import bisect_left
+import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from frft_engine.answers.kinds.base import SPAN, Kind, Shown
+from frft_engine.answers.kinds.base import Kind, Shown
 from frft_engine.answers.table import (
-    UNINFORMATIVE,
     Answers,
     Reply,
+    Submission,
     choices_of,
-    in_milliseconds,
-    informative,
     is_tie,
+    milliseconds_of,
     where,
 )
-from frft_engine.common.arrays import Mask, scrambled
 from frft_engine.common.settings import EXCLUDED
 from frft_engine.engine import events as ev
-from frft_engine.engine import waves
+from frft_engine.engine import repeats
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.erasure import ALIASES
-from frft_engine.engine.leases import OPEN, RELEASED
-
-COPIES = "Copied"  # the table of attachments from a participant's copy to its original question
-# So many answers of nobody's in the same order as before are no chance: at the start of a longer
-# import, and as a whole one.
-LONG_RUN, SHORT_RUN = 30, 5
+from frft_engine.engine.holders import COPIES, FORGOTTEN, mark
+from frft_engine.engine.leases import ANSWERED, OPEN, RELEASED, WITHDRAWN
+from frft_engine.engine.repeats import LONG_RUN, SHORT_RUN
 
 
 @dataclass
@@ -48,201 +42,201 @@ class Tally:
     repeated: int = 0  # stored already
     erased: int = 0  # left out
     participants: set[str] = field(default_factory=set)  # of those that were stored
+    renamed: dict[str, str] = field(default_factory=dict)  # to the id that they are stored under
 
 
-def take(engine: Engine, replies: Sequence[Reply], others: Sequence[Answers]) -> Tally:
-    """Log what is new. `others` have no question ids, and the roster's items. In a transaction."""
+def take(
+    engine: Engine,
+    submissions: Sequence[Submission],
+    others: Sequence[Answers],
+    replace: bool = False,
+) -> Tally:
+    """Log what is new, inside a transaction. `others` have no question ids, and the roster's items.
+
+    With `replace`, a participant's other answer to a question takes the place of their stored one.
+    """
     tally = Tally()
     for answers in others:
-        new = where(answers, _not_stored(answers, engine.answers()))
+        new = where(answers, repeats.are_new(answers, engine.answers()))
         engine.append(*events_of(new, engine.settings[EXCLUDED]))
         tally.counted += len(new.shown)
         tally.repeated += len(answers.shown) - len(new.shown)
         tally.participants.update(filter(None, new.participants))
-    kept = _without_the_erased(engine, replies)
-    tally.erased, settler = len(replies) - len(kept), _Settler(engine, tally)
-    for reply in kept:
-        settler.take(reply)
+    settler = _Settler(engine, tally, replace)
+    for submission in submissions:
+        settler.take(submission)
     return tally
 
 
 def events_of(answers: Answers, excluded: tuple[str, ...] = ()) -> list[ev.Event]:
     """For answers whose items are the roster's. Their exclusions add to those that there are."""
     rows = np.where(is_tie(answers)[:, None], answers.shown, answers.rows).tolist()
-    columns = rows, answers.participants, answers.roles, choices_of(answers), _milliseconds(answers)
+    details = answers.participants, answers.roles, choices_of(answers), milliseconds_of(answers)
     events: list[ev.Event] = [
         ev.Imported(tuple(row), who or None, role, choice, time)
-        for row, who, role, choice, time in zip(*columns, strict=True)
+        for row, who, role, choice, time in zip(rows, *details, strict=True)
     ]
     if {*answers.excluded} - {*excluded}:
         events.append(ev.Configured({EXCLUDED.name: EXCLUDED.checked(excluded + answers.excluded)}))
     return events
 
 
-class _Settler:
-    """Logs replies one by one."""
+class _Stored(NamedTuple):
+    """An answer to a question or to one of its copies. It may be surplus, or withdrawn."""
 
-    def __init__(self, engine: Engine, tally: Tally) -> None:
-        self._engine, self._leases, self._tally = engine, engine.state.leases, tally
+    question: int
+    participant: str | None
+    picks: Shown
+    response_time: int | None
+
+
+class _Settler:
+    """Logs replies, one participant at a time."""
+
+    def __init__(self, engine: Engine, tally: Tally, replace: bool) -> None:
+        self._engine, self._leases, self._kind = engine, engine.state.leases, engine.kind
+        self._tally, self._replace = tally, replace
         self._copies = defaultdict[int, list[int]](list)  # by original
         for (_, copy), original in engine.attachments(COPIES).items():
             self._copies[original].append(copy)
-        # Who has answered what, where the strategy asks nobody a question twice.
-        self._had: set[tuple[str, int]] | None = None
-        if not engine.strategy.repeats:
-            known = where(known := engine.answers(), informative(known))
-            self._had = {
-                *zip(known.participants, engine.kind.keys(known.shown).tolist(), strict=True)
-            }
+        self._forgotten = {key for _, key in engine.attachments(FORGOTTEN)}
+        self._known = {who for who, _ in engine.counts.given}
+        self._without_ids = defaultdict[str, Counter[int]](Counter)  # hashes, by participant
+        if engine.counts.imported:
+            imported = where(every := engine.answers(), every.question_ids < 0)
+            hashes = repeats.hashes(self._kind, imported.shown, imported.outcome)
+            for who, answer in zip(imported.participants, hashes, strict=True):
+                self._without_ids[who][answer] += 1
 
-    def take(self, reply: Reply) -> None:
-        kind, asked = self._engine.kind, self._leases.asked(reply.question)
-        stand_in = _stand_in(asked)
-        who, said = reply.participant or stand_in, _meaning(kind, reply.shown, reply.choice)
-        earlier = self._answers_to(reply.question)
-        if any(
-            meaning == said and (by in (who, stand_in) or not reply.participant)
-            for by, meaning in earlier
-        ):
+    def take(self, submission: Submission) -> None:
+        if self._was_erased(submission):
+            self._tally.erased += len(submission.replies)
+            return
+        who = self._stored_name(submission)
+        if who and submission.participant and who != submission.participant:
+            self._tally.renamed[submission.participant] = who
+        for reply in self._not_imported_without_ids(submission.replies, who):
+            self._take_reply(reply, who)
+
+    def _take_reply(self, reply: Reply, who: str | None) -> None:
+        engine, picks = self._engine, _picks(self._kind, reply.shown, reply.choice)
+        own = [each for each in self._answers_to(reply.question) if each.participant == who]
+        # A sort has gone on from its answer, so only `undo` can take that back.
+        if self._replace and not engine.strategy.plans_sorts:
+            own = [each for each in own if self._leases.status[each.question] == ANSWERED]
+            engine.append(*(ev.Withdrawn(each.question) for each in own if each.picks != picks))
+            own = [each for each in own if each.picks == picks]
+        if any(each.picks == picks for each in own):
             self._tally.repeated += 1
             return
-        counts = not any(by == who or not reply.participant for by, _ in earlier)
-        counts = counts and self._is_first(who, asked)
-        question = self._question_for(reply, who, counts)
-        answer = question, reply.choice, who, reply.response_time, self._engine.now()
-        if counts:
-            self._engine.append(ev.Answered(*answer))
+        question = self._question_for(reply, who, is_surplus=bool(own))
+        answer = question, reply.choice, who, reply.response_time, engine.now()
+        if own:
+            engine.append(ev.Released(question), ev.Surplus(*answer))
+            self._tally.surplus += 1
         else:
-            self._engine.append(ev.Released(question), ev.Surplus(*answer))
-        self._tally.counted += counts
-        self._tally.surplus += not counts
+            engine.append(ev.Answered(*answer))
+            self._tally.counted += 1
         self._tally.participants.update([who] if who else [])
 
-    def _answers_to(self, original: int) -> list[tuple[str | None, Hashable]]:
-        """(participant, meaning) of all that the question and its copies have had."""
-        leases, kind = self._leases, self._engine.kind
-        found = (leases.last_answer(each) for each in (original, *self._copies.get(original, ())))
-        return [
-            (each.participant, _meaning(kind, leases.asked(each.question).shown, each.choice))
-            for each in filter(None, found)
-        ]
-
-    def _is_first(self, who: str | None, asked: ev.Asked) -> bool:
-        """Whether it is their first answer to these items, under whatever id. It notes that."""
-        if self._had is None or who is None or asked.role in UNINFORMATIVE:
-            return True
-        entry = who, self._engine.kind.key(asked.shown)
-        is_first = entry not in self._had
-        self._had.add(entry)
-        return is_first
-
-    def _question_for(self, reply: Reply, who: str | None, counts: bool) -> int:
+    def _question_for(self, reply: Reply, who: str | None, is_surplus: bool) -> int:
         """The reply's own question; or a copy, if that is taken or was shown in another layout."""
         engine, original = self._engine, reply.question
         asked, status = self._leases.asked(original), self._leases.status[original]
-        is_free = status in (OPEN, RELEASED) and asked.participant not in ALIASES
-        if is_free and counts and asked.shown == reply.shown:
+        is_due = status in (OPEN, RELEASED, WITHDRAWN) and not is_surplus
+        is_usable = status != WITHDRAWN and asked.participant not in ALIASES
+        if is_due and is_usable and asked.shown == reply.shown:
             return original
         if status == OPEN:
             engine.release(original)
-        copy = len(self._leases)
-        job = asked.job if is_free and counts else None
+        # A sort may have left the path on which it asked a question that was withdrawn since.
+        job = asked.job if is_due and (is_usable or not engine.state.sorting_of(asked)) else None
         engine.pose(asked._replace(job=job, shown=reply.shown, participant=who))
+        self._copies[original].append(copy := len(self._leases) - 1)
         engine.attach(COPIES, who or "", copy, original)
-        self._copies[original].append(copy)
         return copy
 
+    def _answers_to(self, original: int) -> list[_Stored]:
+        found = []
+        for question in original, *self._copies.get(original, ()):
+            if answer := self._leases.last_answer(question):
+                picks = _picks(self._kind, self._leases.asked(question).shown, answer.choice)
+                found.append(_Stored(question, answer.participant, picks, answer.response_time))
+        return found
 
-def _stand_in(asked: ev.Asked) -> str | None:
-    """Whose an answer is that names nobody: that of the list, or of whoever was asked."""
-    if waves.wave_and_list(asked.participant):
-        return str(asked.participant).strip("()")
-    return None if asked.participant in ALIASES else asked.participant
+    # Three ways in which a file that is read again may not look like the first time.
+
+    def _was_erased(self, submission: Submission) -> bool:
+        """Erasing leaves a `mark` on a wave's questions, and an alias on any others."""
+        if submission.participant and submission.participant in self._known:
+            return False
+        marks = [mark(name) for name in (submission.participant, *submission.other_ids) if name]
+        questions = [reply.question for reply in submission.replies]
+        if any((question, own) in self._forgotten for question in questions for own in marks):
+            return True
+        return any(self._leases.asked(question).participant in ALIASES for question in questions)
+
+    def _stored_name(self, submission: Submission) -> str | None:
+        """Their own; or that of someone who is stored with the very same answers, and is them."""
+        name = submission.participant
+        shared = defaultdict[str | None, list[tuple[Reply, _Stored]]](list)
+        for reply in submission.replies:
+            for stored in self._answers_to(reply.question):
+                shared[stored.participant].append((reply, stored))
+        if name in shared:
+            return name
+        for other, pairs in shared.items():
+            agrees = all(_picks(self._kind, a.shown, a.choice) == b.picks for a, b in pairs)
+            times = [(a.response_time, b.response_time) for a, b in pairs]
+            if agrees and _is_one_person(submission, other or "", times):
+                return other
+        return name
+
+    def _not_imported_without_ids(self, replies: list[Reply], who: str | None) -> list[Reply]:
+        """Less those that came earlier with no ids. That shows by one set holding all the other."""
+        if not (earlier := self._without_ids.get(who or "")):
+            return replies
+        shown, choices = (
+            np.array(each) for each in zip(*((r.shown, r.choice) for r in replies), strict=True)
+        )
+        hashes = repeats.hashes(self._kind, shown, self._kind.outcome_of_choices(choices))
+        common = earlier & Counter(hashes)
+        if common.total() < max(SHORT_RUN, min(len(replies), earlier.total())):
+            return replies
+        new = []
+        for reply, answer in zip(replies, hashes, strict=True):
+            if common[answer] <= 0 or self._answers_to(reply.question):
+                new.append(reply)
+                continue
+            common[answer] -= 1
+            self._tally.repeated += 1
+            if reply.question in self._leases.open:
+                self._engine.release(reply.question)
+        return new
 
 
-def _meaning(kind: Kind, shown: Shown, choice: int) -> Hashable:
-    """What an answer says, whatever its layout."""
+def _is_one_person(
+    submission: Submission, other: str, times: list[tuple[int | None, int | None]]
+) -> bool:
+    """They gave the same answers as `other`, in these times. But two careful people may do so."""
+    known = [pair for pair in times if None not in pair]
+    if any(own != theirs for own, theirs in known):
+        return False
+    if len({*known}) >= SHORT_RUN:
+        return True
+    if len(times) < min(SHORT_RUN, len(submission.replies)):
+        return False
+    name = submission.participant or ""
+    # A spreadsheet drops the zeros at the start of a number.
+    if other.lstrip("0") in (each.lstrip("0") for each in (name, *submission.other_ids)):
+        return True
+    if submission.is_named:
+        return False
+    own, theirs = ({*re.findall(r"\w+", each)} for each in (name, other))  # as in "ann (1)"
+    return own <= theirs or theirs <= own or len(times) >= LONG_RUN or not submission.other_ids
+
+
+def _picks(kind: Kind, shown: Shown, choice: int) -> Shown:
+    """The items that an answer names, in turn; none for a tie."""
     options = shown[-kind.options :]
     return () if kind.is_tie(choice) else tuple(options[at] for at in kind.positions(choice))
-
-
-def _without_the_erased(engine: Engine, replies: Sequence[Reply]) -> Sequence[Reply]:
-    """A file that is read again must not bring back someone who was erased.
-
-    Their id is gone, but their questions stay under an alias: the originals that they settled, and
-    their copies. So they are a newcomer who has no question that is taken but those.
-    """
-    leases = engine.state.leases
-    if not any(alias in engine.counts.asked for alias in ALIASES):
-        return replies
-    erased = {each.shown for each in engine.state.log.each(ev.Asked) if each.participant in ALIASES}
-    suspects, others = set[Hashable](), set[Hashable](who for who, _ in engine.counts.given)
-
-    def person(reply: Reply) -> Hashable:
-        return reply.participant or reply
-
-    for reply in replies:
-        if leases.asked(reply.question).participant in ALIASES or leases.answer(reply.question):
-            (suspects if reply.shown in erased else others).add(person(reply))
-    return [reply for reply in replies if person(reply) in others or person(reply) not in suspects]
-
-
-# Answers with no question id.
-
-
-def _not_stored(new: Answers, stored: Answers) -> Mask:
-    """A participant's answer is stored if they gave the same one, in the same time if both say."""
-    said, known = _sayings(new), _sayings(stored)
-    times = defaultdict[Hashable, Counter[int | None]](Counter)
-    for who, saying, time in zip(stored.participants, known, _milliseconds(stored), strict=True):
-        times[who, saying][time] += 1
-    is_new = np.ones(len(said), bool)
-    for at, (who, time) in enumerate(zip(new.participants, _milliseconds(new), strict=True)):
-        theirs = (
-            +times.get((who, said[at]), Counter[int | None]()) if who else Counter[int | None]()
-        )
-        if fitting := [
-            each for each in ((time, None) if time is not None else theirs) if theirs[each]
-        ]:
-            times[who, said[at]][fitting[0]] -= 1
-            is_new[at] = False
-    nobodys = np.flatnonzero(new.participants == "")
-    earlier = [saying for who, saying in zip(stored.participants, known, strict=True) if not who]
-    is_new[nobodys[: _repeated_start([said[at] for at in nobodys], earlier)]] = False
-    return is_new
-
-
-def _repeated_start(new: list[int], stored: list[int]) -> int:
-    """How many of the first answers that name nobody are stored already.
-
-    Two people may well give the same answer, so only whole runs tell: all again in any order, the
-    last import again, or a file that has grown.
-    """
-    if sorted(new) == sorted(stored) or new == stored[len(stored) - len(new) :]:
-        return len(new)
-    text, done = _spelt(stored), 0
-    while done < len(new):
-        rest = new[done:]
-        run = bisect_left(
-            range(1, len(rest) + 1), True, key=lambda size: _spelt(rest[:size]) not in text
-        )
-        if run < (SHORT_RUN if run in (len(rest), len(stored)) else LONG_RUN):
-            break
-        done += run
-    return done
-
-
-def _spelt(sayings: list[int]) -> str:
-    return f",{','.join(map(str, sayings))},"
-
-
-def _sayings(answers: Answers) -> list[int]:
-    """A hash of what each answer says, whatever its layout."""
-    options = answers.shown[:, -answers.kind.options :].astype(np.uint64)
-    places = scrambled(options * SPAN + answers.outcome.astype(np.uint64)).sum(axis=1)
-    sayings: list[int] = (places.view(np.int64) ^ answers.kind.keys(answers.shown)).tolist()
-    return sayings
-
-
-def _milliseconds(answers: Answers) -> list[int | None]:
-    return list(map(in_milliseconds, answers.seconds.tolist()))

@@ -6,6 +6,7 @@ edited or broken. So it runs only when a question is wanted, and its result is l
 """
 
 import inspect
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from frft_engine.common.arrays import NONE, Ints
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import Item
 from frft_engine.sorts.protocol import SortFunction
-from frft_engine.sorts.registry import SORTS, may_change
+from frft_engine.sorts.registry import SORTS, may_change, name_of
 from frft_engine.strategies.protocol import SortJob, SortSoFar
 
 TwoItems = tuple[int, int]
@@ -255,18 +256,18 @@ class ChangingSorting(Sorting):
         self._run = None
 
 
-def check(function: SortFunction, name: str, names: tuple[Item, ...]) -> None:
+def check(function: SortFunction, names: tuple[Item, ...]) -> None:
     """Refuse what gives no generator for these items, before anything is asked."""
     if not callable(function):
         raise BrokenSort(f"a sort must be a generator function, not {checks.quoted(function)}")
-    _Run(Code(function, {}), SortJob(name, None, tuple(range(len(names)))), names)
+    _Run(Code(function, {}), SortJob("", None, tuple(range(len(names)))), names)
 
 
 class _Run:
     """One generator of a user's. It speaks of items by name, and all that it says is checked."""
 
     def __init__(self, code: Code, job: SortJob, names: tuple[Item, ...]) -> None:
-        self.code, self._name = code, job.sort
+        self.code = code
         self.pair: TwoItems | None = None
         self._index = {names[item]: item for item in job.items}
         self._seen: set[TwoItems] = set()
@@ -299,7 +300,9 @@ class _Run:
         except StopIteration:
             raise
         except Exception as error:
-            raise self._broken(f"raised {type(error).__name__}: {error}") from error
+            frames = traceback.extract_tb(error.__traceback__)[1:]  # the first is this one
+            place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+            raise self._broken(f"raised {type(error).__name__}: {error}{place}") from error
 
     def _pair_of(self, yielded: object) -> TwoItems:
         items = self._items(yielded) if isinstance(yielded, tuple | list) else None
@@ -327,4 +330,6 @@ class _Run:
         return items if len({*items}) == len(items) else None
 
     def _broken(self, fault: str) -> BrokenSort:
-        return BrokenSort(f"the sort {self._name} {fault}. No answer is lost; mend it, and go on")
+        return BrokenSort(
+            f"the sort {name_of(self.code.function)} {fault}. No answer is lost; mend it, and go on"
+        )

@@ -1,10 +1,8 @@
 """A wave: questions that go out together, as a list for each participant, to be answered elsewhere.
 
-Nobody knows yet who will get which list. So its questions are asked of a *holder*, a name such as
-"(wave 2, list 7)", and stay open until `imports` settles them under their answerers' own ids.
+Its questions stay open under their list's name (see `holders`), until `imports` settles them.
 """
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,21 +15,12 @@ from frft_engine.common.settings import HOLDOUT_SHARE, SEED
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.evidence import View
+from frft_engine.engine.holders import holder, wave_and_list
 from frft_engine.strategies import balance
 from frft_engine.strategies.protocol import EXHAUSTED, Evidence, Plan
 
 MAX_LISTS, MAX_QUESTIONS = 2000, 200_000
-_HOLDER = re.compile(r"\(wave ([0-9]{1,9}), list ([0-9]{1,9})\)")
-
-
-def holder(wave: int, number: int) -> str:
-    return f"(wave {wave}, list {number})"
-
-
-def wave_and_list(participant: str | None) -> tuple[int, int] | None:
-    """The numbers in a holder's name; None for anyone else."""
-    match = _HOLDER.fullmatch(participant or "")
-    return (int(match[1]), int(match[2])) if match else None
+ONE_AT_A_TIME = "has one question at a time, so it cannot ask a wave; use the strategy bayes"
 
 
 def count(engine: Engine) -> int:
@@ -42,10 +31,7 @@ def count(engine: Engine) -> int:
 def check(engine: Engine, lists: int, length: int) -> None:
     """Refuse a wave that the session cannot ask. `length` leaves out practice."""
     if engine.strategy.plans_sorts:
-        raise InputError(
-            f"{engine.settings.strategy} has one question at a time, so it cannot ask a wave; use "
-            "the strategy bayes"
-        )
+        raise InputError(f"{engine.settings.strategy} {ONE_AT_A_TIME}")
     checks.whole_number("the number of participants in a wave", lists, 1, MAX_LISTS)
     checks.whole_number("the number of questions in a wave", lists * length, 0, MAX_QUESTIONS)
     if lists * length > engine.budget_left:
@@ -59,7 +45,7 @@ def check(engine: Engine, lists: int, length: int) -> None:
 def plan(engine: Engine, wanted: int) -> Ints | None:
     """The strategy's questions for a wave, which may be fewer than wanted; None if it has stopped.
 
-    Only its memory is logged, since the wave's questions are no jobs for others to be dealt.
+    The plan is logged without them, so that `ask` does not hand them out too.
     """
     while not engine.stopped_for_all:
         view = _view(engine)

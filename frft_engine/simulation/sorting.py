@@ -117,10 +117,12 @@ class SortSimulation(BaseSimulation[Sorter, SortMark]):
 
     def measure(self) -> SortMark:
         progress, scores = self.session.progress, self._scores[self.session.order()]
+        # After a wave, the estimate is still that of the plan before it.
+        estimate = None if self.scenario.waves else progress.estimated_tau
         if (top := self.session.top) is None or top >= len(scores):
-            return SortMark(progress.answers, _tau(scores), None, progress.estimated_tau)
+            return SortMark(progress.answers, _tau(scores), None, estimate)
         found = float(np.mean(scores[:top] >= np.sort(scores)[-top:][0]))
-        return SortMark(progress.answers, found * _tau(scores[:top]), found, progress.estimated_tau)
+        return SortMark(progress.answers, found * _tau(scores[:top]), found, estimate)
 
     def summary(self) -> dict[str, Any]:
         held, last = self.session.progress.holdout_accuracy, self.measure()

@@ -60,10 +60,10 @@ def name_and_function(setting: str, given: Any) -> tuple[Any, SortFunction | Non
     for name, stored in NEWEST.items():
         if SORTS[stored] is given:
             return name, None
-    return _name_of(given), given
+    return name_of(given), given
 
 
-def _name_of(function: Callable[..., Any]) -> str:
+def name_of(function: Callable[..., Any]) -> str:
     while isinstance(function, partial):
         function = function.func
     named = function if hasattr(function, "__qualname__") else type(function)

@@ -57,6 +57,12 @@ def strategy_of(settings: Settings) -> Strategy[Any, Any]:
     return named(settings.question, settings.strategy)
 
 
+def plans_sorts(name: str) -> bool:
+    """Whether a strategy of this name does, for whatever kind of question."""
+    found = (each.get(name) for each in STRATEGIES.values())
+    return is_own(name) or any(strategy.plans_sorts for strategy in found if strategy)
+
+
 def explain_stop(question: str, strategy: str, reason: str) -> str:
     return {**REASONS, **named(question, strategy).reasons}[reason]
 

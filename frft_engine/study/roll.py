@@ -13,7 +13,7 @@ import numpy as np
 
 from frft_engine.answers.table import CHECK, FIT, HOLDOUT, UNINFORMATIVE, VALIDATION
 from frft_engine.common.settings import EXCLUDED
-from frft_engine.engine import ALIASES, Engine, waves
+from frft_engine.engine import ALIASES, Engine, wave_and_list
 from frft_engine.study.design import FINISHED, SCREENED_OUT
 
 # The tables, by their stored names.
@@ -85,9 +85,7 @@ class Roll:
         """A row for each participant, roughly in the order that they came."""
         counts, excluded = self._engine.counts, set(self._engine.settings[EXCLUDED])
         answers = {who: 0 for who, _ in counts.imported}
-        answers |= {
-            who: 0 for who in counts.asked if who not in ALIASES and not waves.wave_and_list(who)
-        }
+        answers |= {who: 0 for who in counts.asked if who not in ALIASES and not wave_and_list(who)}
         answers |= {who: 0 for who, _ in (*counts.given, *self.steps)}
         for (who, role), count in (*counts.imported.items(), *counts.given.items()):
             if role not in UNINFORMATIVE:

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from frft_engine.answers.table import PRACTICE
-from frft_engine.engine import Engine, waves
+from frft_engine.engine import Engine, wave_and_list
 from frft_engine.study.design import Design
 from frft_engine.study.roll import CONSENTED, Roll
 
@@ -54,7 +54,7 @@ class Seats:
             if step == CONSENTED and (at or 0) > lately and not roll.has_started(who):
                 here.append(who)
         for who in here:
-            if who not in self._seats and not waves.wave_and_list(who):
+            if who not in self._seats and not wave_and_list(who):
                 self.keep(who)
 
     def follow(self, people: Collection[str] | None) -> None:
@@ -67,7 +67,7 @@ class Seats:
             if self._roll.has_ended(who):
                 self.leave(who)
         for who in people:
-            if not self._roll.has_ended(who) and not waves.wave_and_list(who):
+            if not self._roll.has_ended(who) and not wave_and_list(who):
                 counted = self._roll.towards_quota(who)
                 self.keep(who, for_a_break=self._design.has_break_after(counted))
 
@@ -136,6 +136,6 @@ class Stopwatch:
     def out_for(self, seconds: float) -> list[int]:
         """The open questions that have been out for longer than this. A wave's may take days."""
         every = self._engine.questions.open.items()
-        held = {question for question, asked in every if not waves.wave_and_list(asked.participant)}
+        held = {question for question, asked in every if not wave_and_list(asked.participant)}
         self._since = {question: at for question, at in self._since.items() if question in held}
         return [question for question in sorted(held) if self.seconds(question) > seconds]

@@ -8,7 +8,7 @@ from frft_engine.answers.table import PRACTICE
 from frft_engine.common import checks, streams
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import SEED
-from frft_engine.engine import COPIES, Asked, Engine, waves
+from frft_engine.engine import COPIES, Asked, Engine, holder, wave_and_list, waves
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study.roll import COMPLETED, Roll
 from frft_engine.study.script import Script
@@ -36,17 +36,17 @@ def plan(study: Study, participants: int) -> list[list[Asked]]:
         raise InputError(f"{study.home} has stopped ({reason}): {explained}")
     number, script = waves.count(engine) + 1, Script(engine, design)
     rng = streams.wave_script(engine.settings[SEED], number)
-    holders = [waves.holder(number, each + 1) for each in range(participants)]
+    holders = [holder(number, each + 1) for each in range(participants)]
     # A sort has no checks until some of its order is sure, and a retired item is not shown.
-    scripted = [script.in_advance(holder, rng) for holder in holders]
+    scripted = [script.in_advance(name, rng) for name in holders]
     lists = waves.lists_of(engine, planned, participants, design.quota - len(scripted[0]))
-    for own, holder, extras in zip(lists, holders, scripted, strict=True):
+    for own, name, extras in zip(lists, holders, scripted, strict=True):
         for position, question in sorted(extras.items()):
             own.insert(position, question)
         drawn = engine.roster.active[
             engine.kind.draw(len(engine.roster.active), design.practice, rng)
         ]
-        own[:0] = (Asked(None, tuple(shown), holder, PRACTICE) for shown in drawn.tolist())
+        own[:0] = (Asked(None, tuple(shown), name, PRACTICE) for shown in drawn.tolist())
     return lists
 
 
@@ -57,7 +57,7 @@ def table(study: Study, wave: int) -> list[dict[str, Any]]:
     trials = Counter[int]()
     for question in range(len(engine.questions)):
         asked = engine.questions.asked(question)
-        if (place := waves.wave_and_list(asked.participant)) and place[0] == wave:
+        if (place := wave_and_list(asked.participant)) and place[0] == wave:
             trials[place[1]] += 1
             names = dict(zip(engine.kind.places, engine.roster.named(asked.shown), strict=True))
             row = dict(zip(TITLES, (*place, trials[place[1]], question, asked.role), strict=True))
@@ -71,17 +71,23 @@ def table(study: Study, wave: int) -> list[dict[str, Any]]:
 def unanswered(engine: Engine) -> list[int]:
     """The questions of waves that are still out."""
     held = engine.questions.open.items()
-    return [question for question, asked in held if waves.wave_and_list(asked.participant)]
+    return [question for question, asked in held if wave_and_list(asked.participant)]
 
 
 def record_finishers(engine: Engine, participants: Iterable[str]) -> None:
-    """Mark those who have answered a whole list, so that they are advised for payment."""
+    """Mark those who have answered a whole list, practice aside, as finished."""
     questions, originals = engine.questions, engine.attachments(COPIES)
+
+    def by_list(ids: Iterable[int]) -> Counter[str | None]:
+        asked = map(questions.asked, ids)
+        return Counter(
+            q.participant for q in asked if q.role != PRACTICE and wave_and_list(q.participant)
+        )
+
+    lengths = by_list(range(len(questions)))
     for who in participants:
-        answered = {originals.get((who, each), each) for each in questions.answered_by(who)}
-        lists = Counter(questions.asked(question).participant for question in answered)
-        if any(
-            waves.wave_and_list(name) and count >= engine.counts.asked[name]
-            for name, count in lists.items()
-        ):
+        answered = by_list(
+            {originals.get((who, each), each) for each in questions.answered_by(who)}
+        )
+        if any(count == lengths[name] for name, count in answered.items()):
             Roll(engine).record_step(who, COMPLETED)

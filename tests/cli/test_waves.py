@@ -20,6 +20,7 @@ import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Oracle
 from frft_engine.study.conductor import Conductor, Visit
+from frft_engine.study.roll import Roll
 from frft_engine.study.setup import Study
 
 KINDS = {
@@ -239,6 +240,7 @@ def test_what_cannot_be_asked_or_written_changes_nothing():
     ]:
         assert message in frft("questions", *flags).stderr
     assert len(Study.read(Path("s.frft")).session.open_questions()) == 24
+    assert not Path("t.frft").exists()
 
 
 @pytest.mark.slow
@@ -309,3 +311,96 @@ def test_the_example_runs_a_list_in_jspsych(page, tmp_path):
     found = answers()
     assert [row["winner"] for row in found.table()] == [min(options(row)) for row in rows]
     assert ({*found.participants}, (found.seconds < 60).all()) == ({"007"}, True)
+
+
+def answered(path, rows, seed, *more):
+    """A file of one list, answered at random, with these further (title, value)."""
+    rng, (titles, values) = random.Random(seed), zip(("note", ""), *more, strict=True)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    body = ((row["question_id"], rng.choice(options(row)), *values) for row in rows)
+    write(path, [("question_id", "answer", *titles), *body])
+
+
+def counts():
+    found = answers()
+    return Counter(found.participants[found.roles != "surplus"])
+
+
+def test_someone_is_known_again_under_another_file_name_and_a_second_person_is_not():
+    rows = wave(people=1, quota=20)
+    answered("res/1/ann.csv", rows[:12], 0)
+    imported("res")
+    answered("bob.csv", rows, 1)
+    imported("bob.csv")
+    for path, seed in ("res/1/ann.csv", 0), ("res/1/bob (1).csv", 1), ("res/2/ann.csv", 2):
+        answered(path, rows, seed)
+    imported("res")
+    assert counts() == {"ann": 20, "bob": 20, "2/ann": 20}
+
+
+def test_an_id_may_lose_its_zeros_but_two_who_agree_are_two():
+    rows = wave(people=1)
+    for who in "007", "7", "8":
+        answered("a.csv", rows, 0, ("participant", who))
+        imported("a.csv")
+    assert counts() == {"007": 8, "8": 8}
+
+
+def test_an_erased_persons_list_stays_and_may_go_to_someone_else():
+    rows = wave(people=1)
+    swapped = [(row["question_id"], row["head"], row["right"], row["left"], "left") for row in rows]
+    write("ann.csv", [("question_id", "head", "left", "right", "answer"), *swapped])
+    answered("bob.csv", rows, 0)
+    imported("ann.csv", "bob.csv")
+    with fe.Session.open("s.frft") as session:
+        session.erase("ann")
+        session.erase("bob")
+    answered("cy.csv", rows, 1)
+    imported("ann.csv", "bob.csv", "cy.csv")
+    assert counts() == {"cy": 8}
+    frft("questions", "s.frft", "--wave", 1, "-o", "again.csv", check=True)
+    assert read("again.csv") == rows
+
+
+def test_a_list_that_repeats_a_question_is_counted_whole_and_psychopy_needs_only_its_keys():
+    Path("items.txt").write_text("a\nb\nc\nd")
+    rows = wave("--practice", 1, people=1, quota=20)
+    titles = "question_id", "practice.keys", "practice.rt", "resp.keys", "resp.rt", "participant"
+    body = [(row["question_id"], "", "", "f", 0.5, "p") for row in rows[1:]]
+    write("a.csv", [titles, (0, "None", "", "", "", "p"), *body])
+    assert imported("a.csv", "--choices", "f,j").startswith(
+        "Imported 20 answers from 1 participant."
+    )
+    assert {*answers().seconds} == {0.5}
+    assert Roll(Study.read(Path("s.frft")).engine).outcome("p") == "finished"
+
+
+def test_places_are_not_misread_and_a_wrong_import_can_be_replaced():
+    Path("items.txt").write_text("\n".join("123456789"))
+    rows = wave("--question", "pick", people=1, quota=24)
+    write("a.csv", [("question_id", "answer"), *((k, k % 8 + 1) for k in range(24))])
+    for flags in (), ("--choices", "0,1,2,3,4,5,6,7"):
+        assert "--choices 1,2,3,4,5,6,7,8" in frft("import", "s.frft", "a.csv", *flags).stderr
+    imported("a.csv", "--choices", "8,7,6,5,4,3,2,1")
+    assert "only with --replace" in imported("a.csv", "--choices", "1,2,3,4,5,6,7,8")
+    for new in 24, 0:
+        assert f"Imported {new} " in imported("a.csv", "--choices", "1,2,3,4,5,6,7,8", "--replace")
+    picks = [row["pick_1"] for row in answers().table() if row["role"] != "surplus"]
+    assert picks == [options(row)[k % 8] for k, row in enumerate(rows)]
+
+
+def test_columns_of_ranks_go_by_their_order_whatever_their_numbers():
+    [row] = wave("--question", "list", "--options", 4, people=1, quota=1)
+    write("a.csv", [("ResponseId", "Q0_1", "Q0_4", "Q0_5", "Q0_6"), ("R_1", 2, 3, 4, 1)])
+    imported("a.csv")
+    assert list(answers()) == [tuple(options(row)[at] for at in (3, 0, 1, 2))]
+
+
+def test_answers_that_came_without_ids_do_not_count_again_with_them():
+    rows = wave("--question", "pair", people=1)
+    body = [(row["question_id"], "p", *options(row), row["left"]) for row in rows]
+    table = [("question_id", "participant", "left", "right", "winner"), *body]
+    write("a.csv", (row[1:] for row in table))
+    write("b.csv", table)
+    imported("a.csv")
+    assert imported("b.csv") == "Imported 0 answers; 8 were stored already.\n"

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import frft_engine as fe
-from frft_engine.answers.table import PRACTICE, SURPLUS, Reply
+from frft_engine.answers.table import PRACTICE, SURPLUS, Reply, Submission
 from frft_engine.api.base import new_record, wrap
 from frft_engine.engine import evidence, imports
 from frft_engine.engine.engine import Engine
@@ -87,10 +87,9 @@ def practise(engine, session, rng, asked):
     if rng.random() < 0.1 and asked:
         question = rng.randrange(len(engine.questions))
         choice = engine.kind.choice(rng.sample(range(engine.kind.options), engine.kind.picks))
-        reply = Reply(
-            question, engine.questions.asked(question).shown, choice, rng.choice("ab"), None
-        )
-        engine.transaction(imports.take, engine, [reply], [])
+        reply = Reply(question, engine.questions.asked(question).shown, choice, None)
+        submission = Submission(rng.choice("ab"), True, (), [reply])
+        engine.transaction(imports.take, engine, [submission], [], rng.random() < 0.3)
     if rng.random() < 0.1 and (question := engine.random_question("a", PRACTICE, set())):
         engine.transaction(engine.pose, question)
         asked.append(session.open_questions()[-1].question)

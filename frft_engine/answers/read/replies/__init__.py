@@ -2,10 +2,10 @@
 
 The session knows what each question showed, so such a table needs no columns of items.
 
-    asked       the session's questions, and which option a cell names
-    sheet       a table below its header
-    by_row      a row for each answer, as jsPsych, PsychoPy and batches of calls give them
-    by_column   a column for each question, as Qualtrics gives them
+    questionnaire   the session's questions, and which option a cell names
+    sheet           a table below its header
+    by_row          a row for each answer, as jsPsych, PsychoPy and batches of calls give them
+    by_column       a column for each question, as Qualtrics gives them
 """
 
 from collections import Counter
@@ -14,25 +14,27 @@ from itertools import chain, islice
 from frft_engine.answers.read import records
 from frft_engine.answers.read.cells import ROWS_ABOVE_HEADER, Table
 from frft_engine.answers.read.containers import distinct_labels
+from frft_engine.answers.read.frames import NAME as FRAME
+from frft_engine.answers.read.layout import entries
 from frft_engine.answers.read.replies import by_column, by_row
-from frft_engine.answers.read.replies.asked import Asked
+from frft_engine.answers.read.replies.questionnaire import Questionnaire
 from frft_engine.answers.read.replies.sheet import Found, Sheet, columns_titled
 from frft_engine.answers.read.request import Request
 from frft_engine.answers.read.rows import MOST_UNUSABLE, left_out_note
-from frft_engine.answers.table import Reply, in_milliseconds
+from frft_engine.answers.table import Reply, Submission, in_milliseconds
 from frft_engine.common import checks
 from frft_engine.common.errors import InputError
 
-UNANSWERED, NO_OPTION = "unanswered", "whose answer is no option"
-
 
 class ReplyReader:
-    """Takes tables one by one. `replies` then gives their answers, and completes the `notes`."""
+    """Takes tables one by one. `submissions` then gives their answers, and completes `notes`."""
 
-    def __init__(self, asked: Asked, request: Request) -> None:
+    def __init__(self, asked: Questionnaire, request: Request) -> None:
         self._asked, self._request = asked, request
         self.sheets: list[tuple[str, list[Found]]] = []  # by label, those with question ids
         self.notes: list[str] = []
+        self._counts = Counter[str]()
+        self._strays: list[tuple[Found, ValueError]] = []  # answers that are no option
 
     def add(self, table: Table) -> list[list[str]] | None:
         """None if it has no question ids of ours. Else its header, and the rows that lack an id."""
@@ -57,41 +59,56 @@ class ReplyReader:
             break
         return None
 
-    def replies(self) -> list[Reply]:
-        replies, left_out, example = [], Counter[str](), None
-        for each in self._with_participants():
-            try:
-                choice = self._asked.choice(each.cells, each.shown, self._request.choices)
-            except ValueError as error:
-                left_out[NO_OPTION] += 1
-                example = example or f"{each.place}: {error}"
-                continue
-            if choice is None:
-                left_out[UNANSWERED] += 1
-                continue
-            who = checks.participant(each.participant) if each.participant else None
-            time = in_milliseconds(each.seconds)
-            replies.append(Reply(each.question, each.shown, choice, who, time))
-        if (wrong := left_out[NO_OPTION]) > MOST_UNUSABLE * (wrong + len(replies)):
-            places = ",".join(map(str, range(self._asked.kind.options)))
-            raise InputError(
-                f"{example}. That makes {wrong:,} of {wrong + len(replies):,} answers. If they "
-                f"name places, give the value for each option in turn, such as --choices {places}; "
-                "else check that the question ids are this study's"
-            )
-        for why, count in left_out.items():
-            self.notes.append(left_out_note(count, why, example if why == NO_OPTION else None))
-        return replies
-
-    def _with_participants(self) -> list[Found]:
-        """Of several tables, one that names nobody is taken to be one person's."""
-        every, labels = [], distinct_labels([label for label, _ in self.sheets])
+    def submissions(self) -> list[Submission]:
+        """Where no column names the participant, a file of one list does, or else the list."""
+        people: dict[str | None, Submission] = {}
+        labels = distinct_labels([label for label, _ in self.sheets])
         for label, (_, found) in zip(labels, self.sheets, strict=True):
-            if found and not any(each.participant for each in found):
-                stand_in = "the name of the file does" if labels[1:] else "each list counts as one"
-                self.notes.append(f"where no column names the participant, {stand_in}")
-                found = (
-                    [each._replace(participant=label) for each in found] if labels[1:] else found
-                )
-            every += found
-        return every
+            holders = {self._asked.holders[each.question] for each in found}
+            is_one_persons = label != FRAME and len(holders) == 1
+            for each in found:
+                if (reply := self._reply(each)) is None:
+                    continue
+                of_list = self._asked.stand_in(each.question)
+                name, *others = *each.ids, *([label] if is_one_persons else []), of_list
+                if name not in people:
+                    name = name and checks.participant(name)
+                    people[name] = Submission(name, bool(each.ids), tuple(filter(None, others)), [])
+                people[name].replies.append(reply)
+        self._note_what_is_left_out()
+        return list(people.values())
+
+    def _reply(self, found: Found) -> Reply | None:
+        try:
+            choice = self._asked.choice(found.cells, found.shown, self._request.choices)
+        except ValueError as error:
+            self._strays.append((found, error))
+            return None
+        self._counts["unanswered" if choice is None else "answered"] += 1
+        if choice is None:
+            return None
+        return Reply(found.question, found.shown, choice, in_milliseconds(found.seconds))
+
+    def _note_what_is_left_out(self) -> None:
+        """A stray that could be a place shows that the others may be places too, and misread."""
+        if unanswered := self._counts["unanswered"]:
+            self.notes.append(left_out_note(unanswered, "unanswered"))
+        if not self._strays:
+            return
+        options, (first, error) = self._asked.kind.options, self._strays[0]
+        count, total = len(self._strays), len(self._strays) + self._counts["answered"]
+        words = {
+            word for each, _ in self._strays for cell in each.cells for word in entries(str(cell))
+        }
+        places = words & {*map(str, range(options + 1))}
+        if places or count > MOST_UNUSABLE * total:
+            start = 0 if "0" in places else 1
+            choices = ",".join(str(start + at) for at in range(options))
+            raise InputError(
+                f"{first.place}: {error}. That makes {count:,} of {total:,} answers. If they name "
+                f"places, give the value for each option in turn, such as --choices {choices}; "
+                "else mend them, and check that the question ids are this study's"
+            )
+        self.notes.append(
+            left_out_note(count, "whose answer is no option", f"{first.place}: {error}")
+        )

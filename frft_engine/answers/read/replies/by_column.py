@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.ordering import BEST_WORST
 from frft_engine.answers.read.cells import number
-from frft_engine.answers.read.replies.asked import Asked, Cell
+from frft_engine.answers.read.replies.questionnaire import Cell, Questionnaire
 from frft_engine.answers.read.replies.sheet import PERSON_TITLES, Found, Sheet, columns_titled
 from frft_engine.answers.read.titles import Titles
 from frft_engine.common.errors import InputError
@@ -19,10 +19,10 @@ NOT_ANSWERED = "", "-99"  # Qualtrics can write the second where a question was 
 Parts = dict[str, int]  # a question's columns by their part, which is "" for a whole answer
 
 
-def questions_of(header: list[str], asked: Asked) -> dict[int, Parts]:
-    """By id, the questions that these titles name. None do in a table with columns of items."""
+def questions_of(header: list[str], asked: Questionnaire) -> dict[int, Parts]:
+    """The columns of each question, by its id; empty if the table has another shape."""
     matches = {at: m for at, title in enumerate(header) if (m := _TITLE.fullmatch(title.strip()))}
-    # Q3 may be the survey's own, so it does not count beside question_17. Nor does 3 beside Q17.
+    # Only the longest form of title counts: beside question_17, Q3 is the survey's own.
     stem = max((match[1].lower() for match in matches.values()), key=len, default="")
     if not matches or not (stem or columns_titled(header, PERSON_TITLES)):
         return {}
@@ -37,8 +37,8 @@ def questions_of(header: list[str], asked: Asked) -> dict[int, Parts]:
     return found
 
 
-def read(sheet: Sheet, questions: dict[int, Parts], asked: Asked) -> list[Found]:
-    # Likewise Q3, where the table has few other questions of its list, and most of another's.
+def read(sheet: Sheet, questions: dict[int, Parts], asked: Questionnaire) -> list[Found]:
+    """A survey's own Q3 looks like ours. It is known by the table lacking the rest of its list."""
     sizes, present = Counter(asked.holders), Counter(asked.holders[each] for each in questions)
     lists = {holder for holder in present if 2 * present[holder] >= sizes[holder]} or {*present}
     ours = {each: parts for each, parts in questions.items() if asked.holders[each] in lists}
@@ -51,22 +51,17 @@ def read(sheet: Sheet, questions: dict[int, Parts], asked: Asked) -> list[Found]
             given = {part: cells[at] for part, at in parts.items() if cells[at] not in NOT_ANSWERED}
             if given:
                 place = f"{sheet.table.place(row)}, column {sheet.header[min(parts.values())]}"
-                picks, who = _picks(given, len(parts), asked.kind), sheet.participant(cells)
+                picks, who = _picks(given, list(parts), asked.kind), sheet.ids(cells)
                 found.append(Found(place, question, asked.shown[question], picks, who))
     return found
 
 
-def _picks(given: dict[str, str], columns: int, kind: Kind) -> list[Cell]:
-    """A column for each option holds its rank. Else the columns hold the picks in turn."""
-    parts = sorted(given, key=lambda part: part.zfill(2))
-    ranks = {part: number(given[part]) for part in parts}
-    if (
-        columns != kind.options
-        or None in ranks.values()
-        or not {*parts} <= {str(k + 1) for k in range(columns)}
-    ):
-        return [given[part] for part in parts]
-    ranked = sorted((rank, int(part) - 1) for part, rank in ranks.items() if rank)
+def _picks(given: dict[str, str], parts: list[str], kind: Kind) -> list[Cell]:
+    """A column for each option, in order, holds its rank. Else they hold the picks in turn."""
+    ranks = {part: number(cell) for part, cell in given.items()}
+    if len(parts) != kind.options or None in ranks.values() or not "".join(parts).isdecimal():
+        return [given[part] for part in sorted(given, key=lambda part: part.zfill(2))]
+    ranked = sorted((rank, parts.index(part)) for part, rank in ranks.items() if rank)
     if len({rank for rank, _ in ranked}) < len(ranked):
         return ["several options in one place"]
     order: list[Cell] = [position for _, position in ranked]

@@ -11,7 +11,7 @@ from frft_engine.answers.read import details
 from frft_engine.answers.read.assemble import LONGEST_SECONDS
 from frft_engine.answers.read.cells import Row, plain
 from frft_engine.answers.read.numbers import column_of_numbers
-from frft_engine.answers.read.replies.asked import Asked
+from frft_engine.answers.read.replies.questionnaire import Questionnaire
 from frft_engine.answers.read.replies.sheet import Found, Sheet, columns_titled
 from frft_engine.answers.read.titles import ENDS, LOOSE_WINNERS, ODD_TITLES, Titles
 from frft_engine.answers.read.words import NO_CHOICE
@@ -22,13 +22,14 @@ from frft_engine.common.wording import listed
 
 ID_TITLES = "questionid", "qid", "customid", "question"
 ANSWER_TITLES = "winner", "answer", *ODD_TITLES, *LOOSE_WINNERS, "pick", "picks"
+PSYCHOPY_KEYS = ".keys"
 
 
 class NoAnswers(InputError):
     """A table has question ids, and no column of answers."""
 
 
-def read(sheet: Sheet, column: int, asked: Asked) -> tuple[list[Found], list[list[str]]]:
+def read(sheet: Sheet, column: int, asked: Questionnaire) -> tuple[list[Found], list[list[str]]]:
     """Its answers by id, and its rows with items but no id; nothing if the ids are not ours."""
     items, is_laid_out = _item_columns(sheet, asked.kind)
     rows, layouts, strays, others = list[Row](), [], [], []
@@ -61,10 +62,12 @@ def read(sheet: Sheet, column: int, asked: Asked) -> tuple[list[Found], list[lis
             sheet.table.place(row),
             *layout,
             [cells[at] for at in picks],
-            sheet.participant(cells),
+            sheet.ids(cells),
             time,
         )
-        for (row, cells), layout, time in zip(rows, layouts, _seconds(sheet, rows), strict=True)
+        for (row, cells), layout, time in zip(
+            rows, layouts, _seconds(sheet, rows, picks), strict=True
+        )
     ], others
 
 
@@ -79,7 +82,7 @@ def _item_columns(sheet: Sheet, kind: Kind) -> tuple[list[int], bool]:
     return [], False
 
 
-def _layout(names: list[str], is_laid_out: bool, own: Shown, asked: Asked) -> Shown | None:
+def _layout(names: list[str], is_laid_out: bool, own: Shown, asked: Questionnaire) -> Shown | None:
     """The question as a row says that it was shown; None if the row has other items."""
     places = [asked.place_of(name, own) for name in names]
     for name, place in zip(names, places, strict=True):
@@ -102,16 +105,22 @@ def _answer_columns(sheet: Sheet, kind: Kind) -> list[int]:
         "winner", [*titles, *ANSWER_TITLES] if kind.picks == 1 else ANSWER_TITLES
     ):
         return found
+    if keys := [at for at, title in enumerate(sheet.header) if title.endswith(PSYCHOPY_KEYS)]:
+        return keys  # a row has those of one component, such as the practice's
     raise NoAnswers(
         f"{sheet.table.name} has question ids, but no answers under a title such as answer or "
         "response; name their column with --winner"
     )
 
 
-def _seconds(sheet: Sheet, rows: list[Row]) -> Floats:
-    if not rows or not (columns := sheet.columns("seconds", details.TITLES["seconds"])):
+def _seconds(sheet: Sheet, rows: list[Row], picks: list[int]) -> Floats:
+    of_keys = (sheet.header[at].removesuffix(PSYCHOPY_KEYS) + ".rt" for at in picks)
+    columns = sheet.columns("seconds", details.TITLES["seconds"]) or columns_titled(
+        sheet.header, of_keys
+    )
+    if not rows or not columns:
         return np.full(len(rows), np.nan)
-    title, times = sheet.header[columns[0]], [cells[columns[0]] for _, cells in rows]
+    title, times = sheet.header[columns[0]], [max(cells[at] for at in columns) for _, cells in rows]
     seconds = column_of_numbers(times, f"{sheet.table.name}, column {title!r}", either_will_do=True)
     unit, known = details.unit_of(title), seconds[np.isfinite(seconds)]
     if title == "rt" and "time_elapsed" in sheet.header:  # jsPsych's

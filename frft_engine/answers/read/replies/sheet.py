@@ -9,7 +9,7 @@ from frft_engine.answers.kinds.base import Shown
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import Row, Table, check_rows, in_one_order, plain
 from frft_engine.answers.read.headers import QUALTRICS_IDS
-from frft_engine.answers.read.replies.asked import Cell
+from frft_engine.answers.read.replies.questionnaire import Cell
 from frft_engine.answers.read.rows import left_out_note
 from frft_engine.answers.read.titles import Named
 from frft_engine.answers.write import unguard
@@ -25,7 +25,7 @@ class Found(NamedTuple):
     question: int
     shown: Shown
     cells: Sequence[Cell]
-    participant: str
+    ids: tuple[str, ...]  # of its participant, the best first
     seconds: float = math.nan
 
 
@@ -60,8 +60,8 @@ class Sheet:
         found = columns_titled(self.header, titles)
         return [at for at in found if not all(details.is_gap(row[at]) for _, row in self.rows)][:1]
 
-    def participant(self, cells: list[str]) -> str:
-        return next((cells[at] for at in self._people if not details.is_gap(cells[at])), "")
+    def ids(self, cells: list[str]) -> tuple[str, ...]:
+        return tuple(cells[at] for at in self._people if not details.is_gap(cells[at]))
 
 
 def columns_titled(header: list[str], titles: Iterable[str]) -> list[int]:

@@ -195,7 +195,7 @@ def test_the_output_of_a_batch_of_calls_with_a_tie_and_a_stray_reply():
     Path("items.csv").write_text("name,text\n" + "\n".join(f"n{k},Text {k}" for k in range(9)))
     rows = wave("--items", "items.csv", "--question", "pair", out="w.json", people=1)
     assert rows[0]["left_text"] == f"Text {rows[0]['left'][1:]}"
-    replies = ["A", "b", "Equal", "Perhaps?", *"AAAA"]
+    replies = ["A", "b.", "Equal", "Perhaps?", *"AAAA"]
     lines = (
         {
             "custom_id": f"q{row['question_id']}",
@@ -216,12 +216,12 @@ def test_the_output_of_a_batch_of_calls_with_a_tie_and_a_stray_reply():
 
 
 def test_a_surveys_own_questions_are_not_taken_for_ours():
-    wave()
+    earlier = wave()
     rows = wave(out="2.csv", people=1)
-    titles = ["ResponseId", "Q1", *(f"Q{row['question_id']}" for row in rows)]
-    write("a.csv", [titles, ["R_1", 1, *[2] * 8]])
+    titles = ["ResponseId", "Q1", "Q9", *(f"Q{row['question_id']}" for row in rows)]
+    write("a.csv", [titles, ["R_1", 1, earlier[9]["left"], *[2] * 8]])
     assert "--choices" in frft("import", "s.frft", "a.csv").stderr
-    assert imported("a.csv", "--choices", "1,2").startswith("Imported 8 answers")
+    assert imported("a.csv", "--choices", "1,2").startswith("Imported 9 answers")
 
 
 def test_what_cannot_be_asked_or_written_changes_nothing():

@@ -38,10 +38,22 @@ def questions_of(header: list[str], asked: Questionnaire) -> dict[int, Parts]:
 
 
 def read(sheet: Sheet, questions: dict[int, Parts], asked: Questionnaire) -> list[Found]:
-    """A survey's own Q3 looks like ours. It is known by the table lacking the rest of its list."""
+    """A survey's own Q3 looks like ours. It names no options, and the rest of its list is missing."""
     sizes, present = Counter(asked.holders), Counter(asked.holders[each] for each in questions)
     lists = {holder for holder in present if 2 * present[holder] >= sizes[holder]} or {*present}
-    ours = {each: parts for each, parts in questions.items() if asked.holders[each] in lists}
+
+    def names_options(question: int, parts: Parts) -> bool:
+        given = {cells[at] for _, cells in sheet.rows for at in parts.values()} - {*NOT_ANSWERED}
+        shown = asked.shown[question]
+        return all(
+            number(cell) is None and asked.place_of(cell, shown) is not None for cell in given
+        )
+
+    ours = {
+        question: parts
+        for question, parts in questions.items()
+        if asked.holders[question] in lists or names_options(question, parts)
+    }
     used = {at for parts in ours.values() for at in parts.values()}
     if unused := [t for at, t in enumerate(sheet.header) if at not in used and _TITLE.fullmatch(t)]:
         sheet.notes.append(f"taken for the survey's own questions, and not read: {listed(unused)}")

@@ -61,8 +61,9 @@ class Questionnaire:
         def position(cell: Cell) -> int | None:
             if isinstance(cell, int):
                 return cell
-            if folded(cell) in choices[: kind.options]:
-                return choices.index(folded(cell))
+            for code in folded(cell), folded(cell).removesuffix("."):  # as a model ends a reply
+                if code in choices[: kind.options]:
+                    return choices.index(code)
             found = self.place_of(cell, options)
             is_a_side = found is None and kind.options == 2 and folded(cell) in SIDES
             return SIDES.index(folded(cell)) if is_a_side else found

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ from frft_engine.engine import events as ev
 from frft_engine.engine import imports
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.erasure import ALIASES
+from frft_engine.engine.holders import wave_and_list
 from frft_engine.strategies import registry
 
 
@@ -44,7 +46,7 @@ def import_answers(
     """Store all that is new, or else nothing. `texts` are those that stand for some items."""
     with engine.current() as state:
         shown, holders = (list(state.log.column(ev.Asked, f)) for f in ("shown", "participant"))
-        holders = [None if name in ALIASES else name for name in holders]
+        holders = list(map(cache(_as_participant), holders))
         asked = Questionnaire(state.kind, state.roster.names, shown, holders, texts or {})
     request = request._replace(question=asked.kind.name, picks=picks_to_read(asked.kind))
     submissions, others, notes = _gathered(engine, given, asked, request, encoding)
@@ -61,10 +63,17 @@ def import_answers(
             "was erased; if they are not, import them with their items and without question ids"
         )
     if renamed := [f"{name!r} as {stored!r}" for name, stored in tally.renamed.items()]:
-        notes.append(f"taken for the same person, as their answers are: {listed(renamed, str)}")
+        notes.append(f"going by their answers, these are stored otherwise: {listed(renamed, str)}")
     for note in notes:
         warnings.warn(note, stacklevel=3)
     return tally
+
+
+def _as_participant(holder: str | None) -> str | None:
+    """Whose an answer is if nothing else says: "wave 1, list 2", or whoever was asked."""
+    if holder and wave_and_list(holder):
+        return holder.strip("()")
+    return None if holder in ALIASES else holder
 
 
 def _gathered(

@@ -9,6 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -115,6 +116,7 @@ class _Settler:
         who = self._stored_name(submission)
         if who and submission.participant and who != submission.participant:
             self._tally.renamed[submission.participant] = who
+        self._known.add(who)
         for reply in self._not_imported_without_ids(submission.replies, who):
             self._take_reply(reply, who)
 
@@ -177,19 +179,24 @@ class _Settler:
         return any(self._leases.asked(question).participant in ALIASES for question in questions)
 
     def _stored_name(self, submission: Submission) -> str | None:
-        """Their own; or that of someone who is stored with the very same answers, and is them."""
+        """The id to store them under: their own, unless their answers show that it misleads."""
         name = submission.participant
         shared = defaultdict[str | None, list[tuple[Reply, _Stored]]](list)
         for reply in submission.replies:
             for stored in self._answers_to(reply.question):
                 shared[stored.participant].append((reply, stored))
-        if name in shared:
+        if name in shared and submission.is_named:
             return name
         for other, pairs in shared.items():
             agrees = all(_picks(self._kind, a.shown, a.choice) == b.picks for a, b in pairs)
             times = [(a.response_time, b.response_time) for a, b in pairs]
             if agrees and _is_one_person(submission, other or "", times):
                 return other
+        # Files may all have one name. Then only the response times tell their people apart.
+        timed = [(a.response_time, b.response_time) for a, b in shared.get(name, ())]
+        if sum(None not in pair and pair[0] != pair[1] for pair in timed) >= SHORT_RUN:
+            numbered = (f"{name} ({number})" for number in count(2))
+            return next(each for each in numbered if each not in self._known)
         return name
 
     def _not_imported_without_ids(self, replies: list[Reply], who: str | None) -> list[Reply]:

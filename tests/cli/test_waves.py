@@ -404,3 +404,11 @@ def test_answers_that_came_without_ids_do_not_count_again_with_them():
     write("b.csv", table)
     imported("a.csv")
     assert imported("b.csv") == "Imported 0 answers; 8 were stored already.\n"
+
+
+def test_files_of_one_name_are_told_apart_by_their_times():
+    rows = wave(people=1)
+    for seed in 1, 2, 3, 2, 1:
+        answered("data.csv", rows, seed, ("seconds", seed))
+        imported("data.csv")
+    assert counts() == {"data": 8, "data (2)": 8, "data (3)": 8}

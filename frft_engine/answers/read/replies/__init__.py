@@ -69,7 +69,7 @@ class ReplyReader:
             for each in found:
                 if (reply := self._reply(each)) is None:
                     continue
-                of_list = self._asked.stand_in(each.question)
+                of_list = self._asked.holders[each.question]
                 name, *others = *each.ids, *([label] if is_one_persons else []), of_list
                 if name not in people:
                     name = name and checks.participant(name)

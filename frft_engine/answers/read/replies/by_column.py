@@ -38,7 +38,7 @@ def questions_of(header: list[str], asked: Questionnaire) -> dict[int, Parts]:
 
 
 def read(sheet: Sheet, questions: dict[int, Parts], asked: Questionnaire) -> list[Found]:
-    """A survey's own Q3 looks like ours. It names no options, and the rest of its list is missing."""
+    """A survey's own Q3 looks like ours. It names no option, and its list is mostly missing."""
     sizes, present = Counter(asked.holders), Counter(asked.holders[each] for each in questions)
     lists = {holder for holder in present if 2 * present[holder] >= sizes[holder]} or {*present}
 

@@ -23,18 +23,13 @@ class Questionnaire:
     kind: Kind
     items: Sequence[object]
     shown: Sequence[Shown]  # by question id
-    holders: Sequence[str | None]  # likewise: who it was asked of, which may be a wave's list
+    holders: Sequence[str | None]  # likewise: who it was asked of, or its wave and list
     texts: Mapping[str, str]  # by name, for the items that are shown as a text
 
     def question(self, cell: str) -> int | None:
         """The id in a cell, as 17 or Q17; None unless a question has it."""
         match = _ID.fullmatch(cell)
         return int(match[1]) if match and int(match[1]) < len(self.shown) else None
-
-    def stand_in(self, question: int) -> str | None:
-        """The participant for an answer that names none: its holder, as "wave 1, list 2"."""
-        holder = self.holders[question]
-        return holder[1:-1] if holder and holder.startswith("(wave ") else holder
 
     def names(self, items: Shown) -> list[str]:
         return [str(self.items[item]) for item in items]

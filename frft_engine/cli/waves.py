@@ -18,7 +18,7 @@ from frft_engine.cli.study_options import Shared, StudyHome, StudyOptions
 from frft_engine.cli.terminal import console, stages
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted
-from frft_engine.engine import Asked, Tally
+from frft_engine.engine import Asked, imports
 from frft_engine.engine import waves as engine_waves
 from frft_engine.storage import homes
 from frft_engine.strategies import registry
@@ -146,7 +146,7 @@ def import_(
             )
 
 
-def _told(tally: Tally) -> str:
+def _told(tally: imports.Tally) -> str:
     text = f"Imported {counted(tally.counted, 'answer')}"
     if tally.participants:
         text += f" from {counted(len(tally.participants), 'participant')}"

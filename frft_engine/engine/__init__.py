@@ -23,12 +23,11 @@ decides on events and appends them to the log. Code above `api/` uses only the n
     repeats       which of those are stored already, where no question id says
 """
 
-from frft_engine.engine import waves
+from frft_engine.engine import imports, waves
 from frft_engine.engine.engine import Engine
 from frft_engine.engine.erasure import ALIASES
 from frft_engine.engine.events import Answered, Asked
 from frft_engine.engine.holders import COPIES, holder, wave_and_list
-from frft_engine.engine.imports import Tally
 from frft_engine.engine.log import Record
 from frft_engine.engine.planner import Planner
 from frft_engine.engine.roster import Roster
@@ -44,8 +43,8 @@ __all__ = [
     "Planner",
     "Record",
     "Roster",
-    "Tally",
     "holder",
+    "imports",
     "wave_and_list",
     "waves",
 ]

@@ -9,13 +9,13 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from frft_engine.answers.table import map_kind
+from frft_engine.answers.table import Reply, Submission, map_kind
 from frft_engine.api.base import wrap
 from frft_engine.api.session import Session
 from frft_engine.api.sorter import Sorter
 from frft_engine.common.arrays import Floats
 from frft_engine.common.errors import InputError
-from frft_engine.engine import Answered, Engine, waves
+from frft_engine.engine import Asked, Engine, imports, waves
 from frft_engine.evaluation import distance_rmse, mean_tau_ap
 from frft_engine.models.distances import Dissimilarities
 from frft_engine.simulation.oracles import Oracle
@@ -96,12 +96,7 @@ class BaseSimulation(ABC, Generic[S, M]):
             if planned is None:
                 return
             lists = waves.lists_of(engine, planned, len(people), quota)
-            for (participant, oracle), questions in zip(people, lists, strict=True):
-                for question in questions:
-                    picks = engine.kind.picked(question.shown, oracle(*question.shown))
-                    engine.transaction(engine.pose, question)
-                    choice, last = engine.kind.choice(picks), len(engine.questions) - 1
-                    engine.transaction(engine.append, Answered(last, choice, participant))
+            engine.transaction(_answer_lists, engine, lists, people)
             self.curve.append(self.measure())
             yield self.curve[-1]
 
@@ -210,6 +205,21 @@ class Simulation(BaseSimulation[Session, Mark]):
             ],
             "curve": [mark._asdict() for mark in dict.fromkeys([*self.curve, last])],
         }
+
+
+def _answer_lists(
+    engine: Engine, lists: list[list[Asked]], people: list[tuple[str | None, Any]]
+) -> None:
+    """Ask a wave, and import each participant's answers to their list."""
+    kind, submissions = engine.kind, []
+    for questions, (participant, oracle) in zip(lists, people, strict=True):
+        replies = []
+        for asked in questions:
+            choice = kind.choice(kind.picked(asked.shown, oracle(*asked.shown)))
+            replies.append(Reply(len(engine.questions), asked.shown, choice, None))
+            engine.pose(asked)
+        submissions.append(Submission(participant, True, (), replies))
+    imports.take(engine, submissions, [])
 
 
 def _of_the_first(n: int, truth: Floats | Dissimilarities) -> Floats | Dissimilarities:

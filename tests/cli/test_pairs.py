@@ -92,7 +92,7 @@ def test_a_sorters_snapshot_has_a_status_but_no_map(tmp_path):
             "cannot check attention",
         ),
         (("--question", "pair", "--strategy", "frft"), "must be one of mergesort"),
-        (("--strategy", "mergesort"), "must be one of frft"),
+        (("--question", "triplet", "--strategy", "mergesort"), "must be one of frft"),
     ],
 )
 def test_what_pairs_cannot_do_makes_no_study(folder, options, message):

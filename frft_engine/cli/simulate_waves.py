@@ -1,5 +1,6 @@
 """`frft simulate --waves`: what so many people would give, or how many a target takes."""
 
+import warnings
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from typing import Any
 
 from frft_engine.cli.terminal import console
 from frft_engine.common import checks
-from frft_engine.common.errors import InputError
+from frft_engine.common.errors import InputError, TooFewAnswersWarning
 from frft_engine.common.wording import counted
 from frft_engine.simulation.runner import Simulation
 from frft_engine.simulation.scenario import MAX_PARTICIPANTS
@@ -54,11 +55,14 @@ def in_waves(
     @cache
     def suffices(people: int) -> bool:
         runs = (sized(people, seed=world.get("seed", 0) + run) for run in range(RUNS))
-        quality = fmean(map(_final_quality, runs))
+        with warnings.catch_warnings(action="ignore", category=TooFewAnswersWarning):
+            quality = fmean(map(_final_quality, runs))
         console.print(f"{counted(people, 'participant')}: {quality:.3f}, the mean of {RUNS} runs")
         return quality >= target
 
-    return sized(_fewest(suffices, max(waves, world.get("guessers", 0))))
+    people = _fewest(suffices, max(waves, world.get("guessers", 0)))
+    console.print(f"{people:,} reach the target on average. One run with them, which may not:")
+    return sized(people)
 
 
 def _final_quality(simulation: Simulation | SortSimulation) -> float:

@@ -9,6 +9,7 @@ import threading
 from collections import Counter, defaultdict
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from helpers import EXACT, TRUTH, N, frft
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Oracle
+from frft_engine.strategies.maps import selection
 from frft_engine.study.conductor import Conductor, Visit
 from frft_engine.study.roll import Roll
 from frft_engine.study.setup import Study
@@ -135,6 +137,14 @@ def test_lists_are_balanced_and_have_what_the_design_says():
     assert max(pairs.values()) <= 5
 
 
+def test_the_first_wave_for_the_best_few_shows_every_item_alike():
+    Path("items.txt").write_text("\n".join(f"item {k}" for k in range(100)))
+    rows = wave("--top", 5, people=2, quota=75)
+    showings = Counter(item for row in rows for item in options(row))
+    assert len(showings) == 100
+    assert max(showings.values()) <= 4
+
+
 def test_a_tiny_sort_gives_each_person_different_pairs():
     Path("items.txt").write_text("\n".join("abcdefg"))
     rows = wave("--question", "pair", people=10, quota=12)
@@ -244,7 +254,7 @@ def test_what_cannot_be_asked_or_written_changes_nothing():
 
 
 @pytest.mark.slow
-def test_a_later_wave_is_chosen_by_the_map_and_the_simulation_agrees():
+def test_a_later_wave_is_chosen_by_the_map_and_the_simulation_agrees(monkeypatch):
     person, margins = Oracle(TRUTH, noise=0.05, lapse=0.05), []
     for number in range(2):
         rows = wave("--dim", 2, out=f"{number}.csv", people=6, quota=60)
@@ -267,6 +277,10 @@ def test_a_later_wave_is_chosen_by_the_map_and_the_simulation_agrees():
     assert promised["holdout_accuracy"]["value"] > 0.8
     real = mean_tau_ap(TRUTH, Study.read(Path("s.frft")).session.embedding())
     assert promised["tau_ap"] == pytest.approx(real, abs=0.03)
+
+    about_one_item = np.array([(0, *pair) for pair in combinations(range(1, N), 2)])
+    monkeypatch.setattr(selection, "choose", lambda *_: about_one_item)
+    assert sum(0 in indexes(row) for row in wave(people=2, quota=60)) < 40
 
 
 def test_the_simulation_finds_how_many_people_a_target_takes():

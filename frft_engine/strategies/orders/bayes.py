@@ -70,6 +70,22 @@ def plan(evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: i
     return stop(stopping.reason_without_questions(belief, doubts))
 
 
+def plan_wave(
+    evidence: Evidence, memory: Memory, rng: np.random.Generator, wanted: int
+) -> Plan | Stop:
+    """Choose as large a share of a wave as that of the items that something is known of.
+
+    Among the others, which is first is an accident, and `top` would stake a whole wave on it.
+    """
+    outcome = plan(evidence, memory, rng, wanted)
+    if isinstance(outcome, Stop):
+        return outcome
+    known = np.isin(evidence.active, evidence.fitted.shown).mean()
+    if evidence.features and known:
+        known = max(known, outcome.memory.scores.prior.explained)
+    return outcome._replace(work=np.asarray(outcome.work)[: round(known * wanted)])
+
+
 def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Order:
     belief = _belief(evidence, memory)
     if stopping.may_be_guesses(belief):  # then any item may be anywhere
@@ -122,6 +138,7 @@ CHECKS = Checks(
 
 STRATEGY = Strategy(
     plan=plan,
+    plan_wave=plan_wave,
     estimate=estimate,
     outlook=outlook,
     memory=Memory,

@@ -167,11 +167,9 @@ def _frame(rows: Sequence[list[str]]) -> Frame:
 
 
 def _cell(value: object) -> str:
-    return (
-        str(TIE.value)
-        if value is TIE
-        else text_of(value.tolist() if isinstance(value, np.ndarray) else value)
-    )
+    if value is TIE:
+        return str(TIE.value)
+    return text_of(value.tolist() if isinstance(value, np.ndarray) else value)
 
 
 def _notes(found: list[Answers]) -> list[str]:

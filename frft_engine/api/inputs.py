@@ -349,7 +349,8 @@ def _with_the_rosters_items(answers: Answers, roster: Roster, kind: Kind) -> Ans
     indexes = np.array([roster.index.get(item, NONE) for item in items], int)
     is_foreign = (indexes[answers.shown] == NONE).any(axis=1)
     is_wrong = table.informative(answers) & (is_foreign | repeats_an_item(answers.shown))
-    for number in np.flatnonzero(is_wrong)[:1].tolist():  # which raises
+    if is_wrong.any():  # `_indexes` raises, and says what is wrong with the first
+        number = int(is_wrong.argmax())
         _indexes(number, [items[at] for at in table.ordered(answers)[number]], roster, kind)
     for who in {*answers.participants} - {""}:
         checks.participant(who)

@@ -48,9 +48,10 @@ def ask(
         if prompt is not None:
             opened = opened._replace(design=opened.design_with({"prompt": prompt}))
         # Unless the study is shared, nothing runs beside us, so whoever holds a question has gone.
-        for held in [] if opened.engine.is_shared else session.open_questions():
-            if held.participant != participant and not wave_and_list(held.participant):
-                session.release(held.id)
+        if not opened.engine.is_shared:
+            for held in session.open_questions():
+                if held.participant != participant and not wave_and_list(held.participant):
+                    session.release(held.id)
         typer.echo(_help(opened))
         try:
             _converse(opened, participant, quota)

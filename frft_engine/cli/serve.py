@@ -12,7 +12,7 @@ import typer
 from typer import Option
 
 from frft_engine.cli.options import setting_option, with_groups
-from frft_engine.cli.study_options import StudyHome, StudyOptions
+from frft_engine.cli.study_options import DESIGN, StudyHome, StudyOptions
 from frft_engine.cli.terminal import console
 from frft_engine.common.checks import require_extra
 from frft_engine.common.errors import InputError
@@ -22,7 +22,7 @@ from frft_engine.study.design import Design, Recruiting
 from frft_engine.study.setup import MAP_DEFAULTS, Study
 from frft_engine.study.stimuli import huge_files
 
-DESIGN, RECRUITING = "Design (remembered by the study)", "Recruiting (remembered too)"
+RECRUITING = "Recruiting (remembered too)"
 SHORTEST_TOKEN = 16
 
 

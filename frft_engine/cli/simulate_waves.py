@@ -2,7 +2,6 @@
 
 import warnings
 from bisect import bisect_left
-from collections import deque
 from collections.abc import Callable
 from functools import cache
 from statistics import fmean
@@ -66,12 +65,11 @@ def in_waves(
 
 
 def _final_quality(simulation: Simulation | SortSimulation) -> float:
-    deque(simulation.steps(), 0)
-    return (
-        simulation.measure().tau_ap
-        if isinstance(simulation, Simulation)
-        else simulation.measure().tau
-    )
+    for _ in simulation.steps():
+        pass
+    if isinstance(simulation, Simulation):
+        return simulation.measure().tau_ap
+    return simulation.measure().tau
 
 
 def _fewest(suffices: Callable[[int], bool], least: int) -> int:

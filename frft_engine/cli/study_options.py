@@ -25,6 +25,8 @@ from frft_engine.study.design import read_design
 from frft_engine.study.setup import FIXED, Earlier, Study, open_study
 from frft_engine.study.stimuli import TEXT, Stimuli, read_stimuli, swatches
 
+DESIGN = "Design (remembered by the study)"  # a panel of the help
+
 StudyHome = Annotated[
     str, Argument(help="The study file, or a postgresql:// address. A new study is made there.")
 ]

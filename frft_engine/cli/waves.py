@@ -14,7 +14,7 @@ from frft_engine.answers.write import check_output, csv_bytes, with_bom, write_w
 from frft_engine.api.importing import import_answers
 from frft_engine.cli.options import Bom, Name, setting_option, with_groups
 from frft_engine.cli.source import TableOptions
-from frft_engine.cli.study_options import Shared, StudyHome, StudyOptions
+from frft_engine.cli.study_options import DESIGN, Shared, StudyHome, StudyOptions
 from frft_engine.cli.terminal import console, stages
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted
@@ -25,8 +25,6 @@ from frft_engine.strategies import registry
 from frft_engine.study import waves
 from frft_engine.study.design import USUAL_QUOTA
 from frft_engine.study.setup import MAP_DEFAULTS, Study
-
-DESIGN = "Design (remembered by the study)"
 
 
 def _design(text: str, default: str | bool = False) -> Any:
@@ -136,11 +134,10 @@ def import_(
                 tally = import_answers(engine, given, request, table.encoding, texts, replace)
                 engine.transaction(waves.record_finishers, engine, sorted(tally.participants))
             typer.echo(_told(tally))
-        still_out = waves.unanswered(engine)
         if release:
-            engine.transaction(lambda: list(map(engine.release, waves.unanswered(engine))))
-            typer.echo(f"Released {counted(len(still_out), 'question')}. Late answers still count.")
-        elif still_out:
+            released = engine.transaction(waves.release_unanswered, engine)
+            typer.echo(f"Released {counted(released, 'question')}. Late answers still count.")
+        elif still_out := waves.unanswered(engine):
             typer.echo(
                 f"Still out: {counted(len(still_out), 'question')}; --release gives them up."
             )

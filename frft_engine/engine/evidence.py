@@ -73,7 +73,7 @@ def evidence(state: State, asker: str | None = None) -> Evidence:
 
 def overview(state: State, evidence: Callable[[], Evidence]) -> Overview:
     log = state.log
-    since = max(log.last(ev.Planned), log.last(ev.Stopped)) + 1
+    since = _after_last_plan(state)
     if state.stop and log.last(ev.Configured) == since - 2:  # it may stand again, with no new plan
         since = log.last(ev.Configured)
     changes = log.column(ev.Configured, "changes")
@@ -87,8 +87,13 @@ def overview(state: State, evidence: Callable[[], Evidence]) -> Overview:
 def plan_is_far_behind(state: State) -> bool:
     """Whether most answers came after the last plan, as a wave's do, so that it says little."""
     log, answered = state.log, (ev.Answered, ev.Imported)
-    since = max(log.last(ev.Planned), log.last(ev.Stopped)) + 1
+    since = _after_last_plan(state)
     return 2 * sum(log.count_from(since, each) for each in answered) > sum(map(log.count, answered))
+
+
+def _after_last_plan(state: State) -> int:
+    """The position in the log that follows the strategy's last plan or stop."""
+    return max(state.log.last(ev.Planned), state.log.last(ev.Stopped)) + 1
 
 
 def sorts(state: State) -> tuple[SortSoFar, ...]:

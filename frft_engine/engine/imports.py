@@ -63,9 +63,10 @@ def take(
         tally.counted += len(new.shown)
         tally.repeated += len(answers.shown) - len(new.shown)
         tally.participants.update(filter(None, new.participants))
-    settler = _Settler(engine, tally, replace)
-    for submission in submissions:
-        settler.take(submission)
+    if submissions:  # a settler starts by going through all imported answers
+        settler = _Settler(engine, tally, replace)
+        for submission in submissions:
+            settler.take(submission)
     return tally
 
 
@@ -139,7 +140,8 @@ class _Settler:
         else:
             engine.append(ev.Answered(*answer))
             self._tally.counted += 1
-        self._tally.participants.update([who] if who else [])
+        if who:
+            self._tally.participants.add(who)
 
     def _question_for(self, reply: Reply, who: str | None, is_surplus: bool) -> int:
         """The reply's own question; or a copy, if that is taken or was shown in another layout."""
@@ -203,9 +205,8 @@ class _Settler:
         """Less those that came earlier with no ids. That shows by one set holding all the other."""
         if not (earlier := self._without_ids.get(who or "")):
             return replies
-        shown, choices = (
-            np.array(each) for each in zip(*((r.shown, r.choice) for r in replies), strict=True)
-        )
+        shown = np.array([reply.shown for reply in replies])
+        choices = np.array([reply.choice for reply in replies])
         hashes = repeats.hashes(self._kind, shown, self._kind.outcome_of_choices(choices))
         common = earlier & Counter(hashes)
         if common.total() < max(SHORT_RUN, min(len(replies), earlier.total())):

@@ -232,7 +232,7 @@ class ChangingSorting(Sorting):
 
     def end(self, order: tuple[int, ...] | None) -> None:
         """Take a logged result. None opens the sort again."""
-        if order is not None and not len(order) == len({*order}.intersection(self.job.items)):
+        if order is not None and len(order) != len({*order}.intersection(self.job.items)):
             raise ValueError("a sort has returned other items than its own")
         self.order, self._run, self._view = order, None, None
 

@@ -17,7 +17,7 @@ from frft_engine.engine.engine import Engine
 from frft_engine.engine.evidence import View
 from frft_engine.engine.holders import holder, wave_and_list
 from frft_engine.strategies import balance
-from frft_engine.strategies.protocol import EXHAUSTED, Evidence, Plan
+from frft_engine.strategies.protocol import EXHAUSTED, Plan
 
 MAX_LISTS, MAX_QUESTIONS = 2000, 200_000
 ONE_AT_A_TIME = "has one question at a time, so it cannot ask a wave; use the strategy bayes"
@@ -100,7 +100,5 @@ def _view(engine: Engine) -> View:
     with engine.current():
         view = engine.view(holder(0, 0))
         out = [each.shown for each in engine.questions.open.values() if each.role == FIT]
-    known: Evidence = replace(
-        view.evidence, pending=np.reshape(out, (-1, engine.kind.width)).astype(int)
-    )
-    return view._replace(evidence=known)
+    pending = np.reshape(out, (-1, engine.kind.width)).astype(int)
+    return view._replace(evidence=replace(view.evidence, pending=pending))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from frft_engine.sorts.insertion import bisect
+from frft_engine.sorts.insertion import insert
 from frft_engine.sorts.protocol import Asking, Sort, T
 
 
@@ -29,9 +29,6 @@ def _sorted(items: list[T], indexes: list[int]) -> Asking[T, list[int]]:
     if len(indexes) % 2:
         waiting.append(indexes[-1])
 
-    def goes_before_new(position: int) -> Asking[T, bool]:
-        return (yield items[order[position]], items[new])
-
     # An item is sought only before its partner. Groups that end at 3, 5, 11, 21, ... and go in
     # backwards keep that stretch under a power of two, so that no bisection wastes a question.
     order, start, end = [waiting[0], *laters], 1, 3
@@ -42,7 +39,6 @@ def _sorted(items: list[T], indexes: list[int]) -> Asking[T, list[int]]:
                 high = min(high, len(order) - 1)
                 while order[high] != laters[number]:
                     high -= 1
-            new = waiting[number]
-            order.insert((yield from bisect(goes_before_new, 0, high)), new)
+            yield from insert(items, order, waiting[number], 0, high)
         start, end = end, end + 2 * start
     return order

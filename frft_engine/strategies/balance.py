@@ -9,7 +9,7 @@ from frft_engine.common.arrays import Ints, scrambled
 
 COUNTERS = 2**22  # pairs of items, or questions, share so many, so that no array is n × n
 
-# Calibrated by benchmarks/waves.py:
+# Chosen, not fitted. benchmarks/waves.py measures the waves that they give.
 CANDIDATES = 300  # for each question
 IN_A_ROW = 1.5  # the cost of an item that the list's last question showed, in earlier showings
 

@@ -74,6 +74,14 @@ def unanswered(engine: Engine) -> list[int]:
     return [question for question, asked in held if wave_and_list(asked.participant)]
 
 
+def release_unanswered(engine: Engine) -> int:
+    """Give those up, and say how many they were."""
+    questions = unanswered(engine)
+    for question in questions:
+        engine.release(question)
+    return len(questions)
+
+
 def record_finishers(engine: Engine, participants: Iterable[str]) -> None:
     """Mark those who have answered a whole list, practice aside, as finished."""
     questions, originals = engine.questions, engine.attachments(COPIES)

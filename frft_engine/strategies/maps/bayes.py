@@ -45,7 +45,7 @@ ITEMS_PER_QUESTION = 50  # a plan's cost grows with n, so a batch has at least n
 # questions expose that. So this share is random, until the map has formed.
 RANDOM_SHARE = 0.25
 
-# Calibrated by benchmarks/waves.py:
+# benchmarks/waves.py measures the waves that this gives.
 MOST_SHOWN = 1.4  # times an even share of a wave, so that nobody tires of an item
 
 

@@ -59,16 +59,18 @@ def estimate(evidence: Evidence, memory: Memory, rng: np.random.Generator) -> Or
 
 def outlook(overview: Overview, memory: Memory) -> Outlook:
     settings, last = overview.settings, overview.sorts[-1] if overview.sorts else None
-    job, replies = _first_job(settings), b""
-    stride, since = max(1, len(job.items) // ITEMS_PER_STRIDE), 0
-    if last and last.order is not None:
+    stride = max(1, len(settings.items) // ITEMS_PER_STRIDE)
+    replies, since = b"", 0
+    if last is None:
+        job = _first_job(settings)
+    elif last.order is not None:
         if _sound_sort(evidence := overview.evidence()):
             return Outlook(0)
         job = sort_jobs.rerun(last, evidence)
-    elif last and last.verdicts is not None:
+    elif last.verdicts is not None:
         since = last.questions % stride
         job = last.job._replace(known=last.verdicts[: len(last.verdicts) - since])
-    elif last:
+    else:
         since = len(last.replies) % stride
         job, replies = last.job, last.replies[: len(last.replies) - since]
     if is_own(job.sort):  # a user's code is never run on made-up answers

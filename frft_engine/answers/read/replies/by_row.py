@@ -36,7 +36,8 @@ def read(sheet: Sheet, column: int, asked: Questionnaire) -> tuple[list[Found], 
     for row, cells in sheet.rows:
         names = [cells[at] for at in items]
         if details.is_gap(cells[column]):
-            others += [cells] if any(names) else []  # or else it is another screen
+            if any(names):  # or else it is another screen
+                others.append(cells)
         elif (question := asked.question(cells[column])) is None:
             strays.append(
                 f"{sheet.table.place(row)}: no question has the id {quoted(cells[column])}"
@@ -57,18 +58,11 @@ def read(sheet: Sheet, column: int, asked: Questionnaire) -> tuple[list[Found], 
     if strays:
         raise InputError(f"{strays[0]}; are these another study's answers?")
     picks = _answer_columns(sheet, asked.kind) if rows else []
-    return [
-        Found(
-            sheet.table.place(row),
-            *layout,
-            [cells[at] for at in picks],
-            sheet.ids(cells),
-            time,
-        )
-        for (row, cells), layout, time in zip(
-            rows, layouts, _seconds(sheet, rows, picks), strict=True
-        )
-    ], others
+    seconds, found = _seconds(sheet, rows, picks), []
+    for (row, cells), (question, shown), time in zip(rows, layouts, seconds, strict=True):
+        answer = [cells[at] for at in picks]
+        found.append(Found(sheet.table.place(row), question, shown, answer, sheet.ids(cells), time))
+    return found, others
 
 
 def _item_columns(sheet: Sheet, kind: Kind) -> tuple[list[int], bool]:

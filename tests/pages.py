@@ -35,6 +35,11 @@ def at_question(page, number):
     expect(choices(page).first).to_be_enabled()
 
 
+def open_dashboard(page, server):
+    page.goto(f"{server.url}/dashboard?token={server.token}")
+    expect(page.locator("#updated")).to_contain_text("Updated")
+
+
 def start(page, server, query=""):
     page.goto(f"{server.url}/{query}")
     press(page, "Start")

@@ -63,6 +63,13 @@ class Server:
             turn = self.next(participant)
         return turns, turn
 
+    def owners_item(self, item):
+        """A blind item of a question, with its real name and index."""
+        (found,) = (
+            each for each in self.owner("items").json()["items"] if each["url"] == item["url"]
+        )
+        return found
+
     def owner(self, route, **body):
         headers = {"Authorization": f"Bearer {self.token}"}
         return self.client.request(
@@ -89,8 +96,8 @@ class ServerThread(Server):
     def _start(self, arguments):
         started = Future()
 
-        def run(study, token, listener):
-            self._server = app.server_for(study, token)
+        def run(study, token, listener, solo=False):
+            self._server = app.server_for(study, token, solo)
             started.set_result((listener.getsockname()[1], token))
             self._server.run([listener])
 

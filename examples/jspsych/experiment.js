@@ -26,7 +26,8 @@ function screen(text, choices) {
 // The id is all that the import needs beside the response, which is 0 for left and 1 for right.
 function trial(row) {
   const shown = (place) => asHtml(row[`${place}_text`] ?? row[place]);
-  const question = `Which is more like <b>${shown("head")}</b>?`;
+  // An attention check comes with an instruction, which counts the options from the left.
+  const question = row.instruction ? asHtml(row.instruction) : `Which is more like <b>${shown("head")}</b>?`;
   const data = { participant, question_id: row.question_id };
   return { ...screen(question, [shown("left"), shown("right")]), data };
 }

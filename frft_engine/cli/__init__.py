@@ -17,7 +17,7 @@ from frft_engine.common.errors import FrftError, concealed
 # Each subcommand, and the module that has a function of that name.
 MODULES = {
     **{name: name for name in ("simulate", "reproduce", "rank", "embed", "report", "compare")},
-    **{name: name for name in ("ask", "serve")},
+    **{name: name for name in ("sort", "ask", "serve")},
     **dict.fromkeys(("questions", "import"), "waves"),
     **dict.fromkeys(("status", "export", "copy"), "study_output"),
 }

@@ -64,7 +64,8 @@ def ask(
 def _outcome(study: Study) -> str:
     session, lines = study.session, []
     if isinstance(session, Sorter):
-        lines += order_lines(session.ranks(), session.progress.questions_left, session.top)
+        left = session.progress.questions_left
+        lines += order_lines(session.ranks(), left, session.top, study.retired_names())
     held = counted(session.progress.answers, "answer")
     if earlier := study.engine.counts.imported.total():
         held += f", and {earlier:,} from before"

@@ -24,6 +24,9 @@ from frft_engine.study.stimuli import huge_files
 
 RECRUITING = "Recruiting (remembered too)"
 SHORTEST_TOKEN = 16
+LOOPBACK = "127.0.0.1"
+Host = Annotated[str, Option(help="The address to listen on.")]
+Port = Annotated[int, Option(help="0 picks a free one.", min=0, max=65535)]
 
 
 def _design_flags() -> Iterator[tuple[str, Any, None]]:
@@ -54,8 +57,8 @@ def serve(
     study: StudyHome,
     *,
     setup: StudyOptions,
-    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, Option(help="0 picks a free one.", min=0, max=65535)] = 8000,
+    host: Host = LOOPBACK,
+    port: Port = 8000,
     token: Annotated[
         str | None,
         Option(
@@ -77,19 +80,19 @@ def serve(
     flags: DesignFlags,
 ) -> None:
     """Run a study in the browser, or resume one."""
-    require_extra("web", "fastapi", "uvicorn")
+    require_web()
     from frft_engine.study.web.app import run
 
     if token is not None and not re.fullmatch(rf"[\w.~-]{{{SHORTEST_TOKEN},}}", token, re.ASCII):
         raise InputError(f"a token must have at least {SHORTEST_TOKEN} letters, digits or - _ . ~")
     # Listen first: a changed design would stop the study's other servers even if this one fails.
-    with _listen(host, port) as listener:
+    with listen(host, port) as listener:
         opened = setup.open(study, holdout=holdout, budget=budget, **asdict(flags))
         with opened.session, suppress(KeyboardInterrupt):
             for warning in _warnings(opened):
                 console.print(f"warning: {warning}")
             token = token or opened.engine.secret(secrets.token_urlsafe(24))
-            address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+            address = address_of(host, listener)
             typer.echo(
                 f"{opened.home}: {_standing(opened)}\n"
                 f"Participants: {address}/\n"
@@ -116,10 +119,24 @@ def _warnings(study: Study) -> Iterator[str]:
     for slot in recruiting.unknown_slots(study.design):
         yield f"{slot} in a redirect is not filled in; only {{participant}} and each --field are"
     if (admission := controls.admission(study.engine)) != controls.OPEN:
-        yield f"the study is {admission}; the dashboard can reopen it"
+        state = "has ended" if admission == controls.ENDED else f"is {admission}"
+        yield f"the study {state}; the dashboard can reopen it"
+    design = study.design
+    if design.failures_to_screen_out > design.checks:
+        yield "one failed check screens nobody out; give --checks 2 or more"
+    elif design.failures_to_screen_out == 1:
+        yield "Prolific allows no rejection for one failed check in a study of 5 minutes or more"
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def require_web() -> None:
+    require_extra("web", "fastapi", "uvicorn", "PIL", "av", "pypdfium2")
+
+
+def address_of(host: str, listener: socket.socket) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+
+
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=2048)

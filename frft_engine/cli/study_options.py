@@ -30,6 +30,13 @@ DESIGN = "Design (remembered by the study)"  # a panel of the help
 StudyHome = Annotated[
     str, Argument(help="The study file, or a postgresql:// address. A new study is made there.")
 ]
+ITEMS = "A folder of pictures, sounds, videos or documents; or a text or CSV list."
+Documents = Annotated[
+    bool,
+    Option(
+        "--documents", help="Take every .txt, .md and .pdf as an item, even among many pictures."
+    ),
+]
 Shared = Annotated[
     bool,
     Option("--shared", help="Let other processes write to the file too. A database always does."),
@@ -40,9 +47,8 @@ Shared = Annotated[
 class StudyOptions:
     """The items, the kind of question and the earlier answers that a study is given."""
 
-    items: Annotated[
-        Path | None, Option(help="A folder of pictures, sounds or videos; or a text or CSV list.")
-    ] = None
+    items: Annotated[Path | None, Option(help=ITEMS)] = None
+    documents: Documents = False
     demo: Annotated[bool, Option("--demo", help="Use 24 colour swatches as the items.")] = False
     update_items: Annotated[
         bool,
@@ -132,14 +138,23 @@ class StudyOptions:
 
     def _stimuli(self, home: Home) -> Stimuli | None:
         if not self.items:
+            if self.documents:
+                raise InputError(
+                    "--documents says how to read the folder of --items; give that too"
+                )
             return swatches() if self.demo else None
         if self.demo:
             raise InputError("give --items or --demo, not both")
+
+        def read_stored() -> Stimuli | None:
+            return Study.read(home).stimuli if exists(home) else None
+
         try:
-            return read_stimuli(self.items, self.table.encoding)
+            before = read_stored() if self.items.is_dir() else None
+            return read_stimuli(self.items, self.table.encoding, before, self.documents)
         except UnclearList as error:
             # The study may have begun with this very list, when only its names were read.
-            stored = Study.read(home).stimuli if exists(home) else None
+            stored = read_stored()
             if self.update_items or not stored or stored.kind != TEXT or stored.texts:
                 raise
             warnings.warn(f"{error}. {home} goes on showing the names that it has", stacklevel=2)

@@ -3,6 +3,7 @@
 import json
 import re
 import tempfile
+from collections.abc import Container
 from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated, Any
@@ -86,7 +87,9 @@ def status(
             of = f"the true first {found['top']:,}" if found["top"] else "the true order"
             lines.append(f"estimated Kendall's tau with {of}: {tau:.3f}")
             lines += _habit_lines(people)
-        lines += order_lines([Rank(**row) for row in found["order"]], left, found["top"])
+        lines += order_lines(
+            [Rank(**row) for row in found["order"]], left, found["top"], found["retired"]
+        )
     typer.echo("\n".join(lines))
 
 
@@ -104,7 +107,9 @@ def _habit_lines(people: list[dict[str, Any]]) -> list[str]:
     return ["errors of the participants:", *lines] if lines else []
 
 
-def order_lines(ranks: list[Rank], questions_left: int | None, top: int | None) -> list[str]:
+def order_lines(
+    ranks: list[Rank], questions_left: int | None, top: int | None, retired: Container[str]
+) -> list[str]:
     title = "order" if questions_left == 0 else "best guess at the order so far"
     if top:
         title += f" (the first {top:,})"
@@ -114,7 +119,8 @@ def order_lines(ranks: list[Rank], questions_left: int | None, top: int | None) 
     lines = [f"{title}:"]
     for item, rank, low, high in map(astuple, ranks[:shown]):
         interval = "" if low == high else f"  ({low} to {high})"
-        lines.append(f"{rank:>4}  {printable(str(item))}{interval}")
+        mark = "  retired" if str(item) in retired else ""
+        lines.append(f"{rank:>4}  {printable(str(item))}{interval}{mark}")
     if len(ranks) > shown:
         lines.append(f"      and {len(ranks) - shown:,} more; frft export writes them all")
     return lines

@@ -25,6 +25,7 @@ completion = partial(_named, "completion")  # simulates the rest of a sort, to c
 permutations = partial(_named, "permutations")  # for the test of two groups
 cheap_score = partial(_named, "cheap score")  # of a simulated sort
 guesses = partial(_named, "guesses")  # the lists on which the paper's sorts are compared
+item_numbers = partial(_named, "item numbers")  # by which a blind study's items go
 # These take a seed and a number:
 plan = partial(_named, "plan")  # the step's
 refit = partial(_named, "refit")  # the fold's

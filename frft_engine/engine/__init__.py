@@ -30,12 +30,13 @@ from frft_engine.engine.events import Answered, Asked
 from frft_engine.engine.holders import COPIES, holder, wave_and_list
 from frft_engine.engine.log import Record
 from frft_engine.engine.planner import Planner
-from frft_engine.engine.roster import Roster
+from frft_engine.engine.roster import MAX_ITEMS, Roster
 from frft_engine.engine.sortings import BrokenSort
 
 __all__ = [
     "ALIASES",
     "COPIES",
+    "MAX_ITEMS",
     "Answered",
     "Asked",
     "BrokenSort",

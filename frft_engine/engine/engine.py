@@ -149,6 +149,11 @@ class Engine(Journal):
         with self.current() as state:
             return evidence.answers(state)
 
+    def answers_with_role(self, role: str) -> Answers:
+        """Quick if the role is rare. Like a property, it is as of the last call."""
+        with self.lock:
+            return evidence.with_role(self.state, role)
+
     # Attachments
 
     def attach(self, table: str, participant: str, key: Any, *value: Any) -> None:
@@ -245,14 +250,16 @@ class Engine(Journal):
         while self.state.stop_is_in_doubt:
             self.plan(None, 1, self.epoch)
 
-    def plan(self, participant: str | None, wanted: int, epoch: int) -> bool:
+    def plan(
+        self, participant: str | None, wanted: int, epoch: int, avoid: Set[int] = frozenset()
+    ) -> bool:
         """Plan, unless someone else does after `epoch`. Returns whether the strategy stopped."""
         is_our_turn = self._await_turn_to_plan(epoch)
         try:
             with self.current() as state:
                 if self.epoch != epoch or (state.stopped_for_all and not state.stop_is_in_doubt):
                     return False
-                view = self.view(participant)
+                view = self.view(participant, avoid)
             outcome = view.plan(wanted)
             accepted = self.accept(view, outcome)
         finally:
@@ -273,14 +280,19 @@ class Engine(Journal):
 
     # Asking
 
-    def ask(self, participant: str | None, count: int) -> list[Lease]:
-        """Up to `count` open questions of this participant, oldest first; none once stopped."""
+    def ask(
+        self, participant: str | None, count: int, avoid: Set[int] = frozenset()
+    ) -> list[Lease]:
+        """Up to `count` open questions of this participant, oldest first; none once stopped.
+
+        Only a `flexible` strategy can `avoid` items.
+        """
         while True:
             with self.lock:
-                short, epoch = self.transaction(self.deal, participant, count), self.epoch
+                short, epoch = self.transaction(self.deal, participant, count, avoid), self.epoch
                 if short == 0:
                     return self._held(participant, count)
-            if self.plan(participant, short, epoch):
+            if self.plan(participant, short, epoch, avoid):
                 with self.lock:
                     return self._held(participant, count, none_will_come=True)
 
@@ -328,15 +340,9 @@ class Engine(Journal):
         return dealing.random_question(self.state, participant, role, avoid)
 
     def draw_check(self, items: Ints, rng: np.random.Generator) -> Ints | None:
-        """A question about these items whose answer is known; None if there is none yet."""
-        checks = self.strategy.checks
-        return checks.draw(self.memory, self.kind, items, rng) if checks else None
-
-    def passes_check(self, answer: ev.Answered | ev.Surplus) -> bool:
-        row = self.kind.row(self.questions.asked(answer.question).shown, answer.choice)
-        checks = self.strategy.checks
-        is_right = checks is None or checks.passed(self.memory, np.array([row]))[0]
-        return bool(is_right) and not self.kind.is_tie(answer.choice)
+        """A question about these items, as the row of its right answer; None if none is sure."""
+        draw = self.strategy.draw_check
+        return draw(self.memory, self.kind, items, rng) if draw else None
 
     def pose(self, question: ev.Asked) -> None:
         """Log a question as asked now."""
@@ -434,7 +440,7 @@ class Engine(Journal):
             if not erasure.took_part(self.state.log, who):
                 raise InputError(
                     f"there is no participant {who!r} here, so nothing was changed; check the "
-                    "spelling against answers(), and exclude someone only once they have taken part"
+                    "spelling, and that they have taken part and have not been erased"
                 )
         held = [question for who in newly_excluded for question in self.state.leases.held_by(who)]
         self.append(*map(ev.Released, held), ev.Configured(values))

@@ -104,11 +104,16 @@ def held_out(state: State) -> Ints:
     """The rows of `evidence(state).held_out`, at a fraction of the cost."""
     if not state.leases.standing_by_role[HOLDOUT] and not state.log.count(ev.Imported):
         return np.zeros((0, state.kind.width), int)
+    found = with_role(state, HOLDOUT)
+    return found.without(found.excluded).rows
+
+
+def with_role(state: State, role: str) -> Answers:
+    """Those of `answers` that have this role, which is not that of surplus ones."""
     roles = state.log.codes(ev.Asked, "role")[state.log.numbers(ev.Answered, "question")]
     imported = _imported(state)
-    answered = _answered(state, ev.Answered, np.flatnonzero(roles == state.log.code(HOLDOUT)))
-    found = joined(where(imported, having_role(imported, HOLDOUT)), answered)
-    return found.without(found.excluded).rows
+    answered = _answered(state, ev.Answered, np.flatnonzero(roles == state.log.code(role)))
+    return joined(where(imported, having_role(imported, role)), answered)
 
 
 def answers(state: State) -> Answers:

@@ -19,7 +19,7 @@ from frft_engine.engine.store import Claims, Position, Store
 T = TypeVar("T")
 
 # Events after which a plan under way is stale.
-OUTDATING = ev.Planned, ev.Sorted, ev.Imported, ev.Withdrawn, ev.Configured, ev.Added, ev.Retired
+OUTDATING = ev.Planned, ev.Sorted, ev.Imported, ev.Configured, ev.Added, ev.Retired
 FAR_BEHIND = 5000  # events; a writer this far behind catches up before it takes the store's lock
 
 
@@ -155,7 +155,10 @@ class Journal:
 
     def _apply(self, event: ev.Event) -> None:
         self.state.apply(event)
-        if type(event) in OUTDATING:
+        # An undo changes one answer. A sort depends on it, but a plan of single questions must
+        # outlast it, or a crowd that may undo would never get one.
+        turns_a_sort_back = type(event) is ev.Withdrawn and self.state.strategy.plans_sorts
+        if type(event) in OUTDATING or turns_a_sort_back:
             self.epoch += 1
 
     def _catch_up(self, store: Store) -> None:

@@ -70,6 +70,9 @@ class Questions(Protocol):
     def answered_by(self, participant: str | None) -> list[int]:
         """The questions whose answers count for the participant, in the order of the answers."""
 
+    def last_answered_by(self, participant: str | None) -> int | None:
+        """The last of those, if there is one."""
+
 
 @dataclass
 class Counts:
@@ -173,6 +176,10 @@ class Leases(Questions):
 
     def answered_by(self, participant: str | None) -> list[int]:
         return [q for q in self._answered.get(participant, ()) if self.status[q] == ANSWERED]
+
+    def last_answered_by(self, participant: str | None) -> int | None:
+        latest_first = reversed(self._answered.get(participant, ()))
+        return next((q for q in latest_first if self.status[q] == ANSWERED), None)
 
     def times_had(self, participant: str | None, key: int) -> int:
         return self._had[participant][key] if participant in self._had else 0

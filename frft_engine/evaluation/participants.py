@@ -3,6 +3,8 @@
 Payments rest on the flags, so they depend on the answers alone, and on no seed or `dim`.
 """
 
+from collections import Counter
+from collections.abc import Mapping
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -11,9 +13,9 @@ import numpy as np
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.similarity import Similarity, passes_check, repeats_an_item
 from frft_engine.answers.kinds.two_options import TRIPLET
-from frft_engine.answers.table import CHECK, Answers, informative
+from frft_engine.answers.table import CHECK, Answers, having_role, informative, where
 from frft_engine.common import streams
-from frft_engine.common.arrays import Floats, Ints, Mask, grouped
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask, grouped
 from frft_engine.evaluation.metrics import picks_the_first, share
 from frft_engine.evaluation.models import AnyData, Fitted, MapModel, Model, OrderModel, data_of
 from frft_engine.evaluation.validation import FOLDS, in_threads
@@ -57,6 +59,11 @@ class ParticipantSummary(NamedTuple):
     standing: str  # DOUBTFUL if there are flags, or else that of their `Finding`
 
 
+class CheckResult(NamedTuple):
+    checks: int
+    failed_checks: int
+
+
 class Ceiling(NamedTuple):
     agreement: float  # between two answers to one question
     accuracy: float  # that no fit can pass
@@ -84,10 +91,11 @@ def participants(
     excluded: set[str],
     features: Features | None = None,
     order: Ints | None = None,
+    told: Mapping[int, int] | None = None,
 ) -> list[ParticipantSummary]:
     """A row for each named participant. This takes some fits.
 
-    For answers about an order, give that: their attention checks are scored by it.
+    `order` and `told` are for the checks of an order: see `check_results`.
     """
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(answers.participants):
@@ -101,15 +109,9 @@ def participants(
     seconds = {name: _known(answers.seconds[own]) for name, own in rows.items()}
     medians = {name: float(np.median(times)) for name, times in seconds.items() if times.size}
     typical = float(np.median(list(medians.values()))) if medians else 0
-    ranks = None if order is None else np.argsort(order)
-    found = []
+    results, found = check_results(answers, order, told), []
     for number, (name, own) in enumerate(rows.items()):
-        checks = answers.rows[own][answers.roles[own] == CHECK]
-        if ranks is None:
-            passed = passes_check(checks[repeats_an_item(checks)])
-        else:
-            passed = picks_the_first(ranks, checks)
-        failed, scored = int((~passed).sum()), len(passed)
+        scored, failed = results.get(name, CheckResult(0, 0))
         finding = checked.get(name, Finding(UNCHECKED, None))
         sides = _known(answers.chose_left[own])
         left = share(int(sides.sum()), len(sides))
@@ -135,6 +137,30 @@ def participants(
             )
         )
     return found
+
+
+def check_results(
+    answers: Answers, order: Ints | None = None, told: Mapping[int, int] | None = None
+) -> dict[str, CheckResult]:
+    """How each participant did in their attention checks. It takes no fit.
+
+    A map's check shows an item twice. One of an order is scored by the item that participants were
+    `told` to pick, by the question's key; else by the `order`; and else not at all.
+    """
+    checks = where(answers, having_role(answers, CHECK))
+    rows = checks.rows
+    if isinstance(checks.kind, Similarity):
+        is_scored, passed = repeats_an_item(rows), passes_check(rows)
+    else:
+        keys = checks.kind.keys(checks.shown).tolist()
+        right = np.array([(told or {}).get(key, NONE) for key in keys], int)
+        is_scored, passed = right != NONE, rows[:, 0] == right
+        if order is not None:
+            passed = np.where(is_scored, passed, picks_the_first(np.argsort(order), rows))
+            is_scored[:] = True
+    scored = Counter(checks.participants[is_scored])
+    failed = Counter(checks.participants[is_scored & ~passed])
+    return {name: CheckResult(count, failed[name]) for name, count in scored.items()}
 
 
 def _letters(number: int) -> str:

@@ -18,7 +18,10 @@ from frft_engine.strategies import registry
 
 FORMAT = 1
 # An `Attached` event is stored under the name of its table, with so many fields.
-ATTACHMENT_TABLES = {"Noted": 3, "Tagged": 3, "Unshown": 2, "Copied": 3, "Forgotten": 2}
+ATTACHMENT_TABLES = {
+    **dict.fromkeys(("Noted", "Tagged", "Copied", "Told"), 3),
+    **dict.fromkeys(("Unshown", "Forgotten", "Seen"), 2),
+}
 EVENT_TYPES = {
     name: event_type
     for event_type in TYPES

@@ -13,9 +13,8 @@ import numpy as np
 
 from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.kinds.base import Kind
-from frft_engine.answers.kinds.similarity import passes_check
 from frft_engine.answers.table import Answers
-from frft_engine.common.arrays import NONE, Ints, Mask
+from frft_engine.common.arrays import NONE, Ints
 from frft_engine.common.settings import Setting, Settings
 from frft_engine.models.features import Features
 from frft_engine.models.orders.scores import Belief
@@ -103,18 +102,13 @@ class Evidence:
         return np.concatenate([self.had, self.skipped])
 
 
-class Checks(NamedTuple):
-    """A strategy's attention checks. Both functions are given its memory."""
-
-    # From the kind, the items to draw from and a generator: a question, or None if there is none.
-    draw: Callable[[Any, Any, Ints, np.random.Generator], Ints | None]
-    passed: Callable[[Any, Ints], Mask]  # from the answers' rows
+# Draws an attention check, from a strategy's memory, the kind, the items and a generator. It gives
+# the row of the right answer, or None if it has no question whose answer is sure.
+DrawCheck = Callable[[Any, Any, Ints, np.random.Generator], Ints | None]
 
 
-ITEM_TWICE = Checks(
-    draw=lambda _, kind, items, rng: items[list(kind.draw_check(len(items), rng))],
-    passed=lambda _, rows: passes_check(rows),
-)
+def item_twice(memory: Any, kind: Any, items: Ints, rng: np.random.Generator) -> Ints:
+    return items[list(kind.draw_check(len(items), rng))]
 
 
 class Overview(NamedTuple):
@@ -159,7 +153,7 @@ class Strategy(Generic[Memory, Result]):
         settings: Those that it reads, beyond the common ones.
         reasons: Why it stops by itself, by name. Without any, it asks every question there is.
         check: Refuses settings that would fail only once answers have been paid for.
-        checks: None if it has no question whose answer is known.
+        draw_check: None if it has no question whose answer is known.
         plans_sorts: Whether its plans are sorts, each of which must end before it plans again.
         repeats: Whether it may put a question to someone who has answered it before.
         reconsiders: Whether an answer that comes after it has stopped may overturn its reason.
@@ -176,7 +170,7 @@ class Strategy(Generic[Memory, Result]):
     settings: tuple[Setting[Any], ...] = ()
     reasons: Mapping[str, str] = field(default_factory=dict)
     check: Callable[[Settings], None] = lambda settings: None
-    checks: Checks | None = ITEM_TWICE
+    draw_check: DrawCheck | None = item_twice
     max_items: int = 100_000
     plans_sorts: bool = False
     repeats: bool = False

@@ -153,7 +153,7 @@ def require_retiring(settings: Settings) -> None:
 
 
 def require_checks(settings: Settings) -> None:
-    _require(settings, "check attention", lambda strategy: strategy.checks is not None)
+    _require(settings, "check attention", lambda strategy: strategy.draw_check is not None)
 
 
 def _require(settings: Settings, deed: str, can: Callable[[Strategy[Any, Any]], bool]) -> None:

@@ -75,8 +75,8 @@ def new_contents(
     if names := [name for name in now.names if name in altered and name in judged]:
         raise InputError(
             f"{news}: {listed(names, most=3)} {'has' if len(names) == 1 else 'have'} other content "
-            "than was judged; put it back as it was, or take it out and give --update-items. Under "
-            "another name, new content can be an item of its own"
+            "than was judged; put it back as it was, or take it out. Under another name, new "
+            "content can be an item of its own"
         )
     digests = dict.fromkeys(before.names, "") | old | found  # in the order of the items
     stored: dict[str, Any] = {"digests": list(digests.values()) if found else []}

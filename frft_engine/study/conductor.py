@@ -11,7 +11,7 @@ from frft_engine.common import checks
 from frft_engine.common.errors import AnswerError, InputError, NotReady, StorageError
 from frft_engine.common.settings import EXCLUDED
 from frft_engine.engine import Answered, Asked, BrokenSort, Engine
-from frft_engine.study import controls, metadata, recruiting
+from frft_engine.study import attention, controls, metadata, recruiting
 from frft_engine.study.design import CLOSED, DECLINED, FINISHED, SCREENED_OUT, Design, Exit
 from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, STARTED, Roll
 from frft_engine.study.script import Script
@@ -57,6 +57,9 @@ class Turn(NamedTuple):
     answered: int = 0  # this and the total include practice
     total: int = 0
     take_break: bool = False
+    instruction: str | None = None  # of a check
+    may_undo: bool = False
+    enrolled: bool = False
     exit: Exit = Exit()
 
 
@@ -65,6 +68,8 @@ class Conductor:
 
     Call it inside a transaction of the engine. It never plans, so each call is quick.
     """
+
+    serves_a_crowd = True  # then plans are made beside it, and a stop ends the study
 
     def __init__(self, engine: Engine, design: Design) -> None:
         self._engine, self._design = engine, design
@@ -94,7 +99,8 @@ class Conductor:
             total = self._design.practice + self.seats.keep(who, for_a_break=turn.take_break)
         else:
             self.seats.leave(who)
-        return turn._replace(answered=answered, total=total, exit=self._exit(visit, turn.reason))
+        way_out = self._exit(visit, turn.reason)
+        return turn._replace(answered=answered, total=total, enrolled=is_enrolled, exit=way_out)
 
     def answer(
         self, visit: Visit, question: int, picks: list[int] | Tie, seconds: float | None
@@ -117,9 +123,22 @@ class Conductor:
         # A late answer becomes surplus if it would take budget that is reserved for others.
         affordable = len(questions.held_by(who)) + self.seats.budget_for(who)
         self._engine.tell(answer, given + min(owed, affordable))
-        if asked.role == CHECK and 0 < design.failures_to_screen_out <= self._failed_checks(who):
+        if asked.role == CHECK and self._screens_out(who, asked, picks):
             self._roll.record_step(who, SCREENED_OUT)
         return self.turn(visit)
+
+    def undo(self, visit: Visit, answered: int) -> Turn:
+        """Take back their last answer if they have given so many. So a resend does nothing."""
+        if not self._design.undo:
+            raise InputError("this study takes no answer back; its design must turn undo on")
+        if answered == self._progress(visit.participant) and self._may_undo(visit):
+            self._engine.undo(visit.participant)
+        return self.turn(visit)
+
+    def stay(self, participant: str) -> None:
+        """Their page is still open. Nothing is stored of anyone who is not under way."""
+        if self._roll.is_enrolled(participant) and self._may_go_on(participant):
+            self.seats.stay(participant)
 
     def release_abandoned(self) -> None:
         for question in self._stopwatch.out_for(self._design.abandon_seconds):
@@ -165,11 +184,32 @@ class Conductor:
             return (stored.choice, stored.response_time) != (answer.choice, answer.response_time)
         return answer.question not in questions.open and self._engine.is_extra(answer, quota)
 
-    def _failed_checks(self, participant: str) -> int:
-        questions = self._engine.questions
-        checks = (q for q in questions.answered_by(participant) if questions.asked(q).role == CHECK)
-        answers = filter(None, map(questions.answer, checks))
-        return sum(not self._engine.passes_check(answer) for answer in answers)
+    def _screens_out(self, participant: str, check: Asked, picks: list[int] | Tie) -> bool:
+        """Have they just failed one check too many?"""
+        limit = self._design.failures_to_screen_out
+        right = attention.right_position(self._engine, check.shown)
+        if not limit or (picks is not TIE and picks[0] == right):
+            return False
+        result = attention.results(self._engine).get(participant)
+        return result is not None and result.failed_checks >= limit
+
+    @property
+    def _has_stopped(self) -> bool:
+        return self._engine.stopped_for_all or controls.admission(self._engine) == controls.ENDED
+
+    def _may_go_on(self, participant: str) -> bool:
+        is_excluded = participant in self._engine.settings[EXCLUDED]
+        return not (is_excluded or self._has_stopped or self._roll.has_ended(participant))
+
+    def _may_undo(self, visit: Visit) -> bool:
+        """While they are under way, and if the question can be shown again."""
+        engine = self._engine
+        last = engine.questions.last_answered_by(visit.participant) if self._design.undo else None
+        if last is None or not self._may_go_on(visit.participant):
+            return False
+        return {*engine.roster.retired, *visit.cannot_show}.isdisjoint(
+            engine.questions.asked(last).shown
+        )
 
     # The three steps of a turn. The first two return None to pass on to the next step.
 
@@ -181,11 +221,12 @@ class Conductor:
             return self._finish(who)
         if who in engine.settings[EXCLUDED]:  # no step is recorded, since it can be undone
             return Turn("closed", "excluded")
-        if controls.admission(engine) == controls.CLOSED and not self._roll.is_enrolled(who):
+        is_closed = controls.admission(engine) in (controls.CLOSED, controls.CLOSED_AND_PAUSED)
+        if is_closed and not self._roll.is_enrolled(who):
             return Turn("closed", CLOSED)
         self._release_unshowable(visit)
         holds_one = engine.questions.held_by(who)
-        if not holds_one and (engine.stopped_for_all or not self.seats.room(who)):
+        if not holds_one and (self._has_stopped or not self.seats.room(who)):
             return self._finish(who)
         if len(engine.roster.showable(visit.cannot_show)) < engine.kind.width:
             return Turn("closed", UNSHOWABLE)
@@ -198,7 +239,7 @@ class Conductor:
             return Turn("closed", DECLINED)
         if lacks_consent and visit.consents:
             self._roll.record_step(who, CONSENTED)
-        if controls.admission(engine) == controls.PAUSED:
+        if controls.admission(engine) in (controls.PAUSED, controls.CLOSED_AND_PAUSED):
             return Turn("wait", "paused")
         if lacks_consent and not visit.consents:
             return Turn("consent")
@@ -227,8 +268,14 @@ class Conductor:
             lacks_most = 2 * len(engine.roster.showable(avoid)) < len(engine.roster.active)
             return Turn("closed", UNSHOWABLE) if lacks_most else self._finish(who)
         self._stopwatch.seconds(lease[0])  # starts its clock
-        is_break_due = self._design.has_break_after(answered - self._design.practice)
-        return Turn("question", None, *lease, take_break=is_break_due)
+        return Turn(
+            "question",
+            None,
+            *lease,
+            take_break=self._design.has_break_after(answered - self._design.practice),
+            instruction=attention.instruction(engine, self._design, lease[1]),
+            may_undo=self._may_undo(visit),
+        )
 
     def _finish(self, participant: str) -> Turn:
         """If the study ends early, only those who got past the practice count as finished."""

@@ -32,7 +32,8 @@ SESSION_OPTIONS = (
     "max_anchors",
 )
 USUAL_QUOTA, MAX_QUOTA, MAX_FIELDS = 100, 100_000, 10
-USUAL_SCREEN_OUT = 2  # failed checks; a single one may be a slip
+USUAL_SCREEN_OUT = 2  # failed checks; one may be a slip, and Prolific takes it for no ground
+OPTION = "{option}"  # in a check's prompt, the number of the one to choose
 
 FINISHED: Final = "finished"
 SCREENED_OUT: Final = "screened_out"
@@ -143,6 +144,9 @@ class Design(Recruiting):
     title: Text = _setting("", "The page's title.")
     instructions: Text = _setting("", "Shown before the first question.")
     prompt: Text = _setting("", "Shown with each question.")
+    check_prompt: Text = _setting("", "Shown with a check instead. {option} is filled in.")
+    show_names: Flag = _setting(False, "Show the items' names, which are hidden otherwise.")
+    undo: Flag = _setting(False, "Let participants take answers back.")
     ties: Flag = _setting(False, "For pairs: offer the answer that the two are equal.")
     consent: Text = _setting("", "A text to agree to first.")
     quota: Quota = _setting(USUAL_QUOTA, "Answers per participant.")
@@ -154,7 +158,9 @@ class Design(Recruiting):
     min_play_seconds: Seconds = _setting(
         0, "Each sound or video must play so long, or to its end, first."
     )
-    abandon_seconds: Seconds = _setting(120, "Until a question is freed.")
+    abandon_seconds: Seconds = _setting(
+        120, "Until a question, or a closed page's place, is freed."
+    )
     origins: Origins = _setting((), "Let pages from this origin call the API.")
 
     @classmethod
@@ -181,6 +187,8 @@ class Design(Recruiting):
                 f"{self.validation} validation questions and {self.checks} checks do not fit "
                 f"in a quota of {self.quota}"
             )
+        if self.check_prompt and OPTION not in self.check_prompt:
+            raise InputError(f"check_prompt must say which option to choose, with {OPTION}")
         if self.screen_out_after > self.checks:
             raise InputError(
                 f"nobody can fail {self.screen_out_after} of {self.checks} checks; "
@@ -192,7 +200,7 @@ class Design(Recruiting):
     @property
     def failures_to_screen_out(self) -> int:
         """How many failed checks screen a participant out; 0 if nobody is screened out."""
-        by_default = min(USUAL_SCREEN_OUT, self.checks) if any(self.exits[SCREENED_OUT]) else 0
+        by_default = USUAL_SCREEN_OUT if any(self.exits[SCREENED_OUT]) else 0
         return self.screen_out_after or by_default
 
     def has_break_after(self, counted: int) -> bool:

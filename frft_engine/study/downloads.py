@@ -5,7 +5,7 @@ from dataclasses import astuple, fields
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,14 +20,12 @@ from frft_engine.evaluation.coverage import caveats
 from frft_engine.report import analysis, page, summary
 from frft_engine.report.pictures import find_pictures
 from frft_engine.storage.homes import Home
-from frft_engine.study import status
-from frft_engine.study.design import FINISHED, SCREENED_OUT
-from frft_engine.study.roll import COMPLETED, CONSENTED, CUT_SHORT, ERASED, IMPORTED, date
+from frft_engine.study import payments, status
+from frft_engine.study.roll import COMPLETED, CONSENTED, date
 from frft_engine.study.setup import Study
 from frft_engine.study.stimuli import COLOUR
 
 REPORT = "report.html"
-APPROVE, REVIEW = "approve", "review"
 Files = dict[str, Callable[[], bytes]]  # by name, a function that makes the file
 People = list[dict[str, Any]]
 
@@ -37,7 +35,7 @@ def exports(study: Study) -> Files:
     session = study.session
     fit = None
     if isinstance(session, Sorter):
-        result = {"order.csv": partial(_order_csv, session)}
+        result = {"order.csv": partial(_order_csv, study, session)}
     else:
         fit = cache(partial(summary.fit_of, session))
         result = {"embedding.csv": partial(_embedding_csv, study, session, fit)}
@@ -113,44 +111,14 @@ def _participants_csv(study: Study, people: People, fit: Callable[[], Fit] | Non
     return _with_fields(study, columns, people, row)
 
 
-class Advice(NamedTuple):
-    decision: str
-    reasons: list[str]
-
-
-def advice(person: dict[str, Any], quota: int) -> Advice:
-    """Whether to approve the payment of a row of `status.people`, or to review it first.
-
-    Nobody is marked for rejection, since a flag is a reason to look and no proof.
-    """
-    answered = f"{person['towards_quota']:,} of {quota:,} answers"
-    failures = f"failed {person['failed_checks']} of {person['checks']} checks"
-    concerns = [failures if flag == "failed checks" else flag for flag in person["flags"]]
-    if person["outcome"] == FINISHED and not person["towards_quota"]:
-        concerns.append("gave only practice answers")
-    if person["excluded"]:
-        concerns.append("excluded by the owner")
-    if person["outcome"] == SCREENED_OUT:
-        others = [concern for concern in concerns if concern != failures]
-        return Advice(REVIEW, [f"screened out after {answered}", failures, *others])
-    if person["outcome"] != FINISHED:
-        return Advice(REVIEW, [f"has not finished: {answered}", *concerns])
-    finished = "finished"
-    if person[CUT_SHORT]:
-        finished = "finished early, as the study had no more to ask of them"
-    if person[CUT_SHORT] and person["unshown"]:
-        concerns.append(f"their browser could not show {person['unshown']:,} of the items")
-    return Advice(REVIEW if concerns else APPROVE, [finished, *concerns])
-
-
 def _payments_csv(study: Study, people: People) -> bytes:
     def row(person: dict[str, Any]) -> list[Any]:
-        decision, reasons = advice(person, study.design.quota)
-        details = map(person.get, ("outcome", "towards_quota", COMPLETED))
+        decision, reasons = payments.advice(person, study.design.quota)
+        details = map(person.get, ("outcome", "towards_quota", COMPLETED, "last_answer"))
         return [person["participant"], decision, "; ".join(reasons), *details]
 
-    recruited = [p for p in people if p["outcome"] not in (IMPORTED, ERASED)]
-    header = ["participant", "decision", "reasons", "outcome", "answers", COMPLETED]
+    recruited = list(filter(payments.was_recruited, people))
+    header = ["participant", "decision", "reasons", "outcome", "answers", COMPLETED, "last_answer"]
     return _with_fields(study, header, recruited, row)
 
 
@@ -177,8 +145,12 @@ def _rows_in_the_map(study: Study) -> Ints:
     return study.engine.view().evidence.fitted.rows
 
 
-def _order_csv(sorter: Sorter) -> bytes:
-    return csv_bytes([field.name for field in fields(Rank)], map(astuple, sorter.ranks()))
+def _order_csv(study: Study, sorter: Sorter) -> bytes:
+    header, ranks = [field.name for field in fields(Rank)], sorter.ranks()
+    if retired := study.retired_names():
+        rows = ((*astuple(rank), str(rank.item) in retired) for rank in ranks)
+        return csv_bytes([*header, "retired"], rows)
+    return csv_bytes(header, map(astuple, ranks))
 
 
 def _report(study: Study, session: Session | Sorter) -> bytes:

@@ -1,5 +1,6 @@
 """A study keeps its design, its stimuli and its admission in its session's metadata."""
 
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 from frft_engine.common.settings import METADATA
@@ -12,6 +13,16 @@ def stored(engine: Engine) -> dict[str, Any]:
     """The study's part of the metadata, not copied. It is empty for a session made in Python."""
     found: dict[str, Any] = engine.settings[METADATA].get(KEY, {})
     return found
+
+
+def secret(engine: Engine) -> str:
+    """Random, and made when the study is first opened. Participants never get it."""
+    return str(stored(engine).get("secret", ""))
+
+
+def identity(engine: Engine) -> str:
+    """By which a page tells this study from another at the same address."""
+    return sha256(secret(engine).encode()).hexdigest()[:16]
 
 
 class Setup(NamedTuple):

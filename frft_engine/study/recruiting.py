@@ -10,8 +10,8 @@ from urllib.parse import quote, unquote
 
 from frft_engine.study.design import Design
 
-# Prolific writes {{%NAME%}}, SONA %NAME%, and Qualtrics ${e://Field/name}.
-_PLACEHOLDER = re.compile(r"\{\{.*\}\}|%[A-Za-z_]+%|\$\{.*\}")
+# Prolific writes {{%NAME%}} or {%NAME%}, SONA %NAME%, Qualtrics ${e://Field/name}, and we {name}.
+_PLACEHOLDER = re.compile(r"\{\{.*\}\}|\{.*%\}|%[A-Za-z_]+%|\$\{.*\}|\{[A-Za-z_]+\}")
 _SLOT = re.compile(r"\{([^{}]*)\}")
 PARTICIPANT = "participant"
 

@@ -1,9 +1,10 @@
 """The participants of a study, and how far each has got.
 
-The study's own events are attachments in the engine's log, in the three tables named below. All
+The study's own events are attachments in the engine's log, in the tables named below. All
 else comes from the engine's running counts, so nothing here gets slower as the log grows.
 """
 
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
@@ -20,6 +21,7 @@ from frft_engine.study.design import FINISHED, SCREENED_OUT
 STEPS = "Noted"  # a step that a participant has reached, and when, in milliseconds since 1970
 FIELDS = "Tagged"  # a field of the address that they came by, and its value
 UNSHOWN = "Unshown"  # an item that their browser could not show
+SEEN = "Seen"  # a time at which their page was open, though it sent no answer
 
 # The steps, with SCREENED_OUT. CUT_SHORT marks someone who completed before their quota was met.
 CONSENTED, STARTED, COMPLETED, CUT_SHORT = "consented", "started", "completed", "cut_short"
@@ -45,6 +47,15 @@ class Roll:
     @property
     def unshown(self) -> Collection[tuple[str, int]]:
         return self._engine.attachments(UNSHOWN).keys()
+
+    @property
+    def seen(self) -> Collection[tuple[str, int]]:
+        return self._engine.attachments(SEEN).keys()
+
+    def record_seen(self, participant: str, step: int) -> None:
+        """Rounded up to a `step` in milliseconds, so that no page is logged more often."""
+        now = self._engine.now() or 0
+        self._engine.attach(SEEN, participant, math.ceil(now / step) * step)
 
     def record_step(self, participant: str, step: str) -> None:
         self._engine.attach(STEPS, participant, step, self._engine.now())
@@ -102,6 +113,7 @@ class Roll:
                 "outcome": self.outcome(who),
                 CONSENTED: self._date_of(who, CONSENTED),
                 COMPLETED: self._date_of(who, COMPLETED),
+                "last_answer": self._date_of_last_answer(who),
                 CUT_SHORT: self.has(who, CUT_SHORT),
                 "unshown": unshown[who],
                 "excluded": who in excluded,
@@ -110,6 +122,12 @@ class Roll:
             for who, count in answers.items()
             if who
         ]
+
+    def _date_of_last_answer(self, participant: str) -> str | None:
+        questions = self._engine.questions
+        last = questions.last_answered_by(participant)
+        answer = None if last is None else questions.answer(last)
+        return date(answer.time / 1000) if answer and answer.time else None
 
     def _date_of(self, participant: str, step: str) -> str | None:
         milliseconds = self.steps.get((participant, step))

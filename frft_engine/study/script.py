@@ -10,11 +10,12 @@ from frft_engine.common import streams
 from frft_engine.common.arrays import Ints
 from frft_engine.common.settings import SEED
 from frft_engine.engine import Asked, Engine
+from frft_engine.study import attention
 from frft_engine.study.design import Design
 
 
 class Script:
-    """Where each participant gets them, and which."""
+    """Where each participant gets them, and which. Call it inside a transaction."""
 
     def __init__(self, engine: Engine, design: Design) -> None:
         self._engine, self._design, self._seed = engine, design, engine.settings[SEED]
@@ -41,7 +42,7 @@ class Script:
         if position in shared:
             role, question = VALIDATION, self._shared[shared.index(position)]
         else:
-            role, question = CHECK, engine.draw_check(showable, rng)
+            role, question = CHECK, attention.draw(engine, showable, rng)
         if question is None or not np.isin(question, showable).all():
             return None
         return self._asked(question, participant, role, rng)
@@ -49,7 +50,7 @@ class Script:
     def in_advance(self, participant: str, rng: np.random.Generator) -> dict[int, Asked]:
         """All of someone's validation questions and checks, by their position in the quota."""
         engine, active = self._engine, self._engine.roster.active
-        checks = [(CHECK, engine.draw_check(active, rng)) for _ in range(self._design.checks)]
+        checks = [(CHECK, attention.draw(engine, active, rng)) for _ in range(self._design.checks)]
         drawn = [*((VALIDATION, question) for question in self._shared), *checks]
         return {
             position: self._asked(question, participant, role, rng)

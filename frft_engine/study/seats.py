@@ -1,7 +1,7 @@
 """What participants hold while they are under way: a share of the budget, and a question.
 
-Both lapse when a participant leaves. Neither clock is stored, and both are monotonic, so setting
-the time of day changes nothing.
+The question lapses if it is not answered, and the share once their page is gone. Neither clock is
+stored, and both are monotonic, so setting the time of day changes nothing.
 """
 
 import time
@@ -9,11 +9,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from frft_engine.answers.table import PRACTICE
+from frft_engine.common.settings import BUDGET
 from frft_engine.engine import Engine, wave_and_list
 from frft_engine.study.design import Design
 from frft_engine.study.roll import CONSENTED, Roll
 
 BREAK_SECONDS = 600  # a seat is kept this much longer when a break is offered
+SEEN_PER_SEAT = 8  # the most times that an open page is logged while one seat lasts
 
 
 class _Seat(NamedTuple):
@@ -25,8 +27,8 @@ class _Seat(NamedTuple):
 class Seats:
     """A seat for each participant under way, which reserves budget for the rest of their quota.
 
-    After a restart, those who hold a question or have only just consented get a seat. Servers that
-    share a study each work out the same seats from what the others log.
+    After a restart, those who hold a question get a seat, as do those who have just consented or
+    been seen. Servers that share a study each work out the same seats from what the others log.
     """
 
     def __init__(self, engine: Engine, design: Design) -> None:
@@ -53,6 +55,7 @@ class Seats:
         for (who, step), at in roll.steps.items():
             if step == CONSENTED and (at or 0) > lately and not roll.has_started(who):
                 here.append(who)
+        here += (who for who, at in roll.seen if at > lately and not roll.has_ended(who))
         for who in here:
             if who not in self._seats and not wave_and_list(who):
                 self.keep(who)
@@ -68,8 +71,18 @@ class Seats:
                 self.leave(who)
         for who in people:
             if not self._roll.has_ended(who) and not wave_and_list(who):
-                counted = self._roll.towards_quota(who)
-                self.keep(who, for_a_break=self._design.has_break_after(counted))
+                self._renew(who)
+
+    def stay(self, participant: str) -> None:
+        """Renew the seat of someone whose page is still open."""
+        self._renew(participant)
+        if self._engine.settings[BUDGET] is not None:  # then other servers must know of it
+            step = 1000 * self._design.abandon_seconds / SEEN_PER_SEAT
+            self._roll.record_seen(participant, round(step))
+
+    def _renew(self, participant: str) -> None:
+        counted = self._roll.towards_quota(participant)
+        self.keep(participant, for_a_break=self._design.has_break_after(counted))
 
     def room(self, participant: str) -> int:
         """How many more questions they may be asked, practice aside."""

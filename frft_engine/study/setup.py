@@ -1,6 +1,7 @@
 """`Study`, and how one is started or resumed from the items and settings that its owner gives."""
 
 import os
+import secrets
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -70,7 +71,7 @@ class Study(NamedTuple):
         stored = metadata.stored(engine)
         kind, names = stored.get("kind", TEXT), tuple(map(str, engine.roster.names))
         folder = _found_from(home, stored["folder"]) if kind == MEDIA else None
-        stimuli = Stimuli(kind, names, folder, stored.get("texts", {}))
+        stimuli = Stimuli(kind, names, folder, stored.get("texts", {}), stored.get("encoding"))
         design = Design.checked(stored.get("design", {}), engine.kind)
         return cls(home, engine, session, design, stimuli)
 
@@ -83,6 +84,12 @@ class Study(NamedTuple):
     def with_folder(self, folder: Path | None) -> "Study":
         """The study with its files in this folder. Machines that share one may each have theirs."""
         return self._replace(stimuli=replace(self.stimuli, folder=folder and folder.resolve()))
+
+    def with_files(self, given: Stimuli | None) -> "Study":
+        """Likewise, and with the texts of those files, which a study does not store."""
+        if not (given and given.folder):
+            return self
+        return self._replace(stimuli=replace(self.stimuli, folder=given.folder, texts=given.texts))
 
     def design_with(self, changes: dict[str, Any]) -> Design:
         return Design.checked(asdict(self.design) | changes, self.engine.kind)
@@ -155,7 +162,7 @@ def open_study(
             engine.own_sort = own_sort
             if not isinstance(engine.kind, Ordering):
                 warn_of_budget(engine)
-            return Study.of(home, engine)
+            return Study.of(home, engine).with_files(stimuli)
     engine = homes.load(home, shared=shared)
     try:
         study, before = Study.of(home, engine), metadata.setup(engine)
@@ -167,7 +174,7 @@ def open_study(
         _resume(study, stimuli, settings, study.design_with(design), features, agree)
         if engine.is_shared and before.design and metadata.setup(engine) != before:
             warnings.warn(RESTART_THE_OTHERS, stacklevel=2)
-        return Study.of(home, engine).with_folder(stimuli.folder)
+        return Study.of(home, engine).with_files(stimuli)
     except BaseException:
         engine.close()
         raise
@@ -202,7 +209,8 @@ def _first_record(
         if registry.named(kind.name, strategy).flexible:
             settings.setdefault("dim", "auto")
     stored["digests"] = stimuli.digests()
-    if stimuli.texts:
+    stored["secret"] = secrets.token_hex(16)
+    if stimuli.texts and not stimuli.folder:
         stored["texts"] = stimuli.texts
     if earlier:
         stored["answers"] = earlier.fingerprint()
@@ -248,6 +256,8 @@ def _resume(
     engine, session, before = study.engine, study.session, study.stimuli
     if design.checks:
         registry.require_checks(engine.settings)
+    if stimuli.folder:  # the digests stand for its texts
+        stimuli = replace(stimuli, texts={})
     news, absent = f"the items have changed since {study.home} began", _absent(study)
     changes = Changes.between(engine, absent, stimuli.names)
     if any(changes):
@@ -275,6 +285,7 @@ def _resume(
         engine.bring_back(tuple(items[name] for name in changes.back))
         if changes.missing:
             engine.retire(tuple(items[name] for name in changes.missing))
+        stored["secret"] = metadata.secret(engine) or secrets.token_hex(16)
         session.configure(**changeable, metadata=metadata.changed(engine, stored))
 
     engine.transaction(change)
@@ -282,7 +293,8 @@ def _resume(
 
 def _described(home: Home, stimuli: Stimuli, design: Design) -> dict[str, Any]:
     folder = stimuli.folder and _seen_from(home, stimuli.folder)
-    return {"kind": stimuli.kind, "folder": folder, "design": asdict(design)}
+    described = {"kind": stimuli.kind, "folder": folder, "design": asdict(design)}
+    return described | ({"encoding": stimuli.encoding} if stimuli.encoding else {})
 
 
 def _absent(study: Study) -> list[str]:
@@ -299,7 +311,7 @@ def _found_again(study: Study) -> Stimuli:
         raise InputError(
             f"the items of {study.home} were in {folder}; give their place with --items"
         )
-    return read_stimuli(folder)
+    return read_stimuli(folder, before=study.stimuli)
 
 
 def _seen_from(home: Home, folder: Path) -> str:

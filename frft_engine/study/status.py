@@ -20,7 +20,7 @@ from frft_engine.report import page, summary
 from frft_engine.report.map_analysis import map_data
 from frft_engine.storage.homes import Home
 from frft_engine.strategies.registry import explain_stop
-from frft_engine.study import controls
+from frft_engine.study import attention, controls, payments
 from frft_engine.study.roll import Roll, date
 from frft_engine.study.setup import Study
 
@@ -28,6 +28,7 @@ TIMELINE_POINTS = 200
 FEWEST_WITH_FEATURES = 100  # answers for a map; without features it takes one per item
 CLEAR_MAP = 0.2  # an estimated τ_AP that guesses seldom reach
 NO_MAP_YET = "The answers show no clear map so far. They are too few, or they are guesses."
+PENDING = "pending"
 HABITS = "noise", "lapse", "lean"
 NOT_ANALYSED = dict.fromkeys(ParticipantSummary._fields) | {
     "checks": 0,
@@ -57,6 +58,7 @@ def facts(study: Study) -> Figures:
     engine, roll = study.engine, Roll(study.engine)
     kind, roster, counts, settings = engine.kind, engine.roster, engine.counts, engine.settings
     stop, times = engine.stop_reason, engine.answer_times
+    checked = {who: result._asdict() for who, result in attention.results(engine).items()}
     return {
         "items": len(roster),
         "retired": list(map(str, roster.named(roster.retired))),
@@ -76,7 +78,7 @@ def facts(study: Study) -> Figures:
         **summary.tally(counts.given + counts.imported, set(settings[EXCLUDED])),
         "open_questions": len(engine.questions.open),
         "last_answer": next((date(time / 1000) for time in reversed(times) if time), None),
-        "participants": roll.rows(),
+        "participants": [row | checked.get(row["participant"], {}) for row in roll.rows()],
     }
 
 
@@ -106,11 +108,28 @@ def combined(facts: Figures, analysis: Figures) -> Figures:
     """Facts and analysis as one, with a summary in words. The analysis may be older, or empty."""
     everyone = _joined(facts["participants"], analysis.get("participants", []))
     figures = analysis | facts | {"participants": everyone}
+    analysed = {each["participant"]: _given(each) for each in analysis.get("participants", [])}
+    for person in everyone:
+        is_analysed = analysed.get(person["participant"], 0) == _given(person)
+        person["payment"] = _payment(person, facts["quota"], is_analysed)
+        person["concerns"] = payments.concerns(person)
     judged = [person for person in everyone if person["standing"]]
     paragraphs = list(summary.paragraphs(figures | {"participants": judged}).values())
     quality = analysis.get("estimated_tau_ap")
     unclear = [NO_MAP_YET] if quality is not None and quality < CLEAR_MAP else []
     return figures | {"summary": paragraphs + unclear}
+
+
+def _given(person: Figures) -> int:
+    return int(person["answers"] + person["checks"])
+
+
+def _payment(person: Figures, quota: int, is_analysed: bool) -> str | None:
+    """Nobody is approved before an analysis has seen all their answers."""
+    if not payments.was_recruited(person):
+        return None
+    decision = payments.advice(person, quota).decision
+    return PENDING if decision == payments.APPROVE and not is_analysed else decision
 
 
 def _joined(everyone: list[Figures], judged: list[Figures]) -> list[Figures]:
@@ -168,5 +187,6 @@ def _analysis_of_a_sort(study: Study, sorter: Sorter, answers: Answers) -> Figur
 
 
 def _judged(study: Study, answers: Answers, order: Ints | None = None) -> list[Figures]:
-    found = participants(answers, set(answers.excluded), study.engine.roster.features, order)
+    features, told = study.engine.roster.features, attention.told(study.engine)
+    found = participants(answers, set(answers.excluded), features, order, told)
     return [person._asdict() for person in found]

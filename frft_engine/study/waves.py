@@ -10,6 +10,7 @@ from frft_engine.common.errors import InputError
 from frft_engine.common.settings import SEED
 from frft_engine.engine import COPIES, Asked, Engine, holder, wave_and_list, waves
 from frft_engine.strategies.registry import explain_stop
+from frft_engine.study import attention
 from frft_engine.study.roll import COMPLETED, Roll
 from frft_engine.study.script import Script
 from frft_engine.study.setup import Study
@@ -38,7 +39,7 @@ def plan(study: Study, participants: int) -> list[list[Asked]]:
     rng = streams.wave_script(engine.settings[SEED], number)
     holders = [holder(number, each + 1) for each in range(participants)]
     # A sort has no checks until some of its order is sure, and a retired item is not shown.
-    scripted = [script.in_advance(name, rng) for name in holders]
+    scripted = engine.transaction(lambda: [script.in_advance(name, rng) for name in holders])
     lists = waves.lists_of(engine, planned, participants, design.quota - len(scripted[0]))
     for own, name, extras in zip(lists, holders, scripted, strict=True):
         for position, question in sorted(extras.items()):
@@ -51,7 +52,7 @@ def plan(study: Study, participants: int) -> list[list[Asked]]:
 
 
 def table(study: Study, wave: int) -> list[dict[str, Any]]:
-    """A row for each question of a wave. Items that have a text have a column for that too."""
+    """A row for each question of a wave. Items' texts and checks' instructions have columns."""
     engine, stimuli = study.engine, study.stimuli
     rows: list[dict[str, Any]] = []
     trials = Counter[int]()
@@ -62,7 +63,10 @@ def table(study: Study, wave: int) -> list[dict[str, Any]]:
             names = dict(zip(engine.kind.places, engine.roster.named(asked.shown), strict=True))
             row = dict(zip(TITLES, (*place, trials[place[1]], question, asked.role), strict=True))
             texts = {f"{title}_text": stimuli.text(str(name)) for title, name in names.items()}
-            rows.append(row | names | (texts if stimuli.texts else {}))
+            row |= names | (texts if stimuli.texts else {})
+            if study.design.checks:
+                row["instruction"] = attention.instruction(engine, study.design, asked) or ""
+            rows.append(row)
     if not rows:
         raise InputError(f"{study.home} has no wave {wave}; it has had {waves.count(engine)}")
     return rows

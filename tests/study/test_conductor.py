@@ -11,7 +11,7 @@ from helpers import EVERY_KIND, answer
 import frft_engine as fe
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.storage import snapshot
-from frft_engine.study import controls, downloads, recruiting, status
+from frft_engine.study import controls, downloads, payments, recruiting, status
 from frft_engine.study.conductor import Conductor, TooSoon, Visit
 from frft_engine.study.design import Design
 from frft_engine.study.roll import Roll
@@ -173,7 +173,7 @@ def test_an_excluded_participant_gets_no_question_and_no_code_until_they_are_inc
 
 def advice(here):
     return {
-        p["participant"]: downloads.advice(p, here.study.design.quota)
+        p["participant"]: payments.advice(p, here.study.design.quota)
         for p in status.people(here.study)
     }
 
@@ -260,6 +260,9 @@ def test_a_pause_outlasts_a_restart(room):
     [
         ("{{%PROLIFIC_PID%}}", True),
         ("%7B%7B%25PROLIFIC_PID%25%7D%7D", True),
+        ("{%PROLIFIC_PID%}", True),
+        ("%7B%25PROLIFIC_PID%25%7D", True),
+        ("{participant}", True),
         ("%SURVEY_CODE%", True),
         ("${e://Field/ResponseID}", True),
         ("5f3a9c", False),
@@ -278,6 +281,7 @@ def test_placeholders(value, is_unfilled):
         ({"fields": ["a=b"]}, "one name from the address"),
         ({"screened_out_code": "OUT"}, "there are no checks"),
         ({"checks": 1, "screen_out_after": 2}, "nobody can fail 2 of 1"),
+        ({"check_prompt": "Choose the left one."}, "must say which option"),
         ({"closed_redirect": "javascript:alert(1)"}, "must start with https"),
     ],
 )

@@ -241,9 +241,12 @@ def test_an_unclear_list_starts_no_study_and_updates_none(path, tmp_path):
 
 def test_serve_has_a_flag_for_each_setting_of_the_design(path, monkeypatch):
     monkeypatch.setattr("frft_engine.study.web.app.run", lambda *_: None)
-    wanted, flags = {"origins": ("https://a.org", "*"), "fields": ("A", "B")}, ["--ties"]
+    wanted, flags = {"origins": ("https://a.org", "*"), "fields": ("A", "B")}, []
+    wanted["check_prompt"] = "Prends {option}."
     for name, usual in asdict(Design()).items():
-        if name == "ties":
+        if usual is False:
+            wanted[name] = True
+            flags.append(f"--{name.replace('_', '-')}")
             continue
         wanted.setdefault(name, f"https://{name}.org" if usual == "" else usual + 1 if usual else 2)
         values = wanted[name] if usual == () else [wanted[name]]
@@ -251,7 +254,7 @@ def test_serve_has_a_flag_for_each_setting_of_the_design(path, monkeypatch):
         flags += [f"--{flag}={value}" for value in values]
     for given in ["--question=pair", *flags], []:  # a restart without them keeps them
         frft("serve", path, "--demo", "--port", 0, *given, check=True)
-        assert asdict(Study.read(path).design) == wanted | {"ties": True}
+        assert asdict(Study.read(path).design) == wanted
 
 
 @pytest.mark.parametrize(

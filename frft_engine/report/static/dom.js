@@ -17,6 +17,7 @@ const svg = (tag, attributes = {}, ...children) =>
 const byId = (id) => document.getElementById(id);
 const show = (id, ...nodes) => byId(id).replaceChildren(...nodes);
 const count = (value) => value.toLocaleString("en");
+const several = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const percent = (value, digits = 0) => (value == null ? "–" : `${(100 * value).toFixed(digits)}%`);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const extent = (values) =>

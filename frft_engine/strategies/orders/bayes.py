@@ -22,7 +22,6 @@ from frft_engine.strategies.orders.forecast import Forecast
 from frft_engine.strategies.orders.selection import Chooser
 from frft_engine.strategies.orders.stopping import TOP
 from frft_engine.strategies.protocol import (
-    Checks,
     Evidence,
     Order,
     Outlook,
@@ -131,11 +130,6 @@ def _standing(evidence: Evidence, last: Memory) -> Standing:
     return Standing(belief, uncertainty, doubts, trend, memory)
 
 
-CHECKS = Checks(
-    draw=lambda memory, *arguments: checks.draw(memory.scores, *arguments),
-    passed=lambda memory, rows: checks.passed(memory.scores, rows),
-)
-
 STRATEGY = Strategy(
     plan=plan,
     plan_wave=plan_wave,
@@ -144,7 +138,7 @@ STRATEGY = Strategy(
     memory=Memory,
     settings=(TOP, HOLDOUT_SHARE, stopping.TARGET, stopping.MIN_GAIN),
     reasons=stopping.REASONS,
-    checks=CHECKS,
+    draw_check=lambda memory, *arguments: checks.draw(memory.scores, *arguments),
     max_items=MAX_ITEMS,
     repeats=True,
     reconsiders=True,

@@ -6,8 +6,7 @@ A check shows one of the first items among some of the last, and the first must 
 import numpy as np
 
 from frft_engine.answers.kinds.base import Kind
-from frft_engine.common.arrays import Ints, Mask
-from frft_engine.evaluation.metrics import picks_the_first
+from frft_engine.common.arrays import Ints
 from frft_engine.models.orders.scores import Scores
 
 END = 0.1  # the share of the items, at each end of the order, that checks are drawn from
@@ -30,10 +29,3 @@ def draw(scores: Scores | None, kind: Kind, items: Ints, rng: np.random.Generato
     if scores.mean[last[0]] - scores.mean[first[-1]] < LEAST_SIGMAS * sigma:
         return None
     return np.asarray(np.r_[rng.choice(first), rng.choice(last, others, replace=False)])
-
-
-def passed(scores: Scores | None, rows: Ints) -> Mask:
-    """With no scores for their items, as just after an erasure, nobody fails."""
-    if scores is None or rows.max() >= len(scores.mean):
-        return np.ones(len(rows), bool)
-    return picks_the_first(scores.mean, rows)

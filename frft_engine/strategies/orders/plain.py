@@ -121,7 +121,7 @@ STRATEGY = Strategy(
     outlook=outlook,
     memory=Memory,
     reasons={SORTED: "the sort has ended"},
-    checks=None,
+    draw_check=None,
     plans_sorts=True,
 )
 TOURNAMENT = replace(STRATEGY, settings=(TOP,))

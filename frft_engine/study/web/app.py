@@ -4,6 +4,8 @@ import socket
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -15,9 +17,11 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from frft_engine.common.errors import AnswerError, FrftError, StorageError
-from frft_engine.study.conductor import TooSoon, UnknownQuestion
+from frft_engine.study.conductor import Conductor, TooSoon, UnknownQuestion
 from frft_engine.study.setup import Study
-from frft_engine.study.web import files, owner_api, participant_api
+from frft_engine.study.solo import SoloConductor
+from frft_engine.study.web import media, owner_api, pages, participant_api, solo_api
+from frft_engine.study.web.items import items_of
 from frft_engine.study.web.limits import RequestLimits
 from frft_engine.study.web.participant_api import ANSWER_ROUTE, Answer, TakeAnswer
 from frft_engine.study.web.readers import Readers
@@ -29,25 +33,32 @@ JSON = b"content-type", b"application/json"
 STATUS_CODES = {UnknownQuestion: 404, TooSoon: 429, AnswerError: 409, StorageError: 503}
 
 
-def create_app(study: Study, token: str) -> ASGIApp:
-    writer, readers, items = Writer(study), Readers(study.engine), files.items_of(study)
+def create_app(study: Study, token: str, solo: bool = False) -> ASGIApp:
+    """`token` is the secret of the owner's pages; or, for `solo`, of all pages."""
+    conductor = SoloConductor(study) if solo else Conductor(study.engine, study.design)
+    items, scratch = items_of(study), TemporaryDirectory(prefix="frft-", ignore_cleanup_errors=True)
+    writer, readers = Writer(study.engine, conductor), Readers(study.engine)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with study.session, closing(writer), closing(readers):
+        with study.session, closing(writer), closing(readers), scratch:
             yield
 
     # FastAPI's own documentation pages would load scripts from other hosts.
     app = FastAPI(title="frft study", version="1", lifespan=lifespan, docs_url=None, redoc_url=None)
     participant_routes, take_answer = participant_api.router(study, items, writer)
     app.include_router(participant_routes)
-    app.include_router(files.router(study))
-    app.include_router(owner_api.router(study, items, writer, readers, token))
+    app.include_router(pages.router())
+    app.include_router(media.router(study.stimuli, items, Path(scratch.name)))
+    if solo:
+        app.include_router(solo_api.router(study, items, writer, readers))
+    else:
+        app.include_router(owner_api.router(study, items, writer, readers, token))
 
     @app.exception_handler(owner_api.WrongToken)
     async def wrong_token(request: Request, error: owner_api.WrongToken) -> Response:
         if "text/html" in request.headers.get("accept", ""):  # a browser
-            return HTMLResponse(files.asset("wrong-token.html"), error.status_code)
+            return HTMLResponse(pages.asset("wrong-token.html"), error.status_code)
         return _error_response(error)
 
     @app.exception_handler(FrftError)
@@ -60,8 +71,9 @@ def create_app(study: Study, token: str) -> ASGIApp:
         faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
         return JSONResponse({"detail": faults}, 422)
 
+    routed = AnswerFastPath(app, take_answer)
     return CORSMiddleware(
-        RequestLimits(AnswerFastPath(app, take_answer)),
+        RequestLimits(solo_api.BehindASecret(routed, token) if solo else routed),
         allow_origins=study.design.origins,
         allow_methods=["GET", "POST"],
         expose_headers=["Retry-After"],
@@ -124,10 +136,10 @@ def _allow_many_connections() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
-def server_for(study: Study, token: str) -> uvicorn.Server:
+def server_for(study: Study, token: str, solo: bool = False) -> uvicorn.Server:
     # No access log: addresses hold participants' ids and the owner's token.
     config = uvicorn.Config(
-        create_app(study, token),
+        create_app(study, token, solo),
         log_level="warning",
         access_log=False,
         ws="none",
@@ -137,7 +149,7 @@ def server_for(study: Study, token: str) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def run(study: Study, token: str, listener: socket.socket) -> None:
-    """Serve until Ctrl-C. `token` is the owner's."""
+def run(study: Study, token: str, listener: socket.socket, solo: bool = False) -> None:
+    """Serve until Ctrl-C."""
     _allow_many_connections()
-    server_for(study, token).run([listener])
+    server_for(study, token, solo).run([listener])

@@ -9,11 +9,12 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from frft_engine.answers.write import with_bom
 from frft_engine.common.settings import EXCLUDED
 from frft_engine.storage import snapshot
-from frft_engine.study import controls, downloads, status
+from frft_engine.study import controls, downloads, metadata, status
 from frft_engine.study.setup import Study
 from frft_engine.study.status import Figures
-from frft_engine.study.web.files import Item, asset
+from frft_engine.study.web.items import Item, has_long_texts
 from frft_engine.study.web.limits import DASHBOARD_HEADERS
+from frft_engine.study.web.pages import asset
 from frft_engine.study.web.readers import AnalysisCache, Basis, Lane, Readers
 from frft_engine.study.web.writer import Writer
 
@@ -40,19 +41,27 @@ def router(
     api = APIRouter(dependencies=[Depends(require_token)], include_in_schema=False)
     engine, cached = study.engine, AnalysisCache(study.home, readers)
     present = {name for name, file in study.stimuli.files().items() if file.is_file()}
-    pictured = {
-        each.name: each.url for each in items if each.kind == "image" and each.name in present
-    }
+    named = dict(zip(study.stimuli.names, items, strict=True))
+    pictured = {name: named[name].url for name in present if named[name].kind == "image"}
     pictures = pictured if study.stimuli.folder else downloads.pictures(study)
     files = list(downloads.downloads(study))
-    constants = {"title": study.home.name, "may_retire": engine.strategy.retires}
+    has_own_title = study.design.title not in ("", engine.kind.title)
+    constants = {
+        "study": metadata.identity(engine),
+        "title": study.design.title if has_own_title else study.home.name,
+        "checks": study.design.checks,
+        "long_texts": has_long_texts(study),
+        "may_retire": engine.strategy.retires,
+    }
 
     def facts() -> tuple[Figures, Basis]:
         found, seats = status.facts(study), writer.conductor.seats
         found |= {"under_way": len(seats), "is_full": seats.budget_for(None) < 1}
+        for person in found["participants"]:
+            person["under_way"] = person["participant"] in seats
         found["timeline"] = status.timeline(engine)
         removals = engine.settings[EXCLUDED], engine.generation
-        revision = engine.revision + 1  # 0 stands for no analysis
+        found["revision"] = revision = engine.revision + 1  # 0 stands for no analysis
         return found, Basis(found["answers_given"], engine.plans, removals, revision)
 
     @api.get("/dashboard")
@@ -89,7 +98,10 @@ def router(
     @api.get("/owner/items")
     async def every_item() -> JSONResponse:
         retired = set(await writer.read(lambda: engine.roster.retired))
-        rows = [each.model_dump() | {"retired": each.index in retired} for each in items]
+        rows = [
+            item.model_dump() | {"index": index, "name": name, "retired": index in retired}
+            for index, (name, item) in enumerate(zip(study.stimuli.names, items, strict=True))
+        ]
         return JSONResponse(constants | {"items": rows})
 
     @api.get("/owner/download/{name}")
@@ -99,15 +111,10 @@ def router(
         rescued = None
         if writer.fault:  # the stored study may be gone, so use the one in memory
             rescued = await writer.read(lambda: snapshot.encode(engine.record()))
-        lane: Lane = "report" if name == downloads.REPORT else "files"
-        folder = study.stimuli.folder
-        content = await readers.run(lane, downloads.download, study.home, name, rescued, folder)
-        content = with_bom(content, name.endswith(".csv"))  # for Excel
-        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-        return Response(content, media_type="application/octet-stream", headers=headers)
+        return await as_a_download(study, readers, name, rescued)
 
     @api.post("/owner/admission")
-    async def admit(admission: InBody[controls.Admission]) -> None:
+    async def admit(admission: InBody[controls.Request]) -> None:
         await writer.write(lambda: controls.admit(engine, admission))
 
     @api.post("/owner/retire")
@@ -125,3 +132,14 @@ def router(
         return {"kept_for_sorts": kept}
 
     return api
+
+
+async def as_a_download(
+    study: Study, readers: Readers, name: str, rescued: bytes | None = None
+) -> Response:
+    lane: Lane = "report" if name == downloads.REPORT else "files"
+    folder = study.stimuli.folder
+    content = await readers.run(lane, downloads.download, study.home, name, rescued, folder)
+    content = with_bom(content, name.endswith(".csv"))  # for Excel
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, media_type="application/octet-stream", headers=headers)

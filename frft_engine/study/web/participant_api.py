@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Request
@@ -14,11 +14,11 @@ from frft_engine.answers.kinds.ordering import TIE, Tie
 from frft_engine.answers.table import PRACTICE
 from frft_engine.common.checks import MAX_PARTICIPANT_LENGTH, MAX_RESPONSE_SECONDS
 from frft_engine.engine import ALIASES
-from frft_engine.study import conductor, recruiting
+from frft_engine.study import conductor, metadata, recruiting
 from frft_engine.study.roll import Roll
 from frft_engine.study.setup import Study
 from frft_engine.study.web import limits
-from frft_engine.study.web.files import Item
+from frft_engine.study.web.items import Item, has_long_texts
 from frft_engine.study.web.writer import Writer
 
 ANSWER_ROUTE = "/api/answer"
@@ -32,6 +32,9 @@ FieldValue = Annotated[str, Field(max_length=MAX_FIELD_LENGTH, pattern=PRINTABLE
 class Sender(BaseModel):
     model_config = ConfigDict(strict=True)
     participant: str = Field(min_length=1, max_length=MAX_PARTICIPANT_LENGTH, pattern=PRINTABLE)
+    study: str | None = Field(
+        default=None, description="The `id` from /api/study. Any other study then replies with 412."
+    )
     cannot_show: list[int] = Field(
         default_factory=list,
         max_length=MAX_UNSHOWABLE,
@@ -66,6 +69,10 @@ class Answer(Sender):
     )
 
 
+class Undo(Sender):
+    answered: int = Field(description="As in the last turn. With any other, nothing is undone.")
+
+
 class Question(BaseModel):
     id: int
     head: Item | None = Field(default=None, description="Only triplets and picks have one.")
@@ -73,6 +80,11 @@ class Question(BaseModel):
     right: Item | None = None
     options: list[Item] = Field(description="In the order to show them in.")
     practice: bool
+    instruction: str | None = Field(
+        default=None,
+        description="An attention check's. Show it instead of the prompt, and number the options "
+        "from 1.",
+    )
 
 
 class Turn(BaseModel):
@@ -91,11 +103,17 @@ class Turn(BaseModel):
     total: int
     question: Question | None = None
     take_break: bool = Field(default=False, description="Offer a rest before this question.")
+    may_undo: bool = Field(default=False, description="Offer to take their last answer back.")
+    enrolled: bool = Field(
+        description="Whether the study holds their id. It does once they have consented or "
+        "started, and until they are erased."
+    )
     completion_code: str | None = Field(default=None, description="The one for this `reason`.")
     redirect: str | None = None
 
 
 class Description(BaseModel):
+    id: str = Field(description="Of the study.")
     question: str = Field(
         description="triplet: which is more like the head? pair: which goes first? odd_one_out: "
         "which is least like the others? pick: which are most like the head, in order? "
@@ -104,6 +122,10 @@ class Description(BaseModel):
     options: int = Field(description="How many each question shows.")
     picks: int = Field(description="How many of them an answer names.")
     ties: bool = Field(description="Whether to offer the answer that a pair is equal.")
+    undo: bool = Field(description="Whether answers can be taken back.")
+    show_names: bool = Field(description="Whether to show each item's name with it.")
+    long_texts: bool = Field(description="Whether the items are documents, to be read as pages.")
+    solo: bool = Field(description="Whether one person ranks their own items, by frft sort.")
     title: str
     instructions: str
     prompt: str
@@ -111,6 +133,7 @@ class Description(BaseModel):
     practice: int
     min_view_seconds: float
     min_play_seconds: float = Field(description="Of each sound or video, before a choice.")
+    abandon_seconds: float = Field(description="Call /api/stay well within so long of each call.")
     fields: list[str] = Field(description="The names of those to send from the address.")
 
 
@@ -124,7 +147,23 @@ def router(study: Study, every_item: list[Item], writer: Writer) -> tuple[APIRou
     per_participant = limits.Rate(*limits.PER_PARTICIPANT)
     newcomers = limits.Rate(*limits.NEWCOMERS_PER_ADDRESS)
 
-    def check_sender(who: str, request: Request) -> None:
+    identity = metadata.identity(study.engine)
+    places = {item.index: place for place, item in enumerate(every_item)}
+    description = Description(
+        **asdict(design),
+        id=identity,
+        question=kind.name,
+        options=kind.options,
+        picks=kind.picks,
+        long_texts=has_long_texts(study),
+        solo=not writer.conductor.serves_a_crowd,
+    )
+
+    def visit_of(sender: Sender, request: Request) -> conductor.Visit:
+        """Refuses a sender who may not make this request."""
+        who = sender.participant
+        if sender.study not in (None, identity):
+            raise HTTPException(412, "another study is served at this address now")
         if who in ALIASES:
             raise HTTPException(422, f"{who} cannot be a participant's id")
         if not per_participant.knows(who):
@@ -133,9 +172,8 @@ def router(study: Study, every_item: list[Item], writer: Writer) -> tuple[APIRou
             if not roll.is_enrolled(who):
                 newcomers.require(limits.address(request.scope))
         per_participant.require(who)
-
-    def unshowable(indexes: list[int]) -> frozenset[int]:
-        return frozenset(index for index in indexes if 0 <= index < len(every_item))
+        unshowable = frozenset(places[index] for index in sender.cannot_show if index in places)
+        return conductor.Visit(who, cannot_show=unshowable)
 
     def present(turn: conductor.Turn) -> Turn:
         question = None
@@ -145,6 +183,7 @@ def router(study: Study, every_item: list[Item], writer: Writer) -> tuple[APIRou
             question = Question(
                 id=turn.question,
                 practice=turn.asked.role == PRACTICE,
+                instruction=turn.instruction,
                 head=items[0] if kind.has_head else None,
                 options=options,
                 **(dict(zip(SIDES, options, strict=True)) if kind.options == 2 else {}),
@@ -156,6 +195,8 @@ def router(study: Study, every_item: list[Item], writer: Writer) -> tuple[APIRou
             total=turn.total,
             question=question,
             take_break=turn.take_break,
+            may_undo=turn.may_undo,
+            enrolled=turn.enrolled,
             completion_code=turn.exit.code or None,
             redirect=turn.exit.redirect or None,
         )
@@ -180,29 +221,37 @@ def router(study: Study, every_item: list[Item], writer: Writer) -> tuple[APIRou
     )
     async def answer(answer: Answer, request: Request) -> Turn:
         """Store an answer, and get the next turn. It is on disk by then, and safe to send twice."""
-        check_sender(answer.participant, request)
-        visit = conductor.Visit(answer.participant, cannot_show=unshowable(answer.cannot_show))
+        visit = visit_of(answer, request)
         reply = answer.question, positions(answer.choice), answer.response_time
         return present(await writer.write(lambda: writer.conductor.answer(visit, *reply)))
 
     @api.post("/api/next")
     async def next_turn(arrival: Arrival, request: Request) -> Turn:
         """Where a participant stands. It gives the same question until that is answered."""
-        check_sender(arrival.participant, request)
-        visit = conductor.Visit(
-            arrival.participant,
+        visit = replace(
+            visit_of(arrival, request),
             consents=arrival.consent,
             declines=arrival.decline,
             starts=arrival.start,
             fields=recruiting.fields_of(design, arrival.fields),
-            cannot_show=unshowable(arrival.cannot_show),
         )
         return present(await writer.write(lambda: writer.conductor.turn(visit)))
+
+    @api.post("/api/undo")
+    async def undo(undo: Undo, request: Request) -> Turn:
+        """Take back their last answer, and get its question again. It is safe to send twice."""
+        visit = visit_of(undo, request)
+        return present(await writer.write(lambda: writer.conductor.undo(visit, undo.answered)))
+
+    @api.post("/api/stay")
+    async def stay(sender: Sender, request: Request) -> None:
+        """Say that their page is still open, so that they keep their part of the budget."""
+        who = visit_of(sender, request).participant
+        await writer.write(lambda: writer.conductor.stay(who))
 
     @api.get("/api/study")
     async def describe() -> Description:
         """The study's texts. Show them as plain text."""
-        asked = {"question": kind.name, "options": kind.options, "picks": kind.picks}
-        return Description.model_validate(asked | asdict(design))
+        return description
 
     return api, answer

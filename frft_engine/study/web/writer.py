@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from frft_engine.common.errors import AnswerError, InputError, StorageError
 from frft_engine.common.worker import Worker
-from frft_engine.engine import Planner
+from frft_engine.engine import Engine, Planner
+from frft_engine.study import controls
 from frft_engine.study.conductor import Conductor
-from frft_engine.study.setup import Study
 
 T = TypeVar("T")
 TICK_SECONDS = 0.05
@@ -38,10 +38,9 @@ class Writer:
     Between requests it releases abandoned questions, and keeps a planner process busy.
     """
 
-    def __init__(self, study: Study) -> None:
-        self._engine, self._worker = study.engine, Worker(niceness=10)
-        self.conductor = Conductor(study.engine, study.design)
-        self._planner = Planner(study.engine, self._worker.submit)
+    def __init__(self, engine: Engine, conductor: Conductor) -> None:
+        self._engine, self._worker, self.conductor = engine, Worker(niceness=10), conductor
+        self._planner = Planner(engine, self._worker.submit)
         self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
         self._closing = threading.Event()
         self._next_sweep = self._failed_at = self._taken_at = 0.0
@@ -89,12 +88,15 @@ class Writer:
     def _run_batch(self, batch: list[_Request]) -> list[Any]:
         self.conductor.check_setup()
         results: list[Any] = []
+        if self.conductor.serves_a_crowd:
+            controls.end_if_stopped(self._engine)  # before a request can lift the stop
         for request in batch:
             try:
                 results.append(request.work())
             except (AnswerError, InputError) as refusal:  # raised before any change
                 results.append(refusal)
-        self._maintain()
+        if self.conductor.serves_a_crowd:
+            self._maintain()
         return results
 
     def _commit(self, batch: list[_Request]) -> list[Any]:
@@ -116,6 +118,7 @@ class Writer:
             self._next_sweep = time.monotonic() + SWEEP_SECONDS
             self.conductor.release_abandoned()
         self._planner.poll()
+        controls.end_if_stopped(self._engine)
 
 
 def _reply(batch: list[_Request], results: list[Any]) -> None:

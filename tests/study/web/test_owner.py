@@ -3,17 +3,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from pages import answers, at_question, choose, ends_with, press, start
+from pages import answers, at_question, choose, ends_with, open_dashboard, press, start
 from playwright.sync_api import expect
 
 import frft_engine as fe
 
 NAMES = "#participants tbody td:first-child"
-
-
-def open_dashboard(page, server):
-    page.goto(f"{server.url}/dashboard?token={server.token}")
-    expect(page.locator("#updated")).to_contain_text("Updated")
 
 
 def refresh(page):

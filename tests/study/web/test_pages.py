@@ -114,7 +114,7 @@ def test_the_dashboard(page, serve, pictures):
     expect(page.locator("#summary p")).to_have_text(words)
     expect(page.locator("#recruited")).to_contain_text("2 of 2 participants finished")
     expect(page.locator("#summary strong").first).to_have_text("40 answers used.")
-    expect(page.locator("#participants th").nth(1)).to_have_text("Standing")
+    expect(page.locator("#participants th").nth(1)).to_have_text("Payment")
     expect(page.locator("#map image")).to_have_count(6)
     expect(page.locator("#timeline .ytitle")).to_have_text("answers")
     page.get_by_label("Find an item on the map").fill("3.p")

@@ -80,7 +80,7 @@ def assert_all_in_view(page):
 @pytest.mark.parametrize("kind", [KINDS["pair"], KINDS["pick"]], ids=["pair", "pick"])
 def test_a_deleted_file_holds_nobody_up_and_the_owner_is_told(page, serve, pictures, kind):
     server = serve("--items", pictures, "--quota", 2, *kind)
-    lost = server.next("p")["question"]["options"][0]
+    lost = server.owners_item(server.next("p")["question"]["options"][0])
     (pictures / lost["name"]).unlink()
     start(page, server, "?participant=p")
     answer_all(page, 2)
@@ -95,7 +95,7 @@ def test_a_video_without_its_picture_cannot_be_chosen_and_the_preview_names_it(p
     for number in 3, 4:
         (videos / f"{number}.webm").unlink()
     shutil.copy(VIDEOS / "old-codec.mp4", videos)
-    server = serve("--items", videos)
+    server = serve("--items", videos, "--show-names")
     people = (f"p{number}" for number in range(99))
     who = next(each for each in people if "old-codec" in str(server.next(each)["question"]))
     start(page, server, f"?participant={who}")
@@ -232,6 +232,9 @@ def test_all_of_a_question_is_in_view_on_a_phone(page, serve, videos, kind):
     page.set_viewport_size(SIDEWAYS)
     start(page, server)
     assert page.locator(".play").count() >= 2
+    for cell in page.locator("#options > div").all():
+        player, button = (cell.locator(part).bounding_box() for part in (".stimulus", ".choose"))
+        assert button["y"] - (player["y"] + player["height"]) >= 16
     assert_all_in_view(page)
     page.set_viewport_size(UPRIGHT)
     assert_all_in_view(page)
@@ -242,7 +245,7 @@ def test_long_texts_are_readable_on_a_phone(page, serve, tmp_path):
     server = serve("--items", texts(tmp_path, [f"{sentence}{number}" for number in range(3)]))
     for screen in UPRIGHT, SIDEWAYS:
         page.set_viewport_size(screen)
-        start(page, server)
+        start(page, server, f"?participant={screen['width']}")
         assert_all_in_view(page)
         for frame in page.locator(".stimulus").all():
             assert frame.evaluate("(frame) => frame.scrollHeight <= frame.clientHeight")
@@ -257,7 +260,7 @@ def test_sounds_must_be_played_and_keys_work_afterwards(page, serve, tmp_path, k
     expect(page.locator(".play")).to_have_count(3)
     durations = page.evaluate("[...document.querySelectorAll('audio')].map((a) => a.duration)")
     assert durations == [0.2] * 3
-    expect(page.get_by_label("Choose option 2" if kind else "Choose the right one")).to_be_visible()
+    expect(page.get_by_label("Choose option 2")).to_be_visible()
     for player in page.locator(".stimulus").all():
         page.keyboard.press(key)
         expect(page.locator("#notice")).to_have_text("Please play each one first.")

@@ -60,7 +60,7 @@ def test_checks_follow_the_kind(serve, kind):
 @pytest.mark.slow
 def test_a_changed_folder_keeps_every_answer_role_and_completion(serve, pictures):
     design = "--quota", 12, "--validation", 6, "--checks", 2, "--completion-code", "DONE"
-    server = serve("--items", pictures, *design)
+    server = serve("--items", pictures, *design, "--show-names")
     server.take_part("finished")
     server.take_part("halfway", 5)
     before = stored(server).answers().table()
@@ -115,8 +115,10 @@ def test_twelve_options_fit_the_screen_and_picks_can_be_taken_back(page, serve, 
     expect(page.locator("#confirm")).to_be_disabled()
     page.locator("#option-3 button").click()
     expect(page.locator("#option-7")).to_have_attribute("data-rank", "1st")
-    for key in "c", "1", "2", "Enter":  # the third is one too many
+    for key in "c", "1", "2":  # the third is one too many
         page.keyboard.press(key)
+    expect(page.locator("#notice")).to_contain_text("You have chosen 3 already")
+    page.keyboard.press("Enter")
     expect(page.locator("#title")).to_have_text("Thank you")
     assert stored(server).answers().positions.tolist() == [[7, 11, 0]]
 

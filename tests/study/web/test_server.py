@@ -151,11 +151,10 @@ def test_participants_get_nothing_but_their_own(serve, pictures):
         == server.answer("b", 10**30).status_code
         == 404
     )
-    assert (
-        get(question["head"]["url"]).content == (pictures / question["head"]["name"]).read_bytes()
-    )
+    head = server.owners_item(question["head"])
+    assert get(head["url"]).content == (pictures / head["name"]).read_bytes()
     for url in (
-        "/media/6",
+        "/media/100000",
         "/media/-1",
         "/media/notes.txt",
         "/media/..%2Fstudy.frft",
@@ -176,6 +175,8 @@ def test_participants_get_nothing_but_their_own(serve, pictures):
         "/api/study",
         "/api/next",
         "/api/answer",
+        "/api/undo",
+        "/api/stay",
         "/media/{index}",
     }
     for origin, allowed in (("https://lab.example", True), ("https://other.example", False)):

@@ -1,4 +1,4 @@
-// What the page's address says of the participant, and what their browser remembers.
+// Who the participant is: by the page's address, or by an id that their browser remembers.
 "use strict";
 
 const ID_FIELDS = ["PROLIFIC_PID", "participant"];
@@ -20,8 +20,19 @@ const randomId = () => Array.from(crypto.getRandomValues(new Uint8Array(12)), (b
 
 // An empty id in the address is sent as it is, for the server to refuse: nobody could be paid under a made-up one.
 const givenIds = ID_FIELDS.map(field).filter((id) => id !== null);
-const participant = givenIds.find(Boolean) ?? givenIds[0] ?? stored.get("id") ?? randomId();
+const idIsMadeUp = givenIds.length === 0;
+let participant = givenIds.find(Boolean) ?? givenIds[0] ?? stored.get("id") ?? randomId();
 
-function rememberId() {
-  if (!givenIds.length) stored.set("id", participant);
+// Call this as they first agree or start. If another tab has done so meanwhile, this one takes its id.
+function settleId() {
+  if (!idIsMadeUp) return;
+  participant = stored.get("id") ?? participant;
+  stored.set("id", participant);
+}
+
+// For the next person at a shared computer. It never resolves.
+function startAnew() {
+  stored.remove("id");
+  location.reload();
+  return new Promise(() => {});
 }

@@ -7,17 +7,18 @@ const ADMISSIONS = {
   full: "Full: the rest of the budget is set aside for those under way, so newcomers are turned away.",
   paused: "Paused: nobody gets a question, and participants' pages wait.",
   closed: "Closed: newcomers are turned away, and those who have begun may finish.",
+  "closed and paused": "Closed and paused: newcomers are turned away, and the pages of those who have begun wait.",
+  ended: "The study has ended, and asks nobody. With the changes since, it could use more answers.",
 };
 const map = new MapView(byId("map"));
 const people = new PeopleTable(byId("participants"), byId("search"), byId("shown"), (person) => [
   action("Exclude", () => change("exclude", { participant: person().participant, excluded: !person().excluded })),
   action("Erase", () => erase(person().participant)),
 ]);
-let timer, order;
+let timer, order, latest; // the last is the figures on show
 let [refreshes, drawn] = [0, -1]; // the second is the number of the analysis on show
 
-const change = (route, body) => owner(route, body).then(refresh);
-const several = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const change = (route, body) => owner(route, body).finally(refresh); // a refusal may mean that the page is out of date
 
 async function erase(participant) {
   if (!confirm(`Erase ${participant} and their answers? This cannot be undone.`)) return;
@@ -39,8 +40,10 @@ function showAdmission({ admission, is_full: isFull, stop_reason: stop, stop_exp
   const remedy = stop === "budget" ? " To go on, restart it with a higher --budget." : "";
   update(byId("admission"), hasEnded ? `The study has stopped (${stop}): ${why}.${remedy}` : state);
   const button = (label, wanted) => action(label, () => change("admission", { admission: wanted }));
-  update(byId("controls"), admission !== "open" && button("Reopen", "open"),
-    !hasEnded && admission !== "paused" && button("Pause", "paused"), admission !== "closed" && button("Close", "closed"));
+  const [isPaused, isShut] = [admission.includes("paused"), admission.includes("closed") || admission === "ended"];
+  update(byId("controls"),
+    isPaused ? button("Resume", "resumed") : !hasEnded && admission !== "ended" && button("Pause", "paused"),
+    isShut ? !(hasEnded && admission === "ended") && button("Reopen", "open") : button("Close", "closed"));
 }
 
 function showProgress({ participants, under_way: underWay, quota, budget, spent }) {
@@ -76,11 +79,11 @@ function showSummary(figures) {
   show("updated", `Updated at ${new Date().toLocaleTimeString()}.${age}`);
 }
 
-function showOrder(top) {
+function showOrder({ top, retired }) {
   const scrolled = document.querySelector("#order .scroll")?.scrollTop ?? 0;
   byId("order-section").hidden = false;
   show("order-caption", orderCaption(order, top));
-  show("order", orderTable(order));
+  show("order", orderTable(order, new Set(retired)));
   byId("order").firstChild.scrollTop = scrolled;
 }
 
@@ -131,15 +134,19 @@ function downloadLink(name) {
 
 function draw(figures) {
   order = figures.order ?? order;
-  update(byId("title"), figures.title);
+  update(byId("title"), directed(figures.title));
   for (const part of [showAdmission, showProgress, showTrouble, showSummary]) part(figures);
   showTimeline(figures.timeline);
   if (!byId("downloads").children.length) show("downloads", ...figures.downloads.map(downloadLink));
-  if (figures.order) showOrder(figures.top);
+  if (figures.order || (order && String(figures.retired) !== String(latest.retired))) showOrder(figures);
   else if (figures.map && !figures.is_sort) showMap(figures.map);
   people.show(figures);
   drawn = Math.max(drawn, figures.analysis.number); // another server may have an older one
+  latest = figures;
 }
+
+// Whether the server now has another study, or an earlier state of this one, as after a backup is restored.
+const isAnotherHistory = ({ study, revision, fault }) => latest && (study !== latest.study || (revision < latest.revision && !fault));
 
 // What grows above the table must not push another person's row under the pointer.
 function holdingTheTable(work) {
@@ -156,6 +163,7 @@ async function refresh() {
   try {
     const figures = await owner(`figures?drawn=${drawn}`, undefined, FIGURES_MS);
     if (number !== refreshes) return;
+    if (isAnotherHistory(figures)) return void location.reload();
     holdingTheTable(() => draw(figures));
     warn(figures.fault ? `Answers cannot be stored, so participants are waiting: ${figures.fault}. The downloads still hold every answer.` : "");
   } catch (error) {

@@ -21,7 +21,7 @@ function orderCaption(order, top) {
   return order.length > MOST_RANKS ? `${caption} These are the first ${count(MOST_RANKS)}.` : caption;
 }
 
-function orderTable(order) {
+function orderTable(order, retired) {
   const shown = order.slice(0, MOST_RANKS);
   const last = Math.max(...shown.map((row) => row.high ?? row.rank));
   const x = (rank) => `${(100 * (rank - 0.5)) / last}%`;
@@ -30,9 +30,10 @@ function orderTable(order) {
     svg("circle", { class: "dot", cx: x(rank), cy: 7, r: 4 }));
   const columns = [
     ["Rank", (row) => count(row.rank), true],
-    ["Item", (row) => [row.image && html("img", { src: row.image, alt: "", loading: "lazy" }), directed(row.item)]],
+    ["Item", (row) => [row.image && html("img", { src: row.image, alt: "", loading: "lazy" }), directed(row.item),
+      retired.has(row.item) && html("span", { class: "chip retired" }, "retired")]],
     order[0].low && ["Likely ranks", ({ low, high }) => (low === high ? count(low) : `${count(low)} to ${count(high)}`)],
-    ["", bar],
+    ["Among all", bar],
   ];
   return table(columns, shown, () => "order");
 }

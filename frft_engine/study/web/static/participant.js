@@ -1,86 +1,77 @@
 // The participant's page. The server knows where they stand; this only shows each turn.
 "use strict";
 
-const REDIRECT_MS = 3000;
 const [WAIT_MS, PAUSED_MS] = [500, 3000];
 // Past either limit, this browser cannot show the study. A request may name 300 items in cannot_show.
 const [MOST_FAILURES_IN_A_ROW, MOST_UNSHOWABLE] = [25, 280];
-const STEPS = ["consent", "ready", "question"];
-const RETURN_IT = "If a recruiting site sent you here, go back to it and return the task, so that it is not held against you.";
+const SORTS = ["pair", "list", "best_worst"];
 
-// By reason: a title, a text, and what to do where the study gives no code and no address.
-const ENDINGS = {
-  finished: ["Thank you", "All your answers are saved.", ""],
-  screened_out: ["The study ends here", "Some questions had only one right answer, and too many of those were missed.", RETURN_IT],
-  declined: ["You have not agreed to take part", "Nothing about you has been stored.", `You can close this page. ${RETURN_IT}`],
-  closed: ["This study is closed", "It has all the participants it needs. Thank you for coming.", RETURN_IT],
-  unshowable: ["This browser cannot show the study", "Your answers so far are saved.",
-    "Please open the same address in another browser, or tell the researcher."],
-  excluded: ["The study ends here", "The researcher has ended your part in it. Your answers so far are saved.",
-    "If you think that this is a mistake, please tell the researcher."],
-  erased: ["You have been removed from this study", "Your id and your answers have been erased.", "You can close this page."],
-};
-
-async function finish({ reason, completion_code: code, redirect }) {
-  const [title, text, advice] = ENDINGS[reason];
-  byId("progress").hidden = true;
-  await say(title, `${text} ${code ? "Your completion code is:" : redirect ? "" : advice}`.trim());
-  Object.assign(byId("code"), { hidden: !code, textContent: code ?? "" });
-  if (redirect) {
-    show("ways", html("a", { id: "onward", href: redirect }, "Continue"));
-    setTimeout(() => location.assign(redirect), REDIRECT_MS);
-  }
+function progressInWords({ answered, total, question }) {
+  if (study.solo) return `${count(answered)} answered${total > answered ? `, about ${count(total - answered)} to go` : ""}`;
+  if (question.practice) return `Practice ${answered + 1} of ${study.practice}`;
+  const atMost = SORTS.includes(study.question) ? "at most " : ""; // a sort may end sooner
+  return `${answered - study.practice + 1} of ${atMost}${total - study.practice}`;
 }
 
-function showProgress({ answered, total, question }, study) {
+function showProgress(turn) {
   byId("progress").hidden = false;
-  Object.assign(byId("bar"), { max: total, value: answered });
-  byId("count").textContent = question.practice
-    ? `Practice ${answered + 1} of ${study.practice}`
-    : `${answered - study.practice + 1} of ${total - study.practice}`;
+  Object.assign(byId("bar"), { max: turn.total, value: turn.answered });
+  byId("bar").style.visibility = turn.total > turn.answered ? "" : "hidden";
+  show("count", progressInWords(turn));
 }
 
 // One participant's way through the study. Each step shows a turn, and resolves to the next one.
 class Visit {
-  #furthest = 0; // of the STEPS
+  #isEnrolled = stored.get(ownKey("enrolled")) ?? false;
   #isInstructed = false;
-  #restedAt = null;
+  #restedAt = -1;
   #failures = 0;
 
-  constructor(study) { this.study = study; }
-
+  // Resolves to the turn that ends it.
   async run() {
-    const unsent = stored.get(UNSENT);
-    let turn = await (unsent ? this.#send(unsent) : next(this.study));
-    this.#isInstructed = turn.answered > 0;
-    while (turn.status !== "done" && turn.status !== "closed") turn = await this.#step(turn);
-    return finish(turn);
+    const unsent = stored.get(ownKey("unsent"));
+    let turn = await (unsent ? this.#send(unsent) : next());
+    this.#isInstructed = study.solo || turn.answered > 0;
+    if (idIsMadeUp && turn.enrolled && !study.solo) await this.#welcomeBack(turn);
+    for (;; turn = await this.#step(turn)) {
+      if (this.#wasErased(turn)) return { reason: "erased" };
+      if (turn.status === "closed" || (turn.status === "done" && !study.solo)) return turn;
+    }
   }
 
-  async #step(turn) {
+  #step(turn) {
+    if (turn.status === "done") return showRanking(turn);
     if (turn.reason === "paused") return this.#wait(turn);
-    if (turn.status === "consent" && !this.study.consent) { // a restart has added it to the design
-      this.study = await api("study");
-      this.#furthest = 0;
-    }
-    const step = STEPS.indexOf(turn.status === "wait" ? "question" : turn.status);
-    if (step < this.#furthest) return { status: "closed", reason: "erased" }; // only an erasure sets a participant back
-    this.#furthest = step;
     if (turn.status === "consent") return this.#consent();
     if (turn.status === "ready" || !this.#isInstructed) return this.#instruct(turn);
     return turn.status === "wait" ? this.#wait(turn) : this.#ask(turn);
   }
 
+  // The study keeps no trace of an erasure, so only their browser can know of one. It tells them once.
+  #wasErased({ enrolled = true }) {
+    const wasEnrolled = this.#isEnrolled;
+    this.#isEnrolled = enrolled;
+    if (enrolled && !study.solo) stored.set(ownKey("enrolled"), true);
+    else stored.remove(ownKey("enrolled"));
+    return wasEnrolled && !enrolled;
+  }
+
+  // Whoever opens the page anew may not be the one whose id the browser has.
+  async #welcomeBack({ answered }) {
+    if (performance.getEntriesByType("navigation")[0]?.type === "reload") return;
+    const text = `Someone has begun this study in this browser, and has given ${several(answered, "answer")}.`;
+    if ((await say("Was that you?", text, "Yes, continue", SOMEONE_ELSE)) === SOMEONE_ELSE) await startAnew();
+  }
+
   async #consent() {
-    if ((await say("Consent", this.study.consent, "I agree", "I do not agree")) !== "I agree") {
-      return this.#decline();
-    }
-    rememberId();
-    return next(this.study, { consent: true });
+    if (!study.consent) study = await api("study"); // a restart has added it to the design
+    if ((await say("Consent", study.consent, "I agree", "I do not agree")) !== "I agree") return this.#decline();
+    if (!this.#isEnrolled) settleId();
+    return next({ consent: true });
   }
 
   async #decline() {
-    const turn = await next(this.study, { decline: true });
+    const turn = await next({ decline: true });
     if (turn.status !== "closed") {
       await say("You have agreed already",
         "You did so in another tab or window. To withdraw, close this page and tell the researcher.", "Continue here");
@@ -89,34 +80,36 @@ class Visit {
   }
 
   async #instruct({ status }) {
-    await say(this.study.title, this.study.instructions, "Start");
+    await say(study.title, study.instructions, "Start");
     this.#isInstructed = true;
-    rememberId();
-    return next(this.study, { start: status === "ready" });
+    if (!this.#isEnrolled) settleId();
+    return next({ start: status === "ready" });
   }
 
   async #wait({ reason }) {
     if (reason === "paused") await say("The study is paused", "Please keep this page open. It goes on by itself.");
     await sleep(reason === "paused" ? PAUSED_MS : WAIT_MS);
-    const turn = await next(this.study);
+    const turn = await next();
     if (turn.status === "wait" && !turn.reason) await say("One moment", "Your next question is on its way.");
     return turn;
   }
 
   async #ask(turn) {
-    showProgress(turn, this.study);
-    if (this.#restedAt !== turn.answered) await this.#rest(turn);
-    const answer = await ask(turn.question, this.study);
-    this.#failures = answer ? 0 : this.#failures + 1;
-    if (answer) return this.#send(answer);
+    showProgress(turn);
+    if (turn.answered > this.#restedAt) await this.#rest(turn);
+    const reply = await ask(turn);
+    this.#failures = reply ? 0 : this.#failures + 1;
+    if (reply === UNDO) return api("undo", { answered: turn.answered });
+    if (reply === PEEK) return showRanking(turn);
+    if (reply) return this.#send(reply);
     const isHopeless = this.#failures > MOST_FAILURES_IN_A_ROW || unshowable.size > MOST_UNSHOWABLE;
-    return isHopeless ? { status: "closed", reason: "unshowable" } : next(this.study);
+    return isHopeless ? { status: "closed", reason: "unshowable" } : next();
   }
 
   async #rest({ answered, take_break: takeBreak }) {
     this.#restedAt = answered;
     if (takeBreak) await say("Take a break", "Rest for a few minutes, if you like.", "Continue");
-    if (answered > 0 && answered === this.study.practice) await say("Practice is over", "From here on your answers count.", "Continue");
+    if (answered > 0 && answered === study.practice) await say("Practice is over", "From here on your answers count.", "Continue");
   }
 
   async #send(answer) {
@@ -124,23 +117,23 @@ class Visit {
       return await send(answer);
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
-      if (error.status === 409) {
+      if (error.status === CONFLICT) {
         await say("This study is open twice",
           "You have gone on in another tab or window, so this answer was not counted. Please use only one of them.", "Continue here");
       }
-      return next(this.study);
+      return next();
     }
   }
 }
 
 async function main() {
-  const study = await api("study");
+  study = await api("study");
   document.title = study.title;
-  prepareQuestions(study);
-  return new Visit(study).run();
+  prepareQuestions();
+  byId("anew").hidden = !idIsMadeUp || study.solo;
+  byId("anew").onclick = () => confirm("Start as someone else? The answers so far are saved, but cannot be continued.") && startAnew();
+  const leave = keepThePlace();
+  return finish(await new Visit().run().finally(leave));
 }
 
-main().catch((error) => ([413, 422].includes(error.status)
-  ? say("This address is not complete", "Your participant id is missing from it, or a part of it is not valid, so you could not be credited. " +
-    "Please open the study again from the site that sent you here.")
-  : say("Something went wrong", `${error.message}\nYour answers so far are saved. Reload the page to try again.`)));
+main().catch(fail);

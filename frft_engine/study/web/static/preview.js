@@ -3,14 +3,25 @@
 
 const PER_PAGE = 60; // a browser allows only so many players at once
 const AT_ONCE = 4;
+const WATCH_MS = 1000;
 let study;
 let [start, onShow] = [0, []];
 
-// Past the cache, which would hide that a file has gone.
+// Past the cache, which would hide that a file has gone. An item is not to blame if the server is down.
 async function download(url) {
-  const reply = await fetchWithin(WORK_MS, url, { cache: "reload" }).catch(() => warn(DOWN));
-  if (!reply?.ok) throw new Error("not sent");
-  return reply.content;
+  for (;; await sleep(WATCH_MS)) {
+    const reply = await fetchWithin(WORK_MS, url, { cache: "reload" }).catch(() => null);
+    if (reply?.ok) return reply.content;
+    if (reply && reply.status < 500) throw new Error("not sent");
+    warn(DOWN);
+  }
+}
+
+// Takes the banner down once the server is back.
+async function watch() {
+  for (;; await sleep(WATCH_MS)) {
+    if (!study || byId("banner").textContent) await owner("items").then(begin, ({ message }) => warn(message));
+  }
 }
 
 function retireButton(item, figure) {
@@ -41,7 +52,7 @@ function figureOf(stimulus) {
 }
 
 function showVerdict() {
-  const checked = onShow.filter(({ frame }) => frame?.isConnected).length;
+  const checked = onShow.filter(({ frame }) => frame.isConnected).length;
   const broken = onShow.filter(({ isBroken }) => isBroken).map(({ item }, at) => [at > 0 && ", ", directed(item.name)]);
   let verdict = `This browser shows all ${count(checked)} on this page.`;
   if (checked < onShow.length) verdict = `Loading: ${count(checked)} of ${count(onShow.length)}…`;
@@ -57,7 +68,7 @@ async function showPage() {
   [byId("previous").disabled, byId("next").disabled] = [start === 0, end === found.length];
   show("range", `${count(Math.min(start + 1, end))} to ${count(end)} of ${count(found.length)}`);
   for (const stimulus of onShow) stimulus.release();
-  const stimuli = (onShow = found.slice(start, end).map((item) => new Stimulus(item)));
+  const stimuli = (onShow = found.slice(start, end).map((item) => new Stimulus(item, { label: item.name, tag: "div", asPage: study.long_texts })));
   const figures = stimuli.map(figureOf);
   show("items", ...figures);
   showVerdict();
@@ -65,7 +76,7 @@ async function showPage() {
   await Promise.all(Array.from({ length: AT_ONCE }, async () => {
     for (const [at, stimulus] of queue) {
       if (onShow !== stimuli) return;
-      figures[at].prepend((await stimulus.load("div", download)).frame);
+      figures[at].prepend((await stimulus.load(download)).element);
       showVerdict();
     }
   }));
@@ -76,14 +87,18 @@ function goTo(first) {
   showPage();
 }
 
-byId("back").href = withToken("dashboard");
-owner("items").then((found) => {
+function begin(found) {
+  warn("");
   study = found;
   show("retiring", study.may_retire
     ? "A retired item keeps its answers, and is no longer asked about."
     : "Only the strategies bayes and random can retire items.");
+  byId("items").classList.toggle("pages", study.long_texts);
   byId("search").oninput = () => goTo(0);
   byId("previous").onclick = () => goTo(start - PER_PAGE);
   byId("next").onclick = () => goTo(start + PER_PAGE);
   showPage();
-}, complain);
+}
+
+byId("back").href = withToken("dashboard");
+watch();

@@ -1,153 +1,99 @@
-// One question: loading it, showing it, and taking the choice.
+// One question: loading it, and showing it until there is a reply.
 "use strict";
 
 const BLANK_MS = 150; // of blank screen between questions, so that the change is noticed
 const LOADING_MS = 400; // before the page shows that it is loading
 const SIDES = ["left", "right"];
-const KEYS = [..."123456789ABC"];
-const ORDINALS = ["1st", "2nd", "3rd"];
-const ENDS = ["best", "worst"];
 
-function prepareQuestions({ options, picks, ties, prompt, min_view_seconds: toView, min_play_seconds: toPlay }) {
-  byId("question").classList.toggle("holds-back", toView + toPlay > 0);
-  byId("question").classList.toggle("confirms", picks > 1);
-  write(byId("prompt"), prompt);
-  byId("confirming").hidden = picks === 1;
-  byId("tying").hidden = !ties;
-  byId("keys").textContent = (options === 2 ? "Click, or press ← or →" : "Click, or press the key in an option's corner") +
-    (ties ? ", or ↓ if they are equal" : "") +
-    (picks > 1 ? ". Do so again to take a pick back. Enter confirms." : "");
+function prepareQuestions() {
+  const { classList } = byId("question");
+  classList.toggle("holds-back", study.min_view_seconds + study.min_play_seconds > 0);
+  classList.toggle("confirms", study.picks > 1);
+  classList.toggle("pages", study.long_texts);
+  byId("confirming").hidden = study.picks === 1;
+  byId("tying").hidden = !study.ties;
+  byId("undo").hidden = !study.undo;
+  byId("peek").hidden = !study.solo;
 }
 
+// Resolves to the head, if there is one, and the options.
 async function loadAll({ head, options }) {
   let withdraw = () => {};
   const timer = setTimeout(() => { withdraw = notify("Loading…"); }, LOADING_MS);
-  const loading = [head && new Stimulus(head).load("div", download), ...options.map((item) => new Stimulus(item).load("button", download))];
-  const [, ...loaded] = await Promise.all([sleep(BLANK_MS), ...loading]);
+  const load = (item, label, tag) => new Stimulus(item, { label, tag, asPage: study.long_texts }).load(download);
+  const [, ...loaded] = await Promise.all([
+    sleep(BLANK_MS),
+    head && load(head, "the one above", "div"),
+    ...options.map((item, at) => load(item, `option ${at + 1}`, "button")),
+  ]);
   clearTimeout(timer);
   withdraw();
   return loaded;
 }
 
-// A click on a sound or a video plays it, so choosing it takes a separate button.
-function optionOf({ frame, plays, item }, position, all) {
-  const isPair = all.length === 2;
-  const name = isPair ? `the ${SIDES[position]} one` : `option ${position + 1}`;
-  const button = plays ? html("button", { class: "choose" }, "Choose") : frame;
-  fill(button, { "aria-label": item.kind !== "text" && `Choose ${name}`, "aria-disabled": "true" }, []);
-  const cell = html("div", { id: isPair ? SIDES[position] : `option-${position}`, "data-key": !isPair && KEYS[position] },
-    frame, plays && button);
+const nameOf = ({ kind, name, text }) =>
+  study.show_names && !(kind === "text" && text === name) && html("span", { class: "name" }, directed(name));
+
+// A click on a sound, a video or a page is for playing or reading it, so choosing it takes a separate button.
+function optionOf(stimulus, position, isCheck) {
+  const { element, frame, plays, isPage, item, label } = stimulus;
+  const isPair = study.options === 2;
+  const button = plays || isPage ? html("button", { class: "choose" }, "Choose") : frame;
+  const isItsOwnLabel = button === frame && item.kind === "text";
+  fill(button, { "aria-label": !isItsOwnLabel && `Choose ${label}`, "aria-disabled": "true" }, []);
+  // A check names an option by its number; and in a column of pages, a reader must know that another follows.
+  const number = isCheck ? html("strong", {}, count(position + 1)) : isPage && html("span", { class: "place" }, `${position + 1} of ${study.options}`);
+  const cell = html("div", { id: isPair ? SIDES[position] : `option-${position}`, "data-key": !isPair && !isCheck && KEYS[position] },
+    number, element, nameOf(item), button !== frame && button);
   return { cell, button };
 }
 
-// Holds choices back until a double click is over, and until the study's own conditions are met.
-class Holdback {
-  #reasons = new Set();
-  #isOpen = false;
-  withdraw = () => {};
-
-  constructor(study, stimuli) {
-    const { min_play_seconds: toPlay, min_view_seconds: toView } = study;
-    const played = Promise.all(stimuli.map((each) => each.played(toPlay)));
-    this.open = Promise.all([
-      doubleClickOver(),
-      toPlay && this.#until(played, "Please play each one first."),
-      toView && this.#until(sleep(1000 * toView), "Please wait a moment."),
-    ]).then(() => { this.#isOpen = true; });
-  }
-
-  async #until(over, reason) {
-    this.#reasons.add(reason);
-    await over;
-    this.#reasons.delete(reason);
-    this.withdraw();
-  }
-
-  // Whether a choice is refused now. If so, the participant is told why.
-  refuses() {
-    const [reason] = this.#reasons;
-    if (reason) this.withdraw = notify(reason);
-    return !this.#isOpen;
-  }
-}
-
-function showPicks(options, picks, { picks: wanted, question }) {
-  const labels = question === "best_worst" ? ENDS : ORDINALS;
-  options.forEach(({ cell, button }, at) => {
-    const rank = picks.indexOf(at);
-    button.setAttribute("aria-pressed", rank >= 0);
-    if (rank >= 0) cell.dataset.rank = labels[rank] ?? `${rank + 1}th`;
-    else delete cell.dataset.rank;
-  });
-  byId("confirm").disabled = picks.length < wanted;
-  if (picks.length === wanted) byId("confirm").focus();
-}
-
-// Resolves to the positions of the picks, or to "tie". A single pick counts at once; several can be taken back until they are confirmed.
-function choose(options, study, holdback) {
-  const wanted = study.picks;
-  return new Promise((resolve) => {
-    let picks = [];
-    let lastClick = {};
-    function toggle(position) {
-      if (holdback.refuses()) return;
-      picks = picks.includes(position) ? picks.filter((p) => p !== position) : [...picks, position].slice(0, wanted);
-      if (wanted === 1) resolve(picks);
-      else showPicks(options, picks, study);
-    }
-    options.forEach(({ button }, position) => button.addEventListener("click", ({ timeStamp }) => {
-      const isDouble = lastClick.position === position && timeStamp - lastClick.timeStamp < DOUBLE_CLICK_MS;
-      lastClick = { position, timeStamp };
-      if (!(isDouble && picks.includes(position))) toggle(position);
-    }));
-    byId("confirm").onclick = () => resolve(picks);
-    const tie = () => study.ties && !holdback.refuses() && resolve("tie");
-    byId("tie").onclick = tie;
-    document.onkeydown = (event) => {
-      const keys = options.length === 2 ? ["ArrowLeft", "ArrowRight"] : KEYS.slice(0, options.length);
-      const position = keys.findIndex((key) => key.toLowerCase() === event.key.toLowerCase());
-      if (event.repeat || event.altKey || event.ctrlKey || event.metaKey) return;
-      if (position >= 0) toggle(position);
-      else if (event.key === "ArrowDown" || event.key === "=") tie();
-    };
-  });
-}
-
-// Resolves to the answer, or to null if something in the question turns out to be broken.
-async function present(question, study, head, stimuli) {
-  const all = [head, ...stimuli].filter(Boolean);
-  const options = stimuli.map(optionOf);
+function draw({ question, may_undo: mayUndo }, head, stimuli) {
+  const isCheck = Boolean(question.instruction);
+  const options = stimuli.map((each, position) => optionOf(each, position, isCheck));
   byId("head").hidden = !head;
-  show("head", head?.frame ?? "");
+  show("head", ...(head ? [head.element, nameOf(head.item) || ""] : []));
+  write(byId("prompt"), question.instruction ?? study.prompt);
   show("options", ...options.map(({ cell }) => cell));
+  offerToEnlarge([head, ...stimuli].filter((each) => each?.isPicture));
+  show("keys", keysInWords());
   byId("confirm").disabled = true;
+  byId("undo").disabled = !mayUndo;
   byId("tie").setAttribute("aria-disabled", "true");
-  [byId("message").hidden, byId("question").hidden] = [true, false];
+  byId("question").classList.toggle("check", isCheck);
   byId("question").dataset.id = question.id;
-  onresize = () => layOut(question.options);
-  layOut(question.options);
+  showOnly("question");
+  return options;
+}
+
+async function present(turn, head, stimuli) {
+  const all = [head, ...stimuli].filter(Boolean);
+  const options = draw(turn, head, stimuli);
+  keepLaidOut(all);
   scrollTo(0, 0);
   await new Promise(requestAnimationFrame);
 
   const shownAt = performance.now();
-  const holdback = new Holdback(study, all);
+  const holdback = new Holdback(all);
   const buttons = [...options.map(({ button }) => button), byId("tie")];
   holdback.open.then(() => buttons.forEach((button) => button.removeAttribute("aria-disabled")));
-  const choice = await Promise.race([choose(options, study, holdback), ...all.map(({ broken }) => broken)]);
+  const choice = await Promise.race([choose(options, holdback), ...all.map(({ broken }) => broken)]);
   noteAction();
   holdback.withdraw();
-  [document.onkeydown, onresize, byId("question").hidden] = [null, null, true];
-  return choice ? { question: question.id, choice, response_time: (performance.now() - shownAt) / 1000 } : null;
+  [document.onkeydown, onresize, byId("enlarge").onclick] = [null, null, null];
+  showOnly(null);
+  if (!choice || choice === UNDO || choice === PEEK) return choice;
+  return { question: turn.question.id, choice, response_time: (performance.now() - shownAt) / 1000 };
 }
 
-// Loads and presents a question. Broken items are added to `unshowable`.
-async function ask(question, study) {
-  const [head, ...stimuli] = await loadAll(question);
+// Resolves to the answer, to UNDO or to PEEK; or to nothing if an item is broken, which is then added to `unshowable`.
+async function ask(turn) {
+  const [head, ...stimuli] = await loadAll(turn.question);
   const all = [head, ...stimuli].filter(Boolean);
-  const answer = all.some(({ isBroken }) => isBroken) ? null : await present(question, study, head, stimuli);
+  const reply = all.some(({ isBroken }) => isBroken) ? null : await present(turn, head, stimuli);
   for (const stimulus of all) {
     if (stimulus.isBroken) unshowable.add(stimulus.item.index);
     stimulus.release();
   }
-  return answer;
+  return reply;
 }

@@ -5,7 +5,13 @@ const DOUBLE_CLICK_MS = 550; // systems take two clicks up to 500 ms apart for a
 let actedAt = -Infinity;
 
 const noteAction = () => { actedAt = performance.now(); };
-const doubleClickOver = () => sleep(Math.max(0, actedAt + DOUBLE_CLICK_MS - performance.now()));
+const msUntilDoubleClickOver = () => Math.max(0, actedAt + DOUBLE_CLICK_MS - performance.now());
+const doubleClickOver = () => sleep(msUntilDoubleClickOver());
+
+// Of the page's sections; null for none.
+function showOnly(id) {
+  for (const section of document.querySelectorAll("main > section")) section.hidden = section.id !== id;
+}
 
 // Shows a notice, and returns a function that takes it down.
 function notify(text) {
@@ -16,7 +22,7 @@ function notify(text) {
 // Shows a message with a button for each label, and resolves to the label that was pressed.
 async function say(title, text, ...labels) {
   await doubleClickOver();
-  [byId("message").hidden, byId("question").hidden] = [false, true];
+  showOnly("message");
   write(byId("title"), title);
   write(byId("text"), text);
   const buttons = labels.map((label) => html("button", {}, label));
@@ -25,7 +31,7 @@ async function say(title, text, ...labels) {
   if (!buttons.length) return null;
   const { target } = await Promise.race(buttons.map((button) => once(button, "click")));
   noteAction();
-  byId("message").hidden = true;
+  showOnly(null);
   return target.textContent;
 }
 

@@ -3,6 +3,7 @@
 
 const KEPT_BYTES = 200e6; // of files kept in memory, since a private window's cache is too small for photos
 const PRELOAD_MS = 2500;
+const RETRY_MS = 3000;
 const keptFiles = new Map(); // by address, least recently used first
 let preloads = true; // phones read a sound or a video only once it is played
 
@@ -27,30 +28,44 @@ async function fileAt(url, download) {
   return file;
 }
 
-// `frame` holds the content. `isBroken` is true, and `broken` resolves, once it is clear that this browser
-// cannot show it. That may be while it loads, or not until it is played.
+// `frame` holds the content, and `element` is what goes on the page: the frame, and any control beside it.
+// `isBroken` is true, and `broken` resolves, once it is clear that this browser cannot show it. That may be
+// while it loads, or not until it is played.
 class Stimulus {
   isBroken = false;
   media = null; // its audio or video element
+  size = null; // of its picture, in pixels
   #file = null;
   #break;
 
-  constructor(item) {
-    this.item = item;
-    this.plays = item.kind === "audio" || item.kind === "video";
+  // `label` names it, as in "option 2". `tag` is the frame's element name; but a sound's or a video's frame is always
+  // a button, which plays it, and a page's never is.
+  constructor(item, { label, tag, asPage }) {
+    const plays = item.kind === "audio" || item.kind === "video";
+    const isPicture = item.kind === "image" || item.kind === "pdf";
+    Object.assign(this, { item, label, plays, isPicture, isPage: asPage && !plays });
+    if (this.isPage) this.frame = html("div", { class: "page", tabindex: 0, role: "group", "aria-label": label });
+    else this.frame = html(plays ? "button" : tag);
+    this.frame.classList.add("stimulus", item.kind);
+    this.element = plays ? html("div", { class: "player" }, this.frame) : this.frame;
     this.broken = new Promise((resolve) => {
       this.#break = () => { this.isBroken = true; resolve(); };
     });
   }
 
-  // `tag` is the frame's element name. The frame of a sound or a video is always a button, which plays it.
-  async load(tag, download) {
-    const { kind, name, text, url } = this.item;
-    this.frame = html(this.plays ? "button" : tag, { class: `stimulus ${kind}` });
-    if (kind === "text") this.frame.append(write(html("span"), text));
+  async load(download) {
+    const { kind, name, url } = this.item;
+    if (kind === "text") this.frame.append(this.#text());
     else if (kind === "colour") this.frame.appendChild(html("span", { class: "swatch" })).style.background = name;
     else await this.#loadFile(url, download).catch(this.#break);
     return this;
+  }
+
+  #text() {
+    const { text, html: markdown } = this.item;
+    if (!markdown) return write(html("span"), text);
+    // The server's renderer has escaped all that the item's author wrote.
+    return Object.assign(html("div", { dir: direction(text) }), { innerHTML: markdown });
   }
 
   async #loadFile(url, download) {
@@ -58,19 +73,34 @@ class Stimulus {
     await Promise.race([this.plays ? this.#loadPlayer() : this.#loadPicture(), this.broken]);
   }
 
-  #loadPicture() {
-    const picture = html("img", { src: this.#file, alt: "", draggable: "false", onerror: this.#break });
-    return once(this.frame.appendChild(picture), "load");
+  // New elements for its picture, or for each page of a PDF. Later pages load as they are scrolled to.
+  pictures() {
+    const { kind, url, pages } = this.item;
+    if (kind === "image") return [html("img", { src: this.#file, alt: this.label, draggable: "false" })];
+    const tryAgain = ({ target }) => sleep(RETRY_MS).then(() => target.isConnected && target.setAttribute("src", target.src));
+    return Array.from({ length: pages ?? 1 }, (_, at) => html("img", {
+      class: "sheet", loading: at > 0 && "lazy", src: at ? `${url}&page=${at + 1}` : this.#file, alt: `Page ${at + 1} of ${pages}`, onerror: tryAgain,
+    }));
+  }
+
+  async #loadPicture() {
+    const pictures = this.pictures();
+    const first = fill(pictures[0], { onerror: this.#break }, []);
+    this.frame.append(...pictures);
+    await once(first, "load");
+    if (first.naturalWidth && first.naturalHeight) this.size = { width: first.naturalWidth, height: first.naturalHeight };
   }
 
   async #loadPlayer() {
     const media = html(this.item.kind, { src: this.#file, preload: "auto", playsinline: "", onerror: this.#break });
     const label = html("span", { class: "play" }, "Play");
+    const restart = html("button", { class: "restart", "aria-label": `Play ${this.label} from the start`, title: "From the start", hidden: "" }, "↺");
     // Without the codec of its picture, a video plays on as a sound, and raises no error.
     const checkPicture = () => media.videoWidth === 0 && this.#break();
     const showState = () => {
       label.textContent = media.paused ? "Play" : "Pause";
       this.frame.classList.toggle("playing", !media.paused);
+      restart.hidden = media.ended;
     };
     fill(media, {
       onloadeddata: checkPicture,
@@ -83,9 +113,16 @@ class Stimulus {
     }, []);
     this.media = media;
     fill(this.frame, { onclick: (event) => event.detail < 2 && this.#toggle() }, [media, label]);
+    this.element.append(fill(restart, { onclick: () => this.#restart() }, []));
     if (!preloads) return;
     await Promise.race([once(media, "loadeddata"), this.broken, sleep(PRELOAD_MS)]);
     preloads = this.isBroken || media.readyState >= media.HAVE_CURRENT_DATA;
+    if (media.videoWidth) this.size = { width: media.videoWidth, height: media.videoHeight };
+  }
+
+  #restart() {
+    this.media.currentTime = 0;
+    if (this.media.paused) this.#toggle();
   }
 
   #toggle() {

@@ -1,4 +1,7 @@
-"""A live study under load, on loopback: python live.py [commits] [load] [cpu] [owner] [kills]"""
+"""A live study under load, on loopback: python live.py [PART ...]
+
+The parts are commits, load, sort, cpu, pictures, owner and kills.
+"""
 
 import asyncio
 import json
@@ -14,7 +17,9 @@ from typing import Any
 import numpy as np
 import uvloop
 from common import dataset, header, row
+from PIL import Image
 from scipy.spatial.distance import cdist
+from scipy.stats import kendalltau
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap
@@ -23,17 +28,20 @@ TRUTH = dataset("mixture3", 300)
 DISTANCES = cdist(TRUTH, TRUTH).tolist()
 NOISE, LAPSE = 0.05 * np.mean(DISTANCES), 0.05
 PEOPLE, QUOTA, KILLS, REFRESH_SECONDS = 1000, 100, 1000, 3
+SCORES = np.random.default_rng(0).normal(size=2000).tolist()  # of the sort's items
 FIGURES = "/owner/figures?drawn=-1"  # as the dashboard asks, but with the map each time
 
 
 class Server:
-    def __init__(self, folder: Path) -> None:
-        (folder / "items.txt").write_text("\n".join(map(str, range(len(TRUTH)))))
+    def __init__(self, folder: Path, *options: object, items: int = len(TRUTH)) -> None:
+        """Without options, it serves a map."""
+        (folder / "items.txt").write_text("\n".join(map(str, range(items))))
+        self.options = options or ("--items", "items.txt", "--dim", 3)
         self.folder, self.path, self.port, self.token = folder, folder / "study.frft", 0, ""
         self.content_type = "application/json"  # of the requests that clients send it
 
     async def start(self, quota: int) -> "Server":
-        options = "--items", "items.txt", "--dim", 3, "--quota", quota, "--port", self.port
+        options = *self.options, "--quota", quota, "--port", self.port
         self.process = await asyncio.create_subprocess_exec(
             *map(str, (sys.executable, "-m", "frft_engine", "serve", self.path, *options)),
             cwd=self.folder,
@@ -65,6 +73,9 @@ class Client:
         self._server, self._streams = server, None
 
     async def request(self, route: str, **body: object) -> Any:
+        return json.loads(await self.fetch(route, **body))
+
+    async def fetch(self, route: str, **body: object) -> bytes:
         content = json.dumps(body) if body else ""
         head = f"{'POST' if body else 'GET'} {route} HTTP/1.1\r\nHost: study\r\n"
         head += f"Authorization: Bearer {self._server.token}\r\n"
@@ -74,7 +85,7 @@ class Client:
             try:
                 status, reply = await self._exchange((head + content).encode())
                 if status == 200:
-                    return json.loads(reply)
+                    return reply
                 assert status == 429, reply
             except (OSError, asyncio.IncompleteReadError):
                 if self._streams:
@@ -97,12 +108,17 @@ def closer(head: int, left: int, right: int) -> int:
     return left if left_wins != (random.random() < LAPSE) else right
 
 
+def better(left: int, right: int) -> int:
+    left_wins = SCORES[left] + random.gauss(0, 0.3) > SCORES[right]
+    return left if left_wins != (random.random() < LAPSE) else right
+
+
 class Participant:
     """Keeps each acknowledged answer, and how long the next question took to come."""
 
     def __init__(self, number: int, server: Server) -> None:
         self.name, self._client = f"p{number}", Client(server)
-        self.acknowledged: list[tuple[str, str, str]] = []
+        self.acknowledged: list[tuple[str, ...]] = []
         self.seconds: list[float] = []
         self.stops = False
 
@@ -113,13 +129,14 @@ class Participant:
         while (question := turn["question"]) and not self.stops:
             due = max(due + pace, time.monotonic())
             await asyncio.sleep(due - time.monotonic())
-            head, left, right = (question[place]["name"] for place in ("head", "left", "right"))
-            chose_left = closer(int(head), int(left), int(right)) == int(left)
+            shown = [item["name"] for item in (question["head"], *question["options"]) if item]
+            *head, left, right = shown
+            chose_left = (closer if head else better)(*map(int, shown)) == int(left)
             answer = {"question": question["id"], "choice": 1 - chose_left, "response_time": pace}
             start = time.perf_counter()
             turn = await self._client.request("/api/answer", participant=self.name, **answer)
             self.seconds.append(time.perf_counter() - start)
-            self.acknowledged.append((head, left, right) if chose_left else (head, right, left))
+            self.acknowledged.append((*head, left, right) if chose_left else (*head, right, left))
 
 
 def in_ms(seconds: Any, *percentiles: float) -> str:
@@ -139,8 +156,10 @@ async def watch_the_dashboard(server: Server, refreshes: list[float]) -> None:
         await asyncio.sleep(REFRESH_SECONDS)
 
 
-async def load(folder: Path) -> None:
-    server, refreshes = await Server(folder).start(QUOTA), []
+async def under_load(server: Server, work: str) -> int:
+    """Returns the number of answers."""
+    refreshes = []
+    await server.start(QUOTA)
     people = [Participant(number, server) for number in range(PEOPLE)]
     owner, own_time = (
         asyncio.create_task(watch_the_dashboard(server, refreshes)),
@@ -152,16 +171,55 @@ async def load(folder: Path) -> None:
     owner.cancel()
     await server.kill()
     waits = np.concatenate([person.seconds for person in people])
-    row(f"{PEOPLE:,} participants, dashboard open", f"{len(waits):,} answers in {elapsed:.0f} s")
+    row(
+        f"{PEOPLE:,} participants in {work}, dashboard open",
+        f"{len(waits):,} answers in {elapsed:.0f} s",
+    )
     row("answer to next question: median, 99th percentile, longest", in_ms(waits, 50, 99, 100))
     row("dashboard refresh: median, longest", in_ms(refreshes or [elapsed], 50, 100))
     row("the load generator's share of one core", f"{own_time / elapsed:.0%}")
-    alone = fe.Session(
-        len(TRUTH), dim=3, strategy="bayes", holdout=0.1, min_gain=0, budget=len(waits)
-    )
+    return len(waits)
+
+
+async def load(folder: Path) -> None:
+    answers = await under_load(server := Server(folder), "a map")
+    alone = fe.Session(len(TRUTH), dim=3, strategy="bayes", holdout=0.1, min_gain=0, budget=answers)
     alone.run(closer)
     taus = (f"{mean_tau_ap(TRUTH, each.embedding()):.3f}" for each in (server.stored(), alone))
     row("τ_AP live, and one at a time", ", ".join(taus))
+
+
+async def sort(folder: Path) -> None:
+    """With attention checks, which the dashboard scores at each refresh."""
+    (folder / "design.toml").write_text("min_gain = 0\nchecks = 3\nscreen_out_after = 3")
+    options = "--items", "items.txt", "--question", "pair", "--design", "design.toml"
+    answers = await under_load(server := Server(folder, *options, items=len(SCORES)), "a sort")
+    alone = fe.Sorter(len(SCORES), min_gain=0, budget=answers)
+    alone.run(better)
+    sorters = fe.Sorter.open(server.path, readonly=True), alone
+    orders = ([-SCORES[int(item)] for item in each.order()] for each in sorters)
+    taus = (f"{kendalltau(order, range(len(order))).statistic:.3f}" for order in orders)
+    row("τ live, and one at a time", ", ".join(taus))
+
+
+async def pictures(folder: Path) -> None:
+    """What it costs to send a photo without its metadata."""
+    (folder / "photos").mkdir()
+    for number in range(100):
+        grain = np.random.default_rng(number).integers(256, size=(75, 100, 3), dtype="u1")
+        Image.fromarray(grain).resize((800, 600)).save(folder / "photos" / f"{number}.jpg")
+    server = await Server(folder, "--items", "photos").start(QUOTA)
+    urls = [item["url"] for item in (await Client(server).request("/owner/items"))["items"]]
+
+    async def fetch_all(client: Client) -> int:
+        return sum([len(await client.fetch(f"/{url}")) for url in urls])
+
+    before = server.cpu_seconds()
+    sizes = await asyncio.gather(*(fetch_all(Client(server)) for _ in range(50)))
+    seconds = (server.cpu_seconds() - before) / (len(sizes) * len(urls))
+    await server.kill()
+    kilobytes = sizes[0] / len(urls) / 1000
+    row(f"the server's CPU time per JPEG of {kilobytes:.0f} kB", f"{1000 * seconds:.2f} ms")
 
 
 async def cpu(folder: Path) -> None:
@@ -242,7 +300,7 @@ async def commits(folder: Path) -> None:
 
 if __name__ == "__main__":
     header("measure", "result")
-    for part in (commits, load, cpu, owner, kills):
+    for part in (commits, load, sort, cpu, pictures, owner, kills):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             random.seed(0)
             with tempfile.TemporaryDirectory() as scratch:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import uuid
 
 import pytest
@@ -38,7 +39,7 @@ def pytest_itemcollected(item):
         *item.fixturenames,
         getattr(item, "callspec", None) and item.callspec.params.get("home"),
     }
-    if needs & {"browser", "database", "postgres_server", "postgres", "serve_process"}:
+    if needs & {"browser", "firefox", "database", "postgres_server", "postgres", "serve_process"}:
         item.add_marker(pytest.mark.slow)
 
 
@@ -114,6 +115,33 @@ def page(browser):
     assert not errors
 
 
+@pytest.fixture(scope="session")
+def axe(tmp_path_factory):
+    """The script of the accessibility checker, from npm's registry."""
+    if not (npm := shutil.which("npm")):
+        do_without("npm is not installed")
+    folder = tmp_path_factory.mktemp("axe")
+    install = "install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund"
+    subprocess.run([npm, *install, "axe-core@4"], check=True)
+    return (folder / "node_modules" / "axe-core" / "axe.min.js").read_text()
+
+
+@pytest.fixture
+def audit(page, axe):
+    """Call it on each screen. What axe finds serious fails the test at its end."""
+    findings = []
+
+    def run():
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(axe)
+        for rule in page.evaluate("axe.run({ resultTypes: ['violations'] })")["violations"]:
+            if rule["impact"] in ("serious", "critical"):
+                findings.append((rule["id"], [node["html"] for node in rule["nodes"]][:3]))
+
+    yield run
+    assert not findings
+
+
 def _servers(kind, tmp_path):
     servers = []
 
@@ -140,6 +168,14 @@ def serve_process(tmp_path):
     from server import ServerProcess
 
     yield from _servers(ServerProcess, tmp_path)
+
+
+@pytest.fixture
+def solo(tmp_path):
+    """Starts `frft sort` in a thread, on the items that are given as `study`."""
+    from server import SoloThread
+
+    yield from _servers(SoloThread, tmp_path)
 
 
 @pytest.fixture

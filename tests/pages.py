@@ -26,7 +26,7 @@ def press(page, label):
 
 def choices(page):
     """Each option's button; for a sound or a video, the one that chooses it."""
-    return page.locator("#options > div > button:last-child")
+    return page.locator("#options > div > button:last-of-type")
 
 
 def at_question(page, number):

@@ -22,10 +22,13 @@ class Server:
 
     def start(self, *options):
         """Again on the same port, if it has run before."""
-        arguments = "serve", self.path, "--port", self.port, *options
+        arguments = *self._words(), "--port", self.port, *options
         self.port, self.token = self._start(list(map(str, arguments)))
         self.url = f"http://127.0.0.1:{self.port}"
         self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False, verify=False)
+
+    def _words(self):
+        return "serve", self.path
 
     def kill(self):
         self.client.close()
@@ -116,6 +119,17 @@ class ServerThread(Server):
         end = self._command.exception(timeout=120)
         assert isinstance(end, SystemExit), end
         assert not end.code
+
+
+class SoloThread(ServerThread):
+    """`frft sort`, whose routes are all behind its secret."""
+
+    def _words(self):
+        return "sort", self.path, "--no-browser"
+
+    def start(self, *options):
+        super().start(*options)
+        self.client.base_url = self.url = f"{self.url}/{self.token}"
 
 
 class WorkerThread(ThreadPoolExecutor):

@@ -1,6 +1,10 @@
 """`frft sort`: one person ranks their own items, on the participant's page."""
 
+from bisect import bisect_left
+from dataclasses import astuple
+
 from frft_engine.api.sorter import Sorter
+from frft_engine.api.values import Rank
 from frft_engine.study.conductor import UNSHOWABLE, Conductor, Turn, Visit
 from frft_engine.study.design import FINISHED, MAX_QUOTA, Design
 from frft_engine.study.setup import Study
@@ -13,6 +17,21 @@ def for_one_person(study: Study) -> Study:
         texts | {"ties": True, "undo": True, "quota": MAX_QUOTA}, study.engine.kind
     )
     return study._replace(design=design)
+
+
+def present_ranks(sorter: Sorter) -> list[Rank]:
+    """The ranks among the items that have not been taken out of the folder or the list."""
+    ranks, retired = sorter.ranks(), set(sorter.retired)
+    gone = [rank.rank for rank in ranks if rank.item in retired]
+
+    def among_the_rest(rank: int | None) -> int | None:
+        return rank and min(rank - bisect_left(gone, rank), len(ranks) - len(gone))
+
+    return [
+        Rank(item, rank - bisect_left(gone, rank), among_the_rest(low), among_the_rest(high))
+        for item, rank, low, high in map(astuple, ranks)
+        if item not in retired
+    ]
 
 
 class SoloConductor(Conductor):

@@ -58,7 +58,7 @@ def test_the_figure_keeps_names_as_text(folder):
     assert [k for k in range(N) if "700" in styles.get(ITEMS[k], "")] == list(MOVED)
 
 
-def test_the_page_tells_moved_items_from_the_rest(folder, page):
+def test_the_page_tells_moved_items_from_the_rest(folder, page, audit):
     from playwright.sync_api import expect
 
     requests, moved = [], sorted(ITEMS[k] for k in MOVED)
@@ -76,6 +76,7 @@ def test_the_page_tells_moved_items_from_the_rest(folder, page):
     page.get_by_label("Find an item").fill(">17<")
     expect(page.locator(".details")).to_contain_text(f"{ITEMS[17]}, shift")
     assert len(requests) == 1
+    audit()
 
 
 @pytest.fixture

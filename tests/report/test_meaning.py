@@ -75,7 +75,7 @@ def test_indexes_count_from_0_or_from_1(tmp_path, rows, first):
             run(*arguments)
 
 
-def test_the_report_names_colours_and_scores_one_map_once(tmp_path, page, monkeypatch):
+def test_the_report_names_colours_and_scores_one_map_once(tmp_path, page, audit, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(validation, "FIRST_DIMS", (1, 2))  # each further one is compiled anew
     rows = [
@@ -101,3 +101,4 @@ def test_the_report_names_colours_and_scores_one_map_once(tmp_path, page, monkey
     expect(page.locator(".map .annotation")).to_contain_text("<i>tall")
     fills = "(points) => new Set(points.map((point) => point.style.fill)).size"
     assert page.locator(".map .point").evaluate_all(fills) == 2
+    audit()

@@ -106,7 +106,7 @@ def test_ids_in_notes_stay_off_the_page(tmp_path, ids):
     assert f"{ids[0]}.csv" not in (tmp_path / "a.html").read_text()
 
 
-def test_the_page(folder, page):
+def test_the_page(folder, page, audit):
     page.goto((folder / "page.html").as_uri())
     expect(page.locator("#scores .ytick")).to_have_count(12)
     assert set(page.locator("#scores .ytick").all_text_contents()) == set(NAMES)
@@ -118,6 +118,7 @@ def test_the_page(folder, page):
         first = pandas.read_csv(download.value.path()).score[0]
         expect(page.locator("#ranks td[data-title=Score]").first).to_have_text(f"{first:.2f}")
         assert first / factor == pytest.approx((3 - SCORES.mean()) / SCORES.std(), abs=0.3)
+    audit()
 
 
 @pytest.mark.parametrize(
@@ -162,7 +163,7 @@ def test_two_groups_orders():
     assert two_groups(0, **GROUPS["alike; a small group, four times as noisy"]).p_value > 0.05
 
 
-def test_the_page_of_two_orders(folder, page):
+def test_the_page_of_two_orders(folder, page, audit):
     run(
         "compare",
         folder / "votes.csv",
@@ -176,3 +177,4 @@ def test_the_page_of_two_orders(folder, page):
     page.goto((folder / "two.html").as_uri())
     expect(page.locator("#result .point")).to_have_count(24)
     assert "score, in standard deviations" in (folder / "two.svg").read_text()
+    audit()

@@ -4,6 +4,7 @@ import csv
 import random
 import time
 from collections import Counter
+from itertools import product
 
 import pytest
 from helpers import EVERY_KIND, answer
@@ -71,6 +72,7 @@ def clock(monkeypatch):
     for name in "time", "monotonic":
         real = getattr(time, name)
         monkeypatch.setattr(time, name, lambda name=name, real=real: real() + ahead[name])
+    monkeypatch.setattr(time, "time_ns", lambda: int(1e9 * time.time()))
     return ahead
 
 
@@ -374,3 +376,113 @@ def test_a_late_answer_to_a_question_that_was_answered_again_is_not_stored(room,
     here.answer("p", here.turn("p"))
     with pytest.raises(fe.AnswerError, match="not stored"):
         here.answer("p", left_open)
+
+
+def stay(here, who):
+    here.engine.transaction(here.conductor.stay, who)
+
+
+@pytest.mark.parametrize("place", ["here", "another server", "after a restart"])
+def test_an_open_page_keeps_its_place_and_its_late_answer_counts(tmp_path, clock, place):
+    def server():
+        return Room(tmp_path / "s.frft", shared=True, quota=2, budget=2, completion_code="C0DE")
+
+    here, there = server(), server()
+    reading = here.turn("reader")
+    for _ in range(5):
+        clock.update(time=60, monotonic=60)
+        stay(here, "reader")
+        here.sweep()
+        there.sweep()
+    assert not here.engine.questions.open
+    there = {"here": here, "another server": there}.get(place) or server()
+    assert there.turn("newcomer").status == "closed"
+    assert there.answer("reader", there.answer("reader", reading)).exit.code == "C0DE"
+
+
+def test_only_those_under_way_can_stay(room):
+    here = room(quota=1, budget=5)
+    here.take_part("finished")
+    here.turn("erased")
+    here.conductor.erase("erased")
+    before = here.engine.revision
+    for who in "stranger", "erased", "finished":
+        stay(here, who)
+    assert (here.engine.revision, len(here.conductor.seats)) == (before, 0)
+
+
+def undo(here, who, answered):
+    return here.engine.transaction(here.conductor.undo, Visit(who), answered)
+
+
+@pytest.mark.parametrize("kind", EVERY_KIND.values(), ids=EVERY_KIND)
+def test_undo_goes_back_one_answer_at_a_time_and_keeps_to_the_budget(room, kind):
+    here = room(quota=4, budget=4, validation=2, practice=1, undo=True, **kind)
+    turns = [here.turn("p")]
+    for _ in range(3):
+        turns.append(here.answer("p", turns[-1]))
+    assert [turn.may_undo for turn in turns] == [False, True, True, True]
+    for answered in 3, 3, 2, 1:  # one request is sent twice
+        turn = undo(here, "p", answered)
+        assert (turn.answered, turn.asked.shown) == (answered - 1, turns[answered - 1].asked.shown)
+        assert here.turn("newcomer").status == "closed"
+    while turn.asked:
+        turn = here.answer("p", turn)
+    assert undo(here, "p", 5) == turn
+    roles = Counter(here.study.session.answers().roles)
+    assert (roles.total(), roles["practice"], roles["validation"]) == (5, 1, 2)
+
+
+def test_a_crowd_can_undo_only_by_design_and_that_holds_up_no_plan(room):
+    here = room(strategy="random")
+    here.take_part("p", 2)
+    with pytest.raises(fe.InputError, match="must turn undo on"):
+        undo(here, "p", 2)
+    here = room(undo=True)
+    view = here.engine.view()
+    assert undo(here, "p", 2).answered == 1
+    assert here.engine.accept(view, view.plan(5))
+
+
+@pytest.mark.parametrize("requests", [*product(["paused", "resumed", "closed"], repeat=2)])
+def test_only_reopening_reopens_a_closed_study(room, requests):
+    here = room(strategy="random")
+    for request in "closed", *requests:
+        here.engine.transaction(controls.admit, here.engine, request)
+        assert here.turn("newcomer").status == "closed"
+    here.engine.transaction(controls.admit, here.engine, "open")
+    assert here.turn("newcomer").status == "question"
+
+
+@pytest.mark.parametrize("kind", [{}, {"question": "odd_one_out"}, EVERY_KIND["pick"]], ids=str)
+def test_a_check_says_which_option_passes_it(room, kind):
+    here = room(quota=6, checks=6, check_prompt="Prends {option} !", **kind)
+    options, picks = here.engine.kind.options, here.engine.kind.picks
+    for who, offset in ("obeys", 0), ("does not", 1):
+        turn = here.turn(who)
+        while turn.asked:
+            first = int(turn.instruction.removeprefix("Prends ").removesuffix(" !")) - 1 + offset
+            reply = turn.question, [(first + at) % options for at in range(picks)], None
+            turn = here.engine.transaction(here.conductor.answer, Visit(who), *reply)
+    assert [row["failed_checks"] for row in status.facts(here.study)["participants"]] == [0, 6]
+
+
+def test_whoever_did_as_a_sorts_check_said_has_passed_though_the_order_turns_round(room):
+    here = room(
+        question="pair", stimuli=Stimuli("text", tuple("abcdefgh")), quota=3, checks=3, min_gain=0
+    )
+    answer(here.study.session, 80, min, participant="contrary")
+    turn = here.turn("obeys")
+    while turn.asked:
+        turn = here.answer("obeys", turn, int(turn.instruction[-2]) - 1)
+    here.study.session.configure(excluded=["contrary"])
+    answer(here.study.session, 40, max, participant="others")
+    assert here.study.session.order()[0] == "h"
+    (person,) = (each for each in status.people(here.study) if each["participant"] == "obeys")
+    assert (person["checks"], person["failed_checks"], person["flags"]) == (3, 0, [])
+
+
+def test_one_failed_check_screens_nobody_out_by_default(room):
+    here = room(quota=4, checks=1, screened_out_code="OUT")
+    assert here.take_part("p", passes=False).reason == "finished"
+    assert advice(here)["p"].decision == "approve"

@@ -4,8 +4,6 @@ import socket
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -36,12 +34,12 @@ STATUS_CODES = {UnknownQuestion: 404, TooSoon: 429, AnswerError: 409, StorageErr
 def create_app(study: Study, token: str, solo: bool = False) -> ASGIApp:
     """`token` is the secret of the owner's pages; or, for `solo`, of all pages."""
     conductor = SoloConductor(study) if solo else Conductor(study.engine, study.design)
-    items, scratch = items_of(study), TemporaryDirectory(prefix="frft-", ignore_cleanup_errors=True)
+    items, copies = items_of(study), media.Copies()
     writer, readers = Writer(study.engine, conductor), Readers(study.engine)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with study.session, closing(writer), closing(readers), scratch:
+        with study.session, closing(writer), closing(readers), closing(copies):
             yield
 
     # FastAPI's own documentation pages would load scripts from other hosts.
@@ -49,9 +47,9 @@ def create_app(study: Study, token: str, solo: bool = False) -> ASGIApp:
     participant_routes, take_answer = participant_api.router(study, items, writer)
     app.include_router(participant_routes)
     app.include_router(pages.router())
-    app.include_router(media.router(study.stimuli, items, Path(scratch.name)))
+    app.include_router(media.router(study.stimuli, items, copies))
     if solo:
-        app.include_router(solo_api.router(study, items, writer, readers))
+        app.include_router(solo_api.router(study, items, writer))
     else:
         app.include_router(owner_api.router(study, items, writer, readers, token))
 

@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse
@@ -23,23 +24,31 @@ logger = logging.getLogger("frft_engine")
 class Copies:
     """Files that are slow to make. Each is made once, in a folder that ends with the server."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self) -> None:
+        self._folder: TemporaryDirectory[str] | None = None  # most studies never need one
+        self._folder_lock = threading.Lock()
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def of(self, original: Path, name: str, make: Callable[[Path], None]) -> Path:
         """It is made anew if the original has changed."""
-        copy = self._folder / f"{name}-{original.stat().st_mtime_ns}"
+        with self._folder_lock:
+            # A system may clear the folder out while a study runs for weeks.
+            if not (self._folder and Path(self._folder.name).exists()):
+                self._folder = TemporaryDirectory(prefix="frft-", ignore_cleanup_errors=True)
+            copy = Path(self._folder.name, f"{name}-{original.stat().st_mtime_ns}")
         with self._locks[name]:
             if not copy.exists():
-                self._folder.mkdir(0o700, exist_ok=True)  # systems clear out old temporary files
                 make(unfinished := copy.with_suffix(".part"))
                 unfinished.rename(copy)
         return copy
 
+    def close(self) -> None:
+        if self._folder:
+            self._folder.cleanup()
 
-def router(stimuli: Stimuli, items: list[Item], scratch: Path) -> APIRouter:
-    api, copies = APIRouter(), Copies(scratch)
+
+def router(stimuli: Stimuli, items: list[Item], copies: Copies) -> APIRouter:
+    api = APIRouter()
     places = {item.index: place for place, item in enumerate(items) if item.url}
 
     def stripped(item: Item, path: Path, page: int) -> Response:

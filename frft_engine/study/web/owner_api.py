@@ -111,7 +111,12 @@ def router(
         rescued = None
         if writer.fault:  # the stored study may be gone, so use the one in memory
             rescued = await writer.read(lambda: snapshot.encode(engine.record()))
-        return await as_a_download(study, readers, name, rescued)
+        lane: Lane = "report" if name == downloads.REPORT else "files"
+        folder = study.stimuli.folder
+        content = await readers.run(lane, downloads.download, study.home, name, rescued, folder)
+        content = with_bom(content, name.endswith(".csv"))  # for Excel
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(content, media_type="application/octet-stream", headers=headers)
 
     @api.post("/owner/admission")
     async def admit(admission: InBody[controls.Request]) -> None:
@@ -132,14 +137,3 @@ def router(
         return {"kept_for_sorts": kept}
 
     return api
-
-
-async def as_a_download(
-    study: Study, readers: Readers, name: str, rescued: bytes | None = None
-) -> Response:
-    lane: Lane = "report" if name == downloads.REPORT else "files"
-    folder = study.stimuli.folder
-    content = await readers.run(lane, downloads.download, study.home, name, rescued, folder)
-    content = with_bom(content, name.endswith(".csv"))  # for Excel
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(content, media_type="application/octet-stream", headers=headers)

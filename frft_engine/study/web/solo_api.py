@@ -1,44 +1,40 @@
 """What `frft sort` adds to the participant's API: the ranking, to see and to save."""
 
 import secrets
-from dataclasses import asdict
-from typing import Any, Literal
+from dataclasses import asdict, astuple, fields
+from typing import Any
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from frft_engine.answers.write import csv_bytes, with_bom
 from frft_engine.api.sorter import Sorter
+from frft_engine.api.values import Rank
 from frft_engine.strategies.protocol import SORTED
 from frft_engine.strategies.registry import explain_stop
 from frft_engine.study.setup import Study
+from frft_engine.study.solo import present_ranks
 from frft_engine.study.web.items import Item
-from frft_engine.study.web.owner_api import as_a_download
-from frft_engine.study.web.readers import Readers
 from frft_engine.study.web.writer import Writer
 
 
-def router(study: Study, items: list[Item], writer: Writer, readers: Readers) -> APIRouter:
+def router(study: Study, items: list[Item], writer: Writer) -> APIRouter:
     api, engine, sorter = APIRouter(include_in_schema=False), study.engine, study.session
     assert isinstance(sorter, Sorter)
 
-    def ranking_now() -> dict[str, Any]:
-        retired, stop = set(sorter.retired), engine.stop_reason
-        rows = [
-            asdict(rank) | {"shown": items[engine.roster.index[rank.item]]}
-            for rank in sorter.ranks()
-            if rank.item not in retired
-        ]
+    @api.get("/api/ranking")
+    async def ranking() -> dict[str, Any]:
+        ranks, stop = await writer.read(lambda: (present_ranks(sorter), engine.stop_reason))
+        rows = [asdict(rank) | {"shown": items[engine.roster.index[rank.item]]} for rank in ranks]
         why = stop and stop != SORTED and explain_stop(engine.kind.name, sorter.strategy, stop)
         return {"order": rows, "top": sorter.top, "stop_explained": why or None}
 
-    @api.get("/api/ranking")
-    async def ranking() -> dict[str, Any]:
-        return await writer.read(ranking_now)
-
-    @api.get("/download/{name}")
-    async def download(name: Literal["order.csv", "report.html"]) -> Response:
-        return await as_a_download(study, readers, name)
+    @api.get("/ranking.csv")
+    async def table() -> Response:
+        ranks = await writer.read(lambda: present_ranks(sorter))
+        content = csv_bytes([field.name for field in fields(Rank)], map(astuple, ranks))
+        return Response(with_bom(content, True), media_type="text/csv")
 
     return api
 

@@ -313,3 +313,13 @@ def test_an_old_phone_that_preloads_nothing(page, serve, tmp_path):
     page.wait_for_function("() => document.querySelector('audio').currentTime > 0")
     answer_all(page, 2)
     ends_with(page, "Thank you")
+
+
+def test_a_half_played_sound_can_be_restarted(page, serve, tmp_path):
+    start(page, serve("--items", write_sounds(tmp_path / "sounds", 3, seconds=60)))
+    sound = page.locator("#left audio")
+    for _ in "play", "pause":
+        page.locator("#left .stimulus").click()
+    sound.evaluate("(sound) => { sound.currentTime = 30; }")
+    press(page, "Play option 1 from the start")
+    assert sound.evaluate("(sound) => !sound.paused && sound.currentTime < 20")

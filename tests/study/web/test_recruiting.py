@@ -2,7 +2,8 @@
 
 import csv
 
-from pages import answer_all, answers, at_question, choices, choose, ends_with, press, start
+import pytest
+from pages import answer_all, answers, at_question, choose, ends_with, press, start
 from playwright.sync_api import expect
 
 
@@ -14,7 +15,11 @@ def everyone(server):
 
 def test_ids_from_the_address(page, serve):
     server = serve("--demo")
-    for unfilled in "PROLIFIC_PID={{%PROLIFIC_PID%}}", "participant=%SURVEY_CODE%", "participant=":
+    for unfilled in (
+        "PROLIFIC_PID={{%PROLIFIC_PID%}}",
+        "PROLIFIC_PID={%PROLIFIC_PID%}",
+        "participant=",
+    ):
         page.goto(f"{server.url}/?{unfilled}")
         ends_with(page, "This address is not complete")
     assert everyone(server) == []
@@ -56,12 +61,23 @@ def test_each_ending_has_its_own_code(page, serve, tmp_path):
     assert b"shy" not in server.on_disk()
     assert page.evaluate("localStorage.length") == 0
 
+    server.kill()
+    server.start("--declined-code", "NO")
+    arrive("shy")
+    press(page, "I do not agree")
+    expect(page.locator("#code")).to_have_text("NO")
+    expect(page.locator("#text")).not_to_contain_text("completion")
+
     arrive("careless")
     press(page, "I agree")
     press(page, "Start")
     for number in 1, 2:
         at_question(page, number)
-        choices(page).filter(has_not_text=page.locator("#head").inner_text()).click()
+        wrong = page.locator("#options > div", has_not_text=page.locator("#head").inner_text())
+        right = 3 - int(wrong.locator("strong").inner_text())
+        instruction = f"This is an attention check: choose option {right}."
+        expect(page.locator("#prompt")).to_have_text(instruction)
+        wrong.get_by_role("button").click()
     expect(page.locator("#code")).to_have_text("OUT")
     page.reload()
     expect(page.locator("#code")).to_have_text("OUT")
@@ -101,3 +117,57 @@ def test_someone_who_was_erased_is_not_put_back_by_their_open_tab(page, serve):
     page.reload()
     expect(page.get_by_role("button", name="Start")).to_be_visible()
     assert b"leaver" not in server.on_disk()
+
+
+def test_two_tabs_are_one_person_and_the_next_at_the_computer_is_another(page, serve):
+    server, other = serve("--demo", "--quota", 2), page.context.new_page()
+    for tab in page, other:
+        tab.goto(server.url)
+    for tab in page, other:
+        tab.bring_to_front()
+        press(tab, "Start")
+        at_question(tab, 1)
+    (first,) = everyone(server)
+    other.close()
+
+    page.goto(server.url)  # the first has walked away
+    press(page, "Start as someone else")
+    press(page, "Start")
+    answer_all(page, 2)
+    ends_with(page, "Thank you")
+    press(page, "Start as someone else")
+    press(page, "Start")
+    at_question(page, 1)
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Not you?")
+    expect(page.get_by_role("button", name="Start", exact=True)).to_be_visible()
+    assert len(everyone(server)) == 3
+    assert first not in answers(server).participants
+
+
+def test_a_tab_that_meets_another_study_gives_it_nothing_and_loses_nothing(page, serve, tmp_path):
+    server = serve("--demo")
+    start(page, server, "?participant=p")
+    server.kill()
+    server.path = tmp_path / "other.frft"
+    server.start("--demo")
+    server.next("p")  # who there holds a question with the same id
+    choose(page)
+    ends_with(page, "This address has another study now")
+    assert not len(answers(server).rows)
+    server.kill()
+    server.path = tmp_path / "study.frft"
+    server.start()
+    page.reload()
+    at_question(page, 2)
+
+
+@pytest.mark.parametrize("way_back", [choose, lambda page: page.reload()], ids=["open", "reloaded"])
+def test_someone_who_was_erased_from_a_closed_study_is_told_so(page, serve, way_back):
+    server = serve("--demo", "--closed-code", "FULL")
+    start(page, server, "?participant=leaver")
+    server.owner("admission", admission="closed")
+    server.owner("erase", participant="leaver")
+    way_back(page)
+    ends_with(page, "You have been removed from this study")
+    assert "FULL" not in page.content()

@@ -121,9 +121,7 @@ function downloadLink(name) {
     if (state.textContent) return;
     state.textContent = " being made…";
     try {
-      const href = URL.createObjectURL(await ownerFile(route));
-      html("a", { href, download: name }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+      saveAs(name, await ownerFile(route));
     } catch (error) {
       complain(error);
     }

@@ -42,7 +42,7 @@ function optionOf(stimulus, position, isCheck) {
   const isItsOwnLabel = button === frame && item.kind === "text";
   fill(button, { "aria-label": !isItsOwnLabel && `Choose ${label}`, "aria-disabled": "true" }, []);
   // A check names an option by its number; and in a column of pages, a reader must know that another follows.
-  const number = isCheck ? html("strong", {}, count(position + 1)) : isPage && html("span", { class: "place" }, `${position + 1} of ${study.options}`);
+  const number = isCheck ? html("strong", {}, count(position + 1)) : study.long_texts && html("span", { class: "place" }, `Option ${position + 1} of ${study.options}`);
   const cell = html("div", { id: isPair ? SIDES[position] : `option-${position}`, "data-key": !isPair && !isCheck && KEYS[position] },
     number, element, nameOf(item), button !== frame && button);
   return { cell, button };

@@ -172,7 +172,7 @@ async def under_load(server: Server, work: str) -> int:
     await server.kill()
     waits = np.concatenate([person.seconds for person in people])
     row(
-        f"{PEOPLE:,} participants in {work}, dashboard open",
+        f"{work}: {PEOPLE:,} participants",
         f"{len(waits):,} answers in {elapsed:.0f} s",
     )
     row("answer to next question: median, 99th percentile, longest", in_ms(waits, 50, 99, 100))

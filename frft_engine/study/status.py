@@ -108,9 +108,11 @@ def combined(facts: Figures, analysis: Figures) -> Figures:
     """Facts and analysis as one, with a summary in words. The analysis may be older, or empty."""
     everyone = _joined(facts["participants"], analysis.get("participants", []))
     figures = analysis | facts | {"participants": everyone}
-    analysed = {each["participant"]: _given(each) for each in analysis.get("participants", [])}
+    analysed = {
+        each["participant"]: each["towards_quota"] for each in analysis.get("participants", [])
+    }
     for person in everyone:
-        is_analysed = analysed.get(person["participant"], 0) == _given(person)
+        is_analysed = analysed.get(person["participant"]) == person["towards_quota"]
         person["payment"] = _payment(person, facts["quota"], is_analysed)
         person["concerns"] = payments.concerns(person)
     judged = [person for person in everyone if person["standing"]]
@@ -118,10 +120,6 @@ def combined(facts: Figures, analysis: Figures) -> Figures:
     quality = analysis.get("estimated_tau_ap")
     unclear = [NO_MAP_YET] if quality is not None and quality < CLEAR_MAP else []
     return figures | {"summary": paragraphs + unclear}
-
-
-def _given(person: Figures) -> int:
-    return int(person["answers"] + person["checks"])
 
 
 def _payment(person: Figures, quota: int, is_analysed: bool) -> str | None:
@@ -189,4 +187,5 @@ def _analysis_of_a_sort(study: Study, sorter: Sorter, answers: Answers) -> Figur
 def _judged(study: Study, answers: Answers, order: Ints | None = None) -> list[Figures]:
     features, told = study.engine.roster.features, attention.told(study.engine)
     found = participants(answers, set(answers.excluded), features, order, told)
-    return [person._asdict() for person in found]
+    counted = Roll(study.engine).towards_quota  # by which `combined` tells whose row is out of date
+    return [each._asdict() | {"towards_quota": counted(each.participant)} for each in found]

@@ -426,3 +426,13 @@ def test_files_of_one_name_are_told_apart_by_their_times():
         answered("data.csv", rows, seed, ("seconds", seed))
         imported("data.csv")
     assert counts() == {"data": 8, "data (2)": 8, "data (3)": 8}
+
+
+def test_a_check_comes_with_its_instruction():
+    rows = wave("--checks", 2)
+    for row in rows:
+        twin = options(row).index(row["head"]) + 1 if row["role"] == "check" else None
+        assert row["instruction"] == (
+            f"This is an attention check: choose option {twin}." if twin else ""
+        )
+    assert sum(bool(row["instruction"]) for row in rows) == 6

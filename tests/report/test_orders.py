@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 import frft_engine as fe
 from frft_engine.cli import app
 from frft_engine.report.analysis import analyse
-from frft_engine.study import downloads, status
+from frft_engine.study import downloads, payments, status
 from frft_engine.study.setup import Study as Stored
 
 NAMES = ["<b>x</b>", "=1+1", "$a$", *(f"item {k}" for k in range(3, 12))]
@@ -147,7 +147,7 @@ def test_a_sorts_guesser_is_not_approved_for_pay(tmp_path):
     people = {each["participant"]: each for each in status.people(Stored.read(tmp_path / "s.frft"))}
     finished = {"outcome": "finished", "towards_quota": 60}
     decisions = {
-        name: downloads.advice(each | finished, 60).decision for name, each in people.items()
+        name: payments.advice(each | finished, 60).decision for name, each in people.items()
     }
     assert [name for name in decisions if decisions[name] == "review"] == ["guesser", "reverse"]
     assert "reverse (answers in reverse)" in run("status", tmp_path / "s.frft").stdout

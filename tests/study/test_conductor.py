@@ -486,3 +486,14 @@ def test_one_failed_check_screens_nobody_out_by_default(room):
     here = room(quota=4, checks=1, screened_out_code="OUT")
     assert here.take_part("p", passes=False).reason == "finished"
     assert advice(here)["p"].decision == "approve"
+
+
+def test_a_payment_is_pending_only_until_all_of_their_answers_are_analysed(room):
+    def payment(analysis):
+        return status.combined(status.facts(here.study), analysis)["participants"][0]["payment"]
+
+    here = room(question="pair", ties=True, quota=2)
+    last = here.answer("p", here.turn("p"))
+    earlier = status.analysis(here.study.home)
+    here.engine.transaction(here.conductor.answer, Visit("p"), last.question, fe.TIE, 2.0)
+    assert (payment(earlier), payment(status.analysis(here.study.home))) == ("pending", "approve")

@@ -56,7 +56,10 @@ def test_a_jpeg_loses_the_pictures_after_its_end_and_keeps_its_inks(tmp_path):
     noise().save(tmp_path / "a.jpg", "mpo", save_all=True, append_images=[noise(1)])
     assert pictures.stripped(tmp_path / "a.jpg").count(b"\xff\xd8\xff") == 1
     noise().convert("CMYK").save(tmp_path / "b.jpg")
-    assert pictures.stripped(tmp_path / "b.jpg") == (tmp_path / "b.jpg").read_bytes()
+    whole = (tmp_path / "b.jpg").read_bytes()
+    for content in whole, whole[:-2]:  # browsers do without the marker at its end
+        (tmp_path / "b.jpg").write_bytes(content)
+        assert pictures.stripped(tmp_path / "b.jpg") == whole
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "shift_jis"])

@@ -38,8 +38,8 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, tuple[str
     if "\0" in text[:BYTES_TO_JUDGE]:
         # Under such a name it is meant to be a table, and must not be passed over.
         raise (InputError if cells.suffix(name) in (".csv", ".tsv", ".txt") else NotATable)(
-            f"{name} is not text; save it as CSV. If it is UTF-16 with no byte-order mark, give "
-            "--encoding utf-16-le"
+            f"{name} is not text; save it as CSV or plain text. If it is UTF-16 with no byte-order "
+            "mark, give --encoding utf-16-le"
         )
     is_utf8 = cells.plain(used).startswith("utf8")
     if is_utf8 and "\ufffd" not in text:

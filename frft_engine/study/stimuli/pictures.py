@@ -24,10 +24,10 @@ EXIF = b"Exif\0\0"  # in a JPEG, this comes before the tags
 
 
 def check(path: Path) -> None:
-    """Raise unless all of what would be sent can be decoded."""
-    content = stripped(path)
+    """Raise unless all of it can be decoded, and its metadata taken out."""
+    stripped(path)
     if suffix(path) != ".svg":
-        with Image.open(io.BytesIO(content)) as image:
+        with Image.open(path) as image:
             image.draft(None, (1, 1))  # a JPEG is still read to its end, but much faster
             for frame in ImageSequence.Iterator(image):
                 frame.load()
@@ -77,6 +77,7 @@ def _jpeg(data: bytes, orientation: bytes) -> bytes:
     def segment(marker: int, body: bytes) -> bytes:
         return struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body
 
+    data += bytes([0xFF, EOI])  # which some files lack
     kept, end, is_in_scan = [data[:2]], 2, False
     if orientation:
         kept.append(segment(APP1, EXIF + orientation))
@@ -92,7 +93,7 @@ def _jpeg(data: bytes, orientation: bytes) -> bytes:
             kept.insert(1, segment(APP0, body[:12] + bytes(2)))  # with no preview
         elif marker < APP0 or (marker != COMMENT and body.startswith(JPEG_COLOUR)):
             kept.append(data[start:end])
-    raise ValueError("the JPEG has no end")
+    raise ValueError("the JPEG is cut short")
 
 
 PNG_KEPT = b"IHDR PLTE IDAT tRNS cHRM gAMA iCCP sBIT sRGB cICP mDCV cLLI acTL fcTL fdAT".split()

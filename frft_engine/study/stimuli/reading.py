@@ -25,7 +25,7 @@ ABOUT_THE_FOLDER = "readme", "license", "licence"  # stems of documents that are
 LEFT_BY_WINDOWS = "thumbs.db", "desktop.ini"
 MAX_TEXT_BYTES = 1_000_000  # a novel; it is sent with each question that shows it
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w -]+:).*?\n(---|\.\.\.)[ \t]*(\n|\Z)", re.DOTALL)
-_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
 def read_stimuli(

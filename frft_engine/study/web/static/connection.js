@@ -53,6 +53,9 @@ function next(steps = {}) {
   return api("next", { fields, start: false, ...steps });
 }
 
+// A restart may have turned undo off.
+const undo = ({ answered }) => api("undo", { answered }).catch(() => next());
+
 // The answer is kept until its study has had it, so that a reload sends it again. Twice is safe.
 async function send(answer) {
   stored.set(ownKey("unsent"), answer);

@@ -99,7 +99,7 @@ class Visit {
     if (turn.answered > this.#restedAt) await this.#rest(turn);
     const reply = await ask(turn);
     this.#failures = reply ? 0 : this.#failures + 1;
-    if (reply === UNDO) return api("undo", { answered: turn.answered });
+    if (reply === UNDO) return undo(turn);
     if (reply === PEEK) return showRanking(turn);
     if (reply) return this.#send(reply);
     const isHopeless = this.#failures > MOST_FAILURES_IN_A_ROW || unshowable.size > MOST_UNSHOWABLE;

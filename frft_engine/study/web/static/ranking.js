@@ -67,5 +67,5 @@ async function showRanking(turn) {
   await (goOn || takeBack ? once(goOn || takeBack, "click") : new Promise(() => {}));
   noteAction();
   showOnly(null);
-  return isDone ? api("undo", { answered: turn.answered }) : next();
+  return isDone ? undo(turn) : next();
 }

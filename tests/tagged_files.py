@@ -40,7 +40,8 @@ def write_recording(path, sound, picture=None, rotation=0):
         audio = file.add_stream(sound, 48_000, layout="mono")
         audio.metadata["title"] = SECRET
         if picture:
-            video = file.add_stream(picture, 10, width=48, height=32, pix_fmt="yuv420p")
+            # No smaller, or the encoder of HEVC corrupts its memory.
+            video = file.add_stream(picture, 10, width=160, height=128, pix_fmt="yuv420p")
             video.set_display_rotation(rotation)
             for seed in range(5):
                 file.mux(video.encode(av.VideoFrame.from_image(noise(seed))))

@@ -59,6 +59,7 @@ def sort(
     with listen(host, port) as listener:
         opened = setup.open(str(study), prompt=prompt, title=prompt)
         with opened.session, suppress(KeyboardInterrupt):
+            opened.session.configure(top=top)  # so that leaving --top out goes on to the rest
             token = secrets.token_urlsafe(12)
             address = f"{address_of(host, listener)}/{token}/?participant=me"
             typer.echo(

@@ -71,6 +71,10 @@ def new_contents(
     old = dict(zip(before.names, metadata.stored(engine).get("digests", []), strict=False))
     found = dict(zip(now.names, now.digests(), strict=False))
     altered = {name for name in found if old.get(name) and old[name] != found[name]}
+    # Rating or tagging a photo changes its file, but not what is shown.
+    old_looks = metadata.stored(engine).get("looks", {})
+    looks = old_looks | now.without(old_looks.keys() - altered).looks()
+    altered -= {name for name in old_looks if looks[name] == old_looks[name] != ""}
     altered |= {name for name in now.names if now.text(name) != before.text(name)}
     if names := [name for name in now.names if name in altered and name in judged]:
         raise InputError(
@@ -80,6 +84,8 @@ def new_contents(
         )
     digests = dict.fromkeys(before.names, "") | old | found  # in the order of the items
     stored: dict[str, Any] = {"digests": list(digests.values()) if found else []}
+    if looks:
+        stored["looks"] = looks
     if before.texts or now.texts:
         texts = {**before.texts, **{name: now.text(name) for name in now.names}}
         stored["texts"] = {name: text for name, text in texts.items() if text != name}

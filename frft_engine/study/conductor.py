@@ -60,6 +60,7 @@ class Turn(NamedTuple):
     instruction: str | None = None  # of a check
     may_undo: bool = False
     enrolled: bool = False
+    estimated_tau: float | None = None  # of their own ranking; a crowd is told no result
     exit: Exit = Exit()
 
 
@@ -202,14 +203,13 @@ class Conductor:
         return not (is_excluded or self._has_stopped or self._roll.has_ended(participant))
 
     def _may_undo(self, visit: Visit) -> bool:
-        """While they are under way, and if the question can be shown again."""
+        """While they are under way, and if the question is no check and can be shown again."""
         engine = self._engine
         last = engine.questions.last_answered_by(visit.participant) if self._design.undo else None
         if last is None or not self._may_go_on(visit.participant):
             return False
-        return {*engine.roster.retired, *visit.cannot_show}.isdisjoint(
-            engine.questions.asked(last).shown
-        )
+        asked, gone = engine.questions.asked(last), {*engine.roster.retired, *visit.cannot_show}
+        return asked.role != CHECK and gone.isdisjoint(asked.shown)
 
     # The three steps of a turn. The first two return None to pass on to the next step.
 

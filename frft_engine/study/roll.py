@@ -52,6 +52,11 @@ class Roll:
     def seen(self) -> Collection[tuple[str, int]]:
         return self._engine.attachments(SEEN).keys()
 
+    @property
+    def has_had_visitors(self) -> bool:
+        """Whether anyone has started on the page of a served study."""
+        return any(step == STARTED for _, step in self.steps)
+
     def record_seen(self, participant: str, step: int) -> None:
         """Rounded up to a `step` in milliseconds, so that no page is logged more often."""
         now = self._engine.now() or 0

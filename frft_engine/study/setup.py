@@ -31,9 +31,10 @@ from frft_engine.storage import homes, snapshot
 from frft_engine.storage.base import StudyExists
 from frft_engine.storage.homes import Home
 from frft_engine.strategies import registry
-from frft_engine.study import metadata
+from frft_engine.study import controls, metadata
 from frft_engine.study.changes import Changes, features_by_name, features_of_the_new, new_contents
 from frft_engine.study.design import SESSION_OPTIONS, Design
+from frft_engine.study.roll import Roll
 from frft_engine.study.stimuli import (
     MEDIA,
     TEXT,
@@ -210,6 +211,8 @@ def _first_record(
             settings.setdefault("dim", "auto")
     stored["digests"] = stimuli.digests()
     stored["secret"] = secrets.token_hex(16)
+    if looks := stimuli.looks():
+        stored["looks"] = looks
     if stimuli.texts and not stimuli.folder:
         stored["texts"] = stimuli.texts
     if earlier:
@@ -280,6 +283,8 @@ def _resume(
     items = dict(zip(before.names, engine.roster.names, strict=True))
 
     def change() -> None:
+        if Roll(engine).has_had_visitors:
+            controls.end_if_stopped(engine)  # before a change can lift the stop
         if changes.new:
             session.add(changes.new, features=features)
         engine.bring_back(tuple(items[name] for name in changes.back))

@@ -57,10 +57,14 @@ class SoloConductor(Conductor):
         engine.reconsider()
         leases = engine.ask(who, 1, visit.cannot_show)
         turn = Turn("question", None, *leases[0]) if leases else Turn("done", FINISHED)
-        answered = self._progress(who)
-        total = answered + (self._sorter.progress.questions_left or 0)
-        may_undo = self._may_undo(visit)
-        return turn._replace(answered=answered, total=total, may_undo=may_undo, enrolled=True)
+        answered, progress = self._progress(who), self._sorter.progress
+        return turn._replace(
+            answered=answered,
+            total=answered + (progress.questions_left or 0),
+            estimated_tau=progress.estimated_tau,
+            may_undo=self._may_undo(visit),
+            enrolled=True,
+        )
 
     def _may_go_on(self, participant: str) -> bool:
         return True

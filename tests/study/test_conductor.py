@@ -497,3 +497,19 @@ def test_a_payment_is_pending_only_until_all_of_their_answers_are_analysed(room)
     earlier = status.analysis(here.study.home)
     here.engine.transaction(here.conductor.answer, Visit("p"), last.question, fe.TIE, 2.0)
     assert (payment(earlier), payment(status.analysis(here.study.home))) == ("pending", "approve")
+
+
+def test_a_failed_check_cannot_be_undone(room):
+    here = room(quota=3, checks=3, undo=True)
+    assert not here.take_part("p", 1, passes=False).may_undo
+    assert undo(here, "p", 1).answered == 1
+
+
+def test_a_restart_with_fewer_items_leaves_a_stopped_study_ended(tmp_path):
+    first = Room(tmp_path / "s.frft", Stimuli("text", tuple("cadb")), question="pair")
+    first.turn("visitor")
+    answer(first.study.session, oracle=min)
+    first.engine.close()
+    study = open_study(tmp_path / "s.frft", Stimuli("text", tuple("cab")), {}, agree=bool)
+    with study.session:
+        assert (study.engine.stop_reason, controls.admission(study.engine)) == (None, "ended")

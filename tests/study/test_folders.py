@@ -1,10 +1,11 @@
 """Which of a folder's files are items."""
 
+import textwrap
 import warnings
 
 import pytest
 from helpers import frft
-from tagged_files import noise, write_essays, write_pdf
+from tagged_files import SENTENCE, noise, write_essays, write_pdf, write_picture
 
 import frft_engine as fe
 from frft_engine.study.setup import open_study
@@ -40,7 +41,7 @@ def test_documents_are_items_unless_they_are_notes_and_the_rest_are_named(
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
         assert read_stimuli(folder).names == tuple(items.split())
-    named = [str(each.message).partition("no items: ")[2].split(". ")[0] for each in said]
+    named = [str(each.message).partition("as items: ")[2].split(". ")[0] for each in said]
     assert [each.strip(".").replace(",", "") for each in named] == [passed_over][: len(passed_over)]
 
 
@@ -56,7 +57,7 @@ def test_a_study_keeps_to_what_it_began_with_until_it_is_told_otherwise(tmp_path
         assert (done.returncode, "a.txt, b.txt" in done.stderr) == (0, True)
     assert ask("--items", folder, "--documents", "--update-items").returncode == 0
     folder_of(tmp_path, "u.png v.png w.png")
-    assert "Passed over" not in ask("--update-items").stderr
+    assert "Not used" not in ask("--update-items").stderr
     session = fe.Session.open(tmp_path / "s.frft", readonly=True)
     assert (len(session.items), session.retired) == (10, ())
 
@@ -101,3 +102,28 @@ def test_a_pdf_has_a_limit_of_pages(tmp_path, monkeypatch):
     write_pdf(folder / "long.pdf", "red", "green", "blue")
     with pytest.raises(fe.InputError, match=r"long\.pdf has 3 pages, past the limit of 2"):
         open_study(tmp_path / "s.frft", read_stimuli(folder), {})
+
+
+def test_wrapped_lines_are_joined_but_verse_lists_and_code_stay(tmp_path):
+    paragraph = (SENTENCE * 5).strip()
+    kept = {
+        "verse.txt": "\n".join(SENTENCE[: 44 + 5 * (line % 5)].strip() for line in range(14)),
+        "code.md": "Write `<!-- a -->`, or:\n```\n<!-- b -->\n```",
+    }
+    for name, text in kept.items():
+        (tmp_path / name).write_text(text)
+    essay = "Trees\n{0}\n\n{0}\n- ash\n- elm"
+    (tmp_path / "wrapped.txt").write_text(essay.format(textwrap.fill(paragraph, 78)))
+    assert read_stimuli(tmp_path).texts == kept | {"wrapped.txt": essay.format(paragraph)}
+
+
+def test_a_judged_photo_may_be_tagged_but_not_turned(tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    for name in "abc":
+        photo = write_picture(folder / f"{name}.jpg")
+    frft("ask", tmp_path / "s.frft", "--items", folder, input="1\n", check=True)
+    for stars in b"3", b"5":
+        photo.write_bytes(photo.read_bytes() + stars)
+        frft("ask", tmp_path / "s.frft", check=True)
+    write_picture(photo, orientation=3)
+    assert "'c.jpg' has other content" in frft("ask", tmp_path / "s.frft").stderr

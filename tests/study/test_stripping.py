@@ -1,6 +1,7 @@
 """A file is sent without its metadata, and decodes to the same pixels and samples."""
 
 import base64
+from fractions import Fraction
 from xml.etree import ElementTree
 
 import av
@@ -54,6 +55,8 @@ def test_a_picture(tmp_path, suffix, options):
 
 def test_a_jpeg_loses_the_pictures_after_its_end_and_keeps_its_inks(tmp_path):
     noise().save(tmp_path / "a.jpg", "mpo", save_all=True, append_images=[noise(1)])
+    (tmp_path / "a.jpg").write_bytes((tmp_path / "a.jpg").read_bytes()[:-500])
+    pictures.check(tmp_path / "a.jpg")
     assert pictures.stripped(tmp_path / "a.jpg").count(b"\xff\xd8\xff") == 1
     noise().convert("CMYK").save(tmp_path / "b.jpg")
     whole = (tmp_path / "b.jpg").read_bytes()
@@ -68,15 +71,17 @@ def test_a_drawing(tmp_path, encoding):
     (tmp_path / "a.svg").write_text(
         f"""<?xml version="1.0" encoding="{encoding}"?><!-- {SECRET} -->
         <svg xmlns="http://www.w3.org/2000/svg" xmlns:editor="urn:editor" editor:name="{SECRET}"
-          xmlns:xlink="http://www.w3.org/1999/xlink" viewBox="0 0 9 9">
+          xmlns:xlink="http://www.w3.org/1999/xlink" viewBox="0 0 9 9"
+          id="{SECRET}" data-name="{SECRET}" content="{SECRET}"><g id="leaf"/><use href="#leaf"/>
         <metadata><p>{SECRET}</p></metadata><editor:view by="{SECRET}"/>
-        <text><title>{SECRET}</title>桜</text><image xlink:href="data:image/jpeg;base64,{photo}"/>
+        <text><title>{SECRET}</title>桜</text><image xlink:href="data:img/jpeg;base64,{photo}"/>
         </svg>""",
         encoding,
     )
     sent = pictures.stripped(tmp_path / "a.svg")
     root = ElementTree.fromstring(sent)
     assert ("".join(root.itertext()).strip(), root.attrib) == ("桜", {"viewBox": "0 0 9 9"})
+    assert root.find("{*}g").get("id") == "leaf"
     (address,) = root.find("{*}image").attrib.values()
     assert base64.b64decode(address.partition(",")[2]) == pictures.stripped(tmp_path / "a.jpg")
     assert SECRET.encode() not in sent
@@ -116,6 +121,27 @@ def test_a_recording(tmp_path, name, codecs):
     assert as_played(sent) == as_played(path)
     assert (90 in as_played(sent)[1]) == (90 in codecs)
     assert recordings.medium(path) == ("video" if codecs[1:] else "audio")
+
+
+@pytest.mark.parametrize(("codec", "tag"), [("h264", "avc1"), ("hevc", "hvc1")])
+def test_a_video_keeps_its_tag_and_shape_and_loses_the_notes_among_its_frames(tmp_path, codec, tag):
+    plain, path = write_recording(tmp_path / "a.mp4", "aac", codec), tmp_path / "b.mp4"
+    message = bytes([5, 22]) + b"0123456789abcdef" + SECRET.encode() + b"\x80"
+    unit = (b"\x06" if codec == "h264" else b"\x4e\x01") + message
+    with av.open(str(plain)) as source, av.open(str(path), "w") as file:
+        track = file.add_stream_from_template(source.streams.video[0], opaque=True)
+        track.codec_context.codec_tag, track.codec_context.sample_aspect_ratio = tag, Fraction(2)
+        for old in filter(lambda packet: packet.size, source.demux(video=0)):
+            new = av.Packet(len(unit).to_bytes(4) + unit + bytes(old))
+            new.stream, new.pts, new.dts, new.time_base = track, old.pts, old.dts, old.time_base
+            new.duration, new.is_keyframe = old.duration, old.is_keyframe
+            file.mux(new)
+    recordings.strip(path, sent := tmp_path / "sent")
+    assert (SECRET.encode() in path.read_bytes(), SECRET.encode() in sent.read_bytes()) == (1, 0)
+    assert as_played(sent) == as_played(path)
+    with av.open(str(sent)) as file:
+        video = file.streams.video[0]
+        assert (video.codec_context.codec_tag, video.sample_aspect_ratio) == (tag, 2)
 
 
 def test_markdown_is_set_but_runs_and_fetches_nothing():

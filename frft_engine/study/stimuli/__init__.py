@@ -9,6 +9,7 @@ A file's metadata may name its author, its place or its condition, so no file is
 These make what is sent, and need the `web` extra:
 
 pictures    a picture with its metadata taken out
+drawings    an SVG, likewise
 recordings  a sound or a video, likewise
 documents   a PDF's pages as pictures, and Markdown as HTML
 """

@@ -3,7 +3,7 @@
 import colorsys
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from hashlib import file_digest
+from hashlib import file_digest, sha256
 from pathlib import Path, PurePath
 
 from frft_engine.study.stimuli.spelling import located, respelt
@@ -64,6 +64,12 @@ class Stimuli:
                 found.append(file_digest(file, "sha256").hexdigest()[:16])
         return found
 
+    def looks(self) -> dict[str, str]:
+        """By name, a hash of each picture as it is sent; empty where it cannot be."""
+        return {
+            name: _look(path) for name, path in self.files().items() if medium_of(name) == "image"
+        }
+
     def without(self, names: Container[str]) -> "Stimuli":
         return replace(self, names=tuple(name for name in self.names if name not in names))
 
@@ -72,6 +78,15 @@ class Stimuli:
         spellings = dict(zip(self.names, respelt(self.names, known), strict=True))
         texts = {spellings.get(name, name): text for name, text in self.texts.items()}
         return replace(self, names=tuple(spellings.values()), texts=texts)
+
+
+def _look(picture: Path) -> str:
+    try:
+        from frft_engine.study.stimuli.pictures import stripped
+
+        return sha256(stripped(picture)).hexdigest()[:16]
+    except Exception:  # it is damaged, or there is no web extra
+        return ""
 
 
 def suffix(name: str | Path) -> str:

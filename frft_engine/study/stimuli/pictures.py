@@ -5,18 +5,16 @@ parts, and only those that a browser draws from are kept: the pixels, the colour
 timing. Of Exif, the orientation stays.
 """
 
-import base64
 import io
 import re
 import struct
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree import ElementTree
 
-from bs4.dammit import UnicodeDammit
 from PIL import ExifTags, Image, ImageSequence
 
+from frft_engine.study.stimuli import drawings
 from frft_engine.study.stimuli.base import suffix
 
 BROWSERS_DECODE = "PNG", "JPEG", "GIF", "WEBP", "BMP", "AVIF"  # by content, whatever the suffix
@@ -29,12 +27,15 @@ def check(path: Path) -> None:
     if suffix(path) != ".svg":
         with Image.open(path) as image:
             image.draft(None, (1, 1))  # a JPEG is still read to its end, but much faster
-            for frame in ImageSequence.Iterator(image):
+            # A JPEG's further pictures are not sent, and editing its tags often breaks them.
+            for frame in [image] if image.format == "MPO" else ImageSequence.Iterator(image):
                 frame.load()
 
 
 def stripped(path: Path) -> bytes:
-    return _svg(path.read_bytes()) if suffix(path) == ".svg" else _bitmap(path.read_bytes())
+    if suffix(path) == ".svg":
+        return drawings.stripped(path.read_bytes(), _bitmap)
+    return _bitmap(path.read_bytes())
 
 
 def _bitmap(data: bytes) -> bytes:
@@ -217,30 +218,3 @@ def _extents(data: bytes, iloc: int) -> Iterator[tuple[int, bool, int, int]]:
         for _ in range(read(2)):
             read(index_size if version else 0)
             yield item, method == 1, base + read(offset_size), read(length_size)
-
-
-SVG, XLINK = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}"
-STANDARD = "{http://www.w3.org/"  # other namespaces are editors' own, and hold the file's name
-SVG_METADATA = f"{SVG}metadata", f"{SVG}title", f"{SVG}desc"
-_EMBEDDED = re.compile(r"(data:image/(?!svg)[^,]*;base64,)(.*)", re.DOTALL)
-ElementTree.register_namespace("xlink", XLINK.strip("{}"))  # Safari knows it by no other prefix
-
-
-def _svg(data: bytes) -> bytes:
-    """The parser drops comments by itself."""
-    root = ElementTree.fromstring(UnicodeDammit(data).unicode_markup or "")
-    if root.tag != f"{SVG}svg":
-        raise ValueError("it is no drawing")
-    for element in root.iter():
-        for child in element:
-            if child.tag in SVG_METADATA or not child.tag.startswith(STANDARD):
-                tail = child.tail  # which is its parent's text
-                child.clear()
-                child.tag, child.tail = f"{SVG}desc", tail
-        for name, value in list(element.attrib.items()):
-            if name.startswith("{") and not name.startswith(STANDARD):
-                del element.attrib[name]
-            elif embedded := _EMBEDDED.fullmatch(value):
-                picture = _bitmap(base64.b64decode(embedded[2]))
-                element.set(name, embedded[1] + base64.b64encode(picture).decode())
-    return bytes(ElementTree.tostring(root, "utf-8"))

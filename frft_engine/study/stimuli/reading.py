@@ -25,7 +25,11 @@ ABOUT_THE_FOLDER = "readme", "license", "licence"  # stems of documents that are
 LEFT_BY_WINDOWS = "thumbs.db", "desktop.ini"
 MAX_TEXT_BYTES = 1_000_000  # a novel; it is sent with each question that shows it
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w -]+:).*?\n(---|\.\.\.)[ \t]*(\n|\Z)", re.DOTALL)
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_CODE_OR_COMMENT = re.compile(r"(```.*?```|`[^`\n]+`)|<!--.*?-->", re.DOTALL)
+_INNER_BREAK = re.compile(
+    r"^(.+)\n(?=(\S+))(?![-*•] |\d+[.)] )", re.MULTILINE
+)  # not before a bullet
+WRAPPED_AT = range(60, 121)  # the widths that editors wrap at; a line of verse is shorter
 
 
 def read_stimuli(
@@ -37,8 +41,11 @@ def read_stimuli(
         texts = {name: text for name, text in items.items() if text != name}
         return Stimuli(TEXT, tuple(items), texts=texts)
     files = _files_in(path)
-    if bad := next((name for name in files if suffix(name) in UNSHOWABLE), None):
-        raise InputError(f"browsers cannot show {path / bad}; convert it to JPEG, MP3 or MP4")
+    if bad := [path / name for name in files if suffix(name) in UNSHOWABLE]:
+        raise InputError(
+            f"browsers cannot show {listed(bad, str)}; convert such files to JPEG, MP3 or MP4, or "
+            "take them out"
+        )
     media = [name for name in files if suffix(name) in MEDIA_TYPES]
     written = [name for name in files if suffix(name) in DOCUMENTS]
     taken = {*media, *(written if documents else _documents_to_judge(written, media, before))}
@@ -88,7 +95,7 @@ def _passed_over(names: list[str]) -> str:
     """A note that names these files and says how to have them judged; empty if there are none."""
     if not names:
         return ""
-    note = f"Passed over, as no items: {listed(names, str, most=20)}."
+    note = f"Not used as items: {listed(names, str, most=20)}."
     if any(suffix(name) in DOCUMENTS for name in names):
         note += " With --documents, every .txt, .md and .pdf is one."
     if any(suffix(name) in FOR_WORD_PROCESSORS for name in names):
@@ -102,7 +109,27 @@ def _text_of(path: Path, encoding: str | None) -> str:
         raise InputError(f"{path} is past the limit of {MAX_TEXT_BYTES:,} bytes for a text")
     text = "\n".join(read_text(path, encoding).splitlines())
     if suffix(path) == ".md":
-        text = _COMMENT.sub("", _FRONT_MATTER.sub("", text))
+        text = _CODE_OR_COMMENT.sub(r"\1", _FRONT_MATTER.sub("", text))
+    else:
+        text = _unwrapped(text)
     if not text.strip():
         raise InputError(f"{path} has no text; mend it or take it out")
     return text.strip("\n").rstrip()
+
+
+def _unwrapped(text: str) -> str:
+    """Without the breaks that an editor made at a fixed width, which are ragged on any other."""
+    width = max(map(len, text.split("\n")))
+    if width not in WRAPPED_AT:
+        return text
+
+    def is_forced(found: re.Match[str]) -> bool:
+        line, next_word = found.groups()
+        return len(line) + 1 + len(next_word) > width
+
+    forced = [is_forced(found) for found in _INNER_BREAK.finditer(text)]
+    if sum(forced) < max(2, len(forced) / 2):
+        return text
+    return _INNER_BREAK.sub(
+        lambda found: f"{found[1].rstrip()} " if is_forced(found) else found[0], text
+    )

@@ -108,6 +108,7 @@ class Turn(BaseModel):
         description="Whether the study holds their id. It does once they have consented or "
         "started, and until they are erased."
     )
+    estimated_tau: float | None = Field(default=None, description="Only in frft sort.")
     completion_code: str | None = Field(default=None, description="The one for this `reason`.")
     redirect: str | None = None
 
@@ -197,6 +198,7 @@ def router(study: Study, every_item: list[Item], writer: Writer) -> tuple[APIRou
             take_break=turn.take_break,
             may_undo=turn.may_undo,
             enrolled=turn.enrolled,
+            estimated_tau=turn.estimated_tau,
             completion_code=turn.exit.code or None,
             redirect=turn.exit.redirect or None,
         )

@@ -30,7 +30,8 @@ def test_no_reply_has_a_files_name_or_metadata_and_all_of_them_show(page, serve,
         """[...document.querySelectorAll(".image img, video")]
             .map((each) => `${each.naturalWidth ?? each.videoWidth}`)"""
     )
-    assert sizes.count("32") >= 4  # all are turned but the GIF, and in some browsers the WebP
+    assert sizes.count("32") >= 3  # all are turned but the GIF, and in some browsers the WebP
+    assert "128" in sizes  # and so is the video
     assert not server.owner("figures?drawn=0").json()["unshown"]
 
 

@@ -60,6 +60,13 @@ def test_essays_are_set_like_pages_and_only_their_buttons_choose(page, serve, es
     assert answers(server).chose_left.tolist() == [0]
 
 
+def test_three_essays_and_the_prompt_are_in_view_on_a_laptop(page, serve, tmp_path):
+    page.set_viewport_size({"width": 1366, "height": 600})
+    start(page, serve("--items", write_essays(tmp_path / "essays")))
+    for part in page.locator("#prompt, .stimulus, .choose").all():
+        expect(part).to_be_in_viewport(ratio=1)
+
+
 def test_dragging_over_a_short_text_is_no_vote_either(page, serve, tmp_path):
     (tmp_path / "items.txt").write_text(f"1 {SENTENCE}\n2 {SENTENCE}")
     server = serve("--items", tmp_path / "items.txt", *PAIRS)

@@ -58,7 +58,7 @@ def test_from_consent_to_the_code(firefox, serve, tmp_path):
     at("Practice 1")
     widths = "return ['.image img', 'video', '.sheet'].map((each) => document.querySelector(each))"
     widths += ".map((each) => each.naturalWidth ?? each.videoWidth)"
-    assert firefox.execute_script(widths) == [32, 48, 1697]
+    assert firefox.execute_script(widths) == [32, 160, 1697]
     press("Choose option 1")
     press("Continue")
     at(1)

@@ -97,6 +97,30 @@ def test_it_asks_what_a_sorter_would_past_any_quota_and_takes_new_items(
     )
 
 
+def test_without_top_it_goes_on_to_the_rest(solo, tmp_path):
+    (items := tmp_path / "films.txt").write_text("\n".join("cgaehbfd"))
+    server = solo("--top", 1, study=items)
+    server.take_part("me", choose=by_text)
+    server.kill()
+    server.start()
+    assert server.next("me")["status"] == "question"
+
+
+def test_where_ties_hide_the_end_it_says_how_good_the_ranking_is(page, solo, tmp_path):
+    def with_ties(question):
+        left, right = (int(question[side]["text"]) // 4 for side in ("left", "right"))
+        return "tie" if left == right else by_text(question)
+
+    (items := tmp_path / "films.txt").write_text("\n".join(f"{7 * k % 20:02}" for k in range(20)))
+    server = solo(study=items)
+    _, turn = server.take_part("me", 55, with_ties)
+    page.goto(f"{server.url}/?participant=me")
+    right = min(round(50 * (1 + turn["estimated_tau"])), 99)
+    expect(page.locator("#count")).to_have_text(
+        f"55 answered, about {right}% right; stop when you like"
+    )
+
+
 def test_it_goes_on_without_a_picture_that_cannot_be_shown(solo, pictures):
     server = solo(study=pictures)
     broken = [server.next("me")["question"]["left"]["index"]]

@@ -15,7 +15,9 @@ const ENDINGS = {
     "Please open the same address in another browser, or tell the researcher."],
   excluded: ["The study ends here", "The researcher has ended your part in it. Your answers so far are saved.",
     "If you think that this is a mistake, please tell the researcher."],
-  erased: ["You have been removed from this study", "It no longer holds your id or your answers.", "You can close this page."],
+  erased: ["You have been removed from this study", "It no longer holds your id or your answers.",
+    "If you asked for that, you can close this page. If not, please tell the researcher: the study may have been restored from a backup, " +
+    "and a reload lets you start again."],
 };
 
 async function finish({ reason, enrolled, completion_code: code, redirect }) {
@@ -37,6 +39,7 @@ function fail({ status, message }) {
     return say("This address has another study now", "Your answers are saved with the one that you were taking part in. " +
       "Reload the page to go on with that once it is back, or to take part in this one.");
   }
+  if (status === 403) return say("This address is out of date", "Your answers are saved. Open the address that frft sort printed last.");
   if ([413, 422].includes(status)) {
     return say("This address is not complete", "Your participant id is missing from it, or a part of it is not valid, so you could not be credited. " +
       "Please open the study again from the site that sent you here.");

@@ -8,7 +8,7 @@ const USUAL = 380; // the most for a text, a colour or a sound, and what a small
 const SMALLEST = 40; // a finger's width
 const NARROWEST_TEXT = 84;
 const EASY_TO_READ = 280; // for a text that is no page
-const [NARROWEST_PAGE, WIDEST_PAGE, LOWEST_PAGE] = [340, 860, 240];
+const [NARROWEST_PAGE, WIDEST_PAGE, LOWEST_PAGE] = [340, 860, 160];
 const PHONE = 600; // across, at most
 const [LARGEST_FONT, PAGE_FONT, SMALLEST_FONT] = [19, 18, 15];
 const MOST_IN_ONE_ROW = 5;
@@ -35,13 +35,15 @@ function fitInColumns(columns, width, height, lowest) {
   return height;
 }
 
-// Side by side, each scrolling by itself. Where that leaves too little of each in view, the whole page scrolls instead.
+// Side by side, each scrolling by itself. On a phone they are whole, and the window scrolls instead.
 function layOutPages(stimuli) {
   const columns = columnChoices().find((each) => columnWidth(each) >= NARROWEST_PAGE) ?? 1;
-  byId("question").classList.toggle("one-column", columns === 1);
+  const areWhole = columns === 1 || innerHeight < 3 * LOWEST_PAGE;
+  byId("question").classList.toggle("whole-pages", areWhole);
   setSize("font", PAGE_FONT);
   fitInColumns(columns, Math.min(WIDEST_PAGE, columnWidth(columns)), innerHeight, LOWEST_PAGE);
-  if (columns === 1 || overflow() > 0) setSize("height", null);
+  if (areWhole) setSize("height", null);
+  else if (overflow() > 0) setSize("height", innerHeight / 2); // there are too many to have all in view
   for (const { frame } of stimuli) {
     // Many systems hide scroll bars, and a page that is cut at a paragraph's end would seem whole.
     frame.onscroll = () => frame.classList.toggle("goes-on", frame.scrollHeight - frame.scrollTop - frame.clientHeight > PAGE_FONT);

@@ -5,9 +5,18 @@ const [WAIT_MS, PAUSED_MS] = [500, 3000];
 // Past either limit, this browser cannot show the study. A request may name 300 items in cannot_show.
 const [MOST_FAILURES_IN_A_ROW, MOST_UNSHOWABLE] = [25, 280];
 const SORTS = ["pair", "list", "best_worst"];
+const FEW = 5; // answers to go; a smaller count would be too sure of itself
 
-function progressInWords({ answered, total, question }) {
-  if (study.solo) return `${count(answered)} answered${total > answered ? `, about ${count(total - answered)} to go` : ""}`;
+// Ties and slips can make the end impossible to foresee. They then get what they need to decide when to stop.
+function outlookInWords({ answered, total, estimated_tau: tau }) {
+  const left = total - answered;
+  if (left > 0) return left > FEW ? `, about ${count(left)} to go` : ", nearly there";
+  return tau == null ? "" : `, about ${percent(Math.min((1 + tau) / 2, 0.99))} right; stop when you like`;
+}
+
+function progressInWords(turn) {
+  const { answered, total, question } = turn;
+  if (study.solo) return `${count(answered)} answered${outlookInWords(turn)}`;
   if (question.practice) return `Practice ${answered + 1} of ${study.practice}`;
   const atMost = SORTS.includes(study.question) ? "at most " : ""; // a sort may end sooner
   return `${answered - study.practice + 1} of ${atMost}${total - study.practice}`;

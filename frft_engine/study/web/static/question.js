@@ -41,7 +41,7 @@ function optionOf(stimulus, position, isCheck) {
   const button = plays || isPage ? html("button", { class: "choose" }, "Choose") : frame;
   const isItsOwnLabel = button === frame && item.kind === "text";
   fill(button, { "aria-label": !isItsOwnLabel && `Choose ${label}`, "aria-disabled": "true" }, []);
-  // A check names an option by its number; and in a column of pages, a reader must know that another follows.
+  // A check names an option by its number; and among whole pages, a reader must know that another follows.
   const number = isCheck ? html("strong", {}, count(position + 1)) : study.long_texts && html("span", { class: "place" }, `Option ${position + 1} of ${study.options}`);
   const cell = html("div", { id: isPair ? SIDES[position] : `option-${position}`, "data-key": !isPair && !isCheck && KEYS[position] },
     number, element, nameOf(item), button !== frame && button);
@@ -52,7 +52,8 @@ function draw({ question, may_undo: mayUndo }, head, stimuli) {
   const isCheck = Boolean(question.instruction);
   const options = stimuli.map((each, position) => optionOf(each, position, isCheck));
   byId("head").hidden = !head;
-  show("head", ...(head ? [head.element, nameOf(head.item) || ""] : []));
+  const lead = study.long_texts && html("span", { class: "place" }, `The question and its ${study.options} options follow this.`);
+  show("head", ...(head ? [lead, head.element, nameOf(head.item)].filter(Boolean) : []));
   write(byId("prompt"), question.instruction ?? study.prompt);
   show("options", ...options.map(({ cell }) => cell));
   offerToEnlarge([head, ...stimuli].filter((each) => each?.isPicture));

@@ -5,12 +5,12 @@ function offerToEnlarge(stimuli) {
   byId("enlarge").hidden = stimuli.length === 0;
   byId("enlarge").onclick = () => enlarge(stimuli, 0);
   stimuli.forEach(({ frame }, at) => {
-    if (frame.tagName !== "BUTTON") frame.onclick = () => enlarge(stimuli, at);
+    if (frame.tagName !== "BUTTON") frame.onclick = ({ target }) => enlarge(stimuli, at, [...frame.children].indexOf(target));
   });
 }
 
 // The zoom and the place stay from one picture to the next, so that a detail can be compared.
-function enlarge(stimuli, at) {
+function enlarge(stimuli, at, page = 0) {
   const view = byId("view");
   function flip(step) {
     at = (at + step + stimuli.length) % stimuli.length;
@@ -33,6 +33,7 @@ function enlarge(stimuli, at) {
   flip(0);
   zoom(false, 0, 0);
   view.scrollTo(0, 0);
+  view.children[page]?.scrollIntoView();
 }
 
 // The point at (x, y) in the view stays where it is.

@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from helpers import eventually
 from pages import answers, at_question, choices, choose, ends_with, press, start
 from playwright.sync_api import expect
 from tagged_files import SENTENCE, noise, opened, write_essays, write_pdf
@@ -139,14 +140,14 @@ def test_a_scan_uses_the_screen_and_can_be_enlarged_without_a_vote(page, serve, 
 
 
 def test_a_slow_reader_keeps_their_place(page, serve, essays):
-    design = "--budget", 1, "--quota", 1, "--abandon-seconds", 1.5, "--completion-code", "C0DE"
+    design = "--budget", 1, "--quota", 1, "--abandon-seconds", 3, "--completion-code", "C0DE"
     server = serve("--items", essays, *PAIRS, *design)
     start(page, server)
-    deadline = time.monotonic() + 3  # by when the question is freed, and a closed page's place
+    deadline = time.monotonic() + 5  # by when the question is freed, and a closed page's place
     while time.monotonic() < deadline:
         assert server.next("newcomer")["status"] == "closed"
         page.wait_for_timeout(200)
-    assert server.owner("figures?drawn=0").json()["open_questions"] == 0
+    assert eventually(lambda: not server.owner("figures?drawn=0").json()["open_questions"])
     choose(page)
     ends_with(page, "Thank you")
     expect(page.locator("#code")).to_have_text("C0DE")

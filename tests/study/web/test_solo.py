@@ -106,18 +106,20 @@ def test_without_top_it_goes_on_to_the_rest(solo, tmp_path):
     assert server.next("me")["status"] == "question"
 
 
-def test_where_ties_hide_the_end_it_says_how_good_the_ranking_is(page, solo, tmp_path):
+def test_where_ties_hide_the_end_it_says_how_good_the_ranking_is(page, solo, tmp_path, monkeypatch):
     def with_ties(question):
-        left, right = (int(question[side]["text"]) // 4 for side in ("left", "right"))
-        return "tie" if left == right else by_text(question)
+        left, right = (int(question[side]["text"]) for side in ("left", "right"))
+        return "tie" if abs(left - right) == 1 else by_text(question)
 
-    (items := tmp_path / "films.txt").write_text("\n".join(f"{7 * k % 20:02}" for k in range(20)))
+    monkeypatch.setattr("frft_engine.study.web.limits.PER_PARTICIPANT", (1000, 1000))
+    names = (f"{number:02}" for number in random.Random(0).sample(range(20), 20))
+    (items := tmp_path / "films.txt").write_text("\n".join(names))
     server = solo(study=items)
-    _, turn = server.take_part("me", 55, with_ties)
+    _, turn = server.take_part("me", 64, with_ties)
     page.goto(f"{server.url}/?participant=me")
     right = min(round(50 * (1 + turn["estimated_tau"])), 99)
     expect(page.locator("#count")).to_have_text(
-        f"55 answered, about {right}% right; stop when you like"
+        f"64 answered, about {right}% right; stop when you like"
     )
 
 

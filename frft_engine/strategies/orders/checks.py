@@ -19,11 +19,14 @@ def draw(scores: Scores | None, kind: Kind, items: Ints, rng: np.random.Generato
     """None until the ends of the order are sure."""
     if scores is None or not scores.knows_its_noise or scores.log_odds < LEAST_LOG_ODDS:
         return None
-    order = scores.order[np.isin(scores.order, items)]
-    count, others = max(round(END * len(order)), 1), kind.options - 1
-    first, last = order[:count], order[count:][-max(count, others) :]
-    if len(last) < others:
+    items, others = items[items < len(scores.mean)], kind.options - 1
+    if len(items) <= others:
         return None
+    count = max(round(END * len(items)), 1)
+    start_of_last = len(items) - max(count, others)
+    # No whole sort: while a check is overdue, a live study tries to draw one for every turn.
+    parted = items[np.argpartition(scores.mean[items], [count - 1, start_of_last])]
+    first, last = parted[:count], parted[start_of_last:]
     # The typical participant's, so that a careless one does not put off their own checks.
     sigma = min(scores.likelihood.sigma, np.median(scores.errors.people.sigma))
     if scores.mean[last[0]] - scores.mean[first[-1]] < LEAST_SIGMAS * sigma:

@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from frft_engine.cli.options import setting_option
 from frft_engine.cli.serve import LOOPBACK, Host, Port, address_of, listen, require_web
 from frft_engine.cli.source import TableOptions
 from frft_engine.cli.study_options import ITEMS, Documents, StudyOptions
@@ -27,7 +26,7 @@ def sort(
     prompt: Annotated[
         str | None, Option(help="Shown with each pair. Remembered.", show_default=USUAL_PROMPT)
     ] = None,
-    top: Annotated[int | None, setting_option("top")] = None,
+    top: Annotated[int | None, Option(help="Find only the best so many, in order.")] = None,
     study: Annotated[
         Path | None,
         Option(help="The file that keeps your answers.", show_default="ITEMS-ranking.frft"),

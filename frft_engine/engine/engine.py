@@ -405,13 +405,13 @@ class Engine(Journal):
 
     def _undo(self, participant: str | None) -> Lease:
         state, leases = self.state, self.state.leases
-        if not (answered := leases.answered_by(participant)):
+        if (last := leases.last_answered_by(participant)) is None:
             raise AnswerError("there is no answer to undo")
-        asked = leases.asked(answered[-1])
+        asked = leases.asked(last)
         sorting = state.sorting_of(asked)
         holders = dealing.holders(state, sorting) if sorting else []
         stale = leases.held_by(participant)
-        self.append(*map(ev.Released, stale), ev.Withdrawn(answered[-1]))
+        self.append(*map(ev.Released, stale), ev.Withdrawn(last))
         if isinstance(sorting, ChangingSorting) and sorting.has_ended:
             self.append(ev.Sorted(sorting.number, None))
         if dealing.waits_on(state, asked):

@@ -19,8 +19,13 @@ from frft_engine.strategies import registry
 FORMAT = 1
 # An `Attached` event is stored under the name of its table, with so many fields.
 ATTACHMENT_TABLES = {
-    **dict.fromkeys(("Noted", "Tagged", "Copied", "Told"), 3),
-    **dict.fromkeys(("Unshown", "Forgotten", "Seen"), 2),
+    "Noted": 3,
+    "Tagged": 3,
+    "Unshown": 2,
+    "Copied": 3,
+    "Forgotten": 2,
+    "Told": 3,
+    "Seen": 2,
 }
 EVENT_TYPES = {
     name: event_type

@@ -73,8 +73,9 @@ def new_contents(
     altered = {name for name in found if old.get(name) and old[name] != found[name]}
     # Rating or tagging a photo changes its file, but not what is shown.
     old_looks = metadata.stored(engine).get("looks", {})
-    looks = old_looks | now.without(old_looks.keys() - altered).looks()
-    altered -= {name for name in old_looks if looks[name] == old_looks[name] != ""}
+    untouched = old_looks.keys() - altered
+    looks = old_looks | now.without(untouched).looks()
+    altered -= {name for name, look in old_looks.items() if look and look == looks[name]}
     altered |= {name for name in now.names if now.text(name) != before.text(name)}
     if names := [name for name in now.names if name in altered and name in judged]:
         raise InputError(

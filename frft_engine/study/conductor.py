@@ -187,10 +187,10 @@ class Conductor:
 
     def _screens_out(self, participant: str, check: Asked, picks: list[int] | Tie) -> bool:
         """Have they just failed one check too many?"""
-        limit = self._design.failures_to_screen_out
-        right = attention.right_position(self._engine, check.shown)
-        if not limit or (picks is not TIE and picks[0] == right):
+        if not (limit := self._design.failures_to_screen_out):
             return False
+        if picks is not TIE and picks[0] == attention.right_position(self._engine, check.shown):
+            return False  # they passed, which spares scoring everyone's checks
         result = attention.results(self._engine).get(participant)
         return result is not None and result.failed_checks >= limit
 

@@ -1,6 +1,6 @@
 """The files that an owner takes from a study: answers, participants, payments and the result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import astuple, fields
 from functools import cache, partial
 from importlib.util import find_spec
@@ -146,8 +146,13 @@ def _rows_in_the_map(study: Study) -> Ints:
 
 
 def _order_csv(study: Study, sorter: Sorter) -> bytes:
-    header, ranks = [field.name for field in fields(Rank)], sorter.ranks()
-    if retired := study.retired_names():
+    return ranks_csv(sorter.ranks(), study.retired_names())
+
+
+def ranks_csv(ranks: list[Rank], retired: Set[str] = frozenset()) -> bytes:
+    """With a column that marks the `retired` names, if there are any."""
+    header = [field.name for field in fields(Rank)]
+    if retired:
         rows = ((*astuple(rank), str(rank.item) in retired) for rank in ranks)
         return csv_bytes([*header, "retired"], rows)
     return csv_bytes(header, map(astuple, ranks))

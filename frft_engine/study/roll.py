@@ -57,10 +57,10 @@ class Roll:
         """Whether anyone has started on the page of a served study."""
         return any(step == STARTED for _, step in self.steps)
 
-    def record_seen(self, participant: str, step: int) -> None:
-        """Rounded up to a `step` in milliseconds, so that no page is logged more often."""
+    def record_seen(self, participant: str, interval: int) -> None:
+        """Rounded up to an `interval` in milliseconds, so that no page is logged more often."""
         now = self._engine.now() or 0
-        self._engine.attach(SEEN, participant, math.ceil(now / step) * step)
+        self._engine.attach(SEEN, participant, math.ceil(now / interval) * interval)
 
     def record_step(self, participant: str, step: str) -> None:
         self._engine.attach(STEPS, participant, step, self._engine.now())

@@ -77,8 +77,8 @@ class Seats:
         """Renew the seat of someone whose page is still open."""
         self._renew(participant)
         if self._engine.settings[BUDGET] is not None:  # then other servers must know of it
-            step = 1000 * self._design.abandon_seconds / SEEN_PER_SEAT
-            self._roll.record_seen(participant, round(step))
+            interval = 1000 * self._design.abandon_seconds / SEEN_PER_SEAT
+            self._roll.record_seen(participant, round(interval))
 
     def _renew(self, participant: str) -> None:
         counted = self._roll.towards_quota(participant)

@@ -24,11 +24,11 @@ def present_ranks(sorter: Sorter) -> list[Rank]:
     ranks, retired = sorter.ranks(), set(sorter.retired)
     gone = [rank.rank for rank in ranks if rank.item in retired]
 
-    def among_the_rest(rank: int | None) -> int | None:
-        return rank and min(rank - bisect_left(gone, rank), len(ranks) - len(gone))
+    def among_the_rest(rank: int) -> int:
+        return min(rank - bisect_left(gone, rank), len(ranks) - len(gone))
 
     return [
-        Rank(item, rank - bisect_left(gone, rank), among_the_rest(low), among_the_rest(high))
+        Rank(item, among_the_rest(rank), low and among_the_rest(low), high and among_the_rest(high))
         for item, rank, low, high in map(astuple, ranks)
         if item not in retired
     ]

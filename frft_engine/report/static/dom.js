@@ -72,3 +72,9 @@ function table(offered, rows, rowClass = () => null, isWide = false) {
   list(rows);
   return html("div", { class: isWide ? "scroll cards" : "scroll", tabindex: 0 }, html("table", {}, html("thead", {}, html("tr", {}, heads)), body));
 }
+
+function saveFile(name, blob) {
+  const href = URL.createObjectURL(blob);
+  html("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -43,12 +43,6 @@ const layers = () => document.querySelectorAll(".main-svg");
 addEventListener("beforeprint", () => layers().forEach(makeScalable));
 addEventListener("afterprint", () => layers().forEach((layer) => layer.removeAttribute("viewBox")));
 
-function saveFile(name, blob) {
-  const href = URL.createObjectURL(blob);
-  html("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
 async function loaded(src) {
   const image = html("img", { src });
   await image.decode();

@@ -26,9 +26,8 @@ LEFT_BY_WINDOWS = "thumbs.db", "desktop.ini"
 MAX_TEXT_BYTES = 1_000_000  # a novel; it is sent with each question that shows it
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w -]+:).*?\n(---|\.\.\.)[ \t]*(\n|\Z)", re.DOTALL)
 _CODE_OR_COMMENT = re.compile(r"(```.*?```|`[^`\n]+`)|<!--.*?-->", re.DOTALL)
-_INNER_BREAK = re.compile(
-    r"^(.+)\n(?=(\S+))(?![-*•] |\d+[.)] )", re.MULTILINE
-)  # not before a bullet
+# A line, and the next one's first word, unless that starts an item of a list.
+_INNER_BREAK = re.compile(r"^(.+)\n(?=(\S+))(?![-*•] |\d+[.)] )", re.MULTILINE)
 WRAPPED_AT = range(60, 121)  # the widths that editors wrap at; a line of verse is shorter
 
 
@@ -127,9 +126,9 @@ def _unwrapped(text: str) -> str:
         line, next_word = found.groups()
         return len(line) + 1 + len(next_word) > width
 
+    def mended(found: re.Match[str]) -> str:
+        return f"{found[1].rstrip()} " if is_forced(found) else found[0]
+
     forced = [is_forced(found) for found in _INNER_BREAK.finditer(text)]
-    if sum(forced) < max(2, len(forced) / 2):
-        return text
-    return _INNER_BREAK.sub(
-        lambda found: f"{found[1].rstrip()} " if is_forced(found) else found[0], text
-    )
+    was_wrapped = sum(forced) >= max(2, len(forced) / 2)
+    return _INNER_BREAK.sub(mended, text) if was_wrapped else text

@@ -33,7 +33,8 @@ def medium(path: Path) -> str:
 
 def strip(path: Path, target: Path) -> None:
     with _opened(path) as source:
-        tracks, writer = _tracks(source), _writer(source, path)
+        tracks = _tracks(source)
+        writer = _writer(source, tracks, path)
         options = {"fflags": "+bitexact"}  # so that every server makes the same bytes
         if writer in ("mov", "mp4"):
             options["movflags"] = "+faststart"  # the index first, so that it plays as it loads
@@ -66,7 +67,8 @@ def _without_user_data(packet: "av.Packet[Any]") -> "av.Packet[Any]":
     if codec.name not in USER_DATA or not codec.extradata:
         return packet
     at_length_size, starts = USER_DATA[codec.name]
-    size, data, at, units = 1 + codec.extradata[at_length_size] % 4, bytes(packet), 0, []
+    size = 1 + codec.extradata[at_length_size] % 4  # of a length, in bytes
+    data, at, units = bytes(packet), 0, []
     while at < len(data):
         end = at + size + int.from_bytes(data[at : at + size])
         if not data.startswith(starts, at + size):
@@ -86,26 +88,23 @@ def _opened(path: Path) -> InputContainer:
 
 def _tracks(source: InputContainer) -> list[Stream]:
     """Those that are played. An iPhone adds one of spatial sound, in a codec that FFmpeg lacks."""
-    tracks: list[Stream] = [
-        *(
-            each
-            for each in source.streams.video
-            if Disposition.attached_pic not in each.disposition
-        ),
-        *(each for each in source.streams.audio if each.codec_context),
+    videos = [
+        each for each in source.streams.video if Disposition.attached_pic not in each.disposition
     ]
+    sounds = [each for each in source.streams.audio if each.codec_context]
+    tracks: list[Stream] = [*videos, *sounds]
     if not tracks or not tracks[0].codec_context:
         raise ValueError("it has no picture or sound that can be read")
     return tracks
 
 
-def _writer(source: InputContainer, path: Path) -> str:
+def _writer(source: InputContainer, tracks: list[Stream], path: Path) -> str:
     """FFmpeg's name for writing the format that it has read."""
     match reader := source.format.name.partition(",")[0]:
         case "mov":
             return "mov" if suffix(path) == ".mov" else "mp4"
         case "matroska":  # Chrome records H.264 in it, and calls that WebM
-            codecs = {track.codec_context.codec.canonical_name for track in _tracks(source)}
+            codecs = {track.codec_context.codec.canonical_name for track in tracks}
             return "webm" if codecs <= WEBM_CODECS else "matroska"
         case "aac":
             return "adts"

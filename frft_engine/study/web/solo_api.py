@@ -1,18 +1,18 @@
 """What `frft sort` adds to the participant's API: the ranking, to see and to save."""
 
 import secrets
-from dataclasses import asdict, astuple, fields
+from dataclasses import asdict
 from typing import Any
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from frft_engine.answers.write import csv_bytes, with_bom
+from frft_engine.answers.write import with_bom
 from frft_engine.api.sorter import Sorter
-from frft_engine.api.values import Rank
 from frft_engine.strategies.protocol import SORTED
 from frft_engine.strategies.registry import explain_stop
+from frft_engine.study.downloads import ranks_csv
 from frft_engine.study.setup import Study
 from frft_engine.study.solo import present_ranks
 from frft_engine.study.web.items import Item
@@ -33,8 +33,7 @@ def router(study: Study, items: list[Item], writer: Writer) -> APIRouter:
     @api.get("/ranking.csv")
     async def table() -> Response:
         ranks = await writer.read(lambda: present_ranks(sorter))
-        content = csv_bytes([field.name for field in fields(Rank)], map(astuple, ranks))
-        return Response(with_bom(content, True), media_type="text/csv")
+        return Response(with_bom(ranks_csv(ranks), True), media_type="text/csv")
 
     return api
 

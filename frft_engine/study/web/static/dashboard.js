@@ -40,10 +40,12 @@ function showAdmission({ admission, is_full: isFull, stop_reason: stop, stop_exp
   const remedy = stop === "budget" ? " To go on, restart it with a higher --budget." : "";
   update(byId("admission"), hasEnded ? `The study has stopped (${stop}): ${why}.${remedy}` : state);
   const button = (label, wanted) => action(label, () => change("admission", { admission: wanted }));
-  const [isPaused, isShut] = [admission.includes("paused"), admission.includes("closed") || admission === "ended"];
-  update(byId("controls"),
-    isPaused ? button("Resume", "resumed") : !hasEnded && admission !== "ended" && button("Pause", "paused"),
-    isShut ? !(hasEnded && admission === "ended") && button("Reopen", "open") : button("Close", "closed"));
+  const isPaused = admission.includes("paused");
+  const isShut = admission.includes("closed") || admission === "ended";
+  const mayPause = !isPaused && !hasEnded && admission !== "ended";
+  const wouldEndAgain = hasEnded && admission === "ended";
+  update(byId("controls"), isPaused && button("Resume", "resumed"), mayPause && button("Pause", "paused"),
+    isShut && !wouldEndAgain && button("Reopen", "open"), !isShut && button("Close", "closed"));
 }
 
 function showProgress({ participants, under_way: underWay, quota, budget, spent }) {
@@ -121,7 +123,7 @@ function downloadLink(name) {
     if (state.textContent) return;
     state.textContent = " being made…";
     try {
-      saveAs(name, await ownerFile(route));
+      saveFile(name, await ownerFile(route));
     } catch (error) {
       complain(error);
     }

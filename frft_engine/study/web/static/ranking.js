@@ -38,7 +38,7 @@ async function savePage() {
     withdraw();
   }
   const head = html("head", {}, html("meta", { charset: "utf-8" }), document.querySelector("[name=viewport]").cloneNode(), html("title", {}, study.title));
-  saveAs("ranking.html", new Blob([`<!doctype html><html lang="en">${head.outerHTML}<style>${style}</style><main>${copy.outerHTML}</main>`]));
+  saveFile("ranking.html", new Blob([`<!doctype html><html lang="en">${head.outerHTML}<style>${style}</style><main>${copy.outerHTML}</main>`]));
 }
 
 // Resolves to the next turn, once they go on or take an answer back.
@@ -64,7 +64,9 @@ async function showRanking(turn) {
   showOnly("ranking");
   byId("ranking-title").focus();
 
-  await (goOn || takeBack ? once(goOn || takeBack, "click") : new Promise(() => {}));
+  const wayOut = goOn || takeBack;
+  if (!wayOut) return new Promise(() => {}); // the ranking stays on show
+  await once(wayOut, "click");
   noteAction();
   showOnly(null);
   return isDone ? undo(turn) : next();

@@ -1,4 +1,4 @@
-// Waiting, fetching and saving, for the participant's pages and the owner's. All of it works on iOS 15.
+// Waiting, for the participant's pages and the owner's. All of it works on iOS 15.
 "use strict";
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -14,10 +14,4 @@ async function fetchWithin(ms, url, options = {}) {
   } finally {
     clearTimeout(timer);
   }
-}
-
-function saveAs(name, blob) {
-  const href = URL.createObjectURL(blob);
-  html("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

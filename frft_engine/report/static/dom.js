@@ -1,4 +1,4 @@
-// Elements, numbers and tables, for every page. All text goes in as text nodes.
+// Elements, numbers, tables and saved files, for every page. All text goes in as text nodes.
 "use strict";
 
 function fill(node, attributes, children) {
@@ -77,4 +77,18 @@ function saveFile(name, blob) {
   const href = URL.createObjectURL(blob);
   html("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+async function loaded(src) {
+  const image = html("img", { src });
+  await image.decode();
+  return image;
+}
+
+function painted(image, scale) {
+  const [width, height] = [image.width, image.height].map((side) => Math.ceil(scale * side));
+  const canvas = html("canvas", { width, height });
+  const pen = Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" });
+  pen.drawImage(image, 0, 0, width, height);
+  return canvas;
 }

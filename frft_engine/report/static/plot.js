@@ -43,20 +43,6 @@ const layers = () => document.querySelectorAll(".main-svg");
 addEventListener("beforeprint", () => layers().forEach(makeScalable));
 addEventListener("afterprint", () => layers().forEach((layer) => layer.removeAttribute("viewBox")));
 
-async function loaded(src) {
-  const image = html("img", { src });
-  await image.decode();
-  return image;
-}
-
-function painted(image, scale) {
-  const [width, height] = [image.width, image.height].map((side) => Math.ceil(scale * side));
-  const canvas = html("canvas", { width, height });
-  const pen = Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high" });
-  pen.drawImage(image, 0, 0, width, height);
-  return canvas;
-}
-
 async function pngThumbnail(url) {
   const image = await loaded(url);
   return painted(image, Math.min(1, THUMBNAIL_PIXELS / Math.max(image.width, image.height))).toDataURL();

@@ -16,13 +16,11 @@ function rankEntry({ item, rank, low, high, shown }) {
 
 // A small copy of a picture, as a data URL.
 async function smallCopy(url) {
-  const picture = html("img", { src: url });
-  await picture.decode();
-  const scale = SAVED_PIXELS / Math.max(picture.width, picture.height);
-  const canvas = html("canvas", { width: Math.ceil(scale * picture.width), height: Math.ceil(scale * picture.height) });
-  const context = Object.assign(canvas.getContext("2d"), { fillStyle: "#fff", imageSmoothingQuality: "high" });
-  context.fillRect(0, 0, canvas.width, canvas.height);
-  context.drawImage(picture, 0, 0, canvas.width, canvas.height);
+  const picture = await loaded(url);
+  const canvas = painted(picture, SAVED_PIXELS / Math.max(picture.width, picture.height));
+  // White behind it, since a JPEG has no transparency.
+  const pen = Object.assign(canvas.getContext("2d"), { fillStyle: "#fff", globalCompositeOperation: "destination-over" });
+  pen.fillRect(0, 0, canvas.width, canvas.height);
   return canvas.toDataURL("image/jpeg", 0.85);
 }
 

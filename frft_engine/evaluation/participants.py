@@ -16,9 +16,10 @@ from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.table import CHECK, Answers, having_role, informative, where
 from frft_engine.common import streams
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask, grouped
+from frft_engine.common.threads import in_threads
 from frft_engine.evaluation.metrics import picks_the_first, share
 from frft_engine.evaluation.models import AnyData, Fitted, MapModel, Model, OrderModel, data_of
-from frft_engine.evaluation.validation import FOLDS, in_threads
+from frft_engine.evaluation.validation import FOLDS
 from frft_engine.models.features import Features
 from frft_engine.models.maps.canonical import canonical
 from frft_engine.models.maps.data import Data, fewest_unknowns

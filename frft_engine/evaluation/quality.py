@@ -17,8 +17,8 @@ import numpy as np
 
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats
+from frft_engine.common.threads import in_threads
 from frft_engine.evaluation.metrics import mean_tau_ap
-from frft_engine.evaluation.validation import in_threads
 from frft_engine.models.maps.beliefs import Beliefs, Widths
 from frft_engine.models.maps.data import DECISIVE, PROVEN, USEFUL, Data, evidence_of_a_map
 from frft_engine.models.maps.spectral import has_one_mode

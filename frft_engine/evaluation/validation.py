@@ -5,17 +5,15 @@ The user's seed plays no part, so the same answers give the same verdict. Given 
 """
 
 import math
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.common.errors import InputError
+from frft_engine.common.threads import in_threads
 from frft_engine.evaluation.coverage import has_copies
 from frft_engine.evaluation.metrics import Z
 from frft_engine.evaluation.models import Fitted, FittedMap, MapModel, Model
@@ -31,9 +29,6 @@ SHARES = 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1
 MOST_SPLITS = 5
 FEWEST_PARTICIPANTS = 4
 MOST_UNEVEN = 0.4  # of the answers, that one participant may have given
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Calibrated by benchmarks/verdicts.py:
 # Gains in score from further dimensions: one too small to be worth any, one that they must clearly
@@ -51,17 +46,6 @@ class Tested(NamedTuple):
     questions: Ints  # their keys
     hits: dict[int, Mask]  # per setting, which of them its fit predicted
     scores: dict[int, Floats]  # and each one's log odds against a guess, in nats per bit
-
-
-def in_threads(function: Callable[[T], R], arguments: Iterable[T]) -> list[R]:
-    """Compiled code runs outside Python's lock, so threads do use several cores."""
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, FOLDS))
-    try:
-        # The copied context carries the listener for progress.
-        futures = [pool.submit(copy_context().run, function, each) for each in arguments]
-        return [future.result() for future in futures]
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def question_folds(keys: Ints, seed: int) -> list[Mask]:

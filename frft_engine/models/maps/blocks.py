@@ -15,13 +15,16 @@ from jax import Array
 from frft_engine.common.arrays import Floats
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.geometry import principal_axes
-from frft_engine.models.maps.programs import LONGEST_UNROLLED, dot, item_bucket, pad, row_sums
+from frft_engine.models.maps.programs import dot, item_bucket, pad, total
 
 
 class Blocks(NamedTuple):
-    """Symmetric matrices, each a block and a diagonal. Flat blocks run up to 10 times faster."""
+    """Symmetric matrices, each a block and a diagonal.
 
-    block: Any  # (..., size * size)
+    A matrix is along its item's own axes, and so are the vectors that it works on: see `reflected`.
+    """
+
+    block: Any  # (..., size, size)
     rest: Any  # (..., dim - size)
     mirror: Any = None  # (..., dim): the normal of a reflection, from the map's axes to the item's
 
@@ -36,26 +39,21 @@ class Blocks(NamedTuple):
         return selected
 
     def outer(self, a: Array, b: Array) -> "Blocks":
-        """The outer products of `a` and `b`, along each item's own axes."""
-        size, a, b = self._size, self._reflected(a), self._reflected(b)
-        if size <= LONGEST_UNROLLED:
-            block = jax.lax.collapse(a[..., :size, None] * b[..., None, :size], a.ndim - 1)
-        else:
-            block = jnp.concatenate([a[..., k, None] * b[..., :size] for k in range(size)], axis=-1)
-        return Blocks(block, a[..., size:] * b[..., size:])
+        """The outer products of `a` and `b`, with blocks of this size."""
+        size = self._size
+        return Blocks(a[..., :size, None] * b[..., None, :size], a[..., size:] * b[..., size:])
 
     def diagonal(self) -> Array:
-        """The diagonals, along each item's own axes."""
-        return jnp.concatenate([self.block[..., :: self._size + 1], self.rest], axis=-1)
+        return jnp.concatenate([jnp.linalg.diagonal(self.block), self.rest], axis=-1)
 
-    def inner(self, other: "Blocks") -> Array:
-        """The Frobenius inner products."""
-        return row_sums(self.block * other.block) + row_sums(self.rest * other.rest)
+    def norm(self) -> Array:
+        """The Frobenius norms."""
+        return jnp.sqrt((self.block**2).sum(axis=(-2, -1)) + (self.rest**2).sum(axis=-1))
 
     def times(self, vectors: Array) -> Array:
-        first, rest = jnp.split(self._reflected(vectors), [self._size], axis=-1)
-        parts = dot(self._square, first[..., None, :]), self.rest * rest
-        return self._reflected(jnp.concatenate(parts, axis=-1))
+        size = self._size
+        first = total([self.block[..., k, :] * vectors[..., k, None] for k in range(size)])
+        return jnp.concatenate([first, self.rest * vectors[..., size:]], axis=-1)
 
     def inverse(self) -> "Blocks":
         """By Gauss-Jordan elimination, which needs no pivoting for positive definite matrices.
@@ -71,11 +69,12 @@ class Blocks(NamedTuple):
             return jnp.where(at_k[:, None], row[:, None, :], others)
 
         # The small ridge keeps a matrix positive definite through float32's rounding.
-        ridged = self._square * (1 + 1e-5 * np.eye(self._size, dtype="f"))
+        ridged = self.block * (1 + 1e-5 * np.eye(self._size, dtype="f"))
         inverse = jax.lax.fori_loop(0, self._size, eliminate, ridged)
-        return Blocks(inverse.reshape(self.block.shape), 1 / self.rest, self.mirror)
+        return Blocks(inverse, 1 / self.rest, self.mirror)
 
-    def _reflected(self, vectors: Array) -> Array:
+    def reflected(self, vectors: Array) -> Array:
+        """From the map's axes to each item's own, or back."""
         if self.mirror is None:
             return vectors
         reflected: Array = vectors - 2 * dot(vectors, self.mirror)[..., None] * self.mirror
@@ -83,16 +82,13 @@ class Blocks(NamedTuple):
 
     @property
     def _size(self) -> int:
-        return int(self.block.shape[-1] ** 0.5)
-
-    @property
-    def _square(self) -> Any:
-        return self.block.reshape(*self.block.shape[:-1], self._size, self._size)
+        return int(self.block.shape[-1])
 
 
 # With so few answers a compilation costs more than spare dimensions, so several share one.
-FEW_ANSWERS, SHARED_DIMS = 2**15, (4, 7)
+FEW_ANSWERS, SHARED_DIMS = 2**16, (4, 7)
 SPARE_VARIANCE = 1e-14
+VECTOR = 8  # numbers in a processor's register; long rows run twice as fast at a multiple of it
 
 # Calibrated by benchmarks/speed.py:
 BLOCK = 12  # dimensions; with fewer, maps of exact answers come out worse
@@ -109,15 +105,13 @@ class Packing:
     def __init__(self, beliefs: Beliefs, answers: int = 0) -> None:
         self._n, self._dim = beliefs.mean.shape
         self._rows = item_bucket(self._n, 256, growth=4)
-        self._columns = self._dim
         is_stretched = beliefs.people.stretch is not None  # stretches need the map's own axes
-        if answers <= FEW_ANSWERS and not is_stretched:
-            self._columns = next((size for size in SHARED_DIMS if size >= self._dim), self._dim)
+        self._columns = self._dim if is_stretched else _padded_dim(self._dim, answers)
         self._block = self._columns if is_stretched else min(self._columns, BLOCK)
         self._axes: Floats = np.eye(self._dim, self._columns)
         self._mirror, self._own_axes = None, None
         if self._block < self._dim:
-            self._axes = principal_axes(beliefs.mean, self._dim)
+            self._axes = principal_axes(beliefs.mean, self._dim) @ self._axes
             normals = (beliefs.mean - beliefs.mean.mean(axis=0)) @ self._axes
             normals[:, 0] += np.copysign(np.linalg.norm(normals, axis=1) + 1e-9, normals[:, 0])
             normals /= np.linalg.norm(normals, axis=1, keepdims=True)
@@ -131,10 +125,11 @@ class Packing:
         """`spare` is the diagonal in spare dimensions."""
         if self._own_axes is not None:
             matrices = self._own_axes.mT @ matrices @ self._own_axes
-        elif self._columns > self._dim:
-            matrices, given = np.tile(spare * np.eye(self._columns), (self._n, 1, 1)), matrices
-            matrices[:, : self._dim, : self._dim] = given
-        block = matrices[:, : self._block, : self._block].reshape(self._n, -1)
+        else:
+            matrices = self._axes.T @ matrices @ self._axes
+        spares = range(self._dim, self._columns)
+        matrices[:, spares, spares] = spare
+        block = matrices[:, : self._block, : self._block]
         blocks = Blocks(block, np.linalg.diagonal(matrices)[:, self._block :], self._mirror)
         return blocks.map(lambda part: pad(part, self._rows, part[0]))  # zeros have no inverse
 
@@ -146,9 +141,16 @@ class Packing:
         block, rest, _ = blocks.map(lambda part: np.asarray(part)[: self._n])
         size, later = self._block, range(self._block, self._columns)
         matrices = np.zeros((self._n, self._columns, self._columns))
-        matrices[:, :size, :size] = block.reshape(-1, size, size)
+        matrices[:, :size, :size] = block
         matrices[:, later, later] = rest
         if self._own_axes is None:
             return matrices[:, : self._dim, : self._dim]
         turned: Floats = self._own_axes @ matrices @ self._own_axes.mT
         return turned
+
+
+def _padded_dim(dim: int, answers: int) -> int:
+    if dim > BLOCK:
+        return -(-dim // VECTOR) * VECTOR
+    shared = SHARED_DIMS if answers <= FEW_ANSWERS else ()
+    return next((size for size in shared if size >= dim), dim)

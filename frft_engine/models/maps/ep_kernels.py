@@ -1,9 +1,16 @@
 """The compiled steps of the noise-aware fit: sweeps over the answers, and predictions.
 
 A sweep updates each answer's site (see `sites`), sums the sites per item, adds the prior, and takes
-a damped Newton step in each item's mean. Answers go in padded chunks of a fixed size.
+a damped Newton step in each item's mean.
+
+    chunk   the answers that compiled code works on at once: few enough to stay in the cache
+    shard   the chunks of one call. All are padded to one shape, so one program serves any number
+    lane    the shards of one thread. Lanes depend on the answers alone, and so does the result
 """
 
+import math
+from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import jax
@@ -13,18 +20,20 @@ from jax import Array
 
 from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.kinds.two_options import TRIPLET
-from frft_engine.common.arrays import Floats
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.threads import MOST_THREADS, in_threads
 from frft_engine.models.maps.beliefs import Beliefs, check_size
 from frft_engine.models.maps.blocks import SPARE_VARIANCE, Blocks, Packing
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.menu_sites import MenuSites
 from frft_engine.models.maps.noise import Cavities
 from frft_engine.models.maps.priors import Prior
-from frft_engine.models.maps.programs import bucket, chunked, compiled, pad, scatter_add
+from frft_engine.models.maps.programs import chunked, compiled, pad, scatter_add, total
 from frft_engine.models.maps.sites import Marginals, Noise, Sites, TripletSites
 from frft_engine.models.people import People
 
 CHUNK = 512
+GAPS_PER_SHARD = 64 * CHUNK
 QUESTIONS_AT_A_TIME = 4096
 
 # Calibrated by benchmarks/bayes.py:
@@ -40,33 +49,81 @@ class SweepResult(NamedTuple):
     precision: Floats  # (n, dim, dim): what they added to its precision
 
 
+class Totals(NamedTuple):
+    """What answers or a prior add to each item, as `Packing` lays it out."""
+
+    force: Any
+    precision: Blocks
+
+
+class Shard(NamedTuple):
+    answers: Any  # their number
+    chunks: tuple[Array, Noise]
+    sites: Any  # by chunk, as the last sweep left them
+
+
+class Fixed(NamedTuple):
+    """What is the same in all sweeps of a call."""
+
+    sites: Sites
+    start: Any  # the means before the first
+    prior: Totals  # at the start
+    curved: Any
+
+
 def sweep(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: float = 0) -> SweepResult:
     """Run `times` sweeps from `beliefs`, under a fixed prior and noise."""
     check_size(len(beliefs.mean), beliefs.dim, 'lower dim, or use method="soe"')
-    packing, gaps = Packing(beliefs, len(data)), data.kind.options - 1
-    size = bucket(len(data), 64 // gaps * CHUNK, growth=4)
+    packing, sites = Packing(beliefs, len(data)), _sites(data.kind)
+    mean, covariance = packing.vectors(beliefs.mean), packing.blocks(beliefs.covariance)
     prior_force = prior.pull - np.einsum("nij,nj->ni", prior.precision, beliefs.mean)
-    mean, covariance, force, precision, cavities = _sweep(
-        _sites(data.kind),
-        packing.vectors(beliefs.mean),
-        packing.blocks(beliefs.covariance),
-        packing.vectors(prior_force),
-        packing.blocks(prior.precision, spare=1 / SPARE_VARIANCE),
-        _chunks(beliefs.people_among(data.names).tempered(), data, size, CHUNK),
-        len(data),
-        times,
-        np.float32(curved),
-    )
-    cavities = np.concatenate(np.asarray(cavities)[: -(-len(data) // CHUNK)], axis=1)
-    cavities = cavities[:, : len(data)]
+    prior_precision = packing.blocks(prior.precision, spare=1 / SPARE_VARIANCE)
+    of_prior = Totals(packing.vectors(prior_force), prior_precision)
+    fixed = Fixed(sites, mean, of_prior, np.float32(curved))
+    nothing = Totals(np.zeros_like(mean), covariance.map(np.zeros_like)._replace(mirror=None))
+    shards = _shards(beliefs.people_among(data.names).tempered(), data, sites)
+    cavities: list[Any] = [None] * len(shards)
+    # A lone shard needs no totals but its own, so one call can make all its sweeps.
+    at_once = times if len(shards) == 1 else 1
+
+    def run(done: int, lane: Ints) -> tuple[Array, Totals]:
+        totals = nothing
+        for at in lane:
+            swept = _sweeps(fixed, mean, covariance, totals, shards[at], done, done + at_once)
+            moved, totals, kept, cavities[at] = swept
+            shards[at] = shards[at]._replace(sites=kept)
+        return moved, jax.device_get(totals)
+
+    lanes = np.array_split(range(len(shards)), min(len(shards), MOST_THREADS))
+    for done in range(0, times, at_once):
+        means, by_lane = zip(*in_threads(partial(run, done), lanes), strict=True)
+        totals = jax.tree.map(lambda *parts: total(parts), *by_lane)
+        mean, covariance = compiled(_step)(fixed, means[0], totals)
+
+    gaps, by_answer = data.kind.options - 1, np.hstack(list(map(_unchunked, cavities, shards)))
     return SweepResult(
         beliefs._replace(
             mean=packing.vectors_back(mean), covariance=packing.blocks_back(covariance)
         ),
-        Cavities(cavities[:gaps], cavities[gaps:].reshape(gaps, gaps, -1)),
-        packing.vectors_back(force),
-        packing.blocks_back(precision),
+        Cavities(by_answer[:gaps], by_answer[gaps:].reshape(gaps, gaps, -1)),
+        packing.vectors_back(totals.force),
+        packing.blocks_back(totals.precision),
     )
+
+
+def _shards(people: People, data: Data, sites: Sites) -> list[Shard]:
+    """The answers in their order: in one shard, or in an even number that share them equally."""
+    chunks = GAPS_PER_SHARD // (data.kind.options - 1) // CHUNK
+    size, blank = chunks * CHUNK, np.zeros((chunks, sites.numbers, CHUNK), np.float32)
+    count = 1 if len(data) <= size else 2 * math.ceil(len(data) / size / 2)
+    ends = (len(data) * at // count for at in range(count + 1))
+    parts = (data.where(slice(start, end)) for start, end in pairwise(ends))
+    return [Shard(np.int32(len(part)), _chunks(people, part, size, CHUNK), blank) for part in parts]
+
+
+def _unchunked(cavities: Array, shard: Shard) -> Floats:
+    count = int(shard.answers)
+    return np.hstack(np.asarray(cavities)[: count // CHUNK + 1])[:, :count]
 
 
 def predict(beliefs: Beliefs, data: Data) -> tuple[Floats, Floats]:
@@ -109,50 +166,53 @@ def _chunk(chunks: tuple[Any, Noise], index: Any) -> tuple[Array, Noise]:
 
 
 @compiled
-def _sweep(
-    sites: Sites,
-    start: Array,
+def _sweeps(
+    fixed: Fixed,
+    mean: Array,
     covariance: Blocks,
-    prior_force: Array,  # at the start
-    prior_precision: Blocks,
-    chunks: tuple[Array, Noise],
-    count: Array,
-    times: Array,
-    curved: Array,
+    others: Totals,
+    shard: Shard,
+    first: int,
+    end: int,
 ) -> tuple[Any, ...]:
-    size, gaps, _ = chunks[1].lean.shape
-    nothing = jnp.zeros_like(start), covariance.map(jnp.zeros_like)
+    """The sweeps from `first` to `end`, over one shard. The last one's step is left to the caller.
+
+    The result has the means, `others` with the shard's totals added, the sites and the cavities.
+    """
+    chunks, gaps, _ = shard.chunks[1].lean.shape
 
     def one_sweep(number: Array, state: tuple[Any, ...]) -> tuple[Any, ...]:
-        mean, covariance, _, _, *per_answer = state
-        current = Marginals.of(mean, covariance, curved)
+        last_mean, totals, *per_answer = state
+        gaussians = jax.lax.cond(
+            number > first, lambda: _step(fixed, last_mean, totals), lambda: (mean, covariance)
+        )
+        current = Marginals.of(*gaussians, fixed.curved)
+        steps = jnp.where(number == 0, SETTLING_STEPS, 1)
 
         def add_chunk(index: Array, carried: tuple[Any, ...]) -> tuple[Any, ...]:
-            force, precision, kept, cavities = carried
-            items, noise = _chunk(chunks, index)
-            steps = jnp.where(number == 0, SETTLING_STEPS, 1)
-            update = sites.refit(current, items, noise, kept[index], steps)
-
-            def added(totals: Array, parts: Array) -> Array:
-                return scatter_add(totals, items.ravel(), parts)
-
+            (totals, sites, cavities), (items, noise) = carried, _chunk(shard.chunks, index)
+            update = fixed.sites.refit(current, items, noise, sites[index], steps)
+            parts = Totals(update.force, update.precision)
             return (
-                added(force, update.force),
-                precision.map(added, update.precision),
-                kept.at[index].set(update.site),
+                jax.tree.map(lambda sums, part: scatter_add(sums, items, part), totals, parts),
+                sites.at[index].set(update.site),
                 cavities.at[index].set(update.cavity),
             )
 
-        totals = jax.lax.fori_loop(0, -(-count // CHUNK), add_chunk, (*nothing, *per_answer))
-        force = totals[0] + prior_force - prior_precision.times(mean - start)
-        covariance = prior_precision.map(jnp.add, totals[1]).inverse()
-        return mean + step_size(curved) * covariance.times(force), covariance, *totals
+        used = -(-shard.answers // CHUNK)
+        return current.mean, *jax.lax.fori_loop(0, used, add_chunk, (others, *per_answer))
 
-    blank = (jnp.zeros((size, rows, CHUNK), "f") for rows in (sites.numbers, gaps + gaps * gaps))
-    *results, _, cavities = jax.lax.fori_loop(
-        0, times, one_sweep, (start, covariance, *nothing, *blank)
-    )
-    return *results, cavities
+    blank = jnp.zeros((chunks, gaps + gaps * gaps, CHUNK), "f")
+    return tuple(jax.lax.fori_loop(first, end, one_sweep, (mean, others, shard.sites, blank)))
+
+
+def _step(fixed: Fixed, mean: Array, totals: Totals) -> tuple[Array, Blocks]:
+    """Each item's next mean and covariance."""
+    prior, moved = fixed.prior, mean - fixed.start
+    covariance = prior.precision.map(jnp.add, totals.precision).inverse()
+    reflected = covariance.reflected
+    force = reflected(totals.force + prior.force) - prior.precision.times(reflected(moved))
+    return mean + step_size(fixed.curved) * reflected(covariance.times(force)), covariance
 
 
 @compiled

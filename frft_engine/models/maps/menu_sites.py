@@ -5,7 +5,6 @@ Each option's distance has two *ends*, one at each of its items. Two ends at the
 each item its *leverage*, the share of its precision that this answer gave.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -19,7 +18,7 @@ from jax import Array
 
 from frft_engine.models.likelihood import RankedProbit, gap_signs
 from frft_engine.models.maps.blocks import Blocks
-from frft_engine.models.maps.programs import dot, gather, product
+from frft_engine.models.maps.programs import dot, gather, product, total
 from frft_engine.models.maps.sites import SITE_STEP, Marginals, Noise, SiteUpdate, cavity_gradient
 
 # Calibrated by benchmarks/richer_simulated.py:
@@ -91,13 +90,13 @@ class MenuSites:
         def at_the_cavity() -> Array:
             one, other = np.transpose(self.spans)
             moves = self._by_item(current.curved * force, linear.shifts)
-            moves /= 1 - site[count:, :, None]
+            moves = linear.covariances.reflected(moves) / (1 - site[count:, :, None])
             return cavity_gradient(linear.along, linear.distances, moves[one] - moves[other], noise)
 
         along = jax.lax.cond(current.curved > 0, at_the_cavity, lambda: linear.along)
         return SiteUpdate(
             site,
-            self._by_item(force, self._by_end(along)).reshape(items.size, -1),
+            self._by_item(force, self._by_end(along)),
             self._precisions(linear, curvature),
             jnp.concatenate([gaps, between_gaps.reshape(count * count, -1)]),
         )
@@ -112,25 +111,19 @@ class MenuSites:
         return jnp.concatenate([jnp.exp(found.log_chance)[None], lost])
 
     def _linear(self, current: Marginals, items: Array, noise: Noise) -> Linear:
-        dim, (one, other) = current.mean.shape[1], np.transpose(self.spans)
-
-        def at_items(values: Array) -> Array:
-            return gather(values, items.ravel()).reshape(*items.shape, *values.shape[1:])
-
-        weights = jnp.ones(dim, "f") if noise.stretch is None else noise.stretch**2
-        means, spread = at_items(current.mean), dot(at_items(current.variances), weights)
+        one, other = np.transpose(self.spans)
+        means, spread = gather(current.mean, items), current.spread(items, noise)
         offsets = means[one] - means[other]
+        weighted = noise.weighted(offsets)
         # Root mean square distances, which stay smooth where two means meet.
-        distances = jnp.sqrt(dot(offsets, weights * offsets) + spread[one] + spread[other] + 1e-12)
-        along = weights * offsets / distances[..., None]
-        covariances = current.covariance.select(at_items)
-        gradients = self._by_end(along)
-        shifts = [
-            covariances.select(itemgetter((group.places, None))).times(gradient)
-            for group, gradient in zip(self._groups, gradients, strict=True)
-        ]
+        distances = jnp.sqrt(dot(offsets, weighted) + spread[one] + spread[other] + 1e-12)
+        along = weighted / distances[..., None]
+        covariances = current.covariance.select(lambda rows: gather(rows, items))
+        by_group = [covariances.select(itemgetter((group.places, None))) for group in self._groups]
+        gradients = list(map(Blocks.reflected, by_group, self._by_end(along)))
+        shifts = list(map(Blocks.times, by_group, gradients))
         gaps = product(self._gap_signs, distances)
-        second_order = self._second_order(at_items(current.size), distances)
+        second_order = self._second_order(gather(current.size, items), distances)
         shared = _linked(gradients, shifts)
         return Linear(gaps, distances, along, covariances, gradients, shifts, shared, second_order)
 
@@ -145,21 +138,19 @@ class MenuSites:
     def _by_item(self, force: Array, by_end: list[Array]) -> Array:
         """Each item's sum of the vectors at its ends, times the force on their distances."""
         pulls = (force[g.spans][..., None] * v for g, v in zip(self._groups, by_end, strict=True))
-        return jnp.concatenate([_total(list(each.swapaxes(0, 1))) for each in pulls])
+        return jnp.concatenate([total(list(each.swapaxes(0, 1))) for each in pulls])
 
     def _precisions(self, linear: Linear, curvature: Array) -> Blocks:
         """The precision that each answer adds to each of its items, from a curvature per link."""
         precisions, start = [], 0
-        for group, gradient in zip(self._groups, linear.gradients, strict=True):
+        for gradient in linear.gradients:
             items, ends, *_ = gradient.shape
             own = curvature[start : start + items * ends * ends].reshape(items, ends, ends, -1, 1)
             start += items * ends * ends
-            mixed = _total([own[:, end] * gradient[:, end, None] for end in range(ends)])
-            outer = linear.covariances.select(itemgetter(group.places)).outer
+            mixed = total([own[:, end] * gradient[:, end, None] for end in range(ends)])
+            outer = linear.covariances.outer
             first, *rest = (outer(mixed[:, end], gradient[:, end]) for end in range(ends))
-            precisions.append(
-                first.map(lambda *parts: jax.lax.collapse(_total(parts), 0, 2), *rest)
-            )
+            precisions.append(first.map(lambda *parts: total(parts), *rest))
         return precisions[0].map(lambda *parts: jnp.concatenate(parts), *precisions[1:])
 
     def _likelihood(self, noise: Noise) -> RankedProbit:
@@ -208,8 +199,3 @@ def _linked(ones: list[Array], others: list[Array]) -> Array:
     """Per link, the dot product of the vectors at its two ends."""
     products = [dot(a[:, :, None], b[:, None]) for a, b in zip(ones, others, strict=True)]
     return jnp.concatenate([each.reshape(-1, each.shape[-1]) for each in products])
-
-
-def _total(parts: Sequence[Array]) -> Array:
-    """Unrolled, so that it fuses."""
-    return sum(parts[1:], parts[0])

@@ -5,7 +5,7 @@ Linux allows a process 65,530 of those, and LLVM aborts at the limit. So sizes a
 buckets, and old programs are freed. Gathers and sums take the forms that XLA runs fastest on a CPU.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial, update_wrapper
 from typing import Any, TypeVar
 
@@ -72,28 +72,33 @@ def pad(rows: NDArray[Any], size: int, value: Any = 0) -> NDArray[Any]:
 
 def chunked(rows: NDArray[Any], size: int, chunk: int) -> Any:
     """Padded to `size` rows and cut into chunks, with shape (chunks, width, chunk)."""
-    return pad(rows, size).reshape(-1, chunk, rows.shape[1]).transpose(0, 2, 1)
+    used = pad(rows, -(-len(rows) // chunk) * chunk).reshape(-1, chunk, rows.shape[1])
+    chunks = np.zeros((size // chunk, rows.shape[1], chunk), used.dtype)
+    chunks[: len(used)] = used.mT
+    return chunks
 
 
 def gather(values: Array, indexes: Array) -> Array:
     """`values[indexes]` without bounds checks, since indexes are validated on input."""
-    return values.at[indexes].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    rows = values.at[indexes.ravel()].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    return rows.reshape(*indexes.shape, *values.shape[1:])
 
 
 def scatter_add(totals: Array, indexes: Array, values: Array) -> Array:
-    return totals.at[indexes].add(values, mode="promise_in_bounds", wrap_negative_indices=False)
+    rows, places = values.reshape(indexes.size, *totals.shape[1:]), totals.at[indexes.ravel()]
+    return places.add(rows, mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def dot(a: Array, b: Array) -> Array:
     """Dot products along the last axis. Unrolled, short ones fuse with the gathers around them."""
     if a.shape[-1] > LONGEST_UNROLLED:
-        return row_sums(a * b)
-    first, *rest = (a[..., k] * b[..., k] for k in range(a.shape[-1]))
-    return sum(rest, first)
+        return product(a * b, jnp.ones(a.shape[-1], "f"))
+    return total([a[..., k] * b[..., k] for k in range(a.shape[-1])])
 
 
-def row_sums(values: Array) -> Array:
-    return product(values, jnp.ones(values.shape[-1], "f"))
+def total(parts: Sequence[Array]) -> Array:
+    """Their sum, unrolled so that it fuses."""
+    return sum(parts[1:], parts[0])
 
 
 def product(a: Array, b: Array) -> Array:

@@ -34,8 +34,14 @@ class Marginals(NamedTuple):
 
     @classmethod
     def of(cls, mean: Array, covariance: Blocks, curved: Array) -> "Marginals":
-        size = jnp.sqrt(curved * covariance.inner(covariance))
+        size = jnp.sqrt(curved) * covariance.norm()
         return cls(mean, covariance, covariance.diagonal(), size, curved)
+
+    def spread(self, items: Array, noise: "Noise") -> Array:
+        """Each item's expected squared distance from its mean, as its participant sees it."""
+        if noise.stretch is None:
+            return gather(self.variances.sum(axis=1), items)
+        return dot(gather(self.variances, items), noise.stretch**2)
 
 
 class Noise(NamedTuple):
@@ -46,12 +52,16 @@ class Noise(NamedTuple):
     lean: Array  # (gaps, answers): what the lean adds to each gap
     stretch: Array | None  # (answers, dim)
 
+    def weighted(self, offsets: Array) -> Array:
+        """Times the squared stretches, so that the dot product with them is a squared distance."""
+        return offsets if self.stretch is None else offsets * self.stretch**2
+
 
 class SiteUpdate(NamedTuple):
     """The refitted sites of a chunk of answers, and what they add to each item."""
 
     site: Array  # (numbers, answers): the start for the next sweep
-    force: Array  # (width * answers, dim): for all first items, all second items, and so on
+    force: Array  # (width, answers, dim)
     precision: Blocks  # likewise
     cavity: Array  # (gaps + gaps * gaps, answers): their means, without the lean; their covariance
 
@@ -73,7 +83,7 @@ class Sites(Protocol):
 
 def cavity_gradient(gradient: Array, distance: Array, move: Array, noise: Noise) -> Array:
     """A distance's gradient at the cavity, where the offset between its items is less by `move`."""
-    weighted = move if noise.stretch is None else move * noise.stretch**2
+    weighted = noise.weighted(move)
     square = distance**2 - 2 * distance * dot(gradient, move) + dot(move, weighted)
     return (gradient * distance[..., None] - weighted) / jnp.sqrt(square + 1e-12)[..., None]
 
@@ -83,8 +93,9 @@ class Margins(NamedTuple):
 
     distances: Array  # (2, questions)
     along: Array  # (2, questions, dim): their gradients, by the head's position
-    gradient: Array  # (3 * questions, dim): for the heads, the first options, then the second
-    outer: Blocks  # each gradient times itself
+    covariances: Blocks  # (3, questions): of the heads, the first options and the second
+    gradients: Array  # (3, questions, dim): the margin's, along each item's own axes
+    shifts: Array  # likewise: how far a unit force on the margin moves each item
     variance: Array  # (3, questions): each item's part of the margin's variance
     second_order: Array  # (questions,): the margin's second-order variance
 
@@ -123,15 +134,15 @@ class TripletSites:
         def at_the_cavity() -> Array:
             widening = variance / (margins.variance + 1e-20)
             force = current.curved * site[0] * widening
-            moves = _shifts(current, items, margins) * force[..., None]
+            moves = margins.covariances.reflected(margins.shifts) * force[..., None]
             move = moves[:1] - moves[1:]
-            return _gradient(cavity_gradient(margins.along, margins.distances, move, noise))
+            return cavity_gradient(margins.along, margins.distances, move, noise)
 
-        gradient = jax.lax.cond(current.curved > 0, at_the_cavity, lambda: margins.gradient)
+        along = jax.lax.cond(current.curved > 0, at_the_cavity, lambda: margins.along)
         return SiteUpdate(
             site,
-            jnp.tile(site[0], 3)[:, None] * gradient,
-            margins.outer.map(lambda part: site[1:].reshape(-1, 1) * part),
+            _by_item(site[0, :, None] * along),
+            margins.covariances.outer(site[1:, :, None] * margins.gradients, margins.gradients),
             jnp.stack([margin, _total(variance) + margins.second_order]),
         )
 
@@ -139,40 +150,29 @@ class TripletSites:
         margins, likelihood = _margins(current, items, noise), Probit(noise.sigma, noise.lapse)
         belief = margins.value + noise.lean[0], _total(margins.variance) + margins.second_order
         chance, information = likelihood.chance(*belief), likelihood.information(*belief)
-        shifts = _shifts(current, items, margins)
-        return jnp.concatenate([chance[None], information * dot(shifts, shifts)])
+        return jnp.concatenate([chance[None], information * dot(margins.shifts, margins.shifts)])
 
 
 def _margins(current: Marginals, items: Array, noise: Noise) -> Margins:
-    dim, items = current.mean.shape[1], items.ravel()
-    means = gather(current.mean, items).reshape(3, -1, dim)
-    offsets = weighted = means[:1] - means[1:]
-    if noise.stretch is None:
-        spread = gather(current.variances.sum(axis=1), items).reshape(3, -1)
-    else:
-        spread = dot(gather(current.variances, items).reshape(means.shape), noise.stretch**2)
-        weighted = offsets * noise.stretch**2
+    means, spread = gather(current.mean, items), current.spread(items, noise)
+    offsets = means[:1] - means[1:]
+    weighted = noise.weighted(offsets)
     # Root mean square distances, which stay smooth where two means meet.
     distances = jnp.sqrt(dot(offsets, weighted) + spread[:1] + spread[1:] + 1e-12)
     along = weighted / distances[..., None]
-    gradient = _gradient(along)
     covariances = current.covariance.select(lambda rows: gather(rows, items))
-    outer = covariances.outer(gradient, gradient)
-    variance = jnp.maximum(covariances.inner(outer), 0).reshape(3, -1)
-    size = gather(current.size, items).reshape(3, -1)
+    gradients = covariances.reflected(_by_item(along))
+    shifts = covariances.times(gradients)
+    variance = jnp.maximum(dot(gradients, shifts), 0)
+    size = gather(current.size, items)
     near, far = (size[:1] + size[1:]) / distances
     second_order = (near**2 + far**2) / 2 - size[0] ** 2 / (distances[0] * distances[1])
-    return Margins(distances, along, gradient, outer, variance, second_order)
+    return Margins(distances, along, covariances, gradients, shifts, variance, second_order)
 
 
-def _gradient(along: Array) -> Array:
-    return jnp.concatenate([along[1] - along[0], along[0], -along[1]])
-
-
-def _shifts(current: Marginals, items: Array, margins: Margins) -> Array:
-    """(3, questions, dim): how far a unit force on the margin moves each item."""
-    covariances = current.covariance.select(lambda rows: gather(rows, items.ravel()))
-    return covariances.times(margins.gradient).reshape(*items.shape, -1)
+def _by_item(along: Array) -> Array:
+    """From the two distances' gradients by the head, the margin's by each item."""
+    return jnp.stack([along[1] - along[0], along[0], -along[1]])
 
 
 def _total(parts: Array) -> Array:

@@ -268,9 +268,9 @@ def _judging_map(data: Data, trusted: Mask) -> MapModel | None:
         return None
     dim = int(counted.worth / (ANSWERS_PER_COORDINATE * fewest_unknowns(data)))
     dim, rng = min(max(dim, FEWEST_DIMS), MOST_DIMS, data.n - 1), streams.fit(0)
-    spectral = SpectralFit(counted, dim, rng)
-    overall = spectral.beliefs or search.thorough_fit(counted, dim, rng)
-    return MapModel(data, lambda part, rng: ep.settle(overall, part, rng, briefly=spectral.applies))
+    quick = SpectralFit(counted, dim, rng).beliefs
+    overall = quick or search.thorough_fit(counted, dim, rng)
+    return MapModel(data, lambda part, rng: ep.settle(overall, part, rng, briefly=bool(quick)))
 
 
 def _fits_of_others(model: Model, trusted: Mask) -> list[Fitted | None]:

@@ -73,6 +73,10 @@ class Data:
             self, rows=self.rows[kept], shown_first=self.shown_first[kept], who=self.who[kept]
         )
 
+    def every(self, stride: int) -> "Data":
+        """An even sample of the answers."""
+        return self if stride == 1 else self.where(slice(None, None, stride))
+
     @cached_property
     def triples(self) -> Ints:
         return self.kind.triples(self.rows)

@@ -31,6 +31,7 @@ from frft_engine.models.maps.priors import (
 
 # Calibrated by benchmarks/defaults.py:
 SWEEPS, BRIEF_SWEEPS = 14, 5
+SETTLED = 0.002  # the change in the score, as a share of it, under which rounds end
 PLENTY = 40  # answers per coordinate, from which half the sweeps are enough
 START_SIGMA, START_LAPSE = 0.3, 0.02  # noise enough for items to move freely
 CLEAN_LAPSE = 0.015  # with more, a local prior draws items into false clusters
@@ -100,11 +101,15 @@ def settle(
     most: int = 24,
     briefly: bool = False,
 ) -> Beliefs:
-    """Rounds until the score stops changing."""
+    """Rounds until the score stops changing.
+
+    Brief rounds can go on swapping between two noises, so those also end once it falls.
+    """
     for rounds in range(1, most + 1):
         progress.tell(f"round {rounds} at dim {beliefs.dim}")
         before, beliefs = beliefs, update(beliefs, data, rng, briefly)
-        if rounds >= least and abs(beliefs.score - before.score) < 2e-3 * abs(beliefs.score):
+        gain = (beliefs.score - before.score) / abs(beliefs.score)
+        if rounds >= least and (gain if briefly and rounds > 1 else abs(gain)) < SETTLED:
             break
     return beliefs
 
@@ -140,8 +145,12 @@ def with_means(points: Floats, data: Data) -> Beliefs:
     return beliefs._replace(complexity=complexity(beliefs))
 
 
-def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
-    """Refit at high noise with extra dimensions, in which misplaced items can pass each other."""
+def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator, stride: int = 1) -> Beliefs:
+    """Refit at high noise with extra dimensions, in which misplaced items can pass each other.
+
+    With a `stride`, most sweeps take only that sample of the answers. The last few need them all,
+    since a sample does not show which way round a tight cluster goes.
+    """
     progress.tell(f"unfolding at dim {beliefs.dim}")
     points = lift(beliefs.mean, beliefs.dim + EXTRA_DIMS, 0.3, rng)
     wide = Beliefs.around(
@@ -151,7 +160,9 @@ def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
         sigma=beliefs.people.sigma.clip(START_SIGMA), lapse=beliefs.people.lapse.clip(START_LAPSE)
     )
     wide = wide._replace(people=people, widths=beliefs.widths)
-    return sweeps(wide, data, round_prior(wide), 3 * _sweeps_per_round(wide, data)).beliefs
+    prior, sample = round_prior(wide), data.every(stride)
+    wide = sweeps(wide, sample, prior, 3 * _sweeps_per_round(wide, sample)).beliefs
+    return wide if stride == 1 else sweeps(wide, data, prior, SWEEPS // 2).beliefs
 
 
 def unfolded(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:

@@ -20,7 +20,8 @@ SAMPLE = 10_000
 # Calibrated by benchmarks/speed.py:
 ANSWERS_PER_ITEM = 40
 MOST_UNEVEN = 0.5  # the deviation of the items' numbers of answers, as a share of their mean
-LEAST_ROUNDS = 4
+# So many early rounds take every eighth answer, or so many per item if that is more.
+EARLY_ROUNDS, LONGEST_STRIDE, EARLY_PER_ITEM = 3, 8, 100
 LEAST_GAIN = 0.008  # in log likelihood per answer over guessing, for a map to count as formed
 # Only beliefs as sharp as this can get stuck with a cluster mirrored, and so need unfolding.
 SHARP_GAIN, SHARP_UNCERTAINTY = 0.12, 0.15
@@ -75,42 +76,42 @@ def has_one_mode(data: Data, points: Floats, rng: np.random.Generator) -> bool:
 
 
 def _sample(data: Data) -> Data:
-    return data.where(slice(None, None, -(-len(data) // SAMPLE)))
+    return data.every(-(-len(data) // SAMPLE))
 
 
 class SpectralFit:
-    """The fit from a spectral start, and whether it suits these answers. Each part is lazy."""
+    """The fit from a spectral start, and whether it suits these answers. Each part is lazy.
+
+    While the map is rough, a sample of many answers moves it as well as all of them would.
+    """
 
     def __init__(self, data: Data, dim: int, rng: np.random.Generator) -> None:
         self._data, self._dim, self._rng = data, dim, rng.spawn(1)[0]
         self._sample = _sample(data)
+        self._stride = int(np.clip(data.worth / (EARLY_PER_ITEM * data.n), 1, LONGEST_STRIDE))
 
     @cached_property
     def beliefs(self) -> Beliefs | None:
-        """The finished fit; None unless it `applies`."""
-        if self.rough is None or not self.applies:
+        """The finished fit; None unless a map forms, and the questions are broad on it."""
+        if self._early is None or not self._is_sharp(self._early):
+            return self.rough if self.applies else None
+        if not is_broad(self._data, self._early.mean, self._rng):
             return None
-        if self._gain(self.rough) < SHARP_GAIN or self.rough.uncertain_share > SHARP_UNCERTAINTY:
-            return self.rough
-        from frft_engine.models.maps import ep
-
-        other = ep.widen(self.rough, self._data, self._rng).projected(self._dim)
-        return max(self.rough, self._settled(other), key=lambda fit: fit.score)
+        unfolded = self._unfolded(self._early)
+        return unfolded if is_broad(self._data, unfolded.mean, self._rng) else None
 
     @cached_property
     def applies(self) -> bool:
-        """Whether a map forms, and the questions are broad on it."""
+        """Whether the `rough` map forms, and the questions are broad on it."""
         return self.rough is not None and is_broad(self._data, self.rough.mean, self._rng)
 
     @cached_property
     def rough(self) -> Beliefs | None:
-        """The beliefs after a few rounds; None if no map forms. On near-ties, only a start."""
-        if self._start is None:
+        """The beliefs without unfolding; None if no map forms. On near-ties, only a start."""
+        if (beliefs := self._early) is None:
             return None
-        gap = gaps(self._start, self._sample.triples)
-        sigma = 0.6 * np.mean(gap**2) / max(gap.mean(), 0.1)  # about as a probit fit would have it
-        # The start has variance 1, of which about a third is taken to be error.
-        beliefs = self._settled(Beliefs.around(0.8 * self._start, 0.3, float(sigma), 0.05))
+        if self._stride > 1:
+            beliefs = self._settled(beliefs, self._data)
         return beliefs if self._gain(beliefs) >= LEAST_GAIN else None
 
     @property
@@ -135,10 +136,37 @@ class SpectralFit:
             return None
         return spectral_map(data.triples, data.n, self._dim, self._rng)
 
-    def _settled(self, beliefs: Beliefs) -> Beliefs:
+    @cached_property
+    def _early(self) -> Beliefs | None:
+        """The beliefs from the early rounds."""
+        if self._start is None:
+            return None
+        gap = gaps(self._start, self._sample.triples)
+        sigma = 0.6 * np.mean(gap**2) / max(gap.mean(), 0.1)  # about as a probit fit would have it
+        # The start has variance 1, of which about a third is taken to be error.
+        start = Beliefs.around(0.8 * self._start, 0.3, float(sigma), 0.05)
+        if self._stride == 1:
+            return self._settled(start, self._data)
+        return self._settled(start, self._data.every(self._stride), most=EARLY_ROUNDS)
+
+    def _is_sharp(self, early: Beliefs) -> bool:
+        """Whether the beliefs will be sharp with all answers, which divide their variance."""
+        uncertain = early.uncertain_share / self._stride
+        share = uncertain / (uncertain + 1 - early.uncertain_share)
+        return self._gain(early) >= SHARP_GAIN and share <= SHARP_UNCERTAINTY
+
+    def _unfolded(self, early: Beliefs) -> Beliefs:
+        """Refitted by way of extra dimensions."""
         from frft_engine.models.maps import ep
 
-        return ep.settle(beliefs, self._data, self._rng, least=LEAST_ROUNDS, briefly=True)
+        wide = ep.widen(early, self._data, self._rng, self._stride)
+        other = self._settled(wide.projected(self._dim), self._data)
+        return other if self._stride > 1 else max(early, other, key=lambda fit: fit.score)
+
+    def _settled(self, beliefs: Beliefs, data: Data, **limit: int) -> Beliefs:
+        from frft_engine.models.maps import ep
+
+        return ep.settle(beliefs, data, self._rng, briefly=True, **limit)
 
     def _gain(self, beliefs: Beliefs) -> float:
         """The mean log likelihood of an answer, less that of a guess."""

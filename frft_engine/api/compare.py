@@ -28,6 +28,7 @@ from frft_engine.evaluation.quality import Assessment
 from frft_engine.evaluation.validation import by_dimension, smallest_good
 from frft_engine.models.distances import Distances
 from frft_engine.models.maps.beliefs import Beliefs
+from frft_engine.models.maps.canonical import canonical
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.estimate import NOISE_AWARE
 from frft_engine.models.maps.spectral import LEAST_GAIN
@@ -223,7 +224,7 @@ class _Maps(NamedTuple):
 
     def own(self, data: Any) -> tuple[Floats, bool]:
         """A group's positions, and whether they are clear."""
-        found = fits.estimate_map(data, self.dim, self.seed)
+        found = fits.estimate_map(canonical(data), self.dim, self.seed)
         return found.points, Assessment(
             found.points, fits.beliefs_of(found, data), data
         ).own.is_formed
@@ -267,7 +268,7 @@ class _Orders:
 def common_map(data: Data, dim: int, seed: int) -> Beliefs:
     dim = min(dim + SPARE_DIMS, checks.MAX_DIM)
     check_size(data, dim)
-    return fits.beliefs_of(fits.estimate_map(data, dim, seed, NOISE_AWARE), data)
+    return fits.beliefs_of(fits.estimate_map(canonical(data), dim, seed, NOISE_AWARE), data)
 
 
 def _dimension(groups: Groups, dim: int | str) -> int:

@@ -16,7 +16,7 @@ from frft_engine.evaluation.coverage import weaknesses
 from frft_engine.evaluation.readings import check_reading
 from frft_engine.evaluation.validation import by_dimension, smallest_good
 from frft_engine.models.maps.beliefs import Beliefs
-from frft_engine.models.maps.canonical import canonical
+from frft_engine.models.maps.canonical import Canonical, canonical
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.estimate import AUTO, METHODS, SOE, Estimate, check_method, estimate
 from frft_engine.models.maps.rankings import find_rankings
@@ -67,9 +67,10 @@ def embed(
     """
     data, items = checked_data(triples, question, picks, n_items, participants, features)
     check_reading(data, question=question)
-    warn_of_gaps(data, items)
+    ordered = canonical(data)
+    warn_of_gaps(ordered, items)
     warn_of_missing_rows(triples, items)
-    return estimate_map(data, dim, seed, method, individual).points
+    return estimate_map(ordered, dim, seed, method, individual).points
 
 
 def fit(
@@ -93,13 +94,14 @@ def fit(
     """
     data, items = checked_data(triples, question, picks, n_items, participants, features)
     check_reading(data, question=question)
-    warn_of_gaps(data, items)
-    found = estimate_map(data, dim, seed, method, individual)
+    ordered = canonical(data)
+    warn_of_gaps(ordered, items)
+    found = estimate_map(ordered, dim, seed, method, individual)
     return Fit(found, beliefs_of(found, data), data, items, data.rows[:0])
 
 
-def warn_of_gaps(data: Data, items: Sequence[Any]) -> None:
-    for weakness in weaknesses(data.kind, data.rows, items, data.features is not None):
+def warn_of_gaps(ordered: Canonical, items: Sequence[Any]) -> None:
+    for weakness in weaknesses(ordered, items, ordered.data.features is not None):
         warnings.warn(weakness, TooFewAnswersWarning, stacklevel=3)
 
 
@@ -111,12 +113,12 @@ def beliefs_of(found: Estimate, data: Data) -> Beliefs:
 
 
 def estimate_map(
-    data: Data, dim: int | str, seed: int, method: str = AUTO, individual: bool = False
+    ordered: Canonical, dim: int | str, seed: int, method: str = AUTO, individual: bool = False
 ) -> Estimate:
-    """The map of answers that are already checked, by the options of `embed`."""
-    check_options(data, seed, method, individual)
-    ordered, rng = canonical(data), streams.fit(int(seed))
+    """The map of checked answers, by the options of `embed`. Its items are as they were given."""
     data = ordered.data
+    check_options(data, seed, method, individual)
+    rng = streams.fit(int(seed))
     if isinstance(dim, str) and dim == "auto":
         dim = smallest_good(by_dimension(data))
     dim, triples = checks.dimension(dim, data.n), data.triples

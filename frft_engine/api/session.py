@@ -22,6 +22,7 @@ from frft_engine.common.settings import BUDGET, HOLDOUT_SHARE, SEED
 from frft_engine.engine import evidence
 from frft_engine.engine.engine import Engine
 from frft_engine.evaluation.metrics import accuracy
+from frft_engine.models.maps.canonical import canonical
 from frft_engine.models.maps.estimate import check_method
 from frft_engine.sorts.protocol import SortFunction
 from frft_engine.sorts.registry import name_and_function, plain_name
@@ -119,7 +120,7 @@ class Session(BaseSession[Any]):
         view = self._engine.view()
         data = data_of(view.evidence)
         items = self._engine.roster.names[: data.n]
-        warn_of_gaps(data, items)
+        warn_of_gaps(canonical(data), items)
         if individual:
             check_individual(data, view.evidence.settings[METHOD])
         found = with_own_maps(view.estimate(), data, self.seed) if individual else view.estimate()

@@ -17,6 +17,7 @@ from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted
 from frft_engine.evaluation import validation
 from frft_engine.evaluation.coverage import remarks
+from frft_engine.models.maps.canonical import canonical
 from frft_engine.models.maps.data import Data
 from frft_engine.report.summary import dimensions
 from frft_engine.storage.homes import homes_of
@@ -61,7 +62,7 @@ def embed(
         fits.check_options(data, options.seed, method, individual)
         begin("fitting" if source.dim else "trying dimensions")
         dim = source.dim or _dimension(data)
-        found = fits.estimate_map(data, dim, options.seed, method, individual)
+        found = fits.estimate_map(canonical(data), dim, options.seed, method, individual)
     points, own_maps = found.points, None
     if individual:
         fit = Fit(found, fits.beliefs_of(found, data), data, answers.items, data.rows[:0])

@@ -9,7 +9,8 @@ from frft_engine.answers.kinds.similarity import Similarity, passes_check, repea
 from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS, Answers, informative, map_kind
 from frft_engine.common.arrays import Ints
 from frft_engine.common.wording import counted, listed
-from frft_engine.models.graph import Graph
+from frft_engine.models.maps.canonical import Canonical, canonical
+from frft_engine.models.maps.data import Data
 from frft_engine.models.orders.scores import Belief
 
 FEWEST_COPIES = 100  # a crowd may well agree on fewer repeats than this
@@ -67,12 +68,14 @@ def caveats(answers: Answers, rows: Ints, has_features: bool) -> list[str]:
             f"no answer mentions {len(unmentioned):,} of the items, so their places {meaning}: "
             f"{listed(answers.items[item] for item in unmentioned)}"
         )
-    return found + weaknesses(map_kind(answers), rows, answers.items, has_features)
+    ordered = canonical(Data.of(map_kind(answers), len(answers.items), rows))
+    return found + weaknesses(ordered, answers.items, has_features)
 
 
-def weaknesses(kind: Similarity, rows: Ints, items: Sequence[Any], has_features: bool) -> list[str]:
+def weaknesses(ordered: Canonical, items: Sequence[Any], has_features: bool) -> list[str]:
     """Warnings of barely connected groups, and of copied answers. Features connect all items."""
-    found = [] if has_features else _divided(Graph(kind.spans, rows, len(items)), items)
+    kind, rows = ordered.data.kind, ordered.data.rows
+    found = [] if has_features else _divided(ordered, items)
     if has_copies(kind, rows, len(items)):
         found.append(
             f"the {len(rows):,} answers are to only {len(np.unique(kind.keys(rows))):,} different "
@@ -90,16 +93,20 @@ def has_copies(kind: Similarity, rows: Ints, n: int) -> bool:
     return bool(distinct == len(kind.votes(rows)[0]))
 
 
-def _divided(graph: Graph, items: Sequence[Any]) -> list[str]:
+def _divided(ordered: Canonical, items: Sequence[Any]) -> list[str]:
+    def named(group: Ints) -> str:
+        return listed(items[at] for at in np.sort(ordered.items[group]))
+
+    graph = ordered.data.graph
     if len(groups := graph.groups) > 1:
         return [
             f"the items fall into {len(groups):,} groups that no answer connects, so distances "
-            f"between groups mean nothing; the smallest is {listed(items[at] for at in groups[-1])}"
+            f"between groups mean nothing; the smallest is {named(groups[-1])}"
         ]
     if cut := graph.weak_cut:
         return [
             f"the items fall into two groups with only {counted(cut.answers, 'answer')} between "
             "them, so distances between the groups mean little; ask questions that mix them. The "
-            f"smaller is {listed(items[at] for at in cut.items)}"
+            f"smaller is {named(cut.items)}"
         ]
     return []

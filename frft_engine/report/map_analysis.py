@@ -53,7 +53,7 @@ def fitted(
     by_dim = validation.by_dimension(data)
     best_dim, dim_range = validation.smallest_good(by_dim), validation.dimension_range(by_dim, data)
     announce("fitting the map")
-    found = fits.estimate_map(data, dim or best_dim, seed)
+    found = fits.estimate_map(canonical(data), dim or best_dim, seed)
     common = fits.beliefs_of(found, data)
     judged = Assessment(found.points, common, data).own
     adaptive = judged.is_formed and breadth(data, found.points, streams.measurement()) < NEAR_TIES

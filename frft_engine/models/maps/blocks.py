@@ -86,7 +86,7 @@ class Blocks(NamedTuple):
 
 
 # With so few answers a compilation costs more than spare dimensions, so several share one.
-FEW_ANSWERS, SHARED_DIMS = 2**16, (4, 7)
+FEW_ANSWERS, SHARED_DIMS = 2**16, (4, 8)
 SPARE_VARIANCE = 1e-14
 VECTOR = 8  # numbers in a processor's register; long rows run twice as fast at a multiple of it
 

@@ -123,7 +123,7 @@ def _shards(people: People, data: Data, sites: Sites) -> list[Shard]:
 
 def _unchunked(cavities: Array, shard: Shard) -> Floats:
     count = int(shard.answers)
-    return np.hstack(np.asarray(cavities)[: count // CHUNK + 1])[:, :count]
+    return np.hstack(list(np.asarray(cavities)[: count // CHUNK + 1]))[:, :count]
 
 
 def predict(beliefs: Beliefs, data: Data) -> tuple[Floats, Floats]:
@@ -183,10 +183,10 @@ def _sweeps(
 
     def one_sweep(number: Array, state: tuple[Any, ...]) -> tuple[Any, ...]:
         last_mean, totals, *per_answer = state
-        gaussians = jax.lax.cond(
+        moved, blocks = jax.lax.cond(
             number > first, lambda: _step(fixed, last_mean, totals), lambda: (mean, covariance)
         )
-        current = Marginals.of(*gaussians, fixed.curved)
+        current = Marginals.of(moved, blocks, fixed.curved)
         steps = jnp.where(number == 0, SETTLING_STEPS, 1)
 
         def add_chunk(index: Array, carried: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -200,7 +200,7 @@ def _sweeps(
             )
 
         used = -(-shard.answers // CHUNK)
-        return current.mean, *jax.lax.fori_loop(0, used, add_chunk, (others, *per_answer))
+        return moved, *jax.lax.fori_loop(0, used, add_chunk, (others, *per_answer))
 
     blank = jnp.zeros((chunks, gaps + gaps * gaps, CHUNK), "f")
     return tuple(jax.lax.fori_loop(first, end, one_sweep, (mean, others, shard.sites, blank)))

@@ -67,7 +67,7 @@ def estimate(
 
     `rankings` are the whole rankings in `data`, and `unranked` its other triples.
     """
-    from frft_engine.models.maps import search, soe
+    from frft_engine.models.maps import soe
 
     check_method(method, data.features is not None)
     (count, n), triples = rankings.shape, data.triples
@@ -84,18 +84,25 @@ def estimate(
         # Where the questions leave a map loose, only the noise-aware fit's prior can place it.
         # An item with dim + 1 neighbours is fixed by exact distances, but hardly by their order.
         if data.graph.is_rigid(dim + 1) and not data.graph.weak_cut:
-            points, is_exact = _tested_soe(triples, rankings, unranked, dim, rng, previous)
+            start = spectral.start if previous is None and not count else previous
+            points, is_exact = _tested_soe(triples, rankings, unranked, dim, rng, start)
             if is_exact:
                 return _by_soe(points, data, previous)
         else:
             points = soe.fit(rankings, unranked, dim, rng, previous).points
             if not data.graph.is_rigid(dim) and (chained := _of_chains(data, points, rng)):
                 return Estimate.of(chained.with_unknown(~data.is_mentioned), previous)
-    beliefs = spectral.beliefs or search.thorough_fit(data, dim, rng, points)
+    return Estimate.of(_noise_aware(data, dim, rng, spectral, points), previous)
+
+
+def _noise_aware(
+    data: Data, dim: int, rng: np.random.Generator, spectral: SpectralFit, by_soe: Floats | None
+) -> Beliefs:
+    from frft_engine.models.maps import search
+
+    beliefs = spectral.beliefs or search.thorough_fit(data, dim, rng, by_soe)
     beliefs = search.corrected_for_missing_dims(beliefs, data, rng)
-    if not follows_features(beliefs, data):
-        beliefs = beliefs.with_unknown(~data.is_mentioned)
-    return Estimate.of(beliefs, previous)
+    return beliefs if follows_features(beliefs, data) else beliefs.with_unknown(~data.is_mentioned)
 
 
 def _tested_soe(
@@ -114,16 +121,19 @@ def _tested_soe(
     from frft_engine.models.maps import soe
 
     share = 0 if len(rankings) else min(HELD_OUT_SHARE, MOST_HELD_OUT / len(triples))
-    is_held = rng.random(len(unranked)) < share
-    points = soe.fit(rankings, unranked[~is_held], dim, rng, start).points
-    missed = int((gaps(points, unranked[is_held]) <= 0).sum())
-    unsatisfied = (1 - share_satisfied(points, triples)) * len(triples) - missed
-    tested = len(triples) - int((~is_held).sum())
-    most_missed = (math.sqrt(missed + 1) + 1) ** 2  # the top of a Poisson count's 95% interval
-    if unsatisfied > (1 - CONSISTENT) * len(triples) or most_missed > (1 - PREDICTED) * tested:
+    is_held, tolerated = rng.random(len(unranked)) < share, 1 - CONSISTENT
+    seen, held = unranked[~is_held], unranked[is_held]
+    # The test needs no finished map: what is left to satisfy is left to a last fit, of all answers.
+    points = soe.fit(rankings, seen, dim, rng, start, tolerated).points
+    missed = int((gaps(points, held) <= 0).sum())
+    unsatisfied = 1 - share_satisfied(points, triples) - missed / len(triples)
+    # Finishing would mend twice as large a share of unseen answers as of seen ones.
+    lasting = max(missed - 2 * unsatisfied * len(held), 0)
+    most_missed = (math.sqrt(lasting + 1) + 1) ** 2  # the top of a Poisson count's 95% interval
+    if unsatisfied > tolerated or most_missed > (1 - PREDICTED) * (len(triples) - len(seen)):
         return points, False
-    if missed:
-        points = soe.fit_triples(triples, len(points), dim, rng, points, 1, first_stage=1).points
+    if not len(rankings):
+        points = soe.fit_triples(triples, len(points), dim, rng, points, first_stage=1).points
     return points, True
 
 

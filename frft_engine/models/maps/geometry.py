@@ -4,6 +4,8 @@ import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints
 
+NUMBERS_AT_A_TIME = 2**14  # few enough to stay in the cache
+
 # Calibrated by benchmarks/defaults.py:
 EXTRA_DIMS = 2  # that a fit passes through, to undo folds
 
@@ -56,13 +58,13 @@ def orientation(points: Floats, reference: Floats | None) -> Floats:
 
 def gaps(points: Floats, triples: Ints) -> Floats:
     """d(head, loser) - d(head, winner): positive where the embedding satisfies the triple."""
-    near, far = np.zeros((2, len(triples)), points.dtype)
-    heads, winners, losers = triples.T.astype(np.intp)
-    for coordinate in points.T:
-        head = coordinate[heads]
-        near += (head - coordinate[winners]) ** 2
-        far += (head - coordinate[losers]) ** 2
-    return np.asarray(np.sqrt(far) - np.sqrt(near))
+    found = np.empty(len(triples), points.dtype)
+    step, ones = NUMBERS_AT_A_TIME // points.shape[1] + 1, np.ones(points.shape[1], points.dtype)
+    for start in range(0, len(triples), step):
+        head, *options = points.take(triples[start : start + step].T, axis=0)
+        near, far = (np.sqrt((head - option) ** 2 @ ones) for option in options)
+        found[start : start + step] = far - near
+    return found
 
 
 def share_satisfied(points: Floats, triples: Ints) -> float:

@@ -47,17 +47,23 @@ class Attempt(NamedTuple):
 
 
 def fit(
-    rankings: Ints, triples: Ints, dim: int, rng: np.random.Generator, start: Floats | None = None
+    rankings: Ints,
+    triples: Ints,
+    dim: int,
+    rng: np.random.Generator,
+    start: Floats | None = None,
+    tolerated: float = 0,
 ) -> Attempt:
     """Embed whole rankings, of shape (any, n), together with further triples.
 
-    `start` is a map that may be roughly right. One of another dimension is not used.
+    `start` is a map that may be roughly right. One of another dimension is not used. `tolerated`
+    is as for `fit_triples`, and holds only if there are no rankings.
     """
     count, n = rankings.shape
     if start is not None and start.shape[1] != dim:
         start = None
     if not count:
-        return fit_triples(triples, n, dim, rng, start)
+        return fit_triples(triples, n, dim, rng, start, tolerated=tolerated)
     ranked = fit_rankings(rankings, dim, rng, start)
     if (gaps(ranked.points, triples) > 0).all():
         return ranked
@@ -129,8 +135,12 @@ def fit_triples(
     start: Floats | None = None,
     attempts: int = MAX_ATTEMPTS,
     first_stage: int = 0,
+    tolerated: float = 0,
 ) -> Attempt:
-    """Embed any triples. The later the `first_stage`, the less a `start` is moved."""
+    """Embed any triples, until at most the share `tolerated` is left unsatisfied.
+
+    The later the `first_stage`, the less a `start` is moved.
+    """
     sizes = Sizes(2 * len(triples), dim + EXTRA_DIMS)
 
     if start is None:
@@ -138,7 +148,9 @@ def fit_triples(
         # A sample of the triples is usually enough for a rough map.
         sample = triples[rng.permutation(len(triples))[: SAMPLE_PER_COORDINATE * n * dim]]
         start = project(descend_triples(points, sample, ROUGH_STAGE, sizes).points, dim)
-    first = _refine(start, triples, TRIPLE_STAGES[first_stage:], sizes)
+    first = _refine(start, triples, TRIPLE_STAGES[first_stage:], sizes, tolerated)
+    if first.misfit <= tolerated:
+        return first
 
     def untangle(lifted: Floats, implied: Ints) -> Attempt:
         *_, wide = _stages(lifted, implied, LIFTED_STAGES, sizes)
@@ -211,14 +223,16 @@ def _rate_rankings(points: Floats, rankings: Ints) -> Attempt:
     return Attempt(displacement / rankings.size / n, points)
 
 
-def _refine(points: Floats, triples: Ints, stages: tuple[Stage, ...], sizes: Sizes) -> Attempt:
+def _refine(
+    points: Floats, triples: Ints, stages: tuple[Stage, ...], sizes: Sizes, tolerated: float = 0
+) -> Attempt:
     """Narrow the margin while that satisfies more. The misfit is the share left unsatisfied."""
     best = Attempt(np.inf, points)
     for attempt in _stages(points, triples, stages, sizes):
         if attempt.misfit > best.misfit:
             break
         best = attempt
-        if best.misfit == 0:
+        if best.misfit <= tolerated:
             break
     return best
 
@@ -230,7 +244,7 @@ def _stages(
     points = standardise(points)
     gap = gaps(points, triples)
     for stage in stages:
-        reach = stage.margin + 2 * stage.margin**0.5
+        reach = stage.margin + stage.margin**0.5
         near = gap < reach
         for _ in range(4):
             points = standardise(descend_triples(points, triples[near], stage, sizes).points)

@@ -57,7 +57,7 @@ def descend_triples(
     With a `basis`, of centred and orthonormal columns, only the points' projection on it counts.
     """
     n, dim = points.shape
-    items = item_bucket(n, 256, growth=4)
+    items = item_bucket(n, 256, growth=2)
     chunks = chunked(triples, bucket(sizes.rows, 32 * CHUNK, growth=4), CHUNK)
     stiffness = 1 + np.bincount(triples.ravel(), minlength=items).astype(np.float32)[:, None]
     start = pad(pad(points.T, sizes.dim).T, items)

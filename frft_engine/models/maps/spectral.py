@@ -117,16 +117,16 @@ class SpectralFit:
     @property
     def shows_noise(self) -> bool:
         """Whether the answers are so plainly noisy that no map could satisfy them all."""
-        if self._start is None:
+        if self.start is None:
             return False
-        gap = gaps(self._start, self._sample.triples)
+        gap = gaps(self.start, self._sample.triples)
         surest = gap[np.abs(gap) >= np.quantile(np.abs(gap), 0.75)]
         if (surest < 0).mean() < SURELY_WRONG or self.beliefs is None:
             return False
         return share_satisfied(self.beliefs.mean, self._sample.triples) < FAR_FROM_EXACT
 
     @cached_property
-    def _start(self) -> Floats | None:
+    def start(self) -> Floats | None:
         """The spectral map; None with features, or without enough answers about every item."""
         data = self._data
         if data.features or data.worth < ANSWERS_PER_ITEM * data.n or self._dim > data.n / 2:
@@ -139,12 +139,12 @@ class SpectralFit:
     @cached_property
     def _early(self) -> Beliefs | None:
         """The beliefs from the early rounds."""
-        if self._start is None:
+        if self.start is None:
             return None
-        gap = gaps(self._start, self._sample.triples)
+        gap = gaps(self.start, self._sample.triples)
         sigma = 0.6 * np.mean(gap**2) / max(gap.mean(), 0.1)  # about as a probit fit would have it
         # The start has variance 1, of which about a third is taken to be error.
-        start = Beliefs.around(0.8 * self._start, 0.3, float(sigma), 0.05)
+        start = Beliefs.around(0.8 * self.start, 0.3, float(sigma), 0.05)
         if self._stride == 1:
             return self._settled(start, self._data)
         return self._settled(start, self._data.every(self._stride), most=EARLY_ROUNDS)

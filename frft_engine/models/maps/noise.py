@@ -4,10 +4,12 @@ The values are those that best predict each answer from its cavity. Fitted posit
 they have already moved to satisfy that answer. `models.people` has the prior over participants.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.common.arrays import Floats
 from frft_engine.models.likelihood import Derivatives, RankedProbit
 from frft_engine.models.maps.beliefs import Beliefs
@@ -34,7 +36,7 @@ class Cavities(NamedTuple):
     covariance: Floats  # (gaps, gaps, answers)
 
     def where(self, kept: Any) -> "Cavities":
-        return Cavities(self.gaps[..., kept], self.covariance[..., kept])
+        return Cavities(*(np.ascontiguousarray(each[..., kept]) for each in self))
 
     def with_lean(self, people: People, data: Data) -> "Cavities":
         lean = people.lean[data.who].astype(np.float32)
@@ -82,7 +84,9 @@ def _with_best(
     sample = slice(None, None, -(-len(data) // ANSWERS_FOR_NOISE))
     count, data = len(data), data.where(sample)
     cavities = cavities.where(sample).with_lean(beliefs.people_among(data.names), data)
-    scores = _log_chances(data, cavities, sigmas, lapses).mean(axis=-1)
+    scores = np.array(
+        [each.mean(axis=1) for each in _log_chances(data.kind, cavities, sigmas, lapses)]
+    )
     prior = 2 * (np.log(sigmas) - sigmas / USUAL_SIGMA)[:, None] + CAREFUL * np.log1p(-lapses)
     i, j = np.unravel_index((scores + prior / count).argmax(), scores.shape)
     return beliefs._replace(
@@ -90,10 +94,13 @@ def _with_best(
     )
 
 
-def _log_chances(data: Data, cavities: Cavities, sigmas: Floats, lapses: Floats) -> Floats:
-    """Each answer's log likelihood over a grid, of shape (sigmas, lapses, answers)."""
-    each = (RankedProbit(data.kind.options, data.kind.picks, s, lapses[:, None]) for s in sigmas)
-    return np.array([one.log_chance(*cavities) for one in each])
+def _log_chances(
+    kind: Similarity, cavities: Cavities, sigmas: Floats, lapses: Floats
+) -> Iterator[Floats]:
+    """For each sigma, the answers' log likelihoods, of shape (lapses, answers)."""
+    for sigma in sigmas:
+        likelihood = RankedProbit(kind.options, kind.picks, sigma, lapses[:, None])
+        yield likelihood.log_chance(*cavities)
 
 
 def _own_noise(
@@ -102,13 +109,13 @@ def _own_noise(
     """Each participant's sigma and lapse."""
     sigmas = np.maximum(beliefs.sigma * OWN_SIGMAS, floor, dtype=np.float32)
     lapses = np.r_[beliefs.lapse, OWN_LAPSES].astype(np.float32)
-    totals = np.zeros((len(sigmas) * len(lapses), len(data.names)))
-    step = NUMBERS_AT_A_TIME // len(cavities.gaps) ** 2
-    for part in (slice(start, start + step) for start in range(0, len(data), step)):
-        table = _log_chances(data.where(part), cavities.where(part), sigmas, lapses)
-        rows = table.reshape(len(totals), -1)
-        totals += [np.bincount(data.who[part], row, len(data.names)) for row in rows]
-    return own_noise(totals, sigmas, lapses)
+    totals = np.zeros((len(sigmas), len(lapses), len(data.names)))
+    by_person, step = np.argsort(data.who), NUMBERS_AT_A_TIME // len(cavities.gaps) ** 2
+    for part in np.split(by_person, range(step, len(data), step)):
+        people, starts = np.unique(data.who[part], return_index=True)
+        tables = _log_chances(data.kind, cavities.where(part), sigmas, lapses)
+        totals[..., people] += [np.add.reduceat(table, starts, axis=1) for table in tables]
+    return own_noise(totals.reshape(-1, len(data.names)), sigmas, lapses)
 
 
 def _leans(beliefs: Beliefs, data: Data, cavities: Cavities) -> Floats:

@@ -16,7 +16,7 @@ from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.errors import FrftError, InputError, concealed
 
 MAX_ITEMS = 1_000_000
-MAX_DIM = 64
+MAX_DIM = 128
 MAX_COORDINATES = 10_000_000
 MAX_TRIPLES = 20_000_000
 MAX_STORED_INTEGER = 2**63 - 1

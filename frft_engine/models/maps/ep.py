@@ -106,8 +106,8 @@ def settle(
     Brief rounds can go on swapping between two noises, so those also end once it falls.
     """
     for rounds in range(1, most + 1):
-        progress.tell(f"round {rounds} at dim {beliefs.dim}")
-        before, beliefs = beliefs, update(beliefs, data, rng, briefly)
+        with progress.step(f"round {rounds} at dim {beliefs.dim}"):
+            before, beliefs = beliefs, update(beliefs, data, rng, briefly)
         gain = (beliefs.score - before.score) / abs(beliefs.score)
         if rounds >= least and (gain if briefly and rounds > 1 else abs(gain)) < SETTLED:
             break
@@ -125,8 +125,8 @@ def rough(data: Data, dim: int, rng: np.random.Generator, widths: Widths) -> Bel
     beliefs = Beliefs.around(points, 1, noise.HIGH_SIGMA, noise.HIGH_LAPSE)._replace(widths=widths)
     beliefs = sweeps(beliefs, data, round_prior(beliefs), SWEEPS).beliefs
     for rounds in range(1, 4):
-        progress.tell(f"rough round {rounds} at dim {dim}")
-        beliefs = update(beliefs, data, rng, lifted=True)
+        with progress.step(f"rough round {rounds} at dim {dim}"):
+            beliefs = update(beliefs, data, rng, lifted=True)
     return beliefs
 
 
@@ -151,7 +151,6 @@ def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator, stride: int = 
     With a `stride`, most sweeps take only that sample of the answers. The last few need them all,
     since a sample does not show which way round a tight cluster goes.
     """
-    progress.tell(f"unfolding at dim {beliefs.dim}")
     points = lift(beliefs.mean, beliefs.dim + EXTRA_DIMS, 0.3, rng)
     wide = Beliefs.around(
         points, 1, max(beliefs.sigma, START_SIGMA), max(beliefs.lapse, START_LAPSE)
@@ -161,8 +160,9 @@ def widen(beliefs: Beliefs, data: Data, rng: np.random.Generator, stride: int = 
     )
     wide = wide._replace(people=people, widths=beliefs.widths)
     prior, sample = round_prior(wide), data.every(stride)
-    wide = sweeps(wide, sample, prior, 3 * _sweeps_per_round(wide, sample)).beliefs
-    return wide if stride == 1 else sweeps(wide, data, prior, SWEEPS // 2).beliefs
+    with progress.step(f"unfolding at dim {beliefs.dim}"):
+        wide = sweeps(wide, sample, prior, 3 * _sweeps_per_round(wide, sample)).beliefs
+        return wide if stride == 1 else sweeps(wide, data, prior, SWEEPS // 2).beliefs
 
 
 def unfolded(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:

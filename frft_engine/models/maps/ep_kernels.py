@@ -20,6 +20,7 @@ from jax import Array
 
 from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.common import progress
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.threads import MOST_THREADS, in_threads
 from frft_engine.models.maps.beliefs import Beliefs, check_size
@@ -96,6 +97,8 @@ def sweep(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: float 
 
     lanes = np.array_split(range(len(shards)), min(len(shards), MOST_THREADS))
     for done in range(0, times, at_once):
+        if len(shards) > 1:
+            progress.tell(f"sweep {done + 1} of {times} over {len(data):,} answers")
         means, by_lane = zip(*in_threads(partial(run, done), lanes), strict=True)
         totals = jax.tree.map(lambda *parts: total(parts), *by_lane)
         mean, covariance = compiled(_step)(fixed, means[0], totals)

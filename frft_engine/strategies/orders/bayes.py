@@ -32,8 +32,6 @@ from frft_engine.strategies.protocol import (
 )
 from frft_engine.strategies.trend import Trend
 
-MAX_ITEMS = 20_000
-
 
 @dataclass(frozen=True)
 class Memory:
@@ -139,7 +137,6 @@ STRATEGY = Strategy(
     settings=(TOP, HOLDOUT_SHARE, stopping.TARGET, stopping.MIN_GAIN),
     reasons=stopping.REASONS,
     draw_check=lambda memory, *arguments: checks.draw(memory.scores, *arguments),
-    max_items=MAX_ITEMS,
     repeats=True,
     reconsiders=True,
     retires=True,

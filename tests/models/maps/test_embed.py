@@ -98,7 +98,7 @@ def test_unmentioned_items_and_contradictions_get_finite_coordinates(triples):
         ([[0, 1, 2], [1, 2, 1]], {}, "row 1.*different items"),
         ([[0, 1, 2]], {"dim": 0}, "dim must be at least 1"),
         ([[0, 1, 2]], {"dim": 2.5}, "dim must be a whole number"),
-        ([[0, 1, 2]], {"dim": 65}, "dim must be at most 64"),
+        ([[0, 1, 2]], {"dim": 129}, "dim must be at most 128"),
         ([[0, 1, 2]], {"dim": 64, "n_items": 10**6}, "past the limit"),
         ([[0, 1, 2]], {"seed": -1}, "seed"),
     ],

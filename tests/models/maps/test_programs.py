@@ -98,9 +98,10 @@ def test_blocks_hold_what_is_known_along_each_items_radius():
     matrices = np.eye(20) + radii[:, :, None] * radii[:, None]
     packing = blocks.Packing(Beliefs.around(points, 1, 1, 0))
     blocked = packing.blocks(matrices)
-    assert blocked.rest.shape[1] == 20 - blocks.BLOCK
+    assert blocked.rest.shape[1] == 24 - blocks.BLOCK  # padded
     assert np.allclose(packing.blocks_back(blocked), matrices, atol=1e-4)
-    product = packing.vectors_back(blocked.times(packing.vectors(vectors)))
+    reflected = blocked.reflected
+    product = packing.vectors_back(reflected(blocked.times(reflected(packing.vectors(vectors)))))
     assert np.allclose(product, (matrices @ vectors[..., None])[..., 0], atol=1e-3)
 
 

@@ -132,7 +132,7 @@ def test_bad_input():
     for call, message in [
         (lambda: fe.Sorter(["only"], strategy="mergesort"), "at least 2"),
         (lambda: fe.Sorter(WORDS, strategy="frft"), "strategy must be one of mergesort"),
-        (lambda: fe.Sorter(20_001, strategy="bayes"), "at most 20,000.*mergesort takes more"),
+        (lambda: fe.Sorter(100_001), "at most 100,000"),
         (
             lambda: fe.Sorter(3, answers=[(0, 1)], strategy="mergesort"),
             "cannot start from earlier answers",
@@ -217,3 +217,7 @@ def test_someone_who_was_excluded_and_erased_stays_excluded():
     sorter.configure(excluded=[])
     answer(sorter, oracle=min, participant="careful")
     assert sorter.order() == list(range(12))
+
+
+def test_the_default_takes_as_many_items_as_a_plain_sort():
+    assert len(fe.Sorter(100_000).items) == 100_000

@@ -58,9 +58,11 @@ def test_repeats_do_not_vouch_for_each_other(flipped):
 
 
 def test_a_crowd_that_repeats_every_question_is_still_believed():
-    fit = fe.fit(random_triples(TRUTH[:10], 4000, noise=0.1, lapse=0.15))
-    assert fit.estimated_tau_ap > 0.85
-    assert abs(excess(TRUTH[:10], fit)) < 0.1
+    # Among ten items one swap of neighbours is worth 0.025, so a single map is mostly luck.
+    sets = (random_triples(TRUTH[:10], 4000, seed, noise=0.1, lapse=0.15) for seed in range(6))
+    fits = [fe.fit(triples) for triples in sets]
+    assert min(fit.estimated_tau_ap for fit in fits) > 0.85
+    assert abs(np.mean([excess(TRUTH[:10], fit) for fit in fits])) < 0.1
 
 
 def test_a_question_keeps_its_commonest_answer_and_a_tie_is_dropped():

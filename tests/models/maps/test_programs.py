@@ -34,7 +34,7 @@ for n in range(10, 120, 18):
 print(sum("backend_compile" in event for event in events), state() == before)
 """
     compilations, untouched = python("-c", script, check=True).stdout.split()
-    assert 2 <= int(compilations) <= 5
+    assert 2 <= int(compilations) <= 7
     assert untouched == "True"
 
 

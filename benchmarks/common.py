@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from frft_engine.simulation import Oracle
 from frft_engine.simulation.scenario import Scenario
 
 ROOT = Path(__file__).resolve().parent.parent
-OUR_SIDE, CBLEARN_SIDE = (ROOT / "benchmarks" / f"{whose}_side.py" for whose in ("our", "cblearn"))
+RELEASE = "e52f0ab"  # the commit of version 0.1
 
 
 def dataset(name: str, n: int = 500, seed: int = 0) -> Floats:
@@ -44,7 +45,8 @@ def header(*cells: str) -> None:
     print("|" + "---|" * len(cells))
 
 
-def peer_python(name: str, version: str) -> str:
+@cache
+def peer_python(name: str, *requirements: str) -> str:
     """The Python of an environment with a peer, which may pin an old NumPy.
 
     For cblearn that is $CBLEARN_VENV, or else .venv-cblearn. It is made on first use.
@@ -53,12 +55,16 @@ def peer_python(name: str, version: str) -> str:
     python = str(folder / "bin" / "python")
     if not folder.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", f"{name}=={version}"], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
     return python
 
 
 def cblearn_python() -> str:
-    return peer_python("cblearn", "0.4.0")
+    return peer_python("cblearn", "cblearn==0.4.0")
+
+
+def release_python() -> str:
+    return peer_python("release", f"git+file://localhost{ROOT}@{RELEASE}")
 
 
 def answered(questions: Ints, oracle: Oracle) -> Ints:

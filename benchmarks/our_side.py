@@ -1,6 +1,6 @@
-"""Our half of the comparisons with cblearn.
+"""Our half of the comparisons. It uses only `fe.embed`, so that an older release can run it too.
 
-python our_side.py TRIPLES.npy OUT.npy DIM REPEATS
+python our_side.py ROWS.npy OUT.npy DIM REPEATS [QUESTION]
 
 It times the median repeat, which is compiled; or the first fit, if there are no repeats.
 """
@@ -15,11 +15,11 @@ import numpy as np
 
 import frft_engine as fe
 
-triples, out, dim, repeats = np.load(sys.argv[1]), sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
-seconds = []
+rows, out, dim, repeats = np.load(sys.argv[1]), sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
+question, seconds = sys.argv[5] if sys.argv[5:] else "triplet", []
 for seed in range(1 + repeats):
     start = time.perf_counter()
-    points = fe.embed(triples, dim=dim, seed=seed)
+    points = fe.embed(rows, dim=dim, seed=seed, question=question)
     seconds.append(time.perf_counter() - start)
 np.save(out, points)
 megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

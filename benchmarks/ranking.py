@@ -4,7 +4,7 @@ python benchmarks/ranking.py intervals [SEEDS]
 python benchmarks/ranking.py verdicts [SEEDS]   # on participants
 python benchmarks/ranking.py groups [SEEDS]
 python benchmarks/ranking.py accuracy FOLDER   # with arguments/, llm_answers/ and tone_mapping/
-python benchmarks/ranking.py speed             # beside evalica, in an environment of its own
+python benchmarks/ranking.py speed             # beside evalica and choix, in their own environment
 """
 
 import json
@@ -276,52 +276,51 @@ def accuracy(folder):
         row(name, *(f"{one:.3f}, {other:.3f}" for one, other in found))
 
 
-def named(items, answers):
-    frame, _ = Study(items, answers)(0)
+def save_named(path, items, answers, seed):
+    """Write random pairs of named items, and return their true scores."""
+    frame, truth = Study(items, answers)(seed)
     names = np.array([f"model {item}" for item in range(items)], object)
-    return frame.assign(left=names[frame.left], right=names[frame.right])
+    frame.assign(left=names[frame.left], right=names[frame.right]).to_csv(path, index=False)
+    return pandas.Series(truth, names)
 
 
 def timed(path):
     frame, seconds = pandas.read_csv(path), []
     for _ in range(3):
         start = time.perf_counter()
-        fe.rank(frame).ranks()
+        (ranking := fe.rank(frame)).ranks()
         seconds.append(time.perf_counter() - start)
-    print(json.dumps({"seconds": min(seconds), "megabytes": peak_megabytes()}))
+    scores = dict(zip(ranking.items, ranking.scores.tolist(), strict=True))
+    print(json.dumps({"seconds": min(seconds), "megabytes": peak_megabytes(), "scores": scores}))
 
 
-EVALICA = """
-import json, sys, time, evalica, pandas
-frame, seconds = pandas.read_csv(sys.argv[1]), []
-winners = frame.winner.map({"left": evalica.Winner.X, "right": evalica.Winner.Y})
-for _ in range(3):
-    start = time.perf_counter()
-    evalica.bradley_terry(frame.left, frame.right, winners)
-    seconds.append(time.perf_counter() - start)
-print(json.dumps({"seconds": min(seconds)}))
-"""
+PEERS, PEERS_SIDE = ("evalica", "choix"), Path(__file__).with_name("orders_side.py")
 
 
 def speed():
-    """Both sides start from a frame that pandas has read. They take turns, for five rounds."""
+    """All sides start from a frame that pandas has read. They take turns, for each data seed."""
     sizes, rounds = [(200, 10**6), (10**4, 2 * 10**5), (10**5, 2 * 10**6)], []
-    python = peer_python("evalica", "0.4.2")
+    python = peer_python("orders", "evalica==0.4.2", "choix==0.4.1")
     with TemporaryDirectory() as folder:
         paths = [Path(folder, f"{items}.csv") for items, _ in sizes]
-        for path, size in zip(paths, sizes, strict=True):
-            named(*size).to_csv(path, index=False)
-        for _ in range(5):
-            peer = in_new_process("-c", EVALICA, paths[0], python=python)
-            rounds.append([peer, *(in_new_process(__file__, "timed", path) for path in paths)])
-    seconds = np.array([[each["seconds"] for each in found] for found in rounds])
-    header("work", "seconds, median", "peak MB")
-    row("evalica, scores alone: 200 items, 1,000,000 pairs", f"{np.median(seconds[:, 0]):.2f}", "")
-    for at, (items, answers) in enumerate(sizes, 1):
-        peak = max(found[at]["megabytes"] for found in rounds)
-        row(f"{items:,} items, {answers:,} pairs", f"{np.median(seconds[:, at]):.2f}", round(peak))
-    print("evalica over ours:", (seconds[:, 0] / seconds[:, 1]).round(2))
-    print("ten times the size:", (seconds[:, 3] / seconds[:, 2]).round(1))
+        for seed in range(5):
+            truths = [
+                save_named(path, *size, seed) for path, size in zip(paths, sizes, strict=True)
+            ]
+            found = [in_new_process(PEERS_SIDE, peer, paths[0], python=python) for peer in PEERS]
+            found += [in_new_process(__file__, "timed", path) for path in paths]
+            for run, truth in zip(found, [truths[0]] * len(PEERS) + truths, strict=True):
+                scores = pandas.Series(run["scores"]).reindex(truth.index)
+                run["tau"] = scores.corr(truth, method="kendall")
+            rounds.append([[run[key] for key in ("seconds", "tau", "megabytes")] for run in found])
+    seconds, tau, megabytes = np.transpose(rounds)
+    labels = [*PEERS, *(f"ours: {items:,} items, {answers:,} pairs" for items, answers in sizes)]
+    header("work", "seconds, median", "times ours on the first", "τ", "peak MB")
+    for at, label in enumerate(labels):
+        ratios = seconds[at] / seconds[len(PEERS)]
+        figures = f"{np.median(seconds[at]):.2f}", f"{ratios.min():.1f} to {ratios.max():.1f}"
+        row(label, *figures, f"{tau[at].mean():.3f}", round(megabytes[at].max()))
+    print("ten times the size:", (seconds[-1] / seconds[-2]).round(1))
 
 
 if __name__ == "__main__":

@@ -36,6 +36,13 @@ def split(rows: Ints, has_head: bool, seed: int) -> tuple[Ints, Mask]:
     return rng.permutation(np.flatnonzero(~held)), held
 
 
+def things_split(folder: Path, count: int) -> tuple[Ints, Ints]:
+    """Odd-one-out answers to learn from, and to test on."""
+    rows, _ = load(folder / "things")
+    at, held = split(rows, False, 0)
+    return rows[at[:count]], rows[held]
+
+
 def faces(folder: Path) -> None:
     rows, _ = load(folder / "cfd36_faces")
     splits = [split(rows, True, seed) for seed in range(5)]

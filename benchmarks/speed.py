@@ -1,6 +1,6 @@
-"""Speed on noisy answers beside cblearn, of whole commands, and with many dimensions and sizes.
+"""The speed of whole commands, and of sessions with many dimensions and sizes.
 
-    python speed.py FOLDER [noisy] [commands] [dimensions] [sizes]
+    python speed.py FOLDER [commands] [dimensions] [sizes]
 
 The folder holds things and alien_eggs_30, each with an answers.csv.gz.
 """
@@ -11,71 +11,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from common import (
-    CBLEARN_SIDE,
-    OUR_SIDE,
-    answered,
-    cblearn_python,
-    dataset,
-    header,
-    in_new_process,
-    row,
-)
-from richer_real import load, split
+from common import dataset, header, in_new_process, row
+from richer_real import things_split
 
 import frft_engine as fe
 from frft_engine.answers.kinds.menus import ODD_ONE_OUT
-from frft_engine.answers.kinds.two_options import random_tails
 from frft_engine.common.arrays import Ints
-from frft_engine.models.maps.geometry import share_satisfied
 from frft_engine.simulation import Oracle
 
 ROUNDS = 5
-TESTED = 100_000
-
-
-def simulated(n: int, dim: int, count: int, noise: float) -> tuple[Ints, Ints]:
-    rng = np.random.default_rng(1)
-    oracle = Oracle(rng.normal(size=(n, dim)), noise=noise, lapse=0.1)
-    triples = answered(random_tails(rng.integers(n, size=count + TESTED), n, rng), oracle)
-    return triples[:count], triples[count:]
-
-
-def things(folder: Path, count: int) -> tuple[Ints, Ints]:
-    """Odd-one-out answers to learn from, and to test on."""
-    rows, _ = load(folder / "things")
-    at, held = split(rows, False, 0)
-    return rows[at[:count]], rows[held]
-
-
-def noisy_sets(folder: Path) -> Iterator[tuple[str, int, Ints, Ints]]:
-    yield "80,000 simulated, 900 items", 5, *simulated(900, 5, 80_000, noise=0.8)
-    yield "80,000 from THINGS", 5, *map(ODD_ONE_OUT.triples, things(folder, 40_000))
-    yield "419,000 simulated, 1,800 items", 10, *simulated(1800, 10, 419_000, noise=0.55)
-
-
-def noisy(folder: Path, scratch: Path) -> None:
-    files, cblearn = (scratch / "triples.npy", scratch / "points.npy"), cblearn_python()
-    header("triples", "d", "embedder", "seconds", "over ours, compiled", "held-out accuracy")
-    for name, dim, train, test in noisy_sets(folder):
-        np.save(files[0], train)
-        is_large = len(train) > 100_000  # compiling is then a small part, and cblearn takes long
-        sides = [
-            ("ours, compiled", sys.executable, OUR_SIDE, 3),
-            ("ours, first call", sys.executable, OUR_SIDE, 0),
-        ]
-        if not is_large:
-            models = "SOE", "STE", "TSTE", "CKL"
-            sides += [(f"cblearn's {model}", cblearn, CBLEARN_SIDE, 1, model) for model in models]
-        ours = None
-        for label, python, script, *options in sides:
-            seconds = in_new_process(script, *files, dim, *options, python=python)["seconds"]
-            ours, accuracy = ours or seconds, share_satisfied(np.load(files[1]), test)
-            row(name, dim, label, f"{seconds:.3g}", f"{seconds / ours:.1f}", f"{accuracy:.3f}")
 
 
 def commands(folder: Path, scratch: Path) -> None:
@@ -103,7 +50,7 @@ def commands(folder: Path, scratch: Path) -> None:
 
 def dimensions(folder: Path, _: Path) -> None:
     header("d", "`bayes`, 60 items: ms a question", "THINGS, 100,000: seconds", "accuracy")
-    train, test = things(folder, 100_000)
+    train, test = things_split(folder, 100_000)
     for dim in 10, 20, 30, 50:
         for _ in range(2):  # the first session compiles
             session = fe.Session(60, dim=dim, strategy="bayes", budget=2000, min_gain=0)
@@ -147,7 +94,7 @@ def many_sessions() -> dict[str, int]:
 if __name__ == "__main__":
     if not sys.argv[1:]:
         print(json.dumps(many_sessions()))
-    for part in noisy, commands, dimensions, sizes:
+    for part in commands, dimensions, sizes:
         if part.__name__ in sys.argv or len(sys.argv) == 2:
             with tempfile.TemporaryDirectory() as temporary:
                 part(Path(sys.argv[1]), Path(temporary))

@@ -17,7 +17,7 @@ from frft_engine.models.maps.geometry import gaps, share_satisfied, standardise
 
 SAMPLE = 10_000
 
-# Calibrated by benchmarks/speed.py:
+# Calibrated by benchmarks/embedder.py:
 ANSWERS_PER_ITEM = 40
 MOST_UNEVEN = 0.5  # the deviation of the items' numbers of answers, as a share of their mean
 # So many early rounds take every eighth answer, or so many per item if that is more.

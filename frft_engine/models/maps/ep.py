@@ -31,7 +31,7 @@ from frft_engine.models.maps.priors import (
 
 # Calibrated by benchmarks/defaults.py:
 SWEEPS, BRIEF_SWEEPS = 14, 5
-SETTLED = 0.002  # the change in the score, as a share of it, under which rounds end
+SETTLED, DIP = 0.002, 0.01  # shares of the score; see `settle`
 PLENTY = 40  # answers per coordinate, from which half the sweeps are enough
 START_SIGMA, START_LAPSE = 0.3, 0.02  # noise enough for items to move freely
 CLEAN_LAPSE = 0.015  # with more, a local prior draws items into false clusters
@@ -103,13 +103,13 @@ def settle(
 ) -> Beliefs:
     """Rounds until the score stops changing.
 
-    Brief rounds can go on swapping between two noises, so those also end once it falls.
+    Brief rounds can go on swapping between two noises, so those also end once it dips.
     """
     for rounds in range(1, most + 1):
         with progress.step(f"round {rounds} at dim {beliefs.dim}"):
             before, beliefs = beliefs, update(beliefs, data, rng, briefly)
         gain = (beliefs.score - before.score) / abs(beliefs.score)
-        if rounds >= least and (gain if briefly and rounds > 1 else abs(gain)) < SETTLED:
+        if rounds >= least and -(DIP if briefly and rounds > 1 else SETTLED) < gain < SETTLED:
             break
     return beliefs
 

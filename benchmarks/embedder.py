@@ -189,5 +189,7 @@ def report(folder: Path) -> None:
 if __name__ == "__main__":
     parts = {each.__name__: each for each in (exact, hard, noisy, large, full, report)}
     parts["things"] = things_as_triplets
+    if not sys.argv[1:]:
+        sys.exit(__doc__)
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]))

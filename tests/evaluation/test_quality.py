@@ -62,7 +62,9 @@ def test_a_crowd_that_repeats_every_question_is_still_believed():
     sets = (random_triples(TRUTH[:10], 4000, seed, noise=0.1, lapse=0.15) for seed in range(6))
     fits = [fe.fit(triples) for triples in sets]
     assert min(fit.estimated_tau_ap for fit in fits) > 0.85
-    assert abs(np.mean([excess(TRUTH[:10], fit) for fit in fits])) < 0.1
+    errors = np.abs([excess(TRUTH[:10], fit) for fit in fits])
+    assert errors.mean() < 0.1
+    assert errors.max() < 0.125
 
 
 def test_a_question_keeps_its_commonest_answer_and_a_tie_is_dropped():

@@ -31,7 +31,8 @@ from frft_engine.models.maps.priors import (
 
 # Calibrated by benchmarks/defaults.py:
 SWEEPS, BRIEF_SWEEPS = 14, 5
-SETTLED, DIP = 0.002, 0.01  # shares of the score; see `settle`
+SETTLED, BRIEF_DIP = 0.002, 0.01  # changes in a round, as shares of the score; see `settle`
+RESHAPED = 0.01  # the share of the map's variance that a round moves between axes
 PLENTY = 40  # answers per coordinate, from which half the sweeps are enough
 START_SIGMA, START_LAPSE = 0.3, 0.02  # noise enough for items to move freely
 CLEAN_LAPSE = 0.015  # with more, a local prior draws items into false clusters
@@ -100,16 +101,22 @@ def settle(
     least: int = 2,
     most: int = 24,
     briefly: bool = False,
+    shaping: int = 0,
 ) -> Beliefs:
     """Rounds until the score stops changing.
 
-    Brief rounds can go on swapping between two noises, so those also end once it dips.
+    Brief rounds can swap between two noises for ever, so a small dip in the score ends those too.
+    The score hardly shows that spare axes are still shrinking, so up to `shaping` rounds are made
+    for as long as the axes' lengths change.
     """
     for rounds in range(1, most + 1):
         with progress.step(f"round {rounds} at dim {beliefs.dim}"):
             before, beliefs = beliefs, update(beliefs, data, rng, briefly)
         gain = (beliefs.score - before.score) / abs(beliefs.score)
-        if rounds >= least and -(DIP if briefly and rounds > 1 else SETTLED) < gain < SETTLED:
+        dip = BRIEF_DIP if briefly and rounds > 1 else SETTLED
+        if rounds < shaping and abs(beliefs.axis_shares - before.axis_shares).sum() > RESHAPED:
+            continue
+        if rounds >= least and -dip < gain < SETTLED:
             break
     return beliefs
 
@@ -139,8 +146,9 @@ def settled_from(points: Floats, data: Data, rng: np.random.Generator, widths: W
 def with_means(points: Floats, data: Data) -> Beliefs:
     """Beliefs with these means: the uncertainty and noise of a map that was fitted by SOE."""
     beliefs = Beliefs.around(points, 0.01, 0.1, START_LAPSE)
-    for _ in range(12):
-        swept = sweep(beliefs, data, round_prior(beliefs), 4)
+    for rounds in range(1, 13):
+        with progress.step(f"uncertainty, round {rounds} of 12"):
+            swept = sweep(beliefs, data, round_prior(beliefs), 4)
         beliefs = noise.learned(swept.beliefs, data, swept.cavities)._replace(mean=points)
     return beliefs._replace(complexity=complexity(beliefs))
 

@@ -60,7 +60,7 @@ class Totals(NamedTuple):
 class Shard(NamedTuple):
     answers: Any  # their number
     chunks: tuple[Array, Noise]
-    sites: Any  # by chunk, as the last sweep left them
+    kept: Any  # their sites by chunk, as the last sweep left them
 
 
 class Fixed(NamedTuple):
@@ -92,7 +92,7 @@ def sweep(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: float 
         for at in lane:
             swept = _sweeps(fixed, mean, covariance, totals, shards[at], done, done + at_once)
             moved, totals, kept, cavities[at] = swept
-            shards[at] = shards[at]._replace(sites=kept)
+            shards[at] = shards[at]._replace(kept=kept)
         return moved, jax.device_get(totals)
 
     lanes = np.array_split(range(len(shards)), min(len(shards), MOST_THREADS))
@@ -101,7 +101,7 @@ def sweep(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: float 
             progress.tell(f"sweep {done + 1} of {times} over {len(data):,} answers")
         means, by_lane = zip(*in_threads(partial(run, done), lanes), strict=True)
         totals = jax.tree.map(lambda *parts: total(parts), *by_lane)
-        mean, covariance = compiled(_step)(fixed, means[0], totals)
+        mean, covariance = compiled(_step)(fixed, means[0], totals)  # all lanes' are alike
 
     gaps, by_answer = data.kind.options - 1, np.hstack(list(map(_unchunked, cavities, shards)))
     return SweepResult(
@@ -193,12 +193,12 @@ def _sweeps(
         steps = jnp.where(number == 0, SETTLING_STEPS, 1)
 
         def add_chunk(index: Array, carried: tuple[Any, ...]) -> tuple[Any, ...]:
-            (totals, sites, cavities), (items, noise) = carried, _chunk(shard.chunks, index)
-            update = fixed.sites.refit(current, items, noise, sites[index], steps)
+            (totals, kept, cavities), (items, noise) = carried, _chunk(shard.chunks, index)
+            update = fixed.sites.refit(current, items, noise, kept[index], steps)
             parts = Totals(update.force, update.precision)
             return (
                 jax.tree.map(lambda sums, part: scatter_add(sums, items, part), totals, parts),
-                sites.at[index].set(update.site),
+                kept.at[index].set(update.site),
                 cavities.at[index].set(update.cavity),
             )
 
@@ -206,7 +206,7 @@ def _sweeps(
         return moved, *jax.lax.fori_loop(0, used, add_chunk, (others, *per_answer))
 
     blank = jnp.zeros((chunks, gaps + gaps * gaps, CHUNK), "f")
-    return tuple(jax.lax.fori_loop(first, end, one_sweep, (mean, others, shard.sites, blank)))
+    return tuple(jax.lax.fori_loop(first, end, one_sweep, (mean, others, shard.kept, blank)))
 
 
 def _step(fixed: Fixed, mean: Array, totals: Totals) -> tuple[Array, Blocks]:

@@ -31,6 +31,9 @@ CONSISTENT = 0.998  # the share of the answers that a map must satisfy for them 
 # 0.02 of the noise-aware fit's.
 PREDICTED = 0.965
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 2000
+# A map that leaves a share u of its answers unsatisfied misses about so many times u more of the
+# held-out ones than it would once finished.
+MENDED = 2
 
 
 class Estimate(NamedTuple):
@@ -123,13 +126,12 @@ def _tested_soe(
     share = 0 if len(rankings) else min(HELD_OUT_SHARE, MOST_HELD_OUT / len(triples))
     is_held, tolerated = rng.random(len(unranked)) < share, 1 - CONSISTENT
     seen, held = unranked[~is_held], unranked[is_held]
-    # The test needs no finished map: what is left to satisfy is left to a last fit, of all answers.
+    # A nearly finished map will do for the test. Only the fit of all answers is then finished.
     points = soe.fit(rankings, seen, dim, rng, start, tolerated).points
     missed = int((gaps(points, held) <= 0).sum())
     unsatisfied = 1 - share_satisfied(points, triples) - missed / len(triples)
-    # Finishing would mend twice as large a share of unseen answers as of seen ones.
-    lasting = max(missed - 2 * unsatisfied * len(held), 0)
-    most_missed = (math.sqrt(lasting + 1) + 1) ** 2  # the top of a Poisson count's 95% interval
+    missed_if_finished = max(missed - MENDED * unsatisfied * len(held), 0)
+    most_missed = (math.sqrt(missed_if_finished + 1) + 1) ** 2  # a Poisson count's 95% bound
     if unsatisfied > tolerated or most_missed > (1 - PREDICTED) * (len(triples) - len(seen)):
         return points, False
     if not len(rankings):

@@ -30,9 +30,9 @@ def fit(beliefs: Beliefs, data: Data, rng: np.random.Generator) -> Beliefs:
     stretch = np.ones((len(data.names), beliefs.dim))
     beliefs = beliefs._replace(people=beliefs.people_among(data.names)._replace(stretch=stretch))
     for rounds in range(1, ROUNDS + 1):
-        progress.tell(f"individual maps, round {rounds} of {ROUNDS}")
-        people = beliefs.people._replace(stretch=_updated_stretches(beliefs, data))
-        beliefs = ep.update(beliefs._replace(people=people), data, rng)
+        with progress.step(f"individual maps, round {rounds} of {ROUNDS}"):
+            people = beliefs.people._replace(stretch=_updated_stretches(beliefs, data))
+            beliefs = ep.update(beliefs._replace(people=people), data, rng)
     order = np.argsort(-beliefs.mean.var(axis=0))
     assert beliefs.people.stretch is not None
     people = beliefs.people._replace(stretch=beliefs.people.stretch[:, order])

@@ -86,6 +86,7 @@ def fit_rankings(
         strides = np.ceil(np.minimum(stride * np.array([1, 4, 16]), 0.4 * n)).astype(int)
         margin = MARGIN_PER_RANK * stride / n / sharpness
         stage = Stage(margin, 300, 0.01) if stride == 1 else Stage(margin, 100, 0.02)
+        progress.tell(f"SOE at margin {margin:.2g}")
         descent = descend_rankings(standardise(points), rankings, strides, stage, sizes)
         return standardise(descent.points)
 
@@ -244,6 +245,7 @@ def _stages(
     points = standardise(points)
     gap = gaps(points, triples)
     for stage in stages:
+        progress.tell(f"SOE at margin {stage.margin:g}")
         reach = stage.margin + stage.margin**0.5
         near = gap < reach
         for _ in range(4):

@@ -17,11 +17,12 @@ from frft_engine.models.maps.geometry import gaps, share_satisfied, standardise
 
 SAMPLE = 10_000
 
-# Calibrated by benchmarks/embedder.py:
+# Calibrated by benchmarks/defaults.py, and for speed by embedder.py:
 ANSWERS_PER_ITEM = 40
 MOST_UNEVEN = 0.5  # the deviation of the items' numbers of answers, as a share of their mean
-# So many early rounds take every eighth answer, or so many per item if that is more.
-EARLY_ROUNDS, LONGEST_STRIDE, EARLY_PER_ITEM = 3, 8, 100
+EARLY_ROUNDS, SHAPING_ROUNDS = 3, 4
+# The early rounds' sample keeps at least one answer in so many, and at least so many per item.
+LONGEST_STRIDE, EARLY_PER_ITEM = 8, 100
 LEAST_GAIN = 0.008  # in log likelihood per answer over guessing, for a map to count as formed
 # Only beliefs as sharp as this can get stuck with a cluster mirrored, and so need unfolding.
 SHARP_GAIN, SHARP_UNCERTAINTY = 0.12, 0.15
@@ -111,7 +112,7 @@ class SpectralFit:
         if (beliefs := self._early) is None:
             return None
         if self._stride > 1:
-            beliefs = self._settled(beliefs, self._data)
+            beliefs = self._settled(beliefs)
         return beliefs if self._gain(beliefs) >= LEAST_GAIN else None
 
     @property
@@ -138,7 +139,9 @@ class SpectralFit:
 
     @cached_property
     def _early(self) -> Beliefs | None:
-        """The beliefs from the early rounds."""
+        """The beliefs after the rounds on the sample. If that is all answers, they are settled."""
+        from frft_engine.models.maps import ep
+
         if self.start is None:
             return None
         gap = gaps(self.start, self._sample.triples)
@@ -146,8 +149,9 @@ class SpectralFit:
         # The start has variance 1, of which about a third is taken to be error.
         start = Beliefs.around(0.8 * self.start, 0.3, float(sigma), 0.05)
         if self._stride == 1:
-            return self._settled(start, self._data)
-        return self._settled(start, self._data.every(self._stride), most=EARLY_ROUNDS)
+            return self._settled(start)
+        sample = self._data.every(self._stride)
+        return ep.settle(start, sample, self._rng, most=EARLY_ROUNDS, briefly=True)
 
     def _is_sharp(self, early: Beliefs) -> bool:
         """Whether the beliefs will be sharp with all answers, which divide their variance."""
@@ -160,13 +164,13 @@ class SpectralFit:
         from frft_engine.models.maps import ep
 
         wide = ep.widen(early, self._data, self._rng, self._stride)
-        other = self._settled(wide.projected(self._dim), self._data)
+        other = self._settled(wide.projected(self._dim))
         return other if self._stride > 1 else max(early, other, key=lambda fit: fit.score)
 
-    def _settled(self, beliefs: Beliefs, data: Data, **limit: int) -> Beliefs:
+    def _settled(self, beliefs: Beliefs) -> Beliefs:
         from frft_engine.models.maps import ep
 
-        return ep.settle(beliefs, data, self._rng, briefly=True, **limit)
+        return ep.settle(beliefs, self._data, self._rng, briefly=True, shaping=SHAPING_ROUNDS)
 
     def _gain(self, beliefs: Beliefs) -> float:
         """The mean log likelihood of an answer, less that of a guess."""

@@ -85,6 +85,16 @@ def test_early_rounds_on_a_sample_save_half_and_leave_tight_clusters_right(dim, 
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("count", "noise"), [(15_000, 1), (45_000, 0.3), (45_000, 1)])
+def test_rounds_go_on_while_spare_axes_shrink(count, noise):
+    truth, rng = np.random.default_rng(0).normal(size=(100, 3)), np.random.default_rng(0)
+    data = Data.of(TRIPLET, 100, answered(truth, count, noise))
+    quick = spectral.SpectralFit(data, 8, rng).beliefs
+    longer = ep.settle(quick, data, rng, briefly=True)
+    assert mean_tau_ap(truth, quick.mean) > mean_tau_ap(truth, longer.mean) - 0.004
+
+
+@pytest.mark.slow
 def test_a_map_has_as_many_dimensions_as_the_things_study_and_logs_its_progress(caplog):
     truth = np.random.default_rng(0).normal(size=(140, 66)) / np.arange(1, 67)
     with caplog.at_level(logging.DEBUG, "frft_engine.progress"):

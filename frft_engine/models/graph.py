@@ -7,7 +7,7 @@ order, for each time that they were compared.
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,15 +26,24 @@ class Cut(NamedTuple):
     answers: int  # that have items on both sides
 
 
+def pair_counts(ones: Ints, others: Ints, n: int) -> Any:
+    """A sparse n × n table of how often each (one, other) occurs."""
+    from scipy.sparse import csr_array
+
+    # SciPy would sort them itself, at five times the cost.
+    keys = np.sort(ones.astype(np.int64) << 32 | others)
+    starts, columns = keys.searchsorted(np.arange(n + 1) << 32), keys.astype(np.int32)
+    counts = csr_array((np.ones(len(keys), np.float32), columns, starts.astype(np.int32)), (n, n))
+    counts.sum_duplicates()
+    return counts
+
+
 class Graph:
     """The graph of these rows of answers, about `n` items. Each property is lazy."""
 
     def __init__(self, edges: Sequence[tuple[int, int]], rows: Ints, n: int) -> None:
         """`edges` are those of one answer, as places in its row."""
-        from scipy.sparse import coo_array
-
-        ones, others = (rows[:, places].ravel() for places in np.transpose(edges))
-        counts = coo_array((np.ones(len(ones), np.float32), (ones, others)), shape=(n, n)).tocsr()
+        counts = pair_counts(*(rows[:, places].ravel() for places in np.transpose(edges)), n)
         self._rows, self._edges = rows, counts + counts.T
         self._degrees = self._edges.sum(axis=1).astype(float)
 

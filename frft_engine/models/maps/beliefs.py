@@ -83,12 +83,6 @@ class Beliefs(NamedTuple):
         return self.uncertain_share < CLEAR
 
     @property
-    def axis_shares(self) -> Floats:
-        """Each principal axis's share of the means' variance."""
-        variances = np.linalg.svdvals(self.mean - self.mean.mean(axis=0)) ** 2
-        return np.asarray(variances / (variances.sum() or 1))
-
-    @property
     def axes_in_use(self) -> int:
         """How many principal axes are long enough to matter, and are not lost in uncertainty."""
         turned = self.projected(self.dim)

@@ -32,7 +32,7 @@ from frft_engine.models.maps.priors import (
 # Calibrated by benchmarks/defaults.py:
 SWEEPS, BRIEF_SWEEPS = 14, 5
 SETTLED, BRIEF_DIP = 0.002, 0.01  # changes in a round, as shares of the score; see `settle`
-RESHAPED = 0.01  # the share of the map's variance that a round moves between axes
+STILL = 0.02  # see `_movement`
 PLENTY = 40  # answers per coordinate, from which half the sweeps are enough
 START_SIGMA, START_LAPSE = 0.3, 0.02  # noise enough for items to move freely
 CLEAN_LAPSE = 0.015  # with more, a local prior draws items into false clusters
@@ -107,18 +107,23 @@ def settle(
 
     Brief rounds can swap between two noises for ever, so a small dip in the score ends those too.
     The score hardly shows that spare axes are still shrinking, so up to `shaping` rounds are made
-    for as long as the axes' lengths change.
+    for as long as the means move.
     """
     for rounds in range(1, most + 1):
         with progress.step(f"round {rounds} at dim {beliefs.dim}"):
             before, beliefs = beliefs, update(beliefs, data, rng, briefly)
         gain = (beliefs.score - before.score) / abs(beliefs.score)
         dip = BRIEF_DIP if briefly and rounds > 1 else SETTLED
-        if rounds < shaping and abs(beliefs.axis_shares - before.axis_shares).sum() > RESHAPED:
+        if rounds < shaping and _movement(before, beliefs) > STILL:
             continue
         if rounds >= least and -dip < gain < SETTLED:
             break
     return beliefs
+
+
+def _movement(before: Beliefs, after: Beliefs) -> float:
+    """The means' squared move, as a share of the beliefs' variance."""
+    return float(((after.mean - before.mean) ** 2).sum() / after.variance.sum())
 
 
 def annealed(data: Data, dim: int, rng: np.random.Generator, widths: Widths) -> Beliefs:

@@ -95,7 +95,9 @@ def sweep(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: float 
             shards[at] = shards[at]._replace(kept=kept)
         return moved, jax.device_get(totals)
 
-    lanes = np.array_split(range(len(shards)), min(len(shards), MOST_THREADS))
+    # Handing a lane to a thread is dear, so past two lanes each has at least two shards.
+    lane_count = min(len(shards), max(len(shards) // 2, 2), MOST_THREADS)
+    lanes = np.array_split(range(len(shards)), lane_count)
     for done in range(0, times, at_once):
         if len(shards) > 1:
             progress.tell(f"sweep {done + 1} of {times} over {len(data):,} answers")
@@ -121,7 +123,10 @@ def _shards(people: People, data: Data, sites: Sites) -> list[Shard]:
     count = 1 if len(data) <= size else 2 * math.ceil(len(data) / size / 2)
     ends = (len(data) * at // count for at in range(count + 1))
     parts = (data.where(slice(start, end)) for start, end in pairwise(ends))
-    return [Shard(np.int32(len(part)), _chunks(people, part, size, CHUNK), blank) for part in parts]
+    shards = [
+        Shard(np.int32(len(part)), _chunks(people, part, size, CHUNK), blank) for part in parts
+    ]
+    return shards if count == 1 else jax.device_put(shards)  # or each sweep would copy them
 
 
 def _unchunked(cavities: Array, shard: Shard) -> Floats:

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints
+from frft_engine.models.graph import pair_counts
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.geometry import gaps, share_satisfied, standardise
@@ -37,12 +38,12 @@ def spectral_map(triples: Ints, n: int, dim: int, rng: np.random.Generator) -> F
     An answer adds 1 at (head, winner) and -1 at (head, loser). For random questions, that matrix is
     a noisy copy of the items' inner products.
     """
-    from scipy.sparse import coo_array
     from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
-    heads, options = np.tile(triples[:, 0], 2), triples[:, 1:].T.ravel()
-    votes = coo_array((np.repeat([1.0, -1.0], len(triples)), (heads, options)), (n, n)).tocsr()
-    transposed, counts = votes.T, np.bincount(np.r_[heads, options], minlength=n) + 1.0
+    heads, winners, losers = triples.T
+    votes = (pair_counts(heads, winners, n) - pair_counts(heads, losers, n)).astype(float)
+    transposed = votes.T
+    counts = np.bincount(triples.ravel(), minlength=n) + np.bincount(heads, minlength=n) + 1.0
 
     def times(vector: Floats) -> Floats:
         """The product with that matrix, centred and normalised by each item's number of answers."""

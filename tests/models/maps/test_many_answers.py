@@ -11,7 +11,7 @@ import frft_engine as fe
 from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.evaluation import mean_tau_ap
-from frft_engine.models.graph import Graph
+from frft_engine.models.graph import Graph, pair_counts
 from frft_engine.models.maps import ep, ep_kernels, soe, spectral
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
@@ -120,3 +120,13 @@ def test_gaps_of_many_triples_equal_their_definition(dim):
     head, winner, loser = points[triples.T]
     expected = np.linalg.norm(head - loser, axis=1) - np.linalg.norm(head - winner, axis=1)
     assert np.allclose(gaps(points, triples), expected)
+
+
+@pytest.mark.parametrize("count", [0, 1, 500])
+def test_pair_counts_equal_a_dense_table(count):
+    ones, others = np.random.default_rng(0).integers(1, 9, size=(2, count))
+    table = np.zeros((10, 10))
+    np.add.at(table, (ones, others), 1)
+    counts = pair_counts(ones, others, 10)
+    assert (counts.toarray() == table).all()
+    assert counts.nnz == np.count_nonzero(table)

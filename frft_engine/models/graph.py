@@ -43,7 +43,8 @@ class Graph:
 
     def __init__(self, edges: Sequence[tuple[int, int]], rows: Ints, n: int) -> None:
         """`edges` are those of one answer, as places in its row."""
-        counts = pair_counts(*(rows[:, places].ravel() for places in np.transpose(edges)), n)
+        ones, others = (rows[:, places].ravel() for places in np.transpose(edges))
+        counts = pair_counts(ones, others, n)
         self._rows, self._edges = rows, counts + counts.T
         self._degrees = self._edges.sum(axis=1).astype(float)
 

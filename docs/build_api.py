@@ -3,13 +3,13 @@
 import inspect
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 
 import frft_engine as fe
 from frft_engine import evaluation, simulation, sklearn, sorts
 from frft_engine.api.base import BaseSession
+from frft_engine.common.threads import cached_property
 
 PAGE = Path(__file__).with_name("api.md")
 MODULES = evaluation, simulation, sorts, sklearn

@@ -9,7 +9,7 @@ import json
 import math
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask, columns_of
 from frft_engine.common.checks import MAX_RESPONSE_SECONDS, require_extra
 from frft_engine.common.errors import InputError
+from frft_engine.common.threads import cached_property
 
 # Roles. Files may bring others, which are fitted like FIT.
 FIT, HOLDOUT, VALIDATION = "fit", "holdout", "validation"

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from frft_engine.common import checks
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.checks import require_extra
 from frft_engine.common.errors import InputError
+from frft_engine.common.threads import cached_property
 from frft_engine.evaluation.metrics import Accuracy, accuracy
 from frft_engine.evaluation.quality import Assessment
 from frft_engine.models.distances import Distances

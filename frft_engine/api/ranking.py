@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from frft_engine.api.values import Rank
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.errors import TooFewAnswersWarning
+from frft_engine.common.threads import cached_property
 from frft_engine.evaluation.coverage import order_caveats
 from frft_engine.evaluation.metrics import Accuracy, Z, order_accuracy
 from frft_engine.models.orders import units

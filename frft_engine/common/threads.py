@@ -1,10 +1,12 @@
 """Work on several cores. Compiled code runs outside Python's lock, so threads are enough."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from contextvars import copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
 
 MOST_THREADS = 8
 
@@ -23,3 +25,11 @@ def in_threads(function: Callable[[T], R], arguments: Sequence[T]) -> list[R]:
         return [future.result() for future in futures]
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+class cached_property(functools.cached_property[R]):  # noqa: TID251
+    """Without the lock that Python 3.11 shares among all instances, which makes fits take turns."""
+
+    def __init__(self, function: Callable[[Any], R]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from numbers import Integral
 
@@ -13,6 +12,7 @@ from frft_engine.common import checks
 from frft_engine.common.arrays import Floats, Ints, Mask
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import Item
+from frft_engine.common.threads import cached_property
 from frft_engine.engine import events as ev
 from frft_engine.models.features import Features
 

@@ -7,7 +7,6 @@ given by the indexes of its answers.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from frft_engine.answers.kinds.ordering import Ordering
 from frft_engine.answers.table import Answers, informative, where
 from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.threads import cached_property
 from frft_engine.evaluation.metrics import correlation, distance_correlation, picks_the_first
 from frft_engine.models.features import Features
 from frft_engine.models.likelihood import Probit

@@ -9,7 +9,6 @@ where one group is smaller and noisier than the other.
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ import numpy as np
 
 from frft_engine.common import progress
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask
+from frft_engine.common.threads import cached_property
 from frft_engine.evaluation.models import AnyData
 from frft_engine.evaluation.pulls import Pulls
 

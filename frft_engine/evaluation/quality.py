@@ -10,14 +10,13 @@ come from more than them:
 """
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats
-from frft_engine.common.threads import in_threads
+from frft_engine.common.threads import cached_property, in_threads
 from frft_engine.evaluation.metrics import mean_tau_ap
 from frft_engine.models.maps.beliefs import Beliefs, Widths
 from frft_engine.models.maps.data import DECISIVE, PROVEN, USEFUL, Data, evidence_of_a_map

@@ -18,7 +18,6 @@ benchmarks/readings.py counts the false refusals and measures the power for thes
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import permutations
 from typing import NamedTuple
 
@@ -32,6 +31,7 @@ from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common import streams
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask
 from frft_engine.common.errors import InputError
+from frft_engine.common.threads import cached_property
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.spectral import spectral_map
 

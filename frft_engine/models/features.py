@@ -7,7 +7,6 @@ items, which gives `Features`. A fit uses their principal components, so units d
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from frft_engine.common import checks
 from frft_engine.common.arrays import Floats, Ints
 from frft_engine.common.errors import InputError
+from frft_engine.common.threads import cached_property
 from frft_engine.common.wording import listed
 
 MAX_COLUMNS = 8192

@@ -6,13 +6,13 @@ order, for each time that they were compared.
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from frft_engine.common import streams
 from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.threads import cached_property
 
 # Calibrated by benchmarks/defaults.py:
 # A cut is weak if fewer answers cross it than its smaller side has items, and each side has this

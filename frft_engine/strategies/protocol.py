@@ -6,7 +6,6 @@ strategy's memory and a random generator, and gets a `Plan` or a `Stop`.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.table import Answers
 from frft_engine.common.arrays import NONE, Ints
 from frft_engine.common.settings import Setting, Settings
+from frft_engine.common.threads import cached_property
 from frft_engine.models.features import Features
 from frft_engine.models.orders.scores import Belief
 from frft_engine.sorts import disorder

@@ -13,7 +13,6 @@ A subclass says what a pick means in one place: `first_pick`, the column of the 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from itertools import chain, combinations
 from numbers import Integral
 from typing import Any
@@ -23,6 +22,7 @@ import numpy as np
 from frft_engine.common import checks
 from frft_engine.common.arrays import Ints
 from frft_engine.common.settings import Setting
+from frft_engine.common.threads import cached_property
 from frft_engine.common.wording import listed
 
 Shown = tuple[int, ...]

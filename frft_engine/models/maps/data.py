@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.table import Answers, by_name, informative, map_kind, where
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask
+from frft_engine.common.threads import cached_property
 from frft_engine.models.features import Features
 from frft_engine.models.graph import Graph
 from frft_engine.models.likelihood import gap_signs

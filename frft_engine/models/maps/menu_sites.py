@@ -6,7 +6,6 @@ each item its *leverage*, the share of its precision that this answer gave.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from frft_engine.common.threads import cached_property
 from frft_engine.models.likelihood import RankedProbit, gap_signs
 from frft_engine.models.maps.blocks import Blocks
 from frft_engine.models.maps.programs import dot, gather, product, total

@@ -4,14 +4,13 @@ The values are those that best predict each answer from its cavity. Fitted posit
 they have already moved to satisfy that answer. `models.people` has the prior over participants.
 """
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from frft_engine.answers.kinds.similarity import Similarity
-from frft_engine.common.arrays import Floats
-from frft_engine.models.likelihood import Derivatives, RankedProbit
+from frft_engine.common.arrays import Floats, Ints
+from frft_engine.models.likelihood import FAR, Derivatives, Probit, RankedProbit
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data, scarcity
 from frft_engine.models.people import OWN_LAPSES, OWN_SIGMAS, People, own_leans, own_noise
@@ -21,6 +20,7 @@ SIGMA_RANGE = 1e-4, 10.0
 LAPSES = np.array([1e-4, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3], np.float32)
 ANSWERS_FOR_NOISE = 30_000
 NUMBERS_AT_A_TIME = 2**18
+MARGIN_STEPS = 128  # per standard deviation, in a table of log likelihoods
 
 # Calibrated by benchmarks/defaults.py:
 # Weak priors, which decide while answers are few. Sigma's is a gamma distribution with this mode,
@@ -84,9 +84,7 @@ def _with_best(
     sample = slice(None, None, -(-len(data) // ANSWERS_FOR_NOISE))
     count, data = len(data), data.where(sample)
     cavities = cavities.where(sample).with_lean(beliefs.people_among(data.names), data)
-    scores = np.array(
-        [each.mean(axis=1) for each in _log_chances(data.kind, cavities, sigmas, lapses)]
-    )
+    scores = log_likelihoods(data.kind, cavities, sigmas, lapses, np.array([0]))[..., 0] / len(data)
     prior = 2 * (np.log(sigmas) - sigmas / USUAL_SIGMA)[:, None] + CAREFUL * np.log1p(-lapses)
     i, j = np.unravel_index((scores + prior / count).argmax(), scores.shape)
     return beliefs._replace(
@@ -94,13 +92,24 @@ def _with_best(
     )
 
 
-def _log_chances(
-    kind: Similarity, cavities: Cavities, sigmas: Floats, lapses: Floats
-) -> Iterator[Floats]:
-    """For each sigma, the answers' log likelihoods, of shape (lapses, answers)."""
+def log_likelihoods(
+    kind: Similarity, cavities: Cavities, sigmas: Floats, lapses: Floats, starts: Ints
+) -> Floats:
+    """Of the runs of answers that begin at `starts`, with the shape (sigmas, lapses, runs)."""
+    from scipy.sparse import csr_array
+
+    if kind.options > 2:
+        grid = (RankedProbit(kind.options, kind.picks, sigma, lapses[:, None]) for sigma in sigmas)
+        return np.array([np.add.reduceat(each.log_chance(*cavities), starts, 1) for each in grid])
+    # With two options, only the standardised margin counts. So tally those, and look each one up.
+    margins, variances, last = cavities.gaps[0], cavities.covariance[0, 0], FAR * MARGIN_STEPS
+    table = np.log(Probit(MARGIN_STEPS, lapses).chance(np.arange(-last, last + 1.0)[:, None]))
+    ones, bounds, found = np.ones(len(margins)), np.r_[starts, len(margins)], []
     for sigma in sigmas:
-        likelihood = RankedProbit(kind.options, kind.picks, sigma, lapses[:, None])
-        yield likelihood.log_chance(*cavities)
+        steps = np.rint(MARGIN_STEPS * margins / np.sqrt(variances + sigma**2)).astype(int)
+        tally = csr_array((ones, steps.clip(-last, last) + last, bounds), (len(starts), len(table)))
+        found.append((tally @ table).T)
+    return np.array(found)
 
 
 def _own_noise(
@@ -113,8 +122,8 @@ def _own_noise(
     by_person, step = np.argsort(data.who), NUMBERS_AT_A_TIME // len(cavities.gaps) ** 2
     for part in np.split(by_person, range(step, len(data), step)):
         people, starts = np.unique(data.who[part], return_index=True)
-        tables = _log_chances(data.kind, cavities.where(part), sigmas, lapses)
-        totals[..., people] += [np.add.reduceat(table, starts, axis=1) for table in tables]
+        own = cavities.where(part)
+        totals[..., people] += log_likelihoods(data.kind, own, sigmas, lapses, starts)
     return own_noise(totals.reshape(-1, len(data.names)), sigmas, lapses)
 
 

@@ -31,7 +31,7 @@ SAMPLE_PER_COORDINATE = 8
 LIFTED_STAGES = (Stage(0.3, 100, 0.05), Stage(0.03, 100, 0.02))
 ROUGH_STAGE = Stage(0.3, 30, 0.05)
 TRIPLE_STAGES = (
-    Stage(0.1, 15, 0.2),
+    Stage(0.1, 30, 0.2),
     Stage(0.02, 200, 0.1),
     *(Stage(margin, 200, 0.05) for margin in (0.004, 0.0005, 0.00005)),
 )

@@ -6,11 +6,11 @@ need the other starts of `search`, at three to ten times the cost.
 """
 
 import math
-from functools import cached_property
 
 import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.threads import cached_property
 from frft_engine.models.graph import pair_counts
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data

@@ -10,12 +10,12 @@ pairs lie far apart, as random ones do among thousands of items, its diagonal do
 """
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.threads import cached_property
 
 TINY = 1e-14
 

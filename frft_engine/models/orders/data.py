@@ -2,7 +2,6 @@
 
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from frft_engine.answers.kinds.ordering import Ordering
 from frft_engine.answers.table import Answers, by_name, is_tie, ordered
 from frft_engine.common.arrays import NONE, Floats, Ints, Mask, columns_of, distinct_rows, scrambled
+from frft_engine.common.threads import cached_property
 from frft_engine.models.graph import Graph
 from frft_engine.models.orders import chains
 

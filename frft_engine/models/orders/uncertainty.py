@@ -1,10 +1,9 @@
 """How likely the believed order is to be wrong: between neighbours, in all, and for each item."""
 
-from functools import cached_property
-
 import numpy as np
 
 from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.threads import cached_property
 from frft_engine.models.orders import chains
 from frft_engine.models.orders.band import gaps
 from frft_engine.models.orders.cavities import PairCavities, cavity, sides

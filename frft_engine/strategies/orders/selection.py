@@ -6,12 +6,12 @@ Pairs are valued first. A list grows from the best pair, by the items that are w
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from frft_engine.answers.kinds.ordering import PAIR
 from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.threads import cached_property
 from frft_engine.models.likelihood import Probit
 from frft_engine.models.orders.band import gaps
 from frft_engine.models.orders.prior import Covariance

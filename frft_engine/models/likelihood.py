@@ -112,9 +112,6 @@ class RankedProbit(NamedTuple):
         return Derivatives(log_chance, attentive * step.force, curvature)
 
     def log_chance(self, gaps: Any, covariance: Any) -> Any:
-        if self.options == 2:  # as below, several times as fast
-            chance = Probit(self.sigma, self.lapse).chance(gaps[0], covariance[0, 0])
-            return chance.__array_namespace__().log(chance)
         return self._with_lapses(sum(step.log_chance for step in self._steps(gaps, covariance)))
 
     def _with_lapses(self, log_chance: Any) -> Any:

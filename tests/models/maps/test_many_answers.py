@@ -2,20 +2,24 @@
 
 import logging
 import os
+import threading
 
 import numpy as np
 import pytest
 from helpers import random_rows, random_triples, satisfied
+from scipy.stats import norm
 
 import frft_engine as fe
 from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.kinds.two_options import TRIPLET
+from frft_engine.common.threads import in_threads
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.models.graph import Graph, pair_counts
 from frft_engine.models.maps import ep, ep_kernels, soe, spectral
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.geometry import gaps
+from frft_engine.models.maps.noise import Cavities, log_likelihoods
 from frft_engine.models.maps.priors import round_prior
 from frft_engine.models.people import People
 from frft_engine.simulation import mixture
@@ -59,6 +63,24 @@ def test_the_number_of_cores_changes_no_bit(monkeypatch):
         monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
         results.append([each.tobytes() for each in swept("triplet", 300)])
     assert results[0] == results[1] == results[2]
+
+
+def test_two_fits_run_side_by_side(monkeypatch):
+    data, both = Data.of(TRIPLET, 30, answered(TRUTH, 2000, 0.2)), threading.Barrier(2, timeout=20)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(spectral, "spectral_map", lambda *_: both.wait())
+    fits = [spectral.SpectralFit(data, 2, np.random.default_rng(0)) for _ in range(2)]
+    assert sorted(in_threads(lambda fit: fit.start, fits)) == [0, 1]
+
+
+def test_tallied_log_likelihoods_equal_their_definition():
+    rng, sigmas, lapses = np.random.default_rng(0), np.array([1e-4, 0.5]), np.array([1e-4, 0.1])
+    margins, variances = rng.normal(0.5, 1, 3000), rng.exponential(0.1, 3000)
+    cavities, starts = Cavities(margins[None], variances[None, None]), np.array([0, 100, 1000])
+    attentive = norm.cdf(margins, scale=np.sqrt(variances + sigmas[:, None, None] ** 2))
+    each = np.log(lapses[:, None] + (1 - 2 * lapses[:, None]) * attentive)
+    expected = np.stack([run.sum(axis=2) for run in np.split(each, starts[1:], axis=2)], axis=2)
+    assert np.allclose(log_likelihoods(TRIPLET, cavities, sigmas, lapses, starts), expected, 1e-3)
 
 
 @pytest.mark.slow
@@ -111,6 +133,16 @@ def test_exact_answers_take_one_graph_and_no_random_start_and_are_all_satisfied(
     triples = random_triples(truth, 8000)
     assert satisfied(fe.embed(triples), triples) == 1
     assert len(built) == 1
+
+
+@pytest.mark.slow
+def test_exact_answers_about_clusters_get_a_map_as_good_as_the_noise_aware_one():
+    behind = []
+    for truth in (mixture(50, 6, seed=seed) for seed in range(12)):
+        triples = random_triples(truth, 12_000)
+        plain, other = (fe.embed(triples, dim=6, method=m) for m in ("auto", "noise_aware"))
+        behind.append(mean_tau_ap(truth, other) - mean_tau_ap(truth, plain))
+    assert max(behind) < 0.02  # what `PREDICTED` is set for
 
 
 @pytest.mark.parametrize("dim", [1, 3, 70])

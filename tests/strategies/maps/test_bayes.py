@@ -122,7 +122,8 @@ def test_it_stops_at_a_target_and_goes_on_to_a_higher_one():
         answer(session)
         assert session.stop_reason == "target"
         assert target <= session.progress.estimated_tau_ap < target + 0.06
-        assert mean_tau_ap(TRUTH, session.embedding()) == pytest.approx(target, abs=0.07)
+        # The estimate errs low: at 0.85, forty seeds have a true 0.88 to 0.96.
+        assert target - 0.01 < mean_tau_ap(TRUTH, session.embedding()) < target + 0.11
 
 
 @pytest.mark.slow

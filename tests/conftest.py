@@ -1,5 +1,6 @@
 """Fixtures import what they need themselves, so that a sort's test needs no browser or server."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Tests start the command some hundred times, and without bytecode each start takes twice as long.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+gc.set_threshold(50_000)  # as the command does: JAX has very many objects to search
 
 settings.register_profile(
     "seeded",

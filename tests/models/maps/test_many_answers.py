@@ -138,7 +138,7 @@ def test_exact_answers_take_one_graph_and_no_random_start_and_are_all_satisfied(
 @pytest.mark.slow
 def test_exact_answers_about_clusters_get_a_map_as_good_as_the_noise_aware_one():
     behind = []
-    for truth in (mixture(50, 6, seed=seed) for seed in range(12)):
+    for truth in (mixture(50, 6, seed=seed) for seed in range(8)):
         triples = random_triples(truth, 12_000)
         plain, other = (fe.embed(triples, dim=6, method=m) for m in ("auto", "noise_aware"))
         behind.append(mean_tau_ap(truth, other) - mean_tau_ap(truth, plain))

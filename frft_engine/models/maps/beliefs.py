@@ -10,6 +10,7 @@ from frft_engine.models.maps.geometry import lift, principal_axes, rotation_onto
 from frft_engine.models.people import NOBODY, People
 
 MAX_COVARIANCE = 50_000_000  # numbers
+MAIN_AXES = 6  # see `blur`; from 3 to 6, maps of many dimensions come out alike
 
 # Calibrated by benchmarks/defaults.py:
 CLEAR = 0.25  # the uncertain share under which a map has taken shape, at a τ_AP of about 0.6
@@ -77,6 +78,14 @@ class Beliefs(NamedTuple):
         """The share of the map's variance that is uncertainty."""
         uncertain = self.variance.mean()
         return float(uncertain / (uncertain + self.mean.var(axis=0).sum()))
+
+    @property
+    def blur(self) -> float:
+        """The `uncertain_share` of the longest axes.
+
+        Spare axes are all uncertainty, and many of them would make any map seem unresolved.
+        """
+        return (self.projected(MAIN_AXES) if self.dim > MAIN_AXES else self).uncertain_share
 
     @property
     def is_clear(self) -> bool:

@@ -5,7 +5,7 @@ the prior, runs some sweeps, and learns the noise. Rounds `settle` in the neares
 posterior. It has many modes, and `search` chooses among them.
 
 The same round serves any number of answers. What must differ when they are few follows smoothly
-from the beliefs' `uncertain_share`.
+from the beliefs' `blur`.
 """
 
 import numpy as np
@@ -195,7 +195,7 @@ def _curvature(beliefs: Beliefs, data: Data) -> float:
     """
     if beliefs.uncertain_share <= STRAIGHT:
         return 0
-    return 1 - max(beliefs.uncertain_share, scarcity(beliefs, data))
+    return 1 - max(beliefs.blur, scarcity(beliefs, data))
 
 
 def _sweeps_per_round(beliefs: Beliefs, data: Data) -> int:

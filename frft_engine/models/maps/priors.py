@@ -42,10 +42,10 @@ def shape_of(beliefs: Beliefs, scarcity: float = 0) -> Floats:
     """The map's covariance, scaled to a trace of `dim`. Every prior has that scale.
 
     An uncertain map underestimates its short axes, and a prior of its shape would flatten them
-    further. So that is shrunk to (1 - r) shape + r I, where r is the square of the uncertain
-    share, or of the answers' `scarcity` if that is more.
+    further. So that is shrunk to (1 - r) shape + r I, where r is the square of the beliefs'
+    `blur`, or of the answers' `scarcity` if that is more.
     """
-    shape, roundness = _second_moment(beliefs), max(beliefs.uncertain_share, scarcity) ** 2
+    shape, roundness = _second_moment(beliefs), max(beliefs.blur, scarcity) ** 2
     shape *= (1 - roundness) * beliefs.dim / np.trace(shape)
     return np.asarray(shape + (roundness + 1e-3) * np.eye(beliefs.dim))
 

@@ -52,6 +52,14 @@ def test_looked_up_orders_stay_with_soe_even_if_no_map_fits_them():
     assert np.isfinite(fit.uncertainty).all()
 
 
+@pytest.mark.slow
+def test_many_spare_dimensions_cost_little_under_noise():
+    truth = np.random.default_rng(0).normal(size=(150, 3))
+    triples = random_triples(truth, 4500, noise=0.25, lapse=0.05)
+    right, wide = (mean_tau_ap(truth, fe.embed(triples, dim=dim)) for dim in (3, 20))
+    assert wide > right - 0.015
+
+
 def test_the_noise_is_recovered(fit):
     assert fit.noise == pytest.approx(ERRORS["noise"], rel=0.3)
     assert fit.lapse == pytest.approx(ERRORS["lapse"], abs=0.035)

@@ -14,7 +14,8 @@ from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
-from common import answered, dataset, header, in_new_process, peak_megabytes, row
+from common import answered, dataset, header, in_new_process, row
+from memory import peak_megabytes
 
 import frft_engine as fe
 from frft_engine.answers.kinds.two_options import random_tails

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from statistics import median
 
 import numpy as np
-from common import dataset, header, in_new_process, peak_megabytes, row
+from common import dataset, header, in_new_process, row
 from joblib import Parallel, delayed
+from memory import peak_megabytes
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap

@@ -6,17 +6,16 @@ The model is SOE by default. The others have one start.
 """
 
 import json
-import resource
 import sys
 import time
 
 import numpy as np
 from cblearn import embedding
+from memory import peak_megabytes
 
 triples, out, dim, starts = np.load(sys.argv[1]), sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
 name = sys.argv[5] if sys.argv[5:] else "SOE"
 model = getattr(embedding, name)(dim, random_state=0, **{"n_init": starts} if name == "SOE" else {})
 start = time.perf_counter()
 np.save(out, model.fit_transform(triples))
-megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-print(json.dumps({"seconds": time.perf_counter() - start, "megabytes": megabytes}))
+print(json.dumps({"seconds": time.perf_counter() - start, "megabytes": peak_megabytes()}))

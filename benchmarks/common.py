@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import subprocess
 import sys
 import time
@@ -22,10 +21,6 @@ RELEASE = "e52f0ab"  # the commit of version 0.1
 
 def dataset(name: str, n: int = 500, seed: int = 0) -> Floats:
     return Scenario(name, n, seed=seed).points()
-
-
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts in kB
 
 
 def in_new_process(*arguments: object, python: str = sys.executable) -> dict[str, Any]:

@@ -5,7 +5,8 @@ import sys
 import time
 from statistics import median
 
-from common import dataset, header, in_new_process, peak_megabytes, row
+from common import dataset, header, in_new_process, row
+from memory import peak_megabytes
 
 import frft_engine as fe
 from frft_engine.evaluation import mean_tau_ap

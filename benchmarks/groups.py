@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from common import header, in_new_process, peak_megabytes, row
+from common import header, in_new_process, row
+from memory import peak_megabytes
 from scipy.spatial.distance import pdist
 from simulated_groups import Crowd, answers_of, own_maps
 

@@ -6,7 +6,6 @@ Each gives Bradley-Terry scores from a frame of names, by its quickest method an
 """
 
 import json
-import resource
 import sys
 import time
 
@@ -14,6 +13,7 @@ import choix
 import evalica
 import numpy as np
 import pandas
+from memory import peak_megabytes
 
 frame = pandas.read_csv(sys.argv[2])
 winners = frame.winner.map({"left": evalica.Winner.X, "right": evalica.Winner.Y})
@@ -36,5 +36,5 @@ for _ in range(3):
     start = time.perf_counter()
     scores = fit()
     seconds.append(time.perf_counter() - start)
-megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-print(json.dumps({"seconds": min(seconds), "megabytes": megabytes, "scores": scores.to_dict()}))
+found = {"seconds": min(seconds), "megabytes": peak_megabytes(), "scores": scores.to_dict()}
+print(json.dumps(found))

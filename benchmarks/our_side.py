@@ -6,12 +6,12 @@ It times the median repeat, which is compiled; or the first fit, if there are no
 """
 
 import json
-import resource
 import sys
 import time
 from statistics import median
 
 import numpy as np
+from memory import peak_megabytes
 
 import frft_engine as fe
 
@@ -22,5 +22,4 @@ for seed in range(1 + repeats):
     points = fe.embed(rows, dim=dim, seed=seed, question=question)
     seconds.append(time.perf_counter() - start)
 np.save(out, points)
-megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-print(json.dumps({"seconds": median(seconds[1:] or seconds), "megabytes": megabytes}))
+print(json.dumps({"seconds": median(seconds[1:] or seconds), "megabytes": peak_megabytes()}))

@@ -18,7 +18,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas
-from common import header, in_new_process, peak_megabytes, peer_python, row
+from common import header, in_new_process, peer_python, row
+from memory import peak_megabytes
 from scipy.optimize import minimize
 from scipy.special import expit
 

@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from common import dataset, header, in_new_process, peak_megabytes, row
+from common import dataset, header, in_new_process, row
+from memory import peak_megabytes
 
 import frft_engine as fe
 from frft_engine.simulation import Oracle

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
-from common import header, in_new_process, peak_megabytes, row
+from common import header, in_new_process, row
 from joblib import Parallel, delayed
+from memory import peak_megabytes
 from scipy.stats import kendalltau
 
 import frft_engine as fe

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -92,6 +93,7 @@ def many_sessions() -> dict[str, int]:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", fe.TooFewAnswersWarning)
     if not sys.argv[1:]:
         print(json.dumps(many_sessions()))
     for part in commands, dimensions, sizes:

@@ -16,7 +16,7 @@ from frft_engine.answers.kinds import kind_of_rows
 from frft_engine.answers.kinds.base import Kind
 from frft_engine.answers.kinds.menus import PICK
 from frft_engine.answers.kinds.ordering import LIST, PAIR
-from frft_engine.answers.kinds.similarity import Similarity, repeats_an_item
+from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.read import read_frame
 from frft_engine.answers.read.cells import plain, text_of
@@ -26,7 +26,7 @@ from frft_engine.answers.read.titles import Titles, is_item_title
 from frft_engine.answers.table import Answers
 from frft_engine.api.features import GivenFeatures, table_of
 from frft_engine.common import checks
-from frft_engine.common.arrays import NONE, Ints
+from frft_engine.common.arrays import NONE, Ints, repeats_an_item
 from frft_engine.common.errors import InputError
 from frft_engine.engine.roster import Roster
 from frft_engine.evaluation.readings import check_reading

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import fields
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ Ints = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 
 NONE = -1  # in a column of whole numbers, marks a value that is unknown or does not apply
+NARROW = 10  # up to so many columns, comparing each two is quicker than sorting each row
 
 
 def columns_of(table: Any) -> dict[str, Any]:
@@ -44,6 +46,17 @@ def distinct_rows(columns: Sequence[Ints]) -> tuple[list[Ints], Ints]:
     # One number for each row sorts many times as fast.
     keys, counts = np.unique(np.ravel_multi_index(tuple(columns), sizes), return_counts=True)
     return list(np.unravel_index(keys, sizes)), counts
+
+
+def repeats_an_item(rows: Ints | Floats) -> Mask:
+    """Per row, whether it holds a number twice. Among questions, only an attention check does."""
+    if rows.shape[1] > NARROW:
+        ordered = np.sort(rows, axis=1)
+        return np.asarray((ordered[:, 1:] == ordered[:, :-1]).any(axis=1))
+    found = np.zeros(len(rows), bool)
+    for one, other in combinations(rows.T, 2):
+        found |= one == other
+    return found
 
 
 def scrambled(values: Any) -> Any:

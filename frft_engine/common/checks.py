@@ -6,13 +6,12 @@ Input is checked once, where it enters the package.
 import math
 import re
 from importlib.util import find_spec
-from itertools import combinations
 from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from frft_engine.common.arrays import Floats, Ints
+from frft_engine.common.arrays import Floats, Ints, repeats_an_item
 from frft_engine.common.errors import FrftError, InputError, concealed
 
 MAX_ITEMS = 1_000_000
@@ -158,8 +157,7 @@ def answer_rows(values: ArrayLike, columns: tuple[str, ...], n_items: object) ->
     limit = MAX_ITEMS if n_items is None else item_count(n_items)
     outside = (array < 0) | (array >= limit)
     _refuse_rows(name, array, outside, f"item indexes must be from 0 to {limit - 1:,}")
-    repeats = np.any([one == other for one, other in combinations(array.T, 2)], axis=0)
-    _refuse_rows(name, array, repeats, "it must name different items")
+    _refuse_rows(name, array, repeats_an_item(array), "it must name different items")
     return array.astype(np.int32), int(array.max()) + 1 if n_items is None else limit
 
 

@@ -7,9 +7,8 @@ from numbers import Integral
 
 import numpy as np
 
-from frft_engine.answers.kinds.similarity import repeats_an_item
 from frft_engine.common import checks
-from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.arrays import Floats, Ints, Mask, repeats_an_item
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import Item
 from frft_engine.common.threads import cached_property

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from frft_engine.answers.kinds.similarity import Similarity, passes_check, repeats_an_item
+from frft_engine.answers.kinds.similarity import Similarity, passes_check
 from frft_engine.answers.table import CHECK, PRACTICE, SURPLUS, Answers, informative, map_kind
-from frft_engine.common.arrays import Ints
+from frft_engine.common.arrays import Ints, repeats_an_item
 from frft_engine.common.wording import counted, listed
 from frft_engine.models.maps.canonical import Canonical, canonical
 from frft_engine.models.maps.data import Data

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from frft_engine.answers.kinds.base import Kind
-from frft_engine.answers.kinds.similarity import Similarity, passes_check, repeats_an_item
+from frft_engine.answers.kinds.similarity import Similarity, passes_check
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.answers.table import CHECK, Answers, having_role, informative, where
 from frft_engine.common import streams
-from frft_engine.common.arrays import NONE, Floats, Ints, Mask, grouped
+from frft_engine.common.arrays import NONE, Floats, Ints, Mask, grouped, repeats_an_item
 from frft_engine.common.threads import in_threads
 from frft_engine.evaluation.metrics import picks_the_first, share
 from frft_engine.evaluation.models import AnyData, Fitted, MapModel, Model, OrderModel, data_of

@@ -219,5 +219,12 @@ def test_someone_who_was_excluded_and_erased_stays_excluded():
     assert sorter.order() == list(range(12))
 
 
+def test_a_sort_of_the_most_items_resumes():
+    sorter = fe.Sorter(100_000, strategy="mergesort")
+    question = sorter.ask()
+    sorter.tell(question.id, question.left)
+    assert shown(fe.Sorter.restore(sorter.snapshot()).ask()) == shown(sorter.ask())
+
+
 def test_the_default_takes_as_many_items_as_a_plain_sort():
     assert len(fe.Sorter(100_000).items) == 100_000

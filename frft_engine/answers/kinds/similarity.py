@@ -1,11 +1,9 @@
 """What the kinds of question that give a map share, and how a map would answer them."""
 
-from itertools import combinations
-
 import numpy as np
 
 from frft_engine.answers.kinds.base import Kind, Shown
-from frft_engine.common.arrays import Floats, Ints, Mask
+from frft_engine.common.arrays import Floats, Ints, Mask, repeats_an_item
 
 
 class Similarity(Kind):
@@ -65,11 +63,3 @@ class Similarity(Kind):
 
 def passes_check(rows: Ints) -> Mask:
     return np.asarray(rows[:, 0] == rows[:, 1])
-
-
-def repeats_an_item(rows: Ints) -> Mask:
-    """As only an attention check does."""
-    found = np.zeros(len(rows), bool)
-    for one, other in combinations(rows.T, 2):
-        found |= one == other
-    return found

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from frft_engine.answers.kinds.similarity import repeats_an_item
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import FEWEST_COUNTED, plain
 from frft_engine.answers.read.collect import BLANK, Cells
@@ -21,7 +20,7 @@ from frft_engine.answers.read.rows import Rows, left_out_note
 from frft_engine.answers.read.words import as_whole
 from frft_engine.answers.table import CHECK, SURPLUS, UNINFORMATIVE, Answers, from_shown, where
 from frft_engine.common import checks
-from frft_engine.common.arrays import Floats, Ints, Mask, grouped
+from frft_engine.common.arrays import Floats, Ints, Mask, grouped, repeats_an_item
 from frft_engine.common.errors import InputError
 from frft_engine.common.settings import Item
 

@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 from frft_engine.answers.kinds.ordering import PAIR
-from frft_engine.answers.kinds.similarity import Similarity, repeats_an_item
+from frft_engine.answers.kinds.similarity import Similarity
 from frft_engine.answers.read import details
 from frft_engine.answers.read.cells import plain
 from frft_engine.answers.read.collect import BLANK, Cells, Flaw
@@ -22,7 +22,7 @@ from frft_engine.answers.read.request import Request
 from frft_engine.answers.read.titles import SIDES, is_title, side_marks, side_that_won
 from frft_engine.answers.read.words import RECURRING, TIES, Words, as_whole, folded
 from frft_engine.answers.table import UNINFORMATIVE
-from frft_engine.common.arrays import NONE, Ints, Mask, grouped, scrambled
+from frft_engine.common.arrays import NONE, Ints, Mask, grouped, repeats_an_item, scrambled
 from frft_engine.common.errors import InputError
 from frft_engine.common.wording import counted
 

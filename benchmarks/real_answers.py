@@ -87,6 +87,7 @@ def replay(triples: Ints, strategy_name: str, seed: int) -> list[float]:
             sorts=(),
             pending=none,
             skipped=none[:, 0],
+            skips=np.zeros(n, int),
             had=none[:, 0],
         )
 

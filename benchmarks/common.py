@@ -23,10 +23,10 @@ def dataset(name: str, n: int = 500, seed: int = 0) -> Floats:
     return Scenario(name, n, seed=seed).points()
 
 
-def in_new_process(*arguments: object, python: str = sys.executable) -> dict[str, Any]:
+def in_new_process(*arguments: object, python: str = sys.executable, **env: str) -> dict[str, Any]:
     """What a script prints as JSON, and the seconds that its whole process took."""
-    start = time.perf_counter()
-    output = subprocess.run([python, *map(str, arguments)], check=True, stdout=subprocess.PIPE)
+    command, start = [python, *map(str, arguments)], time.perf_counter()
+    output = subprocess.run(command, env=os.environ | env, check=True, stdout=subprocess.PIPE)
     return {**json.loads(output.stdout), "process_seconds": time.perf_counter() - start}
 
 

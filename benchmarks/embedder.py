@@ -1,9 +1,10 @@
 """`fe.embed` beside cblearn and beside release 0.1, each in an environment and process of its own.
 
-    python embedder.py FOLDER [exact] [hard] [noisy] [things] [large] [full] [report]
+    python embedder.py FOLDER [exact] [hard] [noisy] [things] [large] [full] [report] [gpu]
 
 The folder holds things and cfd36_faces, each with an answers.csv.gz. The sides take turns, since a
 machine's speed drifts. A figure is the median of a data seed's rounds, as a range over the seeds.
+`gpu` runs only if it is named. It sets a GPU beside the same machine's processor, with no peers.
 """
 
 import os
@@ -39,6 +40,7 @@ from frft_engine.simulation import Oracle
 HERE = Path(__file__).parent
 SEEDS, ROUNDS, TESTED = range(5), 3, 100_000
 THINGS_ITEMS = 1854
+PLATFORMS = "cuda", "cpu"
 
 
 class Work(NamedTuple):
@@ -53,6 +55,7 @@ class Side(NamedTuple):
     script: str
     options: tuple[object, ...]
     clock: str = "seconds"
+    platform: str = "cpu"  # JAX's
 
 
 def ours(label: str, *options: object, clock: str = "seconds") -> list[Side]:
@@ -76,9 +79,8 @@ def measured(work: Work, side: Side) -> tuple[float, float, float]:
     with tempfile.TemporaryDirectory() as scratch:
         files = Path(scratch, "rows.npy"), Path(scratch, "points.npy")
         np.save(files[0], work.rows)
-        run = in_new_process(
-            HERE / side.script, *files, work.dim, *side.options, python=side.python
-        )
+        command = HERE / side.script, *files, work.dim, *side.options
+        run = in_new_process(*command, python=side.python, JAX_PLATFORMS=side.platform)
         return run[side.clock], work.quality(np.load(files[1])), run["megabytes"]
 
 
@@ -97,11 +99,14 @@ def known(truth: Floats, triples: Ints) -> Work:
     return Work(triples, truth.shape[1], lambda points: mean_tau_ap(truth, points))
 
 
+def exact_cities(seed: int) -> Work:
+    cities, rng = dataset("cities"), np.random.default_rng(seed)
+    questions = random_tails(rng.integers(500, size=40_000), 500, rng)
+    return known(cities, answered(questions, Oracle(cities)))
+
+
 def exact(_: Path) -> None:
-    cities, works = dataset("cities"), []
-    for rng in map(np.random.default_rng, SEEDS):
-        questions = random_tails(rng.integers(500, size=40_000), 500, rng)
-        works.append(known(cities, answered(questions, Oracle(cities))))
+    works = [exact_cities(seed) for seed in SEEDS]
     compare("cities, 40,000 exact; τ_AP", works, [*ours("compiled", 7), cblearn()])
     whole = [*ours("whole process", 0, clock="process_seconds"), cblearn(clock="process_seconds")]
     compare("the same, as whole processes", works, whole, rounds=1)
@@ -123,12 +128,15 @@ def held_out(train: Ints, test: Ints, dim: int) -> Work:
     return Work(train, dim, lambda points: share_satisfied(points, test))
 
 
+def noisy_triplets(seed: int) -> Work:
+    rng = np.random.default_rng(seed)
+    oracle = Oracle(rng.normal(size=(900, 5)), noise=0.8, lapse=0.1, seed=seed)
+    triples = answered(random_tails(rng.integers(900, size=80_000 + TESTED), 900, rng), oracle)
+    return held_out(triples[TESTED:], triples[:TESTED], 5)
+
+
 def noisy(_: Path) -> None:
-    works = []
-    for seed, rng in enumerate(map(np.random.default_rng, SEEDS)):
-        oracle = Oracle(rng.normal(size=(900, 5)), noise=0.8, lapse=0.1, seed=seed)
-        triples = answered(random_tails(rng.integers(900, size=80_000 + TESTED), 900, rng), oracle)
-        works.append(held_out(triples[TESTED:], triples[:TESTED], 5))
+    works = [noisy_triplets(seed) for seed in SEEDS]
     sides = [*ours("compiled", 5), ours("first call", 0)[0], cblearn()]
     compare("80,000 noisy, 900 items, d = 5; accuracy", works, sides, rounds=1)
 
@@ -164,6 +172,18 @@ def full(_: Path) -> None:
     compare("4,700,000 odd-one-out, d = 66; accuracy", [like_things(4_700_000, 66, 0)], sides, 1)
 
 
+def gpu(_: Path) -> None:
+    first_call = 0, ODD_ONE_OUT.name
+    for title, works, options in (
+        ("cities, 40,000 exact, compiled", map(exact_cities, SEEDS[:2]), (3,)),
+        ("80,000 noisy, compiled", map(noisy_triplets, SEEDS[:2]), (3,)),
+        ("1,000,000, d = 30", (like_things(1_000_000, 30, seed) for seed in SEEDS[:2]), first_call),
+        ("4,700,000, d = 66", [like_things(4_700_000, 66, 0)], first_call),
+    ):
+        sides = [Side(on, sys.executable, "our_side.py", options, platform=on) for on in PLATFORMS]
+        compare(title, list(works), sides, rounds=1)
+
+
 def report(folder: Path) -> None:
     faces = folder.resolve() / "cfd36_faces" / "answers.csv.gz"
 
@@ -192,4 +212,4 @@ if __name__ == "__main__":
     if not sys.argv[1:]:
         sys.exit(__doc__)
     for name in sys.argv[2:] or parts:
-        parts[name](Path(sys.argv[1]))
+        (parts | {"gpu": gpu})[name](Path(sys.argv[1]))

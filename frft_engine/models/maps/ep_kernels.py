@@ -3,7 +3,7 @@
 A sweep updates each answer's site (see `sites`), sums the sites per item, adds the prior, and takes
 a damped Newton step in each item's mean.
 
-    chunk   the answers that compiled code works on at once: few enough to stay in the cache
+    chunk   the answers that compiled code works on at once: few enough to stay in a CPU's cache
     shard   the chunks of one call. All are padded to one shape, so one program serves any number
     lane    the shards of one thread. Lanes depend on the answers alone, and so does the result
 """
@@ -29,7 +29,7 @@ from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.menu_sites import MenuSites
 from frft_engine.models.maps.noise import Cavities
 from frft_engine.models.maps.priors import Prior
-from frft_engine.models.maps.programs import chunked, compiled, pad, scatter_add, total
+from frft_engine.models.maps.programs import chunked, compiled, is_on_gpu, pad, scatter_add, total
 from frft_engine.models.maps.sites import Marginals, Noise, Sites, TripletSites
 from frft_engine.models.people import People
 
@@ -118,20 +118,21 @@ def sweep(beliefs: Beliefs, data: Data, prior: Prior, times: int, curved: float 
 
 def _shards(people: People, data: Data, sites: Sites) -> list[Shard]:
     """The answers in their order: in one shard, or in an even number that share them equally."""
-    chunks = GAPS_PER_SHARD // (data.kind.options - 1) // CHUNK
-    size, blank = chunks * CHUNK, np.zeros((chunks, sites.numbers, CHUNK), np.float32)
+    size = GAPS_PER_SHARD // (data.kind.options - 1) // CHUNK * CHUNK
+    chunk = size if is_on_gpu() else CHUNK  # a GPU waits for the host after each chunk
+    blank = np.zeros((size // chunk, sites.numbers, chunk), np.float32)
     count = 1 if len(data) <= size else 2 * math.ceil(len(data) / size / 2)
     ends = (len(data) * at // count for at in range(count + 1))
     parts = (data.where(slice(start, end)) for start, end in pairwise(ends))
     shards = [
-        Shard(np.int32(len(part)), _chunks(people, part, size, CHUNK), blank) for part in parts
+        Shard(np.int32(len(part)), _chunks(people, part, size, chunk), blank) for part in parts
     ]
     return shards if count == 1 else jax.device_put(shards)  # or each sweep would copy them
 
 
 def _unchunked(cavities: Array, shard: Shard) -> Floats:
     count = int(shard.answers)
-    return np.hstack(list(np.asarray(cavities)[: count // CHUNK + 1]))[:, :count]
+    return np.hstack(list(np.asarray(cavities)[: count // cavities.shape[-1] + 1]))[:, :count]
 
 
 def predict(beliefs: Beliefs, data: Data) -> tuple[Floats, Floats]:
@@ -187,7 +188,7 @@ def _sweeps(
 
     The result has the means, `others` with the shard's totals added, the sites and the cavities.
     """
-    chunks, gaps, _ = shard.chunks[1].lean.shape
+    chunks, gaps, chunk = shard.chunks[1].lean.shape
 
     def one_sweep(number: Array, state: tuple[Any, ...]) -> tuple[Any, ...]:
         last_mean, totals, *per_answer = state
@@ -207,10 +208,10 @@ def _sweeps(
                 cavities.at[index].set(update.cavity),
             )
 
-        used = -(-shard.answers // CHUNK)
+        used = -(-shard.answers // chunk)
         return moved, *jax.lax.fori_loop(0, used, add_chunk, (others, *per_answer))
 
-    blank = jnp.zeros((chunks, gaps + gaps * gaps, CHUNK), "f")
+    blank = jnp.zeros((chunks, gaps + gaps * gaps, chunk), "f")
     return tuple(jax.lax.fori_loop(first, end, one_sweep, (mean, others, shard.kept, blank)))
 
 

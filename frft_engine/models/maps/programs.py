@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 MOST_PROGRAMS = 64
 FINE_FROM = 4096  # items, past which padding would cost more than a compilation
 LONGEST_UNROLLED = 8
+REPEATABLE = {"xla_gpu_deterministic_ops": True}  # so that on a GPU too, a seed decides the map
 
 R = TypeVar("R")
 
@@ -45,7 +46,12 @@ def compiled(function: Callable[..., R]) -> Callable[..., R]:
 
 @lru_cache(MOST_PROGRAMS)
 def _program(function: Callable[..., Any], *_shapes: object) -> Callable[..., Any]:
-    return jax.jit(partial(function))  # JAX's caches hold on for as long as this new object lives
+    # JAX's caches hold on for as long as this new `partial` lives.
+    return jax.jit(partial(function), compiler_options=REPEATABLE if is_on_gpu() else None)
+
+
+def is_on_gpu() -> bool:
+    return jax.default_backend() == "gpu"
 
 
 def bucket(size: int, smallest: int, growth: int = 2) -> int:
@@ -85,8 +91,24 @@ def gather(values: Array, indexes: Array) -> Array:
 
 
 def scatter_add(totals: Array, indexes: Array, values: Array) -> Array:
-    rows, places = values.reshape(indexes.size, *totals.shape[1:]), totals.at[indexes.ravel()]
-    return places.add(rows, mode="promise_in_bounds", wrap_negative_indices=False)
+    """`totals.at[indexes].add(values)`, likewise."""
+    indexes, rows = indexes.ravel(), values.reshape(indexes.size, *totals.shape[1:])
+    if is_on_gpu():
+        return totals + _fixed_point_sums(len(totals), indexes, rows)
+    return totals.at[indexes].add(rows, mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def _fixed_point_sums(n: int, indexes: Array, rows: Array) -> Array:
+    """The sum of the rows at each index, taken in whole numbers of a unit of that index's own.
+
+    A GPU adds in no fixed order. That changes a sum of floats, and XLA's cure for it is slow.
+    """
+    sizes = jnp.abs(rows).max(axis=range(1, rows.ndim), keepdims=True, initial=0)
+    largest = jax.ops.segment_max(sizes, indexes, n).clip(min=0)
+    counts = jax.ops.segment_sum((sizes > 0).astype(jnp.int32), indexes, n)
+    units = largest * counts / 2**30 + 1e-30  # no sum passes 31 bits
+    whole = jnp.round(rows / gather(units, indexes)).astype(jnp.int32)
+    return units * jax.ops.segment_sum(whole, indexes, n)
 
 
 def dot(a: Array, b: Array) -> Array:

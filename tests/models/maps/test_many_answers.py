@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 
+import jax
 import numpy as np
 import pytest
 from helpers import random_rows, random_triples, satisfied
@@ -57,12 +58,23 @@ def test_shards_give_what_one_call_does(question, monkeypatch):
         assert np.allclose(one, sharded, rtol=1e-3, atol=1e-4 * np.abs(one).max())
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("question", "copies"), [("triplet", 1), ("odd_one_out", 20)])
+def test_the_form_for_a_gpu_gives_what_that_for_a_cpu_does(question, copies, monkeypatch):
+    results = []
+    for device in "cpu", "gpu":
+        monkeypatch.setattr(jax, "default_backend", lambda device=device: device)
+        results.append(swept(question, copies))
+    for one, other in zip(*results, strict=True):
+        assert np.allclose(one, other, rtol=1e-3, atol=1e-4 * np.abs(one).max())
+
+
 def test_the_number_of_cores_changes_no_bit(monkeypatch):
     results = []
     for cores in 1, 3, 64:
         monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
-        results.append([each.tobytes() for each in swept("triplet", 300)])
-    assert results[0] == results[1] == results[2]
+        results.append(np.concatenate([each.ravel() for each in swept("triplet", 300)]))
+    assert all(np.array_equal(result, results[0]) for result in results)
 
 
 def test_two_fits_run_side_by_side(monkeypatch):

@@ -91,6 +91,22 @@ def test_padding_changes_no_descent(monkeypatch):
     assert np.allclose(padded, descents(), atol=1e-3)
 
 
+@pytest.mark.parametrize("shape", [(), (0,), (3, 3)])
+def test_sums_for_a_gpu_are_precise_at_every_scale_and_alike_in_any_order(shape, monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    rng, scales = np.random.default_rng(0), np.array([0, 1e-12, 1, 1e9, 1])  # the last has no rows
+    items = rng.choice(4, 30_000, p=[0.1, 0.001, 0.8, 0.099])
+    rows = (scales[items] * rng.normal(1, 1, (*shape, len(items)))).T.astype("f")
+    expected = np.zeros((5, *shape))
+    np.add.at(expected, items, rows)
+    one, other = (
+        programs.scatter_add(jax.numpy.zeros((5, *shape)), items[order], rows[order])
+        for order in (rng.permutation(len(items)) for _ in range(2))
+    )
+    assert np.allclose(one, expected, rtol=1e-5, atol=0)
+    assert np.array_equal(one, other)
+
+
 def test_blocks_hold_what_is_known_along_each_items_radius():
     rng = np.random.default_rng(0)
     points, vectors = rng.normal(size=(2, 30, 20))

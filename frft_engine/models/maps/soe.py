@@ -29,6 +29,9 @@ MAX_ATTEMPTS = 10
 SAMPLE_PER_COORDINATE = 8
 # Margins are in standard deviations of the coordinates.
 LIFTED_STAGES = (Stage(0.3, 100, 0.05), Stage(0.03, 100, 0.02))
+# Near-ties are coin flips to a rough map, and hide the right one among many minima. Under a margin
+# wider than the map they cancel out, and the other answers lead to it.
+WIDEST_STAGE = Stage(2, 200, 0.002)
 ROUGH_STAGE = Stage(0.3, 30, 0.05)
 TRIPLE_STAGES = (
     Stage(0.1, 30, 0.2),
@@ -153,15 +156,17 @@ def fit_triples(
     if first.misfit <= tolerated:
         return first
 
-    def untangle(lifted: Floats, implied: Ints) -> Attempt:
-        *_, wide = _stages(lifted, implied, LIFTED_STAGES, sizes)
+    def untangle(lifted: Floats, stages: tuple[Stage, ...], implied: Ints) -> Attempt:
+        *_, wide = _stages(lifted, implied, stages, sizes)
         *_, flat = _stages(project(wide.points, dim), implied, TRIPLE_STAGES[:2], sizes)
         return _refine(flat.points, triples, TRIPLE_STAGES[2:], sizes)
 
     def restart(near: Floats | None) -> Callable[[], Attempt]:
-        wide = sizes.dim
-        lifted = rng.normal(size=(n, wide)) if near is None else lift(near, wide, 0.3, rng)
-        return partial(untangle, lifted, np.r_[triples, shortcuts(triples, n, rng)])
+        if near is None:
+            lifted, stages = rng.normal(size=(n, sizes.dim)), (WIDEST_STAGE, *LIFTED_STAGES)
+        else:
+            lifted, stages = lift(near, sizes.dim, 0.3, rng), LIFTED_STAGES
+        return partial(untangle, lifted, stages, np.r_[triples, shortcuts(triples, n, rng)])
 
     return _best_attempt(first, restart, attempts)
 

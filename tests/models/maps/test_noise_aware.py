@@ -19,6 +19,7 @@ from frft_engine.models.maps.ep import relocate
 from frft_engine.models.maps.ep_kernels import predict
 from frft_engine.models.maps.geometry import standardise
 from frft_engine.models.maps.priors import local_prior, shaped_prior
+from frft_engine.simulation import Oracle, cube
 
 ERRORS = {"noise": 0.15, "lapse": 0.07}
 
@@ -58,6 +59,22 @@ def test_many_spare_dimensions_cost_little_under_noise():
     triples = random_triples(truth, 4500, noise=0.25, lapse=0.05)
     right, wide = (mean_tau_ap(truth, fe.embed(triples, dim=dim)) for dim in (3, 20))
     assert wide > right - 0.015
+
+
+@pytest.mark.slow
+def test_spare_dimensions_cost_little_with_few_answers_about_many_items():
+    truth = np.random.default_rng(0).normal(size=(800, 2))
+    triples = random_triples(truth, 6000, noise=0.1, lapse=0.05)
+    right, wide = (mean_tau_ap(truth, fe.embed(triples, dim=dim)) for dim in (2, 6))
+    assert wide > right - 0.035
+
+
+@pytest.mark.slow
+def test_a_large_sessions_map_is_found_again_from_its_near_ties_alone():
+    truth, session = cube(800, 2), fe.Session(800, strategy="bayes", budget=7000)
+    session.run(Oracle(truth))
+    own, again = session.embedding(), fe.embed(session.answers().rows)
+    assert mean_tau_ap(truth, again) > mean_tau_ap(truth, own) - 0.02 > 0.8
 
 
 def test_the_noise_is_recovered(fit):

@@ -1,14 +1,9 @@
-"""`--dim auto`, the flags on participants, and the cost of reading and reporting.
-
-python analysis.py [ANSWERS_FILE]    # times a report on that file too
-"""
+"""`--dim auto`, the flags on participants, and the cost of reading."""
 
 import csv
 import json
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
@@ -87,15 +82,6 @@ def reading(folder: Path) -> None:
         )
 
 
-def reporting(source: str, page: Path) -> None:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "frft_engine", "report", source, "-o", page], check=True)
-    row(
-        f"a report on {len(fe.read_answers(source).rows):,} answers",
-        f"{time.perf_counter() - start:.0f} s",
-    )
-
-
 if __name__ == "__main__":
     if sys.argv[1:2] == ["read"]:
         print(
@@ -105,7 +91,5 @@ if __name__ == "__main__":
         header("work", "result")
         with tempfile.TemporaryDirectory() as scratch:
             reading(Path(scratch))
-            if sys.argv[1:]:
-                reporting(sys.argv[1], Path(scratch, "report.html"))
             guessers(Path(scratch, "guessers.csv"))
         dimensions()

@@ -294,9 +294,7 @@ def _from_rows(
     participants: Iterable[Any] | None,
 ) -> Answers:
     refuse_a_path(rows)
-    if isinstance(rows, Mapping) or getattr(rows, "dtype", None) == np.dtype(object):
-        raise InputError("bare answers must hold numbers; for names or titles, give a DataFrame")
-    array = checks.numbers("answers", rows)
+    array = checks.numbers("answers", rows, advice="; for names or titles, give a DataFrame")
     kind = kind_of_rows(question, array.shape, picks)
     indexes, n = checks.answer_rows(array, kind.columns, n_items)
     answers = table.from_rows(kind, range(n), indexes)

@@ -122,13 +122,13 @@ def dimension(value: object, n_items: int) -> int:
     return dim
 
 
-def numbers(name: str, values: ArrayLike) -> Floats:
+def numbers(name: str, values: ArrayLike, advice: str = "") -> Floats:
     try:
         array = np.asarray(values)
     except ValueError:
         raise InputError(f"the rows of {name} differ in length") from None
     if array.dtype.kind not in "iuf":
-        raise InputError(f"{name} must hold numbers, not values of type {array.dtype}")
+        raise InputError(f"{name} must hold numbers, not values of type {array.dtype}{advice}")
     return array
 
 

@@ -11,7 +11,8 @@ from frft_engine.models.people import NOBODY, People
 
 MAX_COVARIANCE = 50_000_000  # numbers
 MAIN_AXES = 6  # see `blur`; from 3 to 6, maps of many dimensions come out alike
-MANY_ITEMS = 200, 800  # see `blur`; with the first, one axis and several give maps equally good
+# See `blur`. In simulation, one axis serves as well as several at 200 items, and better at 700.
+MANY_ITEMS = 200, 800
 
 # Calibrated by benchmarks/defaults.py:
 CLEAR = 0.25  # the uncertain share under which a map has taken shape, at a τ_AP of about 0.6
@@ -85,8 +86,8 @@ class Beliefs(NamedTuple):
         """The `uncertain_share` of the longest axes.
 
         Spare axes are all uncertainty, and many of them would make any map seem unresolved. Among
-        few items one axis can stand out by luck, so up to `MAIN_AXES` count. As the items grow
-        through `MANY_ITEMS`, the longest alone takes their place.
+        few items one axis can stand out by luck, so up to `MAIN_AXES` count; among many, only the
+        longest does. Between the two numbers of `MANY_ITEMS`, the result is a mix.
         """
         main = self.projected(MAIN_AXES) if self.dim > MAIN_AXES else self
         shares = main.uncertain_share, main.projected(1).uncertain_share

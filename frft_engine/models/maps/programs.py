@@ -99,14 +99,16 @@ def scatter_add(totals: Array, indexes: Array, values: Array) -> Array:
 
 
 def _fixed_point_sums(n: int, indexes: Array, rows: Array) -> Array:
-    """The sum of the rows at each index, taken in whole numbers of a unit of that index's own.
+    """The sum of the rows at each index, taken in whole numbers. Each index has its own unit.
 
     A GPU adds in no fixed order. That changes a sum of floats, and XLA's cure for it is slow.
+    The unit is as small as 31 bits allow, given a bound on the sum. That bound must not depend on
+    the order either, so it is a sum of whole shares of the largest row, for up to 2**17 rows.
     """
     sizes = jnp.abs(rows).max(axis=range(1, rows.ndim), keepdims=True, initial=0)
-    largest = jax.ops.segment_max(sizes, indexes, n).clip(min=0)
-    counts = jax.ops.segment_sum((sizes > 0).astype(jnp.int32), indexes, n)
-    units = largest * counts / 2**30 + 1e-30  # no sum passes 31 bits
+    share = jax.ops.segment_max(sizes, indexes, n).clip(min=1e-20) / 2**13  # never 0
+    shares = jnp.ceil(sizes / gather(share, indexes)).astype(jnp.int32)
+    units = share * (1 + jax.ops.segment_sum(shares, indexes, n)) / 2**30
     whole = jnp.round(rows / gather(units, indexes)).astype(jnp.int32)
     return units * jax.ops.segment_sum(whole, indexes, n)
 

@@ -24,14 +24,15 @@ from frft_engine.models.maps.geometry import (
 from frft_engine.models.maps.rankings import sample_rankings, shortcuts, trilaterate
 from frft_engine.models.maps.soe_kernels import Sizes, Stage, descend_rankings, descend_triples
 
+# Near-ties are coin flips to a rough map, and hide the right one among many minima. Under a margin
+# wider than the map they cancel out, and the other answers lead to it.
+WIDEST_STAGE = Stage(2, 200, 0.002)
+
 # Calibrated by benchmarks/embedder.py:
 MAX_ATTEMPTS = 10
 SAMPLE_PER_COORDINATE = 8
 # Margins are in standard deviations of the coordinates.
 LIFTED_STAGES = (Stage(0.3, 100, 0.05), Stage(0.03, 100, 0.02))
-# Near-ties are coin flips to a rough map, and hide the right one among many minima. Under a margin
-# wider than the map they cancel out, and the other answers lead to it.
-WIDEST_STAGE = Stage(2, 200, 0.002)
 ROUGH_STAGE = Stage(0.3, 30, 0.05)
 TRIPLE_STAGES = (
     Stage(0.1, 30, 0.2),

@@ -88,7 +88,7 @@ def test_unmentioned_items_and_contradictions_get_finite_coordinates(triples):
         ([], {}, "no triples"),
         ([0, 1, 2], {}, "rows of"),
         ([[0, 1, 2], [0, 1]], {}, "differ in length"),
-        ([["a", "b", "c"]], {}, "must hold numbers"),
+        ([["a", "b", "c"]], {}, "must hold numbers.*for names or titles, give a DataFrame"),
         ("answers.csv", {}, r"give fe.read_answers\(path\)"),
         ([[0, 1, 2], [0, 1.5, 2]], {}, "row 1.*whole numbers"),
         ([[0, 1, np.nan]], {}, "whole numbers"),

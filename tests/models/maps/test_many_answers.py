@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+from functools import cache
 
 import jax
 import numpy as np
@@ -16,7 +17,7 @@ from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common.threads import in_threads
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.models.graph import Graph, pair_counts
-from frft_engine.models.maps import ep, ep_kernels, soe, spectral
+from frft_engine.models.maps import ep, ep_kernels, programs, soe, spectral
 from frft_engine.models.maps.beliefs import Beliefs
 from frft_engine.models.maps.data import Data
 from frft_engine.models.maps.geometry import gaps
@@ -61,9 +62,10 @@ def test_shards_give_what_one_call_does(question, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize(("question", "copies"), [("triplet", 1), ("odd_one_out", 20)])
 def test_the_form_for_a_gpu_gives_what_that_for_a_cpu_does(question, copies, monkeypatch):
-    results = []
+    results, program = [], programs._program.__wrapped__  # noqa: SLF001
     for device in "cpu", "gpu":
         monkeypatch.setattr(jax, "default_backend", lambda device=device: device)
+        monkeypatch.setattr(programs, "_program", cache(program))  # each traces its own
         results.append(swept(question, copies))
     for one, other in zip(*results, strict=True):
         assert np.allclose(one, other, rtol=1e-3, atol=1e-4 * np.abs(one).max())

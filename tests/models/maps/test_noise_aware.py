@@ -73,8 +73,9 @@ def test_spare_dimensions_cost_little_with_few_answers_about_many_items():
 def test_a_large_sessions_map_is_found_again_from_its_near_ties_alone():
     truth, session = cube(800, 2), fe.Session(800, strategy="bayes", budget=7000)
     session.run(Oracle(truth))
-    own, again = session.embedding(), fe.embed(session.answers().rows)
-    assert mean_tau_ap(truth, again) > mean_tau_ap(truth, own) - 0.02 > 0.8
+    rows, own = session.answers().rows, mean_tau_ap(truth, session.embedding())
+    assert mean_tau_ap(truth, fe.embed(rows, method="soe")) > 0.7
+    assert mean_tau_ap(truth, fe.embed(rows)) > own - 0.02 > 0.8
 
 
 def test_the_noise_is_recovered(fit):

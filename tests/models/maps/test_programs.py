@@ -97,6 +97,7 @@ def test_sums_for_a_gpu_are_precise_at_every_scale_and_alike_in_any_order(shape,
     rng, scales = np.random.default_rng(0), np.array([0, 1e-12, 1, 1e9, 1])  # the last has no rows
     items = rng.choice(4, 30_000, p=[0.1, 0.001, 0.8, 0.099])
     rows = (scales[items] * rng.normal(1, 1, (*shape, len(items)))).T.astype("f")
+    rows[np.argmax(items == 2)] *= 1e5  # one that dwarfs the others of its item
     expected = np.zeros((5, *shape))
     np.add.at(expected, items, rows)
     one, other = (

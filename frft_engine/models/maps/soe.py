@@ -163,10 +163,9 @@ def fit_triples(
         return _refine(flat.points, triples, TRIPLE_STAGES[2:], sizes)
 
     def restart(near: Floats | None) -> Callable[[], Attempt]:
-        if near is None:
-            lifted, stages = rng.normal(size=(n, sizes.dim)), (WIDEST_STAGE, *LIFTED_STAGES)
-        else:
-            lifted, stages = lift(near, sizes.dim, 0.3, rng), LIFTED_STAGES
+        wide = sizes.dim
+        lifted = rng.normal(size=(n, wide)) if near is None else lift(near, wide, 0.3, rng)
+        stages = (WIDEST_STAGE, *LIFTED_STAGES) if near is None else LIFTED_STAGES
         return partial(untangle, lifted, stages, np.r_[triples, shortcuts(triples, n, rng)])
 
     return _best_attempt(first, restart, attempts)

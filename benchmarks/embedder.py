@@ -212,4 +212,5 @@ if __name__ == "__main__":
     if not sys.argv[1:]:
         sys.exit(__doc__)
     for name in sys.argv[2:] or parts:
-        (parts | {"gpu": gpu})[name](Path(sys.argv[1]))
+        part = gpu if name == "gpu" else parts[name]
+        part(Path(sys.argv[1]))

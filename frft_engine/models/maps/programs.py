@@ -91,7 +91,7 @@ def gather(values: Array, indexes: Array) -> Array:
 
 
 def scatter_add(totals: Array, indexes: Array, values: Array) -> Array:
-    """`totals.at[indexes].add(values)`, likewise."""
+    """`totals.at[indexes].add(values)`, for valid indexes. The same input gives the same bits."""
     indexes, rows = indexes.ravel(), values.reshape(indexes.size, *totals.shape[1:])
     if is_on_gpu():
         return totals + _fixed_point_sums(len(totals), indexes, rows)

@@ -75,8 +75,8 @@ def test_the_number_of_cores_changes_no_bit(monkeypatch):
     results = []
     for cores in 1, 3, 64:
         monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
-        results.append(np.concatenate([each.ravel() for each in swept("triplet", 300)]))
-    assert all(np.array_equal(result, results[0]) for result in results)
+        results.append([each.tobytes() for each in swept("triplet", 300)])
+    assert all(result == results[0] for result in results)  # pytest takes minutes over their diff
 
 
 def test_two_fits_run_side_by_side(monkeypatch):

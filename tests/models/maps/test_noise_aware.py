@@ -54,19 +54,18 @@ def test_looked_up_orders_stay_with_soe_even_if_no_map_fits_them():
 
 
 @pytest.mark.slow
-def test_many_spare_dimensions_cost_little_under_noise():
-    truth = np.random.default_rng(0).normal(size=(150, 3))
-    triples = random_triples(truth, 4500, noise=0.25, lapse=0.05)
-    right, wide = (mean_tau_ap(truth, fe.embed(triples, dim=dim)) for dim in (3, 20))
-    assert wide > right - 0.015
-
-
-@pytest.mark.slow
-def test_spare_dimensions_cost_little_with_few_answers_about_many_items():
-    truth = np.random.default_rng(0).normal(size=(800, 2))
-    triples = random_triples(truth, 6000, noise=0.1, lapse=0.05)
-    right, wide = (mean_tau_ap(truth, fe.embed(triples, dim=dim)) for dim in (2, 6))
-    assert wide > right - 0.035
+@pytest.mark.parametrize(
+    ("n", "dim", "count", "noise", "wide_dim", "most_lost"),
+    [
+        pytest.param(150, 3, 4500, 0.25, 20, 0.015, id="many spare dimensions"),
+        pytest.param(800, 2, 6000, 0.1, 6, 0.035, id="few answers about many items"),
+    ],
+)
+def test_spare_dimensions_cost_little_under_noise(n, dim, count, noise, wide_dim, most_lost):
+    truth = np.random.default_rng(0).normal(size=(n, dim))
+    triples = random_triples(truth, count, noise=noise, lapse=0.05)
+    right, wide = (mean_tau_ap(truth, fe.embed(triples, dim=each)) for each in (dim, wide_dim))
+    assert wide > right - most_lost
 
 
 @pytest.mark.slow

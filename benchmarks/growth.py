@@ -1,9 +1,11 @@
 """What ten times the items, answers or participants cost. Each run is a process of its own."""
 
+import io
 import json
 import sys
 import tempfile
 import time
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +40,8 @@ def run(work: str, study: Path) -> dict[str, float]:
             fe.fit(answers, dim=3)
         else:
             command = [work, table if work == "report" else study, "-o", f"{out}{turn}"]
-            app(list(map(str, command)), standalone_mode=False)
+            with redirect_stderr(io.StringIO()):  # their messages would bury the table
+                app(list(map(str, command)), standalone_mode=False)
     return {"seconds": time.perf_counter() - start, "megabytes": peak_megabytes()}
 
 

@@ -128,7 +128,7 @@ def stops() -> None:
 
 def scale() -> None:
     header("n, noise, lapse", "answers", "stop", "τ", "ms per question", "peak MB")
-    for case in (5000, 0, 0), (5000, 0.2, 0.05), (100_000, 0, 0):
+    for case in (5000, 0, 0), (5000, 0.2, 0.05), (100_000, 0, 0), (100_000, 0.2, 0.05):
         run = in_new_process(__file__, "one", json.dumps(case))
         row(
             "{:,}, {}, {}".format(*case),

@@ -1,5 +1,7 @@
 """Shared by the benchmarks."""
 
+import contextlib
+import io
 import json
 import os
 import subprocess
@@ -28,6 +30,20 @@ def in_new_process(*arguments: object, python: str = sys.executable, **env: str)
     command, start = [python, *map(str, arguments)], time.perf_counter()
     output = subprocess.run(command, env=os.environ | env, check=True, stdout=subprocess.PIPE)
     return {**json.loads(output.stdout), "process_seconds": time.perf_counter() - start}
+
+
+def frft(*arguments: object) -> str:
+    """Run a command in this process, and return its output. Its messages would bury a table."""
+    from frft_engine import cli  # only here, so that it adds to no other benchmark's memory
+
+    out = io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(io.StringIO()):
+        try:
+            cli.run(list(map(str, arguments)))
+        except SystemExit as end:
+            if end.code:
+                raise
+    return out.getvalue()
 
 
 def row(*cells: object) -> None:

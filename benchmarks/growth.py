@@ -1,20 +1,17 @@
 """What ten times the items, answers or participants cost. Each run is a process of its own."""
 
-import io
 import json
 import sys
 import tempfile
 import time
-from contextlib import redirect_stderr
 from pathlib import Path
 
 import numpy as np
-from common import answered, dataset, header, in_new_process, row
+from common import answered, dataset, frft, header, in_new_process, row
 from memory import peak_megabytes
 
 import frft_engine as fe
 from frft_engine.answers.kinds.two_options import random_tails
-from frft_engine.cli import app
 from frft_engine.simulation import Oracle
 
 BASE = {"items": 300, "answers": 30_000, "participants": 300}
@@ -39,9 +36,7 @@ def run(work: str, study: Path) -> dict[str, float]:
         if answers:
             fe.fit(answers, dim=3)
         else:
-            command = [work, table if work == "report" else study, "-o", f"{out}{turn}"]
-            with redirect_stderr(io.StringIO()):  # their messages would bury the table
-                app(list(map(str, command)), standalone_mode=False)
+            frft(work, table if work == "report" else study, "-o", f"{out}{turn}")
     return {"seconds": time.perf_counter() - start, "megabytes": peak_megabytes()}
 
 

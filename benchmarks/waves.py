@@ -6,7 +6,6 @@ import`, and has their defaults. It is set beside `frft simulate`, and beside ra
 
 import contextlib
 import csv
-import io
 import json
 import sys
 import tempfile
@@ -15,11 +14,10 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
-from common import header, row
+from common import frft, header, row
 from scipy.stats import kendalltau
 
 import frft_engine as fe
-from frft_engine import cli
 from frft_engine.evaluation import mean_tau_ap
 from frft_engine.simulation import Judge, Oracle, mixture
 from frft_engine.simulation.scenario import Scenario
@@ -28,17 +26,6 @@ from frft_engine.simulation.sorting import true_scores
 ITEMS, PEOPLE, QUOTA = 40, 24, 60
 SEEDS = range(int(sys.argv[1]) if sys.argv[1:] else 10)
 ERRORS = {"triplet": {"noise": 0.1, "lapse": 0.05}, "pair": {"noise": 0.5, "lapse": 0.05}}
-
-
-def frft(*arguments: object) -> str:
-    out = io.StringIO()
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(io.StringIO()):
-        try:
-            cli.run(list(map(str, arguments)))
-        except SystemExit as end:
-            if end.code:
-                raise
-    return out.getvalue()
 
 
 def simulated(question: str, seed: int, *flags: object) -> float:

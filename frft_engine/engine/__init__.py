@@ -4,6 +4,7 @@ It does no I/O, and names no kind of question, no strategy and nothing of live s
 decides on events and appends them to the log. Code above `api/` uses only the names exported here.
 
     events, log   what happened, stored in columns
+    item_column   the items of many questions, in one array
     roster        the items
     jobs          what strategies have planned: single questions, and sorts
     sortings      a sort under way, be it ours or a user's own

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple, get_args
 from frft_engine.answers.kinds.base import Shown
 from frft_engine.answers.table import FIT
 from frft_engine.common.settings import Item
+from frft_engine.engine.item_column import ItemColumn
 
-ONE = "one"  # in the place of a sort's name, marks a job that is a single question
+NewJobs = ItemColumn | tuple[tuple[Any, ...], ...]  # single questions, or the fields of `SortJob`s
 
 
 class Planned(NamedTuple):
     """The strategy made a plan. Jobs are numbered in the order of the log."""
 
-    # Each has the fields of a `SortJob`, or is (ONE, first item, others).
-    jobs: tuple[tuple[Any, ...], ...]
+    jobs: NewJobs
 
 
 class Stopped(NamedTuple):

@@ -8,13 +8,13 @@ items have changed since it was planned.
 from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from frft_engine.answers.kinds.base import Kind, Shown
 from frft_engine.common.arrays import NONE, Ints, grouped
 from frft_engine.engine import events as ev
+from frft_engine.engine.item_column import ItemColumn
 from frft_engine.engine.leases import STANDING, Leases
 from frft_engine.engine.log import Log
 from frft_engine.engine.roster import Roster
@@ -31,15 +31,18 @@ from frft_engine.strategies.protocol import SortJob
 def planned(work: Ints | SortJob) -> ev.Planned:
     if isinstance(work, SortJob):
         return ev.Planned((tuple(work) if work.known else work[:3],))
-    return ev.Planned(tuple((ev.ONE, first, tuple(others)) for first, *others in work.tolist()))
+    return ev.Planned(ItemColumn(work.T.tolist()))
 
 
 class Jobs:
     """Every job planned so far, by number."""
 
     def __init__(self, log: Log, kind: Kind, roster: Roster, leases: Leases) -> None:
-        self._planned = list(chain.from_iterable(log.column(ev.Planned, "jobs")))
-        sort_jobs = _sorts_among(self._planned, 0)
+        self._no_question = (NONE,) * kind.width
+        self._planned = ItemColumn([[]] * kind.width)  # each job's question; a sort has none
+        sort_jobs: dict[int, SortJob] = {}
+        for plan in log.each(ev.Planned):
+            sort_jobs |= self._number(plan.jobs)
         self.sorts = _replayed(sort_jobs, log, kind) if sort_jobs else {}
         for job, order in log.each(ev.Sorted):
             self.changing(job).end(order)
@@ -61,8 +64,7 @@ class Jobs:
 
     def question(self, job: int) -> Shown:
         """The items of a job that is a single question."""
-        _, first, others = self._planned[job]
-        return (first, *others)
+        return self._planned[job]
 
     def questions(self, jobs: Sequence[int], kind: Kind) -> Ints:
         return np.array([self.question(job) for job in jobs], int).reshape(len(jobs), kind.width)
@@ -78,17 +80,27 @@ class Jobs:
             raise TypeError(f"{sorting.job.sort} logs no result")
         return sorting
 
-    def add(self, jobs: Sequence[tuple[Any, ...]]) -> None:
+    def add(self, jobs: ev.NewJobs) -> None:
         start = len(self._planned)
-        self._planned += jobs
         self._standing += [0] * len(jobs)
-        for number, job in _sorts_among(jobs, start).items():
+        for number, job in self._number(jobs).items():
             self.sorts[number] = started(number, job)
         self.free += (job for job in range(start, len(self._planned)) if job not in self.sorts)
 
+    def _number(self, jobs: ev.NewJobs) -> dict[int, SortJob]:
+        """Give these jobs the next numbers. Returns the sorts among them."""
+        if isinstance(jobs, ItemColumn):
+            self._planned.extend(jobs)
+            return {}
+        sorts = {number: SortJob(*job) for number, job in enumerate(jobs, len(self._planned))}
+        for _ in sorts:
+            self._planned.append(self._no_question)
+        return sorts
+
     def take_back(self, count: int) -> None:
         start = len(self._planned) - count
-        del self._planned[start:], self._standing[start:]
+        del self._planned[start:]
+        del self._standing[start:]
         del self.free[bisect_left(self.free, start) :]
         self.sorts = {number: each for number, each in self.sorts.items() if number < start}
 
@@ -116,10 +128,6 @@ def _planned_for_other_items(log: Log) -> int:
     changed_at = max(map(log.last, (ev.Added, ev.Described, ev.Retired)))
     plans = log.count(ev.Planned) - log.count_from(changed_at + 1, ev.Planned)
     return sum(map(len, log.column(ev.Planned, "jobs")[:plans]))
-
-
-def _sorts_among(jobs: Sequence[tuple[Any, ...]], start: int) -> dict[int, SortJob]:
-    return {number: SortJob(*job) for number, job in enumerate(jobs, start) if job[0] != ev.ONE}
 
 
 def _replayed(sorts: dict[int, SortJob], log: Log, kind: Kind) -> dict[int, Sorting]:

@@ -14,6 +14,7 @@ towards its role's share, and count as had by its participant. So releasing or w
 all three back.
 """
 
+from array import array
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from enum import IntEnum
@@ -103,7 +104,7 @@ class Leases(Questions):
         self._held: defaultdict[str | None, set[int]] = defaultdict(set)
         self._had: defaultdict[str | None, Counter[int]] = defaultdict(Counter)  # by key
         self._answered: defaultdict[str | None, list[int]] = defaultdict(list)  # withdrawn ones too
-        self._answer_rows = [0] * len(status)  # for a question with an answer, its row in the log
+        self._answer_rows = _answer_rows(log)
         self._load(status)
         self.counts = self._count(status)
 
@@ -135,11 +136,6 @@ class Leases(Questions):
         for code, places in grouped(answerers[by_another]).items():
             questions = answered[by_another][places]
             self._had[texts[code]].update(keys[questions[standing[questions]]].tolist())
-
-        answer_rows = np.zeros(len(status), int)
-        for event_type in ev.Answered, ev.Surplus:
-            answer_rows[log.numbers(event_type, "question")] = np.arange(log.count(event_type))
-        self._answer_rows = answer_rows.tolist()
 
     def _count(self, status: Ints) -> Counts:
         log, answered = self._log, self._log.numbers(ev.Answered, "question")
@@ -277,6 +273,14 @@ def _statuses(log: Log) -> Ints:
             raise _impossible(questions[possible.argmin()], target)
         status[questions], changed_at[questions] = target, positions
     return status
+
+
+def _answer_rows(log: Log) -> "array[int]":
+    """For each question that has an answer, its row in the log's table of those."""
+    rows = np.zeros(log.count(ev.Asked), np.intc)
+    for event_type in ev.Answered, ev.Surplus:
+        rows[log.numbers(event_type, "question")] = np.arange(log.count(event_type))
+    return array("i", rows.tobytes())
 
 
 def _impossible(question: int, status: Status) -> ValueError:

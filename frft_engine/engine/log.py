@@ -4,9 +4,8 @@ It keeps a column for each field of each type of event, and no object per event.
 at the speed of its columns, and the state is worked out from them in bulk.
 """
 
-import copy
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,54 +13,12 @@ import numpy as np
 from frft_engine.common.arrays import NONE, Ints
 from frft_engine.common.settings import Settings
 from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES, Event
+from frft_engine.engine.item_column import ItemColumn
 
 E = TypeVar("E", bound=Event)
 Table = list[Any]  # a column per field: a list, or an `ItemColumn`
 
 CODES = {event_type: code for code, event_type in enumerate(TYPES)}
-
-
-class ItemColumn:
-    """A list of equally long tuples of items, held in one flat array."""
-
-    def __init__(self, places: Sequence[Sequence[int]] = ()) -> None:
-        self._width, self._flat = len(places), array("i")
-        if places:
-            self._flat.frombytes(np.column_stack([array("i", each) for each in places]).tobytes())
-
-    def __len__(self) -> int:
-        return len(self._flat) // (self._width or 1)
-
-    def __getitem__(self, row: int) -> tuple[int, ...]:
-        return tuple(self._flat[row * self._width : (row + 1) * self._width])
-
-    def __iter__(self) -> Iterator[tuple[int, ...]]:
-        return zip(*self.places(), strict=True)
-
-    def __delitem__(self, tail: slice) -> None:
-        del self._flat[tail.start * self._width :]
-
-    def append(self, items: tuple[int, ...]) -> None:
-        self._width = len(items)
-        self._flat.extend(items)
-
-    def copy(self) -> "ItemColumn":
-        return copy.deepcopy(self)
-
-    def taken(self, rows: Ints) -> "ItemColumn":
-        if not len(rows):
-            return ItemColumn()
-        column = self.copy()
-        flat = np.array(self._flat, np.intc).reshape(-1, self._width)[rows]
-        column._flat = array("i", flat.tobytes())  # noqa: SLF001
-        return column
-
-    def places(self) -> list[list[int]]:
-        """All first items, all second items, and so on."""
-        return [self._flat[place :: self._width].tolist() for place in range(self._width)]
-
-    def since(self, row: int) -> Ints:
-        return np.array(self._flat[row * self._width :])
 
 
 def _empty_table(event_type: Any) -> Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from typing import Any
 
 import msgpack
@@ -11,12 +12,14 @@ from frft_engine.answers.kinds import kind_of
 from frft_engine.answers.kinds.two_options import TRIPLET
 from frft_engine.common.errors import StorageError
 from frft_engine.common.settings import Settings
-from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES, Attached
-from frft_engine.engine.log import CODES, ItemColumn, Log, Table
+from frft_engine.engine.events import FIELDS_OF_ITEMS, TYPES, Attached, NewJobs, Planned
+from frft_engine.engine.item_column import ItemColumn
+from frft_engine.engine.log import CODES, Log, Table
 from frft_engine.engine.roster import checked_names
 from frft_engine.strategies import registry
 
 FORMAT = 1
+ONE = "one"  # in the place of a sort's name, marks a job that is a single question
 # An `Attached` event is stored under the name of its table, with so many fields.
 ATTACHMENT_TABLES = {
     "Noted": 3,
@@ -89,6 +92,8 @@ def decode_settings(fields: dict[str, Any]) -> Settings:
 def encode_event(event: Any) -> list[Any]:
     if isinstance(event, Attached):
         return [event.table, event.participant, *event.entry]
+    if isinstance(event, Planned):
+        return [Planned.__name__, _encode_jobs(event.jobs)]
     fields: list[Any] = [type(event).__name__]
     for name, value in zip(event._fields, event, strict=True):
         fields += value if name in FIELDS_OF_ITEMS else [value]
@@ -137,6 +142,8 @@ def _encode_table(event_type: Any, table: Table) -> Table:
     for name, column in zip(event_type._fields, table, strict=True):
         if name in FIELDS_OF_ITEMS:
             columns += column.places()
+        elif event_type is Planned:
+            columns.append(list(map(_encode_jobs, column)))
         else:
             columns.append(column)
     return columns
@@ -151,6 +158,8 @@ def _decode_table(event_type: Any, columns: Any, settings: Settings) -> Table:
             kind = kind_of(settings.question, settings.values)
             places = [stored.pop(0) for _ in kind.places]
             table.append(ItemColumn(places))
+        elif event_type is Planned:
+            table.append(list(map(_decode_jobs, stored.pop(0))))
         elif stored:
             table.append(list(stored.pop(0)))
         else:
@@ -158,3 +167,18 @@ def _decode_table(event_type: Any, columns: Any, settings: Settings) -> Table:
     if stored:
         raise ValueError(f"the events {event_type.__name__} have unknown fields")
     return table
+
+
+def _encode_jobs(jobs: NewJobs) -> Sequence[tuple[Any, ...]]:
+    """A single question is stored in the shape of a sort: (ONE, its first item, the others)."""
+    if not isinstance(jobs, ItemColumn):
+        return jobs
+    firsts, *others = jobs.places()
+    return list(zip(repeat(ONE), firsts, zip(*others, strict=True), strict=False))
+
+
+def _decode_jobs(stored: tuple[tuple[Any, ...], ...]) -> NewJobs:
+    if {job[0] for job in stored} != {ONE}:
+        return stored
+    _, firsts, others = zip(*stored, strict=True)
+    return ItemColumn([firsts, *zip(*others, strict=True)])

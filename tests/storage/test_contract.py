@@ -17,6 +17,7 @@ from frft_engine.common.errors import ConnectionLost
 from frft_engine.engine import engine
 from frft_engine.engine import events as ev
 from frft_engine.engine.engine import View
+from frft_engine.engine.item_column import ItemColumn
 from frft_engine.engine.state import State
 from frft_engine.engine.store import PLANNING, Position
 from frft_engine.sorts.registry import SORTS
@@ -26,7 +27,7 @@ from frft_engine.storage.postgres import PostgresStore
 from frft_engine.strategies.maps.fitting import MapMemory
 
 EVENTS = [
-    ev.Planned((("one", 0, (1, 2)),)),
+    ev.Planned(ItemColumn([[0], [1], [2]])),
     ev.Asked(0, (0, 2, 1), "pé", "fit", 5),
     ev.Released(0),
     ev.Surplus(0, True, "pé", 1200, 6),

@@ -117,16 +117,18 @@ def update(last: Scores, data: Data, predictors: Predictors) -> Belief:
     belief = solved(scores, data, predictors)
     for _ in range(min(rounds, MOST_ROUNDS) if len(data) else 0):
         for sweep in range(SWEEPS):  # the prior takes every other one, since it changes slowly
-            cavities, judging = belief.cavities(), belief.judging()
-            # A question's repeats push as one, so their step is short.
-            scores = with_sites(
-                belief, cavities, judging, np.minimum(STEP, REPEATS_STEP / data.copies)
-            )
-            if sweep % 2:
-                scores, _ = with_prior_learned(belief._replace(scores=scores), cavities, judging)
-            belief = solved(scores, data, predictors)
+            belief = solved(_swept(belief, learns_prior=sweep % 2 == 1), data, predictors)
         belief = belief._replace(scores=_with_errors_learned(belief))
     return belief
+
+
+def _swept(belief: Belief, learns_prior: bool) -> Scores:
+    cavities, judging = belief.cavities(), belief.judging()
+    step = np.minimum(STEP, REPEATS_STEP / belief.data.copies)  # a question's repeats push as one
+    scores = with_sites(belief, cavities, judging, step)
+    if learns_prior:
+        scores, _ = with_prior_learned(belief._replace(scores=scores), cavities, judging)
+    return scores
 
 
 def _matched(last: Scores, data: Data) -> tuple[Scores, int]:

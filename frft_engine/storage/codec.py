@@ -39,7 +39,7 @@ Stored = Sequence[tuple[str, Any]]  # for each name of events in a log, the name
 
 
 def pack(value: object) -> bytes:
-    return bytes(msgpack.packb(value))
+    return bytes(msgpack.packb(value, default=_encode_questions))
 
 
 def unpack(data: bytes) -> Any:
@@ -92,8 +92,6 @@ def decode_settings(fields: dict[str, Any]) -> Settings:
 def encode_event(event: Any) -> list[Any]:
     if isinstance(event, Attached):
         return [event.table, event.participant, *event.entry]
-    if isinstance(event, Planned):
-        return [Planned.__name__, _encode_jobs(event.jobs)]
     fields: list[Any] = [type(event).__name__]
     for name, value in zip(event._fields, event, strict=True):
         fields += value if name in FIELDS_OF_ITEMS else [value]
@@ -142,8 +140,6 @@ def _encode_table(event_type: Any, table: Table) -> Table:
     for name, column in zip(event_type._fields, table, strict=True):
         if name in FIELDS_OF_ITEMS:
             columns += column.places()
-        elif event_type is Planned:
-            columns.append(list(map(_encode_jobs, column)))
         else:
             columns.append(column)
     return columns
@@ -169,10 +165,13 @@ def _decode_table(event_type: Any, columns: Any, settings: Settings) -> Table:
     return table
 
 
-def _encode_jobs(jobs: NewJobs) -> Sequence[tuple[Any, ...]]:
-    """A single question is stored in the shape of a sort: (ONE, its first item, the others)."""
+def _encode_questions(jobs: object) -> list[tuple[Any, ...]]:
+    """A plan's single questions, each in the shape of a sort: (ONE, its first item, the others).
+
+    msgpack calls this when it comes to the plan, so that only one plan is in this form at a time.
+    """
     if not isinstance(jobs, ItemColumn):
-        return jobs
+        raise TypeError(f"{type(jobs).__name__} cannot be stored")
     firsts, *others = jobs.places()
     return list(zip(repeat(ONE), firsts, zip(*others, strict=True), strict=False))
 

@@ -185,6 +185,46 @@ def test_a_log_that_no_session_could_have_written_is_refused(data, event, column
         fe.Session.restore(rewritten(data, change))
 
 
+@pytest.mark.parametrize("question", ["triplet", "odd_one_out"])
+def test_planned_questions_are_stored_as_the_format_says(question):
+    session = fe.Session(N, question=question, strategy="random", holdout=0)
+    session.ask()
+    content = msgpack.unpackb(zlib.decompress(msgpack.unpackb(session.snapshot())["body"]))
+    [[jobs]], [[job], *asked] = (dict(content["events"])[name] for name in ("Planned", "Asked"))
+    name, first, others = jobs[job]
+    assert (name, sorted([first, *others])) == ("one", sorted(item for [item] in asked[:3]))
+
+
+@pytest.mark.parametrize(
+    "jobs",
+    [
+        [["one", 0, [1]]],
+        [["one", 0, [1, 2, 3]]] * 3,  # as many items as four triplets have
+        [["one", 0, [1, 2]], ["one", 0, [1, 2, 3]]],
+        [["one", 0, [1, 2]], ["one", 0, [1, 2], []]],
+        [["one", 0, [1, 2]], ["bogosort/1", 0, [1, 2]]],
+        [["one", 0, [1, N]]],
+        [["one", 0, [1, 2**32 + 2]]],
+        [["one", 0, [1, "oak"]]],
+    ],
+)
+def test_planned_questions_that_no_session_could_have_written_are_refused(jobs):
+    session = fe.Session(N, strategy="random")
+    session.ask()
+
+    def planning(jobs):
+        def change(content):
+            dict(content["events"])["Planned"][0][0] = jobs
+
+        return rewritten(session.snapshot(), change)
+
+    [asked] = session.open_questions()
+    session.release(asked.id)
+    assert fe.Session.restore(planning([["one", 0, [1, 2]]])).ask().head == 0
+    with pytest.raises(fe.StorageError, match="does not replay"):
+        fe.Session.restore(planning(jobs))
+
+
 def test_undo_reaches_back_into_sorts_that_had_ended_before_the_snapshot():
     session = fe.Session(N, tolerance=0, strategy="frft")
     answer(session, 200)

@@ -10,10 +10,10 @@ from frft_engine.common.arrays import Ints
 
 
 class ItemColumn:
-    """A list of equally long tuples of items, held in one flat array."""
+    """A list of equally long tuples of items, held in one flat array. Rows count from 0 only."""
 
     def __init__(self, places: Sequence[Sequence[int]] = ()) -> None:
-        """`places` has all first items, all second items, and so on."""
+        """From what `places` returns."""
         self.width, self.flat = len(places), array("i")
         if places:
             self.flat.frombytes(np.column_stack([array("i", each) for each in places]).tobytes())
@@ -32,6 +32,9 @@ class ItemColumn:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ItemColumn) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"ItemColumn({self.places()})"
 
     def append(self, items: tuple[int, ...]) -> None:
         self.width = len(items)
@@ -54,7 +57,9 @@ class ItemColumn:
         return column
 
     def places(self) -> list[list[int]]:
+        """All first items, all second items, and so on."""
         return [self.flat[place :: self.width].tolist() for place in range(self.width)]
 
     def since(self, row: int) -> Ints:
+        """The items from this row on, in one flat array."""
         return np.array(self.flat[row * self.width :])

@@ -1,6 +1,6 @@
 """What strategies have planned. A job is a single question, or a sort (see `sortings`).
 
-A single question has no object of its own: it is its entry in the log, and a count of the standing
+A single question has no object of its own: it is a row of items, and a count of the standing
 questions (see `leases`) that were asked for it. It is *free* while that count is zero, unless the
 items have changed since it was planned.
 """
@@ -42,7 +42,7 @@ class Jobs:
         self._planned = ItemColumn([[]] * kind.width)  # each job's question; a sort has none
         sort_jobs: dict[int, SortJob] = {}
         for plan in log.each(ev.Planned):
-            sort_jobs |= self._number(plan.jobs)
+            sort_jobs |= self._append(plan.jobs)
         self.sorts = _replayed(sort_jobs, log, kind) if sort_jobs else {}
         for job, order in log.each(ev.Sorted):
             self.changing(job).end(order)
@@ -83,11 +83,11 @@ class Jobs:
     def add(self, jobs: ev.NewJobs) -> None:
         start = len(self._planned)
         self._standing += [0] * len(jobs)
-        for number, job in self._number(jobs).items():
+        for number, job in self._append(jobs).items():
             self.sorts[number] = started(number, job)
         self.free += (job for job in range(start, len(self._planned)) if job not in self.sorts)
 
-    def _number(self, jobs: ev.NewJobs) -> dict[int, SortJob]:
+    def _append(self, jobs: ev.NewJobs) -> dict[int, SortJob]:
         """Give these jobs the next numbers. Returns the sorts among them."""
         if isinstance(jobs, ItemColumn):
             self._planned.extend(jobs)

@@ -39,7 +39,7 @@ Stored = Sequence[tuple[str, Any]]  # for each name of events in a log, the name
 
 
 def pack(value: object) -> bytes:
-    return bytes(msgpack.packb(value, default=_encode_questions))
+    return bytes(msgpack.packb(value, default=_encode_jobs))
 
 
 def unpack(data: bytes) -> Any:
@@ -87,6 +87,7 @@ def decode_settings(fields: dict[str, Any]) -> Settings:
 
 
 # In memory, the items of a question are one field. In storage, each is a field of its own.
+# The single questions of a plan differ too: `pack` converts them, with `_encode_jobs`.
 
 
 def encode_event(event: Any) -> list[Any]:
@@ -165,18 +166,19 @@ def _decode_table(event_type: Any, columns: Any, settings: Settings) -> Table:
     return table
 
 
-def _encode_questions(jobs: object) -> list[tuple[Any, ...]]:
+def _encode_jobs(jobs: object) -> list[tuple[Any, ...]]:
     """A plan's single questions, each in the shape of a sort: (ONE, its first item, the others).
 
     msgpack calls this when it comes to the plan, so that only one plan is in this form at a time.
     """
     if not isinstance(jobs, ItemColumn):
-        raise TypeError(f"{type(jobs).__name__} cannot be stored")
+        raise TypeError(f"{jobs!r:.40} cannot be stored")
     firsts, *others = jobs.places()
     return list(zip(repeat(ONE), firsts, zip(*others, strict=True), strict=False))
 
 
 def _decode_jobs(stored: tuple[tuple[Any, ...], ...]) -> NewJobs:
+    """Sorts stay as they are stored, and so does a wave's plan, which has no jobs."""
     if {job[0] for job in stored} != {ONE}:
         return stored
     _, firsts, others = zip(*stored, strict=True)

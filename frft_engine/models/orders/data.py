@@ -167,7 +167,7 @@ def _repeats(answers: Answers) -> tuple[Ints, Ints, Ints]:
     by_anyone = keys[repeated].astype(np.uint64)
     by_them = scrambled(by_anyone) + answers.participant_codes[repeated].astype(np.uint64)
     groups = by_anyone, by_them, scrambled(by_them) + layout
-    found = np.zeros((2, len(keys), 4), np.int32)
+    found = np.zeros((2, len(keys), 4), np.int32)  # half the memory
     for level, group in enumerate(groups):
         found[0, repeated, level] = _seen_before(group)
         found[1, repeated, level] = _seen_before(

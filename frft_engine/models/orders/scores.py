@@ -123,6 +123,7 @@ def update(last: Scores, data: Data, predictors: Predictors) -> Belief:
 
 
 def _swept(belief: Belief, learns_prior: bool) -> Scores:
+    """One refit of the sites. Its large arrays are freed before the next covariance is made."""
     cavities, judging = belief.cavities(), belief.judging()
     step = np.minimum(STEP, REPEATS_STEP / belief.data.copies)  # a question's repeats push as one
     scores = with_sites(belief, cavities, judging, step)

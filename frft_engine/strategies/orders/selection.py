@@ -79,7 +79,7 @@ class Chooser:
             if not len(found):
                 break
             chosen = np.r_[chosen, found]
-            del covariance  # which is large, before the next round makes its own
+            del covariance  # it is large, and the next round makes its own
         return chosen
 
     @cached_property

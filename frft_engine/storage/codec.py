@@ -181,5 +181,7 @@ def _decode_jobs(stored: tuple[tuple[Any, ...], ...]) -> NewJobs:
     """Sorts stay as they are stored, and so does a wave's plan, which has no jobs."""
     if {job[0] for job in stored} != {ONE}:
         return stored
-    _, firsts, others = zip(*stored, strict=True)
-    return ItemColumn([firsts, *zip(*others, strict=True)])
+    # `zip(*stored)` would make an iterator per job, which keeps the garbage collector busy.
+    [count] = {len(others) for _, _, others in stored}
+    places = ([job[2][place] for job in stored] for place in range(count))
+    return ItemColumn([[job[1] for job in stored], *places])

@@ -190,9 +190,11 @@ def test_planned_questions_are_stored_as_the_format_says(question):
     session = fe.Session(N, question=question, strategy="random", holdout=0)
     session.ask()
     content = msgpack.unpackb(zlib.decompress(msgpack.unpackb(session.snapshot())["body"]))
-    [[jobs]], [[job], *asked] = (dict(content["events"])[name] for name in ("Planned", "Asked"))
+    columns = dict(content["events"])
+    [[jobs]] = columns["Planned"]  # one field, of one event
+    job, *shown = (value for [value] in columns["Asked"][:4])
     name, first, others = jobs[job]
-    assert (name, sorted([first, *others])) == ("one", sorted(item for [item] in asked[:3]))
+    assert (name, sorted([first, *others])) == ("one", sorted(shown))
 
 
 @pytest.mark.parametrize(
